@@ -1,0 +1,40 @@
+import { callSchema, type Profile, type RunInfo, rankSchema } from "./profile.ts";
+import { tableOf } from "./table.ts";
+
+/** A profile of `run.ranks` ranks about which nothing else is known: the base that a source spreads its own over. */
+export function blankProfile(run: Pick<RunInfo, "ranks" | "tool"> & Partial<RunInfo>): Profile {
+  return {
+    run: {
+      command: null,
+      mpi: null,
+      status: "complete",
+      waitMethod: null,
+      startedAt: null,
+      exitStatus: null,
+      dataAgeSeconds: null,
+      probeSecondsPerCall: null,
+      region: null,
+      ...run,
+    },
+    notes: [],
+    hosts: [],
+    cpuSets: [],
+    hostCpus: [],
+    functions: [],
+    names: [],
+    ranks: tableOf(rankSchema, new Array(run.ranks).fill({})),
+    calls: tableOf(callSchema, []),
+    paths: null,
+    pathRanks: null,
+    peers: null,
+    sizes: null,
+    waits: null,
+    leaks: null,
+    communicators: null,
+    regionTree: [],
+    regions: null,
+    regionValues: null,
+    counters: null,
+    activity: null,
+  };
+}

@@ -1,0 +1,152 @@
+/** The records that say what was called, from where, and at what cost. */
+import { type LayoutPart, record } from "./struct.ts";
+
+/** Stated limits, for each rank. RANKSCOPE_LIMIT lowers or raises the first three together. */
+export const limits = {
+  /** Further call paths fold into their function. */
+  paths: 65536,
+  /** Further cells lose their path and communicator; at twice as many, their peer too. */
+  cells: 131072,
+  /** Further communicators are counted as "other". */
+  communicators: 4096,
+  types: 65536,
+  frames: 16,
+  /** Frames recorded beyond `frames`, for those of MPI's own bindings, which the reader drops. */
+  spareFrames: 4,
+} as const;
+
+/** `hash` is of the name, so that a reader decodes each name once for the whole job. */
+export const functionRecord = record(4, "function", { length: "u32", hash: "u64", name: ["char", 0] });
+
+export const moduleKind = {
+  /** `name` is the path of a program or library. */
+  binary: 0,
+  /** `name` is a source file, NUL, and a function; the offsets of its frames are line numbers. */
+  source: 1,
+} as const;
+
+export const moduleRecord = record(5, "module", {
+  kind: "u8",
+  buildIdLength: "u8",
+  length: "u16",
+  /** Of all the other fields. */
+  hash: "u64",
+  /** The file's size and time of change in nanoseconds, which stand in for a missing build id. */
+  fileBytes: "u64",
+  modifiedAt: "u64",
+  buildId: ["u8", 32],
+  name: ["char", 0],
+});
+
+/** A node of the tree of callers. */
+export const frame = record(6, "frame", {
+  caller: "ref",
+  /** 0 for code outside any file. */
+  module: "ref",
+  /** The return address, as the module's own symbol table numbers it. */
+  offset: "u32",
+});
+
+export const path = record(7, "path", {
+  function: "ref",
+  /** The innermost frame; 0 where the path is unknown or folded. */
+  frame: "ref",
+  /** The innermost open region. */
+  region: "ref",
+});
+
+/** The meanings are those of `TallyRole`. Roles before `sentMessage` count calls; the others messages or requests. */
+export const cellRole = {
+  call: 0,
+  emptyPoll: 1,
+  send: 2,
+  receive: 3,
+  post: 4,
+  transfer: 5,
+  sentMessage: 6,
+  receivedMessage: 7,
+  transferPart: 8,
+  completedSend: 9,
+  completedOther: 10,
+} as const;
+
+export const cellFlag = {
+  wildcard: 1,
+  failed: 2,
+  /** Transfers: `size` was received and `other` sent, in place of the reverse. */
+  inward: 4,
+} as const;
+
+/** Peers that are no world rank. Only `outside` has messages, but `folded` stands for messages of any peer. */
+export const specialPeer = { none: -1, outside: -2, any: -3, folded: -4 } as const;
+
+/**
+ * The counters. A thread has one cell for each mix of path, role, flags, communicator, peer and size class that it has
+ * met. Every call adds to exactly one cell of a call role, and then to one cell for each further message or request.
+ */
+export const cell = record(8, "cell", {
+  role: "u8",
+  flags: "u8",
+  /** Calls: their path. Messages and requests: the path of the call that started or posted them. */
+  path: "ref",
+  /** A `group` record, or 0 for none or "other". */
+  group: "ref",
+  /** A world rank or a `specialPeer`. The root of a collective, the target of a one-sided call. */
+  peer: "i32",
+  /**
+   * `send` and `sentMessage`: the last tag. Other roles from `receivedMessage` on: the path of the call that completed
+   * them, which is `path` again for Sendrecv, and 0 if that call was paused or excluded.
+   */
+  via: "u32",
+  count: "u64",
+  /** Messages and requests: their equal share of the time of the call that started (`sentMessage`) or completed them. */
+  ticks: "u64",
+  /**
+   * Bytes of each one counted, except those in the cell's `spread`. For Wait and Test calls: the bytes that the rank had
+   * pending at entry (receives by their posted size), rounded up to their size class.
+   */
+  size: "u64",
+  /** Transfers: all bytes in the other direction. `send` and `sentMessage`: when the last was sent. */
+  other: "u64",
+  /** Call roles only. */
+  minTicks: "u64",
+  maxTicks: "u64",
+});
+
+/** Those of a cell's count whose size was not the cell's `size`. */
+export const spread = record(9, "spread", {
+  cell: "ref",
+  count: "u64",
+  bytes: "u64",
+  minBytes: "u64",
+  maxBytes: "u64",
+  sumOfSquares: "f64",
+});
+
+/** Those of a cell's calls that took `slowTicks` or more, in one record for each power of two of their time. */
+export const band = record(10, "band", { cell: "ref", count: "u64", ticks: "u64" });
+
+/** With probed waits: those of a cell's calls that had to wait, and for how long. It is part of the cell's time. */
+export const waited = record(11, "waited", { cell: "ref", count: "u64", ticks: "u64" });
+
+/** Communicators with the same members, name and place of making. */
+export const group = record(12, "group", {
+  /** The path that made them; 0 for predefined ones and those of unknown origin. */
+  madeAt: "ref",
+  /** The `id` of the first of them, which is the same on all its members. */
+  firstId: "u64",
+  made: "u64",
+  size: "u32",
+  /** 0 unless an intercommunicator. */
+  remoteSize: "u32",
+  localRanges: "u32",
+  remoteRanges: "u32",
+  name: ["char", 128],
+  /** First world rank, count and stride of each range: local ones, then remote ones. */
+  ranges: ["i32", 0],
+});
+
+export const callLayout: LayoutPart = {
+  structs: [functionRecord, moduleRecord, frame, path, cell, spread, band, waited, group],
+  constants: { limit: limits, module: moduleKind, role: cellRole, cell: cellFlag, peer: specialPeer },
+};

@@ -1,0 +1,19 @@
+/** The environment variables by which a launch tells the probe what to do. The probe reads no others of ours. */
+export const probeVariables = {
+  /** Absolute path of the run folder. Without it the probe steps aside. */
+  output: "RANKSCOPE_OUTPUT",
+  /** `always` or `never`. By default counters are staged in host memory where the folder cannot safely be mapped. */
+  stage: "RANKSCOPE_STAGE",
+  /** Names of functions, as in C, joined by commas. A name stands for its large-count form too. */
+  exclude: "RANKSCOPE_EXCLUDE",
+  /** Replaces the limits on call paths, cells and communicators. */
+  limit: "RANKSCOPE_LIMIT",
+  /** These three are on when set to 1. */
+  probeWaits: "RANKSCOPE_PROBE_WAITS",
+  paused: "RANKSCOPE_PAUSED",
+  trace: "RANKSCOPE_TRACE",
+  /** Bytes of trace for each rank. */
+  traceLimit: "RANKSCOPE_TRACE_LIMIT",
+  /** Names of MPI_T performance variables, joined by commas. */
+  pvars: "RANKSCOPE_PVARS",
+} as const;
