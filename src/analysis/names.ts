@@ -1,0 +1,68 @@
+/** How places in a program are named. */
+import type { Frame, Profile } from "../model/profile.ts";
+import type { Site } from "./results.ts";
+
+export const unknownPlace = "unknown place";
+
+export function baseName(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** A C++ name without its parameters and template arguments: `Grid::exchange`. */
+export function shortSymbol(symbol: string): string {
+  let short = symbol.replaceAll("(anonymous namespace)::", "");
+  for (let longer = ""; longer !== short; ) {
+    longer = short;
+    short = short.replace(/(?<=\w)(?<!operator)<[^<>]*>|(?<=[^\s(])(?<!operator)\([^()]*\)( const)?/g, "");
+  }
+  return short.replace(/ \[clone [^\]]*\]/g, "");
+}
+
+/** `halo.c:42`, or `null` without debug information. */
+export function lineOf(frame: Frame): string | null {
+  if (frame.file === null) return null;
+  return baseName(frame.file) + (frame.line === null ? "" : `:${frame.line}`);
+}
+
+/** The frame's function, or failing that its module and offset. */
+export function symbolOf(frame: Frame): string {
+  if (frame.symbol !== null) return shortSymbol(frame.symbol);
+  if (frame.module === null) return unknownPlace;
+  return frame.module + (frame.offset === null ? "" : `+0x${frame.offset.toString(16)}`);
+}
+
+/** `halo.c:42 in exchange`, or as much of it as is known. */
+export function placeOf(frame: Frame | undefined): string {
+  if (!frame) return unknownPlace;
+  const line = lineOf(frame);
+  if (line === null) return symbolOf(frame);
+  return frame.symbol === null ? line : `${line} in ${symbolOf(frame)}`;
+}
+
+/** `MPI_Recv at halo.c:42`, `MPI_Recv in exchange` or `MPI_Recv`. */
+export function nameSite(site: Pick<Site, "function" | "frames">): string {
+  const [frame] = site.frames;
+  if (!frame) return site.function;
+  const line = lineOf(frame);
+  return `${site.function} ${line === null ? `in ${symbolOf(frame)}` : `at ${line}`}`;
+}
+
+/** A region with its parents, outermost first: `step / halo`. */
+export function regionName(profile: Pick<Profile, "regionTree">, region: number): string | null {
+  const names: string[] = [];
+  for (let at = region; at >= 0; at = profile.regionTree[at].parent) names.push(profile.regionTree[at].name);
+  return names.length > 0 ? names.reverse().join(" / ") : null;
+}
+
+/** `path` must be one of the profile's. */
+export function siteOf(profile: Profile, path: number): Site {
+  const found = profile.paths?.[path];
+  if (!found) throw new RangeError(`There is no call path ${path}.`);
+  return {
+    path,
+    function: profile.functions[found.function].name,
+    frames: found.frames,
+    region: regionName(profile, found.region),
+    regionIndex: found.region,
+  };
+}

@@ -1,0 +1,40 @@
+/** What the estimate of waiting needs to know of one rank's cells. The reader fills one such view again and again. */
+
+/** The first `length` entries of each column are valid. Times are in seconds. */
+export interface WaitCells {
+  readonly rank: number;
+  /** Tells hosts apart; the same in both passes. */
+  readonly host: number;
+  /** The `flags` of the rank's process record. */
+  readonly processFlags: number;
+  readonly wallSeconds: number;
+  /** Calls at least this long are in bands. */
+  readonly slowSeconds: number;
+  readonly length: number;
+  /** A `cellRole`, and `cellFlag` bits. */
+  readonly role: Uint8Array;
+  readonly flags: Uint8Array;
+  /** Ids of call paths, the same on all ranks and in both passes. `via` is -1 where the role has none. */
+  readonly path: Int32Array;
+  readonly via: Int32Array;
+  /** A world rank or a `specialPeer`. */
+  readonly peer: Int32Array;
+  /** An id of the communicator group, the same on all its members and in both passes, or -1. */
+  readonly group: Int32Array;
+  readonly count: Float64Array;
+  readonly seconds: Float64Array;
+  /** The cell's `size` times its count, corrected by its `spread`. */
+  readonly bytes: Float64Array;
+  /** The cell's `other` for transfers, else 0. */
+  readonly otherBytes: Float64Array;
+  readonly minSeconds: Float64Array;
+  readonly maxSeconds: Float64Array;
+  /** The cell's first band, or -1; `nextBand` links the others, in any order. */
+  readonly firstBand: Int32Array;
+  readonly nextBand: Int32Array;
+  readonly bandCount: Float64Array;
+  readonly bandSeconds: Float64Array;
+  /** In: the cell's `waited` record, or 0. Out: its waiting, NaN where that is unknown. */
+  readonly waitCount: Float64Array;
+  readonly waitSeconds: Float64Array;
+}
