@@ -1,0 +1,77 @@
+/** A folder of a run, whether it lies on disk or inside a packed run. */
+import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { RankscopeError } from "../model/error.ts";
+import { writeWhole } from "../system/output.ts";
+
+export interface FileEntry {
+  readonly name: string;
+  readonly bytes: number;
+}
+
+export interface Files {
+  /** For messages. */
+  readonly path: string;
+  /** A packed run cannot change, and its processes are gone. */
+  readonly packed: boolean;
+  /** The files that are there now, by name. Hidden ones are still being written, and are left out. */
+  list(): FileEntry[];
+  folders(): string[];
+  /** A folder that does not exist is empty. */
+  folder(name: string): Files;
+  /** Fills `into` from `position` on, and gives the number of bytes, which is smaller only at the end of the file. */
+  read(name: string, into: Uint8Array, position: number): number;
+  /** Replaces a file atomically. Where the folder cannot be written, nothing happens. */
+  store(name: string, text: string): Promise<void>;
+}
+
+const largestRead = 2 ** 30;
+
+export function readFully(descriptor: number, into: Uint8Array, position: number): number {
+  let done = 0;
+  while (done < into.length) {
+    const got = readSync(descriptor, into, done, Math.min(largestRead, into.length - done), position + done);
+    if (got === 0) break;
+    done += got;
+  }
+  return done;
+}
+
+/** Follows links. An entry may vanish while a job runs. */
+function entriesOf(path: string): { name: string; bytes: number; file: boolean; folder: boolean }[] {
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [];
+  return readdirSync(path)
+    .filter((name) => !name.startsWith("."))
+    .sort()
+    .flatMap((name) => {
+      const found = statSync(join(path, name), { throwIfNoEntry: false });
+      return found ? [{ name, bytes: found.size, file: found.isFile(), folder: found.isDirectory() }] : [];
+    });
+}
+
+export function diskFiles(path: string): Files {
+  return {
+    path,
+    packed: false,
+    list: () => entriesOf(path).filter((entry) => entry.file),
+    folders: () => entriesOf(path).flatMap((entry) => (entry.folder ? [entry.name] : [])),
+    folder: (name) => diskFiles(join(path, name)),
+    read(name, into, position) {
+      const descriptor = openSync(join(path, name), "r");
+      try {
+        return readFully(descriptor, into, position);
+      } finally {
+        closeSync(descriptor);
+      }
+    },
+    store: (name, text) => writeWhole(join(path, name), true, (file) => writeFile(file, text)).catch(() => undefined),
+  };
+}
+
+export function readText(files: Files, name: string, mostBytes: number): string {
+  const bytes = files.list().find((entry) => entry.name === name)?.bytes ?? 0;
+  if (bytes > mostBytes) throw new RankscopeError(`${join(files.path, name)} is larger than ${mostBytes} bytes.`);
+  const buffer = Buffer.alloc(bytes);
+  return buffer.toString("utf8", 0, files.read(name, buffer, 0));
+}

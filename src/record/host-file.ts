@@ -1,0 +1,216 @@
+/** A host file in memory: its processes, and their records by ref. Nothing here trusts the bytes. */
+import { recordTypes } from "./layout/c-header.ts";
+import { chunk, header, hostFile, processRecord, text } from "./layout/host.ts";
+import { type Fields, type RecordType, roundUp, type Scalar, type Struct, wordBytes } from "./layout/struct.ts";
+import { newerFormat } from "./run-record.ts";
+
+/** The scalar fields of a structure. 64-bit ones are rounded above 2^53: compare handles and ids through `exact`. */
+export type Values<F extends Fields> = { readonly [Name in keyof F as F[Name] extends Scalar ? Name : never]: number };
+export type ProcessInfo = Values<typeof processRecord.fields>;
+
+/** A version above this is damage, not the future. */
+const lastPlausibleVersion = 255;
+
+const leastWords = new Uint32Array(256).fill(1);
+for (const type of recordTypes) leastWords[type.kind] = type.bytes / wordBytes;
+
+export class HostProcess {
+  readonly file: HostFile;
+  readonly ref: number;
+  readonly info: ProcessInfo;
+  /** Some of its records are lost or unreadable. */
+  damaged = false;
+  chunks = 0;
+  readonly byKind: number[][] = [];
+
+  constructor(file: HostFile, ref: number) {
+    this.file = file;
+    this.ref = ref;
+    this.info = file.read(processRecord, ref);
+  }
+
+  /** Its records of one type, oldest first. Each is whole. */
+  refs(type: RecordType): readonly number[] {
+    return this.byKind[type.kind] ?? [];
+  }
+
+  /** The bytes of its `text` records on one `textTopic`. */
+  texts(topic: number): Buffer[] {
+    const { file } = this;
+    return this.refs(text)
+      .filter((ref) => file.u32(ref, text.at.topic) === topic)
+      .map((ref) => file.tail(text, ref, text.at.bytes, file.u32(ref, text.at.length)));
+  }
+
+  /** Nanoseconds are too fine for a double, so this is seconds since 1970. */
+  timeOf(ticks: number): number {
+    return this.info.originRealtime / 1e9 + (ticks - this.info.originTicks) * this.info.secondsPerTick;
+  }
+}
+
+/** Fields are read by their record's ref and their offset in it: `file.u32(ref, cell.at.path)`. */
+export class HostFile {
+  readonly name: string;
+  readonly bytes: Buffer;
+  /** The same bytes, for loops that cannot afford a call. */
+  readonly words: Uint32Array;
+  readonly host: string;
+  /** `null` if the header is damaged. */
+  readonly header: Values<typeof header.fields> | null;
+  /** In the order in which they attached, also those whose Init never returned (rank -1). */
+  readonly processes: HostProcess[] = [];
+  /** Something was lost that cannot be laid at one process's door. */
+  damaged = false;
+  private readonly view: DataView;
+
+  /** `bytes` must start at a multiple of 8 in its buffer. */
+  constructor(name: string, bytes: Buffer) {
+    this.name = name;
+    this.bytes = bytes;
+    this.words = new Uint32Array(bytes.buffer, bytes.byteOffset, Math.floor(bytes.length / 4));
+    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.header = this.readHeader();
+    this.host = (this.header && this.chars(0, header.at.host, header.fields.host[1])) || name.replace(/\.host$/, "");
+    this.damaged = this.header === null;
+    this.findChunks();
+  }
+
+  u8(ref: number, at: number): number {
+    return this.bytes[ref * wordBytes + at];
+  }
+
+  u32(ref: number, at: number): number {
+    return this.words[ref * 2 + (at >> 2)];
+  }
+
+  i32(ref: number, at: number): number {
+    return this.u32(ref, at) | 0;
+  }
+
+  u64(ref: number, at: number): number {
+    return this.u32(ref, at) + this.u32(ref, at + 4) * 2 ** 32;
+  }
+
+  exact(ref: number, at: number): bigint {
+    return this.view.getBigUint64(ref * wordBytes + at, true);
+  }
+
+  f32(ref: number, at: number): number {
+    return this.view.getFloat32(ref * wordBytes + at, true);
+  }
+
+  f64(ref: number, at: number): number {
+    return this.view.getFloat64(ref * wordBytes + at, true);
+  }
+
+  /** A field of fixed size. It shares the file's memory. */
+  span(ref: number, at: number, size: number): Buffer {
+    return this.bytes.subarray(ref * wordBytes + at, ref * wordBytes + at + size);
+  }
+
+  /** Text in a field of fixed size, up to its first NUL. */
+  chars(ref: number, at: number, size: number): string {
+    const start = ref * wordBytes + at;
+    let end = start;
+    while (end < start + size && this.bytes[end]) end++;
+    return this.bytes.toString("utf8", start, end);
+  }
+
+  /** The trailing array that starts at `at`, cut to `length` bytes and to its record. It shares the file's memory. */
+  tail(type: RecordType, ref: number, at: number, length = Number.POSITIVE_INFINITY): Buffer {
+    // A later writer may have put more fields before the array.
+    const written = this.header ? this.view.getUint16(header.at.recordBytes + 2 * type.kind, true) : 0;
+    const start = ref * wordBytes + (written > type.bytes ? written : at);
+    return this.bytes.subarray(start, Math.min(start + length, (ref + (this.u32(ref, 0) >>> 8)) * wordBytes));
+  }
+
+  /** Ask this before following a ref that was read from a record. It is false for 0. */
+  holds(type: RecordType, ref: number): boolean {
+    if (ref === 0 || ref * wordBytes + type.bytes > this.bytes.length) return false;
+    const head = this.words[ref * 2];
+    return (head & 255) === type.kind && (head >>> 8) * wordBytes >= type.bytes;
+  }
+
+  /** All scalar fields at once. It takes about a microsecond, so keep it out of loops over cells. */
+  read<F extends Fields>(type: Struct<F>, ref: number): Values<F> {
+    const values: Record<string, number> = {};
+    for (const name in type.fields) {
+      const field = type.fields[name];
+      if (typeof field === "string") values[name] = this.scalar(field, ref, type.at[name]);
+    }
+    return values as Values<F>;
+  }
+
+  private scalar(type: Scalar, ref: number, at: number): number {
+    switch (type) {
+      case "char":
+      case "u8":
+        return this.u8(ref, at);
+      case "u16":
+        return this.view.getUint16(ref * wordBytes + at, true);
+      case "u32":
+      case "ref":
+        return this.u32(ref, at);
+      case "i64":
+        return this.u32(ref, at) + this.i32(ref, at + 4) * 2 ** 32;
+      case "pointer":
+        return 0;
+      default:
+        return this[type](ref, at);
+    }
+  }
+
+  private readHeader(): HostFile["header"] {
+    if (this.bytes.length < header.bytes || this.exact(0, header.at.magic) !== hostFile.magic) return null;
+    const found = this.read(header, 0);
+    if (found.version <= hostFile.version) return found;
+    if (found.version > lastPlausibleVersion) return null;
+    throw newerFormat(this.name, found.version, hostFile.version);
+  }
+
+  /** Goes by the magic numbers and not by the chunks' lengths, so that one bad length hides no other chunk. */
+  private findChunks(): void {
+    const owners = new Map<number, HostProcess>();
+    const step = hostFile.alignment / wordBytes;
+    for (let ref = step; ref * wordBytes + chunk.bytes <= this.bytes.length; ref = roundUp(ref + 1, step)) {
+      if (this.u32(ref, 0) === 0) continue;
+      const owner = this.exact(ref, chunk.at.magic) === hostFile.chunkMagic ? this.ownerOf(ref, owners) : undefined;
+      if (owner) ref = this.findRecords(owner, ref) - 1;
+    }
+    for (const process of this.processes) process.damaged ||= process.chunks < process.info.chunks;
+  }
+
+  private ownerOf(ref: number, owners: Map<number, HostProcess>): HostProcess | undefined {
+    if (this.u32(ref, chunk.at.used) <= chunk.bytes) return owners.get(this.u32(ref, chunk.at.process));
+    const first = ref + chunk.bytes / wordBytes;
+    if (this.holds(processRecord, first)) {
+      const process = new HostProcess(this, first);
+      owners.set(first, process);
+      this.processes.push(process);
+      return process;
+    }
+    const owner = owners.get(this.u32(ref, chunk.at.process));
+    this.damaged ||= !owner;
+    return owner;
+  }
+
+  /** Gives the ref after the last whole record. */
+  private findRecords(owner: HostProcess, chunkRef: number): number {
+    const { words } = this;
+    const { byKind } = owner;
+    const used = chunkRef + (this.u32(chunkRef, chunk.at.used) >>> 3);
+    const end = Math.min(used, chunkRef + (this.u32(chunkRef, chunk.at.bytes) >>> 3), words.length >>> 1);
+    let ref = chunkRef + chunk.bytes / wordBytes;
+    while (ref < end) {
+      const kind = words[ref * 2] & 255;
+      const length = words[ref * 2] >>> 8;
+      if (kind === 0 || length < leastWords[kind] || ref + length > end) break;
+      byKind[kind] ??= [];
+      byKind[kind].push(ref);
+      ref += length;
+    }
+    owner.chunks++;
+    owner.damaged ||= ref < used;
+    return ref;
+  }
+}
