@@ -1,0 +1,50 @@
+import { parse, resolve } from "node:path";
+import { type Command, Option } from "commander";
+import { type ExportFormat, exporters, exportRun, open, RankscopeError } from "../../index.ts";
+import { printable } from "../../model/text.ts";
+import { watched } from "../progress.ts";
+
+interface Options {
+  readonly to: ExportFormat;
+  readonly output?: string;
+  readonly force?: boolean;
+  readonly region?: string;
+}
+
+function formatHelp(): string {
+  const lines = Object.entries(exporters).map(([name, { about, defaultName }]) => {
+    return `  ${name.padEnd(13)}${about}\n${" ".repeat(15)}goes to ${defaultName("RUN") ?? "standard output"}`;
+  });
+  return `\nFormats:\n${lines.join("\n")}`;
+}
+
+/** A path, or `null` for standard output. */
+function outputOf(path: string, { to, output }: Options): string | null {
+  const chosen = output === "-" ? null : (output ?? exporters[to].defaultName(parse(resolve(path)).name));
+  if (chosen === null && exporters[to].makes === "binary" && process.stdout.isTTY) {
+    throw new RankscopeError(`The ${to} format is binary, and a terminal cannot show it.`, "Name a file with -o.");
+  }
+  return chosen;
+}
+
+async function exportCommand(path: string, options: Options): Promise<void> {
+  const output = outputOf(path, options);
+  const { warnings } = await watched(async (watch) => {
+    const run = await open(path, { ...watch, region: options.region });
+    return exportRun(run, options.to, output ?? process.stdout, { ...watch, replace: options.force });
+  });
+  const lines = output === null ? warnings : [...warnings, `wrote ${output}`];
+  for (const line of lines) process.stderr.write(`rankscope: ${printable(line)}\n`);
+}
+
+export function define(command: Command): void {
+  command
+    .description("write a run in another tool's format, or as tables")
+    .argument("<run>", "a run folder, a packed run or another tool's profile")
+    .addOption(new Option("--to <format>", "the format to write").choices(Object.keys(exporters)).makeOptionMandatory())
+    .option("-o, --output <path>", "the file or folder to make; - for standard output")
+    .option("-f, --force", "replace a file that is already there")
+    .option("--region <name>", "only what happened in the regions of this name")
+    .addHelpText("after", formatHelp)
+    .action(exportCommand);
+}

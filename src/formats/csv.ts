@@ -1,0 +1,48 @@
+/** The tables as CSV files. Lists and records become JSON in their cell, and an unknown value an empty cell. */
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { stringify } from "csv-stringify/sync";
+import type { Watch } from "../model/progress.ts";
+import type { Chunks, ExportSource } from "./exporter.ts";
+import { type Field, isNested } from "./tables/fields.ts";
+import { profileTables } from "./tables/rows.ts";
+import { batchesOf, type TableStream } from "./tables/stream.ts";
+
+const rowsPerChunk = 1024;
+
+/** Quotes as needed, and puts an apostrophe before what a spreadsheet would run as a formula. */
+function textCell(text: string): string {
+  return stringify([[text]], { escape_formulas: true, quoted_match: /^$|[\r\n]/, eof: false });
+}
+
+/** Numbers need no quoting and a column's few texts repeat, so the general writer sees each text only once. */
+function cellWriter(field: Field): (value: unknown) => string {
+  if (isNested(field)) return (value) => textCell(JSON.stringify(value));
+  if (field.shape.kind !== "text") return String;
+  const cells = new Map<unknown, string>();
+  return (value) => {
+    let cell = cells.get(value);
+    if (cell === undefined) {
+      cell = textCell(value as string);
+      cells.set(value, cell);
+    }
+    return cell;
+  };
+}
+
+async function* csvOf(table: TableStream, watch: Watch): Chunks {
+  const columns = Object.entries(table.fields).map(([name, field]) => ({ name, cell: cellWriter(field) }));
+  yield stringify([Object.keys(table.fields)]);
+  for await (const rows of batchesOf(table, rowsPerChunk, watch)) {
+    const lines = rows.map((row) =>
+      columns.map(({ name, cell }) => (row[name] === null ? "" : cell(row[name]))).join(),
+    );
+    yield `${lines.join("\n")}\n`;
+  }
+}
+
+export async function writeCsv({ profile, moreTables, watch }: ExportSource, folder: string): Promise<void> {
+  for (const tables of [profileTables(profile), moreTables]) {
+    for await (const table of tables) await writeFile(join(folder, `${table.name}.csv`), csvOf(table, watch));
+  }
+}

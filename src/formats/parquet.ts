@@ -1,0 +1,80 @@
+/** The tables as Parquet files, with lists, records and maps as Parquet's own nested types. */
+import { join } from "node:path";
+import { fileWriter, ParquetWriter, type SchemaElement } from "hyparquet-writer";
+import type { Watch } from "../model/progress.ts";
+import type { ExportSource } from "./exporter.ts";
+import { type Field, type Fields, type RowOf, type ScalarKind, text } from "./tables/fields.ts";
+import { profileTables } from "./tables/rows.ts";
+import { batchesOf, type TableStream } from "./tables/stream.ts";
+
+const rowsPerGroup = 32_768;
+
+const scalarTypes: Record<ScalarKind, Partial<SchemaElement>> = {
+  integer: { type: "INT32" },
+  count: { type: "INT64" },
+  number: { type: "DOUBLE" },
+  boolean: { type: "BOOLEAN" },
+  text: { type: "BYTE_ARRAY", converted_type: "UTF8" },
+};
+
+/** Parquet lists a schema's tree depth first, each node with its number of children. */
+function groupOf(group: SchemaElement, fields: Fields): SchemaElement[] {
+  const children = Object.entries(fields).map(([name, field]) => schemaOf(name, field));
+  return [{ ...group, num_children: children.length }, ...children.flat()];
+}
+
+function schemaOf(name: string, { shape, nullable }: Field): SchemaElement[] {
+  const element: SchemaElement = { name, repetition_type: nullable ? "OPTIONAL" : "REQUIRED" };
+  switch (shape.kind) {
+    case "record":
+      return groupOf(element, shape.fields);
+    case "list":
+      return [
+        { ...element, converted_type: "LIST", num_children: 1 },
+        ...groupOf({ name: "list", repetition_type: "REPEATED" }, { element: shape.item }),
+      ];
+    case "map":
+      return [
+        { ...element, converted_type: "MAP", num_children: 1 },
+        ...groupOf({ name: "key_value", repetition_type: "REPEATED" }, { key: text(), value: shape.value }),
+      ];
+    default:
+      return [{ ...element, ...scalarTypes[shape.kind] }];
+  }
+}
+
+/** The writer wants 64-bit integers as BigInt, at any depth. */
+function stored({ shape }: Field, value: unknown): unknown {
+  if (value === null) return null;
+  switch (shape.kind) {
+    case "count":
+      return BigInt(Math.round(value as number));
+    case "list":
+      return (value as unknown[]).map((item) => stored(shape.item, item));
+    case "record":
+      return Object.fromEntries(
+        Object.entries(shape.fields).map(([name, field]) => [name, stored(field, (value as RowOf<Fields>)[name])]),
+      );
+    default:
+      return value;
+  }
+}
+
+async function writeTable(table: TableStream, path: string, watch: Watch): Promise<void> {
+  const schema = groupOf({ name: table.name }, table.fields);
+  const writer = new ParquetWriter({ writer: fileWriter(path), schema, createdBy: "rankscope" });
+  for await (const rows of batchesOf(table, rowsPerGroup, watch)) {
+    const columnData = Object.entries(table.fields).map(([name, field]) => ({
+      name,
+      data: rows.map((row) => stored(field, row[name])),
+    }));
+    await writer.write({ columnData, rowGroupSize: rowsPerGroup });
+  }
+  await writer.finish();
+}
+
+export async function writeParquet({ profile, moreTables, watch }: ExportSource, folder: string): Promise<void> {
+  for (const tables of [profileTables(profile), moreTables]) {
+    for await (const table of tables) await writeTable(table, join(folder, `${table.name}.parquet`), watch);
+  }
+}

@@ -1,0 +1,33 @@
+/** Regions as other formats want them: by their names, with their values at hand. */
+import type { Profile } from "../model/profile.ts";
+
+export interface RegionValue {
+  readonly name: string;
+  readonly maximised: boolean;
+  readonly value: number;
+}
+
+/** The names from the outermost region down to `region`, which may be -1 for none. */
+export function regionNames({ regionTree }: Profile, region: number): string[] {
+  const names: string[] = [];
+  for (let node = region; node >= 0; node = regionTree[node].parent) names.push(regionTree[node].name);
+  return names.reverse();
+}
+
+/** Gives the values of any row of `regions`, after one pass over them all. */
+export function valuesByRow({ regions, regionValues: values, names }: Profile): (row: number) => RegionValue[] {
+  if (!regions || !values) return () => [];
+  const first = new Int32Array(regions.length).fill(-1);
+  const next = new Int32Array(values.length);
+  for (let at = values.length - 1; at >= 0; at--) {
+    next[at] = first[values.row[at]];
+    first[values.row[at]] = at;
+  }
+  return (row) => {
+    const found: RegionValue[] = [];
+    for (let at = first[row]; at >= 0; at = next[at]) {
+      found.push({ name: names[values.name[at]], maximised: values.maximised[at] === 1, value: values.value[at] });
+    }
+    return found;
+  };
+}
