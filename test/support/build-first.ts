@@ -1,6 +1,12 @@
 import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 
-/** End-to-end tests drive the built command, as users do. */
+/** End-to-end tests drive the built command, as users do. All their scratch folders go under one, removed at the end. */
 export default function setup() {
   execFileSync("npm", ["run", "--silent", "build"], { stdio: "inherit" });
+  const scratch = mkdtempSync(join(tmpdir(), "rankscope-"));
+  process.env.RANKSCOPE_TEST_SCRATCH = scratch;
+  return () => rmSync(scratch, { recursive: true, force: true });
 }
