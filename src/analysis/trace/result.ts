@@ -1,0 +1,98 @@
+/** What a replay finds. Paths are indices into the profile's `paths`. */
+import type { Table } from "../../model/table.ts";
+import type { StopReason, TraceClock } from "../../model/trace.ts";
+
+/** `allToAll` includes scans and neighbour collectives. `unfinished` is the time in calls that never returned. */
+export const waitKinds = ["lateSender", "lateReceiver", "barrier", "allToAll", "rooted", "unfinished"] as const;
+export type WaitKind = (typeof waitKinds)[number];
+
+/** The code that ran between two MPI calls, or the part of one MPI call that was not waiting. */
+export interface Stretch {
+  /** The call before it, or -1 for the return of Init. */
+  readonly after: number;
+  /** The call that ended it, or -1 for the end of the run. */
+  readonly before: number;
+  /** The time was spent inside the call, which is then both `after` and `before`. */
+  readonly inMpi: boolean;
+}
+
+export interface RankShare {
+  readonly rank: number;
+  readonly seconds: number;
+}
+
+/** A stretch of code in which some ranks took longer than those who then waited for them. */
+export interface RootCause extends Stretch {
+  /** The waiting that it caused, summed over the ranks that waited. */
+  readonly seconds: number;
+  /** The part of it in ranks that waited for the culprit itself, and not for another of its victims. */
+  readonly directSeconds: number;
+  /** Who ran the code, with the waiting that each caused, largest first. */
+  readonly ranks: readonly RankShare[];
+}
+
+export interface CriticalStretch extends Stretch {
+  readonly seconds: number;
+  /** Largest first. */
+  readonly ranks: readonly RankShare[];
+}
+
+/** The chain of work and messages, free of waiting, that set the length of the run. Lists are largest first. */
+export interface CriticalPath {
+  readonly seconds: number;
+  readonly ranks: readonly RankShare[];
+  readonly stretches: readonly CriticalStretch[];
+}
+
+/** Plain data, fit for JSON. Lists hold at most `mostListed` entries. */
+export interface TraceSummary {
+  /** The time from the start of the run that these figures cover. */
+  readonly seconds: number;
+  /** Calls in that time, with each poll counted. */
+  readonly calls: number;
+  readonly bytes: number;
+  /** The first thread whose events end early. The figures cover the run up to then. */
+  readonly stop: { readonly rank: number; readonly seconds: number; readonly reason: StopReason } | null;
+  /** Ranks without a trace. Waiting for them is not counted. */
+  readonly untracedRanks: number;
+  readonly clock: TraceClock & {
+    /** Calls whose end was moved so that nothing arrives before it was sent, and the largest such move. */
+    readonly correctedCalls: number;
+    readonly largestCorrectionSeconds: number;
+  };
+  readonly messages: { readonly matched: number; readonly unmatchedSends: number; readonly unmatchedReceives: number };
+  /** Summed over ranks. */
+  readonly waitSeconds: Readonly<Record<WaitKind, number>>;
+  /** Largest first. */
+  readonly rootCauses: readonly RootCause[];
+  readonly criticalPath: CriticalPath;
+  /** The run time if every MPI call took no longer than its partners make it wait. */
+  readonly idealSeconds: number;
+  /** POP's factors of communication efficiency: the most time that a rank computed over `idealSeconds`, ... */
+  readonly serialisation: number;
+  /** ... and `idealSeconds` over `seconds`. */
+  readonly transfer: number;
+}
+
+export const mostListed = 100;
+
+/** One row for each rank, path, kind and rank waited for. */
+export const tracedWaitSchema = {
+  rank: "index",
+  path: "index",
+  /** Index into `waitKinds`. */
+  kind: "flag",
+  /** -1 for a call that never returned. */
+  peer: "index",
+  count: "number",
+  seconds: "number",
+} as const;
+
+/** Where the critical path runs, in order of time. `thread` is an index into the trace's `threads`. */
+export const criticalSpanSchema = { thread: "index", start: "number", end: "number" } as const;
+
+export interface Replay {
+  readonly summary: TraceSummary;
+  readonly waits: Table<typeof tracedWaitSchema>;
+  readonly criticalSpans: Table<typeof criticalSpanSchema>;
+}

@@ -1,0 +1,57 @@
+/** A window of a trace as tables, for drawing. Times are those of the trace. */
+import type { Table } from "./table.ts";
+
+/** Lanes are indices into `Timeline.lanes`. */
+export const timelineCallSchema = {
+  lane: "index",
+  start: "number",
+  end: "number",
+  path: "index",
+  /** Above 1 for a run of polls. */
+  count: "number",
+  /** In a single call, waiting comes first. */
+  waitSeconds: "number",
+  /** The rank that it waited for, else its first peer or root, or -1. */
+  peer: "index",
+  bytes: "number",
+} as const;
+
+export const timelineRegionSchema = {
+  lane: "index",
+  start: "number",
+  end: "number",
+  region: "index",
+  /** 0 for an outermost region. */
+  depth: "index",
+} as const;
+
+/** From the start of the sending call to the end of the call that completed the receive. */
+export const timelineMessageSchema = {
+  fromLane: "index",
+  toLane: "index",
+  sent: "number",
+  received: "number",
+  bytes: "number",
+  tag: "index",
+} as const;
+
+export const timelineSpanSchema = { lane: "index", start: "number", end: "number" } as const;
+
+export interface Timeline {
+  readonly fromSeconds: number;
+  readonly toSeconds: number;
+  /** The length of the whole trace. */
+  readonly traceSeconds: number;
+  /** The window held too many events, so `toSeconds` was moved back and the tables hold only its first part. */
+  readonly shortened: boolean;
+  /** By rank, then thread. */
+  readonly lanes: readonly { readonly rank: number; readonly thread: number }[];
+  /** In order of their ends, so the calls of one lane are in order too. */
+  readonly calls: Table<typeof timelineCallSchema>;
+  /** In order of their ends, so inner ones come first. */
+  readonly regions: Table<typeof timelineRegionSchema>;
+  /** In order of arrival. Both lanes are in the window, but a message may have been sent before it. */
+  readonly messages: Table<typeof timelineMessageSchema>;
+  /** In order of time, with gaps where it runs through ranks outside the window. */
+  readonly criticalPath: Table<typeof timelineSpanSchema>;
+}

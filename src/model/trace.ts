@@ -1,0 +1,134 @@
+/**
+ * Every call of a run in order, read as a stream, one thread at a time.
+ *
+ * Times are seconds on one clock for all hosts, from the moment at which the first rank returned from Init. Paths,
+ * functions and regions are indices into the tables of the run's `Profile`.
+ */
+import type { Profile, RankRange } from "./profile.ts";
+
+export const eventKind = {
+  call: 0,
+  /** A run of polls that found nothing, from the start of the first to the end of the last. */
+  polls: 1,
+  /** A call that had not returned when the record ends. It has no parts. */
+  unfinished: 2,
+  enterRegion: 3,
+  leaveRegion: 4,
+} as const;
+
+export const partKind = {
+  /** Starts a message. Without a request, the same call completes it. */
+  send: 0,
+  /** Takes a place in the order of matching. Its peer and tag may be `any`. */
+  post: 1,
+  /** A message has arrived. Without a request, the same call posted for it. */
+  receive: 2,
+  /** Found a message and left it to be received. */
+  probe: 3,
+  /** Found a message and took it out of matching, under `request`. */
+  claim: 4,
+  /** Joins a collective, whose number on its communicator is `tag` and whose root is `peer`. */
+  collective: 5,
+  /** Completes a request that received no message: a send, a collective or a cancelled receive. */
+  complete: 6,
+  /** Moves bytes one-sidedly or to a file, or starts a request that has no partner to match. */
+  transfer: 7,
+  /** The polls of a run that share one call path. */
+  poll: 8,
+} as const;
+
+/** No peer, tag, communicator, request, path or region. */
+export const none = -1;
+/** The peer or tag of a wildcard receive. */
+export const any = -3;
+
+/** One thing that a call did. A Waitall has a part for each request. */
+export interface Part {
+  kind: number;
+  /** A world rank, `any`, or `none`, which also stands for peers that are outside the world or unknown. */
+  peer: number;
+  tag: number;
+  /** Index into the trace's `communicators`. */
+  communicator: number;
+  /** Unique on the rank among requests that are pending together. */
+  request: number;
+  sentBytes: number;
+  receivedBytes: number;
+  /** The path that started or posted it; for polls, their own. */
+  path: number;
+  /** Polls only: how many, and the time inside them. */
+  count: number;
+  seconds: number;
+}
+
+export interface TraceEvent {
+  readonly kind: number;
+  readonly start: number;
+  readonly end: number;
+  /** For a run of polls, the path of the first. */
+  readonly path: number;
+  readonly region: number;
+  /** Only the first `partCount` belong to this event. */
+  readonly parts: readonly Part[];
+  readonly partCount: number;
+}
+
+/** Why a thread's events end before the thread did. */
+export type StopReason = "limit" | "space" | "damage";
+
+/** Is itself the current event, which `next` overwrites. Events do not overlap, and time never goes back. */
+export interface EventCursor extends TraceEvent {
+  next(): boolean;
+  /** Set once `next` has returned false, if events are missing from `end` on. */
+  readonly stop: StopReason | null;
+}
+
+export interface TraceThread {
+  readonly rank: number;
+  /** From 0 on each rank, for the thread that called Init. Threads that never lived together may share a number. */
+  readonly thread: number;
+  /** The rank's wall time. */
+  readonly start: number;
+  readonly end: number;
+  /** Whether a receive that names its source and tag may yet get no message, since the rank cancels requests. */
+  readonly cancels: boolean;
+  open(): EventCursor;
+}
+
+export interface TraceCommunicator {
+  readonly name: string;
+  /** In communicator order. Empty where unknown. */
+  readonly members: readonly RankRange[];
+  /** The other group of an intercommunicator. */
+  readonly remoteMembers: readonly RankRange[];
+}
+
+export interface TraceClock {
+  /**
+   * `shared`: one host. `measured`: offsets at Init and Finalize, so drift is corrected. `initial`: the offset at Init
+   * alone. `system`: no offset could be measured, and the hosts' own time of day is trusted.
+   */
+  readonly method: "shared" | "measured" | "initial" | "system";
+  /** The most by which two hosts' times could differ when they were measured; `null` if they never were. */
+  readonly uncertaintySeconds: number | null;
+}
+
+export interface Trace extends Pick<Profile, "run" | "functions" | "regionTree" | "hosts"> {
+  readonly paths: NonNullable<Profile["paths"]>;
+  /** For each rank, an index into `hosts`. */
+  readonly hostOfRank: Int32Array;
+  /** By rank, then thread. */
+  readonly threads: readonly TraceThread[];
+  /** Grows as cursors meet them. */
+  readonly communicators: readonly TraceCommunicator[];
+  readonly clock: TraceClock;
+  /** Size of the stored events. */
+  readonly bytes: number;
+}
+
+/** A part of a trace. What is left out means no limit. Calls that overlap the window belong to it, whole. */
+export interface TraceWindow {
+  readonly fromSeconds?: number;
+  readonly toSeconds?: number;
+  readonly ranks?: readonly number[];
+}
