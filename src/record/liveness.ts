@@ -1,0 +1,82 @@
+/** Whether a process still runs, and up to when its records speak. */
+import { readFileSync } from "node:fs";
+import { hostname } from "node:os";
+import type { Job } from "./folder.ts";
+import type { HostFile, HostProcess } from "./host-file.ts";
+import { processConstants, processState } from "./layout/host.ts";
+import { thread } from "./layout/state.ts";
+
+const beatSeconds = processConstants.heartbeatMilliseconds / 1000;
+/** How late a heartbeat may be on a loaded host whose clock differs a little from ours. */
+const graceSeconds = 5;
+
+/** Seconds between the copies of a staged file; 0 where the ranks write to it directly. */
+export function copySeconds(file: HostFile): number {
+  return file.header?.staged ? file.header.copyInterval / 1e9 : 0;
+}
+
+function hasEnded({ info }: HostProcess): boolean {
+  return info.state >= processState.finished;
+}
+
+/** The latest moment at which the process is known to have lived, in its own ticks. */
+function lastSign(process: HostProcess): number {
+  const { file, info } = process;
+  const { entered, left, polled } = thread.at;
+  let last = Math.max(info.heartbeat, info.initEntered, info.initLeft, info.finalizeEntered, info.originTicks);
+  for (const ref of process.refs(thread)) {
+    last = Math.max(last, file.u64(ref, entered), file.u64(ref, left), file.u64(ref, polled));
+  }
+  return last;
+}
+
+/** The end of the process if it recorded one, else its last sign of life, or the job's end if that came right after. */
+export function lastTicks(job: Job, process: HostProcess): number {
+  const { info, file } = process;
+  if (hasEnded(process) && (info.finalizeLeft || info.ended)) return info.finalizeLeft || info.ended;
+  const last = lastSign(process);
+  const gap = (job.launch?.endedAt ?? 0) - process.timeOf(last);
+  // A staged copy knows nothing of the time after it was made.
+  const livedOn = gap > 0 && gap <= beatSeconds && !file.header?.staged;
+  return livedOn ? last + gap / info.secondsPerTick : last;
+}
+
+/** `now` is in seconds since 1970. */
+export function isAlive(job: Job, process: HostProcess, now = Date.now() / 1000): boolean {
+  if (job.files.packed || hasEnded(process)) return false;
+  const seen = process.timeOf(lastSign(process));
+  const local = process.file.host === hostname() ? localState(process.info.pid) : "unknown";
+  if (local === "gone") return false;
+  // A command such as sbatch ends before its job does.
+  const endedAt = job.launch?.endedAt ?? null;
+  if (endedAt !== null && seen <= endedAt + beatSeconds) return false;
+  return local === "stopped" || now - seen <= graceSeconds + 2 * copySeconds(process.file);
+}
+
+/** A pid that exists proves nothing, as it may have been reused. A stopped process has no heartbeat. */
+function localState(pid: number): "gone" | "stopped" | "unknown" {
+  try {
+    const status = readFileSync(`/proc/${pid}/stat`, "latin1");
+    const state = status[status.lastIndexOf(")") + 2];
+    if (state === "Z" || state === "X") return "gone";
+    return state === "T" || state === "t" ? "stopped" : "unknown";
+  } catch {
+    return exists(pid) ? "unknown" : "gone";
+  }
+}
+
+/** Signal 0 sends nothing. It finds processes that /proc hides from other users. */
+function exists(pid: number): boolean {
+  try {
+    return pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}
+
+/** Whether the thread of a `thread` record is inside an MPI call. */
+export function isInCall(file: HostFile, ref: number): boolean {
+  const entered = file.exact(ref, thread.at.entered);
+  const inside = entered > file.exact(ref, thread.at.left) && entered > file.exact(ref, thread.at.polled);
+  return inside && file.i32(ref, thread.at.tid) !== 0;
+}
