@@ -32,7 +32,7 @@ export interface PendingSummary {
   /** Such as `from rank 3, tag 7, on MPI_COMM_WORLD`. */
   readonly detail: string;
   readonly count: number;
-  /** Whether the other side has been started, so that it holds nobody up. */
+  /** Whether the other side has been started, or it is otherwise not what holds the call up. */
   readonly matched: boolean;
 }
 
@@ -105,6 +105,8 @@ export interface StuckReport {
   readonly job: "running" | "gone" | "finished";
   /** Since any rank last entered or left MPI, empty polls aside; for a job that is gone, up to its end. */
   readonly quietSeconds: number;
+  /** For a `deadlock`: how long all of its ranks are known to have been in their calls at once. Else `null`. */
+  readonly deadlockSeconds: number | null;
   /** Where counters were staged on their hosts: the most that they lag behind. */
   readonly dataAgeSeconds: number | null;
   /** The rank that aborted or died first, where that is known. */

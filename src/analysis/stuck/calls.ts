@@ -1,0 +1,42 @@
+/** Looking up what a snapshot's indices stand for. */
+import type { Frame, MpiFunction, RankRange } from "../../model/profile.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { nameSite } from "../names.ts";
+
+const unknownFunction: MpiFunction = { name: "an unrecorded call", kind: "other" };
+
+export function functionAt(snapshot: Snapshot, path: number): MpiFunction {
+  return snapshot.functions[snapshot.paths[path]?.function] ?? unknownFunction;
+}
+
+export function framesAt(snapshot: Snapshot, path: number): readonly Frame[] {
+  return snapshot.paths[path]?.frames ?? [];
+}
+
+/** `MPI_Recv at halo.c:42`. */
+export function siteAt(snapshot: Snapshot, path: number): string {
+  return nameSite({ function: functionAt(snapshot, path).name, frames: framesAt(snapshot, path) });
+}
+
+/** A large-count form matches its ordinary one. */
+export function matchingName({ name }: MpiFunction): string {
+  return name.endsWith("_c") ? name.slice(0, -2) : name;
+}
+
+export function communicatorName(snapshot: Snapshot, communicator: number): string {
+  const found = snapshot.communicators[communicator];
+  if (found?.name) return found.name;
+  return found && found.madeAt >= 0 ? `the one from ${siteAt(snapshot, found.madeAt)}` : "an unnamed communicator";
+}
+
+/** The world ranks in some ranges; `null` if they are unknown or some are outside the world. */
+export function expandMembers(ranges: readonly RankRange[] | null | undefined, size: number): number[] | null {
+  if (!ranges) return null;
+  const members: number[] = [];
+  for (const { first, count, stride } of ranges) {
+    const last = first + (count - 1) * stride;
+    if (Math.min(first, last) < 0 || Math.max(first, last) >= size || members.length + count > size) return null;
+    for (let index = 0; index < count; index++) members.push(first + index * stride);
+  }
+  return members;
+}

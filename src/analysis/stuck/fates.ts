@@ -1,0 +1,51 @@
+/** Which ranks have died. A launcher ends all ranks soon after one fails, so that means: stopped before the others. */
+import type { RankState, Snapshot } from "../../model/snapshot.ts";
+
+/** Heartbeats of one host are a quarter of a second apart, on one clock. */
+const hostSlackSeconds = 0.6;
+/** Between hosts, clocks differ and a launcher's signals take longer. */
+const jobSlackSeconds = 5;
+
+export interface Fates {
+  /** Whether any rank is alive. */
+  readonly running: boolean;
+  /** The last moment at which any rank was seen. */
+  readonly end: number;
+  /** 1 for ranks that aborted, exited without Finalize, or died. */
+  readonly failed: Uint8Array;
+  /** Those of them that no other is known to have preceded, ascending. */
+  readonly first: readonly number[];
+}
+
+export function findFates({ ranks, copySeconds }: Snapshot): Fates {
+  const hostEnds: number[] = [];
+  let end = 0;
+  let running = false;
+  for (const state of ranks) {
+    if (!state) continue;
+    hostEnds[state.host] = Math.max(hostEnds[state.host] ?? 0, state.seenUntil);
+    end = Math.max(end, state.seenUntil);
+    running ||= state.alive;
+  }
+  const hasFailed = (state: RankState | null): boolean => {
+    if (!state || state.stage === "finished") return false;
+    if (leftByItself(state)) return true;
+    if (state.seenUntil < hostEnds[state.host] - hostSlackSeconds) return true;
+    return running ? !state.alive : hostEnds[state.host] < end - jobSlackSeconds - 2 * copySeconds;
+  };
+  const failed = new Uint8Array(ranks.length).map((_, rank) => Number(hasFailed(ranks[rank])));
+  return { running, end, failed, first: firstOf(ranks, failed) };
+}
+
+/** A rank that exits while it is in a call was told to, by its launcher or a signal. */
+export function leftByItself({ stage, threads }: RankState): boolean {
+  return stage === "aborted" || (stage === "exited" && threads.every((thread) => thread.place !== "inside"));
+}
+
+/** An abort or exit has an exact time, while a death lies up to a heartbeat after the rank was last seen. */
+function firstOf(ranks: Snapshot["ranks"], failed: Uint8Array): number[] {
+  const failures = ranks.flatMap((state, rank) => (state && failed[rank] ? [{ rank, state }] : []));
+  const latest = (state: RankState): number => state.seenUntil + (leftByItself(state) ? 0 : hostSlackSeconds / 2);
+  const bound = failures.reduce((least, { state }) => Math.min(least, latest(state)), Number.POSITIVE_INFINITY);
+  return failures.filter(({ state }) => state.seenUntil <= bound).map(({ rank }) => rank);
+}

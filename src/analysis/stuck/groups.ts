@@ -1,0 +1,133 @@
+/** Gathers the ranks that are in one state at one call path. */
+import { known } from "../../model/table.ts";
+import { framesAt, functionAt, siteAt } from "./calls.ts";
+import { describeOperations, type Owned } from "./details.ts";
+import { append } from "./messages.ts";
+import type { PendingSummary, StuckGroup, Whereabouts } from "./report.ts";
+import type { Scene } from "./verdict.ts";
+
+const mostOtherThreads = 4;
+
+/** Culprits first, then by size. */
+export function groupRanks(scene: Scene, culprits: readonly number[]): StuckGroup[] {
+  const blamed = new Set(culprits);
+  const placeOf = placeNumbers(scene);
+  const members = new Map<string, number[]>();
+  scene.standings.forEach(({ state, thread }, rank) => {
+    const [operation] = thread?.awaits ?? [];
+    // One line of code can be two collectives that never meet.
+    const party = operation?.blocking && operation.kind === "collective" && blamed.has(rank) ? operation.peer : "";
+    const place = state === "finished" || !thread ? "" : `${thread.place} ${placeOf(thread.path)} ${party}`;
+    append(members, `${state} ${blamed.has(rank)} ${place}`, rank);
+  });
+  return [...members.values()]
+    .map((ranks) => describeGroup(scene, ranks, blamed.has(ranks[0]), placeOf))
+    .sort((a, b) => Number(b.culprit) - Number(a.culprit) || b.ranks.length - a.ranks.length);
+}
+
+/** Gives equal numbers to paths that read the same, as those of two programs or two regions can. */
+function placeNumbers({ snapshot }: Scene): (path: number) => number {
+  const firstPaths = new Map<string, number>();
+  const numbers = new Map<number, number>();
+  return (path) => {
+    let number = numbers.get(path);
+    if (number === undefined) {
+      const frames = framesAt(snapshot, path).map((frame) => [frame.symbol, frame.file, frame.line ?? frame.offset]);
+      const key = JSON.stringify([functionAt(snapshot, path).name, frames]);
+      number = firstPaths.get(key) ?? path;
+      firstPaths.set(key, number);
+      numbers.set(path, number);
+    }
+    return number;
+  };
+}
+
+function describeGroup(scene: Scene, ranks: number[], culprit: boolean, placeOf: (path: number) => number): StuckGroup {
+  const { snapshot, standings } = scene;
+  const { state, thread } = standings[ranks[0]];
+  const path = state === "finished" ? -1 : (thread?.path ?? -1);
+  const name = path < 0 ? null : functionAt(snapshot, path).name;
+  const outside = thread?.place === "outside";
+  const own: Owned[] = [];
+  const requests: Owned[] = [];
+  let [least, most] = [Number.POSITIVE_INFINITY, 0];
+  for (const rank of ranks) {
+    const { thread, seconds } = standings[rank];
+    for (const operation of thread?.awaits ?? []) (operation.blocking ? own : requests).push({ rank, operation });
+    least = Math.min(least, seconds);
+    most = Math.max(most, seconds);
+  }
+  const timed = state !== "finished" && state !== "aborted";
+  return {
+    ranks,
+    state,
+    culprit,
+    function: outside ? null : name,
+    lastFunction: outside ? name : null,
+    frames: framesAt(snapshot, path),
+    title: titleOf(state, name, outside),
+    detail: describeOperations(snapshot, own),
+    minSeconds: timed ? known(least) : null,
+    maxSeconds: timed ? known(most) : null,
+    requests: summariseRequests(scene, requests, placeOf),
+    otherThreads: describeOtherThreads(scene, ranks),
+  };
+}
+
+function titleOf(state: Whereabouts, name: string | null, outside: boolean): string {
+  const after = name === null ? "" : ` after ${name}`;
+  const inside = name ?? "MPI";
+  const titles: Record<Whereabouts, string> = {
+    blocked: `blocked in ${inside}`,
+    communicating: `in ${inside}`,
+    polling: `polling with ${inside}`,
+    computing: `outside MPI${after}`,
+    starting: "in MPI_Init",
+    finished: "finished",
+    aborted: "called MPI_Abort",
+    exited: `exited without MPI_Finalize${after}`,
+    dead: outside || name === null ? `died outside MPI${after}` : `died in ${name}`,
+    unrecorded: "not recorded",
+  };
+  return titles[state];
+}
+
+/** Those that hold the call up come first. */
+function summariseRequests(
+  scene: Scene,
+  requests: readonly Owned[],
+  placeOf: (path: number) => number,
+): PendingSummary[] {
+  const { snapshot, graph } = scene;
+  const alike = new Map<number, Owned[]>();
+  for (const owned of requests) {
+    append(alike, 2 * placeOf(owned.operation.path) + Number(graph.unmet.has(owned.operation)), owned);
+  }
+  return [...alike.values()]
+    .map((owned) => {
+      const [{ operation }] = owned;
+      return {
+        function: operation.path < 0 ? null : functionAt(snapshot, operation.path).name,
+        frames: framesAt(snapshot, operation.path),
+        detail: describeOperations(snapshot, owned),
+        count: owned.length,
+        matched: !graph.unmet.has(operation),
+      };
+    })
+    .sort((a, b) => Number(a.matched) - Number(b.matched) || b.count - a.count);
+}
+
+function describeOtherThreads({ snapshot, standings }: Scene, ranks: readonly number[]): string[] {
+  const places = new Set<string>();
+  for (const rank of ranks) {
+    const state = snapshot.ranks[rank];
+    if (!state || state.stage === "finished" || places.size >= mostOtherThreads) continue;
+    for (const thread of state.threads) {
+      if (thread === standings[rank].thread) continue;
+      const words = { inside: "in", polling: "polling with", outside: "outside MPI after" }[thread.place];
+      places.add(`${words} ${siteAt(snapshot, thread.path)}`);
+    }
+    if (state.hiddenThreads) places.add("outside MPI, with no call so far");
+  }
+  return [...places].slice(0, mostOtherThreads);
+}

@@ -1,0 +1,146 @@
+/** What lies behind a verdict: near misses, likely mistakes, and the limits of what was recorded. */
+import { nameRanks } from "../../model/ranges.ts";
+import { anyPeer, type Operation } from "../../model/snapshot.ts";
+import { counted, formatCount, formatSeconds } from "../units.ts";
+import { communicatorName, functionAt, matchingName, siteAt } from "./calls.ts";
+import { type Message, sameCommunicator, sameTag } from "./messages.ts";
+import { type Case, capital, ranksAre } from "./summary.ts";
+import type { Knot, Scene } from "./verdict.ts";
+import { mayActMeanwhile } from "./waits.ts";
+
+const mostNearMisses = 3;
+/** Of each rank's receives and stray messages, this many are compared. */
+const mostCompared = 32;
+
+export function findHints({ scene, diagnosis }: Case): string[] {
+  if (diagnosis.cause === "none" || diagnosis.cause === "youngKnot") return [];
+  const [knot] = diagnosis.knots;
+  const ranks = (knot?.nodes ?? [...scene.standings.keys()]).filter((node) => node < scene.standings.length);
+  return [
+    ...nearMisses(scene, ranks, diagnosis.cause !== "deadlock"),
+    ...(knot ? [...collectiveHint(scene, knot), ...orderHint(scene, ranks)] : []),
+    ...(diagnosis.cause === "looseKnot" ? doubts(scene, ranks) : []),
+  ];
+}
+
+/** Without a deadlock, a message from some other rank has most likely just come early. */
+function nearMisses(scene: Scene, ranks: readonly number[], samePeerOnly: boolean): string[] {
+  const misses: { receive: Operation; message: Message }[] = [];
+  for (const rank of ranks) {
+    const strays = scene.graph.matching.strays.get(rank)?.slice(0, mostCompared) ?? [];
+    const receives = (strays.length > 0 ? (scene.standings[rank].thread?.awaits ?? []) : [])
+      .filter((operation) => operation.kind === "receive" && scene.graph.unmet.has(operation))
+      .slice(0, mostCompared);
+    const near = receives.flatMap((receive) =>
+      strays
+        .filter((message) => differences(receive, message).length === 1)
+        .filter((message) => !samePeerOnly || differences(receive, message)[0] !== "peer")
+        .map((message) => ({ receive, message })),
+    );
+    misses.push(...near.slice(0, 1));
+  }
+  const more = misses.length - mostNearMisses;
+  return [
+    ...misses.slice(0, mostNearMisses).map(({ receive, message }) => describeMiss(scene, receive, message)),
+    ...(more > 0 ? [`The like is true of ${counted(more, "more rank")}.`] : []),
+  ];
+}
+
+function differences(receive: Operation, message: Message): ("peer" | "tag" | "communicator")[] {
+  return [
+    ...(receive.peer === anyPeer || receive.peer === message.from ? [] : (["peer"] as const)),
+    ...(sameTag(receive, message) ? [] : (["tag"] as const)),
+    ...(sameCommunicator(receive.communicator, message.communicator) ? [] : (["communicator"] as const)),
+  ];
+}
+
+function describeMiss({ snapshot }: Scene, receive: Operation, message: Message): string {
+  const on = (communicator: number): string => `on ${communicatorName(snapshot, communicator)}`;
+  const [asked, sent] = {
+    peer: [`from rank ${receive.peer}`, "that fits in all else"],
+    tag: [`with tag ${receive.tag}`, `with tag ${message.tag}`],
+    communicator: [on(receive.communicator), on(message.communicator)],
+  }[differences(receive, message)[0]];
+  return (
+    `Near miss: rank ${message.to} asks for a message ${asked} (${siteAt(snapshot, receive.path)}), ` +
+    `but rank ${message.from} sent it one ${sent} (${siteAt(snapshot, message.path)}).`
+  );
+}
+
+function collectiveHint({ snapshot, standings }: Scene, { party, culprits: [rank] }: Knot): string[] {
+  if (!party || party.finalize) return [];
+  const { communicator, ordinal, path, peer } = party.operation;
+  const called = functionAt(snapshot, path);
+  const place = `collective number ${formatCount(ordinal)} on ${communicatorName(snapshot, communicator)}`;
+  const made = snapshot.ranks[rank]?.collectives.find((held) => held.communicator === communicator)?.count;
+  const rival = standings[rank].thread?.awaits.find(
+    (other) => other.kind === "collective" && other.communicator === communicator && other.ordinal === ordinal,
+  );
+  if (rival) {
+    const other = functionAt(snapshot, rival.path);
+    const [theirs, its] =
+      matchingName(other) === matchingName(called)
+        ? [`has root ${peer}`, `root ${rival.peer}`]
+        : [`is ${called.name}`, other.name];
+    return [`Mismatched collectives: ${place} ${theirs} for the others, but ${its} for rank ${rank}.`];
+  }
+  if (made !== undefined && made < ordinal) {
+    return [`This is ${place}, where rank ${rank} has made ${formatCount(made)}. Look for a branch that skips one.`];
+  }
+  return [
+    `Rank ${rank} has made fewer calls of ${called.name} there than the others: it skipped one, or made another collective in its place.`,
+  ];
+}
+
+function orderHint({ snapshot, graph, standings }: Scene, ranks: readonly number[]): string[] {
+  const unmet = ranks.flatMap((rank) => standings[rank].thread?.awaits.filter((one) => graph.unmet.has(one)) ?? []);
+  if (unmet.length === 0 || ranks.some((rank) => snapshot.ranks[rank]?.stage === "finalizing")) return [];
+  if (unmet.every(({ kind }) => kind === "send")) {
+    return [
+      "Each sends before it receives, which works only while MPI buffers the messages. " +
+        "Use MPI_Sendrecv, or post an MPI_Irecv first.",
+    ];
+  }
+  const nothingSent =
+    unmet.every(({ kind }) => kind === "receive") && !ranks.some((rank) => graph.matching.strays.has(rank));
+  return nothingSent ? ["Each waits for a message that has not been sent. One of them must send first."] : [];
+}
+
+function doubts(scene: Scene, ranks: readonly number[]): string[] {
+  const polling = ranks.filter((rank) => scene.standings[rank].state === "polling");
+  const threaded = ranks.filter((rank) => {
+    const state = scene.snapshot.ranks[rank];
+    return state && scene.standings[rank].state !== "polling" && mayActMeanwhile(state);
+  });
+  const found = [
+    ...(polling.length > 0
+      ? [`${capital(ranksAre(scene, polling))} polling, and may be working in between. If not, this is a deadlock.`]
+      : []),
+    ...(threaded.length > 0
+      ? [
+          `Another thread of ${nameRanks(threaded)} is outside MPI and may still communicate. If none will, this is a deadlock.`,
+        ]
+      : []),
+  ];
+  return found.length > 0 ? found : ["One of their calls may still complete: a large message can be on its way."];
+}
+
+export function findNotes({ scene, diagnosis }: Case): string[] {
+  const { ranks, dataAgeSeconds, copySeconds } = scene.snapshot;
+  if (diagnosis.verdict === "finished") return [];
+  const unrecorded = [...ranks.keys()].filter((rank) => !ranks[rank]);
+  const inexact = [...ranks.keys()].filter((rank) => ranks[rank]?.exact === false);
+  const { first } = scene.fates;
+  const notes = [
+    dataAgeSeconds !== null &&
+      `Counters are copied from their hosts every ${formatSeconds(copySeconds)} or sooner; ` +
+        `this is the state up to ${formatSeconds(dataAgeSeconds)} ${scene.fates.running ? "ago" : "before the end"}.`,
+    unrecorded.length > 0 &&
+      `Nothing is known of ${nameRanks(unrecorded)} (no probe, not started, or a damaged record), ` +
+        "so a deadlock that runs through there cannot be seen.",
+    inexact.length > 0 &&
+      `Some calls of ${nameRanks(inexact)} were paused, excluded or folded. A rank in such a call seems to be outside MPI.`,
+    first.length > 0 && diagnosis.cause !== "failure" && `The first to stop: ${nameRanks(first)}.`,
+  ];
+  return notes.filter((note) => note !== false);
+}

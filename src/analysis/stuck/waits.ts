@@ -1,0 +1,191 @@
+/**
+ * Builds the wait-for graph, twice over. `sure` holds only what a call cannot return without, and decides whether there
+ * is a deadlock. `likely` is the best guess at who is holding it up, and is what users are shown.
+ *
+ * Nodes below the job's size are ranks. The others are shared: one for each collective in progress and one for the
+ * senders that a communicator's wildcard receives accept, which keeps the graph linear in the number of ranks.
+ */
+import { anyPeer, type Operation, type RankState, type Snapshot, type ThreadState } from "../../model/snapshot.ts";
+import { expandMembers, functionAt } from "./calls.ts";
+import { findParty, membersOf, type Party, partyKey } from "./collectives.ts";
+import { type Needs, needsNothing } from "./graph.ts";
+import { type Matching, matchMessages } from "./messages.ts";
+
+export interface WaitGraph {
+  readonly sure: readonly Needs[];
+  readonly likely: readonly Needs[];
+  /** By node. */
+  readonly parties: ReadonlyMap<number, Party>;
+  /** 1 for a rank whose `sure` needs hold only once data that may be moving has had time to arrive. */
+  readonly doubtful: Uint8Array;
+  /** The operations that are holding up their calls. */
+  readonly unmet: ReadonlySet<Operation>;
+  readonly matching: Matching;
+}
+
+/** What an operation does to its call. `node` is whom it involves, or -1. */
+interface Hold {
+  readonly operation: Operation;
+  /** `certain` and `probable`: it waits for `node`. `met`: its other side has started. `unknown`: it may need anything. */
+  readonly status: "certain" | "probable" | "met" | "done" | "unknown";
+  readonly node: number;
+}
+
+interface Wait {
+  readonly sure: Needs;
+  readonly likely: Needs;
+  readonly doubtful: boolean;
+}
+
+const free: Wait = { sure: needsNothing, likely: needsNothing, doubtful: false };
+
+/** Both MPI families send up to this much without waiting for the receiver. */
+const eagerBytes = 4000;
+/** Members that shared nodes may visit, for each rank and besides. Past it, further collectives count as unknown. */
+const [visitsPerRank, spareVisits] = [64, 1e6];
+
+export function buildWaitGraph(snapshot: Snapshot, failed: Uint8Array): WaitGraph {
+  const builder = new GraphBuilder(snapshot, failed);
+  snapshot.ranks.forEach((state, rank) => {
+    if (state) builder.addRank(rank, state);
+  });
+  return builder;
+}
+
+/** Whether the rank could act although one of its threads is waiting. */
+export function mayActMeanwhile(state: RankState): boolean {
+  return state.hiddenThreads || state.threads.some((thread) => thread.place !== "inside");
+}
+
+function nodesOf(holds: readonly Hold[], any: boolean): Needs {
+  return { any, targets: [...new Set(holds.map((hold) => hold.node))] };
+}
+
+function union(needs: readonly Needs[], any: boolean): Needs {
+  return needs.length === 1 ? needs[0] : { any, targets: [...new Set(needs.flatMap(({ targets }) => targets))] };
+}
+
+class GraphBuilder implements WaitGraph {
+  readonly sure: Needs[];
+  readonly likely: Needs[];
+  readonly parties = new Map<number, Party>();
+  readonly doubtful: Uint8Array;
+  readonly unmet = new Set<Operation>();
+  readonly matching: Matching;
+  private readonly snapshot: Snapshot;
+  private readonly failed: Uint8Array;
+  private readonly shared = new Map<string, number>();
+  private readonly firstGroups = new Map<number, Set<number>>();
+  private visits: number;
+
+  constructor(snapshot: Snapshot, failed: Uint8Array) {
+    const size = snapshot.ranks.length;
+    this.snapshot = snapshot;
+    this.failed = failed;
+    this.sure = new Array(size).fill(needsNothing);
+    this.likely = new Array(size).fill(needsNothing);
+    this.doubtful = new Uint8Array(size);
+    this.matching = matchMessages(snapshot);
+    this.visits = visitsPerRank * size + spareVisits;
+  }
+
+  addRank(rank: number, state: RankState): void {
+    if (state.stage === "aborted" || state.stage === "finished") return;
+    const waits = state.threads.map((thread) => this.waitOf(rank, state, thread));
+    const [sure, likely] = [waits.map((wait) => wait.sure), waits.map((wait) => wait.likely)];
+    this.likely[rank] = union(likely, false);
+    // Any thread that goes on may be the one to help.
+    if (!mayActMeanwhile(state) && sure.every(({ targets }) => targets.length > 0)) this.sure[rank] = union(sure, true);
+    this.doubtful[rank] = Number(waits.some((wait) => wait.doubtful));
+  }
+
+  private waitOf(rank: number, state: RankState, thread: ThreadState): Wait {
+    const { awaits } = thread;
+    if (awaits.length === 0) return free;
+    const awaited = new Map<number, number>();
+    for (const { kind, peer } of awaits) if (kind === "receive") awaited.set(peer, (awaited.get(peer) ?? 0) + 1);
+    const holds = awaits.map((operation) => this.holdOf(rank, state, operation, awaited.get(operation.peer) ?? 0));
+    const unmet = holds.filter(({ status }) => status === "certain" || status === "probable");
+    const anyWillDo = /(any|some)$/.test(functionAt(this.snapshot, thread.path).name);
+    if (unmet.length === 0 || (anyWillDo && unmet.length < holds.length)) return this.waitForAbsent(holds);
+    const certain = unmet.filter(({ status }) => status === "certain");
+    const weighty = unmet.filter(({ operation }) => !(operation.kind === "send" && operation.bytes <= eagerBytes));
+    const blamed = anyWillDo || weighty.length === 0 ? unmet : weighty;
+    for (const { operation } of blamed) this.unmet.add(operation);
+    const likely = nodesOf(blamed, anyWillDo);
+    if (anyWillDo) return { sure: likely, likely, doubtful: certain.length < unmet.length };
+    if (certain.length > 0) return { sure: nodesOf(certain, false), likely, doubtful: false };
+    // The call has not returned, so one of these is holding it, but it could be any.
+    const open = holds.filter(({ status }) => status !== "done");
+    const sure = open.some(({ status }) => status === "unknown") ? needsNothing : nodesOf(open, true);
+    return { sure, likely, doubtful: true };
+  }
+
+  /** A transfer that has been matched still needs both its ends to be in MPI. */
+  private waitForAbsent(holds: readonly Hold[]): Wait {
+    const absent = holds.filter(({ operation, node }) => {
+      if (this.parties.has(node)) return this.likely[node].targets.length > 0;
+      if (!this.matching.met.get(operation)?.send) return false;
+      return this.failed[node] || this.snapshot.ranks[node]?.threads.every(({ place }) => place === "outside");
+    });
+    return absent.length === 0 ? free : { ...free, likely: nodesOf(absent, false) };
+  }
+
+  private holdOf(rank: number, state: RankState, operation: Operation, receivesFromPeer: number): Hold {
+    const { kind, peer } = operation;
+    const { met, delivered, onTheirWay } = this.matching;
+    if (kind === "collective") return this.collectiveHold(state, operation);
+    const node = kind === "other" ? -1 : peer === anyPeer ? this.wildcardNode(rank, operation.communicator) : peer;
+    const hold = (status: Hold["status"]): Hold => ({ operation, status, node });
+    if (node < 0) return hold("unknown");
+    if (met.has(operation)) return hold("met");
+    if (delivered.has(operation)) return hold(onTheirWay.get(peer)?.has(rank) ? "met" : "done");
+    // A send may have been buffered, whatever its receiver does.
+    if (kind === "send" || !state.exact || !this.snapshot.ranks[peer]?.exact) return hold("probable");
+    return hold(receivesFromPeer > (onTheirWay.get(rank)?.get(peer) ?? 0) ? "certain" : "probable");
+  }
+
+  private collectiveHold(state: RankState, operation: Operation): Hold {
+    const node = this.sharedNode(partyKey(this.snapshot, operation), () => {
+      const members = this.visit(membersOf(this.snapshot, operation));
+      if (!members) return null;
+      const party = findParty(this.snapshot, state, operation, members, this.failed);
+      this.parties.set(this.sure.length, party);
+      return party;
+    });
+    const party = this.parties.get(node);
+    if (!party || party.missing.length === 0) return { operation, status: "unknown", node };
+    return { operation, status: party.synchronizes ? "certain" : "probable", node };
+  }
+
+  private wildcardNode(rank: number, communicator: number): number {
+    const { members, firstGroupRanges = 0 } = this.snapshot.communicators[communicator] ?? {};
+    const size = this.snapshot.ranks.length;
+    if (!members) return -1;
+    if (!this.firstGroups.has(communicator)) {
+      this.firstGroups.set(communicator, new Set(expandMembers(members.slice(0, firstGroupRanges), size)));
+    }
+    const fromFirst = firstGroupRanges > 0 && !this.firstGroups.get(communicator)?.has(rank);
+    return this.sharedNode(`${communicator} ${fromFirst}`, () => {
+      const senders = fromFirst ? members.slice(0, firstGroupRanges) : members.slice(firstGroupRanges);
+      const targets = this.visit(expandMembers(senders, size));
+      return targets && { sure: { any: true, targets }, likely: { any: true, targets } };
+    });
+  }
+
+  private visit(members: number[] | null): number[] | null {
+    this.visits -= members?.length ?? 0;
+    return members;
+  }
+
+  private sharedNode(key: string, make: () => Pick<Wait, "sure" | "likely"> | null): number {
+    let node = this.shared.get(key);
+    if (node === undefined) {
+      const made = this.visits > 0 ? make() : null;
+      node = made ? this.sure.push(made.sure) - 1 : -1;
+      if (made) this.likely.push(made.likely);
+      this.shared.set(key, node);
+    }
+    return node;
+  }
+}

@@ -1,0 +1,109 @@
+/**
+ * What each rank of a job is doing, or was doing when it stopped. Times are seconds since 1970, ranks are those of
+ * MPI_COMM_WORLD, and `path`, `function` and `communicator` are indices into the snapshot's lists, or -1 if unknown.
+ */
+import type { Frame, MpiFunction, RankRange } from "./profile.ts";
+import type { Table } from "./table.ts";
+
+/** A peer that is no rank of the world, or a root that does not apply. */
+export const unknownPeer = -1;
+export const anyPeer = -2;
+export const anyTag = -1;
+
+/** A pending request, or what a blocking call does itself. Sendrecv has two. */
+export interface Operation {
+  readonly kind: "send" | "receive" | "collective" | "other";
+  /** The call that started it. */
+  readonly path: number;
+  /** Whether it is part of a call in progress, and so not yet in `sends` or a count of collectives. */
+  readonly blocking: boolean;
+  readonly communicator: number;
+  /** For a collective, its root. */
+  readonly peer: number;
+  readonly tag: number;
+  /** NaN for a blocking call. */
+  readonly bytes: number;
+  /** For a collective: which of its communicator's, from 1. */
+  readonly ordinal: number;
+}
+
+export interface ThreadState {
+  /** `polling`: its last calls, up to a moment ago, were polls that found nothing. */
+  readonly place: "inside" | "polling" | "outside";
+  /** The call that it is in, or its last. */
+  readonly path: number;
+  /** When it got to this place. */
+  readonly since: number;
+  /** The longest that an earlier call of `path` took on this rank; 0 if there was none. */
+  readonly longestSeconds: number;
+  /** Those of the rank's `operations` that the call is about. */
+  readonly awaits: readonly Operation[];
+}
+
+export interface RankState {
+  readonly stage: "starting" | "running" | "finalizing" | "finished" | "aborted" | "exited";
+  /** Hosts are numbered from 0. The times of one host come from one clock and were read at once. */
+  readonly host: number;
+  readonly alive: boolean;
+  /** The last moment at which the process is known to have existed, in the state given here. */
+  readonly seenUntil: number;
+  readonly abortCode: number;
+  /** Whether every call is in the counts: none was paused, excluded or folded. */
+  readonly exact: boolean;
+  /** Whether a thread that is not in `threads` may call MPI while those are inside it. */
+  readonly hiddenThreads: boolean;
+  /** The threads that could call MPI next. Below MPI_THREAD_MULTIPLE that is only the last one to have done so. */
+  readonly threads: readonly ThreadState[];
+  /** In the order in which they were posted. */
+  readonly operations: readonly Operation[];
+  /** For each communicator that it holds: collectives that have returned or, if nonblocking, started. */
+  readonly collectives: readonly { readonly communicator: number; readonly count: number }[];
+  /** Its rows of `collectiveCalls`, the end excluded. */
+  readonly firstCall: number;
+  readonly endCall: number;
+}
+
+export interface LiveCommunicator {
+  readonly name: string;
+  readonly madeAt: number;
+  /** Both groups of an intercommunicator; `null` where unknown. */
+  readonly members: readonly RankRange[] | null;
+  /** For an intercommunicator, how many ranges of `members` make up its first group. Else 0. */
+  readonly firstGroupRanges: number;
+}
+
+/** Messages started, with a row for each place that sent them. */
+export const sendSchema = {
+  from: "index",
+  to: "index",
+  count: "number",
+  /** The rest describes the last of them. */
+  tag: "index",
+  communicator: "index",
+  path: "index",
+  bytes: "number",
+  /** Orders the rows of one sender. */
+  order: "number",
+} as const;
+
+export const receiptSchema = { from: "index", to: "index", count: "number" } as const;
+
+/** Blocking collectives that have returned. */
+export const collectiveCallSchema = { communicator: "index", function: "index", count: "number" } as const;
+
+export interface Snapshot {
+  /** Row r is rank r; `null` for a rank without the probe or with a damaged record. */
+  readonly ranks: readonly (RankState | null)[];
+  readonly functions: readonly MpiFunction[];
+  readonly paths: readonly { readonly function: number; readonly frames: readonly Frame[] }[];
+  /** Has holes for those that no rank holds any more. */
+  readonly communicators: readonly (LiveCommunicator | undefined)[];
+  readonly sends: Table<typeof sendSchema>;
+  readonly receipts: Table<typeof receiptSchema>;
+  readonly collectiveCalls: Table<typeof collectiveCallSchema>;
+  /** The longest time between two copies of a host's staged counters; 0 if none are staged. */
+  readonly copySeconds: number;
+  readonly dataAgeSeconds: number | null;
+  /** The signal that ended the command or one of its ranks, if it tells of a fault in the program: `SIGSEGV`. */
+  readonly crashSignal: string | null;
+}
