@@ -1,0 +1,34 @@
+/* Counters. A level belongs to the whole rank, so its threads share one record and update it atomically. */
+#include "names.h"
+
+static rs_map counters;
+static unsigned made;
+
+rs_counter_record *rs_find_counter(const rs_name *name, bool make) {
+  rs_lock();
+  rs_counter_record *counter = rs_map_get(&counters, name->hash);
+  if (!counter && make && made < RS_MOST_COUNTERS) {
+    rs_ref label = rs_label(name), ref;
+    counter = RS_RECORD(counter, RS_KIND_COUNTER, &ref);
+    counter->label = label;
+    rs_commit();
+    *rs_map_place(&counters, name->hash) = counter;
+    made++;
+  }
+  rs_unlock();
+  if (!counter && make) rs_misuse(RS_MISUSE_TOO_MANY_COUNTERS, name, 1);
+  return counter;
+}
+
+bool rs_counter_add(rs_counter_record *counter, int64_t amount) {
+  int64_t level, max = __atomic_load_n(&counter->max, __ATOMIC_RELAXED);
+  bool overflowed = __builtin_add_overflow(__atomic_fetch_add(&counter->level, amount, __ATOMIC_RELAXED), amount, &level);
+  while (level > max) {
+    if (__atomic_compare_exchange_n(&counter->max, &max, level, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) break;
+  }
+  return !overflowed;
+}
+
+void rs_counter_reset(rs_counter_record *counter) {
+  __atomic_fetch_add(&counter->cleared, __atomic_exchange_n(&counter->level, 0, __ATOMIC_RELAXED), __ATOMIC_RELAXED);
+}

@@ -1,0 +1,184 @@
+/*
+ * Places calls made through mpi4py on Python lines.
+ *
+ * mpi4py gives up the interpreter's lock around most calls, so nothing here takes it or calls what needs it. It reads
+ * only the calling thread's own frames, which cannot change while that thread is in MPI, and the immutable code objects
+ * and strings that those frames keep alive.
+ */
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "runtime.h"
+
+/* Offsets in CPython's structures, for 64-bit builds that have the interpreter's lock. 0 where a version has none. */
+typedef struct {
+  int minor;
+  /* In the thread state: its innermost frame, or (3.11 and 3.12) a structure that holds it at `cframe_frame`. */
+  int state_frame, cframe_frame;
+  /* In a frame. `owner` tells the interpreter's own from the program's. */
+  int previous, code, instruction, owner;
+  /* In a code object. Its size checks this row against the interpreter, and from 3.11 is where instructions start. */
+  int file, function, code_bytes;
+} layout;
+
+static const layout layouts[] = {
+    {9, 24, 0, 24, 32, 104, 0, 104, 112, 176}, {10, 24, 0, 24, 32, 96, 0, 104, 112, 176},
+    {11, 56, 8, 48, 32, 56, 69, 112, 128, 184}, {12, 56, 0, 8, 0, 56, 70, 112, 128, 192},
+    {13, 72, 0, 8, 0, 56, 70, 112, 128, 200},  {14, 72, 0, 8, 0, 56, 74, 112, 128, 208},
+};
+enum { OBJECT_TYPE = 8, TYPE_BYTES = 32, TYPE_DEALLOC = 48, FIRST_INTERPRETER_OWNER = 3 };
+#define FIELD(type, base, offset) (*(type *)((char *)(base) + (offset)))
+
+/* Beside the frames that are kept, room for those of imports, decorators and mpi4py itself. */
+enum { MOST_WALKED = 2 * RS_LIMIT_FRAMES, MOST_CACHED = 16384, GENERATION_BITS = 12 };
+
+static struct {
+  const layout *layout;
+  void *code_type, *(*this_thread)(void);
+  void (*free_code)(void *code);
+  int (*is_initialised)(void), (*line_at)(void *code, int offset);
+  ptrdiff_t (*text_length)(void *text);
+  uint32_t (*character_at)(void *text, ptrdiff_t index);
+  /* mpi4py's folder, with its last slash. */
+  char package[PATH_MAX];
+} python;
+
+/*
+ * A freed code object's address is soon another's, as with each `exec`. Comparing contents on every call would cost
+ * more than all else here, so the code type's destructor is wrapped to count the deaths at each (hashed) address.
+ */
+static uint32_t generations[1 << GENERATION_BITS];
+
+static uint32_t *generation_of(const void *code) { return &generations[(rs_word)code * RS_GOLDEN >> (64 - GENERATION_BITS)]; }
+
+static void free_code(void *code) {
+  __atomic_fetch_add(generation_of(code), 1, __ATOMIC_RELAXED);
+  python.free_code(code);
+}
+
+#define FIND(field, name) (*(void **)&python.field = dlsym(RTLD_DEFAULT, name))
+
+/* NULL for PyPy, a build without the lock or a version that is not in the table. */
+static const layout *find_layout(void) {
+  const char *(*version)(void) = (const char *(*)(void))dlsym(RTLD_DEFAULT, "Py_GetVersion");
+  int minor;
+  if (!version || sscanf(version(), "3.%d", &minor) != 1 || !FIND(code_type, "PyCode_Type") ||
+      !FIND(this_thread, "PyGILState_GetThisThreadState") || !FIND(is_initialised, "Py_IsInitialized") ||
+      !FIND(line_at, "PyCode_Addr2Line") || !FIND(text_length, "PyUnicode_GetLength") ||
+      !FIND(character_at, "PyUnicode_ReadChar")) {
+    return NULL;
+  }
+  for (const layout *row = layouts; row < layouts + sizeof layouts / sizeof *layouts; row++) {
+    if (row->minor == minor && row->code_bytes == FIELD(ptrdiff_t, python.code_type, TYPE_BYTES)) return row;
+  }
+  return NULL;
+}
+
+bool rs_python_owns(const char *module_path) {
+  static const char extension[] = "/mpi4py/MPI.";
+  const char *found = strstr(module_path, extension);
+  if (found && !python.package[0]) {
+    snprintf(python.package, sizeof python.package, "%.*s/mpi4py/", (int)(found - module_path), module_path);
+  }
+  return found;
+}
+
+static void attach(void) {
+  const layout *found = find_layout();
+  if (!found) {
+    static const char warning[] = "Call paths show the interpreter's C frames, since Python lines need CPython 3.9 to "
+                                  "3.14 in a build with the global interpreter lock.";
+    rs_add_text(RS_TOPIC_WARNING, warning, sizeof warning - 1);
+    return;
+  }
+  python.free_code = FIELD(__typeof__(python.free_code), python.code_type, TYPE_DEALLOC);
+  __atomic_store_n(&FIELD(__typeof__(python.free_code), python.code_type, TYPE_DEALLOC), free_code, __ATOMIC_RELEASE);
+  python.layout = found;
+}
+
+/* As UTF-8, cut to fit. Bytes of a file name that Python could not decode come back as they were. */
+static void copy_text(char *to, size_t room, void *text) {
+  const char *last = to + room - 5;
+  for (ptrdiff_t at = 0, length = python.text_length(text); at < length && to < last; at++) {
+    uint32_t character = python.character_at(text, at);
+    int more = character < 0x80 || character >> 7 == 0xdc80 >> 7 ? 0 : character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
+    *to++ = more ? 0xff80 >> more | character >> 6 * more : character;
+    while (more--) *to++ = 0x80 | (character >> 6 * more & 0x3f);
+  }
+  *to = 0;
+}
+
+static bool is_plumbing(const char *file) {
+  const char *base = strrchr(file, '/');
+  return !strncmp(file, "<frozen ", 8) || !strncmp(file, python.package, strlen(python.package)) ||
+         (base && (!strcmp(base, "/rankscope.py") || !strcmp(base, "/runpy.py")));
+}
+
+typedef struct {
+  void *code;
+  /* Bytes into the code's instructions. */
+  int offset;
+} place;
+
+static __attribute__((noinline)) rs_ref describe(const place *places, int count) {
+  char file[PATH_MAX], function[256];
+  int kept[RS_LIMIT_FRAMES], depth = 0;
+  for (int at = 0; at < count && depth < RS_LIMIT_FRAMES; at++) {
+    copy_text(file, sizeof file, FIELD(void *, places[at].code, python.layout->file));
+    if (!is_plumbing(file)) kept[depth++] = at;
+  }
+  rs_ref frame = 0;
+  while (depth-- && frame != RS_FOLDED_FRAME) {
+    const place *here = &places[kept[depth]];
+    copy_text(file, sizeof file, FIELD(void *, here->code, python.layout->file));
+    copy_text(function, sizeof function, FIELD(void *, here->code, python.layout->function));
+    int line = python.line_at(here->code, here->offset);
+    frame = rs_frame(frame, rs_source_module(file, function), line > 0 ? line : 0);
+  }
+  return frame;
+}
+
+/* Fills in the thread's frames, innermost first, and gives their number. */
+static int walk(const layout *at, void *state, place *places) {
+  void *frame = FIELD(void *, state, at->state_frame);
+  if (frame && (at->minor == 11 || at->minor == 12)) frame = FIELD(void *, frame, at->cframe_frame);
+  int count = 0;
+  for (; frame && count < MOST_WALKED; frame = FIELD(void *, frame, at->previous)) {
+    if (at->owner && FIELD(uint8_t, frame, at->owner) >= FIRST_INTERPRETER_OWNER) continue;
+    /* From 3.14 the lowest bit of a reference is a tag. */
+    char *code = (char *)(FIELD(rs_word, frame, at->code) & ~(rs_word)1);
+    if (!code || FIELD(void *, code, OBJECT_TYPE) != python.code_type) continue;
+    int offset = at->minor >= 11 ? FIELD(char *, frame, at->instruction) - code - at->code_bytes
+                                 : FIELD(int, frame, at->instruction) * (at->minor == 10 ? 2 : 1);
+    places[count++] = (place){code, offset};
+  }
+  return count;
+}
+
+rs_ref rs_python_frame(rs_thread *thread, rs_ref native) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (rs_unlikely(!thread->python)) {
+    pthread_once(&once, attach);
+    thread->python = rs_allocate(sizeof(rs_map));
+  }
+  /* mpi4py calls Finalize after the interpreter has gone. */
+  void *state = python.layout && python.is_initialised() ? python.this_thread() : NULL;
+  if (!state) return native;
+  place places[MOST_WALKED];
+  int count = walk(python.layout, state, places);
+  uint64_t key = count;
+  for (int at = 0; at < count; at++) {
+    uint64_t generation = __atomic_load_n(generation_of(places[at].code), __ATOMIC_RELAXED);
+    key = rs_mix(key + (rs_word)places[at].code, generation << 32 | (uint32_t)places[at].offset);
+  }
+  rs_map *cache = thread->python;
+  void **known = rs_map_find(cache, key | 1);
+  if (rs_likely(known)) return (rs_word)*known;
+  rs_ref frame = describe(places, count);
+  if (cache->used >= MOST_CACHED) rs_map_clear(cache);
+  *rs_map_place(cache, key | 1) = (void *)(rs_word)(frame ? frame : native);
+  return frame ? frame : native;
+}
