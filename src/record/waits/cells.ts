@@ -1,4 +1,6 @@
 /** What the estimate of waiting needs to know of one rank's cells. The reader fills one such view again and again. */
+import type { MpiFunction } from "../../model/profile.ts";
+import { cellRole } from "../layout/calls.ts";
 
 /** The first `length` entries of each column are valid. Times are in seconds. */
 export interface WaitCells {
@@ -37,4 +39,41 @@ export interface WaitCells {
   /** In: the cell's `waited` record, or 0. Out: its waiting, NaN where that is unknown. */
   readonly waitCount: Float64Array;
   readonly waitSeconds: Float64Array;
+}
+
+/** What the estimate needs to know of the whole job. */
+export interface WaitContext {
+  readonly ranks: number;
+  functionOf(path: number): MpiFunction;
+  /** The `host` of each rank, or -1 while it is unknown. */
+  readonly hostOf: Int32Array;
+  groupSize(group: number): number;
+}
+
+export function isCall(cells: WaitCells, cell: number): boolean {
+  return cells.role[cell] < cellRole.sentMessage;
+}
+
+/** A peer whose host is unknown is on one that has not been read yet, so not on this rank's. */
+export function isRemote(context: WaitContext, cells: WaitCells, cell: number): boolean {
+  const peer = cells.peer[cell];
+  return peer >= 0 && context.hostOf[peer] !== cells.host;
+}
+
+/** Visits a cell's calls in groups of like duration: its bands, and then those too fast for any band. */
+export function forEachLevel(cells: WaitCells, cell: number, visit: (count: number, each: number) => void): void {
+  let count = cells.count[cell];
+  let seconds = cells.seconds[cell];
+  for (let band = cells.firstBand[cell]; band >= 0; band = cells.nextBand[band]) {
+    if (cells.bandCount[band] > 0) visit(cells.bandCount[band], cells.bandSeconds[band] / cells.bandCount[band]);
+    count -= cells.bandCount[band];
+    seconds -= cells.bandSeconds[band];
+  }
+  if (count > 0) visit(count, Math.min(cells.slowSeconds, Math.max(0, seconds) / count));
+}
+
+export function slowCountOf(cells: WaitCells, cell: number): number {
+  let count = 0;
+  for (let band = cells.firstBand[cell]; band >= 0; band = cells.nextBand[band]) count += cells.bandCount[band];
+  return count;
 }

@@ -1,0 +1,101 @@
+/** What a collective costs on a rank that arrives last. */
+import { sizeClassOf } from "../../model/sizes.ts";
+import { fastestUnitSeconds, slowestUnitSeconds, unitsOf } from "./messages.ts";
+import { Timings, trusted } from "./timings.ts";
+
+/** How much slower than the ranks in another role or with another size a rank may be, and still be believed. */
+const leeway = { counterpart: 4, otherSize: 16 } as const;
+
+/** The calls of one collective that agree in size class and in being the root's or not. */
+export class CollectivePart {
+  readonly timings = new Timings();
+  readonly collective: Collective;
+  readonly root: boolean;
+  readonly sizeClass: number;
+  private calls = 0;
+  private bytes = 0;
+  private baseline: number | undefined;
+  private measured: number | undefined;
+
+  constructor(collective: Collective, root: boolean, sizeClass: number) {
+    this.collective = collective;
+    this.root = root;
+    this.sizeClass = sizeClass;
+  }
+
+  /** Notes the bytes that passed through a rank in `calls` calls. */
+  addBytes(calls: number, bytes: number): void {
+    this.calls += calls;
+    this.bytes += bytes;
+  }
+
+  /** Wait-free seconds for each unit of a call, once all ranks have been added; NaN with no baseline. */
+  unitSeconds(): number {
+    this.baseline ??= this.findBaseline();
+    return this.baseline;
+  }
+
+  private ownUnitSeconds(): number {
+    this.measured ??= this.timings.waitFree();
+    return this.measured;
+  }
+
+  private units(): number {
+    return unitsOf(1, this.bytes / this.calls);
+  }
+
+  /**
+   * A part that all members share holds the last arriver. Any other part may have waited in every call, as the root does
+   * for a late leaf, and is held against what the other parts of the collective cost.
+   */
+  private findBaseline(): number {
+    const { members, rooted, ranks } = this.collective;
+    const own = this.ownUnitSeconds();
+    if (!rooted && this.timings.ranks >= members) return own;
+    const baseline = this.heldAgainstOthers(own);
+    return ranks >= members || baseline <= this.collective.steps * slowestUnitSeconds ? baseline : Number.NaN;
+  }
+
+  private heldAgainstOthers(own: number): number {
+    const { members, parts } = this.collective;
+    const counterpart = parts.find((other) => other !== this && other.sizeClass === this.sizeClass);
+    if (counterpart) return trusted(own, this.boundFrom(counterpart), leeway.counterpart);
+    const others = parts.filter((other) => other !== this && other.timings.ranks < members);
+    return trusted(own, Math.min(...others.map((other) => this.boundFrom(other))), leeway.otherSize);
+  }
+
+  /** A call with fewer bytes costs at most what the larger one does, and a tree takes several steps. */
+  private boundFrom(other: CollectivePart): number {
+    const unit = Math.max(fastestUnitSeconds, other.ownUnitSeconds()) * Math.max(1, other.units() / this.units());
+    return other.root === this.root ? unit : unit * this.collective.steps;
+  }
+}
+
+/** One function on one communicator, wherever it is called from: ranks may meet in it from different lines. */
+export class Collective {
+  readonly parts: CollectivePart[] = [];
+  readonly members: number;
+  readonly rooted: boolean;
+  /** The depth of a tree over the members. */
+  readonly steps: number;
+  /** The members that have been seen to call it. */
+  ranks = 0;
+  private lastRank = -1;
+
+  constructor(members: number, rooted: boolean) {
+    this.members = members;
+    this.rooted = rooted;
+    this.steps = Math.max(1, Math.log2(members));
+  }
+
+  /** The calls of one rank must come together. */
+  partOf(rank: number, root: boolean, bytes: number): CollectivePart {
+    if (rank !== this.lastRank) this.ranks++;
+    this.lastRank = rank;
+    const sizeClass = sizeClassOf(Math.ceil(bytes));
+    for (const part of this.parts) if (part.sizeClass === sizeClass && part.root === root) return part;
+    const part = new CollectivePart(this, root, sizeClass);
+    this.parts.push(part);
+    return part;
+  }
+}

@@ -1,0 +1,86 @@
+/**
+ * What a point-to-point message costs when its partner is ready: latency plus bytes over bandwidth. Costs are kept in
+ * seconds per unit, where a message is one unit for its latency and one more for every `unitBytes`.
+ */
+import { lastSizeClass, maxBytesOf, sizeClassOf } from "../../model/sizes.ts";
+import { Timings, trusted } from "./timings.ts";
+
+/** About what a network moves during its own latency. */
+export const unitBytes = 4096;
+/** 16 GB/s. What seems faster was moved in the background, and says nothing about the cost of moving it. */
+export const fastestUnitSeconds = 0.25e-6;
+/** 1 ms of latency, or 4 MB/s. No network is slower, so calls that take longer are no baseline. */
+export const slowestUnitSeconds = 1e-3;
+/** Above this, MPI libraries hold a send until its receive is posted, so that both ends take equally long. */
+export const rendezvousBytes = 65536;
+
+export const sides = { send: 0, receive: 1, exchange: 2 } as const;
+export type Side = (typeof sides)[keyof typeof sides];
+
+export function unitsOf(messages: number, bytes: number): number {
+  return messages + bytes / unitBytes;
+}
+
+/** How much slower than another measure of the same transfer a call may be, and still be believed. */
+const leeway = { heldPartner: 1.5, eagerPartner: 4, overall: 4, overallForExchange: 16 } as const;
+/** A quarter of the calls must be as fast as a baseline, or one rank's worth: never just the single fastest. */
+const lowQuantile = 0.25;
+
+const classes = lastSizeClass + 1;
+
+function slotOf(side: Side, remote: boolean, sizeClass: number): number {
+  return (2 * side + Number(remote)) * classes + sizeClass;
+}
+
+/** Learns from all of its sample before it is first asked for a cost. `remote` means between hosts. */
+export class MessageCosts {
+  private readonly blocking = new Map<number, Timings>();
+  private readonly overall = [new Timings(), new Timings()];
+  private readonly blockingUnits = new Float64Array(2 * Object.keys(sides).length * classes).fill(-1);
+  private overallUnits: number[] | undefined;
+
+  /** Blocking calls that took `each` seconds for messages of `bytes`. */
+  learnCalls(rank: number, side: Side, remote: boolean, bytes: number, count: number, each: number): void {
+    const slot = slotOf(side, remote, sizeClassOf(Math.ceil(bytes)));
+    const timings = this.blocking.get(slot) ?? new Timings();
+    this.blocking.set(slot, timings);
+    timings.add(rank, count, each / unitsOf(1, bytes));
+  }
+
+  /**
+   * All of a rank's point-to-point time over all that it moved. Single Wait calls cannot serve, because any call may
+   * move any pending message: of several in a row, the first does the work and the others return at once.
+   */
+  learnRank(rank: number, remote: boolean, unitSeconds: number): void {
+    if (unitSeconds <= slowestUnitSeconds) this.overall[Number(remote)].add(rank, 1, unitSeconds);
+  }
+
+  /** Seconds per unit on the ranks that waited least; NaN with no baseline. */
+  unitSeconds(remote: boolean): number {
+    this.overallUnits ??= this.overall.map((timings) => Math.max(fastestUnitSeconds, timings.waitFree()));
+    const own = this.overallUnits[Number(remote)];
+    return Number.isNaN(own) ? this.overallUnits[Number(!remote)] : own;
+  }
+
+  /** Seconds for a blocking call that moves `bytes` (each way, for an exchange); NaN with no baseline. */
+  blockingSeconds(side: Side, remote: boolean, bytes: number): number {
+    const sizeClass = sizeClassOf(Math.ceil(bytes));
+    const slot = slotOf(side, remote, sizeClass);
+    if (this.blockingUnits[slot] < 0) this.blockingUnits[slot] = this.blockingUnit(side, remote, sizeClass);
+    return this.blockingUnits[slot] * unitsOf(1, bytes);
+  }
+
+  /** Where every call on one side waits, the other side is the late one, and its calls are free of waiting. */
+  private blockingUnit(side: Side, remote: boolean, sizeClass: number): number {
+    const measured = (end: Side): number => {
+      const unit = this.blocking.get(slotOf(end, remote, sizeClass))?.waitFree(lowQuantile) ?? Number.NaN;
+      return unit <= slowestUnitSeconds ? unit : Number.NaN;
+    };
+    const own = measured(side);
+    if (side === sides.exchange) return trusted(own, this.unitSeconds(remote), leeway.overallForExchange);
+    const partner = measured(side === sides.send ? sides.receive : sides.send);
+    if (Number.isNaN(partner)) return trusted(own, this.unitSeconds(remote), leeway.overall);
+    const held = maxBytesOf(sizeClass) > rendezvousBytes;
+    return trusted(own, Math.max(partner, fastestUnitSeconds), held ? leeway.heldPartner : leeway.eagerPartner);
+  }
+}

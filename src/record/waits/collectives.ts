@@ -1,0 +1,144 @@
+/**
+ * Waiting in collectives. The rank that arrives last may be any one of 100,000, so no sample will do: every rank's
+ * times are learned, its slow calls are set aside, and their waiting is worked out when all ranks have been read.
+ */
+import { Collective, type CollectivePart } from "../../analysis/waiting/collectives.ts";
+import { unitsOf } from "../../analysis/waiting/messages.ts";
+import { type Row, TableBuilder } from "../../model/table.ts";
+import { forEachLevel, type WaitCells, type WaitContext } from "./cells.ts";
+import { tolerance } from "./messages.ts";
+
+/** The slow calls of one cell. Counts stop at the largest 32-bit number. */
+const slowSchema = {
+  rank: "index",
+  path: "index",
+  count: "index",
+  /** Those that took over twice as long as the cell's fastest. */
+  longCount: "index",
+  seconds: "number",
+  /** Of each call. */
+  units: "number",
+  fastestSeconds: "number",
+} as const;
+
+type SlowCalls = Row<typeof slowSchema>;
+
+export interface Waited {
+  count: number;
+  seconds: number;
+}
+
+const mostCount = 2 ** 31 - 1;
+
+export class CollectiveWaits {
+  private readonly context: WaitContext;
+  /** For each function, its collectives by group; and the same for each path, which spares a look-up by name. */
+  private readonly byFunction = new Map<string, Map<number, Collective>>();
+  private readonly byPath: Map<number, Collective>[] = [];
+  private readonly slow = new TableBuilder(slowSchema);
+  private readonly slowParts: CollectivePart[] = [];
+  private readonly calls: SlowCalls = {
+    rank: 0,
+    path: 0,
+    count: 0,
+    longCount: 0,
+    seconds: 0,
+    units: 0,
+    fastestSeconds: 0,
+  };
+
+  constructor(context: WaitContext) {
+    this.context = context;
+  }
+
+  /** `cell` holds the time. `started` names the collective: the same cell, or for a Wait call the request's. */
+  add(cells: WaitCells, cell: number, started: number): void {
+    if (!(cells.count[cell] > 0)) return;
+    const part = this.partOf(cells, cell, started);
+    const calls = this.slowCallsOf(cells, cell);
+    part.addBytes(cells.count[cell], Math.max(cells.bytes[cell], cells.otherBytes[cell]));
+    forEachLevel(cells, cell, (count, each) => part.timings.add(cells.rank, count, each / calls.units));
+    if (calls.count === 0 || part.collective.members === 1) return;
+    const row = this.slow.append();
+    const { columns } = this.slow;
+    columns.rank[row] = cells.rank;
+    columns.path[row] = cells.path[cell];
+    columns.count[row] = Math.min(mostCount, calls.count);
+    columns.longCount[row] = Math.min(mostCount, calls.longCount);
+    columns.seconds[row] = calls.seconds;
+    columns.units[row] = calls.units;
+    columns.fastestSeconds[row] = calls.fastestSeconds;
+    this.slowParts.push(part);
+  }
+
+  /** Fills in a cell that was added before, once all ranks have been. */
+  revisit(cells: WaitCells, cell: number, started: number): void {
+    if (cells.firstBand[cell] < 0) return;
+    const part = this.partOf(cells, cell, started);
+    if (part.collective.members === 1) return;
+    const waited = waitingOf(part, this.slowCallsOf(cells, cell));
+    cells.waitCount[cell] = waited.count;
+    cells.waitSeconds[cell] = waited.seconds;
+  }
+
+  /** Visits the waiting of everything set aside, each rank's together. */
+  forEachWait(visit: (rank: number, path: number, waited: Waited) => void): void {
+    const { columns } = this.slow;
+    const { calls } = this;
+    for (let row = 0; row < this.slow.length; row++) {
+      calls.count = columns.count[row];
+      calls.longCount = columns.longCount[row];
+      calls.seconds = columns.seconds[row];
+      calls.units = columns.units[row];
+      calls.fastestSeconds = columns.fastestSeconds[row];
+      const waited = waitingOf(this.slowParts[row], calls);
+      if (waited.seconds !== 0) visit(columns.rank[row], columns.path[row], waited);
+    }
+  }
+
+  private partOf(cells: WaitCells, cell: number, started: number): CollectivePart {
+    const path = cells.path[started];
+    const group = cells.group[started];
+    const byGroup = this.byPath[path] ?? this.collectivesAt(path);
+    let collective = byGroup.get(group);
+    if (!collective) {
+      const { shape } = this.context.functionOf(path);
+      const members = group < 0 ? this.context.ranks : this.context.groupSize(group);
+      collective = new Collective(members, shape === "oneToAll" || shape === "allToOne");
+      byGroup.set(group, collective);
+    }
+    const root = collective.rooted && cells.peer[started] === cells.rank;
+    return collective.partOf(cells.rank, root, cells.bytes[cell] / cells.count[cell]);
+  }
+
+  private collectivesAt(path: number): Map<number, Collective> {
+    const { name, kind } = this.context.functionOf(path);
+    // A fence costs what its epoch moved, and Start may start anything, so these compare only within a path.
+    const key = kind === "oneSided" || kind === "start" ? String(path) : name;
+    const byGroup = this.byFunction.get(key) ?? new Map<number, Collective>();
+    this.byFunction.set(key, byGroup);
+    this.byPath[path] = byGroup;
+    return byGroup;
+  }
+
+  private slowCallsOf(cells: WaitCells, cell: number): SlowCalls {
+    const { calls } = this;
+    const { firstBand, nextBand, bandCount, bandSeconds } = cells;
+    calls.units = unitsOf(1, Math.max(cells.bytes[cell], cells.otherBytes[cell]) / cells.count[cell]);
+    calls.count = calls.longCount = calls.seconds = 0;
+    calls.fastestSeconds = cells.minSeconds[cell];
+    for (let band = firstBand[cell]; band >= 0; band = nextBand[band]) {
+      calls.count += bandCount[band];
+      calls.seconds += bandSeconds[band];
+      if (bandSeconds[band] > 2 * calls.fastestSeconds * bandCount[band]) calls.longCount += bandCount[band];
+    }
+    return calls;
+  }
+}
+
+function waitingOf(part: CollectivePart, calls: SlowCalls): Waited {
+  const baseline = part.unitSeconds() * calls.units;
+  const seconds = Math.max(0, calls.seconds - calls.count * baseline);
+  if (!(seconds > 0)) return { count: seconds, seconds };
+  return { count: calls.fastestSeconds > tolerance * baseline ? calls.count : Math.max(1, calls.longCount), seconds };
+}

@@ -1,0 +1,102 @@
+/** Waiting in one rank's point-to-point calls, and its share-out among the rank's peers. */
+import { type MessageCosts, sides, unitBytes, unitsOf } from "../../analysis/waiting/messages.ts";
+import type { FunctionKind } from "../../model/profile.ts";
+import { cellRole } from "../layout/calls.ts";
+import { isRemote, slowCountOf, type WaitCells, type WaitContext } from "./cells.ts";
+import type { Completions, Traffic } from "./traffic.ts";
+
+/** A call has waited when it took this many times its baseline. */
+export const tolerance = 1.4;
+
+/** Told of waiting at a call path for one peer; `sending` if that peer is a late receiver. */
+export type BlamePeer = (path: number, peer: number, sending: boolean, seconds: number) => void;
+
+export class MessageWaits {
+  private readonly context: WaitContext;
+  private readonly costs: MessageCosts;
+  private readonly traffic: Traffic;
+
+  constructor(context: WaitContext, costs: MessageCosts, traffic: Traffic) {
+    this.context = context;
+    this.costs = costs;
+    this.traffic = traffic;
+  }
+
+  /** Fills in the waiting of a cell of calls, which starts at 0. */
+  estimate(cells: WaitCells, cell: number, kind: FunctionKind, completions: Completions | undefined): void {
+    if (cells.role[cell] === cellRole.emptyPoll) {
+      cells.waitCount[cell] = cells.count[cell];
+      cells.waitSeconds[cell] = cells.seconds[cell];
+    } else if (cells.firstBand[cell] >= 0) {
+      this.fillAbove(cells, cell, this.baseline(cells, cell, kind, completions));
+    }
+  }
+
+  /** Polls also drive transfers, so a loop has waited only for the time beyond what its messages cost. */
+  discountPolls(cells: WaitCells, cell: number, completions: Completions): void {
+    const cost = completions.units * (this.costs.unitSeconds(completions.remote) || 0);
+    const beyond = 1 - Math.max(0, cost - completions.seconds) / completions.waitSeconds;
+    const kept = completions.messages === 0 && completions.others > 0 ? 0 : Math.max(0, beyond || 0);
+    cells.waitSeconds[cell] *= kept;
+    cells.waitCount[cell] = Math.round(cells.waitCount[cell] * kept);
+  }
+
+  /**
+   * Gives a path's waiting to the messages that it completed, by their time beyond their own cost. Where one call
+   * completes several, nothing says which came last, and the receives get the blame: most sends are done at once.
+   */
+  shareOut(cells: WaitCells, path: number, completions: Completions, blame: BlamePeer): void {
+    const { next } = this.traffic;
+    const singly = completions.messages <= completions.calls;
+    const unit = singly ? this.costs.unitSeconds(completions.remote) || 0 : 0;
+    const weightOf = (cell: number): number =>
+      Math.max(cells.seconds[cell] * 1e-6, cells.seconds[cell] - unit * unitsOf(cells.count[cell], cells.bytes[cell]));
+    let weights = 0;
+    let receiveWeights = 0;
+    for (let cell = completions.first; cell >= 0; cell = next[cell]) {
+      weights += weightOf(cell);
+      if (cells.role[cell] === cellRole.receivedMessage) receiveWeights += weightOf(cell);
+    }
+    if (weights === 0) return;
+    const blameAll = singly || receiveWeights === 0;
+    for (let cell = completions.first; cell >= 0; cell = next[cell]) {
+      const share = weightOf(cell) / weights;
+      const sending = cells.role[cell] !== cellRole.receivedMessage;
+      const calls = completions.waitCount * (singly ? share : cells.count[cell] / completions.calls);
+      cells.waitSeconds[cell] = completions.waitSeconds * share;
+      cells.waitCount[cell] = Math.min(cells.count[cell], Math.round(calls));
+      if (blameAll) blame(path, cells.peer[cell], sending, cells.waitSeconds[cell]);
+      else if (!sending) blame(path, cells.peer[cell], false, (cells.waitSeconds[cell] * weights) / receiveWeights);
+    }
+  }
+
+  /** Seconds that one call takes without waiting; infinite for calls that never wait. */
+  private baseline(cells: WaitCells, cell: number, kind: FunctionKind, completions: Completions | undefined): number {
+    const bytes = cells.bytes[cell] / cells.count[cell];
+    const remote = completions?.remote ?? isRemote(this.context, cells, cell);
+    const role = cells.role[cell];
+    if (kind === "probe") return this.costs.unitSeconds(remote) || cells.slowSeconds;
+    if (kind === "send" && role === cellRole.send) return this.costs.blockingSeconds(sides.send, remote, bytes);
+    if (role === cellRole.receive) return this.costs.blockingSeconds(sides.receive, remote, bytes);
+    if (!completions?.messages) return Number.POSITIVE_INFINITY;
+    if (kind === "exchange") return this.costs.blockingSeconds(sides.exchange, remote, bytes / 2);
+    if (kind !== "wait") return Number.POSITIVE_INFINITY;
+    // Receives are pending with their buffer's size, but the slow calls cannot have moved more than the rank did.
+    const pending = Math.min(bytes / unitBytes, (2 * this.traffic.units) / slowCountOf(cells, cell));
+    const oneWay = completions.units / (completions.sentUnits + completions.receivedUnits);
+    return this.costs.unitSeconds(remote) * oneWay * (pending + completions.messages / completions.calls);
+  }
+
+  private fillAbove(cells: WaitCells, cell: number, baseline: number): void {
+    let count = Number.isNaN(baseline) ? Number.NaN : 0;
+    let seconds = count;
+    for (let band = cells.firstBand[cell]; band >= 0; band = cells.nextBand[band]) {
+      const waitFree = cells.bandCount[band] * baseline;
+      if (!(cells.bandSeconds[band] > tolerance * waitFree)) continue;
+      count += cells.bandCount[band];
+      seconds += cells.bandSeconds[band] - waitFree;
+    }
+    cells.waitCount[cell] = count;
+    cells.waitSeconds[cell] = seconds;
+  }
+}
