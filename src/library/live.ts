@@ -1,1 +1,121 @@
-export {};
+/** Looking into a job while it runs, or after it stopped without finishing. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { explainSnapshot } from "../analysis/stuck/explain.ts";
+import type { StuckReport } from "../analysis/stuck/report.ts";
+import { ordinarySeconds } from "../analysis/stuck/verdict.ts";
+import { RankscopeError } from "../model/error.ts";
+import type { Watch } from "../model/progress.ts";
+import { findRun, type Job, onlyJob } from "../record/folder.ts";
+import { readSnapshot } from "../record/live/snapshot.ts";
+import type { Run } from "./open.ts";
+
+export type * from "../analysis/stuck/report.ts";
+
+/** Reading a job again is worth it only while one reading takes less than this. */
+const quickSeconds = 0.5;
+
+async function look(job: Job, watch: Watch = {}): Promise<StuckReport> {
+  return explainSnapshot(await readSnapshot(job, watch));
+}
+
+function pause(seconds: number, signal: AbortSignal | undefined): Promise<void> {
+  return sleep(1000 * seconds, undefined, { signal });
+}
+
+async function jobOf(run: Run | string): Promise<Job> {
+  const folder = typeof run === "string" ? await findRun(run) : null;
+  const job = typeof run === "string" ? folder && onlyJob(folder) : run.job;
+  if (job) return job;
+  throw new RankscopeError(
+    `${typeof run === "string" ? run : run.path} is not a run that rankscope recorded.`,
+    "Only those hold what each rank is doing. Name the folder that `rankscope run` made.",
+  );
+}
+
+/**
+ * Who waits for whom, now or when the job stopped. A running job that seems to be making progress is looked at again a
+ * moment later, in case its hang has only just begun.
+ */
+export async function stuck(run: Run | string, watch: Watch = {}): Promise<StuckReport> {
+  const started = performance.now();
+  const first = await look(await jobOf(run), watch);
+  const young = first.job === "running" && first.verdict === "progressing" && first.quietSeconds < ordinarySeconds;
+  if (!young || performance.now() - started > 1000 * quickSeconds) return first;
+  await pause(ordinarySeconds + quickSeconds - first.quietSeconds, watch.signal);
+  return look(await jobOf(run), watch);
+}
+
+/** A report for each MPI job of a run that has not finished. */
+export async function explainRun(folder: string): Promise<StuckReport[]> {
+  const reports: StuckReport[] = [];
+  for (const job of (await findRun(folder))?.jobs ?? []) reports.push(await look(job));
+  return reports.filter((report) => report.verdict !== "finished" && report.ranks.length > 0);
+}
+
+export interface StallOptions {
+  /** Ends the watch. */
+  readonly signal: AbortSignal;
+  /** How long no rank may enter or leave MPI before `onStall` is called, once. By default five minutes. */
+  readonly warnAfterSeconds?: number;
+  readonly onStall?: (report: StuckReport) => void;
+  /** How long a deadlock must have lasted before `onDeadlock` is called, which ends the watch. */
+  readonly stopAfterSeconds?: number;
+  readonly onDeadlock?: (report: StuckReport) => void;
+}
+
+const [leastPauseSeconds, mostPauseSeconds] = [0.3, 60];
+/** The watch spends at most this share of a processor on reading. */
+const mostLoad = 0.05;
+
+/** Watches the jobs of a run folder for a long silence or a deadlock. It never rejects. */
+export async function watchForStall(folder: string, options: StallOptions): Promise<void> {
+  const { signal, warnAfterSeconds = 300, onDeadlock } = options;
+  const stopAfterSeconds = (onDeadlock && options.stopAfterSeconds) ?? Number.POSITIVE_INFINITY;
+  let { onStall } = options;
+  let before = new Map<string, StuckReport>();
+  const finished = new Set<string>();
+  let readingSeconds = 0;
+  while (onStall || Number.isFinite(stopAfterSeconds)) {
+    const limit = Math.min(stopAfterSeconds, onStall ? warnAfterSeconds : Number.POSITIVE_INFINITY);
+    const usual = Math.max(leastPauseSeconds, Math.min(mostPauseSeconds, limit / 4));
+    await pause(Math.max(usual, readingSeconds / mostLoad), signal).catch(() => undefined);
+    const started = process.cpuUsage();
+    // What cannot be read now, say on a file system that hiccups, may be readable next time.
+    const reports = await lookAtUnfinished(folder, finished, signal).catch(() => new Map<string, StuckReport>());
+    const { user, system } = process.cpuUsage(started);
+    readingSeconds = (user + system) / 1e6;
+    if (signal.aborted) return;
+    for (const [name, report] of reports) {
+      if (report.job !== "running") continue;
+      if (hasStood(report, before.get(name), stopAfterSeconds)) return onDeadlock?.(report);
+      if (Math.max(report.quietSeconds, report.deadlockSeconds ?? 0) < warnAfterSeconds) continue;
+      onStall?.(report);
+      onStall = undefined;
+    }
+    before = reports;
+  }
+}
+
+async function lookAtUnfinished(
+  folder: string,
+  finished: Set<string>,
+  signal: AbortSignal,
+): Promise<Map<string, StuckReport>> {
+  const reports = new Map<string, StuckReport>();
+  signal.throwIfAborted();
+  for (const job of (await findRun(folder))?.jobs ?? []) {
+    if (finished.has(job.name)) continue;
+    const report = await look(job, { signal });
+    if (report.verdict === "finished") finished.add(job.name);
+    else reports.set(job.name, report);
+  }
+  return reports;
+}
+
+/** Ending a job cannot be undone, so it takes two readings, the second of newer data than the first. */
+function hasStood(report: StuckReport, before: StuckReport | undefined, seconds: number): boolean {
+  const [now, then] = [report.deadlockSeconds, before?.deadlockSeconds ?? null];
+  return (
+    now !== null && then !== null && now > then && now >= seconds && `${report.culprits}` === `${before?.culprits}`
+  );
+}

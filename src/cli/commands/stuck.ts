@@ -1,0 +1,19 @@
+import type { Command } from "commander";
+import { stuck } from "../../index.ts";
+import { screenOf } from "../../terminal/screen.ts";
+import { renderStuck } from "../../terminal/stuck.ts";
+import { watched } from "../progress.ts";
+
+export function define(command: Command): void {
+  command
+    .description("say who waits for whom in a job that hangs, or was killed")
+    .argument("<run>", "a run folder, live or not, or a packed run")
+    .option("--all", "show every group of ranks, caller and request")
+    .option("--json", "print the answer as JSON")
+    .action(async (path: string, options: { all?: boolean; json?: boolean }) => {
+      const report = await watched((watch) => stuck(path, watch));
+      process.stdout.write(
+        options.json ? `${JSON.stringify(report)}\n` : renderStuck(report, screenOf(process.stdout), options),
+      );
+    });
+}

@@ -1,0 +1,71 @@
+/** Reads what every rank of a job is doing. It only reads files, so the job is neither locked nor signalled. */
+import { constants } from "node:os";
+import type { Watch } from "../../model/progress.ts";
+import type { RankState, Snapshot } from "../../model/snapshot.ts";
+import { describeFunction } from "../../mpi/functions.ts";
+import type { Job, RunRecord } from "../folder.ts";
+import type { HostProcess } from "../host-file.ts";
+import { copySeconds } from "../liveness.ts";
+import { scanHosts } from "../scan.ts";
+import { resolveFrames } from "../symbols/frames.ts";
+import { RankReader } from "./ranks.ts";
+
+const mostRanks = 2 ** 24;
+const faults = ["SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT"] as const;
+
+export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapshot> {
+  const reader = new RankReader(job);
+  const states = new Map<number, RankState>();
+  const sizes = new Map<number, number>();
+  const copies: { copiedAt: number; seconds: number }[] = [];
+  let host = 0;
+  for await (const file of scanHosts(job.files, watch)) {
+    const now = Date.now() / 1000;
+    let unfinished = false;
+    for (const process of file.processes) {
+      const { rank, size } = identityOf(process);
+      if (!(rank >= 0 && rank < size && size <= mostRanks)) continue;
+      sizes.set(size, (sizes.get(size) ?? 0) + 1);
+      if (process.damaged || states.has(rank)) continue;
+      const state = reader.read(process, host, now);
+      states.set(rank, state);
+      unfinished ||= state.stage !== "finished";
+    }
+    if (unfinished && file.header?.staged)
+      copies.push({ copiedAt: file.header.copiedAt / 1e9, seconds: copySeconds(file) });
+    host++;
+  }
+  const [[size] = [0]] = [...sizes].sort((a, b) => b[1] - a[1]);
+  const ranks = Array.from({ length: size }, (_, rank) => states.get(rank) ?? null);
+  const { catalog, communicators, traffic } = reader;
+  const { frames } = await resolveFrames(job, catalog, [...Array(catalog.pathCount).keys()], watch);
+  const running = ranks.some((state) => state?.alive);
+  const ages = copies.map(({ copiedAt, seconds }) => (running ? Math.max(0, Date.now() / 1000 - copiedAt) : seconds));
+  return {
+    ranks,
+    functions: catalog.functionNames.map(describeFunction),
+    paths: frames.map((found, path) => ({ function: catalog.functionOf(path), frames: found })),
+    communicators: communicators.described,
+    sends: traffic.sends.finish(),
+    receipts: traffic.receipts.finish(),
+    collectiveCalls: traffic.collectiveCalls.finish(),
+    copySeconds: copies.reduce((most, { seconds }) => Math.max(most, seconds), 0),
+    dataAgeSeconds: ages.length > 0 ? ages.reduce((most, age) => Math.max(most, age)) : null,
+    crashSignal: crashSignalOf(job.launch),
+  };
+}
+
+/** Until Init returns, only the launcher knows a process's rank. */
+function identityOf({ info }: HostProcess): { rank: number; size: number } {
+  return info.size > 0 ? info : { rank: info.launcherRank, size: info.launcherSize };
+}
+
+/** Shells and Open MPI report a signal as 128 plus its number, and MPICH as the number alone. */
+function crashSignalOf(launch: RunRecord | null): string | null {
+  const status = launch?.exitStatus;
+  return (
+    faults.find((name) => [constants.signals[name], 128 + constants.signals[name]].includes(status ?? 0)) ??
+    faults.find((name) => name === launch?.signal) ??
+    null
+  );
+}

@@ -1,0 +1,84 @@
+/** Takes from the counters what tells who has sent, received or joined what. */
+import { collectiveCallSchema, receiptSchema, sendSchema } from "../../model/snapshot.ts";
+import { TableBuilder } from "../../model/table.ts";
+import { roleOf } from "../../mpi/functions.ts";
+import type { Catalog } from "../catalog.ts";
+import type { HostFile, HostProcess } from "../host-file.ts";
+import { cell, cellFlag, cellRole, path } from "../layout/calls.ts";
+import type { CommunicatorIndex } from "./communicators.ts";
+
+const { at } = cell;
+
+export class Traffic {
+  readonly sends = new TableBuilder(sendSchema);
+  readonly receipts = new TableBuilder(receiptSchema);
+  readonly collectiveCalls = new TableBuilder(collectiveCallSchema);
+  private readonly catalog: Catalog;
+  private readonly communicators: CommunicatorIndex;
+  private readonly isCollective: boolean[] = [];
+
+  constructor(catalog: Catalog, communicators: CommunicatorIndex) {
+    this.catalog = catalog;
+    this.communicators = communicators;
+  }
+
+  add(process: HostProcess): void {
+    const { file } = process;
+    const { rank, size } = process.info;
+    for (const ref of process.refs(cell)) {
+      const role = file.u8(ref, at.role);
+      const peer = file.i32(ref, at.peer);
+      const count = file.u64(ref, at.count);
+      if (count === 0 || file.u8(ref, at.flags) & cellFlag.failed) continue;
+      if (role === cellRole.call || role === cellRole.transfer) this.addCollective(file, ref, count);
+      else if (peer < 0 || peer >= size) continue;
+      else if (role === cellRole.send || role === cellRole.sentMessage) this.addSend(file, ref, rank, peer, count);
+      else if (role === cellRole.receive || role === cellRole.receivedMessage) this.addReceipt(peer, rank, count);
+    }
+  }
+
+  private addSend(file: HostFile, ref: number, from: number, to: number, count: number): void {
+    const row = this.sends.append();
+    const { columns } = this.sends;
+    columns.from[row] = from;
+    columns.to[row] = to;
+    columns.count[row] = count;
+    columns.tag[row] = file.i32(ref, at.via);
+    columns.communicator[row] = this.communicators.ofGroup(file, file.u32(ref, at.group));
+    columns.path[row] = this.catalog.pathId(file, file.u32(ref, at.path));
+    columns.bytes[row] = file.u64(ref, at.size);
+    columns.order[row] = file.u64(ref, at.other);
+  }
+
+  private addReceipt(from: number, to: number, count: number): void {
+    const row = this.receipts.append();
+    const { columns } = this.receipts;
+    columns.from[row] = from;
+    columns.to[row] = to;
+    columns.count[row] = count;
+  }
+
+  private addCollective(file: HostFile, ref: number, count: number): void {
+    const pathRef = file.u32(ref, at.path);
+    const called = file.holds(path, pathRef) ? this.catalog.functionId(file, file.u32(pathRef, path.at.function)) : -1;
+    if (called < 0) return;
+    this.isCollective[called] ??= roleOf(this.catalog.functionNames[called])?.kind === "collective";
+    if (!this.isCollective[called]) return;
+    const row = this.collectiveCalls.append();
+    const { columns } = this.collectiveCalls;
+    columns.communicator[row] = this.communicators.ofGroup(file, file.u32(ref, at.group));
+    columns.function[row] = called;
+    columns.count[row] = count;
+  }
+}
+
+/** The longest call that has returned on one `path` record of a process. */
+export function longestCallSeconds(process: HostProcess, pathRef: number): number {
+  const { file } = process;
+  let ticks = 0;
+  for (const ref of process.refs(cell)) {
+    if (file.u32(ref, at.path) !== pathRef || file.u8(ref, at.role) >= cellRole.sentMessage) continue;
+    ticks = Math.max(ticks, file.u64(ref, at.maxTicks));
+  }
+  return ticks * process.info.secondsPerTick;
+}

@@ -1,0 +1,117 @@
+/** Who waits for whom, as text. */
+import { nameSite, placeOf } from "../analysis/names.ts";
+import type { PendingSummary, StuckGroup, StuckReport, Verdict } from "../analysis/stuck/report.ts";
+import { counted, formatCount, formatSeconds } from "../analysis/units.ts";
+import { nameRanks } from "../model/ranges.ts";
+import { printable, shellWord } from "../model/text.ts";
+import { joinSections, paint, paragraph, type Screen, type Tone } from "./screen.ts";
+
+export const verdictTones: Record<Verdict, Tone> = {
+  deadlock: "bad",
+  waiting: "warning",
+  progressing: "good",
+  finished: "good",
+};
+
+const brief = { groups: 8, frames: 4, requests: 4, cycle: 10 };
+const whole = {
+  groups: Number.POSITIVE_INFINITY,
+  frames: Number.POSITIVE_INFINITY,
+  requests: Number.POSITIVE_INFINITY,
+  cycle: 64,
+};
+type Limits = typeof brief;
+
+export function renderStuck(report: StuckReport, screen: Screen, { all = false } = {}): string {
+  const limits = all ? whole : brief;
+  const groups = report.verdict === "finished" ? [] : report.groups;
+  const hidden = groups.slice(limits.groups);
+  const hiddenRanks = hidden.reduce((sum, group) => sum + group.ranks.length, 0);
+  const rest = `${counted(hiddenRanks, "more rank")} in ${counted(hidden.length, "place")}; see them with rankscope stuck --all.`;
+  return joinSections([
+    verdictLines(screen, report, limits),
+    report.hints.flatMap((hint) => paragraph(screen, hint, { lead: "→ ", leadTone: "accent" })),
+    ...groups.slice(0, limits.groups).map((group) => groupLines(screen, report, group, limits)),
+    hidden.length > 0 ? paragraph(screen, rest, { tone: "faint" }) : [],
+    report.notes.flatMap((note) => paragraph(screen, note, { lead: "Note: ", leadTone: "warning" })),
+  ]);
+}
+
+/** For the stderr of a job that is still running. */
+export function stallWarning(report: StuckReport, folder: string): string {
+  const what =
+    report.deadlockSeconds === null
+      ? `the job has made no MPI progress for ${formatSeconds(report.quietSeconds)}`
+      : `the job has been deadlocked for ${formatSeconds(report.deadlockSeconds)}`;
+  return `rankscope: ${what}. ${printable(report.summary)}\n  For more: rankscope stuck ${printable(shellWord(folder))}\n`;
+}
+
+export function verdictLabel({ verdict, job }: StuckReport): string {
+  return `${job === "gone" && verdict === "progressing" ? "Not stuck" : verdict[0].toUpperCase() + verdict.slice(1)}: `;
+}
+
+function verdictLines(screen: Screen, report: StuckReport, limits: Limits): string[] {
+  const { verdict, job, culprits, cycle } = report;
+  const steps = cycle.length > limits.cycle ? [...cycle.slice(0, limits.cycle - 1), "…", cycle.at(-1)] : cycle;
+  const fact = (lead: string, text: string): string[] => paragraph(screen, text, { lead, leadTone: "faint" });
+  return [
+    ...(job === "gone"
+      ? paragraph(screen, "The job is gone: it stopped without finishing. This was its last state.", { tone: "faint" })
+      : []),
+    ...paragraph(screen, report.summary, { lead: verdictLabel(report), leadTone: verdictTones[verdict] }),
+    ...(culprits.length > 0 ? fact("Culprits: ", `${nameRanks(culprits)} of ${formatCount(report.ranks.length)}`) : []),
+    ...(cycle.length > 2 ? fact("Cycle:    ", [...steps, cycle[0]].join(" → ")) : []),
+  ];
+}
+
+function groupLines(screen: Screen, report: StuckReport, group: StuckGroup, limits: Limits): string[] {
+  const { ranks, frames, requests, culprit } = group;
+  const item = (text: string, tone?: Tone): string[] => paragraph(screen, text, { lead: "    ", tone });
+  const more = (count: number, noun: string): string[] =>
+    count > 0 ? item(`and ${counted(count, noun)}`, "faint") : [];
+  const many = ranks.length > 8 ? ` (${formatCount(ranks.length)})` : "";
+  const title = `${nameRanks(ranks)}${many}: ${group.title}${durationOf(group)}`;
+  const awaited = awaitedBy(report, group);
+  return [
+    ...paragraph(screen, title, { lead: culprit ? "* " : "  ", leadTone: "bad", tone: culprit ? "bad" : "strong" }),
+    ...(group.detail ? item(group.detail) : []),
+    ...frames.slice(0, limits.frames).flatMap((frame, depth) => {
+      const lead = depth === 0 ? "    at " : "    called from ";
+      return paragraph(screen, placeOf(frame), { lead, leadTone: "faint", tone: depth === 0 ? "accent" : "faint" });
+    }),
+    ...more(frames.length - limits.frames, "more caller"),
+    ...requests.slice(0, limits.requests).flatMap((request) => requestLines(screen, request, ranks.length)),
+    ...more(requests.length - limits.requests, "more place"),
+    ...group.otherThreads.flatMap((place) => item(`another thread: ${place}`)),
+    ...(awaited ? [`    ${paint(screen, "faint", "waiting for")} ${awaited}`] : []),
+  ];
+}
+
+function durationOf({ minSeconds, maxSeconds, state }: StuckGroup): string {
+  if (maxSeconds === null || maxSeconds === 0) return "";
+  const [least, most] = [formatSeconds(minSeconds), formatSeconds(maxSeconds)];
+  const time = (minSeconds ?? 0) > 0.9 * maxSeconds ? most : `${least} to ${most}`;
+  return state === "dead" || state === "exited" ? `, ${time} later` : ` for ${time}`;
+}
+
+function requestLines(screen: Screen, request: PendingSummary, ranks: number): string[] {
+  const { count, detail, matched } = request;
+  const site = nameSite({ function: request.function ?? "a request", frames: request.frames });
+  const text = `${count > ranks ? `${formatCount(count)} × ` : ""}${site}${detail && `: ${detail}`}`;
+  return matched
+    ? paragraph(screen, text, { lead: "    under way: ", leadTone: "faint", tone: "faint" })
+    : paragraph(screen, text, { lead: "    pending: ", leadTone: "warning" });
+}
+
+/** Whom a group waits for, where its peers do not say so already. */
+function awaitedBy({ ranks }: StuckReport, group: StuckGroup): string {
+  if (/^(to|from) (?!any)/.test(group.detail)) return "";
+  const listed = new Set<number>();
+  let most = 0;
+  for (const rank of group.ranks) {
+    for (const other of ranks[rank].waitsFor) listed.add(other);
+    most = Math.max(most, ranks[rank].waitsForCount);
+  }
+  if (listed.size === 0) return "";
+  return most > listed.size ? `${counted(most, "rank")}, such as ${nameRanks([...listed])}` : nameRanks([...listed]);
+}
