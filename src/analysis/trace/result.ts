@@ -51,8 +51,8 @@ export interface TraceSummary {
   /** Calls in that time, with each poll counted. */
   readonly calls: number;
   readonly bytes: number;
-  /** The first thread whose events end early. The figures cover the run up to then. */
-  readonly stop: { readonly rank: number; readonly seconds: number; readonly reason: StopReason } | null;
+  /** Where events first end early, or too many messages lack their other half. The figures cover the run up to then. */
+  readonly stop: { readonly rank: number; readonly seconds: number; readonly reason: StopReason | "backlog" } | null;
   /** Ranks without a trace. Waiting for them is not counted. */
   readonly untracedRanks: number;
   readonly clock: TraceClock & {
@@ -82,7 +82,7 @@ export const tracedWaitSchema = {
   path: "index",
   /** Index into `waitKinds`. */
   kind: "flag",
-  /** -1 for a call that never returned. */
+  /** -1 for collectives, and calls that never returned. */
   peer: "index",
   count: "number",
   seconds: "number",

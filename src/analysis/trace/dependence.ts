@@ -1,0 +1,123 @@
+/** Decides, as a call ends, what it waited for and when it would have ended on an ideal network. */
+import { none, partKind, type Trace } from "../../model/trace.ts";
+import { type Attendance, type Lane, type Link, Message, type PlayedEvent } from "./lane.ts";
+import { type Rule, waitKind } from "./rules.ts";
+
+/** A call may or may not need a receiver or a bystander. It is taken not to have if that came this soon after it began, */
+const coincidenceSeconds = 1e-6;
+/** or adds less than this share to the wait for a partner that it surely needed. */
+const coincidenceShare = 0.1;
+
+/** The last of some partners to arrive. */
+class Latest {
+  at = 0;
+  lane = none;
+  kind = 0;
+  cause: Link = null;
+
+  offer(at: number, lane: number, kind: number, cause: Link): void {
+    if (at <= this.at) return;
+    this.at = at;
+    this.lane = lane;
+    this.kind = kind;
+    this.cause = cause;
+  }
+
+  /** Gives the part of the event that lay before the arrival. */
+  explain(event: PlayedEvent): void {
+    const span = event.end - event.start;
+    if (this.at <= event.start || span <= 0) return;
+    event.waitSeconds = event.seconds * Math.min(1, (this.at - event.start) / span);
+    event.waitKind = this.kind;
+    event.partner = this.lane;
+    event.partnerAt = this.at;
+    event.cause = this.cause;
+  }
+}
+
+export class Dependence {
+  private readonly needed = new Latest();
+  private readonly possible = new Latest();
+  private readonly rules: readonly Rule[];
+  private readonly trace: Trace;
+  private ideal = 0;
+  private missing = false;
+
+  constructor(trace: Trace, rules: readonly Rule[]) {
+    this.trace = trace;
+    this.rules = rules;
+  }
+
+  /** Looks at the partners of the lane's call. False if one that it cannot have ended without has not come yet. */
+  gather(lane: Lane): boolean {
+    const { parts, partCount, links } = lane.event;
+    this.needed.at = 0;
+    this.possible.at = 0;
+    this.ideal = lane.ideal;
+    this.missing = false;
+    for (let index = 0; index < partCount; index++) {
+      const link = links[index];
+      if (!link) continue;
+      const { kind, request } = parts[index];
+      const starts = kind === partKind.send || kind === partKind.post || kind === partKind.collective;
+      if (starts && request !== none) continue;
+      if (!(link instanceof Message)) this.meet(lane, link);
+      else if (kind === partKind.send || kind === partKind.complete) this.deliver(lane.event, link);
+      else this.receive(link);
+    }
+    return !this.missing;
+  }
+
+  /** After `gather`: corrects the call's end, and gives it and the polls before it their waiting. */
+  settle(lane: Lane): void {
+    const { event, polls } = lane;
+    const { needed, possible } = this;
+    event.end = Math.max(event.end, needed.at);
+    event.seconds = event.end - event.start;
+    const since = polls ? polls.start : event.start;
+    const added = possible.at - Math.max(needed.at, since);
+    const latest = added > coincidenceSeconds && added > coincidenceShare * (possible.at - since) ? possible : needed;
+    latest.explain(event);
+    if (polls) latest.explain(polls);
+    lane.ideal = this.ideal;
+  }
+
+  private receive(message: Message): void {
+    if (message.sender === none) {
+      this.missing = true;
+      return;
+    }
+    this.needed.offer(message.sentAt, message.sender, waitKind.lateSender, message);
+    this.ideal = Math.max(this.ideal, message.sentIdeal);
+  }
+
+  private deliver(event: PlayedEvent, message: Message): void {
+    if (message.receiver === none || message.receiverAt > event.end) return;
+    this.possible.offer(message.receiverAt, message.receiver, waitKind.lateReceiver, message);
+    if (message.rendezvous) this.ideal = Math.max(this.ideal, message.postedIdeal);
+  }
+
+  private meet(lane: Lane, attendance: Attendance): void {
+    const { meeting, root } = attendance;
+    const rule = this.rules[attendance.path];
+    const isRoot = root === lane.rank;
+    const strict =
+      rule.strict &&
+      (rule.isBarrier || attendance.receivedBytes > 0) &&
+      this.trace.communicators[meeting.communicator].remoteMembers.length === 0;
+    const needsAll = rule.needs === "all" || (rule.needs === "rootNeedsAll" && isRoot);
+    const needsRoot = rule.needs === "root" && !isRoot;
+    if (strict && meeting.arrived < meeting.expected && (needsAll || (needsRoot && meeting.root === none))) {
+      this.missing = true;
+      meeting.held.push(lane);
+    }
+    if (needsRoot && meeting.root !== none && (strict || meeting.rootAt <= lane.event.end)) {
+      this.needed.offer(meeting.rootAt, meeting.root, rule.waitKind, attendance);
+      this.ideal = Math.max(this.ideal, meeting.rootIdeal);
+    }
+    if (!(strict && needsAll) && meeting.latestAt > lane.event.end) return;
+    // Trees pass data through members that a rank does not need for their own sake.
+    (needsAll ? this.needed : this.possible).offer(meeting.latestAt, meeting.latest, rule.waitKind, attendance);
+    if (needsAll) this.ideal = Math.max(this.ideal, meeting.latestIdeal);
+  }
+}

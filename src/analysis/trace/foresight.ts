@@ -1,0 +1,52 @@
+import { any, type EventCursor, type Part, partKind, type TraceThread } from "../../model/trace.ts";
+
+export interface Envelope {
+  readonly peer: number;
+  readonly tag: number;
+}
+
+/** Whether only its completion tells which message a posted receive gets, if any. */
+export function isOpenEnded(post: Part, thread: TraceThread): boolean {
+  return post.peer === any || post.tag === any || thread.cancels;
+}
+
+/**
+ * Reads one rank's events ahead of the replay. Receives take their messages in the order of posting, but a wildcard
+ * names its source and tag only when it completes, which may be after later ones have.
+ */
+export class Foresight {
+  private readonly thread: TraceThread;
+  private readonly cursors: EventCursor[];
+  private readonly pending = new Set<number>();
+  private readonly outcomes = new Map<number, Envelope | null>();
+
+  constructor(threads: readonly TraceThread[]) {
+    this.thread = threads[0];
+    this.cursors = threads.map((thread) => thread.open()).filter((cursor) => cursor.next());
+  }
+
+  /** What an open-ended receive got; `null` if it was cancelled or never completed. Ask once for each. */
+  outcomeOf(request: number): Envelope | null {
+    while (this.cursors.length > 0 && !this.outcomes.has(request)) this.readEarliest();
+    const outcome = this.outcomes.get(request) ?? null;
+    this.outcomes.delete(request);
+    return outcome;
+  }
+
+  private readEarliest(): void {
+    const { cursors } = this;
+    let cursor = cursors[0];
+    for (const other of cursors) if (other.start < cursor.start) cursor = other;
+    for (let index = 0; index < cursor.partCount; index++) this.note(cursor.parts[index]);
+    if (!cursor.next()) cursors.splice(cursors.indexOf(cursor), 1);
+  }
+
+  private note(part: Part): void {
+    const { kind, request } = part;
+    if (kind === partKind.post) {
+      if (isOpenEnded(part, this.thread)) this.pending.add(request);
+    } else if ((kind === partKind.receive || kind === partKind.complete) && this.pending.delete(request)) {
+      this.outcomes.set(request, kind === partKind.receive ? { peer: part.peer, tag: part.tag } : null);
+    }
+  }
+}

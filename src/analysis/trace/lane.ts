@@ -1,0 +1,109 @@
+/** One thread of a trace while it is played. */
+import { type EventCursor, none, type Part, type TraceEvent, type TraceThread } from "../../model/trace.ts";
+
+/** A message, made by whichever comes first of its send and its receive. Lanes are `none` until their side has come. */
+export class Message {
+  /** From 1, in order of sending. */
+  id = 0;
+  sender = none;
+  sentAt = 0;
+  sentIdeal = 0;
+  sendPath = none;
+  bytes = 0;
+  /** Even an ideal network holds its sender until the receive is posted. */
+  rendezvous = false;
+  receiver = none;
+  postedIdeal = 0;
+  /** When the receive was posted, and later when the call that completed it began. */
+  receiverAt = 0;
+  /** The receive has completed, or was given up because its send never came. */
+  done = false;
+  /** In its channel: the next, and on the first, the last. */
+  next: Message | null = null;
+  last: Message = this;
+}
+
+/** One collective operation, as far as its members have reached it. */
+export class Meeting {
+  arrived = 0;
+  left = 0;
+  latest = none;
+  latestAt = 0;
+  latestIdeal = 0;
+  root = none;
+  rootAt = 0;
+  rootIdeal = 0;
+  /** Lanes that cannot leave before more have arrived. */
+  readonly held: Lane[] = [];
+  readonly ordinal: number;
+  readonly communicator: number;
+  readonly expected: number;
+
+  constructor(communicator: number, ordinal: number, expected: number) {
+    this.communicator = communicator;
+    this.ordinal = ordinal;
+    this.expected = expected;
+  }
+}
+
+/** One rank's part in a collective. */
+export interface Attendance {
+  readonly meeting: Meeting;
+  /** The call that began it. */
+  readonly path: number;
+  readonly root: number;
+  readonly sentBytes: number;
+  readonly receivedBytes: number;
+}
+
+export type Link = Message | Attendance | null;
+
+/** An event with corrected times and with what the other threads tell about it. */
+export class PlayedEvent implements TraceEvent {
+  kind = 0;
+  start = 0;
+  end = 0;
+  path = none;
+  region = none;
+  parts: readonly Part[] = [];
+  partCount = 0;
+  /** For each part, its message or collective. */
+  readonly links: Link[] = [];
+  /** Calls, and the time inside them: 1 and all of it, but for a run of polls. */
+  count = 1;
+  seconds = 0;
+  waitSeconds = 0;
+  /** These four hold if it waited: an index into `waitKinds`, the lane waited for, when that came, and for what. */
+  waitKind = 0;
+  partner = none;
+  partnerAt = 0;
+  cause: Link = null;
+}
+
+export class Lane {
+  /** Index into the trace's `threads`. */
+  readonly index: number;
+  readonly rank: number;
+  readonly thread: TraceThread;
+  readonly cursor: EventCursor;
+  readonly event = new PlayedEvent();
+  /** A run of polls is kept back, since only the call after it shows what it waited for. */
+  polls: PlayedEvent | null = null;
+  inside = false;
+  held = false;
+  /** How far it has been played, and that moment on an ideal network. */
+  reached: number;
+  ideal: number;
+  /** Its next turn, and its place in the schedule. */
+  due = 0;
+  slot = 0;
+
+  constructor(index: number, thread: TraceThread) {
+    this.index = index;
+    this.rank = thread.rank;
+    this.thread = thread;
+    this.cursor = thread.open();
+    this.reached = thread.start;
+    this.ideal = thread.start;
+  }
+}

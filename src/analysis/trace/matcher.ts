@@ -1,0 +1,211 @@
+/** Finds, as each call begins, the message or collective behind each of its parts. */
+import type { RankRange } from "../../model/profile.ts";
+import { none, type Part, partKind, type Trace, type TraceThread } from "../../model/trace.ts";
+import { Channels } from "./channels.ts";
+import { type Envelope, Foresight, isOpenEnded } from "./foresight.ts";
+import { type Attendance, type Lane, type Link, Meeting, Message } from "./lane.ts";
+import type { Rule } from "./rules.ts";
+
+/** POP's ideal network buffers smaller messages than this, unless they are sent synchronously. */
+const rendezvousBytes = 32 * 1024;
+const leastSweep = 2 ** 17;
+
+export function* membersOf(ranges: readonly RankRange[]): Generator<number> {
+  for (const { first, count, stride } of ranges) for (let at = 0; at < count; at++) yield first + at * stride;
+}
+
+class RankState {
+  readonly threads: TraceThread[] = [];
+  readonly requests = new Map<number, Link>();
+  sweepAt = leastSweep;
+  foresight: Foresight | undefined;
+}
+
+interface Meetings {
+  /** Members that have a trace. */
+  readonly expected: number;
+  readonly open: Map<number, Meeting>;
+}
+
+export class Matcher {
+  sends = 0;
+  matched = 0;
+  unmatchedReceives = 0;
+  private openMeetings = 0;
+  private readonly ranks: (RankState | undefined)[];
+  private readonly channels: Channels;
+  private readonly meetings: Meetings[] = [];
+  private readonly trace: Trace;
+  private readonly rules: readonly Rule[];
+  /** Called with the index of a lane that may be waiting for what has just come. */
+  private readonly wake: (lane: number) => void;
+
+  constructor(trace: Trace, rules: readonly Rule[], wake: (lane: number) => void) {
+    this.trace = trace;
+    this.rules = rules;
+    this.wake = wake;
+    this.channels = new Channels(trace.run.ranks);
+    this.ranks = new Array(trace.run.ranks).fill(undefined);
+    for (const thread of trace.threads) this.stateOf(thread.rank).threads.push(thread);
+  }
+
+  /** Messages and collectives that some side has begun and another has not. */
+  get backlog(): number {
+    return this.channels.queued + this.openMeetings;
+  }
+
+  begin(lane: Lane): void {
+    const { parts, partCount, links } = lane.event;
+    const rank = this.stateOf(lane.rank);
+    for (let index = 0; index < partCount; index++) links[index] = this.link(lane, rank, parts[index]);
+  }
+
+  /** The message that a probe found. Its send may have begun after the probe did, so ask when the probe ends. */
+  probed(lane: Lane, part: Part): Message | null {
+    if (!this.isTraced(part.peer, part)) return null;
+    return this.channels.peek(this.channels.between(part.peer, lane.rank, part.communicator), part.tag);
+  }
+
+  /** Gives the message back if its send is known. */
+  received(message: Message | null): Message | null {
+    if (message) message.done = true;
+    if (message && message.sender !== none) {
+      this.matched++;
+      return message;
+    }
+    this.unmatchedReceives++;
+    return null;
+  }
+
+  leave(meeting: Meeting): void {
+    if (++meeting.left < meeting.expected) return;
+    if (this.meetings[meeting.communicator].open.delete(meeting.ordinal)) this.openMeetings--;
+  }
+
+  private stateOf(rank: number): RankState {
+    this.ranks[rank] ??= new RankState();
+    return this.ranks[rank];
+  }
+
+  private isTraced(peer: number, part: Part): boolean {
+    return peer >= 0 && part.communicator !== none && this.ranks[peer] !== undefined;
+  }
+
+  private link(lane: Lane, rank: RankState, part: Part): Link {
+    switch (part.kind) {
+      case partKind.send:
+        return this.hold(rank, part, this.send(lane, part));
+      case partKind.post:
+        return this.hold(rank, part, this.postAhead(lane, rank, part));
+      case partKind.claim:
+        return this.hold(rank, part, this.post(lane, part, part));
+      case partKind.collective:
+        return this.hold(rank, part, this.attend(lane, part));
+      case partKind.receive:
+        return this.awaited(lane, part, this.release(rank, part));
+      case partKind.complete:
+        return this.release(rank, part);
+      default:
+        return null;
+    }
+  }
+
+  private hold(rank: RankState, part: Part, link: Link): Link {
+    if (part.request !== none && link && rank.requests.set(part.request, link).size > rank.sweepAt) this.sweep(rank);
+    return link;
+  }
+
+  private release(rank: RankState, part: Part): Link {
+    const link = part.request === none ? undefined : rank.requests.get(part.request);
+    if (link) rank.requests.delete(part.request);
+    return link ?? null;
+  }
+
+  /** A request that the program freed is never completed. Once its message has arrived it can hold nobody up. */
+  private sweep(rank: RankState): void {
+    for (const [request, link] of rank.requests)
+      if (link instanceof Message && link.done) rank.requests.delete(request);
+    rank.sweepAt = Math.max(leastSweep, 2 * rank.requests.size);
+  }
+
+  private send(lane: Lane, part: Part): Message | null {
+    this.sends++;
+    if (!this.isTraced(part.peer, part)) return null;
+    const message = this.channels.join(this.channels.between(lane.rank, part.peer, part.communicator), part.tag, true);
+    message.id = this.sends;
+    message.sender = lane.index;
+    message.sentAt = lane.event.start;
+    message.sentIdeal = lane.ideal;
+    message.sendPath = part.path;
+    message.bytes = part.sentBytes;
+    message.rendezvous = part.sentBytes >= rendezvousBytes || this.rules[part.path].synchronous;
+    if (message.receiver !== none) this.wake(message.receiver);
+    return message;
+  }
+
+  private postAhead(lane: Lane, rank: RankState, part: Part): Link {
+    let envelope: Envelope | null = part;
+    if (isOpenEnded(part, lane.thread)) {
+      rank.foresight ??= new Foresight(rank.threads);
+      envelope = rank.foresight.outcomeOf(part.request);
+    }
+    // Imrecv posts for a message that a probe has already claimed.
+    return rank.requests.get(part.request) ?? (envelope && this.post(lane, part, envelope));
+  }
+
+  private post(lane: Lane, part: Part, { peer, tag }: Envelope): Message | null {
+    if (!this.isTraced(peer, part)) return null;
+    const message = this.channels.join(this.channels.between(peer, lane.rank, part.communicator), tag, false);
+    message.receiver = lane.index;
+    message.receiverAt = lane.event.start;
+    message.postedIdeal = lane.ideal;
+    return message;
+  }
+
+  private awaited(lane: Lane, part: Part, posted: Link): Message | null {
+    if (!(posted instanceof Message)) return this.post(lane, part, part);
+    posted.receiver = lane.index;
+    posted.receiverAt = lane.event.start;
+    return posted;
+  }
+
+  private attend(lane: Lane, part: Part): Attendance | null {
+    const meeting = this.meetingOf(part);
+    if (!meeting) return null;
+    const { start } = lane.event;
+    if (start >= meeting.latestAt) {
+      meeting.latest = lane.index;
+      meeting.latestAt = start;
+    }
+    meeting.latestIdeal = Math.max(meeting.latestIdeal, lane.ideal);
+    if (part.peer === lane.rank) {
+      meeting.root = lane.index;
+      meeting.rootAt = start;
+      meeting.rootIdeal = lane.ideal;
+    }
+    if (++meeting.arrived === meeting.expected || part.peer === lane.rank) {
+      for (let held = meeting.held.pop(); held; held = meeting.held.pop()) this.wake(held.index);
+    }
+    return { meeting, path: part.path, root: part.peer, sentBytes: part.sentBytes, receivedBytes: part.receivedBytes };
+  }
+
+  private meetingOf({ communicator, tag: ordinal }: Part): Meeting | undefined {
+    if (communicator === none) return undefined;
+    this.meetings[communicator] ??= { expected: this.tracedMembers(communicator), open: new Map() };
+    const { expected, open } = this.meetings[communicator];
+    let meeting = open.get(ordinal);
+    if (!meeting && expected > 0) {
+      meeting = new Meeting(communicator, ordinal, expected);
+      open.set(ordinal, meeting);
+      this.openMeetings++;
+    }
+    return meeting;
+  }
+
+  private tracedMembers(communicator: number): number {
+    const { members, remoteMembers } = this.trace.communicators[communicator];
+    let count = 0;
+    for (const rank of membersOf([...members, ...remoteMembers])) if (this.ranks[rank]) count++;
+    return count;
+  }
+}

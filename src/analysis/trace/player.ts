@@ -1,0 +1,223 @@
+/**
+ * Plays all threads of a trace together, in order of time, so that whatever a call waited for has been seen when it
+ * ends. Where the clocks say otherwise, the call is held until its partner comes, and its end is moved.
+ */
+import { checkpoint, type Watch } from "../../model/progress.ts";
+import { eventKind, none, partKind, type Trace } from "../../model/trace.ts";
+import { Dependence } from "./dependence.ts";
+import { Lane, Message, PlayedEvent } from "./lane.ts";
+import { Matcher } from "./matcher.ts";
+import type { TraceSummary } from "./result.ts";
+import { type Rule, rulesOf, waitKind } from "./rules.ts";
+import { Schedule } from "./schedule.ts";
+
+/** A lane's events come in its own order. They are reused, so keep none. */
+export interface Listener {
+  /** Only its kind, start and path are settled. */
+  begin?(lane: Lane, event: PlayedEvent): void;
+  end(lane: Lane, event: PlayedEvent): void;
+}
+
+/** The most messages and collectives that may be half begun at once. */
+export const mostBacklog = 2_000_000;
+const turnsPerBatch = 2 ** 15;
+/** Far above the drift between the clocks of working hosts. */
+const mostDrift = 2e-4;
+
+export function lengthOf(trace: Trace): number {
+  return trace.threads.reduce((latest, thread) => Math.max(latest, thread.end), 0);
+}
+
+/** How long after a call's end its partner may still seem to come. One that has not by then is not in the trace. */
+function toleranceOf(trace: Trace): number {
+  const { method, uncertaintySeconds } = trace.clock;
+  if (method === "shared") return 1e-6;
+  if (uncertaintySeconds === null) return 1;
+  return 1e-3 + 2 * uncertaintySeconds + mostDrift * lengthOf(trace);
+}
+
+export class Player {
+  readonly lanes: readonly Lane[];
+  readonly matcher: Matcher;
+  /** The first reason to doubt that all events are there. Playing goes on, unless the backlog is the reason. */
+  stop: TraceSummary["stop"] = null;
+  correctedCalls = 0;
+  largestCorrectionSeconds = 0;
+  /** Playing ends when every lane has finished the calls that began by this time. A listener may lower it. */
+  until = Number.POSITIVE_INFINITY;
+  /** Whether playing ends at the first `stop`. */
+  wary = false;
+  private readonly schedule = new Schedule();
+  private readonly dependence: Dependence;
+  private readonly rules: readonly Rule[];
+  private readonly listener: Listener;
+  private readonly tolerance: number;
+  private readonly seconds: number;
+
+  constructor(trace: Trace, listener: Listener) {
+    this.listener = listener;
+    this.seconds = lengthOf(trace);
+    this.tolerance = toleranceOf(trace);
+    this.rules = rulesOf(trace);
+    this.lanes = trace.threads.map((thread, index) => new Lane(index, thread));
+    this.matcher = new Matcher(trace, this.rules, (index) => this.wake(this.lanes[index]));
+    this.dependence = new Dependence(trace, this.rules);
+    for (const lane of this.lanes) this.schedule.add(lane, 0);
+    for (const lane of this.lanes) this.advance(lane);
+  }
+
+  /** Plays to the end, and yields now and then so that the caller can write out what its listener has gathered. */
+  async *batches(watch: Watch, step: string): AsyncGenerator<void> {
+    for (let lane = this.schedule.first; lane; lane = this.schedule.first) {
+      await checkpoint(watch, step, lane.due, Math.min(this.seconds, this.until));
+      this.playBatch();
+      yield;
+    }
+  }
+
+  async play(watch: Watch, step: string): Promise<void> {
+    for await (const _ of this.batches(watch, step));
+  }
+
+  private playBatch(): void {
+    for (let turn = 0; turn < turnsPerBatch; turn++) {
+      const lane = this.schedule.first;
+      if (!lane) return;
+      if (lane.inside) this.leave(lane);
+      else if (lane.event.start > this.until || (this.wary && this.stop)) this.retire(lane);
+      else this.enter(lane);
+    }
+    const lane = this.schedule.first;
+    if (!lane || this.matcher.backlog <= mostBacklog) return;
+    this.stop ??= { rank: lane.rank, seconds: lane.due, reason: "backlog" };
+    this.until = Math.min(this.until, lane.due);
+  }
+
+  private advance(lane: Lane): void {
+    const { cursor, event } = lane;
+    lane.inside = false;
+    if (!cursor.next()) {
+      if (cursor.stop) this.stop ??= { rank: lane.rank, seconds: lane.reached, reason: cursor.stop };
+      this.retire(lane);
+      return;
+    }
+    event.kind = cursor.kind;
+    event.start = Math.max(cursor.start, lane.reached);
+    event.end = Math.max(cursor.end, event.start);
+    event.seconds = event.end - event.start;
+    event.path = cursor.path;
+    event.region = cursor.region;
+    event.parts = cursor.parts;
+    event.partCount = cursor.partCount;
+    event.waitSeconds = 0;
+    this.schedule.move(lane, event.start);
+  }
+
+  private retire(lane: Lane): void {
+    this.passPolls(lane);
+    this.schedule.remove(lane);
+  }
+
+  private enter(lane: Lane): void {
+    const { event } = lane;
+    lane.ideal += event.start - lane.reached;
+    lane.reached = event.end;
+    if (event.kind === eventKind.call) {
+      if (lane.polls && !this.rules[event.path].endsPolling) this.passPolls(lane);
+      if (!lane.polls) this.listener.begin?.(lane, event);
+      this.matcher.begin(lane);
+      lane.inside = true;
+      this.schedule.move(lane, event.end);
+      return;
+    }
+    this.passPolls(lane);
+    if (event.kind === eventKind.polls) this.keepPolls(lane);
+    else this.passAlone(lane);
+    this.advance(lane);
+  }
+
+  private leave(lane: Lane): void {
+    const { event } = lane;
+    const recordedEnd = event.end;
+    if (event.partCount > 0 && event.parts[0].kind === partKind.probe) {
+      event.links[0] = this.matcher.probed(lane, event.parts[0]);
+    }
+    if (!this.dependence.gather(lane) && !lane.held) {
+      lane.held = true;
+      this.schedule.move(lane, recordedEnd + this.tolerance);
+      return;
+    }
+    lane.held = false;
+    this.dependence.settle(lane);
+    if (event.end > recordedEnd) {
+      this.correctedCalls++;
+      this.largestCorrectionSeconds = Math.max(this.largestCorrectionSeconds, event.end - recordedEnd);
+    }
+    this.closeLinks(event);
+    lane.reached = event.end;
+    if (lane.polls) {
+      this.passPolls(lane);
+      this.listener.begin?.(lane, event);
+    }
+    this.listener.end(lane, event);
+    this.advance(lane);
+  }
+
+  private closeLinks({ parts, partCount, links }: PlayedEvent): void {
+    for (let index = 0; index < partCount; index++) {
+      const { kind, request } = parts[index];
+      const link = links[index];
+      if (kind === partKind.receive) links[index] = this.matcher.received(link as Message | null);
+      else if (link && !(link instanceof Message) && (kind === partKind.complete || request === none)) {
+        this.matcher.leave(link.meeting);
+      }
+    }
+  }
+
+  private wake(lane: Lane): void {
+    if (!lane.held) return;
+    lane.held = false;
+    this.schedule.move(lane, lane.event.end);
+  }
+
+  /** For regions, and calls that never returned, which no network would have shortened. */
+  private passAlone(lane: Lane): void {
+    const { event } = lane;
+    if (event.kind === eventKind.unfinished && this.rules[event.path].blocks) {
+      event.waitSeconds = event.seconds;
+      event.waitKind = waitKind.unfinished;
+      event.partner = none;
+      event.cause = null;
+    }
+    lane.ideal += event.seconds;
+    this.listener.begin?.(lane, event);
+    this.listener.end(lane, event);
+  }
+
+  private keepPolls(lane: Lane): void {
+    const { event } = lane;
+    const polls = new PlayedEvent();
+    polls.kind = event.kind;
+    polls.start = event.start;
+    polls.end = event.end;
+    polls.path = event.path;
+    polls.parts = event.parts.slice(0, event.partCount).map((part) => ({ ...part }));
+    polls.partCount = event.partCount;
+    polls.count = 0;
+    for (const part of polls.parts) {
+      polls.count += part.count;
+      polls.seconds += part.seconds;
+    }
+    polls.seconds = Math.min(polls.seconds, event.seconds);
+    lane.ideal += event.seconds - polls.seconds;
+    lane.polls = polls;
+  }
+
+  private passPolls(lane: Lane): void {
+    const { polls } = lane;
+    if (!polls) return;
+    lane.polls = null;
+    this.listener.begin?.(lane, polls);
+    this.listener.end(lane, polls);
+  }
+}

@@ -1,0 +1,48 @@
+/** What the replay needs to know about the function at the end of each call path. */
+import type { FunctionKind, MpiFunction } from "../../model/profile.ts";
+import type { Trace } from "../../model/trace.ts";
+import { waitKinds } from "./result.ts";
+
+export const waitKind = Object.fromEntries(waitKinds.map((kind, index) => [kind, index])) as Record<
+  (typeof waitKinds)[number],
+  number
+>;
+
+export interface Rule {
+  /** It does not return before a partner has come. */
+  readonly blocks: boolean;
+  /** It may end a loop of polls, which then waited for the same thing. */
+  readonly endsPolling: boolean;
+  readonly synchronous: boolean;
+  /** Collectives: an index into `waitKinds`. */
+  readonly waitKind: number;
+  /** Collectives: whose data a member needs. With `rootNeedsAll` the others need nobody's. */
+  readonly needs: "all" | "root" | "rootNeedsAll";
+  /** A member that receives any bytes cannot have left before all of those had come, whatever the clocks say. */
+  readonly strict: boolean;
+  readonly isBarrier: boolean;
+}
+
+const blockingKinds: readonly FunctionKind[] = ["send", "receive", "exchange", "probe", "wait", "collective"];
+
+function ruleOf({ name, kind, shape }: MpiFunction): Rule {
+  const rooted = shape === "oneToAll" || shape === "allToOne";
+  const isBarrier = /^MPI_I?barrier/i.test(name);
+  // In vector forms a member may exchange nothing with some of the others.
+  const uniform = !/[vw](_init)?(_c)?$/.test(name);
+  return {
+    blocks: blockingKinds.includes(kind),
+    endsPolling: kind === "poll" || kind === "wait",
+    synchronous: /^MPI_I?ssend/i.test(name),
+    waitKind: rooted ? waitKind.rooted : shape === "barrier" || !shape ? waitKind.barrier : waitKind.allToAll,
+    needs: shape === "oneToAll" ? "root" : shape === "allToOne" ? "rootNeedsAll" : "all",
+    strict: isBarrier || (uniform && (rooted || shape === "allToAll")),
+    isBarrier,
+  };
+}
+
+/** By call path. */
+export function rulesOf(trace: Trace): Rule[] {
+  const byFunction = trace.functions.map(ruleOf);
+  return trace.paths.map((path) => byFunction[path.function]);
+}

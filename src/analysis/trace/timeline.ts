@@ -1,0 +1,115 @@
+/** A window of a trace as the tables that a page draws. */
+import type { Watch } from "../../model/progress.ts";
+import { TableBuilder } from "../../model/table.ts";
+import {
+  type Timeline,
+  timelineCallSchema,
+  timelineMessageSchema,
+  timelineRegionSchema,
+  timelineSpanSchema,
+} from "../../model/timeline.ts";
+import { none, partKind, type Trace, type TraceWindow } from "../../model/trace.ts";
+import { Message, type PlayedEvent } from "./lane.ts";
+import { lengthOf } from "./player.ts";
+import type { Replay } from "./result.ts";
+import { bytesOf, peerOf, Screening, Selection, type Viewer } from "./window.ts";
+
+class Collector implements Viewer {
+  readonly calls = new TableBuilder(timelineCallSchema);
+  readonly regions = new TableBuilder(timelineRegionSchema);
+  readonly messages = new TableBuilder(timelineMessageSchema);
+  readonly screening: Screening;
+  shortened = false;
+  private readonly trace: Trace;
+  private readonly selection: Selection;
+  private readonly mostEvents: number;
+
+  constructor(trace: Trace, selection: Selection, mostEvents: number) {
+    this.trace = trace;
+    this.selection = selection;
+    this.mostEvents = mostEvents;
+    this.screening = new Screening(trace, selection, this);
+  }
+
+  call(place: number, event: PlayedEvent): void {
+    const row = this.calls.append();
+    const { lane, start, end, path, count, waitSeconds, peer, bytes } = this.calls.columns;
+    lane[row] = place;
+    start[row] = event.start;
+    end[row] = event.end;
+    path[row] = event.path;
+    count[row] = event.count;
+    waitSeconds[row] = event.waitSeconds;
+    peer[row] = peerOf(this.trace, event);
+    bytes[row] = bytesOf(event, "sentBytes") + bytesOf(event, "receivedBytes");
+    for (let index = 0; index < event.partCount; index++) {
+      const { kind, tag } = event.parts[index];
+      const link = event.links[index];
+      if (kind === partKind.receive && link instanceof Message) this.arrow(link, place, event.end, tag);
+    }
+    this.limit(event.end);
+  }
+
+  leave(lane: number, region: number, start: number, end: number, depth: number): void {
+    this.regions.add({ lane, region, start, end, depth });
+    this.limit(end);
+  }
+
+  private arrow(message: Message, place: number, time: number, messageTag: number): void {
+    const sender = this.selection.places[message.sender];
+    if (sender === none) return;
+    const row = this.messages.append();
+    const { fromLane, toLane, sent, received, bytes, tag } = this.messages.columns;
+    fromLane[row] = sender;
+    toLane[row] = place;
+    sent[row] = message.sentAt;
+    received[row] = time;
+    bytes[row] = message.bytes;
+    tag[row] = messageTag;
+  }
+
+  private limit(time: number): void {
+    const { player } = this.screening;
+    if (this.calls.length + this.regions.length < this.mostEvents || time >= player.until) return;
+    player.until = time;
+    this.shortened = true;
+  }
+}
+
+function criticalPathIn({ criticalSpans: spans }: Replay, selection: Selection, to: number): Timeline["criticalPath"] {
+  const shown = new TableBuilder(timelineSpanSchema);
+  for (let row = 0; row < spans.length && spans.start[row] < to; row++) {
+    const lane = selection.places[spans.thread[row]];
+    if (lane === none || spans.end[row] <= selection.from) continue;
+    shown.add({ lane, start: Math.max(selection.from, spans.start[row]), end: Math.min(to, spans.end[row]) });
+  }
+  return shown.finish();
+}
+
+/** `mostEvents` counts calls and regions, and is passed only by those under way when it is reached. */
+export async function timelineOf(
+  trace: Trace,
+  replay: Replay,
+  window: TraceWindow = {},
+  { mostEvents = 1_000_000, ...watch }: Watch & { readonly mostEvents?: number } = {},
+): Promise<Timeline> {
+  const selection = new Selection(trace, window);
+  const collector = new Collector(trace, selection, mostEvents);
+  const { screening } = collector;
+  await screening.player.play(watch, "Reading the timeline");
+  const { shortened } = collector;
+  const traceSeconds = lengthOf(trace);
+  const toSeconds = Math.min(traceSeconds, screening.player.until);
+  screening.finish();
+  return {
+    fromSeconds: selection.from,
+    toSeconds,
+    traceSeconds,
+    shortened,
+    lanes: selection.lanes.map((lane) => ({ rank: trace.threads[lane].rank, thread: trace.threads[lane].thread })),
+    calls: collector.calls.finish(),
+    regions: collector.regions.finish(),
+    messages: collector.messages.finish(),
+    criticalPath: criticalPathIn(replay, selection, toSeconds),
+  };
+}
