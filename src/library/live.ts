@@ -3,13 +3,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { explainSnapshot } from "../analysis/stuck/explain.ts";
 import type { StuckReport } from "../analysis/stuck/report.ts";
 import { ordinarySeconds } from "../analysis/stuck/verdict.ts";
-import { RankscopeError } from "../model/error.ts";
 import type { Watch } from "../model/progress.ts";
 import { findRun, type Job, onlyJob } from "../record/folder.ts";
-import { readSnapshot } from "../record/live/snapshot.ts";
+import { notRecorded, readSnapshot } from "../record/live/snapshot.ts";
 import type { Run } from "./open.ts";
 
 export type * from "../analysis/stuck/report.ts";
+export * from "./follow.ts";
 
 /** Reading a job again is worth it only while one reading takes less than this. */
 const quickSeconds = 0.5;
@@ -26,10 +26,7 @@ async function jobOf(run: Run | string): Promise<Job> {
   const folder = typeof run === "string" ? await findRun(run) : null;
   const job = typeof run === "string" ? folder && onlyJob(folder) : run.job;
   if (job) return job;
-  throw new RankscopeError(
-    `${typeof run === "string" ? run : run.path} is not a run that rankscope recorded.`,
-    "Only those hold what each rank is doing. Name the folder that `rankscope run` made.",
-  );
+  throw notRecorded(typeof run === "string" ? run : run.path);
 }
 
 /**

@@ -1,0 +1,89 @@
+/** Following a job as it runs. */
+import { readdirSync, statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { History, type Pulse, pulseOf, totalsOf } from "../analysis/live/pulse.ts";
+import type { LiveView } from "../analysis/live/view.ts";
+import { explainSnapshot } from "../analysis/stuck/explain.ts";
+import { RankscopeError } from "../model/error.ts";
+import type { Profile } from "../model/profile.ts";
+import { findRun, type Job, onlyJob, type RunFolder } from "../record/folder.ts";
+import { notRecorded, readSnapshot } from "../record/live/snapshot.ts";
+import { open } from "./open.ts";
+
+export type { Pulse, SitePulse } from "../analysis/live/pulse.ts";
+export type { LiveView } from "../analysis/live/view.ts";
+
+export interface FollowOptions {
+  /** Stops the following, with an AbortError. */
+  readonly signal?: AbortSignal;
+  /** The pause between two looks; by default 1. It grows for a job that takes long to read. */
+  readonly intervalSeconds?: number;
+}
+
+const leastWindowSeconds = 2;
+/** A rank that spent this much of the window in MPI may be stuck. */
+const stalledShare = 0.99;
+
+/**
+ * Looks at a run again and again until it has ended. The first pulse is that of the whole run so far, and so is the
+ * last. Of several jobs in one folder it follows one that is running.
+ */
+export async function* follow(path: string, { signal, intervalSeconds = 1 }: FollowOptions = {}): AsyncGenerator<LiveView> {
+  const ended = new Map<string, LiveView>();
+  const histories = new Map<string, History>();
+  for (;;) {
+    const started = performance.now();
+    const run = await findRunOrNothing(path);
+    let view: LiveView = { path, pulse: null, stuck: null };
+    for (const job of run?.jobs ?? []) {
+      if (!histories.has(job.name)) histories.set(job.name, new History());
+      view = ended.get(job.name) ?? (await lookAt(job, histories.get(job.name), intervalSeconds, signal));
+      if (!view.pulse || view.pulse.status === "running") break;
+      ended.set(job.name, view);
+    }
+    yield run?.jobs.length === 1 ? { ...view, path } : view;
+    if (run && ended.size === run.jobs.length && ended.size > 0 && !mayStartMore(run)) return;
+    await sleep(Math.max(1000 * intervalSeconds, 2 * (performance.now() - started)), undefined, { signal });
+  }
+}
+
+function mayStartMore({ launch, files }: RunFolder): boolean {
+  return !files.packed && launch !== null && launch.endedAt === null;
+}
+
+/** `null` for a folder that nothing has been written to yet. */
+async function findRunOrNothing(path: string): Promise<RunFolder | null> {
+  const run = await findRun(path);
+  if (run?.jobs.length === 0 && run.launch?.endedAt) onlyJob(run);
+  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  if (run || (isFolder && readdirSync(path).every((name) => name.startsWith(".")))) return run;
+  throw notRecorded(path);
+}
+
+async function lookAt(job: Job, history: History | undefined, interval: number, signal?: AbortSignal): Promise<LiveView> {
+  const profile = await profileOnceStarted(job, signal);
+  if (!profile) return { path: job.path, pulse: null, stuck: null };
+  const totals = totalsOf(profile);
+  // A window must hold a new copy from every host that stages its counters.
+  const window = Math.max(leastWindowSeconds, interval, 2 * (profile.run.dataAgeSeconds ?? 0));
+  const before = profile.run.status === "running" ? history?.add(performance.now() / 1000, totals, window) : undefined;
+  const pulse = pulseOf(profile, totals, before);
+  const stuck = looksStalled(pulse) ? explainSnapshot(await readSnapshot(job, { signal })) : null;
+  return { path: job.path, pulse, stuck };
+}
+
+async function profileOnceStarted(job: Job, signal?: AbortSignal): Promise<Profile | null> {
+  try {
+    return (await open(job.path, { signal })).profile;
+  } catch (error) {
+    if (!(error instanceof RankscopeError) || job.launch?.endedAt) throw error;
+    const { ranks } = await readSnapshot(job, { signal });
+    if (ranks.every((state) => !state || (state.alive && state.stage === "starting"))) return null;
+    throw error;
+  }
+}
+
+function looksStalled({ status, callsPerSecond, rankShares }: Pulse): boolean {
+  if (status !== "running") return status === "incomplete";
+  return callsPerSecond === 0 || rankShares.some((share) => !(share < stalledShare));
+}

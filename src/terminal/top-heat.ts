@@ -1,0 +1,79 @@
+/** Shares in MPI as colours and bars: a row for each of a few ranks, a map for thousands. */
+import { type HeatCell, heatCells, ranksPerCell } from "../analysis/live/heat.ts";
+import { formatCount, formatShare } from "../analysis/units.ts";
+import { bar, pad, paint, type Screen } from "./screen.ts";
+
+/** Height says the same as colour, so that neither is needed. */
+const heights = [..."▁▂▃▄▅▆▇█"];
+/** Of the 256-colour palette: blue for computing, through green and yellow, to red for all time in MPI. */
+const colours = [33, 38, 43, 113, 185, 214, 208, 203];
+const marks = { below: "▼", above: "▲" } as const;
+const noData = "·";
+const barColumnWidth = 38;
+
+function level(share: number): number {
+  return Math.min(heights.length - 1, Math.floor(share * heights.length));
+}
+
+function tint(screen: Screen, share: number, text: string): string {
+  return screen.colour && share >= 0 ? `\x1b[38;5;${colours[level(share)]}m${text}\x1b[39m` : text;
+}
+
+export function gauge(screen: Screen, share: number, width: number): string {
+  const filled = bar(share, width);
+  return tint(screen, share, filled) + paint(screen, "faint", noData.repeat(width - filled.length));
+}
+
+function glyph(screen: Screen, { share, outlier }: HeatCell): string {
+  if (outlier) return paint(screen, "strong", marks[outlier]);
+  return Number.isNaN(share) ? paint(screen, "faint", noData) : tint(screen, share, heights[level(share)]);
+}
+
+export function sparkline(screen: Screen, shares: readonly number[], width: number): string {
+  const cells = heatCells(shares, Math.max(1, Math.ceil(shares.length / width)));
+  return cells.map(({ share }) => glyph(screen, { share, outlier: null })).join("");
+}
+
+/** At most `rows` lines, and at least two. */
+export function rankLines(screen: Screen, shares: Float32Array, rows: number): string[] {
+  const columns = Math.max(1, Math.floor(screen.width / barColumnWidth));
+  return shares.length <= columns * rows
+    ? rankBars(screen, shares, shares.length <= 4 ? Math.ceil(shares.length / rows) : columns)
+    : heatMap(screen, shares, Math.max(1, rows - 1));
+}
+
+function rankBars(screen: Screen, shares: Float32Array, columns: number): string[] {
+  const rows = Math.ceil(shares.length / columns);
+  const labelWidth = String(shares.length - 1).length + 1;
+  const width = Math.min(60, Math.floor(screen.width / columns) - labelWidth - 9);
+  const lines = Array.from({ length: rows }, (): string[] => []);
+  shares.forEach((share, rank) => {
+    const label = paint(screen, "faint", pad(String(rank), labelWidth, "right"));
+    lines[rank % rows].push(`${label} ${gauge(screen, share, width)} ${pad(formatShare(share), 5, "right")}`);
+  });
+  return lines.map((cells) => cells.join("  "));
+}
+
+function heatMap(screen: Screen, shares: Float32Array, rows: number): string[] {
+  const labelWidth = String(shares.length - 1).length + 1;
+  // Whole tens make the first rank of each row a round number.
+  const perRow = 10 * Math.floor((screen.width - labelWidth - 1) / 10);
+  const perCell = ranksPerCell(shares.length, perRow * rows);
+  const cells = heatCells(shares, perCell);
+  const lines: string[] = [];
+  for (let start = 0; start < cells.length; start += perRow) {
+    const row = cells.slice(start, start + perRow).map((cell) => glyph(screen, cell));
+    lines.push(`${paint(screen, "faint", pad(String(start * perCell), labelWidth, "right"))} ${row.join("")}`);
+  }
+  const scale = heights.map((height, index) => tint(screen, index / heights.length, height)).join("");
+  const keys = [
+    perCell > 1 && `${formatCount(perCell)} ranks a cell`,
+    cells.some(({ outlier }) => outlier === "below") && `${marks.below} holds one far below`,
+    cells.some(({ outlier }) => outlier === "above") && `${marks.above} far above`,
+    cells.some(({ share }) => Number.isNaN(share)) && `${noData} no data`,
+  ].filter((key) => key !== false);
+  const room = screen.width - labelWidth - 17;
+  while (keys.join("   ").length + 3 > room && keys.length > 0) keys.pop();
+  const faint = (text: string): string => paint(screen, "faint", text);
+  return [...lines, `${" ".repeat(labelWidth)} ${faint("0%")} ${scale} ${faint(["100%", ...keys].join("   "))}`];
+}

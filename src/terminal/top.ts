@@ -1,0 +1,112 @@
+/** One frame of `top`. */
+import { extremes } from "../analysis/live/heat.ts";
+import type { Pulse, SitePulse } from "../analysis/live/pulse.ts";
+import type { LiveView } from "../analysis/live/view.ts";
+import { placeOf } from "../analysis/names.ts";
+import { counted, formatBytes, formatCount, formatSeconds, formatShare } from "../analysis/units.ts";
+import { printable } from "../model/text.ts";
+import { clip, heading, pad, paint, paragraph, type Screen, type Tone, textWidth } from "./screen.ts";
+import { verdictLabel, verdictTones } from "./stuck.ts";
+import { type Column, renderTable } from "./table.ts";
+import { gauge, rankLines, sparkline } from "./top-heat.ts";
+
+/** The lines of a snapshot that goes to a pipe. */
+const pipeHeight = 36;
+const mostVerdictLines = 3;
+const labelWidth = 8;
+
+const states: Record<Pulse["status"], readonly [string, Tone]> = {
+  running: ["running for", "good"],
+  complete: ["finished after", "accent"],
+  incomplete: ["gone after", "bad"],
+};
+
+export function waitingText(path: string): string {
+  return `Waiting for a job to start in ${path}: no rank has come out of MPI_Init yet.`;
+}
+
+/** At most `height` lines. */
+export function renderTop(view: LiveView, screen: Screen, height = pipeHeight): string[] {
+  const { pulse } = view;
+  if (!pulse) return paragraph(screen, waitingText(view.path)).slice(0, height);
+  const head = [
+    ...titleLines(screen, view.path, pulse),
+    "",
+    ...verdictLines(screen, view),
+    ...rateLines(screen, pulse),
+  ];
+  const room = height - head.length - 5;
+  const period = pulse.windowSeconds === null ? "whole run" : `last ${formatSeconds(pulse.windowSeconds)}`;
+  const ranks = rankLines(
+    screen,
+    pulse.rankShares,
+    Math.max(2, room - Math.min(pulse.sites.length, Math.floor(room / 2))),
+  );
+  const sites = pulse.sites.slice(0, Math.max(0, room - ranks.length));
+  return [
+    ...head,
+    "",
+    ...heading(screen, "Share in MPI by rank", period),
+    ...ranks,
+    ...(sites.length > 0
+      ? ["", ...heading(screen, "Busiest call sites", period), ...renderTable(screen, siteColumns, sites)]
+      : []),
+  ].slice(0, height);
+}
+
+function titleLines(screen: Screen, path: string, pulse: Pulse): string[] {
+  const [word, tone] = states[pulse.status];
+  const state = `${word} ${formatSeconds(pulse.wallSeconds)}`;
+  const name = clip(printable(path), screen.width - state.length - 2, "start");
+  const facts = [
+    `${counted(pulse.rankShares.length, "rank")} on ${counted(pulse.hosts, "host")}`,
+    ...(pulse.dataAgeSeconds === null ? [] : [`data up to ${formatSeconds(pulse.dataAgeSeconds)} old`]),
+    ...(pulse.command === null ? [] : [printable(pulse.command)]),
+  ];
+  return [
+    paint(screen, "strong", name) +
+      " ".repeat(screen.width - textWidth(name) - state.length) +
+      paint(screen, tone, state),
+    paint(screen, "faint", clip(facts.join(" · "), screen.width)),
+  ];
+}
+
+function verdictLines(screen: Screen, { stuck }: LiveView): string[] {
+  if (!stuck || (stuck.job === "running" && stuck.verdict === "progressing")) return [];
+  const lead = verdictLabel(stuck);
+  return [
+    ...paragraph(screen, stuck.summary, { lead, leadTone: verdictTones[stuck.verdict] }).slice(0, mostVerdictLines),
+    "",
+  ];
+}
+
+function rateLines(screen: Screen, pulse: Pulse): string[] {
+  const { mpiShare, rankShares, course, fileBytesPerSecond } = pulse;
+  const room = screen.width - labelWidth;
+  const line = (label: string, text: string): string => paint(screen, "faint", pad(label, labelWidth)) + text;
+  const ends = extremes(rankShares);
+  const at = (rank: number): string => `${formatShare(rankShares[rank])} (rank ${rank})`;
+  const spread = ends && rankShares.length > 1 ? `  least ${at(ends.least)}, most ${at(ends.most)}` : "";
+  const gaugeWidth = 16;
+  const fits = gaugeWidth + 6 + spread.length <= room;
+  const rates = [
+    `${formatCount(pulse.callsPerSecond)} calls/s`,
+    `sent ${formatBytes(pulse.sentBytesPerSecond)}/s`,
+    `received ${formatBytes(pulse.receivedBytesPerSecond)}/s`,
+    ...(fileBytesPerSecond > 0 ? [`files ${formatBytes(fileBytesPerSecond)}/s`] : []),
+  ];
+  const share = paint(screen, "strong", pad(formatShare(mpiShare), 5, "right"));
+  return [
+    line("In MPI", `${gauge(screen, mpiShare, gaugeWidth)} ${share}${fits ? paint(screen, "faint", spread) : ""}`),
+    ...(course.length > 1 ? [line("So far", sparkline(screen, course, room))] : []),
+    line("Rates", clip(rates.join("   "), room)),
+  ];
+}
+
+const siteColumns: readonly Column<SitePulse>[] = [
+  { title: "Time", text: (site) => pad(formatShare(site.share), 5, "right"), tone: () => "strong" },
+  { title: "Calls/s", text: (site) => formatCount(site.callsPerSecond), optional: 1 },
+  { title: "Bytes/s", text: (site) => pad(formatBytes(site.bytesPerSecond), 8, "right"), optional: 2 },
+  { title: "Call", text: (site) => site.function, align: "left", cut: "end" },
+  { title: "Where", text: (site) => placeOf(site.frames[0]), align: "left", cut: "end", tone: () => "accent" },
+];
