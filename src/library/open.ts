@@ -1,8 +1,12 @@
+import { basename } from "node:path";
 import type { DetailSource } from "../model/detail.ts";
 import { RankscopeError } from "../model/error.ts";
-import type { Profile } from "../model/profile.ts";
+import type { Note, Profile } from "../model/profile.ts";
 import type { Watch } from "../model/progress.ts";
-import type { Job } from "../record/folder.ts";
+import type { RecordedJob } from "../record/fold/fold.ts";
+import { findRun, onlyJob } from "../record/folder.ts";
+import { noJobs } from "../record/listing.ts";
+import { writeWhole } from "../system/output.ts";
 
 export interface OpenOptions extends Watch {
   /** Narrows the profile to the regions of this name and those inside them. */
@@ -15,10 +19,48 @@ export interface Run {
   /** `null` where the source holds nothing finer than the profile. */
   readonly detail: DetailSource | null;
   /** The recorded files; `null` for another tool's profile. */
-  readonly job: Job | null;
+  readonly job: RecordedJob | null;
 }
 
-/** Reads a run folder, one job of it, a packed run or another tool's profile. */
-export async function open(path: string, _options: OpenOptions = {}): Promise<Run> {
-  throw new RankscopeError(`${path} cannot be opened yet.`);
+/** Reads a run folder, a packed run, one job of either, or another tool's profile. */
+export async function open(path: string, options: OpenOptions = {}): Promise<Run> {
+  const run = await findRun(path);
+  if (run) {
+    const { foldJob } = await import("../record/fold/fold.ts");
+    return { path, ...(await foldJob(onlyJob(run), options.region ?? null, options)) };
+  }
+  const { importProfile } = await import("../formats/import.ts");
+  const profile = await importProfile(path, options);
+  if (options.region !== undefined) {
+    throw new RankscopeError(
+      `${path} holds no MPI calls by region.`,
+      "Only a run folder or a packed run can be narrowed.",
+    );
+  }
+  return { path, profile, detail: null, job: null };
+}
+
+/** A path for `open` for each MPI job of a run, in order of starting. Any other path is given back as it is. */
+export async function listJobs(path: string): Promise<string[]> {
+  return (await findRun(path))?.jobs.map((job) => job.path) ?? [path];
+}
+
+export interface PackOptions extends Watch {
+  readonly replace?: boolean;
+}
+
+/** Writes a run, with its symbols resolved, to one compressed file. The notes say which symbols were not to be had. */
+export async function pack(path: string, output: string, options: PackOptions = {}): Promise<Note[]> {
+  const run = await findRun(path);
+  if (!run) {
+    throw new RankscopeError(`${path} is not a run folder.`, "Only what `rankscope run` recorded can be packed.");
+  }
+  if (run.jobs.length === 0) throw noJobs(run);
+  const { writePack } = await import("../record/pack/write.ts");
+  const folder = basename(output).replace(/\.(tgz|tar\.gz)$/, "");
+  let notes: Note[] = [];
+  await writeWhole(output, options.replace ?? false, async (temporary) => {
+    notes = await writePack(run, temporary, /^\.*$/.test(folder) ? "run" : folder, options);
+  });
+  return notes;
 }

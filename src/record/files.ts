@@ -1,5 +1,5 @@
 /** A folder of a run, whether it lies on disk or inside a packed run. */
-import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { RankscopeError } from "../model/error.ts";
@@ -15,6 +15,8 @@ export interface Files {
   readonly path: string;
   /** A packed run cannot change, and its processes are gone. */
   readonly packed: boolean;
+  /** Whether reading has so far met a cut or damaged part of a packed run. */
+  isDamaged(): boolean;
   /** The files that are there now, by name. Hidden ones are still being written, and are left out. */
   list(): FileEntry[];
   folders(): string[];
@@ -38,14 +40,33 @@ export function readFully(descriptor: number, into: Uint8Array, position: number
   return done;
 }
 
+export function readAt(path: string, into: Uint8Array, position: number): number {
+  const descriptor = openSync(path, "r");
+  try {
+    return readFully(descriptor, into, position);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** `undefined` where nothing is there, also if the path leads through a file or a loop of links. */
+export function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR", "ELOOP"].includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
+    throw error;
+  }
+}
+
 /** Follows links. An entry may vanish while a job runs. */
 function entriesOf(path: string): { name: string; bytes: number; file: boolean; folder: boolean }[] {
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [];
+  if (!statOf(path)?.isDirectory()) return [];
   return readdirSync(path)
     .filter((name) => !name.startsWith("."))
     .sort()
     .flatMap((name) => {
-      const found = statSync(join(path, name), { throwIfNoEntry: false });
+      const found = statOf(join(path, name));
       return found ? [{ name, bytes: found.size, file: found.isFile(), folder: found.isDirectory() }] : [];
     });
 }
@@ -54,17 +75,11 @@ export function diskFiles(path: string): Files {
   return {
     path,
     packed: false,
+    isDamaged: () => false,
     list: () => entriesOf(path).filter((entry) => entry.file),
     folders: () => entriesOf(path).flatMap((entry) => (entry.folder ? [entry.name] : [])),
     folder: (name) => diskFiles(join(path, name)),
-    read(name, into, position) {
-      const descriptor = openSync(join(path, name), "r");
-      try {
-        return readFully(descriptor, into, position);
-      } finally {
-        closeSync(descriptor);
-      }
-    },
+    read: (name, into, position) => readAt(join(path, name), into, position),
     store: (name, text) => writeWhole(join(path, name), true, (file) => writeFile(file, text)).catch(() => undefined),
   };
 }

@@ -1,9 +1,9 @@
 /** Finds the run, and the job in it, that a path names. */
-import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { RankscopeError } from "../model/error.ts";
-import { diskFiles, type Files } from "./files.ts";
-import { type RunRecord, readRunRecord, runRecordName } from "./run-record.ts";
+import { diskFiles, type Files, statOf } from "./files.ts";
+import { firstProcess, noJobs, severalJobs } from "./listing.ts";
+import { type RunRecord, readRunRecord } from "./run-record.ts";
 import { hostEntries } from "./scan.ts";
 
 export { type RunRecord, writeRunRecord } from "./run-record.ts";
@@ -14,10 +14,12 @@ export const jobsFolder = "jobs";
 export interface Job {
   /** The name of its folder. */
   readonly name: string;
-  /** What to give to a command to open this job alone. */
+  /** What to give to a command to open this job: RUN, or among several RUN/1, RUN/2, ... in order of starting. */
   readonly path: string;
   readonly files: Files;
   readonly launch: RunRecord | null;
+  /** It is the run's only job, so the launch's command and exit status are its own. */
+  readonly alone: boolean;
 }
 
 export interface RunFolder {
@@ -28,30 +30,50 @@ export interface RunFolder {
   readonly jobs: readonly Job[];
 }
 
-/** What a run folder, packed run or job in either holds now; `null` for anything else. */
+/** What a run folder, a packed run or a job in either holds now; `null` for anything else. */
 export async function findRun(path: string): Promise<RunFolder | null> {
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return null;
-  const files = diskFiles(path);
-  if (hostEntries(files).length > 0) {
-    const parent = dirname(resolve(path));
-    const launch = basename(parent) === jobsFolder ? readRunRecord(diskFiles(dirname(parent))) : null;
-    return { path, files, launch, jobs: [{ name: basename(resolve(path)), path, files, launch }] };
-  }
-  if (!existsSync(join(path, runRecordName)) && !existsSync(join(path, jobsFolder))) return null;
-  const launch = readRunRecord(files);
-  const all = files.folder(jobsFolder);
-  const jobs = all
-    .folders()
-    .map((name) => ({ name, path: join(path, jobsFolder, name), files: all.folder(name), launch }))
-    .filter((job) => hostEntries(job.files).length > 0);
-  return { path, files, launch, jobs };
+  const [name, parent] = [basename(resolve(path)), dirname(resolve(path))];
+  const files = await filesAt(path);
+  const whole = files && runIn(files);
+  if (whole) return whole;
+  if (files && hostEntries(files).length === 0) return null;
+  const outer = await filesAt(basename(parent) === jobsFolder ? dirname(parent) : parent);
+  const run = outer && runIn(outer);
+  const job = run?.jobs.find((job, index) => (basename(parent) === jobsFolder ? job.name : `${index + 1}`) === name);
+  if (run && job) return { ...run, path, jobs: [{ ...job, path }] };
+  // A job's folder that was copied out of its run.
+  if (files) return { path, files, launch: null, jobs: [{ name, path, files, launch: null, alone: true }] };
+  if (!run || statOf(path)) return null;
+  const names = run.jobs.length > 1 ? `Its jobs are numbered 1 to ${run.jobs.length}.` : "Name the run itself.";
+  throw new RankscopeError(`${run.path} holds no job ${name}.`, names);
 }
 
 /** The run's only job. The error says why there is none, or lists them. */
 export function onlyJob(run: RunFolder): Job {
   if (run.jobs.length === 1) return run.jobs[0];
-  throw new RankscopeError(
-    `${run.path} holds ${run.jobs.length} MPI jobs.`,
-    run.jobs.map((job) => job.path).join("\n"),
-  );
+  throw run.jobs.length === 0 ? noJobs(run) : severalJobs(run);
+}
+
+async function filesAt(path: string): Promise<Files | null> {
+  const found = statOf(path);
+  if (found?.isFile()) return (await import("./pack/read.ts")).packedFiles(path);
+  return found?.isDirectory() ? diskFiles(path) : null;
+}
+
+function runIn(files: Files): RunFolder | null {
+  const launch = readRunRecord(files);
+  const all = files.folder(jobsFolder);
+  const names = all.folders().filter((name) => hostEntries(all.folder(name)).length > 0);
+  if (!launch && names.length === 0 && !files.packed && !files.folders().includes(jobsFolder)) return null;
+  const alone = names.length === 1;
+  const startOf = (name: string): number =>
+    (alone ? 0 : firstProcess(all.folder(name))?.info.originRealtime) || Number.MAX_VALUE;
+  const jobs = names
+    .map((name) => ({ name, start: startOf(name) }))
+    .sort((a, b) => a.start - b.start)
+    .map(({ name }, index) => {
+      const path = alone ? files.path : join(files.path, `${index + 1}`);
+      return { name, path, files: all.folder(name), launch, alone };
+    });
+  return { path: files.path, files, launch, jobs };
 }

@@ -172,9 +172,16 @@ export class HostFile {
   private findChunks(): void {
     const owners = new Map<number, HostProcess>();
     const step = hostFile.alignment / wordBytes;
+    let chunkEnd = (this.header?.headerBytes ?? 0) / wordBytes;
     for (let ref = step; ref * wordBytes + chunk.bytes <= this.bytes.length; ref = roundUp(ref + 1, step)) {
       if (this.u32(ref, 0) === 0) continue;
-      const owner = this.exact(ref, chunk.at.magic) === hostFile.chunkMagic ? this.ownerOf(ref, owners) : undefined;
+      if (this.exact(ref, chunk.at.magic) !== hostFile.chunkMagic) {
+        // Inside a chunk, this may be a record that was still being written.
+        this.damaged ||= ref >= chunkEnd;
+        continue;
+      }
+      chunkEnd = ref + this.u32(ref, chunk.at.bytes) / wordBytes;
+      const owner = this.ownerOf(ref, owners);
       if (owner) ref = this.findRecords(owner, ref) - 1;
     }
     for (const process of this.processes) process.damaged ||= process.chunks < process.info.chunks;

@@ -30,10 +30,13 @@ export function newerFormat(what: string, found: number, known: number): Ranksco
   );
 }
 
+export function runRecordText(record: Partial<RunRecord>): string {
+  return `${JSON.stringify({ format: runFormat, ...blank, ...record }, null, 2)}\n`;
+}
+
 /** Replaces the record atomically, so that a reader of a live run never sees half of it. */
 export function writeRunRecord(folder: string, record: Partial<RunRecord>): Promise<void> {
-  const text = `${JSON.stringify({ format: runFormat, ...blank, ...record }, null, 2)}\n`;
-  return writeWhole(join(folder, runRecordName), true, (temporary) => writeFile(temporary, text));
+  return writeWhole(join(folder, runRecordName), true, (temporary) => writeFile(temporary, runRecordText(record)));
 }
 
 /** `null` if there is no record. What is damaged in one is unknown: the counters do not depend on it. */

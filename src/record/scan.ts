@@ -7,8 +7,12 @@ import { HostFile } from "./host-file.ts";
 
 export const largestHostFile = 2 ** 32 - 2 ** 20;
 
+export function isHostFile(entry: FileEntry): boolean {
+  return entry.name.endsWith(".host");
+}
+
 export function hostEntries(files: Files): FileEntry[] {
-  return files.list().filter((entry) => entry.name.endsWith(".host"));
+  return files.list().filter(isHostFile);
 }
 
 /** Room for what a live job adds between the listing and the reading. */

@@ -1,0 +1,230 @@
+/** Folds a job's host files into a profile, one host at a time. */
+import { nameSite } from "../../analysis/names.ts";
+import type { DetailSource } from "../../model/detail.ts";
+import { leakSchema, type MpiFunction, type Profile } from "../../model/profile.ts";
+import { checkpoint, type Watch } from "../../model/progress.ts";
+import { TableBuilder } from "../../model/table.ts";
+import { describeFunction } from "../../mpi/functions.ts";
+import { Catalog } from "../catalog.ts";
+import type { Job } from "../folder.ts";
+import type { HostFile, HostProcess } from "../host-file.ts";
+import { processState } from "../layout/host.ts";
+import { RegionReader } from "../regions/reader.ts";
+import { resolveFrames } from "../symbols/frames.ts";
+import { WaitEstimator } from "../waits/estimator.ts";
+import { ActivityFold } from "./activity.ts";
+import { Cells } from "./cells.ts";
+import { clockOf } from "./clock.ts";
+import { Communicators } from "./communicators.ts";
+import { readDetail } from "./detail.ts";
+import { addLeaks } from "./leaks.ts";
+import { type MergedPaths, mergePaths, renumberRows } from "./merge.ts";
+import { type Losses, runNotes } from "./notes.ts";
+import { Ranks } from "./ranks.ts";
+import { runInfo } from "./run-info.ts";
+import { isRank, Survey } from "./survey.ts";
+import { Tables } from "./tables.ts";
+
+/** A job whose records can be matched with its profile. */
+export interface RecordedJob extends Job {
+  /** The profile's id of the `path` record at `ref`, or -1. */
+  pathOf(file: HostFile, ref: number): number;
+}
+
+export interface Folded {
+  readonly profile: Profile;
+  readonly detail: DetailSource;
+  readonly job: RecordedJob;
+}
+
+/** With a `region`, only what happened inside it is kept. */
+export async function foldJob(job: Job, region: string | null, watch: Watch): Promise<Folded> {
+  const fold = new Fold(job, await Survey.of(job, watch), region);
+  fold.learn();
+  const order = fold.survey.readingOrder();
+  for (const [done, index] of order.entries()) {
+    await checkpoint(watch, "Reading hosts", done, order.length);
+    fold.addHost(index);
+    if (done + 1 === fold.survey.sample.size) fold.tables.expect(fold.survey.growth());
+  }
+  return fold.finish(watch);
+}
+
+class Fold {
+  readonly survey: Survey;
+  readonly tables: Tables;
+  private readonly job: Job;
+  private readonly region: string | null;
+  private readonly regions: RegionReader;
+  private readonly catalog: Catalog;
+  private readonly functions: MpiFunction[] = [];
+  private readonly communicators: Communicators;
+  private readonly leaks = new TableBuilder(leakSchema);
+  private readonly losses: Losses = { damagedRanks: [], damagedFiles: [], doubledRanks: [], starting: 0 };
+  private readonly cells: Cells;
+  private readonly ranks: Ranks;
+  private readonly activity: ActivityFold;
+  private readonly waits: WaitEstimator;
+  /** For each rank seen so far, the index of its host file. */
+  private readonly hostOf: Int32Array;
+  private cellCount = 0;
+
+  constructor(job: Job, survey: Survey, region: string | null) {
+    const { ranks } = survey;
+    this.job = job;
+    this.survey = survey;
+    this.region = region;
+    this.regions = new RegionReader(region);
+    this.catalog = new Catalog(this.regions.nodeOf);
+    this.communicators = new Communicators(this.catalog, (path) => this.functionOf(path));
+    this.tables = new Tables(this.catalog, ranks);
+    this.cells = new Cells(this.catalog, this.communicators, ranks);
+    this.ranks = new Ranks(job, ranks);
+    this.activity = new ActivityFold(ranks);
+    this.hostOf = new Int32Array(ranks).fill(-1);
+    this.waits = new WaitEstimator({
+      ranks,
+      hostOf: this.hostOf,
+      functionOf: (path) => this.functionOf(path),
+      groupSize: (group) => this.communicators.sizeOf(group),
+    });
+  }
+
+  /** Finds from the sample what calls cost when nobody is late. */
+  learn(): void {
+    const sampled = [...this.survey.sample].map(([index, file]) => [index, this.ranksIn(file, index)] as const);
+    for (const [index, processes] of sampled) {
+      for (const process of processes) this.waits.learn(this.cellsOf(process, index));
+    }
+  }
+
+  addHost(index: number): void {
+    const { losses } = this;
+    const file = this.survey.read(index);
+    const processes = this.ranksIn(file, index);
+    const starting = file.processes.filter(
+      (process) => !isRank(process) && process.info.state !== processState.finished,
+    );
+    losses.starting += starting.length;
+    if (file.damaged || processes.length + starting.length < file.processes.length) losses.damagedFiles.push(file.name);
+    for (const process of processes) {
+      if (this.ranks.has(process.info.rank)) losses.doubledRanks.push(process.info.rank);
+      else this.addRank(process, index);
+    }
+  }
+
+  async finish(watch: Watch): Promise<Folded> {
+    const { catalog, job } = this;
+    const used = this.tables.paths.usedPaths();
+    const { frames, notes } = await resolveFrames(job, catalog, used, watch);
+    const merged = mergePaths(catalog, used, frames);
+    const profile = this.waits.settle(this.profile(merged, notes), merged.finalPath);
+    const finalPath = (path: number): number => merged.finalPath[path] ?? -1;
+    return {
+      profile,
+      detail: this.detail(finalPath),
+      job: { ...job, pathOf: (file, ref) => finalPath(catalog.pathId(file, ref)) },
+    };
+  }
+
+  private functionAt(id: number): MpiFunction {
+    this.functions[id] ??= describeFunction(this.catalog.functionNames[id]);
+    return this.functions[id];
+  }
+
+  private functionOf(path: number): MpiFunction {
+    return this.functionAt(this.catalog.functionOf(path));
+  }
+
+  private ranksIn(file: HostFile, index: number): HostProcess[] {
+    const processes = file.processes.filter((process) => this.survey.belongs(process));
+    for (const { info } of processes) this.hostOf[info.rank] = index;
+    return processes;
+  }
+
+  private cellsOf(process: HostProcess, index: number, clock = clockOf(this.job, process)): Cells {
+    this.cells.read(process, clock, index);
+    return this.cells;
+  }
+
+  /** Erases the cells outside the region asked for. */
+  private narrow(cells: Cells): Cells {
+    if (this.region === null) return cells;
+    for (let cell = 0; cell < cells.length; cell++) if (!this.regions.selects(cells.region[cell])) cells.erase(cell);
+    return cells;
+  }
+
+  private addRank(process: HostProcess, index: number): void {
+    const { rank, state } = process.info;
+    const clock = clockOf(this.job, process);
+    const cells = this.narrow(this.cellsOf(process, index, clock));
+    this.waits.estimate(cells);
+    this.tables.add(cells);
+    this.communicators.add(cells);
+    this.ranks.add(process, clock, cells);
+    const secondsInside = this.regions.addProcess(process, rank, clock.endTicks);
+    this.addRegionTraffic(cells);
+    if (this.region === null) this.activity.add(process, clock);
+    else this.ranks.narrow(cells, secondsInside);
+    if (state === processState.finished) addLeaks(this.leaks, process, this.catalog);
+    if (process.damaged || cells.damaged) this.losses.damagedRanks.push(rank);
+    this.cellCount += cells.length;
+  }
+
+  private addRegionTraffic(cells: Cells): void {
+    for (let cell = 0; cell < cells.length; cell++) {
+      if (cells.region[cell] < 0 || this.functionOf(cells.path[cell]).kind === "file") continue;
+      this.regions.addTraffic(cells.region[cell], cells.sentBytes(cell), cells.receivedBytes(cell));
+    }
+  }
+
+  private profile(merged: MergedPaths, symbolNotes: Profile["notes"]): Profile {
+    const { catalog, tables, ranks } = this;
+    // The files of a running job change while they are read, which looks like damage.
+    const losses = ranks.alive ? { ...this.losses, damagedRanks: [], damagedFiles: [] } : this.losses;
+    const functions = catalog.functionNames.map((_, id) => this.functionAt(id));
+    const paths = tables.paths.figures(merged.sources).map((figures, id) => ({
+      function: catalog.functionOf(merged.sources[id][0]),
+      frames: merged.frames[id],
+      region: catalog.regionOfPath(merged.sources[id][0]),
+      ...figures,
+    }));
+    renumberRows(tables.pathRanks, merged);
+    renumberRows(this.leaks, merged);
+    const regionParts = this.regions.finish();
+    return {
+      ...ranks.parts(),
+      ...regionParts,
+      run: runInfo(ranks, losses, this.region),
+      notes: [...runNotes(ranks, losses), ...regionParts.notes, ...symbolNotes],
+      waits: null,
+      functions,
+      paths,
+      calls: tables.calls.finish(),
+      pathRanks: tables.pathRanks.finish(),
+      peers: tables.peers.finish(),
+      sizes: tables.sizes.finish(),
+      leaks: this.leaks.finish(),
+      communicators: this.communicators.finish(merged.finalPath, (id) =>
+        nameSite({ function: functions[paths[id].function].name, frames: paths[id].frames }),
+      ),
+      activity: this.activity.finish(ranks.startedAt),
+    };
+  }
+
+  private detail(finalPath: (path: number) => number): DetailSource {
+    return () =>
+      readDetail({
+        survey: this.survey,
+        files: this.ranks.files,
+        cellsPerRank: this.cellCount / this.ranks.recorded,
+        cellsOf: (process, index) => {
+          this.waits.revisit(this.narrow(this.cellsOf(process, index)));
+          return this.cells;
+        },
+        finalPath,
+        functionOf: (path) => this.catalog.functionOf(path),
+        partnersOf: (group) => this.communicators.partnersOf(group),
+      });
+  }
+}

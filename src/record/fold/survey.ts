@@ -1,0 +1,111 @@
+/** A first look at a job through a bounded sample of its hosts. */
+import { RankscopeError } from "../../model/error.ts";
+import { checkpoint, type Watch } from "../../model/progress.ts";
+import type { FileEntry } from "../files.ts";
+import type { Job } from "../folder.ts";
+import type { HostFile, HostProcess } from "../host-file.ts";
+import { isAlive } from "../liveness.ts";
+import { hostEntries, readHostFile } from "../scan.ts";
+
+export const mostRanks = 2 ** 21;
+const sampleRanks = 512;
+const sampleBytes = 2 ** 26;
+
+/** Whether a process got through Init, and its record makes sense. */
+export function isRank({ info }: HostProcess): boolean {
+  const ticking = info.secondsPerTick > 1e-12 && info.secondsPerTick < 1e-5;
+  return info.rank >= 0 && info.rank < info.size && info.initLeft > 0 && ticking;
+}
+
+/** 0, then the middle, then the quarters and so on, so that the sample is evenly spaced wherever it stops. */
+function* spaced(count: number): Generator<number> {
+  if (count > 0) yield 0;
+  for (let step = 2 ** Math.ceil(Math.log2(count)); step > 1; step /= 2) {
+    for (let index = step / 2; index < count; index += step) yield index;
+  }
+}
+
+/** The host files of a job. Those of the sample are kept, so a small job is read once, also while it changes. */
+export class Survey {
+  readonly entries: readonly FileEntry[];
+  /** By index into `entries`. */
+  readonly sample = new Map<number, HostFile>();
+  /** The size of the world. */
+  ranks = 0;
+  private readonly job: Job;
+  private spare: ArrayBufferLike | undefined;
+
+  private constructor(job: Job) {
+    this.job = job;
+    this.entries = hostEntries(job.files);
+  }
+
+  static async of(job: Job, watch: Watch): Promise<Survey> {
+    const survey = new Survey(job);
+    const votes = new Map<number, number>();
+    const seen = { ranks: 0, bytes: 0, starting: 0, alive: false };
+    for (const index of spaced(survey.entries.length)) {
+      if (seen.ranks >= sampleRanks || seen.bytes >= sampleBytes) break;
+      await checkpoint(watch, "Reading hosts", 0, survey.entries.length);
+      const file = readHostFile(job.files, survey.entries[index]);
+      const ranks = file.processes.filter(isRank);
+      for (const { info } of ranks) votes.set(info.size, (votes.get(info.size) ?? 0) + 1);
+      if (ranks.length > 0) {
+        survey.sample.set(index, file);
+        seen.ranks += ranks.length;
+        seen.bytes += file.bytes.length;
+      } else {
+        seen.starting += file.processes.filter(({ info }) => info.rank === -1).length;
+        seen.alive ||= file.processes.some((process) => isAlive(job, process));
+      }
+    }
+    if (votes.size === 0) throw noRanks(job, seen.starting, seen.alive);
+    // A vote, so that one damaged record does not decide how much memory is taken.
+    [[survey.ranks]] = [...votes].sort(([a, forA], [b, forB]) => forB - forA || a - b);
+    if (survey.ranks > mostRanks) {
+      throw new RankscopeError(`${job.path} has ${survey.ranks} ranks, and at most ${mostRanks} can be read.`);
+    }
+    return survey;
+  }
+
+  /** The sample comes first, in the order of the listing, since it tells how large the tables will be. */
+  readingOrder(): number[] {
+    const all = [...this.entries.keys()];
+    return [...all.filter((index) => this.sample.has(index)), ...all.filter((index) => !this.sample.has(index))];
+  }
+
+  /** A generous guess at how many times the sample the whole job is. */
+  growth(): number {
+    const all = this.entries.reduce((sum, entry) => sum + entry.bytes, 0);
+    const sampled = [...this.sample.values()].reduce((sum, file) => sum + file.bytes.length, 0);
+    return all > sampled ? (1.5 * all) / sampled : 1;
+  }
+
+  /** A file outside the sample is valid only until the next is read. */
+  read(index: number): HostFile {
+    const kept = this.sample.get(index);
+    if (kept) return kept;
+    const file = readHostFile(this.job.files, this.entries[index], this.spare);
+    this.spare = file.bytes.buffer;
+    return file;
+  }
+
+  belongs(process: HostProcess): boolean {
+    return isRank(process) && process.info.size === this.ranks;
+  }
+}
+
+function noRanks(job: Job, starting: number, alive: boolean): RankscopeError {
+  if (alive)
+    return new RankscopeError(`No rank of ${job.path} has returned from MPI_Init yet.`, "Try again in a moment.");
+  if (starting === 0) {
+    return new RankscopeError(
+      `${job.path} holds no readable rank: its host files are empty or damaged.`,
+      "The job may have been killed as it started, its disk may have been full, or the files were copied only in part.",
+    );
+  }
+  return new RankscopeError(
+    `No rank of ${job.path} returned from MPI_Init, though ${starting} entered it.`,
+    "MPI failed or hung while starting. See the job's own output, and check that the launcher belongs to the program's MPI.",
+  );
+}

@@ -1,0 +1,91 @@
+/** Writes a packed run, a few blocks at a time. */
+import { createWriteStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import type { Note } from "../../model/profile.ts";
+import { checkpoint, type Watch } from "../../model/progress.ts";
+import { Catalog } from "../catalog.ts";
+import type { FileEntry, Files } from "../files.ts";
+import { type Job, jobsFolder, type RunFolder } from "../folder.ts";
+import { path } from "../layout/calls.ts";
+import { runRecordName, runRecordText } from "../run-record.ts";
+import { isHostFile, readHostFile, scanHosts } from "../scan.ts";
+import { resolveFrames } from "../symbols/frames.ts";
+import { symbolsName, symbolsText } from "../symbols/store.ts";
+import { blockBytes, type Label, packBlock } from "./block.ts";
+import { tarEnd, tarHeader, tarPadding } from "./tar.ts";
+
+interface Member {
+  readonly name: string;
+  readonly bytes: number;
+  slice(start: number, end: number): Buffer;
+}
+
+/** As many as Node has threads for zlib. */
+const blocksAtOnce = 4;
+
+function inMemory(name: string, data: Buffer): Member {
+  return { name, bytes: data.length, slice: (start, end) => data.subarray(start, end) };
+}
+
+/** A host file is read in one go, as a running job may replace it at any moment. Traces only grow, and may be huge. */
+function memberOf(files: Files, entry: FileEntry, name: string): Member {
+  if (isHostFile(entry)) return inMemory(name, readHostFile(files, entry).bytes);
+  const slice = (start: number, end: number): Buffer => {
+    const data = Buffer.alloc(end - start);
+    files.read(entry.name, data, start);
+    return data;
+  };
+  return { name, bytes: entry.bytes, slice };
+}
+
+async function allSymbols(job: Job, watch: Watch, notes: Note[]): Promise<Buffer> {
+  const catalog = new Catalog();
+  for await (const file of scanHosts(job.files, watch)) {
+    for (const process of file.processes) for (const ref of process.refs(path)) catalog.pathId(file, ref);
+  }
+  const resolved = await resolveFrames(job, catalog, [...new Array(catalog.pathCount).keys()], watch);
+  notes.push(...resolved.notes);
+  return Buffer.from(symbolsText(resolved.symbols));
+}
+
+async function* membersOf(run: RunFolder, watch: Watch, notes: Note[]): AsyncGenerator<Member> {
+  // Of a script with several jobs, one packed alone must not pass for the whole command.
+  const whole = run.jobs.length > 1 || run.jobs[0].alone;
+  const launch = whole ? run.launch : { ...run.launch, command: null, exitStatus: null };
+  yield inMemory(runRecordName, Buffer.from(runRecordText(launch ?? {})));
+  for (const job of run.jobs) {
+    const folder = `${jobsFolder}/${job.name}`;
+    yield inMemory(`${folder}/${symbolsName}`, await allSymbols(job, watch, notes));
+    const entries = job.files.list().filter((entry) => entry.name !== symbolsName);
+    for (const [index, entry] of entries.entries()) {
+      await checkpoint(watch, "Packing", index, entries.length);
+      yield memberOf(job.files, entry, `${folder}/${entry.name}`);
+    }
+  }
+}
+
+function* blocksOf(member: Member, top: string): Generator<[Label, Buffer]> {
+  for (let index = 0; index === 0 || index * blockBytes < member.bytes; index++) {
+    const data = member.slice(index * blockBytes, Math.min(member.bytes, (index + 1) * blockBytes));
+    const header = index === 0 ? tarHeader(`${top}/${member.name}`, member.bytes) : Buffer.alloc(0);
+    const label = { name: member.name, index, skip: header.length, bytes: data.length };
+    yield [label, Buffer.concat([header, data, tarPadding(data.length)])];
+  }
+}
+
+/** `tar` unpacks it into a folder named `top`. Gives the notes on symbols that could not be resolved. */
+export async function writePack(run: RunFolder, file: string, top: string, watch: Watch): Promise<Note[]> {
+  const notes: Note[] = [];
+  async function* packed(): AsyncGenerator<Buffer> {
+    const pending: Promise<Buffer>[] = [];
+    for await (const member of membersOf(run, watch, notes)) {
+      for (const [label, raw] of blocksOf(member, top)) {
+        pending.push(packBlock(label, raw));
+        yield* pending.splice(0, pending.length + 1 - blocksAtOnce);
+      }
+    }
+    yield* [...pending, packBlock({ name: "", index: 0, skip: 0, bytes: 0 }, tarEnd)];
+  }
+  await pipeline(packed, createWriteStream(file), { signal: watch.signal });
+  return notes;
+}

@@ -1,0 +1,114 @@
+/** Large made-up runs, written through the real layout. */
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { HostFile } from "../../src/record/host-file.ts";
+import { cell } from "../../src/record/layout/calls.ts";
+import { header, processRecord, textTopic } from "../../src/record/layout/host.ts";
+import { activityConstants, communicator, thread } from "../../src/record/layout/state.ts";
+import { HostWriter, type RankSpec, type RankWriter, startedAt, ticks, writeRun } from "./host-writer.ts";
+
+export interface SyntheticSpec {
+  ranks: number;
+  ranksPerHost?: number;
+  /** Call paths and peers of each rank. */
+  paths?: number;
+  peers?: number;
+  /** `running` leaves every rank hung in a barrier that rank 0 has not joined. */
+  state?: RankSpec["state"];
+}
+
+const wall = 100;
+const localCalls = ["MPI_Comm_rank", "MPI_Comm_size", "MPI_Type_size", "MPI_Get_count", "MPI_Pack", "MPI_Unpack"];
+const collectives = ["MPI_Allreduce", "MPI_Bcast", "MPI_Reduce", "MPI_Allgather"];
+
+function place(path: number): string {
+  const [site, phase] = [path % 10, Math.floor(path / 10)];
+  return `solver.c:${100 + 7 * site} stage${site} < phases.c:${20 + phase} advance < main.c:60 step < main.c:90 main`;
+}
+
+/** A halo exchange with each peer, collectives, and local calls. Peers are written as if by rank 0. */
+function addCalls(writer: RankWriter, group: number, { ranks, paths = 100, peers = 26 }: SyntheticSpec): void {
+  const exchanges = Math.max(1, Math.min(peers, Math.floor(paths / 4)));
+  const via = `MPI_Waitall ${place(0)}`;
+  writer.cell({ call: "MPI_Init main.c:80 main", seconds: 0.1 });
+  writer.cell({ call: "MPI_Finalize main.c:99 main", seconds: 0.05 });
+  writer.cell({ call: via, count: 1000, seconds: 10, size: 2 ** 20 });
+  for (let index = 0; index < peers; index++) {
+    // Peers come in opposite pairs, so that what one rank sends another receives.
+    const peer = (ranks + (index % 2 ? -1 : 1) * (1 + (index >> 1))) % ranks;
+    const message = { peer, group, count: 1000, size: 512 << ((index >> 1) % 6) };
+    const [send, receive] = ["MPI_Isend", "MPI_Irecv"].map((name) => `${name} ${place(index % exchanges)}`);
+    writer.cell({ call: send, role: "send", ...message, seconds: 0.001 });
+    writer.cell({ call: receive, role: "post", ...message, seconds: 0.0005 });
+    writer.cell({ call: receive, role: "receivedMessage", via, ...message, seconds: 5 / peers });
+    writer.cell({ call: send, role: "completedSend", via, ...message, seconds: 5 / peers });
+  }
+  for (let path = 3 + 2 * exchanges; path < paths; path++) {
+    const collective = { role: "transfer", group, count: 500, seconds: 20 / paths, size: 64, other: 64 } as const;
+    if (path % 2)
+      writer.cell({ call: `${collectives[(path >> 1) % collectives.length]} ${place(path)}`, ...collective });
+    else
+      writer.cell({ call: `${localCalls[(path >> 1) % localCalls.length]} ${place(path)}`, count: 100, seconds: 1e-5 });
+  }
+}
+
+function templateHost(spec: SyntheticSpec, count: number): HostFile {
+  const host = new HostWriter("template");
+  const shift = Math.ceil(Math.log2(ticks(wall) / activityConstants.bins));
+  const filled = Math.floor(ticks(wall) / 2 ** shift);
+  for (let local = 0; local < count; local++) {
+    const process = { cpuNanoseconds: ticks(wall), peakBytes: 2 ** 28, probeBytes: 2 ** 16 };
+    const writer = host.rank(local, spec.ranks, { wall, state: spec.state, process });
+    const cpus = new Uint8Array(128);
+    cpus[local >> 3] = 1 << (local & 7);
+    writer.text(textTopic.command, "./app\0").text(textTopic.library, "Made-up MPI 1.0").text(textTopic.cpuSet, cpus);
+    const group = writer.group(1, "MPI_COMM_WORLD", [[0, spec.ranks, 1]]);
+    writer.add(communicator, { group, handle: 1, id: 1, collectives: 500, rank: local });
+    addCalls(writer, group, spec);
+    if (spec.state === "running") writer.inCall(`MPI_Barrier ${place(1)}`, wall - 30, { handle: 1 });
+    const activity = new Float32Array(2 * activityConstants.bins);
+    for (let bin = 0; bin < filled; bin++)
+      activity[(shift % 2) * activityConstants.bins + bin] = (writer.busyTicks * (bin + 1)) / (filled + 1);
+    host.set(thread, writer.thread, { activityShape: filled * 256 + shift, activity: new Uint8Array(activity.buffer) });
+  }
+  return new HostFile("template", host.bytes());
+}
+
+/** Turns the template's ranks into those from `first` on. Their times differ a little, as real ones do. */
+function renumber(template: HostFile, first: number, { ranks, state }: SyntheticSpec, name: string): Buffer {
+  const bytes = Buffer.from(template.bytes);
+  const words = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
+  const word = (ref: number, at: number): number => 2 * ref + at / 4;
+  bytes.write(`${name}\0`, header.at.host);
+  for (const process of template.processes) {
+    const rank = first + process.info.rank;
+    words[word(process.ref, processRecord.at.rank)] = words[word(process.ref, processRecord.at.launcherRank)] = rank;
+    words[word(process.refs(communicator)[0], communicator.at.rank)] = rank;
+    if (rank === 0 && state === "running")
+      bytes.writeBigUInt64LE(0n, 4 * word(process.refs(thread)[0], thread.at.entered));
+    for (const ref of process.refs(cell)) {
+      const peer = word(ref, cell.at.peer);
+      if (words[peer] >= 0) words[peer] = (words[peer] + rank) % ranks;
+      words[word(ref, cell.at.ticks)] ^= Math.imul(rank + ref, 0x9e3779b1) >>> 22;
+    }
+  }
+  return bytes;
+}
+
+/** Gives `folder`. With the defaults, a rank takes about 24 kB. */
+export function writeSyntheticRun(folder: string, spec: SyntheticSpec): string {
+  const { ranks, ranksPerHost = 128 } = spec;
+  writeRun(folder, [], {
+    command: ["mpirun", "-n", `${ranks}`, "./app"],
+    endedAt: startedAt + wall + 1,
+    exitStatus: 0,
+  });
+  let template: HostFile | undefined;
+  for (let first = 0; first < ranks; first += ranksPerHost) {
+    const count = Math.min(ranksPerHost, ranks - first);
+    if (template?.processes.length !== count) template = templateHost(spec, count);
+    const name = `node${`${first / ranksPerHost}`.padStart(4, "0")}`;
+    writeFileSync(join(folder, "jobs", "job", `${name}.host`), renumber(template, first, spec, name));
+  }
+  return folder;
+}
