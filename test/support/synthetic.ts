@@ -44,7 +44,7 @@ function addCalls(writer: RankWriter, group: number, { ranks, paths = 100, peers
     writer.cell({ call: send, role: "completedSend", via, ...message, seconds: 5 / peers });
   }
   for (let path = 3 + 2 * exchanges; path < paths; path++) {
-    const collective = { role: "transfer", group, count: 500, seconds: 20 / paths, size: 64, other: 64 } as const;
+    const collective = { role: "transfer", group, count: 500, seconds: 20 / paths, size: 64, other: 500 * 64 } as const;
     if (path % 2)
       writer.cell({ call: `${collectives[(path >> 1) % collectives.length]} ${place(path)}`, ...collective });
     else
