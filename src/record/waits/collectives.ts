@@ -4,7 +4,7 @@
  */
 import { Collective, type CollectivePart } from "../../analysis/waiting/collectives.ts";
 import { unitsOf } from "../../analysis/waiting/messages.ts";
-import { type Row, TableBuilder } from "../../model/table.ts";
+import { TableBuilder } from "../../model/table.ts";
 import { forEachLevel, type WaitCells, type WaitContext } from "./cells.ts";
 import { tolerance } from "./messages.ts";
 
@@ -21,7 +21,7 @@ const slowSchema = {
   fastestSeconds: "number",
 } as const;
 
-type SlowCalls = Row<typeof slowSchema>;
+type SlowCalls = Record<Exclude<keyof typeof slowSchema, "rank" | "path">, number>;
 
 export interface Waited {
   count: number;
@@ -37,15 +37,7 @@ export class CollectiveWaits {
   private readonly byPath: Map<number, Collective>[] = [];
   private readonly slow = new TableBuilder(slowSchema);
   private readonly slowParts: CollectivePart[] = [];
-  private readonly calls: SlowCalls = {
-    rank: 0,
-    path: 0,
-    count: 0,
-    longCount: 0,
-    seconds: 0,
-    units: 0,
-    fastestSeconds: 0,
-  };
+  private readonly calls: SlowCalls = { count: 0, longCount: 0, seconds: 0, units: 0, fastestSeconds: 0 };
 
   constructor(context: WaitContext) {
     this.context = context;

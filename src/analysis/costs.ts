@@ -1,0 +1,97 @@
+/** What each function, call site and call path cost, costliest first. Init and Finalize are left out. */
+import type { CallPath, Frame, Profile } from "../model/profile.ts";
+import { known } from "../model/table.ts";
+import { siteOf } from "./names.ts";
+import type { Cost, FunctionCost, PathCost, SiteCost, Spread } from "./results.ts";
+import { spreadsByGroup, sumOf } from "./spread.ts";
+import { type RankTimes, rankTimes } from "./times.ts";
+
+const figures = ["count", "seconds", "waitSeconds", "sentBytes", "receivedBytes"] as const;
+type Figure = (typeof figures)[number];
+
+function costOf(total: (figure: Figure) => number, spread: Spread | null, times: RankTimes): Cost {
+  const seconds = total("seconds");
+  return {
+    count: known(total("count")),
+    totalSeconds: known(seconds),
+    totalWaitSeconds: known(total("waitSeconds")),
+    share: times.totalSeconds > 0 ? known(seconds / times.totalSeconds) : null,
+    sentBytes: known(total("sentBytes")),
+    receivedBytes: known(total("receivedBytes")),
+    spread,
+  };
+}
+
+function costliestFirst(a: Cost, b: Cost): number {
+  return (b.totalSeconds ?? 0) - (a.totalSeconds ?? 0) || (b.count ?? 0) - (a.count ?? 0);
+}
+
+function sumsByKey(keys: Int32Array, values: Float64Array, length: number): Float64Array {
+  const sums = new Float64Array(length);
+  for (let row = 0; row < keys.length; row++) sums[keys[row]] += values[row];
+  return sums;
+}
+
+export function functionCosts(profile: Profile, times = rankTimes(profile)): FunctionCost[] {
+  const { calls, functions } = profile;
+  const sums = figures.map((figure) => sumsByKey(calls.function, calls[figure], functions.length));
+  const rows = { rank: calls.rank, key: calls.function, value: calls.seconds };
+  const spreads = spreadsByGroup(rows, Int32Array.from(functions.keys()), functions.length, profile.ranks.recorded);
+  return functions
+    .map(({ name, kind }, index) => ({
+      function: name,
+      kind,
+      ...costOf((figure) => sums[figures.indexOf(figure)][index], spreads[index], times),
+    }))
+    .filter((cost) => cost.kind !== "lifecycle" && (cost.count !== 0 || cost.totalSeconds !== 0))
+    .sort(costliestFirst);
+}
+
+/** Tells lines of the program apart; without lines, calls. */
+export function frameKey(frame: Frame | undefined): string {
+  if (!frame) return "";
+  return frame.line === null ? `${frame.symbol}\0${frame.module}\0${frame.offset}` : `${frame.file}\0${frame.line}`;
+}
+
+export function siteCosts(profile: Profile, times = rankTimes(profile)): SiteCost[] | null {
+  return groupedCosts(profile, times, (path) => `${path.function}\0${frameKey(path.frames[0])}`);
+}
+
+export function pathCosts(profile: Profile, times = rankTimes(profile)): PathCost[] | null {
+  return groupedCosts(profile, times, (_, id) => id)?.map(({ paths: _, ...cost }) => cost) ?? null;
+}
+
+function groupedCosts(
+  profile: Profile,
+  times: RankTimes,
+  keyOf: (path: CallPath, id: number) => string | number,
+): SiteCost[] | null {
+  const { paths, pathRanks } = profile;
+  if (!paths) return null;
+  const byKey = new Map<string | number, number[]>();
+  paths.forEach((path, id) => {
+    if (profile.functions[path.function].kind === "lifecycle" || (path.count === 0 && path.seconds === 0)) return;
+    const key = keyOf(path, id);
+    if (!byKey.get(key)?.push(id)) byKey.set(key, [id]);
+  });
+  const groups = [...byKey.values()].map((ids) => ids.sort((a, b) => paths[b].seconds - paths[a].seconds));
+  const rows = pathRanks && { rank: pathRanks.rank, key: pathRanks.path, value: pathRanks.seconds };
+  const spreads =
+    rows && spreadsByGroup(rows, groupOfPath(paths.length, groups), groups.length, profile.ranks.recorded);
+  return groups
+    .map((ids, group) => ({
+      ...siteOf(profile, ids[0]),
+      ...costOf((figure) => sumOf(ids, (id) => paths[id][figure]), spreads?.[group] ?? null, times),
+      paths: ids,
+    }))
+    .sort(costliestFirst);
+}
+
+/** For each path, the index of the group that holds it, or -1. */
+export function groupOfPath(paths: number, groups: readonly (readonly number[])[]): Int32Array {
+  const indices = new Int32Array(paths).fill(-1);
+  groups.forEach((ids, group) => {
+    for (const id of ids) indices[id] = group;
+  });
+  return indices;
+}
