@@ -11,10 +11,11 @@
 #include <stdint.h>
 
 #if defined(__GNUC__)
-#define RANKSCOPE_INLINE_ static __inline__ __attribute__((__always_inline__, __unused__, __no_instrument_function__))
+#define RANKSCOPE_MEMBER_ __inline__ __attribute__((__always_inline__, __no_instrument_function__))
 #else
-#define RANKSCOPE_INLINE_ static
+#define RANKSCOPE_MEMBER_
 #endif
+#define RANKSCOPE_INLINE_ static RANKSCOPE_MEMBER_
 
 #ifdef __cplusplus
 #define RANKSCOPE_CAST_(type, value) reinterpret_cast<type>(value)
@@ -72,7 +73,7 @@ extern rankscope_entry_ rankscope_probe_v1 __attribute__((__weak__));
 #endif
 
 /* Gives the entry point's address, or 1 if there is none. */
-static __attribute__((__noinline__, __cold__, __unused__, __no_instrument_function__)) uintptr_t rankscope_find_(void) {
+static __attribute__((__noinline__, __cold__, __no_instrument_function__)) uintptr_t rankscope_find_(void) {
   uintptr_t found = RANKSCOPE_CAST_(uintptr_t, &rankscope_probe_v1);
   if (!found) found = RANKSCOPE_CAST_(uintptr_t, dlsym(RANKSCOPE_NULL_, "rankscope_probe_v1"));
   if (found) return found;
@@ -112,8 +113,8 @@ namespace rankscope {
 /* A region that lasts as long as this object: `rankscope::Region step("step");`. The name need not outlive the call. */
 class Region {
  public:
-  explicit Region(const char *name) : token_(rankscope_call_(RANKSCOPE_BEGIN_, name, 0)) {}
-  ~Region() { rankscope_call_(RANKSCOPE_LEAVE_, RANKSCOPE_NULL_, token_); }
+  RANKSCOPE_MEMBER_ explicit Region(const char *name) : token_(rankscope_call_(RANKSCOPE_BEGIN_, name, 0)) {}
+  RANKSCOPE_MEMBER_ ~Region() { rankscope_call_(RANKSCOPE_LEAVE_, RANKSCOPE_NULL_, token_); }
 
  private:
   Region(const Region &);

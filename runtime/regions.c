@@ -90,7 +90,8 @@ RS_ALWAYS_INLINE void begin(rs_thread *thread, region_tree *tree, rs_name name) 
   if (rs_unlikely(opened == parent)) return;
   rs_set_region(thread, opened->ref);
   rs_ticks now = rs_now();
-  opened->record->balance -= read_clock(tree, now);
+  opened->record->stamp = read_clock(tree, now);
+  opened->record->balance -= tree->clock;
   if (rs_likely(rs_is_recording())) opened->record->count++;
   else top->uncounted = tree->clock;
   if (rs_unlikely(rs_modes & RS_MODE_TRACE)) rs_trace_region(thread, opened->ref, now, true);
@@ -101,7 +102,8 @@ RS_ALWAYS_INLINE void close_innermost(rs_thread *thread, region_tree *tree) {
   region_node *closed = top->node, *parent = tree->top->node;
   if (rs_unlikely(closed == parent)) return;
   rs_ticks now = rs_now();
-  closed->record->balance += read_clock(tree, now);
+  closed->record->stamp = read_clock(tree, now);
+  closed->record->balance += tree->clock;
   if (rs_unlikely(top->uncounted) && tree->clock > top->uncounted) closed->record->count++;
   rs_set_region(thread, parent->ref);
   if (rs_unlikely(rs_modes & RS_MODE_TRACE)) rs_trace_region(thread, closed->ref, now, false);

@@ -30,6 +30,8 @@ export const region = record(33, "region", {
   /** Times begun. */
   count: "u64",
   balance: "i64",
+  /** The clock at the latest begin or end, which may be later than the last heartbeat. */
+  stamp: "u64",
 });
 
 export const value = record(34, "value", { label: "ref", region: "ref", maximised: "u32", amount: "i64" });

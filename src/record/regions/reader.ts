@@ -83,9 +83,13 @@ export class RegionReader {
 
   private addRegions(process: HostProcess, rank: number, endTicks: number): number {
     const { file, info } = process;
-    const end = regionClock(info, endTicks);
+    const refs = process.refs(region);
+    const end = refs.reduce(
+      (latest, ref) => Math.max(latest, file.u64(ref, region.at.stamp)),
+      regionClock(info, endTicks),
+    );
     let outermostSeconds = 0;
-    for (const ref of process.refs(region)) {
+    for (const ref of refs) {
       const node = this.nodeOf(file, ref);
       const balance = signed(file, ref, region.at.balance);
       const seconds = Math.max(0, balance < 0 ? balance + end : balance) * info.secondsPerTick;
