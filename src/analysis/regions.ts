@@ -1,0 +1,189 @@
+/** The program's own regions and counters, over all ranks. */
+import type { Profile } from "../model/profile.ts";
+import { known } from "../model/table.ts";
+import { popEfficiency } from "./efficiency.ts";
+import type { Efficiency, Spread } from "./results.ts";
+
+export interface RegionValue {
+  readonly name: string;
+  readonly maximised: boolean;
+  /** The largest amount that any rank gave, or the sum of all. */
+  readonly value: number;
+}
+
+/**
+ * Figures are means over the ranks that entered the region, unless a name says `total`. They add up the rank's threads,
+ * and all but `exclusiveSeconds` include the regions inside.
+ */
+export interface RegionCost {
+  /** Index into the profile's `regionTree`, and that of the region around it or -1. */
+  readonly region: number;
+  readonly parent: number;
+  /** 0 for the outermost regions shown. */
+  readonly depth: number;
+  readonly name: string;
+  /** How many ranks entered it. */
+  readonly ranks: number;
+  readonly count: number | null;
+  readonly seconds: Spread;
+  readonly exclusiveSeconds: number | null;
+  readonly mpiSeconds: number | null;
+  readonly waitSeconds: number | null;
+  /** Of all ranks' recorded wall time. Threads can take it above 1. */
+  readonly share: number | null;
+  /** Messages, without files. */
+  readonly totalSentBytes: number | null;
+  readonly totalReceivedBytes: number | null;
+  /** Among the ranks that entered it. */
+  readonly efficiency: Pick<Efficiency, "parallel" | "loadBalance" | "communication">;
+  readonly values: readonly RegionValue[];
+}
+
+export interface CounterSummary {
+  readonly name: string;
+  /** How many ranks used it. */
+  readonly ranks: number;
+  /** Summed over ranks. */
+  readonly total: number;
+  /** Of each of those ranks' total. */
+  readonly spread: Spread;
+  /** The highest level that any rank reached, and that rank. */
+  readonly max: number | null;
+  readonly maxRank: number;
+}
+
+export interface RegionReport {
+  /** Each region is followed by those inside it, the longest first. */
+  readonly tree: readonly RegionCost[];
+  /** In order of first use. */
+  readonly counters: readonly CounterSummary[];
+}
+
+type Regions = NonNullable<Profile["regions"]>;
+
+/** Both lists are empty for a program that marks nothing. */
+export function regionReport(profile: Profile): RegionReport {
+  return {
+    tree: profile.regions ? inTreeOrder(regionCosts(profile, profile.regions)) : [],
+    counters: counterSummaries(profile),
+  };
+}
+
+/** The profile with each region's MPI time and waiting summed anew from the call paths inside it. */
+export function withRegionCosts(profile: Profile): Profile {
+  const { regions, regionTree, paths, pathRanks } = profile;
+  if (!regions?.length || !paths || !pathRanks) return profile;
+  const mpiSeconds = new Float64Array(regions.length);
+  const waitSeconds = new Float64Array(regions.length).fill(profile.run.waitMethod === null ? Number.NaN : 0);
+  const firstRows = new Int32Array(profile.run.ranks).fill(regions.length);
+  for (let row = regions.length - 1; row >= 0; row--) firstRows[regions.rank[row]] = row;
+  const rowOf = new Int32Array(regionTree.length).fill(-1);
+  const inside = paths.map((path) => (profile.functions[path.function].kind === "lifecycle" ? -1 : path.region));
+  for (let at = 0; at < pathRanks.length; at++) {
+    const rank = pathRanks.rank[at];
+    if (rank !== pathRanks.rank[at - 1]) {
+      for (let row = firstRows[rank]; regions.rank[row] === rank; row++) rowOf[regions.region[row]] = row;
+    }
+    for (let node = inside[pathRanks.path[at]]; node >= 0; node = regionTree[node].parent) {
+      if (regions.rank[rowOf[node]] !== rank) continue;
+      mpiSeconds[rowOf[node]] += pathRanks.seconds[at];
+      waitSeconds[rowOf[node]] += pathRanks.waitSeconds[at];
+    }
+  }
+  return { ...profile, regions: { ...regions, mpiSeconds, waitSeconds } };
+}
+
+/** The rows that hold each value of `keys`. */
+function rowsByKey(keys: Int32Array): Map<number, number[]> {
+  const groups = new Map<number, number[]>();
+  for (let row = 0; row < keys.length; row++) {
+    const rows = groups.get(keys[row]);
+    if (rows) rows.push(row);
+    else groups.set(keys[row], [row]);
+  }
+  return groups;
+}
+
+function sumAt(column: Float64Array, rows: readonly number[]): number {
+  return rows.reduce((sum, row) => sum + column[row], 0);
+}
+
+function spreadAt(column: Float64Array, ranks: Int32Array, rows: readonly number[]): Spread {
+  const least = rows.reduce((best, row) => (column[row] < column[best] ? row : best));
+  const most = rows.reduce((best, row) => (column[row] > column[best] ? row : best));
+  const mean = sumAt(column, rows) / rows.length;
+  return { min: column[least], mean, max: column[most], minRank: ranks[least], maxRank: ranks[most] };
+}
+
+function regionCosts(profile: Profile, regions: Regions): RegionCost[] {
+  const { wallSeconds, pausedSeconds } = profile.ranks;
+  const recordedSeconds = wallSeconds.reduce((sum, wall, rank) => sum + (wall || 0) - (pausedSeconds[rank] || 0), 0);
+  const values = valuesByRegion(profile, regions);
+  return Array.from(rowsByKey(regions.region), ([region, rows]) => {
+    const mean = (column: Float64Array): number | null => known(sumAt(column, rows) / rows.length);
+    const seconds = spreadAt(regions.seconds, regions.rank, rows);
+    const useful = rows.map((row) => Math.max(0, regions.seconds[row] - regions.mpiSeconds[row]));
+    const { parallel, loadBalance, communication } = popEfficiency(useful, seconds.max);
+    return {
+      region,
+      ...profile.regionTree[region],
+      depth: 0,
+      ranks: rows.length,
+      count: mean(regions.count),
+      seconds,
+      exclusiveSeconds: mean(regions.exclusiveSeconds),
+      mpiSeconds: mean(regions.mpiSeconds),
+      waitSeconds: mean(regions.waitSeconds),
+      share: recordedSeconds > 0 ? sumAt(regions.seconds, rows) / recordedSeconds : null,
+      totalSentBytes: known(sumAt(regions.sentBytes, rows)),
+      totalReceivedBytes: known(sumAt(regions.receivedBytes, rows)),
+      efficiency: { parallel, loadBalance, communication },
+      values: [...(values.get(region)?.values() ?? [])],
+    };
+  });
+}
+
+function valuesByRegion({ regionValues, names }: Profile, regions: Regions): Map<number, Map<number, RegionValue>> {
+  const byRegion = new Map<number, Map<number, RegionValue & { value: number }>>();
+  for (let at = 0; regionValues && at < regionValues.length; at++) {
+    const region = regions.region[regionValues.row[at]];
+    const values = byRegion.get(region) ?? new Map();
+    const key = 2 * regionValues.name[at] + regionValues.maximised[at];
+    const [earlier, value] = [values.get(key), regionValues.value[at]];
+    if (earlier) earlier.value = earlier.maximised ? Math.max(earlier.value, value) : earlier.value + value;
+    else {
+      values.set(key, { name: names[regionValues.name[at]], maximised: regionValues.maximised[at] === 1, value });
+      byRegion.set(region, values);
+    }
+  }
+  return byRegion;
+}
+
+/** In a narrowed profile the regions around the chosen one have no figures, so it is outermost. */
+function inTreeOrder(costs: readonly RegionCost[]): RegionCost[] {
+  const sorted = costs.toSorted((a, b) => b.seconds.mean * b.ranks - a.seconds.mean * a.ranks || a.region - b.region);
+  const present = new Set(costs.map(({ region }) => region));
+  const children = rowsByKey(Int32Array.from(sorted, ({ parent }) => (present.has(parent) ? parent : -1)));
+  const ordered: RegionCost[] = [];
+  const pending = (children.get(-1) ?? []).map((at) => sorted[at]).reverse();
+  for (let cost = pending.pop(); cost; cost = pending.pop()) {
+    ordered.push(cost);
+    for (const at of children.get(cost.region)?.reverse() ?? []) pending.push({ ...sorted[at], depth: cost.depth + 1 });
+  }
+  return ordered;
+}
+
+function counterSummaries({ counters, names }: Profile): CounterSummary[] {
+  if (!counters) return [];
+  return Array.from(rowsByKey(counters.name), ([name, rows]) => {
+    const highest = spreadAt(counters.max, counters.rank, rows);
+    return {
+      name: names[name],
+      ranks: rows.length,
+      total: sumAt(counters.total, rows),
+      spread: spreadAt(counters.total, counters.rank, rows),
+      max: known(highest.max),
+      maxRank: highest.maxRank,
+    };
+  });
+}
