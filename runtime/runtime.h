@@ -25,12 +25,14 @@ extern struct rs_globals { RS_GLOBALS(RS_GLOBAL_FIELD) } rs_globals;
 /* ---- library.c: finding the MPI and its functions ---- */
 
 /* The names under which a function is called. */
-enum { RS_NAME_MPI, RS_NAME_PMPI, RS_NAME_F77, RS_NAME_F08, RS_NAME_F08TS, RS_NAME_F08_LARGE, RS_NAMES };
+enum { RS_NAME_MPI, RS_NAME_PMPI, RS_NAME_FIRST_BINDING, RS_NAMES = RS_NAME_FIRST_BINDING + 4 };
 enum {
   /* It keeps track of requests, communicators or types, and so must be seen even when it is not timed. */
   RS_TRAIT_TRACKS = 1,
   RS_TRAIT_RUNS_CALLBACKS = 2,
   RS_TRAIT_LIFECYCLE = 4,
+  /* Its result is no error code. */
+  RS_TRAIT_GIVES_VALUE = 8,
 };
 typedef struct {
   const char *names[RS_NAMES], *group;
@@ -67,7 +69,9 @@ extern rs_word rs_library_start, rs_library_bytes;
 enum {
   /* Before Init, in a forked child, or after the probe has stepped aside. */
   RS_MODE_OFF = 1,
+  /* Under MPI_THREAD_MULTIPLE: time in MPI is shared out between threads, and the table of objects is locked. */
   RS_MODE_THREADS = 2,
+  RS_MODE_LOCKS = 4096,
   RS_MODE_TRACE = 4,
   RS_MODE_PROBE_RECEIVES = 8,
   RS_MODE_PROBE_COLLECTIVES = 16,
@@ -105,7 +109,8 @@ void rs_after_init(const void *session);
 void rs_before_finalize(void);
 void rs_after_finalize(void);
 void rs_before_abort(int code);
-void rs_count_early(unsigned id, rs_ticks ticks);
+/* Keeps a call from before Init until there is a file to count it in. */
+void rs_count_early(unsigned id, uint64_t nanoseconds);
 /* The group of all ranks of the job. */
 extern MPI_Group rs_world_group;
 
@@ -120,6 +125,8 @@ int rs_launcher_rank(void);
 int rs_launcher_size(void);
 
 extern rs_header_record *rs_header;
+/* The host's file in the job's folder. */
+const char *rs_store_path(void);
 /* Opens the host's file and sets `rs_header` and `rs_process`, or says why it cannot. */
 bool rs_store_open(void);
 void rs_store_initialised(void);
@@ -137,6 +144,8 @@ void rs_warn_once(const char *what, int error);
 void rs_heartbeat_start(void);
 /* Stamps the time, the clock's rate and the use of resources. */
 void rs_beat(void);
+/* CPU time and the program's threads count from here, the end of Init. */
+void rs_start_resources(void);
 
 /* ---- threads.c, frames.c, stacks.c, cells.c: what a thread counts in ---- */
 
@@ -147,7 +156,7 @@ typedef struct rs_site rs_site;
 typedef struct {
   /* Role, flags and peer; path and group; and the cell's size. */
   uint64_t what, where, size;
-  /* Calls from `least` to `least + span` ticks need only be added up. */
+  /* Calls of at least `least` ticks and less than `least + span` need only be added up. */
   rs_ticks least, span;
   rs_cell_record *cell;
   rs_spread_record *spread;
@@ -177,8 +186,8 @@ typedef struct {
 typedef struct {
   rs_word address_key, stack_key;
   rs_site *site;
+  const rs_check *end;
   rs_ref frame;
-  uint16_t checks;
   bool python;
   rs_check check[];
 } rs_stack;
@@ -255,12 +264,14 @@ RS_ALWAYS_INLINE void rs_set_region(rs_thread *thread, rs_ref region) {
 #define RS_FOLDED_FRAME UINT32_MAX
 /* The node for a place in a module, reached from the node `caller` (0 for the outermost). */
 rs_ref rs_frame(rs_ref caller, rs_ref module, uint32_t offset);
-/* The same for a return address. `python` is set to whether it lies in mpi4py. */
-rs_ref rs_native_frame(rs_ref caller, rs_word address, bool *python);
+/* The same for a return address. */
+rs_ref rs_native_frame(rs_ref caller, rs_word address);
+/* Whether an address lies in mpi4py. */
+bool rs_is_python(rs_word address);
 /* The module for the frames of one function in a script. */
 rs_ref rs_source_module(const char *file, const char *function);
 rs_site *rs_site_at(rs_thread *thread, unsigned id, rs_ref frame);
-/* The path of a function alone, in the region of `site`'s path. */
+/* The path with the same function and region, but no frames. */
 rs_ref rs_folded_path(rs_ref path);
 /* Counts the calls of dlclose, after each of which an address may mean other code. */
 extern uint32_t rs_unloads;
@@ -323,10 +334,12 @@ uint64_t rs_query_status(const MPI_Status *status);
 
 /* ---- rollcall.c, waits.c: the modes that communicate ---- */
 
-/* Decides, the same way on all ranks and without MPI, whether all of them have the probe and these modes. */
-bool rs_roll_call(uint32_t modes);
+/* Turns on what was asked for. What needs all ranks is left off unless a roll call, made without MPI, finds them all. */
+void rs_start_communicating(bool has_world);
+void rs_stop_communicating(void);
 /* A copy of the world for the probe alone, or MPI_COMM_NULL unless all ranks answered the roll call. */
 MPI_Comm rs_private_world(void);
+/* These run once the call's clock has started, and set `thread->probed_wait`. */
 void rs_probe_first(rs_thread *thread, MPI_Comm comm, int source, int tag);
 void rs_barrier_first(rs_thread *thread, MPI_Comm comm);
 
@@ -350,6 +363,8 @@ void rs_trace_finish(void);
 /* After each addition to a cell, the call's own first. The call ran from `thread->record->entered` to `left`. */
 void rs_trace_tally(rs_thread *thread, rs_entry *entry, rs_ticks left, uint64_t bytes, int tag, uint64_t comm,
                     uint64_t serial);
+/* A receive that was posted without a cell of its own, by Start, Startall or Isendrecv; after the call's tally. */
+void rs_trace_post(rs_thread *thread, const rs_object *receive);
 void rs_trace_region(rs_thread *thread, rs_ref region, rs_ticks ticks, bool entering);
 
 #pragma GCC visibility pop

@@ -37,6 +37,9 @@ export const header = struct("header", {
   warned: "u32",
   /** Private to the ranks: those that have answered the roll call. */
   answered: "u32",
+  /** Private to the ranks: blocks handed out in the host's trace file, and who measures the host's clock. */
+  traceBlocks: "u32",
+  clockKeeper: "u32",
   host: ["char", 256],
   /** Size of each record kind as the writer knew it, without trailing arrays. */
   recordBytes: ["u16", hostFile.recordKinds],
@@ -76,6 +79,8 @@ export const processFlag = {
   outOfSpace: 1 << 10,
   /** An active receive was freed, so its message was never seen to arrive. */
   freedReceive: 1 << 11,
+  /** This MPI gives no status for Isendrecv, so what it received is counted by the posted size. */
+  postedExchange: 1 << 12,
 } as const;
 
 /** Times are ticks of the host's clock, and 0 until they happen. */
@@ -93,6 +98,8 @@ export const processRecord = record(1, "process", {
   chunks: "u32",
   /** The most threads that had called MPI and were alive at once. */
   threads: "u32",
+  /** The program's own threads at the last heartbeat, leaving out those that Init started. 0 if unknown. */
+  programThreads: "u32",
   /** Size of an MPI_Request in `handles` records. */
   handleBytes: "u32",
   /** This MPI's values of MPI_ANY_SOURCE, MPI_PROC_NULL, MPI_ROOT and MPI_ANY_TAG, for reading `thread` records. */

@@ -96,7 +96,7 @@ export const object = record(16, "object", {
   group: "ref",
   /** A world rank or a `specialPeer`. */
   peer: "i32",
-  /** As the program gave it. */
+  /** As the program gave it. For a collective, its number on the communicator. */
   tag: "i32",
   /** Counts the rank's requests, in the order in which they were posted or started. */
   serial: "u32",
@@ -104,7 +104,8 @@ export const object = record(16, "object", {
   /** Persistent collectives: the bytes in the other direction. Others: which of the communicator's, from 1. */
   otherBytes: "u64",
   next: "pointer",
-  comm: "pointer",
+  /** The communicator of a wildcard receive; the entry that counted a send. */
+  link: "pointer",
 });
 
 export const stateLayout: LayoutPart = {

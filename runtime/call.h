@@ -1,0 +1,233 @@
+/* The path of every call: enter, start the clock, stop it, add to a cell, leave. */
+#pragma once
+#include "runtime.h"
+
+#pragma GCC visibility push(hidden)
+
+/* On the plain path `modes` is the constant 0, so that the compiler drops all that depends on it. */
+typedef struct {
+  rs_thread *thread;
+  rs_site *site;
+  uint32_t modes;
+  rs_ticks entered, left;
+  /* What `rs_here` held before a call that is not on the plain path. */
+  rs_word outer_guard;
+  bool outer_callbacks;
+} rs_call;
+
+/* Defines a function under one of MPI's names, though with other types than mpi.h gives it. */
+#ifdef RS_STATIC
+#define RS_SYMBOL(name) "__wrap_" #name
+#else
+#define RS_SYMBOL(name) #name
+#endif
+#define RS_WRAPPER(name, ...)                                       \
+  RS_EXPORT rs_word wrap_##name(__VA_ARGS__) __asm__(RS_SYMBOL(name)); \
+  rs_word wrap_##name(__VA_ARGS__)
+
+/* These describe the caller of the function that they stand in. */
+#define RS_CALLER_ADDRESS ((rs_word)__builtin_return_address(0))
+#define RS_CALLER_FRAME (*(const rs_word *)__builtin_frame_address(0))
+#if defined(__x86_64__)
+#define RS_CALLER_STACK ((rs_word)__builtin_frame_address(0) + 16)
+#else
+#define RS_CALLER_STACK ((rs_word)__builtin_dwarf_cfa())
+#endif
+#define RS_CALLER (&(const rs_caller){RS_CALLER_ADDRESS, RS_CALLER_STACK, RS_CALLER_FRAME})
+
+/* For code that is not inlined. Given the call itself, it would keep the compiler from knowing `modes`. */
+#define RS_COPY(value) ((const __typeof__(value)[]){value})
+
+/* ---- entry.c ---- */
+
+enum { RS_MOST_WORDS = 20 };
+/* False if the call is not to be looked into: it is MPI's own, say. The wrapper then gives it to `rs_pass`. */
+bool rs_enter(rs_call *call, unsigned id, unsigned name, const rs_caller *caller);
+rs_word rs_pass(unsigned id, unsigned name, const rs_caller *caller, const rs_word *words, unsigned count);
+/* The whole wrapper of a function that is only counted and timed. `comm` is the place of its MPI_Comm, or -1. */
+rs_word rs_time_call(unsigned id, unsigned name, const rs_caller *caller, const rs_word *words, unsigned count,
+                     int comm);
+/* The whole wrapper of a Fortran binding. */
+rs_word rs_call_binding(unsigned id, unsigned name, const rs_caller *caller, const rs_word *words, unsigned count);
+void rs_share_time(rs_thread *thread, rs_ticks entered);
+void rs_count_failure(const rs_call *call);
+void rs_leave_general(rs_call *call);
+
+RS_ALWAYS_INLINE void rs_begin_binding(rs_binding *binding) {
+  rs_here.binding = binding;
+  rs_here.guard = binding->caller.stack;
+}
+
+RS_ALWAYS_INLINE void rs_end_binding(const rs_binding *binding) {
+  rs_here.binding = NULL;
+  rs_here.guard = binding->outer_guard;
+}
+
+/* ---- Call paths ---- */
+
+RS_ALWAYS_INLINE rs_word rs_address_key(unsigned id, rs_word address) { return address ^ (rs_word)id << 52; }
+
+RS_ALWAYS_INLINE unsigned rs_stack_index(rs_word address_key, rs_word stack_key) {
+  return (address_key + stack_key) * RS_GOLDEN >> (64 - RS_STACK_CACHE_BITS);
+}
+
+/* The first check that fails, or the end. Going outwards and stopping there reads only inside live frames. */
+RS_ALWAYS_INLINE __attribute__((no_sanitize("address"))) const rs_check *rs_first_difference(const rs_stack *stack) {
+  const rs_check *check = stack->check;
+  /* The list ends with a check that never holds. */
+  for (;; check += 4) {
+    if (*check[0].slot != check[0].value) return check;
+    if (*check[1].slot != check[1].value) return check + 1;
+    if (*check[2].slot != check[2].value) return check + 2;
+    if (*check[3].slot != check[3].value) return check + 3;
+  }
+}
+
+RS_ALWAYS_INLINE __attribute__((no_sanitize("address"))) rs_site *rs_site_of(rs_thread *thread, unsigned id,
+                                                                           const rs_caller *caller) {
+  rs_word address_key = rs_address_key(id, caller->address), stack_key = caller->stack ^ thread->region_key;
+  const rs_stack *stack = thread->recent[rs_stack_index(address_key, stack_key)];
+  thread->caller_frame = caller->frame;
+  if (rs_likely(stack->address_key == address_key && stack->stack_key == stack_key &&
+                rs_first_difference(stack) == stack->end))
+    return stack->site;
+  return rs_find_site(thread, id, caller->address, caller->stack);
+}
+
+/* ---- Entering and leaving ---- */
+
+RS_ALWAYS_INLINE bool rs_may_enter_plainly(unsigned id) {
+  return !(rs_here.guard | __atomic_load_n(&rs_modes, __ATOMIC_RELAXED)) && rs_here.thread && rs_functions[id].plain;
+}
+
+RS_ALWAYS_INLINE void rs_enter_plainly(rs_call *call, unsigned id, const rs_caller *caller) {
+  rs_here.guard = caller->stack;
+  call->modes = 0;
+  call->thread = rs_here.thread;
+  call->site = rs_site_of(call->thread, id, caller);
+  call->thread->record->path = call->site->path;
+}
+
+RS_ALWAYS_INLINE rs_ticks rs_clock(const rs_call *call) {
+  return call->modes & RS_MODE_SYSTEM_CLOCK ? rs_nanoseconds(CLOCK_MONOTONIC) : rs_counter();
+}
+
+RS_ALWAYS_INLINE void rs_start(rs_call *call) {
+  rs_publish();
+  call->thread->record->entered = call->entered = rs_clock(call);
+  if (call->modes & RS_MODE_THREADS) rs_share_time(call->thread, call->entered);
+}
+
+RS_ALWAYS_INLINE void rs_stop(rs_call *call) {
+  rs_ticks now = rs_clock(call);
+  /* A thread that moves to another core may see the counter a few ticks behind. */
+  call->left = now > call->entered ? now : call->entered + 1;
+}
+
+RS_ALWAYS_INLINE void rs_leave(rs_call *call) {
+  rs_thread *thread = call->thread;
+  if (call->modes) return rs_leave_general(call);
+  if (rs_likely(call->left < thread->bin_end))
+    thread->record->busy_ticks += call->left - call->entered;
+  else
+    rs_credit(thread, call->entered, call->left);
+  rs_here.guard = 0;
+}
+
+/* ---- Cells ---- */
+
+/* One call, message or request to count. */
+typedef struct {
+  unsigned role, flags;
+  int32_t peer;
+  rs_ref group;
+  /* `other` is what a transfer moved in the other direction. */
+  uint64_t bytes, other;
+  /* For the trace alone. */
+  int tag;
+  uint64_t comm, serial;
+} rs_item;
+
+RS_ALWAYS_INLINE uint64_t rs_what(unsigned role, unsigned flags, int32_t peer) {
+  return (uint32_t)peer | (uint64_t)role << 32 | (uint64_t)flags << 40;
+}
+
+/* Adds an item to its cell. `path` is that of the call that posted it, or 0 if that is this call. */
+RS_ALWAYS_INLINE rs_entry *rs_tally(const rs_call *call, unsigned lane, rs_ref path, const rs_item *item,
+                                    rs_ticks ticks) {
+  uint64_t what = rs_what(item->role, item->flags, item->peer), where = item->group | (uint64_t)path << 32;
+  rs_entry *entry = call->site->recent[lane];
+  if (rs_unlikely(entry->what != what || entry->where != where || entry->size != item->bytes))
+    entry = call->site->recent[lane] = rs_find_entry(call->thread, call->site, what, where, item->bytes);
+  entry->cell->count++;
+  entry->cell->ticks += ticks;
+  if (item->role == RS_ROLE_TRANSFER || item->role == RS_ROLE_TRANSFER_PART) entry->cell->other += item->other;
+  if (call->modes & RS_MODE_TRACE)
+    rs_trace_tally(call->thread, entry, call->left, item->bytes, item->tag, item->comm, item->serial);
+  return entry;
+}
+
+/* Counts the call itself, which every wrapper does once. */
+RS_ALWAYS_INLINE rs_entry *rs_count(const rs_call *call, const rs_item *item) {
+  rs_ticks ticks = call->left - call->entered;
+  /* First of all, so that a rank killed here does not seem to be still in a call whose time is counted. */
+  if (item->role == RS_ROLE_EMPTY_POLL)
+    call->thread->record->polled = call->left;
+  else
+    call->thread->record->left = call->left;
+  rs_entry *entry = rs_tally(call, RS_LANE_CALL, 0, item, ticks);
+  if (rs_unlikely(ticks - entry->least >= entry->span)) rs_note_unusual_time(entry, ticks);
+  if (call->modes & RS_MODE_PROBE_RECEIVES && call->thread->probed_wait) rs_note_probed_wait(call->thread, entry);
+  return entry;
+}
+
+/* A call that moved nothing. */
+RS_INLINE void rs_count_call(const rs_call *call, const rs_comm *comm, int32_t peer, bool empty_poll) {
+  unsigned role = empty_poll ? RS_ROLE_EMPTY_POLL : RS_ROLE_CALL;
+  rs_count(call, &(rs_item){.role = role, .peer = peer, .group = comm->group, .comm = comm->id});
+}
+
+/* ---- Communicators and types ---- */
+
+RS_ALWAYS_INLINE unsigned rs_comm_index(uint64_t handle) { return handle * RS_GOLDEN >> (64 - RS_COMM_CACHE_BITS); }
+RS_ALWAYS_INLINE unsigned rs_type_index(uint64_t handle) { return handle * RS_GOLDEN >> (64 - RS_TYPE_CACHE_BITS); }
+
+/* Only after the call has succeeded, unless `discover` is false: asking MPI about a bad handle is an error too. */
+RS_INLINE rs_comm *rs_comm_of(const rs_call *call, uint64_t handle, bool discover) {
+  unsigned at = rs_comm_index(handle);
+  if (rs_likely(call->thread->comms[at].handle == handle)) return call->thread->comms[at].comm;
+  return rs_find_comm(call->thread, handle, discover);
+}
+
+/* Only for arguments that are significant, after the call has succeeded. */
+RS_INLINE uint64_t rs_bytes(const rs_call *call, MPI_Count count, MPI_Datatype type) {
+  unsigned at = rs_type_index(RS_KEY(type));
+  if (rs_likely(call->thread->types[at].handle == RS_KEY(type))) return count * call->thread->types[at].bytes;
+  return rs_find_type_bytes(call->thread, count, type);
+}
+
+RS_INLINE int32_t rs_world_rank(const rs_comm *comm, int rank) {
+  if (rs_likely((uint32_t)rank < comm->peers))
+    return rs_unlikely(comm->world) ? comm->world[rank] : comm->first + rank * comm->stride;
+  return rank == MPI_ANY_SOURCE ? RS_PEER_ANY : RS_PEER_NONE;
+}
+
+/* Asking MPI for a status's bytes costs as much as all the rest of a call, so known layouts are read directly. */
+RS_ALWAYS_INLINE uint64_t rs_peek_status(const MPI_Status *status) {
+#if defined(MPI_ABI_VERSION)
+  return (uint32_t)status->MPI_internal[0] | (uint64_t)((uint32_t)status->MPI_internal[1] >> 1) << 32;
+#elif defined(OPEN_MPI)
+  return status->_ucount;
+#elif defined(MPICH_VERSION)
+  return (uint32_t)status->count_lo | (uint64_t)((uint32_t)status->count_hi_and_cancelled >> 1) << 32;
+#else
+  (void)status;
+  return 0;
+#endif
+}
+
+RS_ALWAYS_INLINE uint64_t rs_arrived(const rs_call *call, const MPI_Status *status) {
+  return call->modes & RS_MODE_QUERY_STATUS ? rs_query_status(status) : rs_peek_status(status);
+}
+
+#pragma GCC visibility pop

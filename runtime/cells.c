@@ -1,0 +1,147 @@
+/* Finding and making cells, and what only some calls add to them. */
+#include "call.h"
+
+/* The last band takes all calls of about 4 s and more. */
+enum { BANDS = 22 };
+
+rs_entry rs_no_entry = {.what = UINT64_MAX};
+static uint32_t cells;
+
+static unsigned role_of(uint64_t what) { return (uint8_t)(what >> 32); }
+
+static uint64_t key_of(uint64_t salt, uint64_t what, uint64_t where, uint64_t bytes) {
+  uint64_t size_class = bytes <= 1 ? bytes : 65 - (uint64_t)__builtin_clzll(bytes - 1);
+  return rs_mix(what ^ salt ^ size_class << 48, where);
+}
+
+/* `own_path` is that of the call in progress, and the path in `where` that of an earlier call or 0. */
+static rs_entry *add_entry(rs_thread *thread, uint64_t key, rs_ref own_path, uint64_t what, uint64_t where,
+                           uint64_t bytes) {
+  rs_entry *entry = rs_allocate(sizeof *entry);
+  rs_lock();
+  rs_cell_record *cell = entry->cell = RS_RECORD(cell, RS_KIND_CELL, &entry->ref);
+  cell->role = role_of(what);
+  cell->flags = (uint8_t)(what >> 40);
+  cell->peer = (int32_t)what;
+  cell->group = (rs_ref)where;
+  cell->path = where >> 32 ? where >> 32 : own_path;
+  cell->via = cell->role >= RS_ROLE_RECEIVED_MESSAGE ? own_path : 0;
+  cell->size = entry->size = bytes;
+  rs_commit();
+  cells++;
+  rs_unlock();
+  entry->what = what;
+  entry->where = where;
+  return *rs_map_place(&thread->entries, key) = entry;
+}
+
+/* Past the limit, a cell gives up its path and communicator, and past twice the limit its peer. */
+static rs_entry *folded_entry(rs_thread *thread, rs_site *site, uint64_t what, uint64_t where, uint64_t bytes) {
+  rs_flag(RS_FLAG_FOLDED_CELLS);
+  rs_ref own_path = rs_folded_path(site->path);
+  where = (uint64_t)rs_folded_path(where >> 32) << 32;
+  uint64_t salt = rs_mix(own_path, 0);
+  rs_entry *entry = rs_map_get(&thread->entries, key_of(salt, what, where, bytes));
+  if (!entry && cells >= 2 * rs_limit(RS_LIMIT_CELLS) && (int32_t)what >= 0) {
+    rs_flag(RS_FLAG_FOLDED_PEERS);
+    what = (what & ~(uint64_t)UINT32_MAX) | (uint32_t)RS_PEER_FOLDED;
+    entry = rs_map_get(&thread->entries, key_of(salt, what, where, bytes));
+  }
+  if (!entry) entry = add_entry(thread, key_of(salt, what, where, bytes), own_path, what, where, bytes);
+  /* Sites share it, so none may take it for its own. */
+  entry->what = UINT64_MAX;
+  return entry;
+}
+
+static __attribute__((noinline)) rs_entry *new_entry(rs_thread *thread, rs_site *site, uint64_t what, uint64_t where,
+                                                     uint64_t bytes) {
+  /* A paused or excluded call counts nothing, but for the bytes of a receive that was posted before. */
+  if (!site->path && !(where >> 32 && role_of(what) <= RS_ROLE_TRANSFER_PART)) {
+    thread->discard.size = bytes;
+    return &thread->discard;
+  }
+  if (cells >= rs_limit(RS_LIMIT_CELLS)) return folded_entry(thread, site, what, where, bytes);
+  rs_entry *entry = add_entry(thread, key_of(site->salt, what, where, bytes), site->path, what, where, bytes);
+  entry->site = site;
+  return entry;
+}
+
+static __attribute__((noinline)) void add_spread(rs_entry *entry, uint64_t bytes) {
+  rs_lock();
+  entry->spread = RS_RECORD(spread, RS_KIND_SPREAD, NULL);
+  entry->spread->cell = entry->ref;
+  entry->spread->min_bytes = entry->spread->max_bytes = bytes;
+  rs_commit();
+  rs_unlock();
+}
+
+rs_entry *rs_find_entry(rs_thread *thread, rs_site *site, uint64_t what, uint64_t where, uint64_t bytes) {
+  rs_entry *entry = rs_map_get(&thread->entries, key_of(site->salt, what, where, bytes));
+  if (rs_unlikely(!entry)) entry = new_entry(thread, site, what, where, bytes);
+  if (bytes == entry->size) return entry;
+  if (rs_unlikely(!entry->spread)) add_spread(entry, bytes);
+  rs_spread_record *spread = entry->spread;
+  spread->count++;
+  spread->bytes += bytes;
+  spread->sum_of_squares += (double)(int64_t)bytes * (double)(int64_t)bytes;
+  if (rs_unlikely(bytes < spread->min_bytes)) spread->min_bytes = bytes;
+  if (rs_unlikely(bytes > spread->max_bytes)) spread->max_bytes = bytes;
+  return entry;
+}
+
+static void add_to_band(rs_entry *entry, rs_ticks ticks) {
+  unsigned octave = __builtin_clzll(rs_process->slow_ticks) - __builtin_clzll(ticks);
+  if (!entry->bands) entry->bands = rs_allocate(BANDS * sizeof *entry->bands);
+  rs_band_record **band = &entry->bands[octave < BANDS ? octave : BANDS - 1];
+  if (!*band) {
+    rs_lock();
+    *band = RS_RECORD(band, RS_KIND_BAND, NULL);
+    (*band)->cell = entry->ref;
+    rs_commit();
+    rs_unlock();
+  }
+  (*band)->count++;
+  (*band)->ticks += ticks;
+}
+
+void rs_note_unusual_time(rs_entry *entry, rs_ticks ticks) {
+  rs_cell_record *cell = entry->cell;
+  rs_ticks slow = rs_process->slow_ticks;
+  if (ticks < cell->min_ticks || !cell->min_ticks) cell->min_ticks = ticks;
+  if (ticks > cell->max_ticks) cell->max_ticks = ticks;
+  if (slow && ticks >= slow) add_to_band(entry, ticks);
+  rs_ticks end = cell->max_ticks < slow ? cell->max_ticks + 1 : slow;
+  entry->least = cell->min_ticks;
+  entry->span = end > entry->least ? end - entry->least : 0;
+}
+
+void rs_note_probed_wait(rs_thread *thread, rs_entry *entry) {
+  if (!entry->waited && entry->ref) {
+    rs_lock();
+    entry->waited = RS_RECORD(waited, RS_KIND_WAITED, NULL);
+    entry->waited->cell = entry->ref;
+    rs_commit();
+    rs_unlock();
+  }
+  if (entry->waited) entry->waited->count++, entry->waited->ticks += thread->probed_wait;
+  thread->probed_wait = 0;
+}
+
+void rs_uncount_send(rs_thread *thread, rs_entry *entry, uint64_t bytes) {
+  rs_cell_record *cell = entry->cell;
+  if (!entry->site) return;
+  cell->count--;
+  if (bytes != entry->size) {
+    entry->spread->count--;
+    entry->spread->bytes -= bytes;
+    entry->spread->sum_of_squares -= (double)bytes * (double)bytes;
+  }
+  if (cell->role != RS_ROLE_SEND) return;
+  /* The call itself still counts. */
+  rs_entry *call = rs_find_entry(thread, entry->site, rs_what(RS_ROLE_CALL, 0, RS_PEER_NONE), cell->group, 0);
+  rs_ticks ticks = cell->ticks / (cell->count + 1);
+  cell->ticks -= ticks;
+  call->cell->count++;
+  call->cell->ticks += ticks;
+  rs_note_unusual_time(call, ticks);
+}

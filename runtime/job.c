@@ -1,0 +1,95 @@
+/* Tells, without communication, which MPI job this process belongs to. */
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "runtime.h"
+
+static int first_number(const char *const *names) {
+  for (; *names; names++)
+    if (getenv(*names)) return atoi(getenv(*names));
+  return -1;
+}
+
+int rs_launcher_rank(void) {
+  return first_number((const char *[]){"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID", "PMIX_RANK", "PALS_RANKID",
+                                       "FLUX_TASK_RANK", "SLURM_PROCID", NULL});
+}
+
+int rs_launcher_size(void) {
+  return first_number((const char *[]){"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "FLUX_JOB_SIZE", "SLURM_STEP_NUM_TASKS", NULL});
+}
+
+const char *rs_host_name(void) {
+  static char name[128];
+  if (*name) return name;
+  if (gethostname(name, sizeof name - 1) || !*name) strcpy(name, "host");
+  for (char *letter = name; *letter; letter++)
+    if (*letter == '/' || (letter == name && *letter == '.') || !isgraph((unsigned char)*letter)) *letter = '_';
+  return name;
+}
+
+static uint64_t hash_text(uint64_t seed, const char *text) { return text ? rs_hash(seed, text, strlen(text)) : seed; }
+
+/* Hydra gives its ranks no job id, but all proxies of one launch report to the same address. */
+static uint64_t hydra_launch(void) {
+  struct ucred proxy = {.pid = getppid()};
+  socklen_t size = sizeof proxy;
+  if (getenv("PMI_FD")) getsockopt(atoi(getenv("PMI_FD")), SOL_SOCKET, SO_PEERCRED, &proxy, &size);
+  char path[64], words[4096] = "";
+  snprintf(path, sizeof path, "/proc/%d/cmdline", (int)proxy.pid);
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  ssize_t length = file < 0 ? 0 : read(file, words, sizeof words - 2);
+  if (file >= 0) close(file);
+  for (const char *word = words; word < words + length; word += strlen(word) + 1) {
+    const char *value = word + strlen(word) + 1;
+    if (!strcmp(word, "--control-port") || !strcmp(word, "--upstream-port")) return hash_text(1, value);
+  }
+  return 0;
+}
+
+/* 0 where the launcher gives nothing that tells two of its jobs apart. */
+static uint64_t launch_identity(void) {
+  if (getenv("PMIX_NAMESPACE"))
+    return hash_text(hash_text(1, getenv("PMIX_NAMESPACE")), getenv("OMPI_MCA_orte_precondition_transports"));
+  uint64_t hydra = getenv("PMI_FD") || getenv("PMI_PORT") ? hydra_launch() : 0;
+  if (hydra) return hydra;
+  if (getenv("PALS_APID")) return hash_text(1, getenv("PALS_APID"));
+  if (getenv("FLUX_JOB_ID")) return hash_text(1, getenv("FLUX_JOB_ID"));
+  if (getenv("SLURM_STEP_ID")) return hash_text(hash_text(1, getenv("SLURM_JOB_ID")), getenv("SLURM_STEP_ID"));
+  if (getenv("PMI_FD") || getenv("PMI_PORT")) return 0;
+  return rs_mix(hash_text(getpid(), rs_host_name()), rs_nanoseconds(CLOCK_REALTIME));
+}
+
+static bool make_folder(const char *path) { return !mkdir(path, 0777) || errno == EEXIST; }
+
+/* Jobs with the same identity follow each other, so a rank belongs to the first in which its number is still free. */
+static bool claim_rank(const char *folder) {
+  char path[PATH_MAX + 32];
+  snprintf(path, sizeof path, "%s/.rank%d", folder, rs_launcher_rank());
+  return !symlink("taken", path) || errno != EEXIST;
+}
+
+const char *rs_job_folder(void) {
+  static char folder[PATH_MAX];
+  if (*folder) return folder;
+  const char *run = getenv("RANKSCOPE_OUTPUT");
+  uint64_t identity = launch_identity();
+  bool ambiguous = !identity || getenv("PMI_SPAWNED");
+  char path[PATH_MAX];
+  if (strlen(run) > PATH_MAX - 256) return errno = ENAMETOOLONG, NULL;
+  snprintf(path, sizeof path, "%s/jobs", run);
+  if (!make_folder(run) || !make_folder(path)) return NULL;
+  for (uint64_t generation = ambiguous;; generation++) {
+    snprintf(path, sizeof path, "%s/jobs/%010llx", run, (unsigned long long)(rs_mix(identity, generation) >> 24));
+    if (!make_folder(path)) return NULL;
+    if (!ambiguous || claim_rank(path)) return strcpy(folder, path);
+  }
+}

@@ -1,0 +1,148 @@
+/* Whole call paths at the price of a look-up.
+ *
+ * A new stack is unwound once. What is kept is where on the stack each return address lay, so that later calls from the
+ * same address and stack pointer need only compare those words. Stacks that differ further out form a trie: the first
+ * check that fails, and the value found there, lead to the next candidate. */
+#include <errno.h>
+#include <string.h>
+#include <unwind.h>
+
+#include "call.h"
+
+enum { DEPTH = RS_LIMIT_FRAMES + RS_LIMIT_SPARE_FRAMES, MOST_HOPS = 4 * DEPTH };
+
+#if defined(__x86_64__)
+#define FRAME_POINTER_REGISTER 6
+#elif defined(__aarch64__)
+#define FRAME_POINTER_REGISTER 29
+#endif
+
+#define READS_STACK __attribute__((no_sanitize("address")))
+
+const rs_stack rs_no_stack;
+static const rs_word never = 0;
+
+typedef struct {
+  /* The frame of the wrapper's caller is the first. */
+  rs_word first_address, first_stack;
+  int depth;
+  rs_caller frame[DEPTH + 1];
+} unwound;
+
+static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *state) {
+  unwound *stack = state;
+  rs_caller frame = {_Unwind_GetIP(context), _Unwind_GetCFA(context), 0};
+  if (!frame.address) return _URC_END_OF_STACK;
+  if (!stack->depth && frame.stack < stack->first_stack) return _URC_NO_REASON;
+  if (!stack->depth && frame.address != stack->first_address) return _URC_END_OF_STACK;
+#ifdef FRAME_POINTER_REGISTER
+  frame.frame = _Unwind_GetGR(context, FRAME_POINTER_REGISTER);
+#endif
+  stack->frame[stack->depth++] = frame;
+  return stack->depth > DEPTH ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+/* Whether a frame keeps a frame pointer, as one of variable size must: it then points at the caller's and its address. */
+READS_STACK static bool has_frame_pointer(const rs_caller *frame) {
+  const rs_caller *outer = frame + 1;
+  return frame->frame % 8 == 0 && frame->frame >= frame->stack && frame->frame + 16 <= outer->stack &&
+         (((const rs_word *)frame->frame)[1] ^ outer->address) << 16 == 0;
+}
+
+/* Where a frame without a frame pointer has pushed its caller's, among the registers below its return address. */
+READS_STACK static const rs_word *find_pushed(const rs_caller *frame) {
+  const rs_word *top = (const rs_word *)frame[1].stack - 1;
+  for (const rs_word *slot = top - 1; slot >= top - 6 && (rs_word)slot >= frame->stack; slot--)
+    if (*slot == frame[1].frame) return slot;
+  return NULL;
+}
+
+/* Lists the checks that prove a stack, and cuts it short at a frame for which there are none. Gives their number. */
+READS_STACK static int list_checks(rs_thread *thread, unwound *stack, rs_check *checks) {
+  const rs_word *frame_pointer = &thread->caller_frame;
+  int count = 0, depth = 1;
+  for (; depth < stack->depth && depth < DEPTH; depth++) {
+    const rs_caller *frame = &stack->frame[depth - 1];
+    const rs_word *return_address = (const rs_word *)frame[1].stack - 1;
+    if (has_frame_pointer(frame)) {
+      /* Else a frame of another size could have left its return address here. */
+      if (!frame_pointer || *frame_pointer != frame->frame) break;
+      checks[count++] = (rs_check){frame_pointer, frame->frame};
+      frame_pointer = (const rs_word *)frame->frame;
+      return_address = frame_pointer + 1;
+    } else if (frame[1].stack <= frame->stack || *return_address != frame[1].address) {
+      break;
+    } else if (frame[1].frame != frame->frame) {
+      frame_pointer = find_pushed(frame);
+    }
+    checks[count++] = (rs_check){return_address, *return_address};
+  }
+  stack->depth = depth;
+  return count;
+}
+
+static size_t bytes_of(size_t checks) { return sizeof(rs_stack) + (checks + 1) * sizeof(rs_check); }
+
+static rs_stack *learn(rs_thread *thread, unsigned id, rs_word address, rs_word stack_pointer) {
+  bool python = rs_is_python(address);
+  rs_check checks[2 * DEPTH];
+  unwound stack = {address, stack_pointer, 0, {{address, stack_pointer, 0}}};
+  if (!python) _Unwind_Backtrace(visit, &stack);
+  int count = list_checks(thread, &stack, checks);
+
+  rs_stack *known = rs_allocate(bytes_of(count));
+  memcpy(known->check, checks, count * sizeof *checks);
+  known->check[count] = (rs_check){&never, 1};
+  known->end = &known->check[count];
+  known->address_key = rs_address_key(id, address);
+  known->stack_key = stack_pointer ^ thread->region_key;
+  known->python = python;
+  while (stack.depth--) known->frame = rs_native_frame(known->frame, stack.frame[stack.depth].address);
+  if (!python) known->site = rs_site_at(thread, id, known->frame);
+  return known;
+}
+
+static void release(rs_stack *known) {
+  if (known) rs_release(known, bytes_of(known->end - known->check));
+}
+
+static void forget_all(rs_thread *thread) {
+  for (size_t i = 0; i < 1 << RS_STACK_CACHE_BITS; i++) thread->recent[i] = &rs_no_stack;
+  for (uint32_t at = 0; thread->stacks.slots && at <= thread->stacks.mask; at++) release(thread->stacks.slots[at].value);
+  rs_map_clear(&thread->stacks);
+  thread->unloads = rs_unloads;
+}
+
+static __attribute__((noinline)) rs_stack *add_stack(rs_thread *thread, unsigned id, rs_word address,
+                                                     rs_word stack_pointer, uint64_t key, bool tangled) {
+  int saved = errno;
+  /* Frames of variable size give one path many stacks, so these are bounded apart from paths. */
+  if (tangled || thread->stacks.used >= 2 * RS_LIMIT_PATHS) {
+    forget_all(thread);
+    key = rs_mix(rs_address_key(id, address), stack_pointer ^ thread->region_key);
+  }
+  rs_stack *known = learn(thread, id, address, stack_pointer);
+  *rs_map_place(&thread->stacks, key) = known;
+  errno = saved;
+  return known;
+}
+
+READS_STACK rs_site *rs_find_site(rs_thread *thread, unsigned id, rs_word address, rs_word stack_pointer) {
+  if (rs_unlikely(thread->unloads != __atomic_load_n(&rs_unloads, __ATOMIC_ACQUIRE))) forget_all(thread);
+  rs_word address_key = rs_address_key(id, address), stack_key = stack_pointer ^ thread->region_key;
+  uint64_t key = rs_mix(address_key, stack_key);
+  const rs_stack *known;
+  for (int hops = 0;; hops++) {
+    known = rs_map_get(&thread->stacks, key);
+    if (rs_unlikely(!known || hops == MOST_HOPS || known->stack_key != stack_key)) {
+      known = add_stack(thread, id, address, stack_pointer, key, known != NULL);
+      break;
+    }
+    const rs_check *failed = rs_first_difference(known);
+    if (failed == known->end) break;
+    key = rs_mix(key + (rs_word)failed->slot, *failed->slot);
+  }
+  if (known->python) return rs_site_at(thread, id, rs_python_frame(thread, known->frame));
+  thread->recent[rs_stack_index(address_key, stack_key)] = known;
+  return known->site;
+}

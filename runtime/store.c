@@ -1,0 +1,253 @@
+/* The counters are the file: records live in a shared mapping, so they outlast the process however it ends.
+ *
+ * Where the run folder cannot safely be mapped, the file is a nameless one in host memory, and is copied out. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "runtime.h"
+
+enum { LEAST_CHUNK = 16 << 10, MOST_CHUNK = 1 << 20, CACHE_LINE = 64 };
+/* Bytes of a staged file that are locked: by the rank that is copying, and by all that are still in MPI. */
+enum { COPYING, STAYING };
+#define SECOND 1000000000ull
+
+rs_header_record *rs_header;
+
+static int file = -1;
+static struct stat identity;
+static char segment[96], path[PATH_MAX];
+static rs_chunk_record *chunk;
+static uint64_t chunk_offset, mapped_bytes;
+static uint32_t chunk_end;
+static rs_ref process_ref;
+
+const char *rs_store_path(void) { return path; }
+
+void rs_warn_once(const char *what, int error) {
+  /* Without a shared header, the ranks can only agree that the first of them speaks. */
+  if (rs_header ? __atomic_exchange_n(&rs_header->warned, 1, __ATOMIC_RELAXED) : rs_launcher_rank() > 0) return;
+  rs_say("%s (%s: %s). The job goes on.", what, *path ? path : getenv("RANKSCOPE_OUTPUT"), strerror(error));
+}
+
+/* A program may close descriptors that it does not own, and then open its own files under their numbers. */
+static bool file_is_ours(void) {
+  struct stat now;
+  errno = EBADF;
+  return !fstat(file, &now) && now.st_dev == identity.st_dev && now.st_ino == identity.st_ino;
+}
+
+/* Reserves the space first, so that a full disk is an error here and not a SIGBUS later. */
+static void *map_range(uint64_t offset, size_t bytes) {
+  struct rlimit most;
+  if (!file_is_ours()) return NULL;
+  /* Passing this limit would bring SIGXFSZ. Refs reach 32 GiB. */
+  if ((!getrlimit(RLIMIT_FSIZE, &most) && offset + bytes > most.rlim_cur) || offset + bytes > 8ull << 32)
+    return errno = EFBIG, NULL;
+  while ((errno = posix_fallocate(file, offset, bytes)) == EINTR) continue;
+  void *memory = errno ? MAP_FAILED : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
+  return memory == MAP_FAILED ? NULL : memory;
+}
+
+static bool add_chunk(size_t record_bytes) {
+  size_t page = rs_header->header_bytes, bytes = mapped_bytes / 2;
+  bytes = bytes < LEAST_CHUNK ? LEAST_CHUNK : bytes > MOST_CHUNK ? MOST_CHUNK : bytes;
+  if (bytes < record_bytes + 2 * CACHE_LINE) bytes = record_bytes + 2 * CACHE_LINE;
+  bytes = (bytes + page - 1) / page * page;
+  uint64_t offset = page + __atomic_fetch_add(&rs_header->chunk_bytes, bytes, __ATOMIC_RELAXED);
+  rs_chunk_record *added = map_range(offset, bytes);
+  if (!added) return false;
+  if (!process_ref) process_ref = (offset + sizeof *added) / 8;
+  *added = (rs_chunk_record){0, process_ref, bytes, sizeof *added, rs_process ? rs_process->chunks : 0};
+  rs_publish();
+  added->magic = RS_FILE_CHUNK_MAGIC;
+  if (rs_process) rs_process->chunks++;
+  chunk = added;
+  chunk_offset = offset;
+  chunk_end = sizeof *added;
+  mapped_bytes += bytes;
+  __atomic_add_fetch(&rs_held_bytes, bytes, __ATOMIC_RELAXED);
+  return true;
+}
+
+static void *append(unsigned kind, size_t bytes, rs_ref *ref) {
+  uint32_t *head = (uint32_t *)((char *)chunk + chunk_end);
+  *head = bytes / 8 << 8 | kind;
+  if (ref) *ref = (chunk_offset + chunk_end) / 8;
+  chunk_end += bytes;
+  return head;
+}
+
+void *rs_record(unsigned kind, size_t bytes, rs_ref *ref) {
+  static const rs_thread *last_writer;
+  int saved = errno;
+  bytes = (bytes + 7) & ~(size_t)7;
+  if (!(rs_modes & RS_MODE_FULL) && chunk_end + bytes + CACHE_LINE > chunk->bytes && !add_chunk(bytes)) {
+    rs_warn_once("cannot write more of the profile, so recording stops here", errno);
+    rs_flag(RS_FLAG_OUT_OF_SPACE);
+    rs_pause(RS_MODE_FULL, true);
+  }
+  errno = saved;
+  if (rs_modes & RS_MODE_FULL) {
+    if (ref) *ref = 0;
+    return bytes <= 32 << 10 ? rs_allocate(bytes) : rs_try_allocate(bytes);
+  }
+  if (last_writer && last_writer != rs_here.thread && chunk_end % CACHE_LINE)
+    append(RS_KIND_PADDING, CACHE_LINE - chunk_end % CACHE_LINE, NULL);
+  last_writer = rs_here.thread;
+  return append(kind, bytes, ref);
+}
+
+void rs_commit(void) { __atomic_store_n(&chunk->used, chunk_end, __ATOMIC_RELEASE); }
+
+/* ---- Opening ---- */
+
+/* Network file systems lose or mix up stores to a shared mapping, and on copy-on-write ones a store can fail. */
+static bool can_be_mapped(const char *folder) {
+  struct statfs facts;
+  if (rs_setting_is("RANKSCOPE_STAGE", "always") || statfs(folder, &facts)) return false;
+  return rs_setting_is("RANKSCOPE_STAGE", "never") || facts.f_type == EXT4_SUPER_MAGIC ||
+         facts.f_type == XFS_SUPER_MAGIC || facts.f_type == TMPFS_MAGIC || facts.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
+static bool adopt(int descriptor) {
+  size_t page = sysconf(_SC_PAGESIZE);
+  file = descriptor;
+  if (file >= 0 && !fstat(file, &identity) && (rs_header = map_range(0, page))) {
+    /* Every rank of the host writes the same values. */
+    rs_header->header_bytes = page;
+    rs_header->version = RS_FILE_VERSION;
+    rs_header->online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+    strcpy(rs_header->host, rs_host_name());
+    memcpy(rs_header->record_bytes, (uint16_t[RS_FILE_RECORD_KINDS])RS_RECORD_BYTES, sizeof rs_header->record_bytes);
+    rs_publish();
+    rs_header->magic = RS_FILE_MAGIC;
+    return true;
+  }
+  int error = errno;
+  if (file >= 0) close(file);
+  errno = error;
+  return false;
+}
+
+static int lock_byte(int command, short type, off_t byte) {
+  struct flock lock = {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+  return fcntl(file, command, &lock) ? -1 : lock.l_type;
+}
+
+/* The ranks of a host meet under this name while they are in Init. After that it is removed, and the memory goes when
+ * the last of them does. */
+static int open_segment(const char *folder) {
+  snprintf(segment, sizeof segment, "/dev/shm/rankscope-%u-%016llx", (unsigned)geteuid(),
+           (unsigned long long)rs_hash(rs_hash(0, folder, strlen(folder)), rs_host_name(), strlen(rs_host_name())));
+  int descriptor = open(segment, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+  struct stat facts;
+  if (descriptor >= 0 && !fstat(descriptor, &facts) && facts.st_uid == geteuid() && !(facts.st_mode & 077))
+    return descriptor;
+  if (descriptor >= 0) close(descriptor);
+  return memfd_create("rankscope", MFD_CLOEXEC);
+}
+
+static bool open_file(void) {
+  const char *folder = rs_job_folder();
+  if (!folder) return false;
+  snprintf(path, sizeof path, "%s/%s.host", folder, rs_host_name());
+  if (can_be_mapped(folder)) {
+    if (adopt(open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666))) return true;
+    if (errno != ENODEV) return false;
+    unlink(path);
+  }
+  if (!adopt(open_segment(folder))) return false;
+  /* A rank that came too late to meet the others has its own file, and must not replace theirs. */
+  snprintf(path, sizeof path, "%s/%s.%llx.host", folder, rs_host_name(), (unsigned long long)identity.st_ino);
+  rs_header->staged = 1;
+  lock_byte(F_SETLK, F_RDLCK, STAYING);
+  return true;
+}
+
+bool rs_store_open(void) {
+  if (!open_file() || !add_chunk(sizeof *rs_process)) {
+    rs_warn_once("cannot write the profile, so nothing is recorded", errno);
+    if (*segment) unlink(segment);
+    return false;
+  }
+  rs_process_record *process = append(RS_KIND_PROCESS, sizeof *process, NULL);
+  process->rank = -1;
+  process->chunks = 1;
+  rs_commit();
+  rs_process = process;
+  __atomic_add_fetch(&rs_header->attached, 1, __ATOMIC_ACQ_REL);
+  return true;
+}
+
+/* ---- Copying out ---- */
+
+static bool write_copy(const char *temporary) {
+  int copy = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+  if (copy < 0) return false;
+  off_t at = 0;
+  ssize_t sent;
+  while ((sent = sendfile(copy, file, &at, 1 << 30)) > 0 || (sent < 0 && errno == EINTR)) continue;
+  int error = errno;
+  bool closed = !close(copy);
+  if (sent < 0) errno = error;
+  return closed && sent == 0;
+}
+
+/* The file lock keeps out other ranks, and the mutex this rank's other thread. */
+static void copy_out(bool only_if_due) {
+  static pthread_mutex_t copying = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&copying);
+  if (file_is_ours() && lock_byte(only_if_due ? F_SETLK : F_SETLKW, F_WRLCK, COPYING) >= 0) {
+    uint64_t now = rs_nanoseconds(CLOCK_MONOTONIC);
+    if (!only_if_due || now >= rs_header->copy_due) {
+      uint64_t interval = rs_header->copy_interval ? rs_header->copy_interval * 5 / 4 : SECOND;
+      rs_header->copy_interval = interval < 60 * SECOND ? interval : 60 * SECOND;
+      rs_header->copy_due = now + rs_header->copy_interval - RS_PROCESS_HEARTBEAT_MILLISECONDS * 1000000;
+      rs_header->copied_at = rs_nanoseconds(CLOCK_REALTIME);
+      char temporary[PATH_MAX + 8];
+      snprintf(temporary, sizeof temporary, "%s.part", path);
+      if (!write_copy(temporary) || rename(temporary, path)) {
+        rs_warn_once("cannot copy the profile to the run folder", errno);
+        unlink(temporary);
+      }
+    }
+    lock_byte(F_SETLK, F_UNLCK, COPYING);
+  }
+  pthread_mutex_unlock(&copying);
+}
+
+void rs_store_copy_if_due(void) {
+  if (rs_header->staged && rs_nanoseconds(CLOCK_MONOTONIC) >= rs_header->copy_due) copy_out(true);
+}
+
+void rs_store_initialised(void) {
+  uint32_t initialised = __atomic_add_fetch(&rs_header->initialised, 1, __ATOMIC_ACQ_REL);
+  if (!rs_header->staged || initialised != __atomic_load_n(&rs_header->attached, __ATOMIC_ACQUIRE)) return;
+  unlink(segment);
+  copy_out(false);
+}
+
+void rs_store_leave(bool urgent) {
+  struct stat now;
+  if (!file_is_ours()) return;
+  if (!rs_header->staged) {
+    if (!fstat(file, &now) && !now.st_nlink) rs_warn_once("the profile is lost, since its folder was removed", ENOENT);
+    return;
+  }
+  /* The last to leave makes the copy. Until then, those that stay make one soon. */
+  rs_header->copy_due = 0;
+  lock_byte(F_SETLK, F_UNLCK, STAYING);
+  if (urgent || lock_byte(F_GETLK, F_WRLCK, STAYING) == F_UNLCK) copy_out(false);
+}

@@ -1,0 +1,120 @@
+/** Generates and compiles the probe for one MPI, unless the cache holds one made from the same sources. */
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { availableParallelism } from "node:os";
+import { basename, join } from "node:path";
+import { packagePath } from "../system/package.ts";
+import type { Family, Probe, ProbeRequest } from "./build.ts";
+import { cacheFolder, digest, fileStamp } from "./cache.ts";
+import { includeFoldersOf, runTool } from "./compiler.ts";
+import { type Wrapped, wrappedFunctions } from "./generate/functions.ts";
+import { generateSources, symbolsOf } from "./generate/sources.ts";
+import { readDeclarations } from "./header.ts";
+
+/** Open MPI keeps persistent collectives in a header of their own, and declares removed functions only when asked. */
+const includes = [
+  "#define OMPI_OMIT_MPI1_COMPAT_DECLS 0",
+  "#include <mpi.h>",
+  "#if defined(OPEN_MPI) && __has_include(<mpi-ext.h>)",
+  "#include <mpi-ext.h>",
+  "#endif",
+].join("\n");
+
+const familyTest = `
+#if defined(MPI_ABI_VERSION) && !defined(MPICH_VERSION)
+rs_family abi
+#elif defined(OPEN_MPI)
+rs_family openmpi
+#elif defined(MPICH_VERSION) || defined(MPICH2)
+rs_family mpich
+#endif
+`;
+
+const commonFlags = [
+  ...["-std=gnu11", "-D_GNU_SOURCE", "-fPIC", "-pthread", "-fvisibility=hidden", "-fasynchronous-unwind-tables"],
+  ...["-fno-stack-protector", "-Wall", "-Wextra", "-Wno-deprecated-declarations"],
+];
+
+interface Toolchain {
+  readonly compiler: string;
+  readonly flags: readonly string[];
+}
+
+async function compileAll(
+  { compiler, flags }: Toolchain,
+  folder: string,
+  sources: readonly string[],
+): Promise<string[]> {
+  const objectOf = (source: string): string => join(folder, `${basename(source, ".c")}.o`);
+  const queue = [...sources];
+  const worker = async (): Promise<void> => {
+    for (let source = queue.shift(); source; source = queue.shift()) {
+      const level = basename(source).startsWith("rare-") ? "-O1" : "-O2";
+      await runTool(compiler, [level, ...flags, `-I${folder}`, "-c", source, "-o", objectOf(source)]);
+    }
+  };
+  const results = await Promise.allSettled(Array.from({ length: Math.min(8, availableParallelism()) }, worker));
+  for (const result of results) if (result.status === "rejected") throw result.reason;
+  return sources.map(objectOf);
+}
+
+/** The probe refers to the real functions weakly, since some may not exist; `-u` has the linker fetch those that do. */
+function linkerOptions(functions: readonly Wrapped[]): string {
+  return functions
+    .flatMap(symbolsOf)
+    .map((symbol) => `--wrap=${symbol} -u ${symbol}\n`)
+    .join("");
+}
+
+export async function compileProbe(
+  request: ProbeRequest,
+  compiler: string,
+  extraFlags: readonly string[],
+): Promise<Probe> {
+  const folders = "mpicc" in request ? await includeFoldersOf(request.mpicc) : request.includeDirs;
+  const headerFlags = folders.flatMap((folder) => ["-isystem", folder]);
+  const preprocessed = await runTool(compiler, ["-E", ...headerFlags, "-dD", "-x", "c", "-"], includes + familyTest);
+  const family = (/^rs_family (\w+)/m.exec(preprocessed)?.[1] ?? "other") as Family;
+  const functions = wrappedFunctions(readDeclarations(preprocessed));
+  const generated = generateSources(functions, family, includes);
+
+  const runtime = packagePath("runtime");
+  const handWritten = readdirSync(runtime).map((file) => join(runtime, file));
+  const flags = [...commonFlags, ...headerFlags, ...(request.static ? ["-DRS_STATIC"] : []), ...extraFlags];
+  const contents = [...generated.values(), ...handWritten.map((file) => readFileSync(file))];
+  const home = join(cacheFolder(), `${family}-${digest([preprocessed, fileStamp(compiler), ...flags, ...contents])}`);
+  const name = `librankscope-${family}.${request.static ? "o" : "so"}`;
+  const probe: Probe = {
+    path: join(home, name),
+    family,
+    functions: functions.map((wrapped) => wrapped.name),
+    header: /^# \d+ "(.*\/mpi\.h)"/m.exec(preprocessed)?.[1] ?? "mpi.h",
+    linkArguments: request.static ? [join(home, name), `-Wl,@${join(home, "wrap.txt")}`, "-pthread"] : [],
+  };
+  if (existsSync(probe.path)) return probe;
+
+  request.onBuild?.();
+  const folder = await mkdtemp(`${home}.building-`);
+  try {
+    await Promise.all([...generated].map(([file, text]) => writeFile(join(folder, file), text)));
+    const sources = [...[...generated.keys()].map((file) => join(folder, file)), ...handWritten];
+    const toolchain = { compiler, flags: [...flags, `-I${runtime}`] };
+    const objects = await compileAll(
+      toolchain,
+      folder,
+      sources.filter((file) => file.endsWith(".c")),
+    );
+    const linking = request.static ? ["-r", "-nostdlib"] : ["-shared", "-static-libgcc", "-pthread", "-ldl"];
+    await runTool(compiler, [...objects, ...linking, ...extraFlags, "-o", join(folder, name)]);
+    if (request.static) await writeFile(join(folder, "wrap.txt"), linkerOptions(functions));
+    await Promise.all(objects.map((object) => rm(object)));
+    // Of several first uses at once, one wins this rename and the others use its probe.
+    await rename(folder, home).catch(async (error: unknown) => {
+      if (!existsSync(home)) throw error;
+      if (!existsSync(probe.path)) await rename(join(folder, name), probe.path);
+    });
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+  return probe;
+}

@@ -1,0 +1,65 @@
+/** Joins what a header declares with what the role table knows. */
+import { baseName, roleOf } from "../../mpi/functions.ts";
+import type { Role } from "../../mpi/role.ts";
+import type { Declaration } from "../header.ts";
+
+export interface Wrapped extends Declaration {
+  /** As in `RS_ID_Send`. */
+  readonly key: string;
+  /** Missing for a function that is only counted and timed. */
+  readonly role: Role | undefined;
+  /** Called often enough to be worth a plain path of its own, at some cost in compile time. */
+  readonly frequent: boolean;
+  /** The symbols by which Fortran calls it. */
+  readonly bindings: readonly string[];
+}
+
+const frequent = new Set(
+  [
+    "Send Ssend Recv Isend Issend Irecv Sendrecv Probe Iprobe Improbe Start Startall",
+    "Wait Waitany Waitall Waitsome Test Testany Testall Testsome",
+    "Barrier Bcast Reduce Allreduce Iallreduce Gather Gatherv Scatter Scatterv Allgather Allgatherv Alltoall Alltoallv",
+    "Put Get Accumulate Fetch_and_op Win_flush Win_flush_local Comm_rank Comm_size Get_count",
+  ]
+    .flatMap((names) => names.split(" "))
+    .map((name) => `MPI_${name}`),
+);
+
+function bindingsOf({ name, types }: Declaration): string[] {
+  const forms = types.some((type) => type.endsWith("void *")) ? ["f08", "f08ts"] : ["f08"];
+  const lower = name.toLowerCase();
+  if (!name.endsWith("_c")) return [`${lower}_`, ...forms.map((form) => `${lower}_${form}_`)];
+  return forms.flatMap((form) => [`${lower}_${form}_`, `${lower.slice(0, -2)}_${form}_large_`]);
+}
+
+function fittingRole({ name, types }: Declaration): Role | undefined {
+  const role = roleOf(name);
+  if (role?.parameters.length === types.filter((type) => type !== "...").length) return role;
+  if (!frequent.has(name)) return undefined;
+  const parameters = types.map((type) => (type === "MPI_Comm" ? "comm" : "_"));
+  return { kind: "other", parameters, action: { does: "nothing" } };
+}
+
+export function wrappedFunctions(declarations: readonly Declaration[]): Wrapped[] {
+  return declarations.map((declaration) => ({
+    ...declaration,
+    key: declaration.name.replace(/^MPI_?/, ""),
+    role: fittingRole(declaration),
+    frequent: frequent.has(declaration.name),
+    bindings: bindingsOf(declaration),
+  }));
+}
+
+/** Whether it may run the program's own attribute callbacks, whose MPI calls are then the program's too. */
+export function runsCallbacks({ name }: Wrapped): boolean {
+  return /^(Finalize|(Comm|Type|Win)_(free|(set|delete)_attr)|Attr_(put|delete)|Comm_disconnect|(Comm|Type)_i?dup.*)$/.test(
+    baseName(name),
+  );
+}
+
+/** Whether the probe must see it even when it is not timed. */
+export function tracks({ role }: Wrapped): boolean {
+  if (!role) return false;
+  const follows = ["request", "requests", "message", "made", "freed", "name", "level"];
+  return role.collective === true || role.parameters.some((parameter) => follows.includes(parameter));
+}

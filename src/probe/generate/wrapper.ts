@@ -1,0 +1,126 @@
+/** The C functions that stand in for one MPI function, under all its names. */
+import type { Role } from "../../mpi/role.ts";
+import type { Wrapped } from "./functions.ts";
+import { type Steps, stepsFor } from "./steps.ts";
+
+/** A variadic function is given all that can be in registers. */
+const variadicWords = 6;
+
+const wordNames = (count: number): string[] => Array.from({ length: count }, (_, index) => `a${index}`);
+const declare = (words: readonly string[]): string[] => words.map((word) => `rs_word ${word}`);
+const list = (...parts: (string | readonly string[])[]): string => parts.flat().join(", ") || "void";
+const indent = (lines: readonly string[] = []): string[] => lines.map((line) => `  ${line}`);
+const asArray = (words: readonly string[]): string => `(const rs_word[]){${words.join(", ") || "0"}}, ${words.length}`;
+const pointerTo = (words: readonly string[]): string => `(rs_word (*)(${list(words.map(() => "rs_word"))}))`;
+
+function wordsOf({ types }: Wrapped): string[] {
+  return wordNames(types.includes("...") ? variadicWords : types.length);
+}
+
+function exported(symbol: string, words: readonly string[], lines: readonly string[]): string[] {
+  return [`RS_WRAPPER(${symbol}, ${list(declare(words))}) {`, ...indent(lines), "}"];
+}
+
+/** Gives names and types to the words that `lines` use. */
+function namedParameters(role: Role, types: readonly string[], lines: readonly string[]): string[] {
+  const text = lines.join("\n");
+  return role.parameters.flatMap((name, index) =>
+    name !== "_" && new RegExp(`\\b${name}\\b`).test(text)
+      ? [`${types[index]} ${name} = (${types[index]})a${index};`]
+      : [],
+  );
+}
+
+function body(wrapped: Wrapped, role: Role, steps: Steps): string[] {
+  const words = wordsOf(wrapped);
+  const given = words.map((word, index) =>
+    /^status(es)?$/.test(role.parameters[index]) ? `(rs_word)${role.parameters[index]}` : word,
+  );
+  const lines = [
+    ...(steps.before ?? []),
+    "rs_start(call);",
+    ...(steps.timed ?? []),
+    `int code = (${pointerTo(words)}next)(${given.join(", ")});`,
+    "rs_stop(call);",
+    "if (rs_likely(code == MPI_SUCCESS)) {",
+    ...indent(steps.succeeded),
+    "} else {",
+    ...indent(steps.failed ?? ["rs_count_failure(RS_COPY(*call));"]),
+    "}",
+    ...(steps.after ?? []),
+    "rs_leave(call);",
+    "return code;",
+  ];
+  const now = lines.some((line) => line.includes("now->")) ? ["rs_thread_record *now = call->thread->record;"] : [];
+  return [
+    `RS_ALWAYS_INLINE rs_word record_${wrapped.key}(${list("rs_call *call", "void *next", declare(words))}) {`,
+    ...indent([...namedParameters(role, wrapped.types, lines), ...now, ...lines]),
+    "}",
+  ];
+}
+
+function followed(wrapped: Wrapped, role: Role): string[] {
+  const { key, name } = wrapped;
+  const id = `RS_ID_${key}`;
+  const words = wordsOf(wrapped);
+  const steps = stepsFor(role, wrapped.types);
+  const general = (spelling: string): string => `return general_${key}(${list(words, spelling, "RS_CALLER")});`;
+  const plain = [
+    `if (rs_unlikely(!rs_may_enter_plainly(${id}))) ${general("RS_NAME_MPI")}`,
+    "rs_call call;",
+    `rs_enter_plainly(&call, ${id}, RS_CALLER);`,
+    `return record_${key}(${list("&call", `rs_functions[${id}].plain`, words)});`,
+  ];
+  return [
+    ...body(wrapped, role, steps),
+    `static __attribute__((noinline)) rs_word general_${key}(${list(declare(words), "unsigned name", "const rs_caller *caller")}) {`,
+    ...indent([
+      ...(steps.first ?? []),
+      "rs_call call;",
+      `if (rs_enter(&call, ${id}, name, caller))`,
+      `  return record_${key}(${list("&call", `rs_functions[${id}].next[name]`, words)});`,
+      ...namedParameters(role, wrapped.types, steps.unseen ?? []),
+      ...(steps.unseen ?? []),
+      `return rs_pass(${id}, name, caller, ${asArray(words)});`,
+    ]),
+    "}",
+    ...exported(name, words, wrapped.frequent ? plain : [general("RS_NAME_MPI")]),
+    ...exported(`P${name}`, words, [general("RS_NAME_PMPI")]),
+  ];
+}
+
+function onlyTimed(wrapped: Wrapped): string[] {
+  const words = wordsOf(wrapped);
+  const rest = `RS_CALLER, ${asArray(words)}, ${wrapped.types.indexOf("MPI_Comm")}`;
+  return ["MPI", "PMPI"].flatMap((spelling) =>
+    exported(`${spelling === "MPI" ? "" : "P"}${wrapped.name}`, words, [
+      `return rs_time_call(RS_ID_${wrapped.key}, RS_NAME_${spelling}, ${rest});`,
+    ]),
+  );
+}
+
+/** A binding converts nothing: it only marks the C call that will follow as the program's own. */
+function binding(wrapped: Wrapped, symbol: string, index: number): string[] {
+  // Fortran adds the error code, and the length of each string.
+  const words = wordNames(wrapped.types.length + 1 + wrapped.types.filter((type) => type.includes("char")).length);
+  const [id, name] = [`RS_ID_${wrapped.key}`, `RS_NAME_FIRST_BINDING + ${index}`];
+  const general = `return rs_call_binding(${id}, ${name}, RS_CALLER, ${asArray(words)});`;
+  if (!wrapped.frequent) return exported(symbol, words, [general]);
+  return exported(symbol, words, [
+    `void *next = rs_functions[${id}].next[${name}];`,
+    `if (rs_unlikely(!next || rs_here.guard)) ${general}`,
+    `rs_binding binding = {*RS_CALLER, 0, ${id}, false};`,
+    "rs_begin_binding(&binding);",
+    `rs_word result = (${pointerTo(words)}next)(${words.join(", ")});`,
+    "rs_end_binding(&binding);",
+    "return result;",
+  ]);
+}
+
+export function wrapperSource(wrapped: Wrapped): string {
+  return [
+    ...(wrapped.role ? followed(wrapped, wrapped.role) : onlyTimed(wrapped)),
+    ...wrapped.bindings.flatMap((symbol, index) => binding(wrapped, symbol, index)),
+    "",
+  ].join("\n");
+}
