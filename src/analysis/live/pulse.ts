@@ -99,7 +99,7 @@ export function pulseOf(profile: Profile, now: Totals, before?: Totals): Pulse {
     status,
     command,
     hosts: profile.hosts.length,
-    wallSeconds: now.wallSeconds.reduce((most, time) => (time > most ? time : most), 0),
+    wallSeconds: now.wallSeconds.reduce((most, time) => Math.max(most, time || 0), 0),
     dataAgeSeconds,
     windowSeconds: before ? seconds : null,
     mpiShare: mpi / wall,

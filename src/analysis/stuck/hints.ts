@@ -5,7 +5,7 @@ import { counted, formatCount, formatSeconds } from "../units.ts";
 import { communicatorName, functionAt, matchingName, siteAt } from "./calls.ts";
 import { type Message, sameCommunicator, sameTag } from "./messages.ts";
 import { type Case, capital, ranksAre } from "./summary.ts";
-import type { Knot, Scene } from "./verdict.ts";
+import { type Knot, lastsUnusually, type Scene } from "./verdict.ts";
 import { mayActMeanwhile } from "./waits.ts";
 
 const mostNearMisses = 3;
@@ -13,13 +13,26 @@ const mostNearMisses = 3;
 const mostCompared = 32;
 
 export function findHints({ scene, diagnosis }: Case): string[] {
-  if (diagnosis.cause === "none" || diagnosis.cause === "youngKnot") return [];
+  if (diagnosis.cause === "youngKnot" || diagnosis.cause === "finished") return [];
+  if (diagnosis.cause === "none") return longCallHint(scene);
   const [knot] = diagnosis.knots;
   const ranks = (knot?.nodes ?? [...scene.standings.keys()]).filter((node) => node < scene.standings.length);
   return [
     ...nearMisses(scene, ranks, diagnosis.cause !== "deadlock"),
     ...(knot ? [...collectiveHint(scene, knot), ...orderHint(scene, ranks)] : []),
     ...(diagnosis.cause === "looseKnot" ? doubts(scene, ranks) : []),
+  ];
+}
+
+function longCallHint(scene: Scene): string[] {
+  const { standings } = scene;
+  const ranks = [...standings.keys()].filter(
+    (rank) => standings[rank].state === "communicating" && lastsUnusually(standings[rank]),
+  );
+  if (ranks.length === 0) return [];
+  return [
+    `${capital(ranksAre(scene, ranks))} in a long call for which no other rank is known to be late. ` +
+      "That is a large transfer, file access or a lock; if it never ends, it is a hang that the records cannot explain.",
   ];
 }
 

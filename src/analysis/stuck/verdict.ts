@@ -112,10 +112,19 @@ function patienceSeconds({ graph }: Scene, nodes: readonly number[]): number {
   return settleSeconds + bytes / leastBytesPerSecond;
 }
 
-function waitsUnusually({ graph, standings }: Scene, rank: number): boolean {
-  const { thread, seconds } = standings[rank];
-  if (!thread || graph.likely[rank].targets.length === 0) return false;
-  return seconds >= Math.max(ordinarySeconds, 2 * thread.longestSeconds);
+export function lastsUnusually({ thread, seconds }: Standing): boolean {
+  return thread !== undefined && seconds >= Math.max(ordinarySeconds, 2 * thread.longestSeconds);
+}
+
+function waitsUnusually(scene: Scene, rank: number): boolean {
+  return lastsUnusually(scene.standings[rank]) && !waitsForNobody(scene, rank);
+}
+
+/** Whoever polls for a message from anybody is most likely working. */
+function waitsForNobody({ graph, standings }: Scene, rank: number): boolean {
+  const { targets } = graph.likely[rank];
+  if (standings[rank].state !== "polling") return targets.length === 0;
+  return targets.every((node) => node >= standings.length && !graph.parties.has(node));
 }
 
 /** A launcher may end the job within milliseconds of a crash, which leaves no time for a wait to become unusual. */
@@ -126,14 +135,11 @@ function waitsAtTheEnd({ snapshot, fates, standings }: Scene, rank: number): boo
 }
 
 /** Whether the rank waits for nobody and is not about to do anything for those that wait for it. */
-function isAbsent({ fates, graph, standings }: Scene, rank: number): boolean {
-  const { state, seconds } = standings[rank];
-  if (state === "communicating") return false;
-  if (state === "computing") return !fates.running || !(seconds < settleSeconds);
-  const { targets } = graph.likely[rank];
-  // Whoever polls for a message from anybody is most likely working.
-  const pollsForAnybody = state === "polling" && targets.every((node) => graph.likely[node].any && !standings[node]);
-  return pollsForAnybody ? seconds >= ordinarySeconds : targets.length === 0;
+function isAbsent(scene: Scene, rank: number): boolean {
+  const { state, seconds } = scene.standings[rank];
+  if (state === "communicating" || !waitsForNobody(scene, rank)) return false;
+  const justMoved = (state === "computing" || state === "polling") && seconds < settleSeconds;
+  return !(justMoved && scene.fates.running);
 }
 
 function likelyKnots(scene: Scene, within: Uint8Array): Knot[] {

@@ -1,0 +1,40 @@
+/** Starting and ending the jobs of test/programs/hangs. */
+import { join } from "node:path";
+import { expect } from "vitest";
+import { cli, compile, launch, type Mpi, politeEnvironment, scratch, start } from "./mpi.ts";
+
+export const source = "hangs/hangs.c";
+export const patiently = { timeout: 60_000, interval: 200 };
+
+interface Options {
+  readonly run?: string;
+  readonly flags?: readonly string[];
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+/** `rankscope run` of a scenario, once all its ranks have come out of Init. */
+export async function startScenario(mpi: Mpi, ranks: number, words: readonly string[], options: Options = {}) {
+  const { run = join(scratch(), "job.rankscope"), flags = [], env } = options;
+  const command = launch(mpi, ranks, [compile(mpi, source, ["-O0", "-pthread"]), ...words]);
+  const job = start([process.execPath, cli, "run", "-o", run, ...flags, "--", ...command], {
+    env: { ...politeEnvironment(mpi), ...env },
+  });
+  const pids = () => [...job.output().stdout.matchAll(/pid (\d+)/g)].map((match) => Number(match[1]));
+  await expect.poll(() => pids().length === ranks || job.output().stderr, patiently).toBe(true);
+  let over = false;
+  const ended = job.ended.finally(() => {
+    over = true;
+  });
+  /** SIGKILL to every rank. */
+  const kill = () => {
+    for (const pid of over ? [] : pids()) {
+      try {
+        process.kill(pid, "SIGKILL");
+      } catch {
+        // Its launcher was quicker.
+      }
+    }
+    return ended;
+  };
+  return { run, ended, kill, output: job.output };
+}
