@@ -152,7 +152,7 @@ export function findNotes({ scene, diagnosis }: Case): string[] {
       `Nothing is known of ${nameRanks(unrecorded)} (no probe, not started, or a damaged record), ` +
         "so a deadlock that runs through there cannot be seen.",
     inexact.length > 0 &&
-      `Some calls of ${nameRanks(inexact)} were paused, excluded or folded. A rank in such a call seems to be outside MPI.`,
+      `Some calls of ${nameRanks(inexact)} were paused, excluded or folded. Whom such a call waits for is not known.`,
     first.length > 0 && diagnosis.cause !== "failure" && `The first to stop: ${nameRanks(first)}.`,
   ];
   return notes.filter((note) => note !== false);

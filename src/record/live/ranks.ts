@@ -59,7 +59,9 @@ export class RankReader {
       abortCode: info.abortCode,
       exact:
         !paused && !(info.flags & inexactFlags) && process.texts(textTopic.excluded).every(({ length }) => !length),
-      hiddenThreads: (info.flags & processFlag.threadMultiple) !== 0,
+      hiddenThreads:
+        (info.flags & processFlag.threadMultiple) !== 0 &&
+        !(info.programThreads > 0 && info.programThreads <= threads.length),
       threads,
       operations: reading.operations.all,
       collectives,

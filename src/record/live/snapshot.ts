@@ -5,6 +5,7 @@ import { RankscopeError } from "../../model/error.ts";
 import type { Watch } from "../../model/progress.ts";
 import type { RankState, Snapshot } from "../../model/snapshot.ts";
 import { describeFunction } from "../../mpi/functions.ts";
+import { mostRanks } from "../fold/survey.ts";
 import type { Job, RunRecord } from "../folder.ts";
 import type { HostProcess } from "../host-file.ts";
 import { copySeconds } from "../liveness.ts";
@@ -12,7 +13,6 @@ import { scanHosts } from "../scan.ts";
 import { resolveFrames } from "../symbols/frames.ts";
 import { RankReader } from "./ranks.ts";
 
-const mostRanks = 2 ** 24;
 const faults = ["SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT"] as const;
 
 /** The error for a path that holds no ranks to look at, such as another tool's profile. */
