@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { withRegionCosts } from "../analysis/regions.ts";
 import type { DetailSource } from "../model/detail.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Note, Profile } from "../model/profile.ts";
@@ -27,7 +28,8 @@ export async function open(path: string, options: OpenOptions = {}): Promise<Run
   const run = await findRun(path);
   if (run) {
     const { foldJob } = await import("../record/fold/fold.ts");
-    return { path, ...(await foldJob(onlyJob(run), options.region ?? null, options)) };
+    const { profile, detail, job } = await foldJob(onlyJob(run), options.region ?? null, options);
+    return { path, profile: withRegionCosts(profile), detail, job };
   }
   const { importProfile } = await import("../formats/import.ts");
   const profile = await importProfile(path, options);

@@ -1,4 +1,6 @@
 /** Gives the functions, modules, frames and call paths of all ranks job-wide numbers, by their content. */
+
+import { wordsOf } from "./fields.ts";
 import type { HostFile } from "./host-file.ts";
 import { TripleIndex } from "./intern.ts";
 import { frame, functionRecord, limits, moduleKind, moduleRecord, path } from "./layout/calls.ts";
@@ -25,6 +27,12 @@ export interface Address {
 export type RegionResolver = (file: HostFile, ref: number) => number;
 
 const deepest = limits.frames + limits.spareFrames;
+// Taken out of the layout once, as these are read hundreds of times for each rank.
+const [functionKind, moduleRecordKind, frameKind, pathKind] = [functionRecord, moduleRecord, frame, path].map(
+  ({ kind }) => kind,
+);
+const { function: functionAt, frame: frameAt, region: regionAt } = wordsOf(path);
+const { caller: callerAt, module: moduleAt, offset: offsetAt } = wordsOf(frame);
 
 /**
  * Ids count from 0 in order of first sight; -1 answers a ref that is 0 or damaged. One catalog serves any number of
@@ -40,7 +48,7 @@ export class Catalog {
   private readonly paths = new TripleIndex();
   private readonly regionOf: RegionResolver;
   private file: HostFile | undefined;
-  /** For each frame or path record of `file` that was asked about, its id plus 1. */
+  /** For each record of `file` that was asked about, at half its ref: 8 times its id, plus its kind. */
   private known = new Int32Array(0);
 
   constructor(regionOf: RegionResolver = () => -1) {
@@ -54,15 +62,8 @@ export class Catalog {
   /** Paths here are as recorded. A profile's are fewer: see `mergePaths`. */
   pathId(file: HostFile, ref: number): number {
     if (file !== this.file) this.turnTo(file);
-    if (!file.holds(path, ref)) return -1;
-    if (this.known[ref] > 0) return this.known[ref] - 1;
-    const called = this.functionId(file, file.u32(ref, path.at.function));
-    if (called < 0) return -1;
-    const region = file.u32(ref, path.at.region);
-    const innermost = this.frameId(file, file.u32(ref, path.at.frame), deepest);
-    const id = this.paths.idOf(called, innermost, region === 0 ? -1 : this.regionOf(file, region));
-    this.known[ref] = id + 1;
-    return id;
+    const known = this.known[ref >>> 1];
+    return (known & 7) === pathKind ? known >> 3 : this.internPath(file, ref);
   }
 
   /** Index into `functionNames`. */
@@ -83,42 +84,70 @@ export class Catalog {
     return addresses;
   }
 
-  functionId(file: HostFile, ref: number): number {
-    if (!file.holds(functionRecord, ref)) return -1;
-    const { at } = functionRecord;
-    const id = this.functionHashes.idOf(file.i32(ref, at.hash), file.i32(ref, at.hash + 4), 0);
-    if (id === this.functionNames.length) {
-      this.functionNames.push(
-        file.tail(functionRecord, ref, at.name, Math.min(255, file.u32(ref, at.length))).toString(),
-      );
-    }
+  private turnTo(file: HostFile): void {
+    const places = (file.words.length >>> 2) + 1;
+    this.file = file;
+    if (places > this.known.length) this.known = new Int32Array(places);
+    else this.known.fill(0);
+  }
+
+  private remember(ref: number, kind: number, id: number): number {
+    this.known[ref >>> 1] = (id << 3) | kind;
     return id;
   }
 
-  private turnTo(file: HostFile): void {
-    const refs = file.words.length >>> 1;
-    this.file = file;
-    if (refs > this.known.length) this.known = new Int32Array(refs);
-    else this.known.fill(0, 0, refs);
+  private internPath(file: HostFile, ref: number): number {
+    if (!file.holds(path, ref)) return -1;
+    const { ints } = file;
+    const called = this.functionId(file, ints[2 * ref + functionAt]);
+    if (called < 0) return -1;
+    const region = ints[2 * ref + regionAt];
+    const innermost = this.frameId(file, ints[2 * ref + frameAt], deepest);
+    return this.remember(
+      ref,
+      pathKind,
+      this.paths.idOf(called, innermost, region === 0 ? -1 : this.regionOf(file, region)),
+    );
+  }
+
+  private frameId(file: HostFile, ref: number, depth: number): number {
+    const known = this.known[ref >>> 1];
+    return (known & 7) === frameKind ? known >> 3 : this.internFrame(file, ref, depth);
   }
 
   /** `depth` ends a loop of callers in a damaged file. */
-  private frameId(file: HostFile, ref: number, depth: number): number {
+  private internFrame(file: HostFile, ref: number, depth: number): number {
     if (depth === 0 || !file.holds(frame, ref)) return -1;
-    if (this.known[ref] > 0) return this.known[ref] - 1;
-    const caller = this.frameId(file, file.u32(ref, frame.at.caller), depth - 1);
-    const module = this.moduleId(file, file.u32(ref, frame.at.module));
-    const id = this.frames.idOf(caller, module, file.i32(ref, frame.at.offset));
-    this.known[ref] = id + 1;
-    return id;
+    const { ints } = file;
+    const caller = this.frameId(file, ints[2 * ref + callerAt], depth - 1);
+    const module = this.moduleId(file, ints[2 * ref + moduleAt]);
+    return this.remember(ref, frameKind, this.frames.idOf(caller, module, ints[2 * ref + offsetAt]));
+  }
+
+  functionId(file: HostFile, ref: number): number {
+    if (file !== this.file) this.turnTo(file);
+    const known = this.known[ref >>> 1];
+    if ((known & 7) === functionKind) return known >> 3;
+    if (!file.holds(functionRecord, ref)) return -1;
+    const { at } = functionRecord;
+    const id = this.functionHashes.idOf(file.i32(ref, at.hash), file.i32(ref, at.hash + 4), 0);
+    if (id === this.functionNames.length) this.functionNames.push(readFunctionName(file, ref));
+    return this.remember(ref, functionKind, id);
   }
 
   private moduleId(file: HostFile, ref: number): number {
+    const known = this.known[ref >>> 1];
+    if ((known & 7) === moduleRecordKind) return known >> 3;
     if (!file.holds(moduleRecord, ref)) return -1;
     const id = this.moduleHashes.idOf(file.i32(ref, moduleRecord.at.hash), file.i32(ref, moduleRecord.at.hash + 4), 0);
     if (id === this.modules.length) this.modules.push(readModule(file, ref));
-    return id;
+    return this.remember(ref, moduleRecordKind, id);
   }
+}
+
+function readFunctionName(file: HostFile, ref: number): string {
+  const { at } = functionRecord;
+  return file.tail(functionRecord, ref, at.name, Math.min(255, file.u32(ref, at.length))).toString();
 }
 
 function readModule(file: HostFile, ref: number): Module {

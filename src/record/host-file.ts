@@ -1,18 +1,21 @@
 /** A host file in memory: its processes, and their records by ref. Nothing here trusts the bytes. */
+import { readScalars, type Values } from "./fields.ts";
 import { recordTypes } from "./layout/c-header.ts";
 import { chunk, header, hostFile, processRecord, text } from "./layout/host.ts";
-import { type Fields, type RecordType, roundUp, type Scalar, type Struct, wordBytes } from "./layout/struct.ts";
+import { type Fields, type RecordType, roundUp, type Struct, wordBytes } from "./layout/struct.ts";
 import { newerFormat } from "./run-record.ts";
 
-/** The scalar fields of a structure. 64-bit ones are rounded above 2^53: compare handles and ids through `exact`. */
-export type Values<F extends Fields> = { readonly [Name in keyof F as F[Name] extends Scalar ? Name : never]: number };
+export type { Values };
 export type ProcessInfo = Values<typeof processRecord.fields>;
 
 /** A version above this is damage, not the future. */
 const lastPlausibleVersion = 255;
 
-const leastWords = new Uint32Array(256).fill(1);
+/** By kind. No record has kind 0. */
+const leastWords = new Int32Array(256).fill(1).fill(2 ** 30, 0, 1);
 for (const type of recordTypes) leastWords[type.kind] = type.bytes / wordBytes;
+
+const none: readonly number[] = [];
 
 export class HostProcess {
   readonly file: HostFile;
@@ -31,15 +34,18 @@ export class HostProcess {
 
   /** Its records of one type, oldest first. Each is whole. */
   refs(type: RecordType): readonly number[] {
-    return this.byKind[type.kind] ?? [];
+    return this.byKind[type.kind] ?? none;
   }
 
   /** The bytes of its `text` records on one `textTopic`. */
   texts(topic: number): Buffer[] {
     const { file } = this;
-    return this.refs(text)
-      .filter((ref) => file.u32(ref, text.at.topic) === topic)
-      .map((ref) => file.tail(text, ref, text.at.bytes, file.u32(ref, text.at.length)));
+    const found: Buffer[] = [];
+    for (const ref of this.refs(text)) {
+      if (file.u32(ref, text.at.topic) === topic)
+        found.push(file.tail(text, ref, text.at.bytes, file.u32(ref, text.at.length)));
+    }
+    return found;
   }
 
   /** Nanoseconds are too fine for a double, so this is seconds since 1970. */
@@ -54,6 +60,7 @@ export class HostFile {
   readonly bytes: Buffer;
   /** The same bytes, for loops that cannot afford a call. */
   readonly words: Uint32Array;
+  readonly ints: Int32Array;
   readonly host: string;
   /** `null` if the header is damaged. */
   readonly header: Values<typeof header.fields> | null;
@@ -68,6 +75,7 @@ export class HostFile {
     this.name = name;
     this.bytes = bytes;
     this.words = new Uint32Array(bytes.buffer, bytes.byteOffset, Math.floor(bytes.length / 4));
+    this.ints = new Int32Array(bytes.buffer, bytes.byteOffset, this.words.length);
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.header = this.readHeader();
     this.host = (this.header && this.chars(0, header.at.host, header.fields.host[1])) || name.replace(/\.host$/, "");
@@ -84,11 +92,12 @@ export class HostFile {
   }
 
   i32(ref: number, at: number): number {
-    return this.u32(ref, at) | 0;
+    return this.ints[ref * 2 + (at >> 2)];
   }
 
   u64(ref: number, at: number): number {
-    return this.u32(ref, at) + this.u32(ref, at + 4) * 2 ** 32;
+    const index = ref * 2 + (at >> 2);
+    return this.words[index] + this.words[index + 1] * 2 ** 32;
   }
 
   exact(ref: number, at: number): bigint {
@@ -126,38 +135,14 @@ export class HostFile {
 
   /** Ask this before following a ref that was read from a record. It is false for 0. */
   holds(type: RecordType, ref: number): boolean {
-    if (ref === 0 || ref * wordBytes + type.bytes > this.bytes.length) return false;
-    const head = this.words[ref * 2];
+    if (!(ref > 0 && ref * 8 + type.bytes <= this.bytes.length)) return false;
+    const head = this.ints[ref * 2];
     return (head & 255) === type.kind && (head >>> 8) * wordBytes >= type.bytes;
   }
 
   /** All scalar fields at once. It takes about a microsecond, so keep it out of loops over cells. */
   read<F extends Fields>(type: Struct<F>, ref: number): Values<F> {
-    const values: Record<string, number> = {};
-    for (const name in type.fields) {
-      const field = type.fields[name];
-      if (typeof field === "string") values[name] = this.scalar(field, ref, type.at[name]);
-    }
-    return values as Values<F>;
-  }
-
-  private scalar(type: Scalar, ref: number, at: number): number {
-    switch (type) {
-      case "char":
-      case "u8":
-        return this.u8(ref, at);
-      case "u16":
-        return this.view.getUint16(ref * wordBytes + at, true);
-      case "u32":
-      case "ref":
-        return this.u32(ref, at);
-      case "i64":
-        return this.u32(ref, at) + this.i32(ref, at + 4) * 2 ** 32;
-      case "pointer":
-        return 0;
-      default:
-        return this[type](ref, at);
-    }
+    return readScalars(type, this.view, ref * wordBytes);
   }
 
   private readHeader(): HostFile["header"] {
@@ -203,17 +188,20 @@ export class HostFile {
 
   /** Gives the ref after the last whole record. */
   private findRecords(owner: HostProcess, chunkRef: number): number {
-    const { words } = this;
+    const { ints } = this;
     const { byKind } = owner;
+    const least = leastWords;
     const used = chunkRef + (this.u32(chunkRef, chunk.at.used) >>> 3);
-    const end = Math.min(used, chunkRef + (this.u32(chunkRef, chunk.at.bytes) >>> 3), words.length >>> 1);
-    let ref = chunkRef + chunk.bytes / wordBytes;
+    const end = Math.min(used, chunkRef + (this.u32(chunkRef, chunk.at.bytes) >>> 3), ints.length >>> 1) | 0;
+    let ref = (chunkRef + chunk.bytes / wordBytes) | 0;
     while (ref < end) {
-      const kind = words[ref * 2] & 255;
-      const length = words[ref * 2] >>> 8;
-      if (kind === 0 || length < leastWords[kind] || ref + length > end) break;
-      byKind[kind] ??= [];
-      byKind[kind].push(ref);
+      const head = ints[ref * 2];
+      const kind = head & 255;
+      const length = head >>> 8;
+      if (length < least[kind] || ref + length > end) break;
+      const refs = byKind[kind];
+      if (refs) refs.push(ref);
+      else byKind[kind] = [ref];
       ref += length;
     }
     owner.chunks++;

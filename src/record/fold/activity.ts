@@ -2,6 +2,7 @@
 import { type Activity, fullShare, noShare } from "../../model/profile.ts";
 import type { HostProcess } from "../host-file.ts";
 import { activityConstants, thread } from "../layout/state.ts";
+import { wordBytes } from "../layout/struct.ts";
 import type { RankClock } from "./clock.ts";
 
 const { bins } = activityConstants;
@@ -34,11 +35,14 @@ export class ActivityFold {
     curve.fill(0);
     for (const ref of process.refs(thread)) this.addThread(process, ref, shift);
     const width = 2 ** shift;
-    const busySince = clock.busySince - info.initLeft;
-    for (let bin = 0; bin < bins && bin * width < wallTicks; bin++) {
-      const end = Math.min(wallTicks, (bin + 1) * width);
-      const inFlight = Math.max(0, end - Math.max(busySince, bin * width));
-      shares[info.rank * bins + bin] = toShare((curve[bin + 1] - curve[bin] + inFlight) / (end - bin * width));
+    const wall = wallTicks / width;
+    const busySince = (clock.busySince - info.initLeft) / width;
+    const first = info.rank * bins;
+    const perTick = 1 / width;
+    for (let bin = 0, used = Math.min(bins, Math.ceil(wall)); bin < used; bin++) {
+      const end = Math.min(bin + 1, wall);
+      const inFlight = end > busySince ? end - Math.max(busySince, bin) : 0;
+      shares[first + bin] = toShare(((curve[bin + 1] - curve[bin]) * perTick + inFlight) / (end - bin));
     }
     this.starts[info.rank] = process.timeOf(info.initLeft);
     this.walls[info.rank] = clock.wallSeconds;
@@ -49,12 +53,13 @@ export class ActivityFold {
     const { at } = thread;
     const ownShift = file.u8(ref, at.activityShape);
     const filled = Math.min(bins, file.u32(ref, at.activityShape) >>> 8);
-    const values = at.activity + (ownShift % 2) * bins * floatBytes;
+    const start = file.bytes.byteOffset + ref * wordBytes + at.activity + (ownShift % 2) * bins * floatBytes;
+    const values = new Float32Array(file.bytes.buffer, start, bins);
     const total = file.u64(ref, at.busyTicks);
-    const step = 2 ** (shift - ownShift);
-    for (let bin = 1; bin <= bins; bin++) {
-      this.curve[bin] += bin * step <= filled ? file.f32(ref, values + (bin * step - 1) * floatBytes) : total;
-    }
+    const step = Math.min(bins + 1, 2 ** (shift - ownShift)) | 0;
+    const { curve } = this;
+    for (let bin = 1, own = step; bin < curve.length; bin++, own += step)
+      curve[bin] += own <= filled ? values[own - 1] : total;
   }
 
   /** `startedAt` is the earliest start of a rank. */
@@ -79,15 +84,19 @@ export class ActivityFold {
       return;
     }
     const wall = Math.min(bins, this.walls[rank] / width);
-    curve[0] = 0;
-    for (let bin = 0; bin < bins; bin++) curve[bin + 1] = curve[bin] + shares[first + bin] / fullShare;
-    let from = 0;
-    let before = 0;
-    for (let bin = 0; bin < bins; bin++) {
-      const to = Math.max(0, Math.min(wall, ((bin + 1) * binSeconds - start) / width));
-      const whole = Math.min(bins - 1, Math.floor(to));
+    const step = binSeconds / width;
+    const offset = start / width;
+    const count = bins;
+    for (let bin = 0, sum = 0; bin < count; bin++) {
+      sum += shares[first + bin];
+      curve[bin + 1] = sum;
+    }
+    for (let bin = 0, from = 0, before = 0; bin < count; bin++) {
+      const end = (bin + 1) * step - offset;
+      const to = end < 0 ? 0 : Math.min(end, wall);
+      const whole = to < count ? to | 0 : count - 1;
       const after = curve[whole] + (to - whole) * (curve[whole + 1] - curve[whole]);
-      shares[first + bin] = to > from ? toShare((after - before) / (to - from)) : noShare;
+      shares[first + bin] = to > from + 1e-9 ? (after - before) / (to - from) + 0.5 : noShare;
       from = to;
       before = after;
     }
@@ -95,5 +104,5 @@ export class ActivityFold {
 }
 
 function toShare(fraction: number): number {
-  return fraction > 0 ? (Math.min(1, fraction) * fullShare + 0.5) | 0 : 0;
+  return fraction > 0 ? (fraction < 1 ? (fraction * fullShare + 0.5) | 0 : fullShare) : 0;
 }

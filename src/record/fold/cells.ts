@@ -1,5 +1,6 @@
 /** One rank's cells, decoded into columns that are filled again for each rank. */
 import type { Catalog } from "../catalog.ts";
+import { wide, wordsOf } from "../fields.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
 import { band, cell, cellFlag, cellRole, specialPeer, spread, waited } from "../layout/calls.ts";
 import type { WaitCells } from "../waits/cells.ts";
@@ -7,11 +8,14 @@ import type { RankClock } from "./clock.ts";
 import type { Communicators } from "./communicators.ts";
 
 const lastRole = Math.max(...Object.values(cellRole));
-const ints = (length = 0): Int32Array => new Int32Array(length);
+const lowestPeer = Math.min(...Object.values(specialPeer));
+const { sentMessage, transfer, transferPart } = cellRole;
+const cellWords = wordsOf(cell);
+const indices = (length = 0): Int32Array => new Int32Array(length);
 const floats = (length = 0): Float64Array => new Float64Array(length);
 
 export function isCallRole(role: number): boolean {
-  return role < cellRole.sentMessage;
+  return role < sentMessage;
 }
 
 /** A call that has not returned comes last, as a `call` cell with time but a count of 0. */
@@ -25,14 +29,12 @@ export class Cells implements WaitCells {
   role = new Uint8Array();
   flags = new Uint8Array();
   /** Ids of the catalog. */
-  path = ints();
-  via = ints();
-  /** The innermost region of `path`, or -1. */
-  region = ints();
-  peer = ints();
-  group = ints();
+  path = indices();
+  via = indices();
+  peer = indices();
+  group = indices();
   /** The ref of its `spread` record, or 0. */
-  spread = ints();
+  spread = indices();
   count = floats();
   seconds = floats();
   /** The cell's own `size`, which gives the size class. */
@@ -43,15 +45,15 @@ export class Cells implements WaitCells {
   maxSeconds = floats();
   waitCount = floats();
   waitSeconds = floats();
-  firstBand = ints();
-  nextBand = ints();
+  firstBand = indices();
+  nextBand = indices();
   bandCount = floats();
   bandSeconds = floats();
   /** Some cell of this rank made no sense and was left out. */
   damaged = false;
-  private refs = ints();
-  /** The row of each cell's ref. Never cleared: an entry counts only if `refs` points back. */
-  private rows = ints();
+  private refs = indices();
+  /** The row of each cell, at an eighth of its ref. Never cleared: an entry counts only if `refs` points back. */
+  private rows = indices();
   private readonly catalog: Catalog;
   private readonly communicators: Communicators;
   private readonly ranks: number;
@@ -70,10 +72,14 @@ export class Cells implements WaitCells {
     this.processFlags = info.flags;
     this.wallSeconds = clock.wallSeconds;
     this.slowSeconds = info.slowTicks * info.secondsPerTick;
-    this.length = 0;
     this.damaged = false;
     this.makeRoom(process, process.refs(cell).length + clock.inFlight.length);
     this.readCells(process);
+    for (const call of clock.inFlight) this.addInFlight(this.catalog.pathId(file, call.path), call.seconds);
+    this.spread.fill(0, 0, this.length);
+    this.firstBand.fill(-1, 0, this.length);
+    this.waitCount.fill(0, 0, this.length);
+    this.waitSeconds.fill(0, 0, this.length);
     this.readSpreads(process);
     this.readBands(process);
     for (const ref of process.refs(waited)) {
@@ -82,7 +88,6 @@ export class Cells implements WaitCells {
       this.waitCount[row] += file.u64(ref, waited.at.count);
       this.waitSeconds[row] += file.u64(ref, waited.at.ticks) * info.secondsPerTick;
     }
-    for (const call of clock.inFlight) this.addInFlight(this.catalog.pathId(file, call.path), call.seconds);
   }
 
   sentBytes(row: number): number {
@@ -101,8 +106,9 @@ export class Cells implements WaitCells {
   }
 
   sumOverCalls(column: Float64Array): number {
+    const { role, length } = this;
     let sum = 0;
-    for (let row = 0; row < this.length; row++) if (isCallRole(this.role[row])) sum += column[row];
+    for (let row = 0; row < length; row++) if (isCallRole(role[row])) sum += column[row];
     return sum;
   }
 
@@ -113,63 +119,68 @@ export class Cells implements WaitCells {
     this.firstBand[row] = -1;
   }
 
+  /** The hottest loop of a large run. Layout and columns are held in locals, which halves its time. */
   private readCells(process: HostProcess): void {
-    const { file, info } = process;
-    const { at } = cell;
-    const { secondsPerTick } = info;
-    const refs = process.refs(cell);
-    for (let index = 0; index < refs.length; index++) {
-      const ref = refs[index];
-      const count = file.u64(ref, at.count);
-      if (count === 0) continue;
-      const role = file.u8(ref, at.role);
-      const peer = file.i32(ref, at.peer);
-      const path = this.catalog.pathId(file, file.u32(ref, at.path));
-      if (path < 0 || role > lastRole || peer >= this.ranks || peer < specialPeer.folded || count > 2 ** 53) {
+    const { file } = process;
+    const { words, ints } = file;
+    const { secondsPerTick } = process.info;
+    const { role: roleAt, path: pathAt, group: groupAt, peer: peerAt, via: viaAt, count: countAt } = cellWords;
+    const { ticks: ticksAt, size: sizeAt, other: otherAt, minTicks: minAt, maxTicks: maxAt } = cellWords;
+    const { receivedMessage } = cellRole;
+    const { catalog, communicators, ranks, refs, rows } = this;
+    const { role, flags, path, via, peer, group, count, seconds, size, bytes, otherBytes, minSeconds, maxSeconds } =
+      this;
+    const found = process.refs(cell);
+    let row = 0;
+    for (let index = 0; index < found.length; index++) {
+      const at = 2 * found[index];
+      const counted = wide(words, at + countAt);
+      if (counted === 0) continue;
+      const itsRole = ints[at + roleAt] & 255;
+      const itsPeer = ints[at + peerAt];
+      const itsPath = catalog.pathId(file, ints[at + pathAt]);
+      if (itsPath < 0 || itsRole > lastRole || itsPeer >= ranks || itsPeer < lowestPeer || counted > 2 ** 53) {
         // A request that was posted during a pause has no path.
-        this.damaged ||= isCallRole(role) || file.u32(ref, at.path) !== 0;
+        this.damaged ||= isCallRole(itsRole) || ints[at + pathAt] !== 0;
         continue;
       }
-      const row = this.append(path, role, peer, count, file.u64(ref, at.ticks) * secondsPerTick);
-      const size = file.u64(ref, at.size);
-      const longest = file.u64(ref, at.maxTicks);
-      this.refs[row] = ref;
-      this.rows[ref] = row;
-      this.flags[row] = file.u8(ref, at.flags);
-      this.via[row] = role >= cellRole.receivedMessage ? this.catalog.pathId(file, file.u32(ref, at.via)) : -1;
-      this.group[row] = this.communicators.idOf(process, file.u32(ref, at.group));
-      this.size[row] = size;
-      this.bytes[row] = size * count;
-      this.otherBytes[row] = hasTwoDirections(role) ? file.u64(ref, at.other) : 0;
+      const itsSize = wide(words, at + sizeAt);
+      const shortest = wide(words, at + minAt);
+      const longest = wide(words, at + maxAt);
+      refs[row] = found[index];
+      rows[found[index] >>> 3] = row;
+      role[row] = itsRole;
+      flags[row] = ints[at + roleAt] >> 8;
+      path[row] = itsPath;
+      via[row] = itsRole >= receivedMessage ? catalog.pathId(file, ints[at + viaAt]) : -1;
+      peer[row] = itsPeer;
+      group[row] = communicators.idOf(process, ints[at + groupAt]);
+      count[row] = counted;
+      seconds[row] = wide(words, at + ticksAt) * secondsPerTick;
+      size[row] = itsSize;
+      bytes[row] = itsSize * counted;
+      otherBytes[row] = hasTwoDirections(itsRole) ? wide(words, at + otherAt) : 0;
       // A rank may have been stopped between counting its first call and noting that call's time.
-      this.minSeconds[row] = Math.min(file.u64(ref, at.minTicks), longest) * secondsPerTick;
-      this.maxSeconds[row] = longest * secondsPerTick;
+      minSeconds[row] = Math.min(shortest, longest) * secondsPerTick;
+      maxSeconds[row] = longest * secondsPerTick;
+      row++;
     }
-  }
-
-  private append(path: number, role: number, peer: number, count: number, seconds: number): number {
-    const row = this.length++;
-    this.path[row] = path;
-    this.region[row] = this.catalog.regionOfPath(path);
-    this.role[row] = role;
-    this.peer[row] = peer;
-    this.count[row] = count;
-    this.seconds[row] = seconds;
-    this.spread[row] = this.waitCount[row] = this.waitSeconds[row] = 0;
-    this.firstBand[row] = -1;
-    return row;
+    this.length = row;
   }
 
   private addInFlight(path: number, seconds: number): void {
     if (path < 0) return;
-    const row = this.append(path, cellRole.call, specialPeer.none, 0, seconds);
-    this.flags[row] = this.refs[row] = this.size[row] = this.bytes[row] = this.otherBytes[row] = 0;
+    const row = this.length++;
+    this.path[row] = path;
+    this.role[row] = cellRole.call;
+    this.peer[row] = specialPeer.none;
     this.via[row] = this.group[row] = -1;
-    this.minSeconds[row] = this.maxSeconds[row] = seconds;
+    this.flags[row] = this.refs[row] = this.count[row] = this.size[row] = this.bytes[row] = this.otherBytes[row] = 0;
+    this.seconds[row] = this.minSeconds[row] = this.maxSeconds[row] = seconds;
   }
 
   private rowOf(ref: number): number {
-    const row = this.rows[ref];
+    const row = this.rows[ref >>> 3];
     return ref !== 0 && row < this.length && this.refs[row] === ref ? row : -1;
   }
 
@@ -203,25 +214,25 @@ export class Cells implements WaitCells {
   }
 
   private makeRoom(process: HostProcess, cells: number): void {
-    const refs = process.file.words.length >>> 1;
-    if (refs > this.rows.length) this.rows = ints(refs);
+    const refs = (process.file.words.length >>> 4) + 1;
+    if (refs > this.rows.length) this.rows = indices(refs);
     const bands = process.refs(band).length;
     if (bands > this.nextBand.length) {
-      this.nextBand = ints(2 * bands);
+      this.nextBand = indices(2 * bands);
       for (const name of ["bandCount", "bandSeconds"] as const) this[name] = floats(2 * bands);
     }
     if (cells <= this.role.length) return;
     for (const name of ["role", "flags"] as const) this[name] = new Uint8Array(2 * cells);
-    for (const name of intColumns) this[name] = ints(2 * cells);
+    for (const name of intColumns) this[name] = indices(2 * cells);
     for (const name of floatColumns) this[name] = floats(2 * cells);
   }
 }
 
 export function hasTwoDirections(role: number): boolean {
-  return role === cellRole.transfer || role === cellRole.transferPart;
+  return role === transfer || role === transferPart;
 }
 
-const intColumns = ["path", "via", "region", "peer", "group", "spread", "firstBand", "refs"] as const;
+const intColumns = ["path", "via", "peer", "group", "spread", "firstBand", "refs"] as const;
 const floatColumns = [
   "count",
   "seconds",

@@ -30,7 +30,9 @@ export class Communicators {
   private readonly catalog: Catalog;
   private readonly functionOf: (path: number) => MpiFunction;
   /** Most cells name the same group as the one before. */
-  private last: { process?: HostProcess; ref: number; id: number } = { ref: 0, id: -1 };
+  private lastProcess: HostProcess | undefined;
+  private lastRef = 0;
+  private lastId = -1;
 
   constructor(catalog: Catalog, functionOf: (path: number) => MpiFunction) {
     this.catalog = catalog;
@@ -40,13 +42,14 @@ export class Communicators {
   /** -1 for none. */
   idOf(process: HostProcess, ref: number): number {
     if (ref === 0) return -1;
-    const { last } = this;
-    if (process !== last.process || ref !== last.ref) {
-      last.id = process.file.holds(group, ref) ? this.intern(process, ref) : -1;
-      last.process = process;
-      last.ref = ref;
-    }
-    return last.id;
+    return process === this.lastProcess && ref === this.lastRef ? this.lastId : this.lookUp(process, ref);
+  }
+
+  private lookUp(process: HostProcess, ref: number): number {
+    this.lastProcess = process;
+    this.lastRef = ref;
+    this.lastId = process.file.holds(group, ref) ? this.intern(process, ref) : -1;
+    return this.lastId;
   }
 
   /** The remote size of an intercommunicator; NaN for -1. */
@@ -61,12 +64,13 @@ export class Communicators {
 
   add(cells: Cells): void {
     const folds = (cells.processFlags & (processFlag.foldedCommunicators | processFlag.foldedCells)) !== 0;
-    for (let cell = 0; cell < cells.length; cell++) {
-      const id = cells.group[cell];
-      if (!isCallRole(cells.role[cell]) || (id < 0 && !(folds && this.usesOne(cells, cell)))) continue;
+    const { length, role, group, count, seconds } = cells;
+    for (let cell = 0; cell < length; cell++) {
+      const id = group[cell];
+      if (!isCallRole(role[cell]) || (id < 0 && !(folds && this.usesOne(cells, cell)))) continue;
       const entry = id < 0 ? this.folded : this.entries[id];
-      entry.count += cells.count[cell];
-      entry.seconds += cells.seconds[cell];
+      entry.count += count[cell];
+      entry.seconds += seconds[cell];
     }
   }
 

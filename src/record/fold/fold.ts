@@ -9,6 +9,7 @@ import { Catalog } from "../catalog.ts";
 import type { Job } from "../folder.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
 import { processState } from "../layout/host.ts";
+import { region as regionRecord } from "../layout/regions.ts";
 import { RegionReader } from "../regions/reader.ts";
 import { resolveFrames } from "../symbols/frames.ts";
 import { WaitEstimator } from "../waits/estimator.ts";
@@ -29,6 +30,8 @@ import { Tables } from "./tables.ts";
 export interface RecordedJob extends Job {
   /** The profile's id of the `path` record at `ref`, or -1. */
   pathOf(file: HostFile, ref: number): number;
+  /** The index into `regionTree` of the `region` record at `ref`, or -1. */
+  regionOf(file: HostFile, ref: number): number;
 }
 
 export interface Folded {
@@ -123,7 +126,7 @@ class Fold {
     return {
       profile,
       detail: this.detail(finalPath),
-      job: { ...job, pathOf: (file, ref) => finalPath(catalog.pathId(file, ref)) },
+      job: { ...job, pathOf: (file, ref) => finalPath(catalog.pathId(file, ref)), regionOf: this.regions.nodeOf },
     };
   }
 
@@ -150,7 +153,9 @@ class Fold {
   /** Erases the cells outside the region asked for. */
   private narrow(cells: Cells): Cells {
     if (this.region === null) return cells;
-    for (let cell = 0; cell < cells.length; cell++) if (!this.regions.selects(cells.region[cell])) cells.erase(cell);
+    for (let cell = 0; cell < cells.length; cell++) {
+      if (!this.regions.selects(this.catalog.regionOfPath(cells.path[cell]))) cells.erase(cell);
+    }
     return cells;
   }
 
@@ -163,7 +168,7 @@ class Fold {
     this.communicators.add(cells);
     this.ranks.add(process, clock, cells);
     const secondsInside = this.regions.addProcess(process, rank, clock.endTicks);
-    this.addRegionTraffic(cells);
+    if (process.refs(regionRecord).length > 0) this.addRegionTraffic(cells);
     if (this.region === null) this.activity.add(process, clock);
     else this.ranks.narrow(cells, secondsInside);
     if (state === processState.finished) addLeaks(this.leaks, process, this.catalog);
@@ -173,8 +178,9 @@ class Fold {
 
   private addRegionTraffic(cells: Cells): void {
     for (let cell = 0; cell < cells.length; cell++) {
-      if (cells.region[cell] < 0 || this.functionOf(cells.path[cell]).kind === "file") continue;
-      this.regions.addTraffic(cells.region[cell], cells.sentBytes(cell), cells.receivedBytes(cell));
+      const region = this.catalog.regionOfPath(cells.path[cell]);
+      if (region < 0 || this.functionOf(cells.path[cell]).kind === "file") continue;
+      this.regions.addTraffic(region, cells.sentBytes(cell), cells.receivedBytes(cell));
     }
   }
 
@@ -183,6 +189,7 @@ class Fold {
     // The files of a running job change while they are read, which looks like damage.
     const losses = ranks.alive ? { ...this.losses, damagedRanks: [], damagedFiles: [] } : this.losses;
     const functions = catalog.functionNames.map((_, id) => this.functionAt(id));
+    tables.paths.addRanks(tables.pathRanks.finish());
     const paths = tables.paths.figures(merged.sources).map((figures, id) => ({
       function: catalog.functionOf(merged.sources[id][0]),
       frames: merged.frames[id],

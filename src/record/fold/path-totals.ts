@@ -1,7 +1,7 @@
 /** Sums over all ranks for each call path of the catalog. */
-import type { CallPath, SizeBin } from "../../model/profile.ts";
+import type { CallPath, pathRankSchema, SizeBin } from "../../model/profile.ts";
 import { maxBytesOf } from "../../model/sizes.ts";
-import { TableBuilder } from "../../model/table.ts";
+import { type Table, TableBuilder } from "../../model/table.ts";
 import { TripleIndex } from "../intern.ts";
 
 const sums = ["count", "seconds", "waitSeconds", "sentBytes", "receivedBytes", "emptyCount", "emptySeconds"] as const;
@@ -41,6 +41,16 @@ export class PathTotals {
     if (id === this.bins.length) this.bins.append();
     this.bins.columns.count[id] += count;
     this.bins.columns.seconds[id] += seconds;
+  }
+
+  /** Call it once, when all ranks have been added. */
+  addRanks({ length, path, count, seconds, waitSeconds }: Table<typeof pathRankSchema>): void {
+    const { count: counts, seconds: times, waitSeconds: waits } = this.table.columns;
+    for (let row = 0; row < length; row++) {
+      counts[path[row]] += count[row];
+      times[path[row]] += seconds[row];
+      waits[path[row]] += waitSeconds[row];
+    }
   }
 
   /** Those that have cells. */

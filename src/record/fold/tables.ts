@@ -4,7 +4,7 @@ import { lastSizeClass, sizeClassOf } from "../../model/sizes.ts";
 import { type Schema, TableBuilder } from "../../model/table.ts";
 import type { Catalog } from "../catalog.ts";
 import { cellRole, specialPeer } from "../layout/calls.ts";
-import { type Cells, hasTwoDirections, isCallRole } from "./cells.ts";
+import { type Cells, isCallRole } from "./cells.ts";
 import { PathTotals } from "./path-totals.ts";
 
 /** A table in which each rank has at most one row for each small whole key. */
@@ -13,29 +13,28 @@ class RowsByKey<S extends Schema> extends TableBuilder<S> {
   first = 0;
   /** For each key its last row plus 1, so that nothing is cleared between ranks. */
   private rows = new Int32Array(0);
+  private room = 0;
 
-  startRank(keys: number): void {
+  /** After this, `columns` stays the same for `rows` more rows. */
+  startRank(keys: number, rows: number): void {
     this.first = this.length;
     if (keys > this.rows.length) this.rows = new Int32Array(2 * keys);
+    if (this.length + rows > this.room) this.makeRoom(2 * (this.length + rows));
   }
 
-  /** -1 if this rank has none yet. */
-  find(key: number): number {
-    return this.rows[key] > this.first ? this.rows[key] - 1 : -1;
+  makeRoom(rows: number): void {
+    this.room = Math.max(this.room, rows);
+    this.reserve(rows);
   }
 
-  make(key: number): number {
-    const row = this.append();
-    this.rows[key] = row + 1;
-    return row;
+  /** A new row is all zeros. */
+  rowOf(key: number): number {
+    if (this.rows[key] <= this.first) this.rows[key] = ++this.length;
+    return this.rows[key] - 1;
   }
 }
 
 const sizeClasses = lastSizeClass + 1;
-
-function movesBytes(role: number): boolean {
-  return role >= cellRole.send && role <= cellRole.transferPart && role !== cellRole.post;
-}
 
 export class Tables {
   readonly calls = new RowsByKey(callSchema);
@@ -54,126 +53,138 @@ export class Tables {
 
   /** Makes room for `factor` times the rows so far. A table that grows by copying would for a moment take twice its size. */
   expect(factor: number): void {
-    for (const table of [this.calls, this.pathRanks, this.peers, this.sizes]) table.reserve(table.length * factor);
+    for (const table of [this.calls, this.pathRanks, this.peers, this.sizes]) table.makeRoom(table.length * factor);
   }
 
+  /** Each step is a loop of its own over columns held in locals, which takes a third of the time of one for all. */
   add(cells: Cells): void {
-    const { catalog, calls } = this;
-    calls.startRank(catalog.functionNames.length);
-    this.pathRanks.startRank(catalog.pathCount);
-    this.peers.startRank(this.ranks + 1);
-    this.sizes.startRank(catalog.functionNames.length * sizeClasses);
-    this.paths.growTo(catalog.pathCount);
-    for (let cell = 0; cell < cells.length; cell++) {
-      if (cells.count[cell] > 0 || cells.seconds[cell] > 0) this.addCell(cells, cell);
+    const { functionNames, pathCount } = this.catalog;
+    this.calls.startRank(functionNames.length, cells.length);
+    this.pathRanks.startRank(pathCount, cells.length);
+    this.peers.startRank(this.ranks + 1, cells.length);
+    this.sizes.startRank(functionNames.length * sizeClasses, cells.length);
+    this.paths.growTo(pathCount);
+    this.addToFunctions(cells);
+    this.addToPaths(cells);
+    this.addToPeers(cells);
+    this.addMoved(cells);
+    for (const table of [this.calls, this.pathRanks, this.peers, this.sizes]) {
+      table.columns.rank.fill(cells.rank, table.first, table.length);
     }
-    const { count, minSeconds, maxSeconds } = calls.columns;
-    for (let row = calls.first; row < calls.length; row++) {
+    const { count, minSeconds, maxSeconds } = this.calls.columns;
+    for (let row = this.calls.first; row < this.calls.length; row++) {
       if (count[row] === 0) minSeconds[row] = maxSeconds[row] = Number.NaN;
     }
   }
 
-  private addCell(cells: Cells, cell: number): void {
-    const role = cells.role[cell];
-    const path = cells.path[cell];
-    const called = this.catalog.functionOf(path);
-    const row = this.callRow(cells.rank, called);
-    this.paths.table.columns.used[path] = 1;
-    if (isCallRole(role)) this.addCalls(cells, cell, row);
-    if (role === cellRole.completedSend) {
-      // The message was counted when it started; only the time of completing it is new.
-      this.addToPeer(cells, cell, true, 0, 0);
-      this.addSize(cells, cell, called, 0);
-    } else if (movesBytes(role)) {
-      const sending = role === cellRole.send || role === cellRole.sentMessage;
-      if (!hasTwoDirections(role)) this.addToPeer(cells, cell, sending, cells.count[cell], cells.bytes[cell]);
-      this.addBytes(row, path, cells.sentBytes(cell), cells.receivedBytes(cell));
-      this.addSize(cells, cell, called, cells.count[cell]);
+  private addToFunctions(cells: Cells): void {
+    const { length, role, path, count, seconds, minSeconds, maxSeconds, waitCount, waitSeconds } = cells;
+    const { catalog, calls } = this;
+    const { function: functions, count: counts, seconds: times, minSeconds: least, maxSeconds: most } = calls.columns;
+    const { waitCount: waitCounts, waitSeconds: waits } = calls.columns;
+    for (let cell = 0; cell < length; cell++) {
+      if (!isCallRole(role[cell]) || count[cell] + seconds[cell] === 0) continue;
+      const called = catalog.functionOf(path[cell]);
+      const row = calls.rowOf(called);
+      if (count[cell] > 0) {
+        if (counts[row] === 0 || minSeconds[cell] < least[row]) least[row] = minSeconds[cell];
+        if (maxSeconds[cell] > most[row]) most[row] = maxSeconds[cell];
+      }
+      functions[row] = called;
+      counts[row] += count[cell];
+      times[row] += seconds[cell];
+      waitCounts[row] += waitCount[cell];
+      waits[row] += waitSeconds[cell];
     }
   }
 
-  private callRow(rank: number, called: number): number {
-    const found = this.calls.find(called);
-    if (found >= 0) return found;
-    const row = this.calls.make(called);
-    const { columns } = this.calls;
-    columns.rank[row] = rank;
-    columns.function[row] = called;
-    columns.minSeconds[row] = Number.POSITIVE_INFINITY;
-    return row;
-  }
-
-  private addCalls(cells: Cells, cell: number, row: number): void {
-    const path = cells.path[cell];
-    const count = cells.count[cell];
-    const seconds = cells.seconds[cell];
-    const waitSeconds = cells.waitSeconds[cell];
-    const calls = this.calls.columns;
+  private addToPaths(cells: Cells): void {
+    const { length, role, path, count, seconds, minSeconds, maxSeconds, waitSeconds } = cells;
+    const { pathRanks } = this;
+    const { path: paths, count: counts, seconds: times, waitSeconds: waits } = pathRanks.columns;
     const totals = this.paths.table.columns;
-    calls.count[row] += count;
-    calls.seconds[row] += seconds;
-    calls.waitCount[row] += cells.waitCount[cell];
-    calls.waitSeconds[row] += waitSeconds;
-    totals.count[path] += count;
-    totals.seconds[path] += seconds;
-    totals.waitSeconds[path] += waitSeconds;
-    if (count > 0) {
-      const least = cells.minSeconds[cell];
-      const most = cells.maxSeconds[cell];
-      if (least < calls.minSeconds[row]) calls.minSeconds[row] = least;
-      if (most > calls.maxSeconds[row]) calls.maxSeconds[row] = most;
-      if (least < totals.minSeconds[path]) totals.minSeconds[path] = least;
-      if (most > totals.maxSeconds[path]) totals.maxSeconds[path] = most;
+    const { used, minSeconds: least, maxSeconds: most } = totals;
+    const { emptyPoll } = cellRole;
+    for (let cell = 0; cell < length; cell++) {
+      if (count[cell] + seconds[cell] === 0) continue;
+      const id = path[cell];
+      used[id] = 1;
+      if (!isCallRole(role[cell])) continue;
+      const fresh = pathRanks.length;
+      const row = pathRanks.rowOf(id);
+      paths[row] = id;
+      // Reading a page of a new table before writing it would cost two page faults.
+      counts[row] = count[cell] + (row === fresh ? 0 : counts[row]);
+      times[row] = seconds[cell] + (row === fresh ? 0 : times[row]);
+      waits[row] = waitSeconds[cell] + (row === fresh ? 0 : waits[row]);
+      if (count[cell] === 0) continue;
+      if (minSeconds[cell] < least[id]) least[id] = minSeconds[cell];
+      if (maxSeconds[cell] > most[id]) most[id] = maxSeconds[cell];
+      if (role[cell] !== emptyPoll) continue;
+      totals.emptyCount[id] += count[cell];
+      totals.emptySeconds[id] += seconds[cell];
     }
-    if (cells.role[cell] === cellRole.emptyPoll) {
-      totals.emptyCount[path] += count;
-      totals.emptySeconds[path] += seconds;
+  }
+
+  /** A send's message is counted when it starts, so completing it adds only time. */
+  private addToPeers(cells: Cells): void {
+    const { length, role, peer, count, seconds, bytes, waitCount, waitSeconds } = cells;
+    const { peers } = this;
+    const { sentCount, sentBytes, sendSeconds, receivedCount, receivedBytes, receiveSeconds } = peers.columns;
+    const { peer: others, waitCount: waitCounts, waitSeconds: waits } = peers.columns;
+    const { send, sentMessage, receive, receivedMessage, completedSend } = cellRole;
+    const { none, any } = specialPeer;
+    for (let cell = 0; cell < length; cell++) {
+      const sent = role[cell] === send || role[cell] === sentMessage;
+      const received = role[cell] === receive || role[cell] === receivedMessage;
+      const other = peer[cell];
+      if (!(sent || received || role[cell] === completedSend) || other === none || other === any || count[cell] === 0)
+        continue;
+      const row = peers.rowOf(other < 0 ? 0 : other + 1);
+      others[row] = other < 0 ? -1 : other;
+      waitCounts[row] += waitCount[cell];
+      waits[row] += waitSeconds[cell];
+      if (received) {
+        receivedCount[row] += count[cell];
+        receivedBytes[row] += bytes[cell];
+        receiveSeconds[row] += seconds[cell];
+      } else {
+        sentCount[row] += sent ? count[cell] : 0;
+        sentBytes[row] += sent ? bytes[cell] : 0;
+        sendSeconds[row] += seconds[cell];
+      }
     }
-    const found = this.pathRanks.find(path);
-    const pathRow = found >= 0 ? found : this.pathRanks.make(path);
-    const { columns } = this.pathRanks;
-    columns.path[pathRow] = path;
-    columns.rank[pathRow] = cells.rank;
-    columns.count[pathRow] += count;
-    columns.seconds[pathRow] += seconds;
-    columns.waitSeconds[pathRow] += waitSeconds;
   }
 
-  private addBytes(row: number, path: number, sent: number, received: number): void {
-    const calls = this.calls.columns;
-    const totals = this.paths.table.columns;
-    calls.sentBytes[row] += sent;
-    calls.receivedBytes[row] += received;
-    totals.sentBytes[path] += sent;
-    totals.receivedBytes[path] += received;
-  }
-
-  private addToPeer(cells: Cells, cell: number, sending: boolean, count: number, bytes: number): void {
-    if (cells.peer[cell] === specialPeer.none || cells.peer[cell] === specialPeer.any) return;
-    const peer = Math.max(-1, cells.peer[cell]);
-    const found = this.peers.find(peer + 1);
-    const row = found >= 0 ? found : this.peers.make(peer + 1);
-    const { columns } = this.peers;
-    columns.rank[row] = cells.rank;
-    columns.peer[row] = peer;
-    (sending ? columns.sentCount : columns.receivedCount)[row] += count;
-    (sending ? columns.sentBytes : columns.receivedBytes)[row] += bytes;
-    (sending ? columns.sendSeconds : columns.receiveSeconds)[row] += cells.seconds[cell];
-    columns.waitCount[row] += cells.waitCount[cell];
-    columns.waitSeconds[row] += cells.waitSeconds[cell];
-  }
-
-  private addSize(cells: Cells, cell: number, called: number, count: number): void {
-    const sizeClass = Math.min(lastSizeClass, sizeClassOf(cells.size[cell]));
-    const key = called * sizeClasses + sizeClass;
-    const found = this.sizes.find(key);
-    const row = found >= 0 ? found : this.sizes.make(key);
-    const { columns } = this.sizes;
-    columns.rank[row] = cells.rank;
-    columns.function[row] = called;
-    columns.firstClass[row] = columns.lastClass[row] = sizeClass;
-    columns.count[row] += count;
-    columns.seconds[row] += cells.seconds[cell];
-    this.paths.addSize(cells.path[cell], sizeClass, count, cells.seconds[cell]);
+  /** Bytes and size classes, which belong to the call that started or posted the message. */
+  private addMoved(cells: Cells): void {
+    const { length, role, path, count, seconds, size } = cells;
+    const { catalog, calls, sizes, paths } = this;
+    const { function: callFunctions, sentBytes, receivedBytes } = calls.columns;
+    const { function: functions, firstClass, lastClass, count: counts, seconds: times } = sizes.columns;
+    const { sentBytes: sentByPath, receivedBytes: receivedByPath } = paths.table.columns;
+    const { send, post, completedSend } = cellRole;
+    for (let cell = 0; cell < length; cell++) {
+      if (role[cell] < send || role[cell] > completedSend || role[cell] === post || count[cell] === 0) continue;
+      const id = path[cell];
+      const called = catalog.functionOf(id);
+      const sizeClass = size[cell] < 2 ** 63 ? sizeClassOf(size[cell]) : lastSizeClass;
+      const messages = role[cell] === completedSend ? 0 : count[cell];
+      const row = sizes.rowOf(called * sizeClasses + sizeClass);
+      functions[row] = called;
+      firstClass[row] = lastClass[row] = sizeClass;
+      counts[row] += messages;
+      times[row] += seconds[cell];
+      paths.addSize(id, sizeClass, messages, seconds[cell]);
+      if (messages === 0) continue;
+      const callRow = calls.rowOf(called);
+      const sent = cells.sentBytes(cell);
+      const received = cells.receivedBytes(cell);
+      callFunctions[callRow] = called;
+      sentBytes[callRow] += sent;
+      receivedBytes[callRow] += received;
+      sentByPath[id] += sent;
+      receivedByPath[id] += received;
+    }
   }
 }
