@@ -1,11 +1,10 @@
 /** `setup.ts demo` or `setup.ts test` installs the system packages that these lack. */
 import { spawnSync } from "node:child_process";
-import { findExecutable } from "../src/probe/discover/files.ts";
+import { findExecutable, here } from "../src/probe/discover/files.ts";
 import { installWith } from "./bootstrap.js";
 import { demoNeeds, testPackages } from "./system-packages.ts";
 
-const has = (command: string): boolean =>
-  findExecutable(command, { cwd: process.cwd(), env: process.env }) !== undefined;
+const has = (command: string): boolean => findExecutable(command, here()) !== undefined;
 
 function isInstalled(packages: readonly string[]): (name: string) => boolean {
   // biome-ignore lint/suspicious/noTemplateCurlyInString: this is the format language of dpkg-query

@@ -38,7 +38,27 @@ export function chooseMpis({ launcher, programs }: CommandParts, where: Surround
   if (family) return [requireHeaders(launcher.path, family, where)];
   const installed = installedMpis(where);
   if (installed.length > 0) return onePerFamily(installed);
-  throw new RankscopeError(
+  throw noMpi();
+}
+
+/** Those of the MPI that the user would compile with. */
+export function usualHeaders(where: Surroundings): Headers {
+  const [usual] = installedMpis(where);
+  if (usual) return usual.headers;
+  throw noMpi();
+}
+
+/** The compiler wrapper that `--mpicc` names, or else the one that the user would get. */
+export function usualWrapper(name: string | undefined, where: Surroundings): string {
+  const candidates =
+    name === undefined ? installedMpis(where).map(({ headers }) => headers) : [namedHeaders(name, where)];
+  const found = candidates.find((headers) => "mpicc" in headers);
+  if (found) return found.mpicc;
+  throw name === undefined ? noMpi() : new RankscopeError(`--mpicc ${name} must be a compiler wrapper here.`);
+}
+
+export function noMpi(): RankscopeError {
+  return new RankscopeError(
     "No MPI was found: there is no mpicc on the PATH.",
     `Load your MPI's module, or ${nameTheMpi}.\n${installMpi}`,
   );

@@ -1,5 +1,7 @@
-/** MPIs of one family share their binary interface, so one probe serves them all. */
-export type Family = "openmpi" | "mpich" | "abi";
+import type { Family as ProbeFamily } from "../build.ts";
+
+/** The families that can be told from files alone. */
+export type Family = Exclude<ProbeFamily, "other">;
 
 export const familyTitles: Readonly<Record<Family, string>> = {
   openmpi: "Open MPI",

@@ -7,6 +7,10 @@ export interface Surroundings {
   readonly env: NodeJS.ProcessEnv;
 }
 
+export function here(): Surroundings {
+  return { cwd: process.cwd(), env: process.env };
+}
+
 export function searchPath({ cwd, env }: Surroundings): string[] {
   return (env.PATH ?? "/usr/bin:/bin").split(delimiter).map((folder) => resolve(cwd, folder));
 }

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
 import type { Family } from "./family.ts";
-import { isFile } from "./files.ts";
+import { isExecutable, isFile } from "./files.ts";
 
 export interface Launcher {
   readonly path: string;
@@ -32,4 +32,10 @@ export function describeLauncher(path: string): Launcher {
 export function launcherFamily({ kind }: Launcher): Family | undefined {
   if (kind === "openmpi") return "openmpi";
   return kind === "hydra" ? "mpich" : undefined;
+}
+
+/** The launcher that is installed with a compiler wrapper: `mpirun.mpich` for `mpicc.mpich`. */
+export function launcherBeside(mpicc: string): string | undefined {
+  const names = ["mpirun", "mpiexec"].map((name) => name + extname(mpicc));
+  return names.map((name) => join(dirname(mpicc), name)).find(isExecutable);
 }

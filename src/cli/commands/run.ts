@@ -1,0 +1,40 @@
+import type { Command } from "commander";
+import type { EnvironmentOptions } from "../../index.ts";
+import { parseDuration } from "../../launch/quantities.ts";
+import { superviseJob } from "../job.ts";
+import { addRecordingOptions } from "../recording.ts";
+
+interface Flags extends EnvironmentOptions {
+  readonly quiet?: boolean;
+  readonly warnIfStuck?: string;
+  readonly stopIfStuck?: string;
+}
+
+const examples = `
+The job's streams, signals and exit status pass through; the summary goes to stderr.
+
+Examples:
+  rankscope run -- mpirun -n 4 ./app
+  rankscope run --trace -o traced.rankscope -- srun ./app input.dat
+  rankscope run --stop-if-stuck 5m -- ./job.sh`;
+
+export function define(command: Command): void {
+  addRecordingOptions(command)
+    .description("profile an MPI job, and print a summary")
+    .usage("[options] -- <command...>")
+    .argument("[command...]", "what you would type without rankscope: a launcher, a script or a program")
+    .option("--warn-if-stuck <duration>", "say so when the job makes no MPI progress for this long (default: 5m)")
+    .option("--stop-if-stuck <duration>", "end a job that has been deadlocked for this long, such as 90s or 10m")
+    .option("-q, --quiet", "print no summary; warnings and the explanation of a bad end remain")
+    .passThroughOptions()
+    .addHelpText("after", examples)
+    .action(run);
+}
+
+async function run(words: string[], { warnIfStuck, stopIfStuck, ...flags }: Flags): Promise<void> {
+  await superviseJob(words, {
+    ...flags,
+    warnAfterSeconds: warnIfStuck === undefined ? undefined : parseDuration(warnIfStuck, "--warn-if-stuck"),
+    stopAfterSeconds: stopIfStuck === undefined ? undefined : parseDuration(stopIfStuck, "--stop-if-stuck"),
+  });
+}

@@ -1,0 +1,58 @@
+/** Runs a job for `run` and `demo`, and says what came of it. */
+import { existsSync } from "node:fs";
+import { explainRun, open, type ProfiledCommand, type ProfileOptions, profileCommand, type Run } from "../index.ts";
+import type { Watch } from "../model/progress.ts";
+import { screenOf } from "../terminal/screen.ts";
+import { renderStuck, stallWarning } from "../terminal/stuck.ts";
+import { explainFailure } from "./failure.ts";
+import { watched } from "./progress.ts";
+import { say, sayCompiling } from "./recording.ts";
+
+/** A shell stops a loop or script only if the command died of one of these, not if it merely exited. */
+const raisedAgain: readonly (string | null)[] = ["SIGINT", "SIGTERM", "SIGHUP"];
+
+/** Ends this process as the job ended, whatever goes wrong afterwards. */
+export async function superviseJob(words: string[], options: ProfileOptions & { quiet?: boolean }): Promise<void> {
+  // Node.js makes a pipe non-blocking when it first uses it, which must not happen once the job shares that pipe.
+  process.stderr.on("error", () => undefined);
+  const result = await profileCommand(words, {
+    ...options,
+    relaySignals: true,
+    onCompile: options.quiet ? undefined : sayCompiling,
+    onStall: (stall, folder) => process.stderr.write(stallWarning(stall, folder)),
+  });
+  await tellOutcome(result, options.quiet === true).catch(explainFailure);
+  // Some launchers exit with 0 when they are told to stop, which must not pass for success.
+  process.exitCode = result.deadlock ? result.exitStatus || 1 : result.exitStatus;
+  if (raisedAgain.includes(result.signal) && !result.deadlock) {
+    process.once("beforeExit", () => process.kill(process.pid, result.signal ?? undefined));
+  }
+}
+
+async function tellOutcome(result: ProfiledCommand, quiet: boolean): Promise<void> {
+  const screen = screenOf(process.stderr);
+  if (!existsSync(result.folder)) return say(`${result.folder} was removed while the job ran, so there is no profile.`);
+  result.warnings.forEach(say);
+  // Opening a run that has no job fails with the likely reasons.
+  const paths = result.jobs.length > 0 ? result.jobs : [result.folder];
+  const jobs = await watched((watch) => readJobs(paths, watch));
+  if (!quiet) for (const { path } of jobs) say(`recorded ${path}`);
+  const endedWell = jobs.every(({ profile }) => profile.run.status === "complete");
+  const stuck = result.deadlock ? [result.deadlock] : endedWell ? [] : await explainRun(result.folder);
+  for (const explanation of stuck) process.stderr.write(`\n${renderStuck(explanation, screen)}`);
+  if (result.deadlock) say("the job was deadlocked, so --stop-if-stuck has ended it.");
+}
+
+/** Opening a job also stores its symbols, which must be done before the program is built again. */
+async function readJobs(paths: readonly string[], watch: Watch): Promise<Run[]> {
+  const jobs: Run[] = [];
+  for (const path of paths) {
+    try {
+      jobs.push(await open(path, watch));
+    } catch (error) {
+      watch.signal?.throwIfAborted();
+      explainFailure(error);
+    }
+  }
+  return jobs;
+}

@@ -1,0 +1,103 @@
+/** Runs a command with the probe in every rank. */
+import type { StdioOptions } from "node:child_process";
+import { rmdirSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { messageOf } from "../model/error.ts";
+import type { Surroundings } from "../probe/discover/files.ts";
+import { jobsFolder, type RunRecord, writeRunRecord } from "../record/folder.ts";
+import { probeVariables } from "../record/layout/settings.ts";
+import { runRecordName } from "../record/run-record.ts";
+import { checkCommand } from "./checks.ts";
+import { type InjectionOptions, prepareInjection } from "./injection.ts";
+import { amendCommand } from "./launcher-words.ts";
+import { type Ending, endingOf, startProcess, stopProcessTree } from "./process.ts";
+import { checkUnused, createRunFolder, runName, unwritable } from "./run-folder.ts";
+import { relaySignals } from "./signals.ts";
+import { applyChanges } from "./variables.ts";
+
+export interface LaunchOptions extends InjectionOptions {
+  readonly cwd?: string;
+  /** The command's whole environment. By default that of this process. */
+  readonly env?: NodeJS.ProcessEnv;
+  /** As for `child_process.spawn`, without pipes. By default the command shares this process's streams. */
+  readonly stdio?: "inherit" | "ignore" | readonly ("inherit" | "ignore" | number)[];
+  /** Aborting it ends the job. The run keeps what was recorded, and the promise still resolves. */
+  readonly signal?: AbortSignal;
+  /** While the job runs, signals sent to this process go to the job instead. */
+  readonly relaySignals?: boolean;
+  /** Called with the run folder once the command has started. */
+  readonly onStart?: (folder: string) => void;
+}
+
+export interface Launched extends Ending {
+  /** The run folder: relative to the current folder if `output` was, unless `cwd` was given. */
+  readonly folder: string;
+  /** What went wrong with the profile after the job had started. The job is not affected. */
+  readonly warnings: readonly string[];
+}
+
+/** Rejects only before the command has started. */
+export async function launchJob(command: readonly string[], options: LaunchOptions): Promise<Launched> {
+  const where: Surroundings = { cwd: resolve(options.cwd ?? "."), env: options.env ?? process.env };
+  checkCommand(command, where);
+  if (options.output !== undefined) checkUnused(options.output, where.cwd);
+  const { parts, forRanks, forLaunchers } = await prepareInjection(command, options, where);
+  options.signal?.throwIfAborted();
+
+  const name = createRunFolder(options.output, runName(command, parts), where.cwd);
+  const path = resolve(where.cwd, name);
+  const folder = options.cwd === undefined ? name : path;
+  const changes = [...forRanks, { name: probeVariables.output, value: path }];
+  const env = applyChanges([...changes, ...forLaunchers], where.env);
+  const record = { command, startedAt: Date.now() / 1000 };
+  let ending: Ending;
+  try {
+    await writeRunRecord(path, record).catch((error: unknown) => Promise.reject(unwritable(name, error)));
+    ending = await runToEnd(amendCommand(command, parts, changes, env), { ...where, env }, folder, options);
+  } catch (error) {
+    discardRun(path);
+    throw error;
+  }
+  return { folder, ...ending, warnings: await recordEnd(path, { ...record, ...ending, endedAt: Date.now() / 1000 }) };
+}
+
+async function runToEnd(
+  words: readonly string[],
+  where: Surroundings,
+  folder: string,
+  options: LaunchOptions,
+): Promise<Ending> {
+  const starting = startProcess(words, where, (options.stdio ?? "inherit") as StdioOptions);
+  const endRelay = options.relaySignals ? relaySignals((signal) => child.kill(signal)) : undefined;
+  const child = await starting.catch((error: unknown) => {
+    endRelay?.();
+    throw error;
+  });
+  let stopping: Promise<void> | undefined;
+  const stop = (): void => {
+    stopping = stopProcessTree(child.pid as number);
+  };
+  if (options.signal?.aborted) stop();
+  options.signal?.addEventListener("abort", stop);
+  options.onStart?.(folder);
+  const ending = await endingOf(child);
+  options.signal?.removeEventListener("abort", stop);
+  await stopping;
+  endRelay?.();
+  return ending;
+}
+
+/** Leaves the name free for another try. */
+function discardRun(path: string): void {
+  for (const entry of [jobsFolder, runRecordName]) rmSync(join(path, entry), { recursive: true, force: true });
+  rmdirSync(path);
+}
+
+async function recordEnd(path: string, record: RunRecord): Promise<string[]> {
+  try {
+    await writeRunRecord(path, record);
+    return [];
+  } catch (error) {
+    return [`The end of the job could not be recorded: ${messageOf(error)}`];
+  }
+}

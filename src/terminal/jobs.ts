@@ -1,0 +1,49 @@
+/** What `run` prints in place of a summary when the command started several jobs. */
+import type { Report } from "../analysis/results.ts";
+import { counted, formatCount, formatSeconds, formatShare, unknown } from "../analysis/units.ts";
+import { printable, shellWord } from "../model/text.ts";
+import { heading, joinSections, paint, paragraph, type Screen } from "./screen.ts";
+import { type Column, renderTable } from "./table.ts";
+
+export interface JobReport {
+  readonly path: string;
+  readonly report: Report;
+}
+
+const mostListed = 20;
+
+const columns: Column<JobReport>[] = [
+  { title: "Ranks", text: ({ report }) => formatCount(report.run.ranks) },
+  { title: "Wall time", text: ({ report }) => formatSeconds(report.time.wallSeconds) },
+  { title: "In MPI", text: ({ report }) => formatShare(report.time.mpiShare?.mean), optional: 1 },
+  {
+    title: "Status",
+    text: ({ report }) => report.run.status,
+    align: "left",
+    tone: ({ report }) => (report.run.status === "complete" ? undefined : "warning"),
+  },
+  { title: "Command", text: ({ report }) => (report.run.command ?? unknown).slice(0, 60), align: "left", cut: "start" },
+  { title: "Run", text: ({ path }) => path, align: "left", tone: () => "accent" },
+];
+
+/** In the order in which the jobs started. */
+export function jobListText(screen: Screen, jobs: readonly JobReport[]): string {
+  const ordered = jobs.toSorted((a, b) => (a.report.run.startedAt ?? 0) - (b.report.run.startedAt ?? 0));
+  const left = ordered.length - mostListed;
+  const notes = new Set(
+    ordered.flatMap(({ report }) => report.notes.filter(isAboutLaunch).map(({ message }) => message)),
+  );
+  return joinSections([
+    [
+      ...heading(screen, `The command started ${counted(jobs.length, "MPI job")}`, "each is a run of its own"),
+      ...renderTable(screen, columns, ordered.slice(0, mostListed)),
+      ...(left > 0 ? [`and ${formatCount(left)} more beside these`] : []),
+    ],
+    [...notes].slice(0, 1).flatMap((note) => paragraph(screen, note, { lead: "Note: ", leadTone: "warning" })),
+    [`Next: ${paint(screen, "accent", printable(`rankscope report ${shellWord(ordered[0].path)}`))}`],
+  ]);
+}
+
+function isAboutLaunch({ kind }: { kind: string }): boolean {
+  return kind.includes("launcher");
+}
