@@ -26,7 +26,8 @@ export function clockOf(job: Job, process: HostProcess): RankClock {
   let busySince = endTicks;
   for (const ref of process.refs(thread)) {
     busyTicks += file.u64(ref, thread.at.busyTicks);
-    if (!isInCall(file, ref)) continue;
+    // A paused or excluded call has no path.
+    if (file.u32(ref, thread.at.path) === 0 || !isInCall(file, ref)) continue;
     const entered = file.u64(ref, thread.at.entered);
     inFlight.push({ path: file.u32(ref, thread.at.path), seconds: Math.max(0, last - entered) * info.secondsPerTick });
     busySince = Math.min(busySince, entered);

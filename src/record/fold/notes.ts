@@ -24,7 +24,7 @@ const flagNotes: readonly (readonly [flag: number, kind: string, message: string
   [
     processFlag.outOfSpace,
     "out-of-space",
-    "the host file could not grow, so calls from new places went uncounted. Free some space, or write the run elsewhere.",
+    "the host file could not grow, so recording stopped there. Free some space, or write the run elsewhere.",
   ],
   [
     processFlag.foldedPaths,
@@ -55,6 +55,11 @@ const flagNotes: readonly (readonly [flag: number, kind: string, message: string
     processFlag.freedReceive,
     "freed-receive",
     "a receive was freed while active. Its message was never seen to arrive, so it counts as sent but not as received.",
+  ],
+  [
+    processFlag.postedExchange,
+    "posted-exchange",
+    "this MPI does not say how much an MPI_Isendrecv received, so the size of its receive buffer was counted.",
   ],
   [
     processFlag.notAllPresent,
