@@ -14,19 +14,40 @@ export * from "./follow.ts";
 /** Reading a job again is worth it only while one reading takes less than this. */
 const quickSeconds = 0.5;
 
-async function look(job: Job, watch: Watch = {}): Promise<StuckReport> {
-  return explainSnapshot(await readSnapshot(job, watch));
+interface Looked {
+  /** Of the job. */
+  readonly name: string;
+  readonly report: StuckReport;
+}
+
+async function look(job: Job, watch: Watch): Promise<StuckReport> {
+  const report = explainSnapshot(await readSnapshot(job, watch));
+  return job.alone ? report : { ...report, notes: [`This is ${job.path}, one of the run's jobs.`, ...report.notes] };
 }
 
 function pause(seconds: number, signal: AbortSignal | undefined): Promise<void> {
   return sleep(1000 * seconds, undefined, { signal });
 }
 
-async function jobOf(run: Run | string): Promise<Job> {
+/** Of several jobs in one run, the one meant is the only one that has not finished. */
+async function lookAtRun(run: Run | string, watch: Watch): Promise<StuckReport> {
+  if (typeof run !== "string" && run.job) return look(run.job, watch);
   const folder = typeof run === "string" ? await findRun(run) : null;
-  const job = typeof run === "string" ? folder && onlyJob(folder) : run.job;
-  if (job) return job;
-  throw notRecorded(typeof run === "string" ? run : run.path);
+  if (!folder) throw notRecorded(typeof run === "string" ? run : run.path);
+  const unfinished = folder.jobs.length > 1 ? await lookAtUnfinished(folder.path, new Set(), watch) : [];
+  return unfinished.length === 1 ? unfinished[0].report : look(onlyJob(folder), watch);
+}
+
+/** Leaves out the jobs named in `finished`, and adds to them. */
+async function lookAtUnfinished(folder: string, finished: Set<string>, watch: Watch): Promise<Looked[]> {
+  const looks: Looked[] = [];
+  for (const job of (await findRun(folder))?.jobs ?? []) {
+    if (finished.has(job.name)) continue;
+    const report = await look(job, watch);
+    if (report.verdict === "finished") finished.add(job.name);
+    else if (report.ranks.length > 0) looks.push({ name: job.name, report });
+  }
+  return looks;
 }
 
 /**
@@ -35,18 +56,16 @@ async function jobOf(run: Run | string): Promise<Job> {
  */
 export async function stuck(run: Run | string, watch: Watch = {}): Promise<StuckReport> {
   const started = performance.now();
-  const first = await look(await jobOf(run), watch);
+  const first = await lookAtRun(run, watch);
   const young = first.job === "running" && first.verdict === "progressing" && first.quietSeconds < ordinarySeconds;
   if (!young || performance.now() - started > 1000 * quickSeconds) return first;
   await pause(ordinarySeconds + quickSeconds - first.quietSeconds, watch.signal);
-  return look(await jobOf(run), watch);
+  return lookAtRun(run, watch);
 }
 
 /** A report for each MPI job of a run that has not finished. */
 export async function explainRun(folder: string): Promise<StuckReport[]> {
-  const reports: StuckReport[] = [];
-  for (const job of (await findRun(folder))?.jobs ?? []) reports.push(await look(job));
-  return reports.filter((report) => report.verdict !== "finished" && report.ranks.length > 0);
+  return (await lookAtUnfinished(folder, new Set(), {})).map(({ report }) => report);
 }
 
 export interface StallOptions {
@@ -69,44 +88,30 @@ export async function watchForStall(folder: string, options: StallOptions): Prom
   const { signal, warnAfterSeconds = 300, onDeadlock } = options;
   const stopAfterSeconds = (onDeadlock && options.stopAfterSeconds) ?? Number.POSITIVE_INFINITY;
   let { onStall } = options;
-  let before = new Map<string, StuckReport>();
+  let before: Looked[] = [];
   const finished = new Set<string>();
   let readingSeconds = 0;
   while (onStall || Number.isFinite(stopAfterSeconds)) {
     const limit = Math.min(stopAfterSeconds, onStall ? warnAfterSeconds : Number.POSITIVE_INFINITY);
     const usual = Math.max(leastPauseSeconds, Math.min(mostPauseSeconds, limit / 4));
     await pause(Math.max(usual, readingSeconds / mostLoad), signal).catch(() => undefined);
+    if (signal.aborted) return;
     const started = process.cpuUsage();
     // What cannot be read now, say on a file system that hiccups, may be readable next time.
-    const reports = await lookAtUnfinished(folder, finished, signal).catch(() => new Map<string, StuckReport>());
+    const looks = await lookAtUnfinished(folder, finished, { signal }).catch(() => []);
     const { user, system } = process.cpuUsage(started);
     readingSeconds = (user + system) / 1e6;
     if (signal.aborted) return;
-    for (const [name, report] of reports) {
+    for (const { name, report } of looks) {
       if (report.job !== "running") continue;
-      if (hasStood(report, before.get(name), stopAfterSeconds)) return onDeadlock?.(report);
+      const earlier = before.find((looked) => looked.name === name)?.report;
+      if (hasStood(report, earlier, stopAfterSeconds)) return onDeadlock?.(report);
       if (Math.max(report.quietSeconds, report.deadlockSeconds ?? 0) < warnAfterSeconds) continue;
       onStall?.(report);
       onStall = undefined;
     }
-    before = reports;
+    before = looks;
   }
-}
-
-async function lookAtUnfinished(
-  folder: string,
-  finished: Set<string>,
-  signal: AbortSignal,
-): Promise<Map<string, StuckReport>> {
-  const reports = new Map<string, StuckReport>();
-  signal.throwIfAborted();
-  for (const job of (await findRun(folder))?.jobs ?? []) {
-    if (finished.has(job.name)) continue;
-    const report = await look(job, { signal });
-    if (report.verdict === "finished") finished.add(job.name);
-    else reports.set(job.name, report);
-  }
-  return reports;
 }
 
 /** Ending a job cannot be undone, so it takes two readings, the second of newer data than the first. */

@@ -1,6 +1,7 @@
 /** Who waits for whom, as text. */
 import { nameSite, placeOf } from "../analysis/names.ts";
 import type { PendingSummary, StuckGroup, StuckReport, Verdict } from "../analysis/stuck/report.ts";
+import { capital } from "../analysis/stuck/summary.ts";
 import { counted, formatCount, formatSeconds } from "../analysis/units.ts";
 import { nameRanks } from "../model/ranges.ts";
 import { printable, shellWord } from "../model/text.ts";
@@ -46,8 +47,8 @@ export function stallWarning(report: StuckReport, folder: string): string {
   return `rankscope: ${what}. ${printable(report.summary)}\n  For more: rankscope stuck ${printable(shellWord(folder))}\n`;
 }
 
-export function verdictLabel({ verdict, job }: StuckReport): string {
-  return `${job === "gone" && verdict === "progressing" ? "Not stuck" : verdict[0].toUpperCase() + verdict.slice(1)}: `;
+export function verdictLabel({ verdict }: StuckReport): string {
+  return `${capital(verdict)}: `;
 }
 
 function verdictLines(screen: Screen, report: StuckReport, limits: Limits): string[] {
@@ -60,7 +61,7 @@ function verdictLines(screen: Screen, report: StuckReport, limits: Limits): stri
       : []),
     ...paragraph(screen, report.summary, { lead: verdictLabel(report), leadTone: verdictTones[verdict] }),
     ...(culprits.length > 0 ? fact("Culprits: ", `${nameRanks(culprits)} of ${formatCount(report.ranks.length)}`) : []),
-    ...(cycle.length > 2 ? fact("Cycle:    ", [...steps, cycle[0]].join(" → ")) : []),
+    ...(cycle.length > 1 ? fact("Cycle:    ", [...steps, cycle[0]].join(" → ")) : []),
   ];
 }
 
@@ -88,10 +89,9 @@ function groupLines(screen: Screen, report: StuckReport, group: StuckGroup, limi
 }
 
 function durationOf({ minSeconds, maxSeconds, state }: StuckGroup): string {
-  if (maxSeconds === null || maxSeconds === 0) return "";
+  if (!maxSeconds || state === "dead" || state === "exited") return "";
   const [least, most] = [formatSeconds(minSeconds), formatSeconds(maxSeconds)];
-  const time = (minSeconds ?? 0) > 0.9 * maxSeconds ? most : `${least} to ${most}`;
-  return state === "dead" || state === "exited" ? `, ${time} later` : ` for ${time}`;
+  return ` for ${(minSeconds ?? 0) > 0.9 * maxSeconds ? most : `${least} to ${most}`}`;
 }
 
 function requestLines(screen: Screen, request: PendingSummary, ranks: number): string[] {

@@ -26,7 +26,9 @@ export function matchingName({ name }: MpiFunction): string {
 export function communicatorName(snapshot: Snapshot, communicator: number): string {
   const found = snapshot.communicators[communicator];
   if (found?.name) return found.name;
-  return found && found.madeAt >= 0 ? `the one from ${siteAt(snapshot, found.madeAt)}` : "an unnamed communicator";
+  return found && found.madeAt >= 0
+    ? `the communicator from ${siteAt(snapshot, found.madeAt)}`
+    : "an unnamed communicator";
 }
 
 /** The world ranks in some ranges; `null` if they are unknown or some are outside the world. */

@@ -37,6 +37,10 @@ function describePeers(side: readonly Owned[]): string {
   const offsets = new Set(side.map(({ rank, operation }) => operation.peer - rank));
   const [offset] = offsets;
   if (peers.size > 1 && offsets.size === 1) return offset === 0 ? "itself" : `rank${offset > 0 ? "+" : ""}${offset}`;
+  const owners = new Set(side.map(({ rank }) => rank));
+  if (owners.size > 1 && owners.size === peers.size && [...peers].every((peer) => owners.has(peer))) {
+    return ["each other", ...special].join(" or ");
+  }
   return [`${peers.size === 1 ? "rank" : "ranks"} ${formatRanges(peers, mostRanges)}`, ...special].join(" or ");
 }
 

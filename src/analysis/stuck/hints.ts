@@ -19,7 +19,7 @@ export function findHints({ scene, diagnosis }: Case): string[] {
   const ranks = (knot?.nodes ?? [...scene.standings.keys()]).filter((node) => node < scene.standings.length);
   return [
     ...nearMisses(scene, ranks, diagnosis.cause !== "deadlock"),
-    ...(knot ? [...collectiveHint(scene, knot), ...orderHint(scene, ranks)] : []),
+    ...(diagnosis.cause === "deadlock" ? [...collectiveHint(scene, knot), ...orderHint(scene, ranks)] : []),
     ...(diagnosis.cause === "looseKnot" ? doubts(scene, ranks) : []),
   ];
 }

@@ -28,7 +28,11 @@ const summaries: Record<Cause, (told: Case) => string> = {
         : "";
     return describeKnot(told, knot) + others;
   },
-  failure: (told) => `${capital(describePlaces(told, told.diagnosis.culprits))}.${describeQueue(told)}`,
+  failure: (told) => {
+    const { crashSignal } = told.scene.snapshot;
+    const end = crashSignal === null ? "" : ` The job ended with ${crashSignal}.`;
+    return `${capital(describePlaces(told, told.diagnosis.culprits))}.${describeQueue(told)}${end}`;
+  },
   absence: (told) => {
     const { scene, diagnosis } = told;
     const places = `${capital(describePlaces(told, diagnosis.culprits))}.${describeQueue(told)}`;
@@ -78,18 +82,28 @@ function describeKnot(told: Case, { nodes, culprits, party }: Knot): string {
     return `${capital(waiting)}, but ${describePlaces(told, culprits)}.`;
   }
   const ranks = nodes.filter((node) => node < snapshot.ranks.length);
-  const whom = ranks.length === 1 ? "itself" : "each other";
-  return `${capital(ranksAre(scene, ranks))} waiting for ${whom}: ${describePlaces(told, ranks)}.`;
+  const waiting = `${capital(ranksAre(scene, ranks))} waiting for ${ranks.length === 1 ? "itself" : "each other"}`;
+  const [first, ...others] = groupsOf(told, ranks);
+  return others.length === 0 ? `${waiting}, ${siteOf(first.group)}.` : `${waiting}: ${describePlaces(told, ranks)}.`;
+}
+
+function groupsOf({ groups }: Case, ranks: readonly number[]): { group: StuckGroup; members: number[] }[] {
+  const chosen = new Set(ranks);
+  return groups
+    .map((group) => ({ group, members: group.ranks.filter((rank) => chosen.has(rank)) }))
+    .filter(({ members }) => members.length > 0);
+}
+
+function siteOf({ title, frames }: StuckGroup): string {
+  return nameSite({ function: title, frames });
 }
 
 /** `rank 0 is blocked in MPI_Recv at a.c:7, and rank 1 is outside MPI after MPI_Send at a.c:9`. */
-function describePlaces({ scene, groups }: Case, ranks: readonly number[]): string {
-  const chosen = new Set(ranks);
-  const parts = groups
-    .map((group) => ({ group, members: group.ranks.filter((rank) => chosen.has(rank)) }))
-    .filter(({ members }) => members.length > 0);
+function describePlaces(told: Case, ranks: readonly number[]): string {
+  const { scene } = told;
+  const parts = groupsOf(told, ranks);
   const places = parts.slice(0, mostPlaces).map(({ group, members }) => {
-    const site = nameSite({ function: group.title, frames: group.frames });
+    const site = siteOf(group);
     if (group.state === "aborted") {
       return `${nameRanks(members)} ${site} with code ${scene.snapshot.ranks[members[0]]?.abortCode}`;
     }

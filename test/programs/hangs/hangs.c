@@ -83,10 +83,11 @@ static void slow(void) {
 /* Rank 1 has sent its part, and so only seems to be in a cycle with rank 0. Rank 2 is the late one. */
 static void matched(void) {
   MPI_Request requests[3] = {MPI_REQUEST_NULL};
+  MPI_Status statuses[3];
   if (rank == 0) {
     MPI_Irecv(&data[0], 1, MPI_INT, 1, 0, WORLD, &requests[1]);
     MPI_Irecv(&data[1], 1, MPI_INT, 2, 0, WORLD, &requests[2]);
-    MPI_Waitall(3, requests, MPI_STATUSES_IGNORE);
+    MPI_Waitall(3, requests, statuses);
   }
   if (rank == 1) MPI_Sendrecv(&value, 1, MPI_INT, 0, 0, data, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
   if (rank == 2) sleep(FOREVER);
