@@ -3,6 +3,8 @@
  * `null` is unknown. Shares run from 0 to 1. Seconds are per rank unless a name says `total`.
  */
 import type { Frame, FunctionKind, Note, RunInfo } from "../model/profile.ts";
+import type { RegionReport } from "./regions.ts";
+import type { TraceSummary } from "./trace/result.ts";
 
 /** A figure over the recorded ranks. Ranks that never made the call count as 0. */
 export interface Spread {
@@ -141,6 +143,8 @@ export interface Report {
   /** Costliest first, without Init and Finalize. */
   readonly functions: readonly FunctionCost[];
   readonly sites: readonly SiteCost[] | null;
+  readonly regions: RegionReport;
+  readonly trace: TraceSummary | null;
 }
 
 /** A run among those compared. */

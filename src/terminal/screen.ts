@@ -97,7 +97,9 @@ export interface ParagraphStyle {
   readonly tone?: Tone;
 }
 
+/** Wrapped prose; no lines for no text. */
 export function paragraph(screen: Screen, text: string, { lead = "", leadTone, tone }: ParagraphStyle = {}): string[] {
+  if (!text) return [];
   const indent = textWidth(lead);
   return wrap(text, Math.min(screen.width, mostProseWidth) - indent).map(
     (line, index) => (index === 0 ? paint(screen, leadTone, lead) : " ".repeat(indent)) + paint(screen, tone, line),

@@ -1,4 +1,5 @@
 /** Aligned tables that fit the screen. */
+import { unknown } from "../analysis/units.ts";
 import { printable } from "../model/text.ts";
 import { clip, pad, paint, type Screen, type Tone, textWidth } from "./screen.ts";
 
@@ -25,6 +26,11 @@ const gap = "  ";
 /** Optional columns go before text is cut below the first width; it is never cut below the second. */
 const comfortableWidth = 28;
 const leastWidth = 8;
+
+/** The columns that say something about at least one row. */
+export function knownColumns<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): Column<Row>[] {
+  return columns.filter(({ text }) => rows.some((row) => ![unknown, ""].includes(text(row))));
+}
 
 /** A line of titles and a line for each row. */
 export function renderTable<Row>(screen: Screen, columns: readonly Column<Row>[], rows: readonly Row[]): string[] {

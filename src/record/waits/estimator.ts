@@ -15,6 +15,7 @@ import { Traffic } from "./traffic.ts";
 export const sampleRanks = 512;
 /** The `waits` table holds rows above this share of the rank's wall time. */
 const listedShare = 1e-3;
+const blockingKinds: readonly FunctionKind[] = ["send", "receive", "exchange", "probe", "wait", "collective"];
 
 export class WaitEstimator {
   private readonly context: WaitContext;
@@ -111,7 +112,11 @@ export class WaitEstimator {
   private fillCalls(cells: WaitCells, cell: number, pass: "add" | "revisit", blame: BlamePeer): void {
     const path = cells.path[cell];
     const { kind, shape } = this.context.functionOf(path);
-    if (!wasMeasured(cells, cell, kind)) {
+    if (cells.count[cell] === 0) {
+      // A call that never returned had no partner.
+      cells.waitCount[cell] = 0;
+      cells.waitSeconds[cell] = blockingKinds.includes(kind) ? cells.seconds[cell] : 0;
+    } else if (!wasMeasured(cells, cell, kind)) {
       cells.waitCount[cell] = cells.waitSeconds[cell] = 0;
       const completes = kind === "wait" || kind === "poll" || kind === "exchange";
       const completions = completes ? this.traffic.byPath.get(path) : undefined;

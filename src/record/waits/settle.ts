@@ -32,11 +32,10 @@ class RowFinder {
 
 /** Changes the tables in place, and gives the paths anew. */
 export function settleWaits(profile: Profile, collectives: CollectiveWaits, finalPath?: Int32Array): CallPath[] | null {
-  const { ranks, calls, paths, pathRanks, regions, regionTree } = profile;
+  const { ranks, calls, paths, pathRanks } = profile;
   if (!paths || !pathRanks) return null;
   const callRows = new RowFinder(calls.rank, calls.function, ranks.length, profile.functions.length);
   const pathRows = new RowFinder(pathRanks.rank, pathRanks.path, ranks.length, paths.length);
-  const regionRows = regions && new RowFinder(regions.rank, regions.region, ranks.length, regionTree.length);
   const added = new Float64Array(paths.length);
   collectives.forEachWait((rank, cellPath, { count, seconds }) => {
     const path = finalPath ? finalPath[cellPath] : cellPath;
@@ -49,10 +48,6 @@ export function settleWaits(profile: Profile, collectives: CollectiveWaits, fina
     pathRanks.waitSeconds[pathRow] += seconds;
     ranks.waitSeconds[rank] += seconds;
     added[path] += seconds;
-    for (let region = paths[path].region; regionRows && region >= 0; region = regionTree[region].parent) {
-      const row = regionRows.find(rank, region);
-      if (row >= 0) regions.waitSeconds[row] += seconds;
-    }
   });
   // Threads may wait at the same time, while a rank's time in MPI counts each moment once.
   for (let rank = 0; rank < ranks.length; rank++) {

@@ -1,0 +1,202 @@
+/** The tables beyond the summary. Each gives its most telling rows, and says how many there are in all. */
+import type { Communicator, Profile } from "../model/profile.ts";
+import { formatRanges } from "../model/ranges.ts";
+import { maxBytesOf, minBytesOf } from "../model/sizes.ts";
+import { known } from "../model/table.ts";
+import { pathCosts } from "./costs.ts";
+import { siteOf } from "./names.ts";
+import type { PathCost, Site } from "./results.ts";
+import { rankTimes } from "./times.ts";
+
+export interface Listing<Row> {
+  readonly rows: readonly Row[];
+  /** Rows that there are, shown or not. */
+  readonly total: number;
+}
+
+export interface Selection {
+  /** The most rows to give; 20 by default. */
+  readonly top?: number;
+  /** Keeps only the rows of these ranks, in the tables that have rows by rank. */
+  readonly ranks?: readonly number[];
+}
+
+export interface RankRow {
+  readonly rank: number;
+  readonly host: string | null;
+  /** The CPUs that it may run on, as ranges. */
+  readonly cpus: string | null;
+  readonly finalized: boolean;
+  readonly wallSeconds: number | null;
+  readonly computeSeconds: number | null;
+  readonly mpiSeconds: number | null;
+  readonly mpiShare: number | null;
+  readonly waitSeconds: number | null;
+  readonly cpuSeconds: number | null;
+  readonly peakBytes: number | null;
+}
+
+const peerFigures = [
+  "sentCount",
+  "sentBytes",
+  "receivedCount",
+  "receivedBytes",
+  "sendSeconds",
+  "receiveSeconds",
+  "waitCount",
+  "waitSeconds",
+] as const;
+
+export type PeerRow = { readonly rank: number; readonly peer: number | null } & Readonly<
+  Record<(typeof peerFigures)[number], number | null>
+>;
+
+export interface SizeRow {
+  readonly function: string;
+  readonly minBytes: number;
+  readonly maxBytes: number;
+  readonly count: number | null;
+  readonly totalSeconds: number | null;
+}
+
+export interface CommunicatorRow extends Pick<Communicator, "name" | "size" | "members" | "remoteMembers"> {
+  readonly count: number | null;
+  readonly totalSeconds: number | null;
+  readonly madeAt: Site | null;
+}
+
+/** A table is `null` where the source does not hold it. */
+export interface Breakdown {
+  readonly ranks: Listing<RankRow>;
+  readonly paths: Listing<PathCost> | null;
+  readonly peers: Listing<PeerRow> | null;
+  readonly sizes: Listing<SizeRow> | null;
+  readonly communicators: Listing<CommunicatorRow> | null;
+}
+
+export const defaultTop = 20;
+
+export function listing<Row>(rows: readonly Row[], top = defaultTop): Listing<Row> {
+  return { rows: rows.slice(0, top), total: rows.length };
+}
+
+function rankFilter(profile: Profile, { ranks }: Selection): Uint8Array {
+  if (!ranks) return profile.ranks.recorded;
+  const chosen = new Uint8Array(profile.ranks.length);
+  for (const rank of ranks) chosen[rank] = profile.ranks.recorded[rank];
+  return chosen;
+}
+
+/** In rank order. Where not all fit, those that compute most and least. */
+function rankListing(profile: Profile, selection: Selection): Listing<RankRow> {
+  const { ranks, hosts, cpuSets } = profile;
+  const { active, useful } = rankTimes(profile);
+  const { top = defaultTop } = selection;
+  const chosen = rankFilter(profile, selection);
+  const byLoad = [...chosen.keys()].filter((rank) => chosen[rank]).sort((a, b) => useful[b] - useful[a] || a - b);
+  const shown = byLoad.filter((_, at) => at < Math.ceil(top / 2) || at >= byLoad.length - Math.floor(top / 2));
+  const rows = shown
+    .sort((a, b) => a - b)
+    .map((rank) => ({
+      rank,
+      host: hosts[ranks.host[rank]] ?? null,
+      cpus: ranks.cpuSet[rank] < 0 ? null : formatRanges(cpuSets[ranks.cpuSet[rank]]),
+      finalized: ranks.finalized[rank] !== 0,
+      wallSeconds: known(ranks.wallSeconds[rank]),
+      computeSeconds: known(useful[rank]),
+      mpiSeconds: known(ranks.mpiSeconds[rank]),
+      mpiShare: known(Math.min(1, ranks.mpiSeconds[rank] / active[rank])),
+      waitSeconds: known(ranks.waitSeconds[rank]),
+      cpuSeconds: known(ranks.cpuSeconds[rank]),
+      peakBytes: known(ranks.peakBytes[rank]),
+    }));
+  return { rows, total: byLoad.length };
+}
+
+/** Costliest first; by bytes where the source has no times. */
+function peerListing(profile: Profile, selection: Selection): Listing<PeerRow> | null {
+  const { peers } = profile;
+  if (!peers) return null;
+  const { top = defaultTop } = selection;
+  const chosen = rankFilter(profile, selection);
+  const timed = peers.sendSeconds.some((seconds) => seconds >= 0);
+  const [out, back] = timed ? [peers.sendSeconds, peers.receiveSeconds] : [peers.sentBytes, peers.receivedBytes];
+  const weight = (row: number): number => (out[row] || 0) + (back[row] || 0);
+  const heaviest = (rows: number[]): number[] => rows.sort((a, b) => weight(b) - weight(a) || a - b).slice(0, top);
+  let kept: number[] = [];
+  let [total, least] = [0, -1];
+  for (let row = 0; row < peers.length; row++) {
+    if (!chosen[peers.rank[row]]) continue;
+    total++;
+    if (weight(row) <= least || kept.push(row) < 2 * top) continue;
+    kept = heaviest(kept);
+    least = weight(kept[top - 1]);
+  }
+  const rows = heaviest(kept).map((row) => ({
+    rank: peers.rank[row],
+    peer: peers.peer[row] < 0 ? null : peers.peer[row],
+    ...Object.fromEntries(peerFigures.map((figure) => [figure, known(peers[figure][row])])),
+  }));
+  return { rows: rows as PeerRow[], total };
+}
+
+/** The costliest classes, by function and then by size. */
+function sizeListing(profile: Profile, selection: Selection): Listing<SizeRow> | null {
+  const { sizes, functions } = profile;
+  if (!sizes) return null;
+  const chosen = rankFilter(profile, selection);
+  const sums = new Map<number, { row: number; count: number; seconds: number }>();
+  for (let row = 0; row < sizes.length; row++) {
+    if (selection.ranks && !chosen[sizes.rank[row]]) continue;
+    const key = (sizes.function[row] * 128 + sizes.firstClass[row]) * 128 + sizes.lastClass[row];
+    const sum = sums.get(key) ?? { row, count: 0, seconds: 0 };
+    if (sum.row === row) sums.set(key, sum);
+    sum.count += sizes.count[row];
+    sum.seconds += sizes.seconds[row];
+  }
+  const costliest = [...sums.values()].sort((a, b) => b.seconds - a.seconds || b.count - a.count);
+  const rows = listing(costliest, selection.top).rows.map(({ row, count, seconds }) => ({
+    function: functions[sizes.function[row]].name,
+    minBytes: minBytesOf(sizes.firstClass[row]),
+    maxBytes: maxBytesOf(sizes.lastClass[row]),
+    count: known(count),
+    totalSeconds: known(seconds),
+  }));
+  rows.sort((a, b) => (a.function === b.function ? a.minBytes - b.minBytes : a.function < b.function ? -1 : 1));
+  return { rows, total: sums.size };
+}
+
+function communicatorListing(profile: Profile, { top }: Selection): Listing<CommunicatorRow> | null {
+  if (!profile.communicators) return null;
+  const costliest = profile.communicators.toSorted((a, b) => b.seconds - a.seconds || b.count - a.count);
+  const rows = listing(costliest, top).rows.map(({ count, seconds, madeAt, ...rest }) => ({
+    ...rest,
+    count: known(count),
+    totalSeconds: known(seconds),
+    madeAt: madeAt < 0 ? null : siteOf(profile, madeAt),
+  }));
+  return { rows, total: costliest.length };
+}
+
+function pathListing(profile: Profile, { top }: Selection): Listing<PathCost> | null {
+  const costs = pathCosts(profile);
+  return costs && listing(costs, top);
+}
+
+const listers: { readonly [Name in keyof Breakdown]: (profile: Profile, selection: Selection) => Breakdown[Name] } = {
+  ranks: rankListing,
+  paths: pathListing,
+  peers: peerListing,
+  sizes: sizeListing,
+  communicators: communicatorListing,
+};
+
+export const breakdownTables = Object.keys(listers) as (keyof Breakdown)[];
+
+export function breakdownOf<Name extends keyof Breakdown>(
+  profile: Profile,
+  tables: readonly Name[],
+  selection: Selection = {},
+): Pick<Breakdown, Name> {
+  return Object.fromEntries(tables.map((name) => [name, listers[name](profile, selection)])) as Pick<Breakdown, Name>;
+}

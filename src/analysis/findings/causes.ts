@@ -1,0 +1,38 @@
+/** With a trace, blame for lateness goes to the ranks and the code at which the chains of waiting start. */
+import { nameRanks } from "../../model/ranges.ts";
+import { nameSite, siteOf } from "../names.ts";
+import type { Finding } from "../results.ts";
+import type { RootCause } from "../trace/result.ts";
+import { formatSeconds } from "../units.ts";
+import { type Facts, inRole } from "./facts.ts";
+
+function ranksOf({ ranks }: RootCause): number[] {
+  return ranks
+    .filter(({ seconds }) => seconds >= ranks[0].seconds / 4)
+    .map(({ rank }) => rank)
+    .sort((a, b) => a - b);
+}
+
+export function withRootCause(facts: Facts, finding: Finding): Finding {
+  const { profile, trace } = facts;
+  if (!trace || trace.stop !== null || profile.run.region !== null) return finding;
+  const causes = trace.rootCauses.filter(({ inMpi, seconds }) => !inMpi && seconds >= finding.seconds / 4);
+  const named = new Set(finding.culprits);
+  const confirming = causes.find((cause) => ranksOf(cause).some((rank) => named.has(rank)));
+  const cause = confirming ?? causes.at(0);
+  if (!cause) return finding;
+  const [after, before] = [cause.after, cause.before].map((path) => (path < 0 ? null : siteOf(profile, path)));
+  const code = `between ${after ? nameSite(after) : "MPI_Init"} and ${before ? nameSite(before) : "the end"}`;
+  const ranks = ranksOf(cause);
+  const traced = `The trace leads ${formatSeconds(cause.seconds)} of waiting back to ${nameRanks(ranks)}, in the code ${code}.`;
+  const ends = [after && inRole("late after", after), before && inRole("late to", before)].filter(
+    (end) => end !== null,
+  );
+  return {
+    ...finding,
+    // A list of a cause's ranks is cut short, so ranks that it confirms stand as they are.
+    culprits: confirming || ranks.length === facts.times.ranks ? finding.culprits : ranks,
+    evidence: [...finding.evidence, traced],
+    sites: [...finding.sites, ...ends.filter((end) => !finding.sites.some(({ path }) => path === end.path))],
+  };
+}

@@ -1,0 +1,79 @@
+/** What every kind of finding starts from, and the making of a finding. */
+import type { Profile } from "../../model/profile.ts";
+import { regionName } from "../names.ts";
+import type { Finding, FindingKind, FindingSite, Site, SiteCost } from "../results.ts";
+import type { RankTimes } from "../times.ts";
+import type { TraceSummary } from "../trace/result.ts";
+
+export interface Facts {
+  readonly profile: Profile;
+  readonly times: RankTimes;
+  readonly sites: readonly SiteCost[];
+  readonly trace: TraceSummary | null;
+  /** The least time at stake that is worth a finding. */
+  readonly least: number;
+}
+
+/** 5% of the run; in runs so short that one hiccup of the machine is that much, 10%; and never under 10 ms. */
+export function leastAtStake(runSeconds: number): number {
+  return Math.max(0.05 * runSeconds, Math.min(0.1 * runSeconds, 1), 0.01);
+}
+
+const titles: Readonly<Record<FindingKind, string>> = {
+  "load-imbalance": "Load imbalance",
+  "late-sender": "Late sender",
+  "late-receiver": "Late receiver",
+  "slow-host": "Slow host",
+  "small-messages": "Many small messages",
+  "frequent-collectives": "Frequent collectives",
+  "busy-polling": "Busy polling",
+  "root-bottleneck": "Root bottleneck",
+  oversubscribed: "Oversubscribed CPUs",
+  "bad-binding": "Bad CPU binding",
+  "leaked-requests": "Leaked requests",
+  "leaked-communicators": "Leaked communicators",
+  "leaked-types": "Leaked datatypes",
+  "unreceived-messages": "Messages never received",
+};
+
+export type Draft = Pick<Finding, "kind" | "seconds" | "message" | "advice"> &
+  Partial<Pick<Finding, "culprits" | "evidence" | "sites" | "regionIndex">>;
+
+/** Without a region of its own, a finding takes that of its chief site. */
+export function findingOf({ profile }: Facts, draft: Draft): Finding {
+  const { kind, seconds, message, advice, culprits = [], evidence = [], sites = [] } = draft;
+  const own = draft.regionIndex ?? -1;
+  const regionIndex = own >= 0 ? own : (sites[0]?.regionIndex ?? -1);
+  const region = regionName(profile, regionIndex);
+  return { kind, seconds, culprits, title: titles[kind], message, evidence, advice, sites, region, regionIndex };
+}
+
+export function inRole(role: string, { path, function: name, frames, region, regionIndex }: Site): FindingSite {
+  return { role, path, function: name, frames, region, regionIndex };
+}
+
+export function functionAt({ profile }: Facts, site: Site): Profile["functions"][number] {
+  return profile.functions[profile.paths?.[site.path].function ?? -1];
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** The verb that goes with a list of ranks or hosts. */
+export function verb(subjects: readonly unknown[], one: string, many: string): string {
+  return subjects.length === 1 ? one : many;
+}
+
+export function meanOver(ranks: readonly number[], values: Float64Array): number {
+  return ranks.reduce((sum, rank) => sum + values[rank], 0) / ranks.length;
+}
+
+/** Visits the rows of `pathRanks` that belong to one rank. */
+export function forEachPathOf(profile: Profile, rank: number, visit: (path: number, row: number) => void): void {
+  const { pathRanks } = profile;
+  if (!pathRanks) return;
+  for (let row = pathRanks.rank.indexOf(rank); row >= 0 && pathRanks.rank[row] === rank; row++) {
+    visit(pathRanks.path[row], row);
+  }
+}

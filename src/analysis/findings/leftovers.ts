@@ -1,0 +1,105 @@
+/** What the program left behind at Finalize. These are faults, but cost no time that can be measured. */
+import { leakKinds, type Profile } from "../../model/profile.ts";
+import { nameRanks } from "../../model/ranges.ts";
+import { nameSite, siteOf } from "../names.ts";
+import type { Finding } from "../results.ts";
+import { counted, formatBytes, formatCount } from "../units.ts";
+import { capitalised, type Facts, findingOf, inRole, verb } from "./facts.ts";
+
+/** A communicator or type that is made once and kept to the end does no harm; a leak repeats. */
+const leaks = {
+  request: {
+    kind: "leaked-requests",
+    noun: "request",
+    least: 1,
+    advice: "Complete every request with a Wait or Test call, and free persistent ones with MPI_Request_free.",
+  },
+  communicator: {
+    kind: "leaked-communicators",
+    noun: "communicator",
+    least: 3,
+    advice: "Call MPI_Comm_free when done with each, or make one and keep it: some MPIs run out after 2,000.",
+  },
+  type: {
+    kind: "leaked-types",
+    noun: "datatype",
+    least: 3,
+    advice: "Call MPI_Type_free when done with each, or make one and keep it.",
+  },
+} as const;
+
+export function findLeaks(facts: Facts): Finding[] {
+  const { profile } = facts;
+  const table = profile.leaks;
+  if (!table) return [];
+  return leakKinds.flatMap((name, index) => {
+    const { kind, noun, least, advice } = leaks[name];
+    const byPath = new Map<number, number>();
+    const ranks = new Set<number>();
+    let total = 0;
+    for (let row = 0; row < table.length; row++) {
+      if (table.kind[row] !== index || table.count[row] < least) continue;
+      byPath.set(table.path[row], (byPath.get(table.path[row]) ?? 0) + table.count[row]);
+      ranks.add(table.rank[row]);
+      total += table.count[row];
+    }
+    if (total === 0) return [];
+    const culprits = [...ranks].sort((a, b) => a - b);
+    const worst = [...byPath].filter(([path]) => path >= 0).sort((a, b) => b[1] - a[1]);
+    const sites = worst.slice(0, 2).map(([path]) => inRole("made by", siteOf(profile, path)));
+    const from = sites.length === 0 ? "" : `, made ${byPath.size > 1 ? "chiefly " : ""}by ${nameSite(sites[0])}`;
+    return findingOf(facts, {
+      kind,
+      seconds: 0,
+      culprits,
+      message: `${capitalised(nameRanks(culprits))} still ${verb(culprits, "holds", "hold")} ${counted(total, noun)} at MPI_Finalize${from}.`,
+      evidence: byPath.size > 1 ? [`They come from ${byPath.size} call paths.`] : [],
+      advice,
+      sites,
+    });
+  });
+}
+
+/** Notes that leave the two ends of a message free to disagree. */
+const unevenKinds = /exclude|fold|freed|space|damage|missing|paus/i;
+
+function recordsBothEnds({ run, ranks, notes }: Profile): boolean {
+  const whole = run.tool === "rankscope" && run.status === "complete" && run.region === null;
+  const paused = ranks.pausedSeconds.some((seconds) => seconds > 0);
+  return whole && !paused && !ranks.recorded.includes(0) && !notes.some(({ kind }) => unevenKinds.test(kind));
+}
+
+export function findUnreceived(facts: Facts): Finding[] {
+  const { peers, ranks } = facts.profile;
+  if (!peers || !recordsBothEnds(facts.profile)) return [];
+  const [inbound, outbound] = [new Float64Array(ranks.length), new Float64Array(ranks.length)];
+  let bytes = 0;
+  for (let row = 0; row < peers.length; row++) {
+    const [rank, peer] = [peers.rank[row], peers.peer[row]];
+    if (peer < 0) continue;
+    inbound[peer] += peers.sentCount[row];
+    inbound[rank] -= peers.receivedCount[row];
+    outbound[rank] += peers.sentCount[row];
+    outbound[peer] -= peers.receivedCount[row];
+    bytes += peers.sentBytes[row] - peers.receivedBytes[row];
+  }
+  const [receivers, senders] = [inbound, outbound].map((lost) => [...lost.keys()].filter((rank) => lost[rank] > 0));
+  const count = receivers.reduce((sum, rank) => sum + inbound[rank], 0);
+  if (count === 0 || senders.length === 0) return [];
+  const sending = facts.sites.filter((site) => /send/i.test(site.function) && site.sentBytes !== null);
+  const matching = sending.filter((site) => site.count === count && site.sentBytes === bytes);
+  const site = [sending, matching].find((sites) => sites.length === 1)?.[0];
+  return [
+    findingOf(facts, {
+      kind: "unreceived-messages",
+      seconds: 0,
+      culprits: senders,
+      message:
+        `${capitalised(nameRanks(senders))} sent ${counted(count, "message")} that ${nameRanks(receivers)} never ` +
+        `received${site ? `, from ${nameSite(site)}` : ""}.`,
+      evidence: [`${formatCount(count)} more were sent than arrived, with ${formatBytes(bytes)} in all.`],
+      advice: "Give every send a receive that completes; check the tags, and the last pass of each loop.",
+      sites: site ? [inRole("sent by", site)] : [],
+    }),
+  ];
+}

@@ -1,0 +1,50 @@
+/** Which ranks have more work than the rest over the whole run, and in which region. */
+import type { Spread } from "../results.ts";
+import { meanOf, ranksWhere, spreadOf } from "../spread.ts";
+import { type Facts, meanOver } from "./facts.ts";
+
+export interface Load {
+  /** Each rank's time outside MPI or in MPI-IO: what can make it late. */
+  readonly work: Float64Array;
+  readonly spread: Spread;
+  /** What an even share of the work would save. */
+  readonly excess: number;
+  /** The ranks nearer to the most loaded than to the mean; none if `excess` is small. */
+  readonly late: readonly number[];
+  readonly isLate: (rank: number) => boolean;
+  /** The mean work of the ranks that are not late. */
+  readonly usual: number;
+}
+
+export function loadOf({ profile, times, least }: Facts): Load | null {
+  const { calls, functions } = profile;
+  const work = times.useful.slice();
+  const isFile = Uint8Array.from(functions, ({ kind }) => Number(kind === "file"));
+  for (let row = 0; row < calls.length; row++) {
+    if (isFile[calls.function[row]] && calls.rank[row] >= 0) work[calls.rank[row]] += calls.seconds[row] || 0;
+  }
+  // Time in collective I/O evens out, and so hides, an imbalance of computing.
+  const [plain, withFiles] = [spreadOf(times.useful), spreadOf(work)];
+  if (!plain || !withFiles || times.ranks < 2) return null;
+  const filesMatter = withFiles.max - withFiles.mean > plain.max - plain.mean;
+  const [chosen, spread] = filesMatter ? [work, withFiles] : [times.useful, plain];
+  const excess = spread.max - spread.mean;
+  const isLate = (rank: number): boolean => excess >= least && chosen[rank] > spread.mean + excess / 2;
+  const usual = meanOf(chosen.filter((_, rank) => !isLate(rank)));
+  return { work: chosen, spread, excess, late: ranksWhere(chosen, (_, rank) => isLate(rank)), isLate, usual };
+}
+
+/** The innermost region that holds most of the late ranks' extra work, or -1. */
+export function regionOfExcess({ profile, times }: Facts, load: Load): number {
+  const { regions, regionTree } = profile;
+  if (!regions || load.late.length === 0) return -1;
+  const extra = new Float64Array(regionTree.length);
+  const others = times.ranks - load.late.length;
+  for (let row = 0; row < regions.length; row++) {
+    const weight = load.isLate(regions.rank[row]) ? 1 / load.late.length : -1 / others;
+    extra[regions.region[row]] += weight * (regions.seconds[row] - regions.mpiSeconds[row]);
+  }
+  const most = (meanOver(load.late, load.work) - load.usual) / 2;
+  // Children come after their parents.
+  return extra.findLastIndex((seconds) => seconds > most);
+}

@@ -1,0 +1,75 @@
+/** Ranks that must share CPUs. Their binding says that they must; their CPU time says what it cost. */
+import { formatRanges, nameRanks } from "../../model/ranges.ts";
+import type { Finding } from "../results.ts";
+import { counted, formatShare } from "../units.ts";
+import { type Facts, findingOf } from "./facts.ts";
+
+interface Crowd {
+  readonly host: number;
+  readonly ranks: readonly number[];
+  readonly cpus: readonly number[];
+  /** The rank with the most work, which sets the pace, and the time that it went without a CPU. */
+  readonly busiest: number;
+  readonly seconds: number;
+}
+
+export function findCrowding(facts: Facts): Finding[] {
+  const { hostCpus, ranks } = facts.profile;
+  const residents = new Map<number, number[]>();
+  for (let rank = 0; rank < ranks.length; rank++) {
+    if (ranks.host[rank] < 0 || ranks.cpuSet[rank] < 0) continue;
+    if (!residents.get(ranks.host[rank])?.push(rank)) residents.set(ranks.host[rank], [rank]);
+  }
+  const crowds = [...residents]
+    .flatMap(([host, members]) => crowdsOn(facts, host, members))
+    .filter((crowd) => crowd.seconds >= facts.least)
+    .sort((a, b) => b.seconds - a.seconds);
+  const hasRoom = ({ host }: Crowd): boolean => hostCpus[host] >= (residents.get(host)?.length ?? 0);
+  return [crowds.filter((crowd) => !hasRoom(crowd)), crowds.filter(hasRoom)]
+    .filter((alike) => alike.length > 0)
+    .map((alike) => describe(facts, alike, hasRoom(alike[0])));
+}
+
+/** Each CPU set in use, and all of them together, is crowded if more ranks are confined to it than it has CPUs. */
+function crowdsOn(facts: Facts, host: number, members: readonly number[]): Crowd[] {
+  const { cpuSets, ranks } = facts.profile;
+  const bySet = new Map<number, number[]>();
+  for (const rank of members) if (!bySet.get(ranks.cpuSet[rank])?.push(rank)) bySet.set(ranks.cpuSet[rank], [rank]);
+  const crowded = [...bySet].filter(([set, confined]) => confined.length > cpuSets[set].length);
+  if (crowded.length > 0) return crowded.map(([set, confined]) => crowdOf(facts, host, confined, cpuSets[set]));
+  const all = [...new Set([...bySet.keys()].flatMap((set) => cpuSets[set]))];
+  return members.length > all.length ? [crowdOf(facts, host, members, all)] : [];
+}
+
+function crowdOf({ profile, times }: Facts, host: number, ranks: readonly number[], cpus: readonly number[]): Crowd {
+  const { wallSeconds, cpuSeconds } = profile.ranks;
+  const busiest = ranks.reduce((a, b) => (times.useful[b] > times.useful[a] ? b : a));
+  // A rank that sleeps uses no CPU either, but under fair sharing it cannot have queued for longer than this.
+  const queued = cpuSeconds[busiest] * (ranks.length / cpus.length - 1);
+  const lost = Math.min(wallSeconds[busiest] - cpuSeconds[busiest], queued);
+  return { host, ranks, cpus, busiest, seconds: (lost * times.active[busiest]) / wallSeconds[busiest] };
+}
+
+function describe(facts: Facts, crowds: readonly Crowd[], hasRoom: boolean): Finding {
+  const { hosts, hostCpus, ranks } = facts.profile;
+  const [{ host, cpus, busiest, seconds, ranks: sharing }] = crowds;
+  const onHost = ranks.host.reduce((count, index) => count + Number(index === host), 0);
+  const otherHosts = new Set(crowds.map((crowd) => crowd.host)).size - 1;
+  const elsewhere = otherHosts > 0 ? `, and it is the same on ${counted(otherHosts, "other host")}` : "";
+  const bound = `${nameRanks(sharing)} are confined to ${cpus.length === 1 ? "CPU" : "CPUs"} ${formatRanges(cpus)}`;
+  return findingOf(facts, {
+    kind: hasRoom ? "bad-binding" : "oversubscribed",
+    seconds,
+    culprits: crowds.flatMap((crowd) => crowd.ranks).sort((a, b) => a - b),
+    message: hasRoom
+      ? `On ${hosts[host]}, ${bound} of ${hostCpus[host]}${elsewhere}.`
+      : `On ${hosts[host]}, ${onHost} ranks share ${counted(hostCpus[host] || cpus.length, "CPU")}${elsewhere}.`,
+    evidence: [
+      `Rank ${busiest} had a CPU for ${formatShare(ranks.cpuSeconds[busiest] / ranks.wallSeconds[busiest])} of its time. ` +
+        "Ranks that queue for one look late, so the other figures say little about the program.",
+    ],
+    advice: hasRoom
+      ? "Give each rank a core of its own (mpirun --bind-to core, srun --cpu-bind=cores), and check that the job may use enough."
+      : "Start no more ranks on a host than it has CPUs.",
+  });
+}

@@ -1,0 +1,57 @@
+/** The whole account of one run. */
+import type { Note, Profile } from "../model/profile.ts";
+import { nameRanks } from "../model/ranges.ts";
+import { functionCosts, siteCosts } from "./costs.ts";
+import { efficiency } from "./efficiency.ts";
+import { leastAtStake } from "./findings/facts.ts";
+import { findAll } from "./findings/findings.ts";
+import { regionReport } from "./regions.ts";
+import type { Finding, Report, TimeSplit } from "./results.ts";
+import { rankTimes, timeSplit } from "./times.ts";
+import type { TraceSummary } from "./trace/result.ts";
+import { formatSeconds, formatShare } from "./units.ts";
+
+const probedNote: Note = {
+  kind: "probed",
+  message:
+    "Waiting was measured with a probe before each blocking receive and a barrier before each blocking collective, " +
+    "which disturbs timing. In other calls it is estimated.",
+};
+
+export function reportOf(profile: Profile, trace: TraceSummary | null = null): Report {
+  const times = rankTimes(profile);
+  const time = timeSplit(profile, times);
+  const sites = siteCosts(profile, times);
+  const findings = findAll({ profile, times, sites: sites ?? [], trace, least: leastAtStake(times.seconds) });
+  return {
+    run: profile.run,
+    hosts: profile.hosts.length || null,
+    notes: profile.run.waitMethod === "probed" ? [...profile.notes, probedNote] : profile.notes,
+    verdict: verdictOf(time, findings),
+    time,
+    efficiency: efficiency(profile, trace, times),
+    findings,
+    functions: functionCosts(profile, times),
+    sites,
+    regions: regionReport(profile),
+    trace,
+  };
+}
+
+function verdictOf(time: TimeSplit, findings: readonly Finding[]): string {
+  const share = shareOf(time);
+  const [first] = findings;
+  if (!first) return time.mpiShare ? `${share}, and nothing stands out as a flaw.` : `${share}.`;
+  const title = first.title.charAt(0).toLowerCase() + first.title.slice(1);
+  const who = first.culprits.length > 0 ? ` (${nameRanks(first.culprits)})` : "";
+  if (first.seconds === 0) return `${share}; no flaw costs time, but there are ${title}${who}.`;
+  return `${share}; the most to gain is ${formatSeconds(first.seconds)}, from ${title}${who}.`;
+}
+
+function shareOf({ computeSeconds, mpiSeconds, waitSeconds }: TimeSplit): string {
+  if (mpiSeconds === null) return "The profile holds no times";
+  if (computeSeconds === null) return `The mean rank spends ${formatSeconds(mpiSeconds)} in MPI`;
+  if (computeSeconds + mpiSeconds === 0) return "No time was recorded";
+  const mostly = (waitSeconds ?? 0) > mpiSeconds / 2 ? ", mostly in waiting" : "";
+  return `MPI takes ${formatShare(mpiSeconds / (computeSeconds + mpiSeconds))} of the time${mostly}`;
+}

@@ -1,0 +1,65 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { breakdownTables, defaultTop } from "../../analysis/breakdown.ts";
+import { breakdown, open, parseRanks, report } from "../../index.ts";
+import { screenOf } from "../../terminal/screen.ts";
+import { summaryText, type TableName, tablesText } from "../../terminal/summary.ts";
+import { watched } from "../progress.ts";
+
+const tables: Readonly<Record<TableName, string>> = {
+  findings: "every finding in full",
+  ranks: "each rank's time, host, binding and memory",
+  functions: "MPI functions",
+  sites: "the lines that call MPI",
+  paths: "whole call paths",
+  peers: "messages and waiting between pairs of ranks",
+  sizes: "messages by size",
+  communicators: "communicators, with their members",
+  regions: "the program's own regions and counters",
+};
+
+interface Options extends Partial<Record<TableName, boolean>> {
+  readonly all?: boolean;
+  readonly top: number;
+  readonly rank?: string;
+  readonly region?: string;
+  readonly json?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .description("summarise a run: where its time went and what to change")
+    .argument("<run>", "a run folder, a packed run or another tool's profile")
+    .optionsGroup("Tables to show in place of the summary:");
+  for (const [name, description] of Object.entries(tables)) command.option(`--${name}`, description);
+  command
+    .option("--all", "all of these")
+    .optionsGroup("Options:")
+    .option("--top <n>", "rows in each table", parseTop, defaultTop)
+    .option("--rank <list>", "keep only these ranks, such as 0-3,8, in --ranks, --peers and --sizes")
+    .option("--region <name>", "report only on what ran inside this region")
+    .option("--json", "print the result as JSON")
+    .action(act);
+}
+
+function parseTop(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");
+  return Number(text);
+}
+
+async function act(path: string, options: Options): Promise<void> {
+  const asked = (Object.keys(tables) as TableName[]).filter((name) => options.all || options[name]);
+  const names: TableName[] = asked.length === 0 && options.rank !== undefined ? ["ranks", "peers"] : asked;
+  const run = await watched((watch) => open(path, { ...watch, region: options.region }));
+  const ranks = options.rank === undefined ? undefined : parseRanks(options.rank, run.profile.run.ranks);
+  const result = await report(run);
+  const { top } = options;
+  const more = breakdown(
+    run,
+    breakdownTables.filter((name) => names.includes(name)),
+    { top, ranks },
+  );
+  const screen = screenOf(process.stdout);
+  if (options.json) process.stdout.write(`${JSON.stringify({ ...result, ...more }, null, 2)}\n`);
+  else if (names.length === 0) process.stdout.write(summaryText(screen, result, path));
+  else process.stdout.write(tablesText(screen, result, path, { names, breakdown: more, top }));
+}

@@ -1,0 +1,62 @@
+/** Findings, each with its evidence, its place in the code and what to try. */
+import { placeOf } from "../analysis/names.ts";
+import type { Finding, FindingSite, Report } from "../analysis/results.ts";
+import { counted, formatSeconds, formatShare } from "../analysis/units.ts";
+import type { Frame } from "../model/profile.ts";
+import { printable } from "../model/text.ts";
+import { paint, paragraph, type Screen, textWidth } from "./screen.ts";
+
+const indent = "   ";
+
+/** `a.c:4 in halo ← a.c:20 in main`, the innermost `most` frames. */
+export function chainOf(frames: readonly Frame[], most: number): string {
+  const shown = frames.slice(0, most).map(placeOf);
+  return (shown.join(" ← ") || placeOf(undefined)) + (frames.length > most ? " ← …" : "");
+}
+
+/** Gives `inFull` findings whole, and then the headlines of as many more. */
+export function findingsSection(screen: Screen, report: Report, inFull: number): string[] {
+  const { findings, time } = report;
+  const brief = inFull < Number.POSITIVE_INFINITY;
+  const blocks = findings
+    .slice(0, inFull)
+    .map((finding, index) => [
+      ...headline(screen, finding, index, time.wallSeconds),
+      ...paragraph(screen, finding.message, { lead: indent }),
+      ...paragraph(screen, finding.evidence.join(" "), { lead: indent, tone: "faint" }),
+      ...siteLines(screen, finding.sites.slice(0, brief ? 3 : undefined), brief ? 3 : Number.POSITIVE_INFINITY),
+      ...paragraph(screen, finding.advice, { lead: `${indent}Try: `, leadTone: "good" }),
+    ]);
+  const rest = findings.slice(inFull, 2 * inFull);
+  if (rest.length > 0) {
+    blocks.push([
+      ...rest.flatMap((finding, index) => headline(screen, finding, inFull + index, time.wallSeconds)),
+      ...paragraph(screen, `--findings explains all ${counted(findings.length, "finding")}.`, {
+        lead: indent,
+        tone: "faint",
+      }),
+    ]);
+  }
+  return blocks.flatMap((lines, index) => (index > 0 ? ["", ...lines] : lines));
+}
+
+function headline(screen: Screen, finding: Finding, index: number, wallSeconds: number | null): string[] {
+  const title = `${index + 1}. ${finding.title}`;
+  const share = wallSeconds ? ` (${formatShare(finding.seconds / wallSeconds)} of the run)` : "";
+  const stake = finding.seconds > 0 ? [`${formatSeconds(finding.seconds)} at stake${share}`] : [];
+  const remark = printable([...stake, ...(finding.region === null ? [] : [`in region ${finding.region}`])].join(", "));
+  const painted = paint(screen, "strong", paint(screen, "warning", title));
+  if (remark && textWidth(`${title}: ${remark}`) <= screen.width) return [`${painted}: ${remark}`];
+  return [painted, ...paragraph(screen, remark, { lead: indent })];
+}
+
+function siteLines(screen: Screen, sites: readonly FindingSite[], mostFrames: number): string[] {
+  const width = Math.max(...sites.map(({ role }) => role.length));
+  return sites.flatMap((site) =>
+    paragraph(screen, `${site.function}, ${chainOf(site.frames, mostFrames)}`, {
+      lead: `${indent}${site.role.padEnd(width)} `,
+      leadTone: "faint",
+      tone: "accent",
+    }),
+  );
+}

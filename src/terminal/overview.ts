@@ -1,0 +1,114 @@
+/** What was run, where its time went, and what a reader must know beside the numbers. */
+import type { Efficiency, Report, TimeSplit } from "../analysis/results.ts";
+import { counted, formatSeconds, formatShare } from "../analysis/units.ts";
+import type { Note, WaitMethod } from "../model/profile.ts";
+import { printable } from "../model/text.ts";
+import { clip, paint, paragraph, type Screen, type Tone, textWidth } from "./screen.ts";
+
+export function titleSection(screen: Screen, { run, hosts, time }: Report, path: string): string[] {
+  const lifecycle = [
+    ...(time.initSeconds === null ? [] : [`${formatSeconds(time.initSeconds)} in Init`]),
+    ...(time.finalizeSeconds === null ? [] : [`${formatSeconds(time.finalizeSeconds)} in Finalize`]),
+  ];
+  const plus = lifecycle.length > 0 && run.region === null ? `, plus ${lifecycle.join(" and ")}` : "";
+  const during = run.region === null ? "wall time" : `in region ${run.region}`;
+  const size = counted(run.ranks, "rank") + (hosts === null ? "" : ` on ${counted(hosts, "host")}`);
+  const wall = time.wallSeconds === null ? "" : `, ${formatSeconds(time.wallSeconds)} ${during}${plus}`;
+  const source = run.tool === "rankscope" ? "" : `, measured by ${run.tool}`;
+  const status = {
+    complete: "",
+    running: "The job is still running: these are its figures so far.",
+    incomplete: "The run is incomplete: see the notes below.",
+  }[run.status];
+  return [
+    paint(screen, "strong", clip(printable(run.command ?? path), screen.clips ? screen.width : 4 * screen.width)),
+    ...paragraph(screen, size + wall + source),
+    ...paragraph(screen, status, { tone: "warning" }),
+  ];
+}
+
+interface Part {
+  readonly name: string;
+  readonly seconds: number;
+  readonly mark: string;
+  readonly tone: Tone;
+}
+
+const waitingNames: Readonly<Record<WaitMethod, string>> = {
+  estimated: "waiting (estimated)",
+  probed: "waiting (probed)",
+  traced: "waiting (traced)",
+};
+
+function partsOf(time: TimeSplit, method: WaitMethod | null): Part[] {
+  const { computeSeconds, mpiSeconds, waitSeconds, transferSeconds, fileSeconds } = time;
+  if (computeSeconds === null || mpiSeconds === null || computeSeconds + mpiSeconds === 0) return [];
+  const inMpi: Part[] =
+    waitSeconds === null || transferSeconds === null || method === null
+      ? [{ name: "in MPI (waiting unknown)", seconds: mpiSeconds - fileSeconds, mark: "░", tone: "moving" }]
+      : [
+          { name: waitingNames[method], seconds: waitSeconds, mark: "▒", tone: "waiting" },
+          { name: "moving data", seconds: transferSeconds, mark: "░", tone: "moving" },
+        ];
+  const files: Part[] = fileSeconds > 0 ? [{ name: "MPI-IO", seconds: fileSeconds, mark: "▓", tone: "file" }] : [];
+  return [{ name: "computing", seconds: computeSeconds, mark: "█", tone: "computing" }, ...inMpi, ...files];
+}
+
+const labelWidth = 12;
+const mostBarWidth = 66;
+
+function labelled(screen: Screen, label: string, text: string): string[] {
+  return paragraph(screen, text, { lead: label.padEnd(labelWidth), leadTone: "strong" });
+}
+
+function barLines(screen: Screen, parts: readonly Part[]): string[] {
+  if (parts.length === 0) return [];
+  const room = screen.width - labelWidth;
+  const width = Math.min(mostBarWidth, room);
+  const total = parts.reduce((sum, part) => sum + part.seconds, 0);
+  let before = 0;
+  const bar = parts.map(({ seconds, mark, tone }) => {
+    const start = Math.round((width * before) / total);
+    before += seconds;
+    return paint(screen, tone, mark.repeat(Math.round((width * before) / total) - start));
+  });
+  const legend: string[] = [];
+  let used = room;
+  for (const { name, seconds, mark, tone } of parts) {
+    const text = ` ${formatShare(seconds / total)} ${name}`;
+    const fits = used + 3 + textWidth(text) <= room;
+    used = fits ? used + 3 + textWidth(text) : 1 + textWidth(text);
+    legend.push(`${fits ? `${legend.pop()}  ` : " ".repeat(labelWidth)}${paint(screen, tone, mark)}${text}`);
+  }
+  return [paint(screen, "strong", "Time".padEnd(labelWidth)) + bar.join(""), ...legend];
+}
+
+function efficiencyText({ parallel, loadBalance, communication }: Efficiency): string {
+  return `${formatShare(parallel)} = load balance ${formatShare(loadBalance)} × communication ${formatShare(communication)}`;
+}
+
+function factorTexts({ betweenHosts, withinHosts, serialisation, transfer }: Efficiency): string[] {
+  const hosts = `load balance = ${formatShare(betweenHosts)} between hosts × ${formatShare(withinHosts)} within them`;
+  const traced = `communication = serialisation ${formatShare(serialisation)} × transfer ${formatShare(transfer)}`;
+  return [...(betweenHosts === null ? [] : [hosts]), ...(serialisation === null ? [] : [traced])];
+}
+
+export function timeSection(screen: Screen, { run, time, efficiency }: Report): string[] {
+  const share = time.mpiShare;
+  const range =
+    share && run.ranks > 1
+      ? `, from ${formatShare(share.min)} on rank ${share.minRank} to ${formatShare(share.max)} on rank ${share.maxRank}`
+      : "";
+  const probe = time.probeShare === null ? "" : formatShare(time.probeShare);
+  return [
+    ...barLines(screen, partsOf(time, run.waitMethod)),
+    ...(share ? labelled(screen, "In MPI", formatShare(share.mean) + range) : []),
+    ...(efficiency.parallel === null ? [] : labelled(screen, "Efficiency", efficiencyText(efficiency))),
+    ...factorTexts(efficiency).flatMap((text) => labelled(screen, "", text)),
+    ...(probe ? labelled(screen, "Probe cost", `${probe} of the time (estimated)`) : []),
+  ];
+}
+
+export function notesSection(screen: Screen, notes: readonly Note[]): string[] {
+  return notes.flatMap(({ message }) => paragraph(screen, message, { lead: "Note: ", leadTone: "warning" }));
+}
