@@ -17,6 +17,7 @@ export function* membersOf(ranges: readonly RankRange[]): Generator<number> {
 class RankState {
   readonly threads: TraceThread[] = [];
   readonly requests = new Map<number, Link>();
+  readonly persistent = new Map<string, { readonly path: number; starts: number }>();
   sweepAt = leastSweep;
   foresight: Foresight | undefined;
 }
@@ -100,7 +101,7 @@ export class Matcher {
       case partKind.claim:
         return this.hold(rank, part, this.post(lane, part, part));
       case partKind.collective:
-        return this.hold(rank, part, this.attend(lane, part));
+        return this.hold(rank, part, this.attend(lane, rank, part));
       case partKind.receive:
         return this.awaited(lane, part, this.release(rank, part));
       case partKind.complete:
@@ -149,8 +150,8 @@ export class Matcher {
       rank.foresight ??= new Foresight(rank.threads);
       envelope = rank.foresight.outcomeOf(part.request);
     }
-    // Imrecv posts for a message that a probe has already claimed.
-    return rank.requests.get(part.request) ?? (envelope && this.post(lane, part, envelope));
+    if (this.rules[part.path].stage === "claimed") return this.release(rank, part);
+    return envelope && this.post(lane, part, envelope);
   }
 
   private post(lane: Lane, part: Part, { peer, tag }: Envelope): Message | null {
@@ -169,8 +170,19 @@ export class Matcher {
     return posted;
   }
 
-  private attend(lane: Lane, part: Part): Attendance | null {
-    const meeting = this.meetingOf(part);
+  private attend(lane: Lane, rank: RankState, part: Part): Attendance | null {
+    let { path, tag: ordinal } = part;
+    const { stage } = this.rules[path];
+    if (stage) {
+      // Every start of a persistent collective bears the number of the call that prepared it.
+      const key = `${part.communicator} ${ordinal}`;
+      const persistent = rank.persistent.get(key) ?? { path, starts: 0 };
+      rank.persistent.set(key, persistent);
+      if (stage === "prepares") return null;
+      ordinal += 2 ** 32 * ++persistent.starts;
+      path = persistent.path;
+    }
+    const meeting = this.meetingOf(part.communicator, ordinal);
     if (!meeting) return null;
     const { start } = lane.event;
     if (start >= meeting.latestAt) {
@@ -186,10 +198,10 @@ export class Matcher {
     if (++meeting.arrived === meeting.expected || part.peer === lane.rank) {
       for (let held = meeting.held.pop(); held; held = meeting.held.pop()) this.wake(held.index);
     }
-    return { meeting, path: part.path, root: part.peer, sentBytes: part.sentBytes, receivedBytes: part.receivedBytes };
+    return { meeting, path, root: part.peer, sentBytes: part.sentBytes, receivedBytes: part.receivedBytes };
   }
 
-  private meetingOf({ communicator, tag: ordinal }: Part): Meeting | undefined {
+  private meetingOf(communicator: number, ordinal: number): Meeting | undefined {
     if (communicator === none) return undefined;
     this.meetings[communicator] ??= { expected: this.tracedMembers(communicator), open: new Map() };
     const { expected, open } = this.meetings[communicator];

@@ -13,6 +13,8 @@ import { Schedule } from "./schedule.ts";
 
 /** A lane's events come in its own order. They are reused, so keep none. */
 export interface Listener {
+  /** Whether playing is to end where the first thread's events do, if they end early. */
+  readonly wary?: boolean;
   /** Only its kind, start and path are settled. */
   begin?(lane: Lane, event: PlayedEvent): void;
   end(lane: Lane, event: PlayedEvent): void;
@@ -39,14 +41,12 @@ function toleranceOf(trace: Trace): number {
 export class Player {
   readonly lanes: readonly Lane[];
   readonly matcher: Matcher;
-  /** The first reason to doubt that all events are there. Playing goes on, unless the backlog is the reason. */
+  /** The first moment from which events are missing. */
   stop: TraceSummary["stop"] = null;
   correctedCalls = 0;
   largestCorrectionSeconds = 0;
   /** Playing ends when every lane has finished the calls that began by this time. A listener may lower it. */
   until = Number.POSITIVE_INFINITY;
-  /** Whether playing ends at the first `stop`. */
-  wary = false;
   private readonly schedule = new Schedule();
   private readonly dependence: Dependence;
   private readonly rules: readonly Rule[];
@@ -84,20 +84,26 @@ export class Player {
       const lane = this.schedule.first;
       if (!lane) return;
       if (lane.inside) this.leave(lane);
-      else if (lane.event.start > this.until || (this.wary && this.stop)) this.retire(lane);
+      else if (lane.event.start > this.until) this.retire(lane);
       else this.enter(lane);
     }
     const lane = this.schedule.first;
     if (!lane || this.matcher.backlog <= mostBacklog) return;
-    this.stop ??= { rank: lane.rank, seconds: lane.due, reason: "backlog" };
+    this.noteStop({ rank: lane.rank, seconds: lane.due, reason: "backlog" });
     this.until = Math.min(this.until, lane.due);
+  }
+
+  private noteStop(stop: NonNullable<TraceSummary["stop"]>): void {
+    if (this.stop && this.stop.seconds <= stop.seconds) return;
+    this.stop = stop;
+    if (this.listener.wary) this.until = Math.min(this.until, stop.seconds);
   }
 
   private advance(lane: Lane): void {
     const { cursor, event } = lane;
     lane.inside = false;
     if (!cursor.next()) {
-      if (cursor.stop) this.stop ??= { rank: lane.rank, seconds: lane.reached, reason: cursor.stop };
+      if (cursor.stop) this.noteStop({ rank: lane.rank, seconds: cursor.end, reason: cursor.stop });
       this.retire(lane);
       return;
     }

@@ -31,6 +31,7 @@ class Progress {
 }
 
 class Analyst implements Listener {
+  readonly wary = true;
   calls = 0;
   readonly waits = new TableBuilder(tracedWaitSchema);
   readonly progress: readonly Progress[];
@@ -153,7 +154,6 @@ const ratio = (part: number, whole: number): number => (whole > 0 ? Math.min(1, 
 export async function replayTrace(trace: Trace, watch: Watch = {}): Promise<Replay> {
   const analyst = new Analyst(trace);
   const player = new Player(trace, analyst);
-  player.wary = true;
   await player.play(watch, "Replaying the trace");
   const { matcher, stop, correctedCalls, largestCorrectionSeconds } = player;
   const ends = finishes(player, analyst);

@@ -21,9 +21,17 @@ export interface Rule {
   /** A member that receives any bytes cannot have left before all of those had come, whatever the clocks say. */
   readonly strict: boolean;
   readonly isBarrier: boolean;
+  /** `prepares` a persistent collective, `starts` persistent requests, or receives what a probe `claimed`. */
+  readonly stage: "prepares" | "starts" | "claimed" | null;
 }
 
 const blockingKinds: readonly FunctionKind[] = ["send", "receive", "exchange", "probe", "wait", "collective"];
+
+function stageOf(name: string): Rule["stage"] {
+  if (/_init(_c)?$/.test(name)) return "prepares";
+  if (name.startsWith("MPI_Start")) return "starts";
+  return name.startsWith("MPI_Imrecv") ? "claimed" : null;
+}
 
 function ruleOf({ name, kind, shape }: MpiFunction): Rule {
   const rooted = shape === "oneToAll" || shape === "allToOne";
@@ -38,6 +46,7 @@ function ruleOf({ name, kind, shape }: MpiFunction): Rule {
     needs: shape === "oneToAll" ? "root" : shape === "allToOne" ? "rootNeedsAll" : "all",
     strict: isBarrier || (uniform && (rooted || shape === "allToAll")),
     isBarrier,
+    stage: stageOf(name),
   };
 }
 

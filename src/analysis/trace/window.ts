@@ -108,7 +108,7 @@ export class Screening implements Listener {
   finish(): void {
     for (const [place, nest] of this.nests.entries()) {
       const { thread, cursor } = this.player.lanes[this.selection.lanes[place]];
-      const end = Math.max(nest.reached, cursor.stop ? 0 : Math.min(thread.end, this.player.until));
+      const end = Math.max(nest.reached, Math.min(cursor.stop ? cursor.end : thread.end, this.player.until));
       if (end >= this.selection.from) this.reveal(place, end);
       this.close(place, 0, end);
     }

@@ -1,0 +1,146 @@
+/** Puts a replay's exact waiting in the place of a profile's estimate. */
+import { type Note, type Profile, waitSchema } from "../../model/profile.ts";
+import { TableBuilder } from "../../model/table.ts";
+import { none } from "../../model/trace.ts";
+import { regionName } from "../names.ts";
+import { counted, formatSeconds } from "../units.ts";
+import type { Replay, TraceSummary } from "./result.ts";
+import { waitKind } from "./rules.ts";
+
+type Waits = Replay["waits"];
+type Keyed = { readonly rank: Int32Array; readonly seconds?: Float64Array; readonly length: number };
+
+/** A profile's `waits` holds only rows above this share of the rank's wall time. */
+const leastListedShare = 1e-3;
+
+/** Sums the waits into the rows of a table, which `keys` and `keyOf` tell apart within a rank. */
+function sumInto(
+  table: Keyed,
+  keys: Int32Array,
+  waits: Waits,
+  keyOf: (wait: number) => number,
+): { waitCount: Float64Array; waitSeconds: Float64Array } {
+  const byRank: Map<number, number>[] = [];
+  for (let row = 0; row < table.length; row++) {
+    byRank[table.rank[row]] ??= new Map();
+    byRank[table.rank[row]].set(keys[row], row);
+  }
+  const [waitCount, waitSeconds] = [new Float64Array(table.length), new Float64Array(table.length)];
+  for (let wait = 0; wait < waits.length; wait++) {
+    const key = keyOf(wait);
+    const row = key === none ? undefined : byRank[waits.rank[wait]]?.get(key);
+    if (row === undefined) continue;
+    waitCount[row] += waits.count[wait];
+    // A trace rounds its times, and moves them to mend the order of clocks.
+    waitSeconds[row] = Math.min(
+      waitSeconds[row] + waits.seconds[wait],
+      table.seconds?.[row] ?? Number.POSITIVE_INFINITY,
+    );
+  }
+  return { waitCount, waitSeconds };
+}
+
+/** For each path of `whole`, the same path in a profile of the same run that is narrowed to a region, or -1. */
+export function narrowedPaths(whole: Profile, narrowed: Profile): Int32Array {
+  const keysOf = (profile: Profile): string[] =>
+    (profile.paths ?? []).map((path) =>
+      JSON.stringify([profile.functions[path.function].name, regionName(profile, path.region), path.frames]),
+    );
+  const ids = new Map(keysOf(narrowed).map((key, id) => [key, id]));
+  return Int32Array.from(keysOf(whole), (key) => ids.get(key) ?? none);
+}
+
+/** Whether the replay saw all the waiting that the profile holds. */
+export function coversRun({ stop, untracedRanks }: TraceSummary): boolean {
+  return stop === null && untracedRanks === 0;
+}
+
+/** `pathIds` takes the replay's paths to the profile's, where they differ. */
+export function withTracedWaits(profile: Profile, replay: Replay, pathIds?: Int32Array): Profile {
+  const { ranks, calls, paths, pathRanks, peers } = profile;
+  if (!paths || !pathRanks) return profile;
+  const waits = { ...replay.waits, path: replay.waits.path.map((path) => pathIds?.[path] ?? path) };
+  const functionOf = (wait: number): number => paths[waits.path[wait]]?.function ?? none;
+  const peerOf = (wait: number): number => (waits.path[wait] === none ? none : waits.peer[wait]);
+  const { waitSeconds } = sumInto(pathRanks, pathRanks.path, waits, (wait) => waits.path[wait]);
+  const byPath = new Float64Array(paths.length);
+  const byRank = Float64Array.from(ranks.recorded, (recorded) => (recorded ? 0 : Number.NaN));
+  for (let row = 0; row < pathRanks.length; row++) {
+    const rank = pathRanks.rank[row];
+    byPath[pathRanks.path[row]] += waitSeconds[row];
+    // Threads may wait at the same time, while a rank's time in MPI counts each moment once.
+    byRank[rank] = Math.min(ranks.mpiSeconds[rank], byRank[rank] + waitSeconds[row]);
+  }
+  return {
+    ...profile,
+    run: { ...profile.run, waitMethod: "traced" },
+    ranks: { ...ranks, waitSeconds: byRank },
+    calls: { ...calls, ...sumInto(calls, calls.function, waits, functionOf) },
+    paths: paths.map((path, id) => ({ ...path, waitSeconds: byPath[id] })),
+    pathRanks: { ...pathRanks, waitSeconds },
+    peers: peers && { ...peers, ...sumInto(peers, peers.peer, waits, peerOf) },
+    waits: listedWaits(profile, waits),
+  };
+}
+
+function listedWaits({ ranks }: Profile, waits: Waits): Profile["waits"] {
+  const listed = new TableBuilder(waitSchema);
+  const rows = [...waits.rank.keys()].filter(
+    (row) =>
+      waits.peer[row] !== none &&
+      waits.path[row] !== none &&
+      waits.seconds[row] > leastListedShare * ranks.wallSeconds[waits.rank[row]],
+  );
+  for (const row of rows.sort((a, b) => waits.rank[a] - waits.rank[b])) {
+    const sending = Number(waits.kind[row] === waitKind.lateReceiver);
+    listed.add({
+      path: waits.path[row],
+      rank: waits.rank[row],
+      peer: waits.peer[row],
+      sending,
+      waitSeconds: waits.seconds[row],
+    });
+  }
+  return listed.finish();
+}
+
+const stopReasons: Record<NonNullable<TraceSummary["stop"]>["reason"], (rank: number) => string> = {
+  limit: (rank) => `rank ${rank} reached the size limit, which --trace-limit raises`,
+  space: (rank) => `rank ${rank} could write no more of it: the disk was full or not writable`,
+  damage: (rank) => `that of rank ${rank} is damaged or cut off`,
+  backlog: () => "too many messages and collectives lacked their other half to go on",
+};
+
+/** What a reader must know about a trace that does not tell everything. */
+export function traceNotes(profile: Profile, { stop, untracedRanks, messages, clock }: TraceSummary): Note[] {
+  const notes: Note[] = [];
+  const add = (kind: string, message: string): number => notes.push({ kind, message });
+  const estimated = `so waiting in the profile is ${profile.run.waitMethod}, not traced`;
+  if (stop) {
+    const why = stopReasons[stop.reason](stop.rank);
+    add(
+      "trace-stopped",
+      `The trace is whole only up to ${formatSeconds(stop.seconds)}, when ${why}. The profile covers the whole run, ${estimated}.`,
+    );
+  }
+  if (untracedRanks > 0) {
+    add(
+      "trace-partial",
+      `The trace lacks ${counted(untracedRanks, "rank")} and cannot show who waited for them, ${estimated}.`,
+    );
+  }
+  if (clock.method === "system") {
+    add(
+      "trace-clock",
+      "The hosts' clocks could not be compared, so traced times are only as good as their time of day.",
+    );
+  }
+  const gaps = profile.notes.some(({ kind }) => ["paused", "excluded", "folded-peers"].includes(kind));
+  if (gaps && messages.unmatchedSends + messages.unmatchedReceives > 0) {
+    add(
+      "trace-gaps",
+      "Some messages were recorded at one end only. Waiting for them is not counted, and later messages with the same ranks and tag may be paired wrongly.",
+    );
+  }
+  return notes;
+}
