@@ -64,13 +64,15 @@ export class Communicators {
 
   add(cells: Cells): void {
     const folds = (cells.processFlags & (processFlag.foldedCommunicators | processFlag.foldedCells)) !== 0;
-    const { length, role, group, count, seconds } = cells;
+    const { length, role, path, via, group, count, seconds } = cells;
     for (let cell = 0; cell < length; cell++) {
       const id = group[cell];
-      if (!isCallRole(role[cell]) || (id < 0 && !(folds && this.usesOne(cells, cell)))) continue;
+      if (id < 0 && !(folds && this.usesOne(cells, cell))) continue;
       const entry = id < 0 ? this.folded : this.entries[id];
-      entry.count += count[cell];
-      entry.seconds += seconds[cell];
+      const isCall = isCallRole(role[cell]);
+      if (isCall) entry.count += count[cell];
+      // A Wait or Test call has no communicator, so its time comes through the requests that it completed.
+      if (isCall || (via[cell] >= 0 && via[cell] !== path[cell])) entry.seconds += seconds[cell];
     }
   }
 

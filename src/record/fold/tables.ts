@@ -7,6 +7,8 @@ import { cellRole, specialPeer } from "../layout/calls.ts";
 import { type Cells, isCallRole } from "./cells.ts";
 import { PathTotals } from "./path-totals.ts";
 
+const preparedRows = 1024;
+
 /** A table in which each rank has at most one row for each small whole key. */
 class RowsByKey<S extends Schema> extends TableBuilder<S> {
   /** The first row of the present rank. */
@@ -14,17 +16,25 @@ class RowsByKey<S extends Schema> extends TableBuilder<S> {
   /** For each key its last row plus 1, so that nothing is cleared between ranks. */
   private rows = new Int32Array(0);
   private room = 0;
+  private ready = 0;
 
   /** After this, `columns` stays the same for `rows` more rows. */
   startRank(keys: number, rows: number): void {
     this.first = this.length;
     if (keys > this.rows.length) this.rows = new Int32Array(2 * keys);
-    if (this.length + rows > this.room) this.makeRoom(2 * (this.length + rows));
+    if (this.length + rows > this.ready) this.prepare(this.length + rows + preparedRows);
   }
 
   makeRoom(rows: number): void {
     this.room = Math.max(this.room, rows);
     this.reserve(rows);
+  }
+
+  /** Adding to untouched memory costs two page faults, one to read and one to write. Writing it first costs one. */
+  private prepare(rows: number): void {
+    if (rows > this.room) this.makeRoom(2 * rows);
+    for (const column of Object.values(this.columns)) column.fill(0, this.ready, rows);
+    this.ready = rows;
   }
 
   /** A new row is all zeros. */
@@ -110,13 +120,11 @@ export class Tables {
       const id = path[cell];
       used[id] = 1;
       if (!isCallRole(role[cell])) continue;
-      const fresh = pathRanks.length;
       const row = pathRanks.rowOf(id);
       paths[row] = id;
-      // Reading a page of a new table before writing it would cost two page faults.
-      counts[row] = count[cell] + (row === fresh ? 0 : counts[row]);
-      times[row] = seconds[cell] + (row === fresh ? 0 : times[row]);
-      waits[row] = waitSeconds[cell] + (row === fresh ? 0 : waits[row]);
+      counts[row] += count[cell];
+      times[row] += seconds[cell];
+      waits[row] += waitSeconds[cell];
       if (count[cell] === 0) continue;
       if (minSeconds[cell] < least[id]) least[id] = minSeconds[cell];
       if (maxSeconds[cell] > most[id]) most[id] = maxSeconds[cell];

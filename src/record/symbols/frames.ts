@@ -5,7 +5,7 @@ import type { Frame, Note } from "../../model/profile.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import type { Address, Catalog, Module } from "../catalog.ts";
 import type { Job } from "../folder.ts";
-import { resolveModule, type SymbolProblem } from "./module.ts";
+import { isSystemLibrary, resolveModule, type SymbolProblem } from "./module.ts";
 import { loadSymbols, type ModulePlaces, moduleKey, type SymbolStore, saveSymbols } from "./store.ts";
 import { trimAddresses, trimFrames } from "./trim.ts";
 
@@ -112,7 +112,7 @@ function framesAt(module: Module, offset: number, places: ModulePlaces): Frame[]
 function symbolNotes(modules: readonly Module[], problems: Map<Module, Problem>, frames: Frame[][]): Note[] {
   const lineless = new Set(frames.map(([site]) => (site?.line === null ? site.module : null)));
   const problemOf = (module: Module): Problem | undefined =>
-    problems.get(module) ?? (lineless.has(basename(module.file)) ? "noLines" : undefined);
+    problems.get(module) ?? (lineless.has(basename(module.file)) && !isSystemLibrary(module) ? "noLines" : undefined);
   return (Object.keys(explanations) as Problem[]).flatMap((problem) => {
     const files = modules.filter((module) => problemOf(module) === problem).map(({ file }) => basename(file));
     const names = [...new Set(files)].sort();

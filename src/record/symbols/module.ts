@@ -15,8 +15,11 @@ export interface Resolved {
 }
 
 const debugRoot = "/usr/lib/debug";
+
 /** Their lines tell a user nothing, and their debug files take long to read. */
-const systemLibrary = /^(libc|libpthread|libstdc\+\+|libgomp|libomp|libgfortran|ld-linux[\w-]*)[.-]/;
+export function isSystemLibrary({ file }: Module): boolean {
+  return /^(libc|libpthread|libstdc\+\+|libgomp|libomp|libgfortran|ld-linux[\w-]*)[.-]/.test(basename(file));
+}
 
 const buildIdOf = (path: string): string | null => readElf(path, (elf) => elf.buildId());
 const hasLines = (path: string): boolean => readElf(path, (elf) => elf.hasSection(".debug_line")) ?? false;
@@ -72,7 +75,7 @@ export function readableFortran(symbol: string, file: string | null): string {
 export async function resolveModule(module: Module, returns: number[], signal?: AbortSignal): Promise<Resolved> {
   const path = resolve(module.file);
   const binary = isSameBuild(module, path) ? path : null;
-  const debugFile = systemLibrary.test(basename(path)) ? undefined : debugFileOf(module, binary);
+  const debugFile = isSystemLibrary(module) ? undefined : debugFileOf(module, binary);
   const source = debugFile ?? binary;
   if (!source) return { problem: existsSync(path) ? "rebuilt" : "missing" };
   // A return address may already belong to the next line, or the next function.
