@@ -1,8 +1,10 @@
 /** The program's own regions and counters, over all ranks. */
 import type { Profile } from "../model/profile.ts";
 import { known } from "../model/table.ts";
-import { popEfficiency } from "./efficiency.ts";
-import type { Efficiency, Spread } from "./results.ts";
+import { type PopEfficiency, popEfficiency } from "./efficiency.ts";
+import type { Spread } from "./results.ts";
+import { spreadOf } from "./spread.ts";
+import { rankTimes } from "./times.ts";
 
 export interface RegionValue {
   readonly name: string;
@@ -35,7 +37,7 @@ export interface RegionCost {
   readonly totalSentBytes: number | null;
   readonly totalReceivedBytes: number | null;
   /** Among the ranks that entered it. */
-  readonly efficiency: Pick<Efficiency, "parallel" | "loadBalance" | "communication">;
+  readonly efficiency: PopEfficiency;
   readonly values: readonly RegionValue[];
 }
 
@@ -47,7 +49,7 @@ export interface CounterSummary {
   readonly total: number;
   /** Of each of those ranks' total. */
   readonly spread: Spread;
-  /** The highest level that any rank reached, and that rank. */
+  /** The highest level that any rank reached, and that rank; `null` and -1 where unknown. */
   readonly max: number | null;
   readonly maxRank: number;
 }
@@ -108,22 +110,19 @@ function sumAt(column: Float64Array, rows: readonly number[]): number {
   return rows.reduce((sum, row) => sum + column[row], 0);
 }
 
-function spreadAt(column: Float64Array, ranks: Int32Array, rows: readonly number[]): Spread {
-  const least = rows.reduce((best, row) => (column[row] < column[best] ? row : best));
-  const most = rows.reduce((best, row) => (column[row] > column[best] ? row : best));
-  const mean = sumAt(column, rows) / rows.length;
-  return { min: column[least], mean, max: column[most], minRank: ranks[least], maxRank: ranks[most] };
+function spreadAt(column: Float64Array, ranks: Int32Array, rows: readonly number[]): Spread | null {
+  const spread = spreadOf(rows.map((row) => column[row]));
+  return spread && { ...spread, minRank: ranks[rows[spread.minRank]], maxRank: ranks[rows[spread.maxRank]] };
 }
 
 function regionCosts(profile: Profile, regions: Regions): RegionCost[] {
-  const { wallSeconds, pausedSeconds } = profile.ranks;
-  const recordedSeconds = wallSeconds.reduce((sum, wall, rank) => sum + (wall || 0) - (pausedSeconds[rank] || 0), 0);
+  const recordedSeconds = rankTimes(profile).totalSeconds;
   const values = valuesByRegion(profile, regions);
-  return Array.from(rowsByKey(regions.region), ([region, rows]) => {
+  return [...rowsByKey(regions.region)].flatMap(([region, rows]) => {
     const mean = (column: Float64Array): number | null => known(sumAt(column, rows) / rows.length);
     const seconds = spreadAt(regions.seconds, regions.rank, rows);
+    if (!seconds) return [];
     const useful = rows.map((row) => Math.max(0, regions.seconds[row] - regions.mpiSeconds[row]));
-    const { parallel, loadBalance, communication } = popEfficiency(useful, seconds.max);
     return {
       region,
       ...profile.regionTree[region],
@@ -137,7 +136,7 @@ function regionCosts(profile: Profile, regions: Regions): RegionCost[] {
       share: recordedSeconds > 0 ? sumAt(regions.seconds, rows) / recordedSeconds : null,
       totalSentBytes: known(sumAt(regions.sentBytes, rows)),
       totalReceivedBytes: known(sumAt(regions.receivedBytes, rows)),
-      efficiency: { parallel, loadBalance, communication },
+      efficiency: popEfficiency(useful, seconds.max),
       values: [...(values.get(region)?.values() ?? [])],
     };
   });
@@ -175,15 +174,17 @@ function inTreeOrder(costs: readonly RegionCost[]): RegionCost[] {
 
 function counterSummaries({ counters, names }: Profile): CounterSummary[] {
   if (!counters) return [];
-  return Array.from(rowsByKey(counters.name), ([name, rows]) => {
+  return [...rowsByKey(counters.name)].flatMap(([name, rows]) => {
+    const spread = spreadAt(counters.total, counters.rank, rows);
+    if (!spread) return [];
     const highest = spreadAt(counters.max, counters.rank, rows);
     return {
       name: names[name],
       ranks: rows.length,
       total: sumAt(counters.total, rows),
-      spread: spreadAt(counters.total, counters.rank, rows),
-      max: known(highest.max),
-      maxRank: highest.maxRank,
+      spread,
+      max: highest?.max ?? null,
+      maxRank: highest?.maxRank ?? -1,
     };
   });
 }

@@ -1,6 +1,6 @@
 /** The region tree and the counters. */
 import type { CounterSummary, RegionCost, RegionReport } from "../analysis/regions.ts";
-import { counted, formatBytes, formatCount, formatSeconds, formatShare } from "../analysis/units.ts";
+import { counted, formatBytes, formatCount, formatSeconds, formatShare, unknown } from "../analysis/units.ts";
 import { heading, paragraph, type Screen } from "./screen.ts";
 import { type Column, renderTable } from "./table.ts";
 
@@ -76,7 +76,7 @@ const counterColumns: readonly Column<CounterSummary>[] = [
   { title: "least on a rank", text: (row) => formatCount(row.spread.min), optional: 3 },
   { title: "most", text: (row) => formatCount(row.spread.max), optional: 3 },
   { title: "highest level", text: (row) => formatCount(row.max) },
-  { title: "on rank", text: (row) => `${row.maxRank}`, optional: 2 },
+  { title: "on rank", text: (row) => (row.max === null ? unknown : `${row.maxRank}`), optional: 2 },
 ];
 
 function counterLines(screen: Screen, counters: readonly CounterSummary[], mostRows: number): string[] {
