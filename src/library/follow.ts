@@ -41,7 +41,7 @@ export async function* follow(path: string, { signal, intervalSeconds = 1 }: Fol
       if (!view.pulse || view.pulse.status === "running") break;
       ended.set(job.name, view);
     }
-    yield run?.jobs.length === 1 ? { ...view, path } : view;
+    yield view;
     if (run && ended.size === run.jobs.length && ended.size > 0 && !mayStartMore(run)) return;
     await sleep(Math.max(1000 * intervalSeconds, 2 * (performance.now() - started)), undefined, { signal });
   }
@@ -74,7 +74,8 @@ async function lookAt(job: Job, history: History | undefined, interval: number, 
 
 async function profileOnceStarted(job: Job, signal?: AbortSignal): Promise<Profile | null> {
   try {
-    return (await open(job.path, { signal })).profile;
+    // By its folder, since its other name changes when a second job starts.
+    return (await open(job.files.path, { signal })).profile;
   } catch (error) {
     if (!(error instanceof RankscopeError) || job.launch?.endedAt) throw error;
     const { ranks } = await readSnapshot(job, { signal });

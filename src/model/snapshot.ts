@@ -12,6 +12,9 @@ export const anyTag = -1;
 
 /** A pending request, or what a blocking call does itself. Sendrecv has two. */
 export interface Operation {
+  /** Numbers the operations of the whole snapshot from 0. */
+  readonly index: number;
+  readonly rank: number;
   readonly kind: "send" | "receive" | "collective" | "other";
   /** The call that started it. */
   readonly path: number;
@@ -94,6 +97,7 @@ export const collectiveCallSchema = { communicator: "index", function: "index", 
 export interface Snapshot {
   /** Row r is rank r; `null` for a rank without the probe or with a damaged record. */
   readonly ranks: readonly (RankState | null)[];
+  readonly operationCount: number;
   readonly functions: readonly MpiFunction[];
   readonly paths: readonly { readonly function: number; readonly frames: readonly Frame[] }[];
   /** Has holes for those that no rank holds any more. */

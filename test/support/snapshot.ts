@@ -23,7 +23,19 @@ const pathOf = (name: string) => names.indexOf(name);
 
 function operation(name: string, kind: Operation["kind"], blocking: boolean, more: Partial<Operation>): Operation {
   const bytes = blocking ? Number.NaN : 8;
-  return { kind, path: pathOf(name), blocking, communicator: 0, peer: -1, tag: 0, bytes, ordinal: 1, ...more };
+  return {
+    index: 0,
+    rank: 0,
+    kind,
+    path: pathOf(name),
+    blocking,
+    communicator: 0,
+    peer: -1,
+    tag: 0,
+    bytes,
+    ordinal: 1,
+    ...more,
+  };
 }
 
 export const isend = (peer: number, more: Partial<Operation> = {}) =>
@@ -83,15 +95,21 @@ export function snapshotOf(
     members: [range],
     firstGroupRanges: 0,
   }));
+  let operationCount = 0;
   const ranks = madeUp.map((made, rank): RankState | null => {
     if (!made) return null;
     const { seenUntil = now, sent = [], received = {}, done = {} } = made;
+    const own = (given: readonly Operation[] = []) =>
+      given.map((one) => Object.assign({}, one, { index: operationCount++, rank }));
+    const besides = own(made.besides);
     const threads = [made, ...(made.otherThread ? [made.otherThread] : [])].map((one) => ({
-      ...one.thread,
+      place: one.thread.place,
+      path: one.thread.path,
+      awaits: own(one.thread.awaits),
       since: seenUntil - (one.seconds ?? 10),
       longestSeconds: one.longestSeconds ?? 0,
     }));
-    const operations = [...(made.besides ?? []), ...threads.flatMap((thread) => thread.awaits)];
+    const operations = [...besides, ...threads.flatMap((thread) => thread.awaits)];
     const requests = operations.filter(({ blocking }) => !blocking);
     const pending = requests.filter(({ kind }) => kind === "send").map((request) => ({ ...request, to: request.peer }));
     for (const [order, message] of [...sent, ...pending].entries()) {
@@ -103,11 +121,26 @@ export function snapshotOf(
     const started = requests.filter(({ kind }) => kind === "collective").length;
     const count = Object.values(done).reduce((sum, calls) => sum + calls, started);
     const collectives = communicators.map((_, communicator) => ({ communicator, count: communicator ? 0 : count }));
-    const usual = { stage: "running", host: 0, alive: true, abortCode: 0, exact: true, hiddenThreads: false } as const;
-    return { ...usual, ...made, seenUntil, threads, operations, collectives, firstCall, endCall: calls.length };
+    const { stage = "running", host = 0, alive = true, abortCode = 0, exact = true, hiddenThreads = false } = made;
+    const endCall = calls.length;
+    return {
+      stage,
+      host,
+      alive,
+      seenUntil,
+      abortCode,
+      exact,
+      hiddenThreads,
+      threads,
+      operations,
+      collectives,
+      firstCall,
+      endCall,
+    };
   });
   return {
     ranks,
+    operationCount,
     functions: names.map((name) => describeFunction(`MPI_${name}`)),
     paths: names.map((_, index) => ({
       function: index,

@@ -7,7 +7,7 @@ export interface HeatCell {
   readonly outlier: "below" | "above" | null;
 }
 
-const farShare = 0.35;
+const farShare = 0.25;
 
 /** A cell for each `perCell` values. */
 export function heatCells(shares: ArrayLike<number>, perCell: number): HeatCell[] {

@@ -1,6 +1,8 @@
 /** The wait-for graph as reports give it: between ranks, and between groups, with the shared nodes taken out. */
+
+import { ascending } from "./lists.ts";
 import { mostWaitsFor, type WaitEdge } from "./report.ts";
-import { ascending, type Knot, type Scene } from "./verdict.ts";
+import type { Knot, Scene } from "./verdict.ts";
 
 export interface Awaited {
   readonly waitsFor: readonly number[];
@@ -12,26 +14,35 @@ const nobody: Awaited = { waitsFor: [], waitsForCount: 0 };
 /** For each rank. The ranks behind shared nodes are gathered once, however many wait for them. */
 export function listAwaited({ graph, standings }: Scene): Awaited[] {
   const size = standings.length;
-  const behind = new Map<string, { lowest: number[]; all: Set<number> }>();
+  const gathered = new Map<string, Behind>();
   return standings.map((_, rank) => {
     const { targets } = graph.likely[rank];
     if (targets.length === 0) return nobody;
+    if (targets.length === 1 && targets[0] < size) return { waitsFor: targets, waitsForCount: 1 };
     const shared = targets.filter((node) => node >= size);
     const key = shared.join();
-    let found = behind.get(key);
-    if (!found) {
-      const all = new Set(shared.flatMap((node) => graph.likely[node].targets));
-      found = { lowest: ascending(all).slice(0, mostWaitsFor + 1), all };
-      behind.set(key, found);
-    }
-    const { lowest, all } = found;
-    const direct = targets.filter((node) => node < size && !all.has(node));
-    const others = lowest.filter((other) => other !== rank);
+    const behind = gathered.get(key) ?? gather(shared.flatMap((node) => graph.likely[node].targets));
+    gathered.set(key, behind);
+    const direct = targets.filter((node) => node < size && !behind.all.has(node));
+    if (direct.length === 0 && !behind.all.has(rank)) return behind.awaited;
     return {
-      waitsFor: (direct.length > 0 ? ascending([...direct, ...others]) : others).slice(0, mostWaitsFor),
-      waitsForCount: direct.length + all.size - Number(all.has(rank)),
+      waitsFor: ascending([...direct, ...behind.lowest.filter((other) => other !== rank)]).slice(0, mostWaitsFor),
+      waitsForCount: direct.length + behind.all.size - Number(behind.all.has(rank)),
     };
   });
+}
+
+interface Behind {
+  readonly all: ReadonlySet<number>;
+  /** One more than are listed, in case the rank that waits is among them. */
+  readonly lowest: readonly number[];
+  readonly awaited: Awaited;
+}
+
+function gather(ranks: readonly number[]): Behind {
+  const all = new Set(ranks);
+  const lowest = ascending(all).slice(0, mostWaitsFor + 1);
+  return { all, lowest, awaited: { waitsFor: lowest.slice(0, mostWaitsFor), waitsForCount: all.size } };
 }
 
 /** `groupOf` gives each rank's group. */

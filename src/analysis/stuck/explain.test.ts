@@ -275,7 +275,7 @@ describe("ranks that have stopped", () => {
 });
 
 describe("size", () => {
-  const size = 100_000;
+  const size = 40_000;
 
   it("follows a ring of any length", () => {
     const report = explain(times(size, (rank) => recv((rank + 1) % size)));

@@ -1,4 +1,5 @@
 /** Wait-for graphs in which a node needs all of its targets, or any one. Everything here is linear in their size. */
+import { bucket, marked } from "./lists.ts";
 
 export interface Needs {
   readonly any: boolean;
@@ -7,17 +8,6 @@ export interface Needs {
 }
 
 export const needsNothing: Needs = { any: false, targets: [] };
-
-/** The rows of each key, as `rows[starts[key]]` up to `rows[starts[key + 1]]`. Keys out of range are left out. */
-export function bucket(keys: ArrayLike<number>, keyCount: number): { starts: Int32Array; rows: Int32Array } {
-  const starts = new Int32Array(keyCount + 2);
-  const inRange = (key: number): boolean => key >= 0 && key < keyCount;
-  for (let row = 0; row < keys.length; row++) if (inRange(keys[row])) starts[keys[row] + 2]++;
-  for (let key = 2; key < starts.length; key++) starts[key] += starts[key - 1];
-  const rows = new Int32Array(starts[keyCount + 1]);
-  for (let row = 0; row < keys.length; row++) if (inRange(keys[row])) rows[starts[keys[row] + 1]++] = row;
-  return { starts, rows };
-}
 
 /** 1 for each node that stays blocked even if every node that can go on does all that others need of it. */
 export function neverReleased(nodes: readonly Needs[]): Uint8Array {
@@ -33,13 +23,11 @@ export function neverReleased(nodes: readonly Needs[]): Uint8Array {
       targets.push(target);
     }
   });
-  const { starts, rows } = bucket(targets, nodes.length);
+  const edgesInto = bucket(targets, nodes.length);
   const blocked = new Uint8Array(nodes.length).fill(1);
   for (const node of released) {
     blocked[node] = 0;
-    for (let at = starts[node]; at < starts[node + 1]; at++) {
-      if (--lacking[sources[rows[at]]] === 0) released.push(sources[rows[at]]);
-    }
+    for (const edge of edgesInto(node)) if (--lacking[sources[edge]] === 0) released.push(sources[edge]);
   }
   return blocked;
 }
@@ -117,10 +105,4 @@ export function cycleThrough(nodes: readonly Needs[], start: number, counts: (no
     }
   }
   return [start];
-}
-
-export function marked(length: number, nodes: Iterable<number>): Uint8Array {
-  const marks = new Uint8Array(length);
-  for (const node of nodes) marks[node] = 1;
-  return marks;
 }

@@ -1,8 +1,10 @@
 /** Gathers the ranks that are in one state at one call path. */
+
+import type { Operation } from "../../model/snapshot.ts";
 import { known } from "../../model/table.ts";
 import { framesAt, functionAt, siteAt } from "./calls.ts";
-import { describeOperations, type Owned } from "./details.ts";
-import { append } from "./messages.ts";
+import { describeOperations } from "./details.ts";
+import { append } from "./lists.ts";
 import type { PendingSummary, StuckGroup, Whereabouts } from "./report.ts";
 import type { Scene } from "./verdict.ts";
 
@@ -48,12 +50,12 @@ function describeGroup(scene: Scene, ranks: number[], culprit: boolean, placeOf:
   const path = state === "finished" ? -1 : (thread?.path ?? -1);
   const name = path < 0 ? null : functionAt(snapshot, path).name;
   const outside = thread?.place === "outside";
-  const own: Owned[] = [];
-  const requests: Owned[] = [];
+  const own: Operation[] = [];
+  const requests: Operation[] = [];
   let [least, most] = [Number.POSITIVE_INFINITY, 0];
   for (const rank of ranks) {
     const { thread, seconds } = standings[rank];
-    for (const operation of thread?.awaits ?? []) (operation.blocking ? own : requests).push({ rank, operation });
+    for (const operation of thread?.awaits ?? []) (operation.blocking ? own : requests).push(operation);
     least = Math.min(least, seconds);
     most = Math.max(most, seconds);
   }
@@ -95,23 +97,21 @@ function titleOf(state: Whereabouts, name: string | null, outside: boolean): str
 /** Those that hold the call up come first. */
 function summariseRequests(
   scene: Scene,
-  requests: readonly Owned[],
+  requests: readonly Operation[],
   placeOf: (path: number) => number,
 ): PendingSummary[] {
   const { snapshot, graph } = scene;
-  const alike = new Map<number, Owned[]>();
-  for (const owned of requests) {
-    append(alike, 2 * placeOf(owned.operation.path) + Number(graph.unmet.has(owned.operation)), owned);
-  }
+  const alike = new Map<number, Operation[]>();
+  for (const request of requests) append(alike, 2 * placeOf(request.path) + graph.unmet[request.index], request);
   return [...alike.values()]
-    .map((owned) => {
-      const [{ operation }] = owned;
+    .map((operations) => {
+      const [operation] = operations;
       return {
         function: operation.path < 0 ? null : functionAt(snapshot, operation.path).name,
         frames: framesAt(snapshot, operation.path),
-        detail: describeOperations(snapshot, owned),
-        count: owned.length,
-        matched: !graph.unmet.has(operation),
+        detail: describeOperations(snapshot, operations),
+        count: operations.length,
+        matched: !graph.unmet[operation.index],
       };
     })
     .sort((a, b) => Number(a.matched) - Number(b.matched) || b.count - a.count);

@@ -42,29 +42,31 @@ function nearMisses(scene: Scene, ranks: readonly number[], samePeerOnly: boolea
   for (const rank of ranks) {
     const strays = scene.graph.matching.strays.get(rank)?.slice(0, mostCompared) ?? [];
     const receives = (strays.length > 0 ? (scene.standings[rank].thread?.awaits ?? []) : [])
-      .filter((operation) => operation.kind === "receive" && scene.graph.unmet.has(operation))
+      .filter((operation) => operation.kind === "receive" && scene.graph.unmet[operation.index])
       .slice(0, mostCompared);
-    const near = receives.flatMap((receive) =>
-      strays
-        .filter((message) => differences(receive, message).length === 1)
-        .filter((message) => !samePeerOnly || differences(receive, message)[0] !== "peer")
-        .map((message) => ({ receive, message })),
-    );
-    misses.push(...near.slice(0, 1));
+    const isNear = (receive: Operation, message: Message): boolean => {
+      const found = differences(receive, message);
+      return found.length === 1 && !(samePeerOnly && found[0] === "peer");
+    };
+    const receive = receives.find((one) => strays.some((message) => isNear(one, message)));
+    const message = receive && strays.find((one) => isNear(receive, one));
+    if (receive && message) misses.push({ receive, message });
   }
   const more = misses.length - mostNearMisses;
   return [
     ...misses.slice(0, mostNearMisses).map(({ receive, message }) => describeMiss(scene, receive, message)),
-    ...(more > 0 ? [`The like is true of ${counted(more, "more rank")}.`] : []),
+    ...(more > 0 ? [`There are near misses on ${counted(more, "more rank")}.`] : []),
   ];
 }
 
-function differences(receive: Operation, message: Message): ("peer" | "tag" | "communicator")[] {
-  return [
-    ...(receive.peer === anyPeer || receive.peer === message.from ? [] : (["peer"] as const)),
-    ...(sameTag(receive, message) ? [] : (["tag"] as const)),
-    ...(sameCommunicator(receive.communicator, message.communicator) ? [] : (["communicator"] as const)),
-  ];
+type Difference = "peer" | "tag" | "communicator";
+
+function differences(receive: Operation, message: Message): Difference[] {
+  const found: Difference[] = [];
+  if (receive.peer !== anyPeer && receive.peer !== message.from) found.push("peer");
+  if (!sameTag(receive, message)) found.push("tag");
+  if (!sameCommunicator(receive, message)) found.push("communicator");
+  return found;
 }
 
 function describeMiss({ snapshot }: Scene, receive: Operation, message: Message): string {
@@ -75,7 +77,7 @@ function describeMiss({ snapshot }: Scene, receive: Operation, message: Message)
     communicator: [on(receive.communicator), on(message.communicator)],
   }[differences(receive, message)[0]];
   return (
-    `Near miss: rank ${message.to} asks for a message ${asked} (${siteAt(snapshot, receive.path)}), ` +
+    `Near miss: rank ${receive.rank} asks for a message ${asked} (${siteAt(snapshot, receive.path)}), ` +
     `but rank ${message.from} sent it one ${sent} (${siteAt(snapshot, message.path)}).`
   );
 }
@@ -106,7 +108,7 @@ function collectiveHint({ snapshot, standings }: Scene, { party, culprits: [rank
 }
 
 function orderHint({ snapshot, graph, standings }: Scene, ranks: readonly number[]): string[] {
-  const unmet = ranks.flatMap((rank) => standings[rank].thread?.awaits.filter((one) => graph.unmet.has(one)) ?? []);
+  const unmet = ranks.flatMap((rank) => standings[rank].thread?.awaits.filter((one) => graph.unmet[one.index]) ?? []);
   if (unmet.length === 0 || ranks.some((rank) => snapshot.ranks[rank]?.stage === "finalizing")) return [];
   if (unmet.every(({ kind }) => kind === "send")) {
     return [

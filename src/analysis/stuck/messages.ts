@@ -4,12 +4,11 @@
  * tags are exact while the send is pending, and otherwise a guess from the last tag that each place sent.
  */
 import { anyPeer, anyTag, type Operation, type Snapshot } from "../../model/snapshot.ts";
-import { bucket } from "./graph.ts";
+import { append, type Buckets, bucket } from "./lists.ts";
 
 /** A message that was started and may not have been received. */
 export interface Message {
   readonly from: number;
-  readonly to: number;
   readonly tag: number;
   readonly communicator: number;
   readonly path: number;
@@ -19,17 +18,39 @@ export interface Message {
   taken: boolean;
 }
 
+/** What has probably become of a send or receive. */
+export const match = {
+  none: 0,
+  /** Its other side is pending too. */
+  underWay: 1,
+  /** A receive whose send has returned. */
+  sent: 2,
+  /** A send whose receive has returned. */
+  delivered: 3,
+} as const;
+
 export interface Matching {
-  /** Sends and receives whose other side has probably been started, with their message. */
-  readonly met: ReadonlyMap<Operation, Message>;
-  /** Sends that probably have been received already. */
-  readonly delivered: ReadonlySet<Operation>;
-  /** For each rank, the senders that have, or may have, messages on their way to it, and how many. */
-  readonly onTheirWay: ReadonlyMap<number, ReadonlyMap<number, number>>;
+  /** By operation: a `match`. */
+  readonly matches: Uint8Array;
+  /** By operation: the messages that are, or may be, on their way from its sender to its receiver. */
+  readonly onTheirWay: Float64Array;
   /** For each rank, the messages to it that none of its receives fits. */
   readonly strays: ReadonlyMap<number, readonly Message[]>;
   /** For each rank, the bytes that may be moving to or from it. */
   readonly movingBytes: Float64Array;
+}
+
+/** What one sender has on its way to the rank in hand. */
+interface Channel {
+  count: number;
+  /** How many of them no receive has taken yet. */
+  left: number;
+  readonly pending: Operation[];
+  /** Of `sends`. */
+  readonly rows: number[];
+  /** In the order in which receives take them; those before `first` are used up. */
+  messages: Message[];
+  first: number;
 }
 
 /** A blocking call does not record its size, so two that meet are taken to move this much. */
@@ -41,35 +62,18 @@ const spareGuesses = 4;
 
 export function matchMessages(snapshot: Snapshot): Matching {
   const matcher = new Matcher(snapshot);
-  const pending = pendingSends(snapshot);
+  const sendsTo = new Map<number, Operation[]>();
+  for (const state of snapshot.ranks) {
+    for (const send of state?.operations ?? []) if (send.kind === "send") append(sendsTo, send.peer, send);
+  }
   snapshot.ranks.forEach((state, rank) => {
     const receives = state?.operations.filter((operation) => operation.kind === "receive") ?? [];
-    const sends = pending.get(rank) ?? [];
-    if (receives.length + sends.length > 0) matcher.matchInbox(rank, receives, sends);
+    if (receives.length > 0 || sendsTo.has(rank)) matcher.matchInbox(rank, receives, sendsTo.get(rank) ?? []);
   });
   return matcher;
 }
 
-/** By destination, each sender's in order. */
-function pendingSends({ ranks }: Snapshot): Map<number, Message[]> {
-  const sends = new Map<number, Message[]>();
-  ranks.forEach((state, from) => {
-    for (const send of state?.operations ?? []) {
-      if (send.kind !== "send" || send.peer < 0) continue;
-      const { peer: to, tag, communicator, path, bytes } = send;
-      append(sends, to, { from, to, tag, communicator, path, bytes, send, taken: false });
-    }
-  });
-  return sends;
-}
-
-export function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
-  const list = lists.get(key);
-  if (list) list.push(value);
-  else lists.set(key, [value]);
-}
-
-export function sameCommunicator(a: number, b: number): boolean {
+export function sameCommunicator({ communicator: a }: Operation, { communicator: b }: Message): boolean {
   return a === b || a < 0 || b < 0;
 }
 
@@ -77,142 +81,103 @@ export function sameTag(receive: Operation, message: Message): boolean {
   return receive.tag === anyTag || receive.tag === message.tag;
 }
 
-/** Messages in the order in which receives take them. */
-class Queue {
-  readonly messages: Message[];
-  private first = 0;
-
-  constructor(messages: Message[]) {
-    this.messages = messages;
-  }
-
-  find(receive: Operation, hasRoom: (from: number) => boolean): Message | undefined {
-    const { messages } = this;
-    const free = (message: Message): boolean => !message.taken && hasRoom(message.from);
-    while (this.first < messages.length && !free(messages[this.first])) this.first++;
-    const end = Math.min(messages.length, this.first + longestSearch);
-    for (let at = this.first; at < end; at++) {
-      const message = messages[at];
-      if (free(message) && sameTag(receive, message) && sameCommunicator(receive.communicator, message.communicator)) {
-        return message;
-      }
-    }
-    return end < messages.length ? messages[this.first] : undefined;
-  }
+function newChannel(): Channel {
+  return { count: 0, left: 0, pending: [], rows: [], messages: [], first: 0 };
 }
 
 class Matcher implements Matching {
-  readonly met = new Map<Operation, Message>();
-  readonly delivered = new Set<Operation>();
-  readonly onTheirWay = new Map<number, Map<number, number>>();
+  readonly matches: Uint8Array;
+  readonly onTheirWay: Float64Array;
   readonly strays = new Map<number, Message[]>();
   readonly movingBytes: Float64Array;
   private readonly snapshot: Snapshot;
-  private index: Record<"sends" | "receipts", ReturnType<typeof bucket>> | undefined;
-  /** By sender, for the inbox in hand; all 0 in between. */
+  private byReceiver: Record<"sends" | "receipts", Buckets> | undefined;
+  /** By sender, for the inbox in hand; 0 and empty in between. */
   private readonly balance: Float64Array;
+  private readonly channels: (Channel | undefined)[];
 
   constructor(snapshot: Snapshot) {
+    const { ranks, operationCount } = snapshot;
     this.snapshot = snapshot;
-    this.movingBytes = new Float64Array(snapshot.ranks.length);
-    this.balance = new Float64Array(snapshot.ranks.length);
+    this.matches = new Uint8Array(operationCount);
+    this.onTheirWay = new Float64Array(operationCount);
+    this.movingBytes = new Float64Array(ranks.length);
+    this.balance = new Float64Array(ranks.length);
+    this.channels = new Array(ranks.length).fill(undefined);
   }
 
-  matchInbox(rank: number, receives: readonly Operation[], pending: readonly Message[]): void {
-    const { counts, rowsOf } = this.unreceived(rank, pending);
-    const pendingOf = new Map<number, Message[]>();
-    for (const message of pending) append(pendingOf, message.from, message);
-    const queues = new Map<number, Queue>();
-    for (const [from, count] of counts) {
-      const known = pendingOf.get(from) ?? [];
-      const guesses = this.guess(
-        rowsOf.get(from) ?? [],
-        known,
-        Math.min(count, known.length + receives.length + spareGuesses),
-      );
-      queues.set(from, new Queue([...guesses, ...known]));
+  matchInbox(rank: number, receives: readonly Operation[], sends: readonly Operation[]): void {
+    const senders = this.openChannels(rank, sends);
+    const anybody = newChannel();
+    for (const from of senders) {
+      const channel = this.channels[from] ?? anybody;
+      this.fill(channel, receives.length + spareGuesses);
+      for (const message of channel.messages) anybody.messages.push(message);
     }
-    const all = new Queue([...queues.values()].flatMap((queue) => queue.messages));
-    const room = new Map(counts);
-    const hasRoom = (from: number): boolean => (room.get(from) ?? 0) > 0;
-    const take = (message: Message): Map<number, number> => room.set(message.from, (room.get(message.from) ?? 0) - 1);
     for (const receive of receives) {
-      const message = (receive.peer === anyPeer ? all : queues.get(receive.peer))?.find(receive, hasRoom);
-      if (!message) continue;
-      take(message);
-      this.pair(receive, message);
+      const channel = receive.peer === anyPeer ? anybody : this.channels[receive.peer];
+      const message = channel && this.find(channel, receive);
+      this.onTheirWay[receive.index] = channel?.count ?? 0;
+      if (message) this.pair(receive, message);
     }
-    for (const message of all.messages.toReversed()) {
-      if (message.taken || !hasRoom(message.from)) continue;
-      take(message);
-      message.taken = true;
-      append(this.strays, rank, message);
-      // Its true tag may fit, and a buffered send may be of any size.
-      if (!message.send) this.movingBytes[rank] += message.bytes;
-    }
-    for (const { send, taken } of pending) if (send && !taken) this.delivered.add(send);
-    if (counts.size > 0) this.onTheirWay.set(rank, counts);
+    for (const message of anybody.messages.reverse()) if (this.isFree(message)) this.addStray(rank, message);
+    for (const from of senders) this.channels[from] = undefined;
   }
 
-  private pair(receive: Operation, message: Message): void {
-    message.taken = true;
-    this.met.set(receive, message);
-    if (message.send) this.met.set(message.send, message);
-    const bytes = [message.bytes, receive.bytes].find((size) => size >= 0) ?? unknownBytes;
-    this.movingBytes[message.from] += bytes;
-    this.movingBytes[message.to] += bytes;
-  }
-
-  /** For each sender with messages on their way to `rank`: how many, and its rows of `sends`. */
-  private unreceived(
-    rank: number,
-    pending: readonly Message[],
-  ): { counts: Map<number, number>; rowsOf: Map<number, number[]> } {
+  /** Gives the senders that have pending sends to `rank`, or messages on their way. */
+  private openChannels(rank: number, pending: readonly Operation[]): number[] {
     const { sends, receipts, ranks } = this.snapshot;
-    const { balance } = this;
-    this.index ??= { sends: bucket(sends.to, ranks.length), receipts: bucket(receipts.to, ranks.length) };
-    const [sent, received] = [this.index.sends, this.index.receipts].map(({ starts, rows }) =>
-      rows.subarray(starts[rank], starts[rank + 1]),
-    );
-    const counted = (from: number): boolean => ranks[rank]?.exact === true && ranks[from]?.exact === true;
-    const counts = new Map<number, number>();
-    const rowsOf = new Map<number, number[]>();
+    const { balance, channels } = this;
+    this.byReceiver ??= { sends: bucket(sends.to, ranks.length), receipts: bucket(receipts.to, ranks.length) };
+    const [sent, received] = [this.byReceiver.sends(rank), this.byReceiver.receipts(rank)];
     for (const row of sent) balance[sends.from[row]] += sends.count[row];
     for (const row of received) balance[receipts.from[row]] -= receipts.count[row];
-    for (const { from, send } of pending) if (send?.blocking) balance[from]++;
-    for (const row of sent) {
-      const from = sends.from[row];
-      if (balance[from] <= 0 || !counted(from)) continue;
-      counts.set(from, balance[from]);
-      append(rowsOf, from, row);
-    }
-    for (const { from } of pending) {
-      if (!counted(from)) counts.set(from, (counts.get(from) ?? 0) + 1);
-      else if (balance[from] > 0) counts.set(from, balance[from]);
-    }
+    for (const send of pending) if (send.blocking) balance[send.rank]++;
+    const counted = (from: number): boolean => ranks[rank]?.exact === true && ranks[from]?.exact === true;
+    const senders: number[] = [];
+    const open = (from: number): Channel => {
+      if (!channels[from]) senders.push(from);
+      channels[from] ??= newChannel();
+      channels[from].count = counted(from) ? Math.max(0, balance[from]) : channels[from].count + 1;
+      return channels[from];
+    };
+    for (const send of pending) open(send.rank).pending.push(send);
+    for (const row of sent)
+      if (balance[sends.from[row]] > 0 && counted(sends.from[row])) open(sends.from[row]).rows.push(row);
     for (const row of sent) balance[sends.from[row]] = 0;
     for (const row of received) balance[receipts.from[row]] = 0;
-    for (const { from } of pending) balance[from] = 0;
-    return { counts, rowsOf };
+    for (const send of pending) balance[send.rank] = 0;
+    return senders;
   }
 
-  /** The sender's latest messages that, with the `known` ones, make `count`; oldest first. Places take turns. */
-  private guess(rows: number[], known: readonly Message[], count: number): Message[] {
-    const { from, to, tag, communicator, path, bytes, order, count: counts } = this.snapshot.sends;
-    const requests = known.filter(({ send }) => !send?.blocking).length;
-    const wanted = count - known.length + requests;
+  /** Pending sends count as delivered until a receive takes them or they are found to be strays. */
+  private fill(channel: Channel, mostGuesses: number): void {
+    const { count, pending } = channel;
+    channel.left = count;
+    if (count > pending.length) channel.messages = this.guess(channel, Math.min(count - pending.length, mostGuesses));
+    for (const send of pending) {
+      const { rank: from, tag, communicator, path, bytes, index } = send;
+      channel.messages.push({ from, tag, communicator, path, bytes, send, taken: false });
+      this.matches[index] = match.delivered;
+      this.onTheirWay[index] = count;
+    }
+  }
+
+  /** The latest messages before the pending ones, oldest first. The places that sent them are taken to take turns. */
+  private guess({ rows, pending }: Channel, wanted: number): Message[] {
+    const { from, tag, communicator, path, bytes, order, count } = this.snapshot.sends;
+    const skipped = pending.filter((send) => !send.blocking).length;
     const latest: number[] = [];
     let turns = rows.sort((a, b) => order[b] - order[a]);
-    for (let round = 1; turns.length > 0 && latest.length < wanted; round++) {
+    for (let round = 1; turns.length > 0 && latest.length < skipped + wanted; round++) {
       for (const row of turns) latest.push(row);
-      turns = turns.filter((row) => counts[row] > round);
+      turns = turns.filter((row) => count[row] > round);
     }
     return latest
-      .slice(requests, Math.max(0, wanted))
+      .slice(skipped, skipped + wanted)
       .reverse()
       .map((row) => ({
         from: from[row],
-        to: to[row],
         tag: tag[row],
         communicator: communicator[row],
         path: path[row],
@@ -220,5 +185,42 @@ class Matcher implements Matching {
         send: null,
         taken: false,
       }));
+  }
+
+  private isFree(message: Message): boolean {
+    return !message.taken && (this.channels[message.from]?.left ?? 0) > 0;
+  }
+
+  private find(channel: Channel, receive: Operation): Message | undefined {
+    const { messages } = channel;
+    while (channel.first < messages.length && !this.isFree(messages[channel.first])) channel.first++;
+    const end = Math.min(messages.length, channel.first + longestSearch);
+    for (let at = channel.first; at < end; at++) {
+      const message = messages[at];
+      if (this.isFree(message) && sameTag(receive, message) && sameCommunicator(receive, message)) return message;
+    }
+    return end < messages.length ? messages[channel.first] : undefined;
+  }
+
+  private take(message: Message, becomes: number): void {
+    const channel = this.channels[message.from];
+    if (channel) channel.left--;
+    if (message.send) this.matches[message.send.index] = becomes;
+    message.taken = true;
+  }
+
+  private pair(receive: Operation, message: Message): void {
+    this.take(message, match.underWay);
+    this.matches[receive.index] = message.send ? match.underWay : match.sent;
+    const bytes = message.bytes >= 0 ? message.bytes : receive.bytes >= 0 ? receive.bytes : unknownBytes;
+    this.movingBytes[message.from] += bytes;
+    this.movingBytes[receive.rank] += bytes;
+  }
+
+  private addStray(rank: number, message: Message): void {
+    this.take(message, match.none);
+    append(this.strays, rank, message);
+    // Its true tag may fit, and a buffered send may be of any size.
+    if (!message.send) this.movingBytes[rank] += message.bytes;
   }
 }

@@ -2,7 +2,8 @@
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Party } from "./collectives.ts";
 import { type Fates, findFates } from "./fates.ts";
-import { findKnots, marked, neverReleased, reachable } from "./graph.ts";
+import { findKnots, neverReleased, reachable } from "./graph.ts";
+import { ascending, marked } from "./lists.ts";
 import type { Verdict } from "./report.ts";
 import { findStandings, type Standing } from "./standing.ts";
 import { buildWaitGraph, type WaitGraph } from "./waits.ts";
@@ -181,8 +182,4 @@ function nearSenders({ graph }: Scene, rank: number): number[] {
 
 function culpritsOf(knots: readonly Knot[]): number[] {
   return ascending(knots.flatMap((knot) => knot.culprits));
-}
-
-export function ascending(ranks: Iterable<number>): number[] {
-  return [...new Set(ranks)].sort((a, b) => a - b);
 }

@@ -9,7 +9,8 @@ import { anyPeer, type Operation, type RankState, type Snapshot, type ThreadStat
 import { expandMembers, functionAt } from "./calls.ts";
 import { findParty, membersOf, type Party, partyKey } from "./collectives.ts";
 import { type Needs, needsNothing } from "./graph.ts";
-import { type Matching, matchMessages } from "./messages.ts";
+import { distinct } from "./lists.ts";
+import { type Matching, match, matchMessages } from "./messages.ts";
 
 export interface WaitGraph {
   readonly sure: readonly Needs[];
@@ -18,8 +19,8 @@ export interface WaitGraph {
   readonly parties: ReadonlyMap<number, Party>;
   /** 1 for a rank whose `sure` needs hold only once data that may be moving has had time to arrive. */
   readonly doubtful: Uint8Array;
-  /** The operations that are holding up their calls. */
-  readonly unmet: ReadonlySet<Operation>;
+  /** By operation: 1 if it is holding up its call. */
+  readonly unmet: Uint8Array;
   readonly matching: Matching;
 }
 
@@ -58,11 +59,11 @@ export function mayActMeanwhile(state: RankState): boolean {
 }
 
 function nodesOf(holds: readonly Hold[], any: boolean): Needs {
-  return { any, targets: [...new Set(holds.map((hold) => hold.node))] };
+  return { any, targets: distinct(holds.map((hold) => hold.node)) };
 }
 
 function union(needs: readonly Needs[], any: boolean): Needs {
-  return needs.length === 1 ? needs[0] : { any, targets: [...new Set(needs.flatMap(({ targets }) => targets))] };
+  return needs.length === 1 ? needs[0] : { any, targets: distinct(needs.flatMap(({ targets }) => targets)) };
 }
 
 class GraphBuilder implements WaitGraph {
@@ -70,12 +71,14 @@ class GraphBuilder implements WaitGraph {
   readonly likely: Needs[];
   readonly parties = new Map<number, Party>();
   readonly doubtful: Uint8Array;
-  readonly unmet = new Set<Operation>();
+  readonly unmet: Uint8Array;
   readonly matching: Matching;
   private readonly snapshot: Snapshot;
   private readonly failed: Uint8Array;
   private readonly shared = new Map<string, number>();
   private readonly firstGroups = new Map<number, Set<number>>();
+  /** By sender, for the call in hand; 0 in between. */
+  private readonly receivesFrom: Int32Array;
   private visits: number;
 
   constructor(snapshot: Snapshot, failed: Uint8Array) {
@@ -85,13 +88,15 @@ class GraphBuilder implements WaitGraph {
     this.sure = new Array(size).fill(needsNothing);
     this.likely = new Array(size).fill(needsNothing);
     this.doubtful = new Uint8Array(size);
+    this.unmet = new Uint8Array(snapshot.operationCount);
+    this.receivesFrom = new Int32Array(size);
     this.matching = matchMessages(snapshot);
     this.visits = visitsPerRank * size + spareVisits;
   }
 
   addRank(rank: number, state: RankState): void {
     if (state.stage === "aborted" || state.stage === "finished") return;
-    const waits = state.threads.map((thread) => this.waitOf(rank, state, thread));
+    const waits = state.threads.map((thread) => this.waitOf(state, thread));
     const [sure, likely] = [waits.map((wait) => wait.sure), waits.map((wait) => wait.likely)];
     this.likely[rank] = union(likely, false);
     // Any thread that goes on may be the one to help.
@@ -99,19 +104,20 @@ class GraphBuilder implements WaitGraph {
     this.doubtful[rank] = Number(waits.some((wait) => wait.doubtful));
   }
 
-  private waitOf(rank: number, state: RankState, thread: ThreadState): Wait {
+  private waitOf(state: RankState, thread: ThreadState): Wait {
     const { awaits } = thread;
     if (awaits.length === 0) return free;
-    const awaited = new Map<number, number>();
-    for (const { kind, peer } of awaits) if (kind === "receive") awaited.set(peer, (awaited.get(peer) ?? 0) + 1);
-    const holds = awaits.map((operation) => this.holdOf(rank, state, operation, awaited.get(operation.peer) ?? 0));
+    const { receivesFrom } = this;
+    for (const { kind, peer } of awaits) if (kind === "receive" && peer >= 0) receivesFrom[peer]++;
+    const holds = awaits.map((operation) => this.holdOf(state, operation));
+    for (const { peer } of awaits) if (peer >= 0) receivesFrom[peer] = 0;
     const unmet = holds.filter(({ status }) => status === "certain" || status === "probable");
     const anyWillDo = /(any|some)$/.test(functionAt(this.snapshot, thread.path).name);
     if (unmet.length === 0 || (anyWillDo && unmet.length < holds.length)) return this.waitForAbsent(holds);
     const certain = unmet.filter(({ status }) => status === "certain");
     const weighty = unmet.filter(({ operation }) => !(operation.kind === "send" && operation.bytes <= eagerBytes));
     const blamed = anyWillDo || weighty.length === 0 ? unmet : weighty;
-    for (const { operation } of blamed) this.unmet.add(operation);
+    for (const { operation } of blamed) this.unmet[operation.index] = 1;
     const likely = nodesOf(blamed, anyWillDo);
     if (anyWillDo) return { sure: likely, likely, doubtful: certain.length < unmet.length };
     if (certain.length > 0) return { sure: nodesOf(certain, false), likely, doubtful: false };
@@ -125,24 +131,25 @@ class GraphBuilder implements WaitGraph {
   private waitForAbsent(holds: readonly Hold[]): Wait {
     const absent = holds.filter(({ operation, node }) => {
       if (this.parties.has(node)) return this.likely[node].targets.length > 0;
-      if (!this.matching.met.get(operation)?.send) return false;
+      if (this.matching.matches[operation.index] !== match.underWay) return false;
       return this.failed[node] || this.snapshot.ranks[node]?.threads.every(({ place }) => place === "outside");
     });
     return absent.length === 0 ? free : { ...free, likely: nodesOf(absent, false) };
   }
 
-  private holdOf(rank: number, state: RankState, operation: Operation, receivesFromPeer: number): Hold {
-    const { kind, peer } = operation;
-    const { met, delivered, onTheirWay } = this.matching;
+  private holdOf(state: RankState, operation: Operation): Hold {
+    const { kind, rank, peer } = operation;
     if (kind === "collective") return this.collectiveHold(state, operation);
     const node = kind === "other" ? -1 : peer === anyPeer ? this.wildcardNode(rank, operation.communicator) : peer;
-    const hold = (status: Hold["status"]): Hold => ({ operation, status, node });
-    if (node < 0) return hold("unknown");
-    if (met.has(operation)) return hold("met");
-    if (delivered.has(operation)) return hold(onTheirWay.get(peer)?.has(rank) ? "met" : "done");
+    return { operation, node, status: node < 0 ? "unknown" : this.messageStatus(state, operation) };
+  }
+
+  private messageStatus(state: RankState, { index, kind, peer }: Operation): Hold["status"] {
+    const [found, onTheirWay] = [this.matching.matches[index], this.matching.onTheirWay[index]];
+    if (found !== match.none) return found === match.delivered && onTheirWay === 0 ? "done" : "met";
     // A send may have been buffered, whatever its receiver does.
-    if (kind === "send" || !state.exact || !this.snapshot.ranks[peer]?.exact) return hold("probable");
-    return hold(receivesFromPeer > (onTheirWay.get(rank)?.get(peer) ?? 0) ? "certain" : "probable");
+    if (kind === "send" || peer === anyPeer || !state.exact || !this.snapshot.ranks[peer]?.exact) return "probable";
+    return this.receivesFrom[peer] > onTheirWay ? "certain" : "probable";
   }
 
   private collectiveHold(state: RankState, operation: Operation): Hold {

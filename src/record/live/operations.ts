@@ -7,62 +7,80 @@ import { specialPeer } from "../layout/calls.ts";
 import { communicator, handles, object, objectFlag, objectKind, thread } from "../layout/state.ts";
 import type { CommunicatorIndex } from "./communicators.ts";
 
-const blank = { communicator: -1, peer: unknownPeer, tag: anyTag, bytes: Number.NaN, ordinal: 0 } as const;
+/** What tells one operation of a blocking call from another. */
+type Side = Pick<Operation, "kind" | "peer"> & Partial<Pick<Operation, "tag" | "communicator" | "ordinal">>;
 
 export class Operations {
   /** Requests in the order in which they were posted, then those of `ofCall`. */
   readonly all: Operation[];
   private readonly requestRefs: number[];
-  private byHandle: Map<bigint, Operation[]> | undefined;
+  private readonly firstIndex: number;
   private readonly process: HostProcess;
   private readonly file: HostFile;
   private readonly catalog: Catalog;
   private readonly communicators: CommunicatorIndex;
 
-  constructor(process: HostProcess, catalog: Catalog, communicators: CommunicatorIndex) {
+  constructor(process: HostProcess, catalog: Catalog, communicators: CommunicatorIndex, firstIndex: number) {
     const { file } = process;
     this.process = process;
     this.file = file;
     this.catalog = catalog;
     this.communicators = communicators;
+    this.firstIndex = firstIndex;
     this.requestRefs = process
       .refs(object)
       .filter((ref) => isPending(file, ref))
       .sort((a, b) => (file.u32(a, object.at.serial) - file.u32(b, object.at.serial)) | 0);
-    this.all = this.requestRefs.map((ref) => this.request(ref));
+    this.all = this.requestRefs.map((ref, place) => this.request(ref, firstIndex + place));
   }
 
   /** What the call in a `thread` record is about; nothing if it needs no other rank, or if that cannot be told. */
   ofCall(ref: number, path: number, name: string, role: Role): Operation[] {
     const { does } = role.action;
     if (does === "complete" || does === "peek") return this.requestsOf(ref, role.parameters.includes("requests"));
-    const own = this.ownOperations(ref, path, name, role);
-    this.all.push(...own);
-    return own;
+    return this.sidesOf(ref, name, role).map(({ kind, peer, tag = anyTag, communicator = -1, ordinal = 0 }) => {
+      const [index, { rank }] = [this.firstIndex + this.all.length, this.process.info];
+      const operation = {
+        index,
+        rank,
+        kind,
+        path,
+        blocking: true,
+        communicator,
+        peer,
+        tag,
+        bytes: Number.NaN,
+        ordinal,
+      };
+      this.all.push(operation);
+      return operation;
+    });
   }
 
-  private ownOperations(ref: number, path: number, name: string, role: Role): Operation[] {
+  private sidesOf(ref: number, name: string, role: Role): Side[] {
     const { file, communicators } = this;
     const { action } = role;
-    if (action.does === "finalize") return [{ ...blank, kind: "collective", path, blocking: true }];
+    if (action.does === "finalize") return [{ kind: "collective", peer: unknownPeer }];
     if ("mode" in action && action.mode !== "blocking") return [];
-    const handle = file.exact(ref, thread.at.handle);
-    const held = this.process.refs(communicator).find((one) => file.exact(one, communicator.at.handle) === handle);
-    if (held === undefined || handle === 0n) return [];
-    const common = { ...blank, path, blocking: true, communicator: communicators.of(file, held) };
-    const side = (kind: "send" | "receive", peerAt: number, tagAt: number): Operation[] => {
+    const handle = handleAt(file, ref, thread.at.handle);
+    const held = this.process.refs(communicator).find((one) => handleAt(file, one, communicator.at.handle) === handle);
+    if (held === undefined || handle === 0) return [];
+    const on = communicators.of(file, held);
+    const side = (kind: "send" | "receive", peerAt: number, tagAt: number): Side[] => {
       const peer = file.i32(ref, peerAt);
       if (peer === this.process.info.procNull) return [];
-      return [{ ...common, kind, peer: this.calledPeer(held, peer), tag: this.tag(file.i32(ref, tagAt)) }];
+      return [{ kind, peer: this.calledPeer(held, peer), tag: this.tag(file.i32(ref, tagAt)), communicator: on }];
     };
     const { peer, tag, sendPeer, sendTag } = thread.at;
     if (action.does === "send") return name.includes("Bsend") ? [] : side("send", peer, tag);
     if (action.does === "receive" || action.does === "probe") return side("receive", peer, tag);
     if (action.does === "exchange") return [...side("send", sendPeer, sendTag), ...side("receive", peer, tag)];
     if (!role.collective) return [];
-    const rooted = role.parameters.includes("peer") && !communicators.isInter(common.communicator);
+    const rooted = role.parameters.includes("peer") && !communicators.isInter(on);
     const root = rooted ? this.calledPeer(held, file.i32(ref, peer)) : unknownPeer;
-    return [{ ...common, kind: "collective", peer: root, ordinal: file.u64(held, communicator.at.collectives) + 1 }];
+    return [
+      { kind: "collective", peer: root, communicator: on, ordinal: file.u64(held, communicator.at.collectives) + 1 },
+    ];
   }
 
   private calledPeer(held: number, peer: number): number {
@@ -78,12 +96,14 @@ export class Operations {
     return given === this.process.info.anyTag ? anyTag : given;
   }
 
-  private request(ref: number): Operation {
+  private request(ref: number, index: number): Operation {
     const { file } = this;
     const { at } = object;
     const peer = file.i32(ref, at.peer);
     const kind = kindOf(file.u8(ref, at.kind), file.u8(ref, at.flags));
     return {
+      index,
+      rank: this.process.info.rank,
       kind,
       path: this.catalog.pathId(file, file.u32(ref, at.path)),
       blocking: false,
@@ -98,29 +118,36 @@ export class Operations {
   /** A handle that no request has is MPI_REQUEST_NULL, or a persistent request at rest. */
   private requestsOf(ref: number, many: boolean): Operation[] {
     const { file } = this;
-    if (!this.byHandle) {
-      this.byHandle = new Map();
-      for (const [index, request] of this.requestRefs.entries()) {
-        const handle = file.exact(request, object.at.handle);
-        if (!this.byHandle.get(handle)?.push(this.all[index])) this.byHandle.set(handle, [this.all[index]]);
-      }
-    }
-    const given = many ? this.handlesOf(ref) : [file.exact(ref, thread.at.handle)];
-    return [...new Set(given)].flatMap((handle) => this.byHandle?.get(handle) ?? []);
+    const given = new Set(many ? this.handlesOf(ref) : [handleAt(file, ref, thread.at.handle)]);
+    const awaited: Operation[] = [];
+    this.requestRefs.forEach((request, place) => {
+      if (given.has(handleAt(file, request, object.at.handle))) awaited.push(this.all[place]);
+    });
+    return awaited;
   }
 
-  private handlesOf(ref: number): bigint[] {
+  private handlesOf(ref: number): number[] {
     const { file } = this;
     const list = file.u32(ref, thread.at.handles);
     const width = this.process.info.handleBytes === 4 ? 4 : 8;
     const count = file.u32(ref, thread.at.requestCount);
     if (!file.holds(handles, list)) return [];
     const bytes = file.tail(handles, list, handles.at.values, count * width);
-    if (bytes.length < count * width) return [];
-    return Array.from({ length: count }, (_, index) =>
-      width === 4 ? BigInt(bytes.readUInt32LE(4 * index)) : bytes.readBigUInt64LE(8 * index),
-    );
+    const found: number[] = [];
+    for (let at = 0; bytes.length === count * width && at < bytes.length; at += width) {
+      found.push(handleOf(bytes.readInt32LE(at), width === 4 ? 0 : bytes.readInt32LE(at + 4)));
+    }
+    return found;
   }
+}
+
+/** A handle is a 32-bit number or an address, and the low 52 bits of an address tell it from any other. */
+function handleOf(low: number, high: number): number {
+  return low + (high & 0xfffff) * 2 ** 32;
+}
+
+function handleAt(file: HostFile, ref: number, at: number): number {
+  return handleOf(file.i32(ref, at), file.i32(ref, at + 4));
 }
 
 function isPending(file: HostFile, ref: number): boolean {

@@ -29,6 +29,7 @@ export class RankReader {
   readonly catalog = new Catalog();
   readonly communicators = new CommunicatorIndex(this.catalog);
   readonly traffic = new Traffic(this.catalog, this.communicators);
+  operationCount = 0;
   private readonly roles: (Role | undefined)[] = [];
   private readonly job: Job;
 
@@ -46,8 +47,10 @@ export class RankReader {
     }));
     const alive = isAlive(this.job, process, now);
     const seenUntil = process.timeOf(lastTicks(this.job, process));
-    const reading = { process, alive, seenUntil, operations: new Operations(process, catalog, communicators) };
+    const operations = new Operations(process, catalog, communicators, this.operationCount);
+    const reading = { process, alive, seenUntil, operations };
     const threads = currentThreads(process).map((ref) => this.readThread(reading, ref));
+    this.operationCount += operations.all.length;
     const firstCall = traffic.collectiveCalls.length;
     traffic.add(process);
     const paused = info.pausedTicks > 0 || info.pausedSince > 0;
@@ -63,7 +66,7 @@ export class RankReader {
         (info.flags & processFlag.threadMultiple) !== 0 &&
         !(info.programThreads > 0 && info.programThreads <= threads.length),
       threads,
-      operations: reading.operations.all,
+      operations: operations.all,
       collectives,
       firstCall,
       endCall: traffic.collectiveCalls.length,

@@ -53,6 +53,7 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
   const ages = copies.map(({ copiedAt, seconds }) => (running ? Math.max(0, Date.now() / 1000 - copiedAt) : seconds));
   return {
     ranks,
+    operationCount: reader.operationCount,
     functions: catalog.functionNames.map(describeFunction),
     paths: frames.map((found, path) => ({ function: catalog.functionOf(path), frames: found })),
     communicators: communicators.described,
