@@ -66,3 +66,8 @@ export function siteOf(profile: Profile, path: number): Site {
     regionIndex: found.region,
   };
 }
+
+/** Just the site of something that has one among other figures. */
+export function bareSite({ path, function: name, frames, region, regionIndex }: Site): Site {
+  return { path, function: name, frames, region, regionIndex };
+}

@@ -1,14 +1,17 @@
 import { type Breakdown, breakdownOf, type Selection } from "../analysis/breakdown.ts";
+import { type Digest, digestOf } from "../analysis/compared.ts";
+import { diffOf } from "../analysis/diff.ts";
 import { reportOf } from "../analysis/report.ts";
-import type { Report } from "../analysis/results.ts";
-import type { Run } from "./open.ts";
+import type { Diff, Report, Scaling, ScalingMode } from "../analysis/results.ts";
+import { scalingOf } from "../analysis/scaling.ts";
+import { type OpenOptions, open, type Run } from "./open.ts";
 
 export type * from "../analysis/breakdown.ts";
 export type * from "../analysis/regions.ts";
 export type * from "../analysis/results.ts";
 
 /** Where the time went, the efficiencies, the findings, and the cost of each function, call site and region. */
-export async function report(run: Run): Promise<Report> {
+export function report(run: Run): Report {
   return reportOf(run.profile, null);
 }
 
@@ -19,4 +22,27 @@ export function breakdown<Name extends keyof Breakdown>(
   selection?: Selection,
 ): Pick<Breakdown, Name> {
   return breakdownOf(run.profile, tables, selection);
+}
+
+/** A run given by its path is let go as soon as it is read, so that many large ones fit in memory. */
+async function digest(run: Run | string, options: OpenOptions): Promise<Digest> {
+  const { path, profile } = typeof run === "string" ? await open(run, options) : run;
+  return digestOf(path, profile);
+}
+
+/** What changed from one run to another. `options` are for opening runs that are given by their paths. */
+export async function diff(before: Run | string, after: Run | string, options: OpenOptions = {}): Promise<Diff> {
+  return diffOf(await digest(before, options), await digest(after, options));
+}
+
+export interface ScalingOptions extends OpenOptions {
+  /** `strong` by default. */
+  readonly mode?: ScalingMode;
+}
+
+/** Speed-up and efficiency over the rank counts of some runs, and the calls whose cost grows fastest. */
+export async function scaling(runs: readonly (Run | string)[], options: ScalingOptions = {}): Promise<Scaling> {
+  const digests: Digest[] = [];
+  for (const run of runs) digests.push(await digest(run, options));
+  return scalingOf(digests, options.mode ?? "strong");
 }

@@ -1,6 +1,6 @@
 /** What every kind of finding starts from, and the making of a finding. */
 import type { Profile } from "../../model/profile.ts";
-import { regionName } from "../names.ts";
+import { bareSite, regionName } from "../names.ts";
 import type { Finding, FindingKind, FindingSite, Site, SiteCost } from "../results.ts";
 import type { RankTimes } from "../times.ts";
 import type { TraceSummary } from "../trace/result.ts";
@@ -48,8 +48,8 @@ export function findingOf({ profile }: Facts, draft: Draft): Finding {
   return { kind, seconds, culprits, title: titles[kind], message, evidence, advice, sites, region, regionIndex };
 }
 
-export function inRole(role: string, { path, function: name, frames, region, regionIndex }: Site): FindingSite {
-  return { role, path, function: name, frames, region, regionIndex };
+export function inRole(role: string, site: Site): FindingSite {
+  return { role, ...bareSite(site) };
 }
 
 export function functionAt({ profile }: Facts, site: Site): Profile["functions"][number] {

@@ -1,9 +1,10 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { breakdownTables, defaultTop } from "../../analysis/breakdown.ts";
 import { breakdown, open, parseRanks, report } from "../../index.ts";
 import { screenOf } from "../../terminal/screen.ts";
 import { summaryText, type TableName, tablesText } from "../../terminal/summary.ts";
 import { watched } from "../progress.ts";
+import { jsonText, topOption } from "../results.ts";
 
 const tables: Readonly<Record<TableName, string>> = {
   findings: "every finding in full",
@@ -34,16 +35,11 @@ export function define(command: Command): void {
   command
     .option("--all", "all of these")
     .optionsGroup("Options:")
-    .option("--top <n>", "rows in each table", parseTop, defaultTop)
+    .addOption(topOption(defaultTop))
     .option("--rank <list>", "keep only these ranks, such as 0-3,8, in --ranks, --peers and --sizes")
     .option("--region <name>", "report only on what ran inside this region")
     .option("--json", "print the result as JSON")
     .action(act);
-}
-
-function parseTop(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");
-  return Number(text);
 }
 
 async function act(path: string, options: Options): Promise<void> {
@@ -51,7 +47,7 @@ async function act(path: string, options: Options): Promise<void> {
   const names: TableName[] = asked.length === 0 && options.rank !== undefined ? ["ranks", "peers"] : asked;
   const run = await watched((watch) => open(path, { ...watch, region: options.region }));
   const ranks = options.rank === undefined ? undefined : parseRanks(options.rank, run.profile.run.ranks);
-  const result = await report(run);
+  const result = report(run);
   const { top } = options;
   const more = breakdown(
     run,
@@ -59,7 +55,7 @@ async function act(path: string, options: Options): Promise<void> {
     { top, ranks },
   );
   const screen = screenOf(process.stdout);
-  if (options.json) process.stdout.write(`${JSON.stringify({ ...result, ...more }, null, 2)}\n`);
+  if (options.json) process.stdout.write(jsonText({ ...result, ...more }));
   else if (names.length === 0) process.stdout.write(summaryText(screen, result, path));
   else process.stdout.write(tablesText(screen, result, path, { names, breakdown: more, top }));
 }

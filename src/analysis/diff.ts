@@ -1,0 +1,155 @@
+/** What changed from one run to another, by function, call path and region. */
+import type { Note } from "../model/profile.ts";
+import { comparisonNotes, type Digest } from "./compared.ts";
+import { matchPaths } from "./matching.ts";
+import { bareSite, nameSite } from "./names.ts";
+import type { Change, Cost, CostChange, Diff, PathChange, TimeSplit } from "./results.ts";
+import { formatSeconds, formatShare, formatSigned } from "./units.ts";
+
+/** Of the mean rank. */
+interface Figures {
+  readonly seconds: number | null;
+  readonly waitSeconds: number | null;
+  readonly count: number | null;
+  readonly bytes: number | null;
+}
+
+const absent: Figures = { seconds: 0, waitSeconds: 0, count: 0, bytes: 0 };
+
+function changeOf(before: number | null, after: number | null): Change {
+  const change = before === null || after === null ? null : after - before;
+  return { before, after, change, relative: change !== null && before ? change / before : null };
+}
+
+function costChange(name: string, before: Figures | undefined, after: Figures | undefined): CostChange {
+  const of = (figure: keyof Figures): Change => changeOf((before ?? absent)[figure], (after ?? absent)[figure]);
+  const presence = before && after ? "both" : after ? "added" : "removed";
+  return {
+    name,
+    presence,
+    seconds: of("seconds"),
+    waitSeconds: of("waitSeconds"),
+    count: of("count"),
+    bytes: of("bytes"),
+  };
+}
+
+function times(value: number | null, factor: number): number | null {
+  return value === null ? null : value * factor;
+}
+
+function figuresOf(cost: Cost, { ranks }: Digest): Figures {
+  return {
+    seconds: times(cost.totalSeconds, 1 / ranks),
+    waitSeconds: times(cost.totalWaitSeconds, 1 / ranks),
+    count: times(cost.count, 1 / ranks),
+    bytes: times(cost.sentBytes || cost.receivedBytes, 1 / ranks),
+  };
+}
+
+function largestFirst<Row extends CostChange>(rows: Row[]): Row[] {
+  return rows.sort((a, b) => Math.abs(b.seconds.change ?? 0) - Math.abs(a.seconds.change ?? 0));
+}
+
+function changesByName(before: Map<string, Figures>, after: Map<string, Figures>): CostChange[] {
+  const names = new Set([...after.keys(), ...before.keys()]);
+  return largestFirst([...names].map((name) => costChange(name, before.get(name), after.get(name))));
+}
+
+function functionFigures(digest: Digest): Map<string, Figures> {
+  return new Map(digest.functions.map((cost) => [cost.function, figuresOf(cost, digest)]));
+}
+
+function regionFigures({ regions, ranks }: Digest): Map<string, Figures> {
+  const names = new Map<number, string>();
+  return new Map(
+    regions.map((cost) => {
+      const name = cost.parent < 0 ? cost.name : `${names.get(cost.parent)} / ${cost.name}`;
+      names.set(cost.region, name);
+      const entered = cost.ranks / ranks;
+      const figures = {
+        seconds: times(cost.seconds?.mean ?? null, entered),
+        waitSeconds: times(cost.waitSeconds, entered),
+        count: times(cost.count, 1 / ranks),
+        bytes: times(cost.totalSentBytes, 1 / ranks),
+      };
+      return [name, figures];
+    }),
+  );
+}
+
+function pathChanges(before: Digest, after: Digest): PathChange[] | null {
+  if (!before.paths || !after.paths) return null;
+  const pairs = matchPaths(before.paths, after.paths);
+  const matched = new Set(pairs.values());
+  const kept = after.paths.map((path) => {
+    const earlier = pairs.get(path);
+    const change = costChange(path.function, earlier && figuresOf(earlier, before), figuresOf(path, after));
+    return { ...change, site: bareSite(path) };
+  });
+  const removed = before.paths
+    .filter((path) => !matched.has(path))
+    .map((path) => ({ ...costChange(path.function, figuresOf(path, before), undefined), site: bareSite(path) }));
+  return largestFirst([...kept, ...removed]);
+}
+
+function diffNotes(before: Digest, after: Digest, paths: readonly PathChange[] | null): Note[] {
+  const notes = comparisonNotes([before, after]);
+  const [from, to] = [before.summary.run.ranks, after.summary.run.ranks];
+  if (from !== to) {
+    const message = `The runs have ${from} and ${to} ranks. Figures are per rank; \`rankscope scaling\` compares sizes.`;
+    notes.push({ kind: "different-ranks", message });
+  }
+  const unrelated =
+    paths && paths.length > 0 && paths.filter(({ presence }) => presence === "both").length < paths.length / 4;
+  if (unrelated && !notes.some(({ kind }) => kind === "different-programs")) {
+    notes.push({ kind: "different-programs", message: "Few call paths match: these may be different programs." });
+  }
+  return notes;
+}
+
+export function diffOf(before: Digest, after: Digest): Diff {
+  const of = (figure: keyof Omit<TimeSplit, "mpiShare">): Change =>
+    changeOf(before.summary.time[figure], after.summary.time[figure]);
+  const paths = pathChanges(before, after);
+  const changes = {
+    wallSeconds: of("wallSeconds"),
+    computeSeconds: of("computeSeconds"),
+    mpiSeconds: of("mpiSeconds"),
+    waitSeconds: of("waitSeconds"),
+    functions: changesByName(functionFigures(before), functionFigures(after)),
+    paths,
+    regions:
+      before.regions.length + after.regions.length > 0
+        ? changesByName(regionFigures(before), regionFigures(after))
+        : null,
+  };
+  const whole = [before, after].every(({ summary }) => summary.run.status === "complete");
+  return {
+    before: before.summary,
+    after: after.summary,
+    notes: diffNotes(before, after, paths),
+    verdict: whole ? verdictOf(changes) : "The wall times do not compare, since not both runs are complete.",
+    ...changes,
+  };
+}
+
+/** Two runs of the same thing differ by about this much. */
+const noise = 0.02;
+
+function verdictOf(diff: Omit<Diff, "before" | "after" | "notes" | "verdict">): string {
+  const { before, after, change, relative } = diff.wallSeconds;
+  if (change === null || relative === null) return "The wall times cannot be compared.";
+  const from = `from ${formatSeconds(before)} to ${formatSeconds(after)}`;
+  if (Math.abs(relative) < noise) return `The wall time is about the same: ${from}.`;
+  const wall = `The second run takes ${formatShare(Math.abs(relative))} ${change > 0 ? "more" : "less"} time, ${from}`;
+  const along = (part: Change): number => (part.change ?? 0) * Math.sign(change);
+  const most = (part: Change, where: string): string =>
+    along(part) > 0 ? `${wall}; most of all ${where} (${formatSigned(part.change, formatSeconds)}).` : `${wall}.`;
+  if (along(diff.computeSeconds) >= along(diff.mpiSeconds)) return most(diff.computeSeconds, "in computing");
+  const path = diff.paths?.find(({ seconds }) => along(seconds) > 0);
+  const chief = path ?? diff.functions.find(({ seconds }) => along(seconds) > 0);
+  if (!chief) return `${wall}.`;
+  const waiting = along(chief.waitSeconds) > along(chief.seconds) / 2 ? "waiting " : "";
+  return most(chief.seconds, `${waiting}in ${path ? nameSite(path.site) : chief.name}`);
+}

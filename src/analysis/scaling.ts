@@ -1,0 +1,127 @@
+/** How a program's time changes with its number of ranks, and which calls keep it from scaling. */
+import { RankscopeError } from "../model/error.ts";
+import type { Note } from "../model/profile.ts";
+import { comparisonNotes, type Digest } from "./compared.ts";
+import { matchPaths } from "./matching.ts";
+import { bareSite, nameSite } from "./names.ts";
+import type { Cost, Growth, Scaling, ScalingMode, ScalingPoint, Site } from "./results.ts";
+import { meanOf, sumOf } from "./spread.ts";
+import { counted, formatRatio, formatShare } from "./units.ts";
+
+interface Size {
+  readonly ranks: number;
+  readonly digest: Digest;
+  readonly repeats: number;
+}
+
+/** One run for each rank count, ascending: of the complete ones if there are any, that of median wall time. */
+function sizesOf(digests: readonly Digest[]): Size[] {
+  const counts = [...new Set(digests.map(({ summary }) => summary.run.ranks))].sort((a, b) => a - b);
+  return counts.map((ranks) => {
+    const all = digests.filter(({ summary }) => summary.run.ranks === ranks);
+    const complete = all.filter(({ summary }) => summary.run.status === "complete");
+    const usable = complete.length > 0 ? complete : all;
+    usable.sort((a, b) => (a.summary.time.wallSeconds ?? 0) - (b.summary.time.wallSeconds ?? 0));
+    return { ranks, digest: usable[(usable.length - 1) >> 1], repeats: usable.length };
+  });
+}
+
+/** The time of the whole work, which an unfinished run does not give. */
+function wallOf({ digest: { summary } }: Size): number | null {
+  return summary.run.status === "complete" ? summary.time.wallSeconds || null : null;
+}
+
+function pointOf(size: Size, base: Size, mode: ScalingMode): ScalingPoint {
+  const [wall, baseWall] = [wallOf(size), wallOf(base)];
+  const idealSpeedup = size.ranks / base.ranks;
+  const speedup = wall && baseWall ? (baseWall / wall) * (mode === "weak" ? idealSpeedup : 1) : null;
+  const scalingEfficiency = speedup === null ? null : speedup / idealSpeedup;
+  return { ...size.digest.summary, ranks: size.ranks, repeats: size.repeats, speedup, idealSpeedup, scalingEfficiency };
+}
+
+/** The slope of a straight line through log seconds over log ranks. One rank has nobody to talk to, and is left out. */
+function exponentOf(sizes: readonly Size[], seconds: readonly number[]): number | null {
+  const points = sizes.flatMap((size, at) =>
+    seconds[at] > 0 && size.ranks > 1 && wallOf(size) ? { x: Math.log(size.ranks), y: Math.log(seconds[at]) } : [],
+  );
+  if (points.length < 2) return null;
+  const centre = meanOf(points.map(({ x }) => x));
+  return sumOf(points, ({ x, y }) => (x - centre) * y) / sumOf(points, ({ x }) => (x - centre) ** 2);
+}
+
+class Growths {
+  private readonly sizes: readonly Size[];
+  private readonly mode: ScalingMode;
+  readonly base: Size;
+  readonly last: Size;
+
+  constructor(sizes: readonly Size[], mode: ScalingMode) {
+    this.sizes = sizes;
+    this.mode = mode;
+    this.base = sizes.find(wallOf) ?? sizes[0];
+    this.last = sizes.findLast(wallOf) ?? sizes[sizes.length - 1];
+  }
+
+  ofFunctions(): Growth[] {
+    const byName = this.sizes.map(({ digest }) => new Map(digest.functions.map((cost) => [cost.function, cost])));
+    const growthOf = ({ function: name }: { function: string }): Growth =>
+      this.growth(name, null, (at) => byName[at].get(name));
+    return this.last.digest.functions.map(growthOf).sort(largestExcessFirst);
+  }
+
+  ofPaths(): Growth[] | null {
+    const latest = this.last.digest.paths;
+    if (!latest || this.sizes.some(({ digest }) => !digest.paths)) return null;
+    const pairs = this.sizes.map(({ digest }) => matchPaths(digest.paths ?? [], latest));
+    return latest
+      .map((path) => this.growth(path.function, bareSite(path), (at) => pairs[at].get(path)))
+      .sort(largestExcessFirst);
+  }
+
+  private growth(name: string, site: Site | null, costAt: (at: number) => Cost | undefined): Growth {
+    const { sizes, base, last } = this;
+    const seconds = sizes.map(({ digest }, at) => (costAt(at)?.totalSeconds ?? 0) / digest.ranks);
+    const perfect = seconds[sizes.indexOf(base)] * (this.mode === "weak" ? 1 : base.ranks / last.ranks);
+    const excessSeconds = seconds[sizes.indexOf(last)] - perfect;
+    return { function: name, site, seconds, excessSeconds, exponent: exponentOf(sizes, seconds) };
+  }
+}
+
+function largestExcessFirst(a: Growth, b: Growth): number {
+  return b.excessSeconds - a.excessSeconds;
+}
+
+export function scalingOf(digests: readonly Digest[], mode: ScalingMode): Scaling {
+  if (digests.length === 0) throw new RankscopeError("There are no runs to compare.");
+  const sizes = sizesOf(digests);
+  const growths = new Growths(sizes, mode);
+  const { base, last } = growths;
+  const points = sizes.map((size) => pointOf(size, base, mode));
+  const comparable = base !== last;
+  const [functions, paths] = comparable ? [growths.ofFunctions(), growths.ofPaths()] : [[], null];
+  const notes: Note[] = comparisonNotes(digests);
+  if (sizes.length === 1) {
+    const message = `Scaling needs runs on at least two rank counts, and here there is only ${base.ranks}. \`rankscope diff\` compares runs of one size.`;
+    notes.unshift({ kind: "one-rank-count", message });
+  }
+  const [from, to] = [points[sizes.indexOf(base)], points[sizes.indexOf(last)]];
+  return { mode, notes, verdict: verdictOf(mode, from, to, (paths ?? functions).at(0)), points, functions, paths };
+}
+
+/** Above this efficiency there is nothing to explain. */
+const goodEfficiency = 0.9;
+
+function verdictOf(mode: ScalingMode, from: ScalingPoint, to: ScalingPoint, chief: Growth | undefined): string {
+  const { speedup, idealSpeedup, scalingEfficiency } = to;
+  if (from === to || scalingEfficiency === null) return "There are no complete runs on two rank counts to compare.";
+  const span = `From ${from.ranks} to ${counted(to.ranks, "rank")}`;
+  const gain = mode === "weak" ? "work done per second" : "speed";
+  const outcome = `${span}, ${gain} is ${formatRatio(speedup)} of an ideal ${formatRatio(idealSpeedup)}: ${mode} scaling efficiency is ${formatShare(scalingEfficiency)}`;
+  if (scalingEfficiency >= goodEfficiency) return `${outcome}.`;
+  const excess = (figure: "computeSeconds" | "mpiSeconds"): number =>
+    (to.time[figure] ?? 0) - (from.time[figure] ?? 0) / (mode === "weak" ? 1 : idealSpeedup);
+  if (!chief || excess("computeSeconds") > excess("mpiSeconds")) {
+    return `${outcome}; most of the loss is outside MPI, in computing that ${mode === "weak" ? "grows" : "does not shrink"}.`;
+  }
+  return `${outcome}; most of the loss is in MPI, first of all in ${chief.site ? nameSite(chief.site) : chief.function}.`;
+}

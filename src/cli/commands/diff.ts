@@ -1,0 +1,47 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { formatShare } from "../../analysis/units.ts";
+import { type Diff, diff, RankscopeError } from "../../index.ts";
+import { diffText } from "../../terminal/diff.ts";
+import { screenOf } from "../../terminal/screen.ts";
+import { watched } from "../progress.ts";
+import { jsonText, topOption } from "../results.ts";
+
+interface Options {
+  readonly top: number;
+  readonly region?: string;
+  readonly failAbove?: number;
+  readonly json?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .description("show what changed from one run to another")
+    .argument("<before>", "a run folder, a packed run or another tool's profile")
+    .argument("<after>", "the run to hold against it")
+    .option("--fail-above <percent>", "exit with 1 if the wall time grew by more than this", parsePercent)
+    .addOption(topOption(8))
+    .option("--region <name>", "compare only what ran inside this region")
+    .option("--json", "print the result as JSON")
+    .action(act);
+}
+
+function parsePercent(text: string): number {
+  if (!/^(\d+\.?\d*|\.\d+)%?$/.test(text)) throw new InvalidArgumentError("Give a percentage, such as 5 or 2.5.");
+  return Number.parseFloat(text);
+}
+
+async function act(before: string, after: string, options: Options): Promise<void> {
+  const result = await watched((watch) => diff(before, after, { ...watch, region: options.region }));
+  process.stdout.write(options.json ? jsonText(result) : diffText(screenOf(process.stdout), result, options.top));
+  if (options.failAbove !== undefined) judge(result, options.failAbove);
+}
+
+/** A run that crashed early is short, and must not pass for a fast one. */
+function judge({ before, after, wallSeconds: { relative } }: Diff, percent: number): void {
+  if (relative === null || before.run.status !== "complete" || after.run.status !== "complete") {
+    throw new RankscopeError("--fail-above needs two complete runs with a wall time.");
+  }
+  if (100 * relative <= percent) return;
+  process.stderr.write(`rankscope: the wall time grew by ${formatShare(relative)}, above the ${percent}% allowed.\n`);
+  process.exitCode = 1;
+}
