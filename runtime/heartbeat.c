@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "runtime.h"
+#include "store.h"
 
 static uint64_t cpu_at_start;
 static int threads_before_init, threads_of_mpi = -1;
@@ -49,13 +49,20 @@ void rs_start_resources(void) {
   rs_process->program_threads = threads_before_init;
 }
 
+/* Init returns only once all ranks have entered it. A session waits for nobody, so its ranks get a while longer. */
+static bool has_everybody_come(void) {
+  return rs_process->init_left && (rs_now() - rs_process->init_left) * rs_process->seconds_per_tick > 2;
+}
+
 static void *keep_beating(void *nothing) {
   for (;;) {
-    nanosleep(&(struct timespec){0, RS_PROCESS_HEARTBEAT_MILLISECONDS * 1000000}, NULL);
+    rs_attend_meeting(RS_PROCESS_HEARTBEAT_MILLISECONDS);
+    if (has_everybody_come()) rs_end_meeting();
     if (__atomic_load_n(&rs_process->state, __ATOMIC_ACQUIRE) == RS_STATE_FINISHED) break;
     rs_beat();
-    rs_store_copy_if_due();
+    rs_copy_if_due();
   }
+  rs_end_meeting();
   __atomic_store_n(&beating, false, __ATOMIC_RELEASE);
   return nothing;
 }
@@ -75,5 +82,6 @@ void rs_heartbeat_start(void) {
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   if (!pthread_create(&thread, NULL, keep_beating, NULL)) pthread_detach(thread);
+  else rs_end_meeting();
   pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

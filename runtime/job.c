@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runtime.h"
+#include "store.h"
 
 static int first_number(const char *const *names) {
   for (; *names; names++)
@@ -50,46 +50,73 @@ static uint64_t hydra_launch(void) {
   if (file >= 0) close(file);
   for (const char *word = words; word < words + length; word += strlen(word) + 1) {
     const char *value = word + strlen(word) + 1;
-    if (!strcmp(word, "--control-port") || !strcmp(word, "--upstream-port")) return hash_text(1, value);
+    if (!strcmp(word, "--control-port")) return hash_text(1, value);
   }
   return 0;
 }
 
-/* 0 where the launcher gives nothing that tells two of its jobs apart. */
+/* 0 where the launcher gives nothing that tells two of its jobs apart. A launcher's ranks inherit the variables of the
+ * batch system around it, so those come last. */
 static uint64_t launch_identity(void) {
+  if (getenv("I_MPI_HYDRA_UUID")) return hash_text(1, getenv("I_MPI_HYDRA_UUID"));
+  bool speaks_pmi = getenv("PMI_FD") || getenv("PMI_PORT");
+  uint64_t hydra = speaks_pmi ? hydra_launch() : 0;
+  if (hydra) return hydra;
   if (getenv("PMIX_NAMESPACE"))
     return hash_text(hash_text(1, getenv("PMIX_NAMESPACE")), getenv("OMPI_MCA_orte_precondition_transports"));
-  uint64_t hydra = getenv("PMI_FD") || getenv("PMI_PORT") ? hydra_launch() : 0;
-  if (hydra) return hydra;
   if (getenv("PALS_APID")) return hash_text(1, getenv("PALS_APID"));
   if (getenv("FLUX_JOB_ID")) return hash_text(1, getenv("FLUX_JOB_ID"));
   if (getenv("SLURM_STEP_ID")) return hash_text(hash_text(1, getenv("SLURM_JOB_ID")), getenv("SLURM_STEP_ID"));
-  if (getenv("PMI_FD") || getenv("PMI_PORT")) return 0;
-  return rs_mix(hash_text(getpid(), rs_host_name()), rs_nanoseconds(CLOCK_REALTIME));
+  return speaks_pmi ? 0 : rs_mix(hash_text(getpid(), rs_host_name()), rs_nanoseconds(CLOCK_REALTIME));
 }
 
-static bool make_folder(const char *path) { return !mkdir(path, 0777) || errno == EEXIST; }
+/* A client of a network file system can answer the first question from its cache, but never the second. */
+static bool make_folder(const char *path) { return !access(path, F_OK) || !mkdir(path, 0777) || errno == EEXIST; }
 
-/* Jobs with the same identity follow each other, so a rank belongs to the first in which its number is still free. */
+/* Whether this host's file shows that a process with our rank has been through Init, as where a rank is a script that
+ * runs two programs. That one cannot be of our job, whose Init is still waiting for us. */
+static bool rank_has_run_here(const char *folder) {
+  char path[PATH_MAX + 160];
+  snprintf(path, sizeof path, "%s/%s.host", folder, rs_host_name());
+  int file = open(path, O_RDONLY | O_CLOEXEC), rank = rs_launcher_rank();
+  if (file < 0) return false;
+  struct {
+    rs_chunk_record chunk;
+    rs_process_record process;
+  } start;
+  bool found = false;
+  for (off_t at = RS_FILE_ALIGNMENT; !found && pread(file, &start, sizeof start, at) == sizeof start;) {
+    bool is_chunk = start.chunk.magic == RS_FILE_CHUNK_MAGIC && start.chunk.bytes;
+    found = is_chunk && !start.chunk.ordinal && start.process.size && rank >= 0 && start.process.launcher_rank == rank;
+    at += is_chunk ? start.chunk.bytes : RS_FILE_ALIGNMENT;
+  }
+  close(file);
+  return found;
+}
+
+/* Where jobs with one identity may run on different hosts, each rank must leave a mark that all hosts see. */
 static bool claim_rank(const char *folder) {
   char path[PATH_MAX + 32];
   snprintf(path, sizeof path, "%s/.rank%d", folder, rs_launcher_rank());
   return !symlink("taken", path) || errno != EEXIST;
 }
 
+/* Jobs with the same identity follow each other, so a rank belongs to the first in which its number is still free. */
 const char *rs_job_folder(void) {
   static char folder[PATH_MAX];
   if (*folder) return folder;
   const char *run = getenv("RANKSCOPE_OUTPUT");
   uint64_t identity = launch_identity();
+  /* Hydra's spawned children have their parent's proxy. */
   bool ambiguous = !identity || getenv("PMI_SPAWNED");
+  if (ambiguous) identity = rs_mix(identity, rs_launcher_size());
   char path[PATH_MAX];
   if (strlen(run) > PATH_MAX - 256) return errno = ENAMETOOLONG, NULL;
   snprintf(path, sizeof path, "%s/jobs", run);
   if (!make_folder(run) || !make_folder(path)) return NULL;
-  for (uint64_t generation = ambiguous;; generation++) {
+  for (uint64_t generation = 0;; generation++) {
     snprintf(path, sizeof path, "%s/jobs/%010llx", run, (unsigned long long)(rs_mix(identity, generation) >> 24));
     if (!make_folder(path)) return NULL;
-    if (!ambiguous || claim_rank(path)) return strcpy(folder, path);
+    if (ambiguous ? claim_rank(path) : !rank_has_run_here(path)) return strcpy(folder, path);
   }
 }

@@ -226,6 +226,7 @@ void rs_before_finalize(void) {
   rs_pvars_finish();
   rs_trace_finish();
   rs_stop_communicating();
+  rs_store_finalizing();
 }
 
 void rs_after_finalize(void) {

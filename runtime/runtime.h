@@ -114,7 +114,7 @@ void rs_count_early(unsigned id, uint64_t nanoseconds);
 /* The group of all ranks of the job. */
 extern MPI_Group rs_world_group;
 
-/* ---- job.c, store.c, heartbeat.c: where records live ---- */
+/* ---- job.c, store.c, staging.c, heartbeat.c: where records live ---- */
 
 /* The folder of this MPI job inside the run folder, made if need be; NULL with errno if that fails. */
 const char *rs_job_folder(void);
@@ -130,9 +130,9 @@ const char *rs_store_path(void);
 /* Opens the host's file and sets `rs_header` and `rs_process`, or says why it cannot. */
 bool rs_store_open(void);
 void rs_store_initialised(void);
+void rs_store_finalizing(void);
 /* The process is done with MPI, or (`urgent`) is about to end the whole job. */
 void rs_store_leave(bool urgent);
-void rs_store_copy_if_due(void);
 /* A zeroed record. Holding the lock, fill it and then call `rs_commit`, which lets readers see it. When the file cannot
  * grow, the record is private and its ref 0. Only a record above 32 KiB may be NULL. */
 void *rs_record(unsigned kind, size_t bytes, rs_ref *ref);

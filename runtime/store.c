@@ -1,33 +1,28 @@
 /* The counters are the file: records live in a shared mapping, so they outlast the process however it ends.
  *
- * Where the run folder cannot safely be mapped, the file is a nameless one in host memory, and is copied out. */
+ * Where the run folder cannot safely be mapped, the file is a nameless one in memory, which staging.c copies out. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "runtime.h"
+#include "store.h"
 
 enum { LEAST_CHUNK = 16 << 10, MOST_CHUNK = 1 << 20, CACHE_LINE = 64 };
-/* Bytes of a staged file that are locked: by the rank that is copying, and by all that are still in MPI. */
-enum { COPYING, STAYING };
-#define SECOND 1000000000ull
 
 rs_header_record *rs_header;
 
 static int file = -1;
 static struct stat identity;
-static char segment[96], path[PATH_MAX];
+static char path[PATH_MAX];
 static rs_chunk_record *chunk;
 static uint64_t chunk_offset, mapped_bytes;
 static uint32_t chunk_end;
@@ -42,16 +37,16 @@ void rs_warn_once(const char *what, int error) {
 }
 
 /* A program may close descriptors that it does not own, and then open its own files under their numbers. */
-static bool file_is_ours(void) {
+int rs_store_file(void) {
   struct stat now;
-  errno = EBADF;
-  return !fstat(file, &now) && now.st_dev == identity.st_dev && now.st_ino == identity.st_ino;
+  if (!fstat(file, &now) && now.st_dev == identity.st_dev && now.st_ino == identity.st_ino) return file;
+  return errno = EBADF, -1;
 }
 
 /* Reserves the space first, so that a full disk is an error here and not a SIGBUS later. */
 static void *map_range(uint64_t offset, size_t bytes) {
   struct rlimit most;
-  if (!file_is_ours()) return NULL;
+  if (rs_store_file() < 0) return NULL;
   /* Passing this limit would bring SIGXFSZ. Refs reach 32 GiB. */
   if ((!getrlimit(RLIMIT_FSIZE, &most) && offset + bytes > most.rlim_cur) || offset + bytes > 8ull << 32)
     return errno = EFBIG, NULL;
@@ -141,24 +136,6 @@ static bool adopt(int descriptor) {
   return false;
 }
 
-static int lock_byte(int command, short type, off_t byte) {
-  struct flock lock = {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
-  return fcntl(file, command, &lock) ? -1 : lock.l_type;
-}
-
-/* The ranks of a host meet under this name while they are in Init. After that it is removed, and the memory goes when
- * the last of them does. */
-static int open_segment(const char *folder) {
-  snprintf(segment, sizeof segment, "/dev/shm/rankscope-%u-%016llx", (unsigned)geteuid(),
-           (unsigned long long)rs_hash(rs_hash(0, folder, strlen(folder)), rs_host_name(), strlen(rs_host_name())));
-  int descriptor = open(segment, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-  struct stat facts;
-  if (descriptor >= 0 && !fstat(descriptor, &facts) && facts.st_uid == geteuid() && !(facts.st_mode & 077))
-    return descriptor;
-  if (descriptor >= 0) close(descriptor);
-  return memfd_create("rankscope", MFD_CLOEXEC);
-}
-
 static bool open_file(void) {
   const char *folder = rs_job_folder();
   if (!folder) return false;
@@ -168,18 +145,13 @@ static bool open_file(void) {
     if (errno != ENODEV) return false;
     unlink(path);
   }
-  if (!adopt(open_segment(folder))) return false;
-  /* A rank that came too late to meet the others has its own file, and must not replace theirs. */
-  snprintf(path, sizeof path, "%s/%s.%llx.host", folder, rs_host_name(), (unsigned long long)identity.st_ino);
-  rs_header->staged = 1;
-  lock_byte(F_SETLK, F_RDLCK, STAYING);
-  return true;
+  return adopt(rs_meet(rs_hash(0, path, strlen(path)))) && rs_staging_start(folder, path, sizeof path);
 }
 
 bool rs_store_open(void) {
   if (!open_file() || !add_chunk(sizeof *rs_process)) {
     rs_warn_once("cannot write the profile, so nothing is recorded", errno);
-    if (*segment) unlink(segment);
+    rs_end_meeting();
     return false;
   }
   rs_process_record *process = append(RS_KIND_PROCESS, sizeof *process, NULL);
@@ -189,65 +161,4 @@ bool rs_store_open(void) {
   rs_process = process;
   __atomic_add_fetch(&rs_header->attached, 1, __ATOMIC_ACQ_REL);
   return true;
-}
-
-/* ---- Copying out ---- */
-
-static bool write_copy(const char *temporary) {
-  int copy = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
-  if (copy < 0) return false;
-  off_t at = 0;
-  ssize_t sent;
-  while ((sent = sendfile(copy, file, &at, 1 << 30)) > 0 || (sent < 0 && errno == EINTR)) continue;
-  int error = errno;
-  bool closed = !close(copy);
-  if (sent < 0) errno = error;
-  return closed && sent == 0;
-}
-
-/* The file lock keeps out other ranks, and the mutex this rank's other thread. */
-static void copy_out(bool only_if_due) {
-  static pthread_mutex_t copying = PTHREAD_MUTEX_INITIALIZER;
-  pthread_mutex_lock(&copying);
-  if (file_is_ours() && lock_byte(only_if_due ? F_SETLK : F_SETLKW, F_WRLCK, COPYING) >= 0) {
-    uint64_t now = rs_nanoseconds(CLOCK_MONOTONIC);
-    if (!only_if_due || now >= rs_header->copy_due) {
-      uint64_t interval = rs_header->copy_interval ? rs_header->copy_interval * 5 / 4 : SECOND;
-      rs_header->copy_interval = interval < 60 * SECOND ? interval : 60 * SECOND;
-      rs_header->copy_due = now + rs_header->copy_interval - RS_PROCESS_HEARTBEAT_MILLISECONDS * 1000000;
-      rs_header->copied_at = rs_nanoseconds(CLOCK_REALTIME);
-      char temporary[PATH_MAX + 8];
-      snprintf(temporary, sizeof temporary, "%s.part", path);
-      if (!write_copy(temporary) || rename(temporary, path)) {
-        rs_warn_once("cannot copy the profile to the run folder", errno);
-        unlink(temporary);
-      }
-    }
-    lock_byte(F_SETLK, F_UNLCK, COPYING);
-  }
-  pthread_mutex_unlock(&copying);
-}
-
-void rs_store_copy_if_due(void) {
-  if (rs_header->staged && rs_nanoseconds(CLOCK_MONOTONIC) >= rs_header->copy_due) copy_out(true);
-}
-
-void rs_store_initialised(void) {
-  uint32_t initialised = __atomic_add_fetch(&rs_header->initialised, 1, __ATOMIC_ACQ_REL);
-  if (!rs_header->staged || initialised != __atomic_load_n(&rs_header->attached, __ATOMIC_ACQUIRE)) return;
-  unlink(segment);
-  copy_out(false);
-}
-
-void rs_store_leave(bool urgent) {
-  struct stat now;
-  if (!file_is_ours()) return;
-  if (!rs_header->staged) {
-    if (!fstat(file, &now) && !now.st_nlink) rs_warn_once("the profile is lost, since its folder was removed", ENOENT);
-    return;
-  }
-  /* The last to leave makes the copy. Until then, those that stay make one soon. */
-  rs_header->copy_due = 0;
-  lock_byte(F_SETLK, F_UNLCK, STAYING);
-  if (urgent || lock_byte(F_GETLK, F_WRLCK, STAYING) == F_UNLCK) copy_out(false);
 }

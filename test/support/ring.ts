@@ -32,7 +32,7 @@ export async function jobsOf(folder: string) {
 }
 
 export const eventually = <T>(check: () => T | Promise<T>): Promise<T> =>
-  vi.waitFor(check, { timeout: 90_000, interval: 50 });
+  vi.waitFor(check, { timeout: 60_000, interval: 50 });
 
 /** Waits until a command has printed `times` matches of the pattern, and gives their first groups. */
 export function printed(job: Started, pattern: RegExp, times = 1): Promise<string[]> {

@@ -27,7 +27,7 @@ export const header = struct("header", {
   attached: "u32",
   initialised: "u32",
   onlineCpus: "u32",
-  /** 1 when the counters live in host memory and this file is a copy. */
+  /** Not 0 when the counters live in host memory and this file is a copy. */
   staged: "u32",
   /** Staged only, in nanoseconds: when this copy was made (since 1970) and how long until the next. */
   copiedAt: "u64",
