@@ -6,7 +6,7 @@ export type {
   RootCause,
   Stretch,
   TraceSummary,
-  WaitKind,
 } from "../analysis/trace/result.ts";
+export type { WaitKind } from "../model/playback.ts";
 export type { Timeline } from "../model/timeline.ts";
 export * from "../model/trace.ts";

@@ -103,6 +103,13 @@ export interface TraceCommunicator {
   readonly remoteMembers: readonly RankRange[];
 }
 
+/** The world ranks in both groups, in communicator order. */
+export function* membersOf({ members, remoteMembers }: TraceCommunicator): Generator<number> {
+  for (const { first, count, stride } of [...members, ...remoteMembers]) {
+    for (let at = 0; at < count; at++) yield first + at * stride;
+  }
+}
+
 export interface TraceClock {
   /**
    * `shared`: one host. `measured`: offsets at Init and Finalize, so drift is corrected. `initial`: the offset at Init

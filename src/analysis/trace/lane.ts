@@ -1,15 +1,14 @@
 /** One thread of a trace while it is played. */
-import { type EventCursor, none, type Part, type TraceEvent, type TraceThread } from "../../model/trace.ts";
+import type { MatchedMessage, PlayedCall } from "../../model/playback.ts";
+import { type EventCursor, none, type Part, type TraceThread } from "../../model/trace.ts";
 
 /** A message, made by whichever comes first of its send and its receive. Lanes are `none` until their side has come. */
-export class Message {
-  /** From 1, in order of sending. */
+export class Message implements MatchedMessage {
   id = 0;
   sender = none;
   sentAt = 0;
   sentIdeal = 0;
   sendPath = none;
-  bytes = 0;
   /** Even an ideal network holds its sender until the receive is posted. */
   rendezvous = false;
   receiver = none;
@@ -27,6 +26,7 @@ export class Message {
 export class Meeting {
   arrived = 0;
   left = 0;
+  firstAt = 0;
   latest = none;
   latestAt = 0;
   latestIdeal = 0;
@@ -59,7 +59,7 @@ export interface Attendance {
 export type Link = Message | Attendance | null;
 
 /** An event with corrected times and with what the other threads tell about it. */
-export class PlayedEvent implements TraceEvent {
+export class PlayedEvent implements PlayedCall {
   kind = 0;
   start = 0;
   end = 0;
@@ -69,15 +69,30 @@ export class PlayedEvent implements TraceEvent {
   partCount = 0;
   /** For each part, its message or collective. */
   readonly links: Link[] = [];
-  /** Calls, and the time inside them: 1 and all of it, but for a run of polls. */
   count = 1;
   seconds = 0;
   waitSeconds = 0;
-  /** These four hold if it waited: an index into `waitKinds`, the lane waited for, when that came, and for what. */
   waitKind = 0;
   partner = none;
+  /** If it waited: when the partner came, and for what. */
   partnerAt = 0;
   cause: Link = null;
+
+  messageAt(part: number): Message | null {
+    const link = this.links[part];
+    return link instanceof Message ? link : null;
+  }
+
+  meetingAt(part: number): number {
+    const link = this.links[part];
+    return link && !(link instanceof Message) ? link.meeting.firstAt : Number.NaN;
+  }
+
+  total(direction: "sentBytes" | "receivedBytes"): number {
+    let bytes = 0;
+    for (let index = 0; index < this.partCount; index++) bytes += this.parts[index][direction];
+    return bytes;
+  }
 }
 
 export class Lane {

@@ -1,6 +1,5 @@
 /** Finds, as each call begins, the message or collective behind each of its parts. */
-import type { RankRange } from "../../model/profile.ts";
-import { none, type Part, partKind, type Trace, type TraceThread } from "../../model/trace.ts";
+import { membersOf, none, type Part, partKind, type Trace, type TraceThread } from "../../model/trace.ts";
 import { Channels } from "./channels.ts";
 import { type Envelope, Foresight, isOpenEnded } from "./foresight.ts";
 import { type Attendance, type Lane, type Link, Meeting, Message } from "./lane.ts";
@@ -9,10 +8,6 @@ import type { Rule } from "./rules.ts";
 /** POP's ideal network buffers smaller messages than this, unless they are sent synchronously. */
 const rendezvousBytes = 32 * 1024;
 const leastSweep = 2 ** 17;
-
-export function* membersOf(ranges: readonly RankRange[]): Generator<number> {
-  for (const { first, count, stride } of ranges) for (let at = 0; at < count; at++) yield first + at * stride;
-}
 
 class RankState {
   readonly threads: TraceThread[] = [];
@@ -138,7 +133,6 @@ export class Matcher {
     message.sentAt = lane.event.start;
     message.sentIdeal = lane.ideal;
     message.sendPath = part.path;
-    message.bytes = part.sentBytes;
     message.rendezvous = part.sentBytes >= rendezvousBytes || this.rules[part.path].synchronous;
     if (message.receiver !== none) this.wake(message.receiver);
     return message;
@@ -185,6 +179,7 @@ export class Matcher {
     const meeting = this.meetingOf(part.communicator, ordinal);
     if (!meeting) return null;
     const { start } = lane.event;
+    if (meeting.arrived === 0) meeting.firstAt = start;
     if (start >= meeting.latestAt) {
       meeting.latest = lane.index;
       meeting.latestAt = start;
@@ -215,9 +210,8 @@ export class Matcher {
   }
 
   private tracedMembers(communicator: number): number {
-    const { members, remoteMembers } = this.trace.communicators[communicator];
     let count = 0;
-    for (const rank of membersOf([...members, ...remoteMembers])) if (this.ranks[rank]) count++;
+    for (const rank of membersOf(this.trace.communicators[communicator])) if (this.ranks[rank]) count++;
     return count;
   }
 }

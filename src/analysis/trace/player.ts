@@ -66,17 +66,17 @@ export class Player {
     for (const lane of this.lanes) this.advance(lane);
   }
 
-  /** Plays to the end, and yields now and then so that the caller can write out what its listener has gathered. */
-  async *batches(watch: Watch, step: string): AsyncGenerator<void> {
+  /** Plays to the end, and pauses now and then with the share that is done. */
+  *batches(): Generator<number> {
     for (let lane = this.schedule.first; lane; lane = this.schedule.first) {
-      await checkpoint(watch, step, lane.due, Math.min(this.seconds, this.until));
+      const { due } = lane;
       this.playBatch();
-      yield;
+      yield Math.min(1, due / Math.min(this.seconds, this.until));
     }
   }
 
   async play(watch: Watch, step: string): Promise<void> {
-    for await (const _ of this.batches(watch, step));
+    for (const done of this.batches()) await checkpoint(watch, step, done, 1);
   }
 
   private playBatch(): void {

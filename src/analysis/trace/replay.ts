@@ -1,4 +1,5 @@
 /** Replays a trace for its waiting, the causes of that, its critical path and its time on an ideal network. */
+import { waitKinds } from "../../model/playback.ts";
 import type { Watch } from "../../model/progress.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { eventKind, none, type Trace } from "../../model/trace.ts";
@@ -6,7 +7,7 @@ import { Blame } from "./blame.ts";
 import { describePath, Hops } from "./critical.ts";
 import { type Lane, Message, type PlayedEvent } from "./lane.ts";
 import { type Listener, Player } from "./player.ts";
-import { type Replay, type TraceSummary, tracedWaitSchema, waitKinds } from "./result.ts";
+import { type Replay, type TraceSummary, tracedWaitSchema } from "./result.ts";
 import { type Rule, rulesOf } from "./rules.ts";
 import { Stretches } from "./stretches.ts";
 

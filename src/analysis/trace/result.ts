@@ -1,10 +1,7 @@
 /** What a replay finds. Paths are indices into the profile's `paths`. */
+import type { WaitKind } from "../../model/playback.ts";
 import type { Table } from "../../model/table.ts";
 import type { StopReason, TraceClock } from "../../model/trace.ts";
-
-/** `allToAll` includes scans and neighbour collectives. `unfinished` is the time in calls that never returned. */
-export const waitKinds = ["lateSender", "lateReceiver", "barrier", "allToAll", "rooted", "unfinished"] as const;
-export type WaitKind = (typeof waitKinds)[number];
 
 /** The code that ran between two MPI calls, or the part of one MPI call that was not waiting. */
 export interface Stretch {

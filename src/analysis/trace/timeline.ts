@@ -1,4 +1,5 @@
 /** A window of a trace as the tables that a page draws. */
+import type { MatchedMessage, PlayedCall, Viewer } from "../../model/playback.ts";
 import type { Watch } from "../../model/progress.ts";
 import { TableBuilder } from "../../model/table.ts";
 import {
@@ -8,11 +9,15 @@ import {
   timelineRegionSchema,
   timelineSpanSchema,
 } from "../../model/timeline.ts";
-import { none, partKind, type Trace, type TraceWindow } from "../../model/trace.ts";
-import { Message, type PlayedEvent } from "./lane.ts";
+import { none, type Part, partKind, type Trace, type TraceWindow } from "../../model/trace.ts";
 import { lengthOf } from "./player.ts";
 import type { Replay } from "./result.ts";
-import { bytesOf, peerOf, Screening, Selection, type Viewer } from "./window.ts";
+import { Screening, Selection } from "./window.ts";
+
+function peerOf(trace: Trace, call: PlayedCall): number {
+  if (call.waitSeconds > 0 && call.partner !== none) return trace.threads[call.partner].rank;
+  return call.partCount > 0 ? Math.max(none, call.parts[0].peer) : none;
+}
 
 class Collector implements Viewer {
   readonly calls = new TableBuilder(timelineCallSchema);
@@ -20,18 +25,16 @@ class Collector implements Viewer {
   readonly messages = new TableBuilder(timelineMessageSchema);
   readonly screening: Screening;
   shortened = false;
-  private readonly trace: Trace;
   private readonly selection: Selection;
   private readonly mostEvents: number;
 
-  constructor(trace: Trace, selection: Selection, mostEvents: number) {
-    this.trace = trace;
+  constructor(selection: Selection, mostEvents: number) {
     this.selection = selection;
     this.mostEvents = mostEvents;
-    this.screening = new Screening(trace, selection, this);
+    this.screening = new Screening(selection, this);
   }
 
-  call(place: number, event: PlayedEvent): void {
+  call(place: number, event: PlayedCall): void {
     const row = this.calls.append();
     const { lane, start, end, path, count, waitSeconds, peer, bytes } = this.calls.columns;
     lane[row] = place;
@@ -40,12 +43,11 @@ class Collector implements Viewer {
     path[row] = event.path;
     count[row] = event.count;
     waitSeconds[row] = event.waitSeconds;
-    peer[row] = peerOf(this.trace, event);
-    bytes[row] = bytesOf(event, "sentBytes") + bytesOf(event, "receivedBytes");
+    peer[row] = peerOf(this.selection.trace, event);
+    bytes[row] = event.total("sentBytes") + event.total("receivedBytes");
     for (let index = 0; index < event.partCount; index++) {
-      const { kind, tag } = event.parts[index];
-      const link = event.links[index];
-      if (kind === partKind.receive && link instanceof Message) this.arrow(link, place, event.end, tag);
+      const message = event.parts[index].kind === partKind.receive && event.messageAt(index);
+      if (message) this.arrow(message, event.parts[index], place, event.end);
     }
     this.limit(event.end);
   }
@@ -55,7 +57,7 @@ class Collector implements Viewer {
     this.limit(end);
   }
 
-  private arrow(message: Message, place: number, time: number, messageTag: number): void {
+  private arrow(message: MatchedMessage, part: Part, place: number, time: number): void {
     const sender = this.selection.places[message.sender];
     if (sender === none) return;
     const row = this.messages.append();
@@ -64,8 +66,8 @@ class Collector implements Viewer {
     toLane[row] = place;
     sent[row] = message.sentAt;
     received[row] = time;
-    bytes[row] = message.bytes;
-    tag[row] = messageTag;
+    bytes[row] = part.receivedBytes;
+    tag[row] = part.tag;
   }
 
   private limit(time: number): void {
@@ -94,12 +96,12 @@ export async function timelineOf(
   { mostEvents = 1_000_000, ...watch }: Watch & { readonly mostEvents?: number } = {},
 ): Promise<Timeline> {
   const selection = new Selection(trace, window);
-  const collector = new Collector(trace, selection, mostEvents);
+  const collector = new Collector(selection, mostEvents);
   const { screening } = collector;
   await screening.player.play(watch, "Reading the timeline");
   const { shortened } = collector;
   const traceSeconds = lengthOf(trace);
-  const toSeconds = Math.min(traceSeconds, screening.player.until);
+  const toSeconds = screening.player.until;
   screening.finish();
   return {
     fromSeconds: selection.from,

@@ -1,5 +1,6 @@
 /** Choosing a part of a trace. */
 import { RankscopeError } from "../../model/error.ts";
+import type { Playback, Viewer } from "../../model/playback.ts";
 import { parseRanks } from "../../model/ranges.ts";
 import { eventKind, none, type Trace, type TraceWindow } from "../../model/trace.ts";
 import { formatSeconds } from "../units.ts";
@@ -33,12 +34,11 @@ export function parseWindow(options: { from?: string; until?: string; ranks?: st
 }
 
 /** A window with nothing left open. */
-export class Selection {
+export class Selection implements Playback {
+  readonly trace: Trace;
   readonly from: number;
   readonly to: number;
-  /** Indices into the trace's `threads`, ascending. */
   readonly lanes: readonly number[];
-  /** For each of the trace's threads, its index in `lanes`, or -1. */
   readonly places: Int32Array;
 
   constructor(trace: Trace, { fromSeconds = 0, toSeconds = Number.POSITIVE_INFINITY, ranks }: TraceWindow) {
@@ -51,20 +51,20 @@ export class Selection {
     }
     const chosen = ranks && new Set(ranks);
     this.from = fromSeconds;
-    this.to = toSeconds;
+    this.to = Math.min(toSeconds, seconds);
+    this.trace = trace;
     this.lanes = [...trace.threads.keys()].filter((lane) => chosen?.has(trace.threads[lane].rank) ?? true);
     if (this.lanes.length === 0) throw new RankscopeError("None of these ranks has a trace.");
     this.places = new Int32Array(trace.threads.length).fill(none);
     for (const [place, lane] of this.lanes.entries()) this.places[lane] = place;
   }
-}
 
-/** What a window shows of a lane, which is named by its place in the selection. Regions nest, and all that open close. */
-export interface Viewer {
-  call(place: number, event: PlayedEvent): void;
-  enter?(place: number, region: number, time: number): void;
-  /** `depth` is 0 for an outermost region. */
-  leave(place: number, region: number, start: number, end: number, depth: number): void;
+  *play(viewer: Viewer): Generator<number> {
+    const screening = new Screening(this, viewer);
+    yield* screening.player.batches();
+    screening.finish();
+    yield 1;
+  }
 }
 
 interface Nest {
@@ -74,18 +74,18 @@ interface Nest {
   reached: number;
 }
 
-/** Plays a trace for a viewer. Calls that overlap the window are shown whole; regions are cut to what is shown. */
+/** Passes on to a viewer what a player finds inside a window. */
 export class Screening implements Listener {
   readonly player: Player;
   private readonly selection: Selection;
   private readonly viewer: Viewer;
   private readonly nests: readonly Nest[];
 
-  constructor(trace: Trace, selection: Selection, viewer: Viewer) {
+  constructor(selection: Selection, viewer: Viewer) {
     this.selection = selection;
     this.viewer = viewer;
     this.nests = selection.lanes.map(() => ({ open: [], shown: 0, reached: 0 }));
-    this.player = new Player(trace, this);
+    this.player = new Player(selection.trace, this);
     this.player.until = selection.to;
   }
 
@@ -127,20 +127,8 @@ export class Screening implements Listener {
     const nest = this.nests[place];
     for (; nest.shown > depth; nest.shown--) {
       const { region, start } = nest.open[nest.shown - 1];
-      this.viewer.leave(place, region, start, time, nest.shown - 1);
+      this.viewer.leave?.(place, region, start, time, nest.shown - 1);
     }
     nest.open.length = depth;
   }
-}
-
-/** The peer that best describes a call: the one it waited for, else its first, or a collective's root. */
-export function peerOf(trace: Trace, event: PlayedEvent): number {
-  if (event.waitSeconds > 0 && event.partner !== none) return trace.threads[event.partner].rank;
-  return event.partCount > 0 ? Math.max(none, event.parts[0].peer) : none;
-}
-
-export function bytesOf({ parts, partCount }: PlayedEvent, direction: "sentBytes" | "receivedBytes"): number {
-  let bytes = 0;
-  for (let index = 0; index < partCount; index++) bytes += parts[index][direction];
-  return bytes;
 }

@@ -1,0 +1,127 @@
+/** What the replay of a trace found. */
+import { nameSite, siteOf } from "../analysis/names.ts";
+import type { RankShare, Stretch, TraceSummary } from "../analysis/trace/result.ts";
+import { counted, formatBytes, formatSeconds, formatShare } from "../analysis/units.ts";
+import { type WaitKind, waitKinds } from "../model/playback.ts";
+import type { Profile } from "../model/profile.ts";
+import { formatRanges } from "../model/ranges.ts";
+import { heading, paragraph, type Screen } from "./screen.ts";
+import { type Column, renderTable } from "./table.ts";
+
+const waitNames: Readonly<Record<WaitKind, string>> = {
+  lateSender: "for late senders",
+  lateReceiver: "for late receivers",
+  barrier: "in barriers",
+  allToAll: "in all-to-all collectives",
+  rooted: "in rooted collectives",
+  unfinished: "in calls that never returned",
+};
+
+/** Smaller shares of a total are left out, unless more rows are asked for. */
+const leastShare = 0.01;
+const usualRows = 5;
+/** Ranks are named until they hold this much of a row. */
+const namedShare = 0.9;
+
+type Row = Stretch & { readonly seconds: number; readonly ranks: readonly RankShare[] };
+
+function nameStretch(profile: Profile, { after, before, inMpi }: Stretch): string {
+  const site = (path: number, otherwise: string): string => (path < 0 ? otherwise : nameSite(siteOf(profile, path)));
+  return inMpi ? `inside ${site(before, "")}` : `${site(after, "the start")} → ${site(before, "the end")}`;
+}
+
+function mainRanks({ ranks, seconds }: Pick<Row, "ranks" | "seconds">): string {
+  const named: number[] = [];
+  let held = 0;
+  for (const share of ranks) {
+    if (held >= namedShare * seconds) break;
+    named.push(share.rank);
+    held += share.seconds;
+  }
+  return held >= namedShare * seconds ? formatRanges(named, 3) : "many";
+}
+
+function fact(screen: Screen, label: string, text: string): string[] {
+  return paragraph(screen, text, { lead: label.padEnd(15), leadTone: "faint" });
+}
+
+function totalWaiting({ waitSeconds }: TraceSummary): number {
+  return waitKinds.reduce((sum, kind) => sum + waitSeconds[kind], 0);
+}
+
+function waiting(summary: TraceSummary): string {
+  const total = totalWaiting(summary);
+  const kinds = waitKinds
+    .filter((kind) => summary.waitSeconds[kind] >= leastShare * total)
+    .sort((a, b) => summary.waitSeconds[b] - summary.waitSeconds[a])
+    .map((kind) => `${formatShare(summary.waitSeconds[kind] / total)} ${waitNames[kind]}`);
+  return total > 0 ? `${formatSeconds(total)} summed over ranks: ${kinds.join(", ")}` : "none";
+}
+
+function messages({ messages: { matched, unmatchedSends, unmatchedReceives } }: TraceSummary): string {
+  return [
+    `${counted(matched, "message")} matched`,
+    ...(unmatchedSends > 0 ? [`${counted(unmatchedSends, "send")} without a traced receive`] : []),
+    ...(unmatchedReceives > 0 ? [`${counted(unmatchedReceives, "receive")} without a traced send`] : []),
+  ].join("; ");
+}
+
+function clocks({ clock }: TraceSummary): string {
+  const within = `hosts agree within ${formatSeconds(clock.uncertaintySeconds)}`;
+  const how = {
+    shared: "",
+    measured: `${within}, with drift corrected`,
+    initial: `${within} at the start; drift since then is unknown`,
+    system: "not compared; each host's time of day is trusted",
+  }[clock.method];
+  if (clock.correctedCalls === 0) return how;
+  const moved = `${counted(clock.correctedCalls, "call")} lengthened by up to ${formatSeconds(clock.largestCorrectionSeconds)}`;
+  return `${how}; ${moved} so that nothing arrives before it was sent`;
+}
+
+function stretchTable<R extends Row>(
+  screen: Screen,
+  profile: Profile,
+  all: readonly R[],
+  total: number,
+  rows: number | undefined,
+  more: readonly Column<R>[],
+): string[] {
+  const shown = rows ? all.slice(0, rows) : all.filter((row) => row.seconds >= leastShare * total).slice(0, usualRows);
+  const columns: Column<R>[] = [
+    { title: "time", text: (row) => formatSeconds(row.seconds) },
+    { title: "share", text: (row) => formatShare(row.seconds / total) },
+    ...more,
+    { title: "ranks", text: mainRanks },
+    { title: "code", text: (row) => nameStretch(profile, row), align: "left", cut: "end", tone: () => "accent" },
+  ];
+  return shown.length > 0 ? renderTable(screen, columns, shown) : [];
+}
+
+function titled(screen: Screen, title: string, remark: string, table: string[]): string[] {
+  return table.length > 0 ? ["", ...heading(screen, title, remark), ...table] : [];
+}
+
+/** `rows` limits each table, in place of showing only what matters. */
+export function traceSection(screen: Screen, summary: TraceSummary, profile: Profile, rows?: number): string[] {
+  const { criticalPath, idealSeconds, serialisation, transfer } = summary;
+  const covered = summary.stop ? `the first ${formatSeconds(summary.seconds)}: ` : "";
+  const factors = `serialisation ${formatShare(serialisation)}, transfer ${formatShare(transfer)}`;
+  const busiest = criticalPath.ranks
+    .filter(({ seconds }) => seconds >= leastShare * criticalPath.seconds)
+    .slice(0, 3)
+    .map(({ rank, seconds }) => `${formatShare(seconds / criticalPath.seconds)} on rank ${rank}`);
+  const causes = stretchTable(screen, profile, summary.rootCauses, totalWaiting(summary), rows, [
+    { title: "passed on", text: (row) => formatShare(Math.max(0, 1 - row.directSeconds / row.seconds)), optional: 1 },
+  ]);
+  const path = stretchTable(screen, profile, criticalPath.stretches, criticalPath.seconds, rows, []);
+  return [
+    ...heading(screen, "Trace", `${covered}${counted(summary.calls, "call")} in ${formatBytes(summary.bytes)}`),
+    ...fact(screen, "waiting", waiting(summary)),
+    ...fact(screen, "ideal network", `${formatSeconds(idealSeconds)} in place of ${formatSeconds(summary.seconds)}: ${factors}`),
+    ...fact(screen, "messages", messages(summary)),
+    ...(summary.clock.method === "shared" ? [] : fact(screen, "clocks", clocks(summary))),
+    ...titled(screen, "Root causes", "the code that made other ranks wait, and for how long in all", causes),
+    ...titled(screen, "Critical path", [formatSeconds(criticalPath.seconds), ...busiest].join(", "), path),
+  ];
+}
