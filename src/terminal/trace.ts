@@ -118,7 +118,11 @@ export function traceSection(screen: Screen, summary: TraceSummary, profile: Pro
   return [
     ...heading(screen, "Trace", `${covered}${counted(summary.calls, "call")} in ${formatBytes(summary.bytes)}`),
     ...fact(screen, "waiting", waiting(summary)),
-    ...fact(screen, "ideal network", `${formatSeconds(idealSeconds)} in place of ${formatSeconds(summary.seconds)}: ${factors}`),
+    ...fact(
+      screen,
+      "ideal network",
+      `${formatSeconds(idealSeconds)} in place of ${formatSeconds(summary.seconds)}: ${factors}`,
+    ),
     ...fact(screen, "messages", messages(summary)),
     ...(summary.clock.method === "shared" ? [] : fact(screen, "clocks", clocks(summary))),
     ...titled(screen, "Root causes", "the code that made other ranks wait, and for how long in all", causes),

@@ -1,12 +1,10 @@
 /** What the replay needs to know about the function at the end of each call path. */
+
+import { type WaitKind, waitKinds } from "../../model/playback.ts";
 import type { FunctionKind, MpiFunction } from "../../model/profile.ts";
 import type { Trace } from "../../model/trace.ts";
-import { type WaitKind, waitKinds } from "../../model/playback.ts";
 
-export const waitKind = Object.fromEntries(waitKinds.map((kind, index) => [kind, index])) as Record<
-  WaitKind,
-  number
->;
+export const waitKind = Object.fromEntries(waitKinds.map((kind, index) => [kind, index])) as Record<WaitKind, number>;
 
 export interface Rule {
   /** It does not return before a partner has come. */

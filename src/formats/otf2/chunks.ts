@@ -110,7 +110,8 @@ export class ChunkFile {
 
   private putBytes(number: number, width: number): void {
     const high = Math.floor(number / 2 ** 32);
-    for (let index = 0; index < width; index++) this.chunk[this.at++] = (index < 4 ? number : high) >>> (8 * (index & 3));
+    for (let index = 0; index < width; index++)
+      this.chunk[this.at++] = (index < 4 ? number : high) >>> (8 * (index & 3));
   }
 
   private makeRoom(bytes: number): void {

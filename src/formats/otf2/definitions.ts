@@ -55,7 +55,8 @@ export class Definitions {
     const { trace, lanes } = playback;
     this.playback = playback;
     this.file = file;
-    for (const lane of lanes) if (trace.threads[lane].thread === 0) this.ranks.set(trace.threads[lane].rank, this.ranks.size);
+    for (const lane of lanes)
+      if (trace.threads[lane].thread === 0) this.ranks.set(trace.threads[lane].rank, this.ranks.size);
     this.programRegion = trace.functions.length;
     this.regionIds = trace.regionTree.map(({ name }) => this.programRegion + 1 + idIn(this.regionNames, name));
   }
@@ -76,13 +77,22 @@ export class Definitions {
     const { trace, lanes } = this.playback;
     this.file.define(type.clock, [1e9, first, last - first + 1, null]);
     this.writeLocations(events);
-    for (const [id, called] of trace.functions.entries()) this.writeRegion(id, called.name, roleOf(called), paradigm.mpi);
+    for (const [id, called] of trace.functions.entries())
+      this.writeRegion(id, called.name, roleOf(called), paradigm.mpi);
     for (const [index, name] of ["program", ...this.regionNames.keys()].entries()) {
       this.writeRegion(this.programRegion + index, name, functionRole, paradigm.user);
     }
-    this.writeGroup(0, groupType.locations, [...lanes.keys()].filter((place) => trace.threads[lanes[place]].thread === 0));
+    this.writeGroup(
+      0,
+      groupType.locations,
+      [...lanes.keys()].filter((place) => trace.threads[lanes[place]].thread === 0),
+    );
     for (const { id, ranks } of this.groups.values()) {
-      this.writeGroup(id, groupType.ranks, Array.from(ranks.keys(), (rank) => this.ranks.get(rank) ?? 0));
+      this.writeGroup(
+        id,
+        groupType.ranks,
+        Array.from(ranks.keys(), (rank) => this.ranks.get(rank) ?? 0),
+      );
     }
     for (const { id, name, group } of this.communicators.values()) {
       this.file.define(type.communicator, [id, this.string(name || `communicator ${id}`), group.id, null, 0]);
@@ -115,12 +125,19 @@ export class Definitions {
       const host = trace.hostOfRank[rank];
       const known = nodes.has(host);
       const node = idIn(nodes, host) + 1;
-      if (!known) this.file.define(type.node, [node, this.string(trace.hosts[host] ?? "unknown"), this.string("node"), 0]);
+      if (!known)
+        this.file.define(type.node, [node, this.string(trace.hosts[host] ?? "unknown"), this.string("node"), 0]);
       this.file.define(type.process, [id, this.string(`MPI Rank ${rank}`), [1], node, null]);
     }
     for (const [place, lane] of lanes.entries()) {
       const { rank, thread } = trace.threads[lane];
-      this.file.define(type.location, [place, this.string(`Thread ${thread}`), [1], events[place], this.ranks.get(rank) ?? 0]);
+      this.file.define(type.location, [
+        place,
+        this.string(`Thread ${thread}`),
+        [1],
+        events[place],
+        this.ranks.get(rank) ?? 0,
+      ]);
     }
   }
 

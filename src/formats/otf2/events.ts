@@ -108,7 +108,8 @@ export class Events implements Viewer {
 
   private complete(file: ChunkFile, time: number, call: PlayedCall, index: number): void {
     const { kind, request, path, receivedBytes } = call.parts[index];
-    if (kind === partKind.complete && this.envelope(call, index, 0)) file.event(time, type.isendComplete, [request], false);
+    if (kind === partKind.complete && this.envelope(call, index, 0))
+      file.event(time, type.isendComplete, [request], false);
     const fields = kind === partKind.receive && this.envelope(call, index, receivedBytes);
     if (!fields) return;
     const blocking = request === none || path === call.path;

@@ -58,7 +58,14 @@ export async function writeArchive(playback: Playback, folder: string, watch: Wa
     await checkpoint(watch, "Closing the archive", place, files.length);
     await Promise.all([file.close(), new ChunkFile(local(place, "def"), definitionChunk, false).close()]);
   }
-  definitions.write(files.map((file) => file.records), events.first, last);
+  definitions.write(
+    files.map((file) => file.records),
+    events.first,
+    last,
+  );
   await global.close();
-  await writeFile(join(folder, "traces.otf2"), anchor(definitionChunk, lanes.length, global.records, trace.run.command ?? ""));
+  await writeFile(
+    join(folder, "traces.otf2"),
+    anchor(definitionChunk, lanes.length, global.records, trace.run.command ?? ""),
+  );
 }
