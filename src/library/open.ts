@@ -1,9 +1,11 @@
 import { basename } from "node:path";
 import { withRegionCosts } from "../analysis/regions.ts";
+import type { Replay } from "../analysis/trace/result.ts";
 import type { DetailSource } from "../model/detail.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Note, Profile } from "../model/profile.ts";
 import type { Watch } from "../model/progress.ts";
+import type { Trace } from "../model/trace.ts";
 import type { RecordedJob } from "../record/fold/fold.ts";
 import { findRun, onlyJob } from "../record/folder.ts";
 import { noJobs } from "../record/listing.ts";
@@ -21,6 +23,9 @@ export interface Run {
   readonly detail: DetailSource | null;
   /** The recorded files; `null` for another tool's profile. */
   readonly job: RecordedJob | null;
+  /** Every call in order, and what a replay found; both `null` without --trace, or when narrowed to a region. */
+  readonly trace: Trace | null;
+  readonly replay: Replay | null;
 }
 
 /** Reads a run folder, a packed run, one job of either, or another tool's profile. */
@@ -28,8 +33,11 @@ export async function open(path: string, options: OpenOptions = {}): Promise<Run
   const run = await findRun(path);
   if (run) {
     const { foldJob } = await import("../record/fold/fold.ts");
-    const { profile, detail, job } = await foldJob(onlyJob(run), options.region ?? null, options);
-    return { path, profile: withRegionCosts(profile), detail, job };
+    const folded = await foldJob(onlyJob(run), options.region ?? null, options);
+    const { profile, trace, replay } = folded.traced
+      ? await (await import("../record/trace/open.ts")).traceRun(folded, options)
+      : { profile: folded.profile, trace: null, replay: null };
+    return { path, profile: withRegionCosts(profile), detail: folded.detail, job: folded.job, trace, replay };
   }
   const { importProfile } = await import("../formats/import.ts");
   const profile = await importProfile(path, options);
@@ -39,7 +47,7 @@ export async function open(path: string, options: OpenOptions = {}): Promise<Run
       "Only a run folder or a packed run can be narrowed.",
     );
   }
-  return { path, profile, detail: null, job: null };
+  return { path, profile, detail: null, job: null, trace: null, replay: null };
 }
 
 /** A path for `open` for each MPI job of a run, in order of starting. Any other path is given back as it is. */

@@ -27,6 +27,8 @@ export interface Address {
 export type RegionResolver = (file: HostFile, ref: number) => number;
 
 const deepest = limits.frames + limits.spareFrames;
+/** In words: a module with the longest name. */
+const longestRecord = 2 ** 14;
 // Taken out of the layout once, as these are read hundreds of times for each rank.
 const [functionKind, moduleRecordKind, frameKind, pathKind] = [functionRecord, moduleRecord, frame, path].map(
   ({ kind }) => kind,
@@ -42,8 +44,10 @@ export class Catalog {
   /** As in C. */
   readonly functionNames: string[] = [];
   readonly modules: Module[] = [];
-  private readonly functionHashes = new TripleIndex();
-  private readonly moduleHashes = new TripleIndex();
+  private readonly functionContents = new TripleIndex();
+  private readonly functionIds: number[] = [];
+  private readonly functionsByName = new Map<string, number>();
+  private readonly moduleContents = new TripleIndex();
   private readonly frames = new TripleIndex();
   private readonly paths = new TripleIndex();
   private readonly regionOf: RegionResolver;
@@ -129,20 +133,35 @@ export class Catalog {
     const known = this.known[ref >>> 1];
     if ((known & 7) === functionKind) return known >> 3;
     if (!file.holds(functionRecord, ref)) return -1;
-    const { at } = functionRecord;
-    const id = this.functionHashes.idOf(file.i32(ref, at.hash), file.i32(ref, at.hash + 4), 0);
-    if (id === this.functionNames.length) this.functionNames.push(readFunctionName(file, ref));
+    const variant = contentId(this.functionContents, file, ref, functionRecord.at.hash);
+    this.functionIds[variant] ??= this.addFunction(readFunctionName(file, ref));
+    const id = this.functionIds[variant];
     return this.remember(ref, functionKind, id);
+  }
+
+  private addFunction(name: string): number {
+    if (!/^\w+$/.test(name)) return -1;
+    if (!this.functionsByName.has(name)) this.functionsByName.set(name, this.functionNames.push(name) - 1);
+    return this.functionsByName.get(name) as number;
   }
 
   private moduleId(file: HostFile, ref: number): number {
     const known = this.known[ref >>> 1];
     if ((known & 7) === moduleRecordKind) return known >> 3;
     if (!file.holds(moduleRecord, ref)) return -1;
-    const id = this.moduleHashes.idOf(file.i32(ref, moduleRecord.at.hash), file.i32(ref, moduleRecord.at.hash + 4), 0);
+    const id = contentId(this.moduleContents, file, ref, moduleRecord.at.hash);
     if (id === this.modules.length) this.modules.push(readModule(file, ref));
     return this.remember(ref, moduleRecordKind, id);
   }
+}
+
+/** The writer's hash alone would let one rank's damaged record speak for all, so a checksum of the record goes with it. */
+function contentId(index: TripleIndex, file: HostFile, ref: number, hashAt: number): number {
+  const { ints } = file;
+  const end = Math.min(ints.length, 2 * (ref + Math.min(longestRecord, ints[2 * ref] >>> 8)));
+  let checksum = file.writtenBytes(ints[2 * ref] & 255);
+  for (let word = 2 * ref; word < end; word++) checksum = (Math.imul(checksum, 0x01000193) + ints[word]) | 0;
+  return index.idOf(ints[2 * ref + hashAt / 4], ints[2 * ref + hashAt / 4 + 1], checksum);
 }
 
 function readFunctionName(file: HostFile, ref: number): string {

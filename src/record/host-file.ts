@@ -79,8 +79,8 @@ export class HostFile {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.header = this.readHeader();
     this.host = (this.header && this.chars(0, header.at.host, header.fields.host[1])) || name.replace(/\.host$/, "");
-    this.damaged = this.header === null;
     this.findChunks();
+    this.damaged ||= this.header === null || this.header.attached > this.processes.length;
   }
 
   u8(ref: number, at: number): number {
@@ -127,10 +127,14 @@ export class HostFile {
 
   /** The trailing array that starts at `at`, cut to `length` bytes and to its record. It shares the file's memory. */
   tail(type: RecordType, ref: number, at: number, length = Number.POSITIVE_INFINITY): Buffer {
-    // A later writer may have put more fields before the array.
-    const written = this.header ? this.view.getUint16(header.at.recordBytes + 2 * type.kind, true) : 0;
+    const written = this.writtenBytes(type.kind);
     const start = ref * wordBytes + (written > type.bytes ? written : at);
     return this.bytes.subarray(start, Math.min(start + length, (ref + (this.u32(ref, 0) >>> 8)) * wordBytes));
+  }
+
+  /** The size of a kind without its trailing array, before which a later writer may have put more fields. */
+  writtenBytes(kind: number): number {
+    return this.header ? this.view.getUint16(header.at.recordBytes + 2 * kind, true) : 0;
   }
 
   /** Ask this before following a ref that was read from a record. It is false for 0. */

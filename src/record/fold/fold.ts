@@ -10,6 +10,7 @@ import type { Job } from "../folder.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
 import { processState } from "../layout/host.ts";
 import { region as regionRecord } from "../layout/regions.ts";
+import { traceState } from "../layout/trace.ts";
 import { RegionReader } from "../regions/reader.ts";
 import { resolveFrames } from "../symbols/frames.ts";
 import { WaitEstimator } from "../waits/estimator.ts";
@@ -38,6 +39,8 @@ export interface Folded {
   readonly profile: Profile;
   readonly detail: DetailSource;
   readonly job: RecordedJob;
+  /** Some rank was traced. */
+  readonly traced: boolean;
 }
 
 /** With a `region`, only what happened inside it is kept. */
@@ -71,6 +74,7 @@ class Fold {
   /** For each rank seen so far, the index of its host file. */
   private readonly hostOf: Int32Array;
   private cellCount = 0;
+  private traced = false;
 
   constructor(job: Job, survey: Survey, region: string | null) {
     const { ranks } = survey;
@@ -125,6 +129,7 @@ class Fold {
     const finalPath = (path: number): number => merged.finalPath[path] ?? -1;
     return {
       profile,
+      traced: this.traced,
       detail: this.detail(finalPath),
       job: { ...job, pathOf: (file, ref) => finalPath(catalog.pathId(file, ref)), regionOf: this.regions.nodeOf },
     };
@@ -173,6 +178,7 @@ class Fold {
     else this.ranks.narrow(cells, secondsInside);
     if (state === processState.finished) addLeaks(this.leaks, process, this.catalog);
     if (process.damaged || cells.damaged) this.losses.damagedRanks.push(rank);
+    this.traced ||= process.refs(traceState).length > 0;
     this.cellCount += cells.length;
   }
 
