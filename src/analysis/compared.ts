@@ -28,12 +28,20 @@ export function digestOf(label: string, profile: Profile): Digest {
   };
 }
 
-/** The program's file name; for an interpreter, with the script's. */
-function programOf({ summary }: Digest): string | null {
-  const [program, ...words] = summary.run.command?.match(/'[^']*'|\S+/g)?.map((word) => word.replaceAll("'", "")) ?? [];
-  if (program === undefined) return null;
-  const script = words.find((word) => word.endsWith(".py"));
-  return baseName(script ?? program);
+/** Names that a program goes by: its file, and the source of its main routine. Our own command is the launcher's. */
+function namesOf({ summary: { run }, paths }: Digest): string[] {
+  const outermost = paths?.slice(0, 20).flatMap(({ frames }) => frames.at(-1) ?? []) ?? [];
+  const command = run.tool === "rankscope" ? null : run.command?.split(" ")[0];
+  const names = [command, ...outermost.flatMap((frame) => [frame.module, frame.file])];
+  return [...new Set(names.flatMap((name) => (name ? baseName(name) : [])))];
+}
+
+function programNotes(digests: readonly Digest[]): Note[] {
+  const [first, ...others] = digests.map(namesOf).filter((names) => names.length > 0);
+  const stranger = others.find((names) => !names.some((name) => first.includes(name)));
+  if (!stranger) return [];
+  const message = `These are runs of different programs (${first[0]}, ${stranger[0]}). Only what they have in common is matched.`;
+  return [{ kind: "different-programs", message }];
 }
 
 function differing(
@@ -60,12 +68,7 @@ function notesOn({ summary: { label, run, time }, ranks }: Digest): Note[] {
 
 export function comparisonNotes(digests: readonly Digest[]): Note[] {
   return [
-    ...differing(
-      digests,
-      "different-programs",
-      programOf,
-      (names) => `These are runs of different programs (${names}). Only what they have in common is matched.`,
-    ),
+    ...programNotes(digests),
     ...differing(
       digests,
       "different-tools",
