@@ -20,6 +20,30 @@ const table = {
     defaultName: (run) => `${run}-parquet`,
     load: async () => (await import("./parquet.ts")).writeParquet,
   },
+  darshan: {
+    about: "a Darshan log with the APMPI module",
+    makes: "binary",
+    defaultName: (run) => `${run}.darshan`,
+    load: async () => (await import("./darshan/write.ts")).writeDarshan,
+  },
+  tau: {
+    about: "a folder of TAU's profile.N.0.0 files, for pprof, ParaProf and Hatchet",
+    makes: "folder",
+    defaultName: (run) => `${run}-tau`,
+    load: async () => (await import("./tau/write.ts")).writeTau,
+  },
+  classic: {
+    about: "the classic timer library's summary by rank, with its peer tables",
+    makes: "text",
+    defaultName: () => "MPI_PROFILING_STATS",
+    load: async () => (await import("./classic/write.ts")).writeClassic,
+  },
+  "mpich-instr": {
+    about: "regions and counters in the lines of MPICH's own instrumentation",
+    makes: "text",
+    defaultName: () => null,
+    load: async () => (await import("./mpich-instr.ts")).writeMpichInstr,
+  },
 } satisfies Record<string, Exporter>;
 
 export type ExportFormat = keyof typeof table;

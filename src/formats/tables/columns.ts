@@ -32,6 +32,12 @@ export const runFields = {
 };
 
 export const tableFields = {
+  notes: {
+    kind: text("A short name for the kind of note"),
+    message: text("What a reader of the numbers must know"),
+    ranks: maybe(list(integer(), "The ranks that it concerns")),
+  },
+  hosts: { name: text("The host's name"), cpus: maybe(integer("CPUs that it has online")) },
   ranks: {
     rank,
     host: maybe(text("A name of `hosts`")),
@@ -153,12 +159,6 @@ export const tableFields = {
     rank,
     binSeconds: number("The length of each stretch; the first begins at the run's `startedAt`"),
     shares: list(maybe(number()), "The share of each stretch spent in MPI; null outside the rank's wall time"),
-  },
-  hosts: { name: text("The host's name"), cpus: maybe(integer("CPUs that it has online")) },
-  notes: {
-    kind: text("A short name for the kind of note"),
-    message: text("What a reader of the numbers must know"),
-    ranks: maybe(list(integer(), "The ranks that it concerns")),
   },
 };
 

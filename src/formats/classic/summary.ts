@@ -1,0 +1,86 @@
+/** The 21 lines that MPI_PROFILING_STATS has for each rank. */
+import type { Tally } from "../../model/detail.ts";
+import type { Profile } from "../../model/profile.ts";
+import { countsCalls, type RankView } from "../per-rank.ts";
+import { exponential, whole } from "../printf.ts";
+
+/** One function on one rank. NaN is unknown. */
+interface Figures {
+  count: number;
+  seconds: number;
+  waitCount: number;
+  waitSeconds: number;
+  sentBytes: number;
+  receivedBytes: number;
+  /** Of Alltoall: the bytes of one block, over all calls. */
+  blockBytes: number;
+  /** Of the Wait forms: the requests that they completed, and the bytes that those received. */
+  requests: number;
+  completedBytes: number;
+}
+
+const fromCalls = ["count", "seconds", "waitCount", "waitSeconds", "sentBytes", "receivedBytes"] as const;
+const fromTallies = ["blockBytes", "requests", "completedBytes"] as const;
+
+type Rest = (figures: Figures) => string;
+
+const average = (bytes: number, count: number): string => `avg datacnt ${whole(count === 0 ? 0 : bytes / count)}`;
+const timeOnly: Rest = ({ seconds }) => exponential(seconds);
+const timeAnd =
+  (more: Rest): Rest =>
+  (figures) =>
+    `${exponential(figures.seconds, 5)}   ${more(figures)}`;
+const sending = timeAnd(({ sentBytes, count }) => average(sentBytes, count));
+
+const lines: Readonly<Record<string, Rest>> = {
+  comm_rank: timeOnly,
+  get_count: timeOnly,
+  ibsend: sending,
+  probe: timeOnly,
+  recv: timeAnd(
+    ({ receivedBytes, count, waitCount, waitSeconds }) =>
+      `${average(receivedBytes, count)}   waits ${whole(Math.round(waitCount))}  wait time ${exponential(waitSeconds, 5)}`,
+  ),
+  irecv: timeAnd(({ receivedBytes }) => `datacnt ${whole(receivedBytes)}`),
+  send: sending,
+  ssend: sending,
+  isend: sending,
+  wait: timeAnd(({ completedBytes, count }) => average(completedBytes, count)),
+  waitall: timeAnd(
+    ({ requests, completedBytes }) => `# of Reqs ${whole(requests)}  ${average(completedBytes, requests)}`,
+  ),
+  barrier: timeOnly,
+  alltoall: timeAnd(({ blockBytes, count }) => average(blockBytes, count)),
+  ...Object.fromEntries(
+    "alltoallv reduce allreduce bcast gather gatherv scatter scatterv".split(" ").map((label) => [label, timeOnly]),
+  ),
+};
+
+function blank(value: number): Figures {
+  return Object.fromEntries([...fromCalls, ...fromTallies].map((name) => [name, value])) as unknown as Figures;
+}
+
+function addTally(tally: Tally, figuresOf: (id: number) => Figures | undefined): void {
+  const [own, completer] = [figuresOf(tally.function), figuresOf(tally.completedBy)];
+  if (own && tally.role === "transfer" && tally.bytes > 0) own.blockBytes += tally.bytes / tally.communicatorSize;
+  if (!completer || countsCalls(tally) || tally.role === "sentMessage" || tally.role === "transferPart") return;
+  completer.requests += tally.count;
+  if (tally.role === "receivedMessage") completer.completedBytes += tally.bytes;
+}
+
+/** `labels` has the label of each of the profile's functions. */
+export function rankSummary({ calls }: Profile, labels: readonly string[], view: RankView): string {
+  const figures = new Map(Object.keys(lines).map((label) => [label, blank(view.recorded ? 0 : Number.NaN)]));
+  const figuresOf = (id: number): Figures | undefined => figures.get(labels[id]);
+  for (let row = view.calls.start; row < view.calls.end; row++) {
+    const own = figuresOf(calls.function[row]);
+    if (!own) continue;
+    for (const name of fromCalls) own[name] += calls[name][row];
+    if (!view.tallies) for (const name of fromTallies) own[name] = Number.NaN;
+  }
+  for (const tally of view.tallies ?? []) addTally(tally, figuresOf);
+  const text = [...figures].map(
+    ([label, own]) => `${label.padStart(10)} calls ${whole(own.count)}\ttime ${lines[label](own)}\n`,
+  );
+  return `\nactivity on process rank ${view.rank}\n${text.join("")}`;
+}

@@ -1,0 +1,186 @@
+/** The exported tables back into a profile: the reverse of `tables/rows.ts`. */
+import {
+  type Activity,
+  type CallPath,
+  type Communicator,
+  fullShare,
+  leakKinds,
+  noShare,
+  type Profile,
+  type RankRange,
+} from "../../model/profile.ts";
+import { parseRanks } from "../../model/ranges.ts";
+import { lastSizeClass, sizeClassOf } from "../../model/sizes.ts";
+import type { Row, Schema, TableBuilder } from "../../model/table.ts";
+import { Draft, Numbering } from "../reading/draft.ts";
+import { damaged, excerpt, type Input, tooLarge } from "../reading/input.ts";
+import type { RunRow, TableName, TableRow } from "../tables/columns.ts";
+
+const mostCpus = 8192;
+const mostCpusInAllSets = 2 ** 24;
+
+const figure = (value: number | null): number => value ?? Number.NaN;
+
+/** Adds a row whose columns have the model's names and values, but for those in `own`. `add` takes null as unknown. */
+function add<S extends Schema>(table: TableBuilder<S>, row: object, own?: Partial<Row<S>>): number {
+  return table.add(own ? Object.assign(row, own) : row);
+}
+
+export class Loader {
+  private readonly draft: Draft;
+  private readonly paths: (CallPath & { readonly id: number })[] = [];
+  private readonly communicators: Communicator[] = [];
+  private readonly hostCpus = new Map<number, number>();
+  private readonly cpuSets: Numbering<readonly number[]>;
+  private cpusInAllSets = 0;
+  private readonly activity: { rank: number; binSeconds: number; shares: Uint8Array }[] = [];
+
+  readonly takers: { readonly [Name in TableName]: (row: TableRow<Name>) => void } = {
+    notes: ({ kind, message, ranks }) => this.draft.note(kind, message, ranks ?? undefined),
+    hosts: ({ name, cpus }) => this.hostCpus.set(this.draft.hostId(name), figure(cpus)),
+    ranks: (row) => this.addRank(row),
+    calls: (row) => add(this.draft.calls, row, { function: this.draft.functionId(row.function) }),
+    paths: (row) => this.addPath(row),
+    pathRanks: (row) => add(this.draft.pathRanks, row),
+    peers: (row) => add(this.draft.peers, row),
+    sizes: (row) =>
+      add(this.draft.sizes, row, {
+        function: this.draft.functionId(row.function),
+        firstClass: sizeClassOf(row.minBytes),
+        lastClass: row.maxBytes === null ? lastSizeClass : sizeClassOf(Math.max(row.minBytes, row.maxBytes)),
+      }),
+    communicators: ({ name, size, count, seconds, members, remoteMembers, madeAt }) => {
+      const figures = { size: figure(size), count: figure(count), seconds: figure(seconds) };
+      this.communicators.push({ name, ...figures, members, remoteMembers, madeAt: madeAt ?? -1 });
+    },
+    regions: (row) => this.addRegion(row),
+    counters: (row) => add(this.draft.counters, row, { name: this.draft.nameId(row.name) }),
+    waits: (row) => add(this.draft.waits, row, { sending: Number(row.sending) }),
+    leaks: (row) => add(this.draft.leaks, row, { kind: leakKinds.indexOf(row.kind) }),
+    activity: ({ rank, binSeconds, shares }) => {
+      const stored = new Uint8Array(shares.length);
+      shares.forEach((share, bin) => {
+        stored[bin] = share === null ? noShare : Math.round(Math.min(1, Math.max(0, share)) * fullShare);
+      });
+      this.activity.push({ rank, binSeconds, shares: stored });
+    },
+  };
+
+  constructor(input: Input) {
+    this.draft = new Draft(input);
+    this.cpuSets = new Numbering(input);
+  }
+
+  /** `held` names the tables that the file has, with or without rows. */
+  finish(run: RunRow, held: ReadonlySet<string>): Profile {
+    const { draft } = this;
+    draft.expectRanks(run.ranks);
+    if (draft.rankCount > run.ranks) throw this.fault(`it has more ranks than the ${run.ranks} of its run`);
+    const profile = draft.finish({ ...run, tool: run.tool ?? "rankscope" }, held);
+    const paths = this.paths.sort((a, b) => a.id - b.id);
+    if (paths.some(({ id }, index) => id !== index)) throw this.fault("the ids of its paths do not count up from 0");
+    this.checkReferences(profile);
+    return {
+      ...profile,
+      hostCpus: profile.hosts.map((_, host) => this.hostCpus.get(host) ?? Number.NaN),
+      cpuSets: this.cpuSets.items,
+      paths: held.has("paths") ? paths.map(({ id: _, ...path }) => path) : null,
+      communicators: held.has("communicators") ? this.communicators : null,
+      activity: this.joinActivity(run.ranks),
+    };
+  }
+
+  private addRank(row: TableRow<"ranks">): void {
+    const { rank, host, finalized, recorded, cpus } = row;
+    const flags = { recorded: Number(recorded ?? true), finalized: Number(finalized ?? false) };
+    const cpuSet = cpus ? this.cpuSets.idOf(cpus, () => this.parseCpus(cpus)) : -1;
+    this.draft.setRank(rank, Object.assign(row as object, flags, { host: this.draft.hostId(host), cpuSet }));
+  }
+
+  private parseCpus(list: string): number[] {
+    let cpus: number[];
+    try {
+      cpus = parseRanks(list, mostCpus);
+    } catch {
+      throw this.fault(`${excerpt(list)} is not a list of CPUs below ${mostCpus}`);
+    }
+    this.cpusInAllSets += cpus.length;
+    if (this.cpusInAllSets > mostCpusInAllSets)
+      throw tooLarge(this.draft.input, "its CPU lists", mostCpusInAllSets, "CPUs");
+    return cpus;
+  }
+
+  private addPath(row: TableRow<"paths">): void {
+    this.paths.push({
+      id: row.id,
+      function: this.draft.functionId(row.function),
+      frames: row.frames,
+      region: this.draft.regionAt(row.regions ?? []),
+      count: figure(row.count),
+      seconds: figure(row.seconds),
+      minSeconds: figure(row.minSeconds),
+      maxSeconds: figure(row.maxSeconds),
+      waitSeconds: figure(row.waitSeconds),
+      sentBytes: figure(row.sentBytes),
+      receivedBytes: figure(row.receivedBytes),
+      emptyCount: figure(row.emptyCount),
+      emptySeconds: figure(row.emptySeconds),
+      sizes: (row.sizes ?? []).map((bin) => ({
+        maxBytes: bin.maxBytes,
+        count: figure(bin.count),
+        seconds: figure(bin.seconds),
+      })),
+    });
+  }
+
+  private addRegion(region: TableRow<"regions">): void {
+    const { draft } = this;
+    const row = add(draft.regions, region, { region: draft.regionAt([...region.parents, region.name]) });
+    const maximised = new Set(region.maximised);
+    for (const [name, value] of Object.entries(region.values)) {
+      draft.regionValues.add({
+        row,
+        name: draft.nameId(name),
+        maximised: Number(maximised.has(name)),
+        value: figure(value),
+      });
+    }
+  }
+
+  private checkReferences({ pathRanks, waits, leaks, run }: Profile): void {
+    const isPath = (id: number): boolean => id >= 0 && id < this.paths.length;
+    const optional = [...(leaks?.path ?? []), ...this.communicators.map(({ madeAt }) => madeAt)];
+    const known = [pathRanks, waits].every((table) => !table || table.path.every(isPath));
+    if (!known || !optional.every((id) => id === -1 || isPath(id)))
+      throw this.fault("it refers to a path that it lacks");
+    const inWorld = ({ first, count, stride }: RankRange): boolean =>
+      count >= 0 &&
+      count <= 2 ** 20 &&
+      [first, first + (count - 1) * stride].every((rank) => rank >= -1 && rank < run.ranks);
+    for (const { name, members, remoteMembers } of this.communicators) {
+      if (![...(members ?? []), ...(remoteMembers ?? [])].every(inWorld)) {
+        throw this.fault(`the communicator ${excerpt(name)} has members that are not ranks of its run`);
+      }
+    }
+  }
+
+  private joinActivity(ranks: number): Activity | null {
+    const rows = this.activity.sort((a, b) => a.rank - b.rank);
+    if (rows.length === 0) return null;
+    const [bins, binSeconds] = [rows[0].shares.length, rows[0].binSeconds];
+    if (
+      rows.length !== ranks ||
+      binSeconds < 0 ||
+      rows.some((row, rank) => row.rank !== rank || row.shares.length !== bins)
+    ) {
+      throw this.fault("its activity does not have one row of the same length for each rank");
+    }
+    const shares = new Uint8Array(ranks * bins);
+    for (const row of rows) shares.set(row.shares, row.rank * bins);
+    return { bins, binSeconds, shares };
+  }
+
+  private fault(evidence: string): Error {
+    return damaged(this.draft.input, evidence);
+  }
+}

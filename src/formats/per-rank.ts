@@ -1,0 +1,61 @@
+/** The walk that the exporters of other tools' formats share: one rank after another, with its finest figures. */
+import type { Tally, TallyRole } from "../model/detail.ts";
+import { RankscopeError } from "../model/error.ts";
+import type { Profile } from "../model/profile.ts";
+import { checkpoint } from "../model/progress.ts";
+import { nameRanks } from "../model/ranges.ts";
+import { type Span, spansByRank } from "./by-rank.ts";
+import type { ExportSource } from "./exporter.ts";
+
+export interface RankView {
+  readonly rank: number;
+  readonly recorded: boolean;
+  /** Its rows of the profile's `calls`. */
+  readonly calls: Span;
+  /** `null` where the source holds nothing finer than the profile. */
+  readonly tallies: readonly Tally[] | null;
+}
+
+const callRoles: ReadonlySet<TallyRole> = new Set(["call", "emptyPoll", "send", "receive", "post", "transfer"]);
+
+/** False for tallies of messages and requests. */
+export function countsCalls({ role }: Tally): boolean {
+  return callRoles.has(role);
+}
+
+/** Refuses a source that has no figures by rank, and warns of ranks that it lacks. */
+export function checkRanks({ profile, warn }: ExportSource): void {
+  const { calls, ranks, run } = profile;
+  if (calls.rank.includes(-1)) {
+    throw new RankscopeError(
+      `This format needs each rank's calls, and this ${run.tool} profile holds only their sum.`,
+      "Export it as json, csv or parquet.",
+    );
+  }
+  const missing = [...ranks.recorded.keys()].filter((rank) => !ranks.recorded[rank]);
+  if (missing.length > 0) warn(`Nothing is known of ${nameRanks(missing)}.`);
+}
+
+/** Every rank of the job in ascending order, recorded or not. */
+export async function* eachRank({ profile, detail, watch }: ExportSource, step: string): AsyncIterable<RankView> {
+  const { ranks } = profile.run;
+  const callsOf = spansByRank(profile.calls, ranks);
+  const details = detail?.()[Symbol.asyncIterator]();
+  try {
+    let next = await details?.next();
+    for (let rank = 0; rank < ranks; rank++) {
+      if (rank % 64 === 0) await checkpoint(watch, step, rank, ranks);
+      const own = next && !next.done && next.value.rank === rank ? next.value : undefined;
+      const recorded = profile.ranks.recorded[rank] === 1;
+      yield { rank, recorded, calls: callsOf(rank), tallies: details ? (own?.tallies ?? []) : null };
+      if (own) next = await details?.next();
+    }
+  } finally {
+    await details?.return?.();
+  }
+}
+
+/** NaN if no rank's is known. */
+export function longestWallSeconds({ ranks }: Profile): number {
+  return ranks.wallSeconds.reduce((longest, own) => (longest > own || Number.isNaN(own) ? longest : own), Number.NaN);
+}

@@ -1,0 +1,75 @@
+/** Lets an importer add rows in whatever order its format has them. */
+import { type Schema, type Table, TableBuilder } from "../../model/table.ts";
+
+type RankedSchema = Schema & { readonly rank: "index" };
+type Combine = (a: number, b: number) => number;
+
+const sum: Combine = (a, b) => a + b;
+const combiners: Readonly<Record<string, Combine>> = { minSeconds: Math.min, maxSeconds: Math.max, max: Math.max };
+
+/** Two parts of one figure together. A part that is unknown leaves the other as it is. */
+export function combined(column: string, a: number, b: number): number {
+  if (Number.isNaN(a)) return b;
+  return Number.isNaN(b) ? a : (combiners[column] ?? sum)(a, b);
+}
+
+/** Row numbers by ascending rank, otherwise in their own order. */
+function rankOrder(ranks: Int32Array, rankCount: number): Int32Array {
+  const next = new Int32Array(rankCount + 2);
+  for (let row = 0; row < ranks.length; row++) next[ranks[row] + 2]++;
+  for (let slot = 1; slot < next.length; slot++) next[slot] += next[slot - 1];
+  const order = new Int32Array(ranks.length);
+  for (let row = 0; row < ranks.length; row++) order[next[ranks[row] + 1]++] = row;
+  return order;
+}
+
+/** Gives each row its place in the result; rows of one rank with the same key get the same place. */
+function placesOf(ranks: Int32Array, rankCount: number, keyOf: (row: number) => number): [Int32Array, number] {
+  const order = rankOrder(ranks, rankCount);
+  const places = new Int32Array(ranks.length);
+  const lastPlace = new Map<number, number>();
+  let [length, firstOfRank] = [0, 0];
+  for (let at = 0; at < order.length; at++) {
+    const row = order[at];
+    if (at > 0 && ranks[row] !== ranks[order[at - 1]]) {
+      firstOfRank = length;
+      // Ranks mostly have the same keys, which cost less to overwrite than to insert again.
+      if (lastPlace.size > 4096) lastPlace.clear();
+    }
+    const key = keyOf(row);
+    const place = lastPlace.get(key) ?? -1;
+    if (place < firstOfRank) lastPlace.set(key, length);
+    places[row] = place < firstOfRank ? length++ : place;
+  }
+  return [places, length];
+}
+
+/**
+ * Puts each rank's rows together and merges those that agree in every column but the `number` ones, which are
+ * `combined`. `places` tells where each of the given rows went.
+ */
+export function consolidate<S extends RankedSchema>(
+  schema: S,
+  table: Table<S>,
+  rankCount: number,
+): { table: Table<S>; places: Int32Array } {
+  const columns = table as unknown as Record<string, Int32Array | Uint8Array | Float64Array>;
+  const keyNames = Object.keys(schema).filter((name) => name !== "rank" && schema[name] !== "number");
+  const keys = keyNames.map((name) => ({ column: columns[name], radix: schema[name] === "flag" ? 256 : 2 ** 21 }));
+  const keyOf = (row: number): number => keys.reduce((key, { column, radix }) => key * radix + column[row] + 1, 0);
+  const [places, length] = placesOf(table.rank, rankCount, keyOf);
+  if (places.every((place, row) => place === row)) return { table, places };
+
+  const result = new TableBuilder(schema);
+  result.reserve(length);
+  result.length = length;
+  for (const name of Object.keys(schema)) {
+    const [from, to] = [columns[name], result.columns[name]];
+    const isFigure = schema[name] === "number";
+    if (isFigure) to.fill(Number.NaN);
+    for (let row = 0; row < places.length; row++) {
+      to[places[row]] = isFigure ? combined(name, to[places[row]], from[row]) : from[row];
+    }
+  }
+  return { table: result.finish(), places };
+}

@@ -1,0 +1,227 @@
+/** A profile being filled by an importer. `finish` checks it, so that analyses can trust what it holds. */
+import { blankProfile } from "../../model/blank.ts";
+import {
+  type CallPath,
+  callSchema,
+  counterSchema,
+  type Frame,
+  leakSchema,
+  type Note,
+  type Profile,
+  pathRankSchema,
+  peerSchema,
+  type RegionNode,
+  type RunInfo,
+  rankSchema,
+  regionSchema,
+  regionValueSchema,
+  sizeSchema,
+  waitSchema,
+} from "../../model/profile.ts";
+import { nameRanks } from "../../model/ranges.ts";
+import { type Row, type Schema, type Table, TableBuilder } from "../../model/table.ts";
+import { describeFunction } from "../../mpi/functions.ts";
+import { combined, consolidate } from "./consolidate.ts";
+import { damaged, type Input, inputLimits, tooLarge } from "./input.ts";
+
+const pathFigures = [
+  "count",
+  "seconds",
+  "minSeconds",
+  "maxSeconds",
+  "waitSeconds",
+  "sentBytes",
+  "receivedBytes",
+] as const;
+const rankColumns = Object.keys(rankSchema) as (keyof typeof rankSchema)[];
+export type PathFigures = Partial<Record<(typeof pathFigures)[number], number>>;
+type OpenPath = { -readonly [Name in keyof CallPath]: CallPath[Name] };
+
+/** Numbers things from 0 in order of first sight. */
+export class Numbering<Item> {
+  readonly items: Item[] = [];
+  private readonly ids = new Map<string, number>();
+  private readonly input: Input;
+
+  constructor(input: Input) {
+    this.input = input;
+  }
+
+  idOf(key: string, make: () => Item): number {
+    let id = this.ids.get(key);
+    if (id === undefined) {
+      if (this.ids.size >= inputLimits.names) throw tooLarge(this.input, "its variety", inputLimits.names, "names");
+      id = this.items.push(make()) - 1;
+      this.ids.set(detached(key), id);
+    }
+    return id;
+  }
+}
+
+/** A copy that does not keep alive the megabyte of input that `text` was sliced from. */
+export function detached(text: string): string {
+  return structuredClone(text);
+}
+
+export class Draft {
+  readonly calls = new TableBuilder(callSchema);
+  readonly pathRanks = new TableBuilder(pathRankSchema);
+  readonly peers = new TableBuilder(peerSchema);
+  readonly sizes = new TableBuilder(sizeSchema);
+  readonly waits = new TableBuilder(waitSchema);
+  readonly leaks = new TableBuilder(leakSchema);
+  readonly regions = new TableBuilder(regionSchema);
+  readonly regionValues = new TableBuilder(regionValueSchema);
+  readonly counters = new TableBuilder(counterSchema);
+  readonly input: Input;
+  private readonly ranks = new TableBuilder(rankSchema);
+  private readonly notes = new Map<string, Note>();
+  private readonly hosts: Numbering<string>;
+  private readonly functions: Numbering<string>;
+  private readonly names: Numbering<string>;
+  private readonly regionTree: Numbering<RegionNode & { depth: number }>;
+  private readonly paths: Numbering<OpenPath>;
+
+  constructor(input: Input) {
+    this.input = input;
+    this.hosts = new Numbering(input);
+    this.functions = new Numbering(input);
+    this.names = new Numbering(input);
+    this.regionTree = new Numbering(input);
+    this.paths = new Numbering(input);
+  }
+
+  /** One more than the highest rank seen. */
+  get rankCount(): number {
+    return this.ranks.length;
+  }
+
+  get functionNames(): readonly string[] {
+    return this.functions.items;
+  }
+
+  /** Says that the job has at least this many ranks. */
+  expectRanks(count: number): void {
+    if (count > inputLimits.ranks) throw tooLarge(this.input, "the job's size", inputLimits.ranks, "ranks");
+    if (!Number.isInteger(count) || count < 1) throw damaged(this.input, `it speaks of a job of ${count} ranks`);
+    while (this.ranks.length < count) this.ranks.add({});
+  }
+
+  /** Each rank is given once. Unless `values` says otherwise it is recorded and has finalized. */
+  setRank(rank: number, values: Partial<Row<typeof rankSchema>>): void {
+    if (!Number.isInteger(rank) || rank < 0) throw damaged(this.input, `it speaks of rank ${rank}`);
+    this.expectRanks(rank + 1);
+    const { columns } = this.ranks;
+    if (columns.recorded[rank]) throw damaged(this.input, `it holds rank ${rank} twice`);
+    columns.recorded[rank] = columns.finalized[rank] = 1;
+    for (const name of rankColumns) columns[name][rank] = values[name] ?? columns[name][rank];
+  }
+
+  hostId(name: string | null | undefined): number {
+    return name ? this.hosts.idOf(name, () => detached(name)) : -1;
+  }
+
+  functionId(name: string): number {
+    return this.functions.idOf(name, () => detached(name));
+  }
+
+  nameId(name: string): number {
+    return this.names.idOf(name, () => detached(name));
+  }
+
+  regionId(parent: number, name: string): number {
+    return this.regionTree.idOf(`${parent} ${name}`, () => {
+      const depth = parent < 0 ? 1 : this.regionTree.items[parent].depth + 1;
+      const limit = inputLimits.regionDepth;
+      if (depth > limit) throw tooLarge(this.input, "the nesting of regions", limit, "levels");
+      return { name: detached(name), parent, depth };
+    });
+  }
+
+  /** The innermost of these nested regions, or -1 for none. */
+  regionAt(names: readonly string[]): number {
+    return names.reduce((parent, name) => this.regionId(parent, name), -1);
+  }
+
+  pathId(functionId: number, frames: readonly Frame[], region = -1): number {
+    return this.paths.idOf(JSON.stringify([functionId, frames, region]), () => {
+      const figures = Object.fromEntries(pathFigures.map((name) => [name, Number.NaN])) as Required<PathFigures>;
+      const polls = { emptyCount: Number.NaN, emptySeconds: Number.NaN };
+      return { function: functionId, frames: structuredClone(frames), region, ...figures, ...polls, sizes: [] };
+    });
+  }
+
+  addToPath(id: number, figures: PathFigures): void {
+    const path = this.paths.items[id];
+    for (const name of pathFigures) path[name] = combined(name, path[name], figures[name] ?? Number.NaN);
+  }
+
+  /** A message that was already noted is left out. */
+  note(kind: string, message: string, ranks?: readonly number[]): void {
+    this.notes.set(message, ranks ? { kind, message, ranks } : { kind, message });
+  }
+
+  /** Notes the ranks that were never given, and tells whether all others reached Finalize. */
+  settleRanks(missingBecause: string): "complete" | "incomplete" {
+    const { recorded, finalized } = this.ranks.finish();
+    const missing = [...recorded.keys()].filter((rank) => !recorded[rank]);
+    if (missing.length > 0) {
+      this.note("missing-ranks", `Nothing is known of ${nameRanks(missing)}: ${missingBecause}.`, missing);
+    }
+    return finalized.every(Boolean) ? "complete" : "incomplete";
+  }
+
+  /** A table without rows is taken as one that the source does not hold, unless it is among `held`. */
+  finish(run: Pick<RunInfo, "tool"> & Partial<RunInfo>, held: ReadonlySet<string> = new Set()): Profile {
+    if (this.rankCount === 0) throw damaged(this.input, "it holds no rank");
+    const isHeld = (name: string, length: number): boolean => length > 0 || held.has(name);
+    const tidy = <S extends Schema & { rank: "index" }>(name: string, schema: S, rows: TableBuilder<S>) =>
+      isHeld(name, rows.length) ? consolidate(schema, this.checked(name, schema, rows), this.rankCount) : null;
+    const regions = tidy("regions", regionSchema, this.regions);
+    const regionValues = this.regionValues.finish();
+    regionValues.row.set(regionValues.row.map((row) => regions?.places[row] ?? row));
+    const blank = blankProfile({ ...structuredClone(run), ranks: 0 });
+    return {
+      ...blank,
+      run: { ...blank.run, ranks: this.rankCount },
+      notes: [...this.notes.values()],
+      hosts: this.hosts.items,
+      hostCpus: this.hosts.items.map(() => Number.NaN),
+      functions: this.functions.items.map(describeFunction),
+      names: this.names.items,
+      ranks: this.checked("ranks", rankSchema, this.ranks),
+      calls: consolidate(callSchema, this.checked("calls", callSchema, this.calls), this.rankCount).table,
+      paths: isHeld("paths", this.paths.items.length) ? this.paths.items : null,
+      pathRanks: tidy("pathRanks", pathRankSchema, this.pathRanks)?.table ?? null,
+      peers: tidy("peers", peerSchema, this.peers)?.table ?? null,
+      sizes: tidy("sizes", sizeSchema, this.sizes)?.table ?? null,
+      waits: tidy("waits", waitSchema, this.waits)?.table ?? null,
+      leaks: tidy("leaks", leakSchema, this.leaks)?.table ?? null,
+      regionTree: this.regionTree.items.map(({ name, parent }) => ({ name, parent })),
+      regions: regions?.table ?? null,
+      regionValues: regions && regionValues,
+      counters: tidy("counters", counterSchema, this.counters)?.table ?? null,
+    };
+  }
+
+  private checked<S extends Schema>(name: string, schema: S, rows: TableBuilder<S>): Table<S> {
+    const table = rows.finish();
+    for (const column of Object.keys(schema)) {
+      const values: ArrayLike<number> = table[column];
+      const [least, most] = this.rangeOf(name, column, schema[column]);
+      for (let row = 0; row < values.length; row++) {
+        if (values[row] < least || values[row] > most) {
+          throw damaged(this.input, `${values[row]} is not a possible value of "${column}" in its ${name}`);
+        }
+      }
+    }
+    return table;
+  }
+
+  private rangeOf(table: string, column: string, type: Schema[string]): [number, number] {
+    if (column === "rank") return [table === "calls" ? -1 : 0, this.rankCount - 1];
+    if (column === "peer") return [-1, this.rankCount - 1];
+    if (table === "counters" && type === "number") return [-Number.MAX_VALUE, Number.MAX_VALUE];
+    return [type === "number" ? 0 : -1, 2 ** 64];
+  }
+}

@@ -1,0 +1,183 @@
+/**
+ * Parses one `profile.N.C.T` file. A job has thousands that differ only in their numbers, so this reads the text in
+ * place, and first tries for each line the name that followed the same name before.
+ */
+import { Numbering } from "../reading/draft.ts";
+import { cutShort, damaged, decimal, type Input } from "../reading/input.ts";
+import { decodeXml } from "../reading/xml.ts";
+import type { Event, EventLine, Thread, Timer, TimerLine, Vocabulary } from "./thread.ts";
+
+/** A name as the files spell it: with its quotes, a byte to a character. */
+interface Known<Meaning> {
+  readonly quoted: string;
+  readonly meaning: Meaning;
+  next?: Known<Meaning>;
+}
+
+export interface ProfileFile extends Omit<Thread, "rank" | "isMain"> {
+  readonly metric: string;
+}
+
+const [space, quote, zero] = [32, 34, 48];
+const utf8 = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
+
+/** Remembers the order in which names came. */
+class Names<Meaning> {
+  private readonly all: Numbering<Known<Meaning>>;
+  private readonly start: Pick<Known<Meaning>, "next"> = {};
+  private last = this.start;
+
+  constructor(input: Input) {
+    this.all = new Numbering(input);
+  }
+
+  rewind(): void {
+    this.last = this.start;
+  }
+
+  find(quoted: string, meaningOf: (name: string) => Meaning): Meaning {
+    let found = this.last.next;
+    if (found?.quoted !== quoted) {
+      const make = (): Known<Meaning> => ({
+        quoted: structuredClone(quoted),
+        meaning: meaningOf(utf8(quoted.slice(1, -1))),
+      });
+      found = this.all.items[this.all.idOf(quoted, make)];
+      this.last.next = found;
+    }
+    this.last = found;
+    return found.meaning;
+  }
+}
+
+export class FileParser {
+  private readonly vocabulary: Vocabulary;
+  private readonly timers: Names<Timer>;
+  private readonly events: Names<Event>;
+  private path = "";
+  private text = "";
+  /** The line at hand is from `start` to `end`, and `at` is where its next number begins. */
+  private start = 0;
+  private end = 0;
+  private at = 0;
+
+  constructor(input: Input, vocabulary: Vocabulary) {
+    this.vocabulary = vocabulary;
+    this.timers = new Names(input);
+    this.events = new Names(input);
+  }
+
+  /** `text` has a character for each byte of the file. */
+  parse(path: string, text: string): ProfileFile {
+    [this.path, this.text] = [path, text];
+    const title = /(\d{1,9}) templated_functions(?:_MULTI_(\S+)|_(hw_counters))?/.exec(text);
+    if (!title)
+      throw text.includes("\n") ? damaged({ path }, "it is not a TAU profile") : cutShort({ path }, "it has no title");
+    this.end = title.index - 1;
+    this.nextLine();
+    this.nextLine();
+    const heading = text.slice(this.start, this.end);
+    const timers = this.readTimers(Number(title[1]), heading.slice(0, 80).includes("SumExclSqr"));
+    return { metric: title[2] ?? title[3] ?? "TIME", metadata: metadataOf(heading), timers, events: this.readEvents() };
+  }
+
+  private readTimers(count: number, withSquares: boolean): TimerLine[] {
+    const lines: TimerLine[] = [];
+    this.timers.rewind();
+    while (lines.length < count) {
+      this.nextLine();
+      const { text, start } = this;
+      const groupsAt = this.lastQuote(this.lastQuote(this.end));
+      const hasGroups = groupsAt > start && text.startsWith(" GROUP=", groupsAt - " GROUP=".length);
+      const quoted = this.nameBefore(hasGroups ? groupsAt : this.end);
+      const timer = this.timers.find(quoted, (name) => this.vocabulary.timer(name));
+      const line = {
+        timer,
+        calls: this.number(),
+        childCalls: this.number(),
+        exclusive: this.number(),
+        inclusive: this.number(),
+      };
+      if (withSquares) this.number();
+      lines.push(line);
+      for (let extra = this.number(); extra > 0; extra--) this.nextLine();
+    }
+    return lines;
+  }
+
+  private readEvents(): EventLine[] {
+    this.nextLine();
+    if (!/^\d+ aggregates/.test(this.text.slice(this.start, this.end))) throw this.fault();
+    const title = /^\s{0,8}(\d+) userevents/.exec(this.text.slice(this.end, this.end + 40));
+    const lines: EventLine[] = [];
+    if (!title || Number(title[1]) === 0) return lines;
+    this.nextLine();
+    this.nextLine();
+    this.events.rewind();
+    for (let count = Number(title[1]); count > 0; count--) {
+      this.nextLine();
+      const event = this.events.find(this.nameBefore(this.end), (name) => this.vocabulary.event(name));
+      if (event.kind === "repeat") continue;
+      lines.push({ event, samples: this.number(), max: this.number(), min: this.number(), mean: this.number() });
+      // The sum of squares is not used, but shows that the mean is whole.
+      this.number();
+    }
+    return lines;
+  }
+
+  /** Moves to the next line that is not blank. */
+  private nextLine(): void {
+    const { text } = this;
+    let start = this.end + 1;
+    while (text.charCodeAt(start) <= space) start++;
+    if (start >= text.length) throw cutShort({ path: this.path }, "it has fewer lines than it announces");
+    const end = text.indexOf("\n", start);
+    this.start = start;
+    this.end = end < 0 ? text.length : end;
+  }
+
+  private lastQuote(before: number): number {
+    let at = before - 1;
+    while (at > this.start && this.text.charCodeAt(at) !== quote) at--;
+    return at;
+  }
+
+  /** Quotes inside a name are not escaped, so its end is found from the right. */
+  private nameBefore(end: number): string {
+    this.at = this.lastQuote(end) + 1;
+    if (this.text.charCodeAt(this.start) !== quote || this.at <= this.start + 1) throw this.fault();
+    return this.text.slice(this.start, this.at);
+  }
+
+  private number(): number {
+    const { text, end } = this;
+    let at = this.at;
+    while (at < end && text.charCodeAt(at) <= space) at++;
+    const first = at;
+    let value = 0;
+    for (let code = text.charCodeAt(at); code > space; code = text.charCodeAt(++at)) {
+      value = code >= zero && code <= zero + 9 ? value * 10 + code - zero : Number.NaN;
+    }
+    if (!(value < 2 ** 53)) value = decimal(text.slice(first, at));
+    if (at === first || Number.isNaN(value)) throw this.fault();
+    this.at = at;
+    return value;
+  }
+
+  private fault(): Error {
+    const { path, text, start, end } = this;
+    if (end === text.length) return cutShort({ path }, "it ends in the middle of a line");
+    return damaged({ path }, `line ${text.slice(0, start).split("\n").length} is not what a TAU profile has there`);
+  }
+}
+
+function metadataOf(heading: string): Thread["metadata"] {
+  return (name) => {
+    const key = `>${name}</name><value>`;
+    const at = heading.indexOf(key);
+    const end = at < 0 ? -1 : heading.indexOf("</value>", at);
+    if (end < 0) return undefined;
+    const value = heading.slice(at + key.length, end);
+    return /[&<\x80-\xff]/.test(value) ? decodeXml(utf8(value)) : value;
+  };
+}
