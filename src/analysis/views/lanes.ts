@@ -1,0 +1,110 @@
+/** A timeline indexed so that drawing it takes time by the pixels on the screen, not by the events. */
+import type { Timeline } from "../../model/timeline.ts";
+import { groupRows, pickRows } from "./grouping.ts";
+
+/** Rows by lane and, within a lane, by time: those of lane k run from `starts[k]` up to `starts[k + 1]`. */
+export type ByLane<T> = T & { readonly starts: Int32Array };
+
+export interface LaneTimeline extends Omit<Timeline, "calls" | "regions"> {
+  readonly calls: ByLane<Timeline["calls"]>;
+  /** Each depth of each lane is a lane of its own: depth d of lane k is `k * regionDepths + d`. */
+  readonly regions: ByLane<Timeline["regions"]>;
+  readonly regionDepths: number;
+}
+
+function byLane<T extends { length: number }>(table: T, lanes: number, laneOf: (row: number) => number): ByLane<T> {
+  const { starts, rows } = groupRows(table.length, lanes, laneOf);
+  return { ...pickRows(table, rows), starts };
+}
+
+/** Regions nested deeper than `mostDepths` are left out. */
+export function sortIntoLanes(timeline: Timeline, mostDepths: number): LaneTimeline {
+  const { calls, regions, lanes } = timeline;
+  const regionDepths = Math.min(
+    mostDepths,
+    regions.depth.reduce((most, depth) => Math.max(most, depth + 1), 0),
+  );
+  return {
+    ...timeline,
+    calls: byLane(calls, lanes.length, (row) => calls.lane[row]),
+    regions: byLane(regions, lanes.length * regionDepths, (row) =>
+      regions.depth[row] < regionDepths ? regions.lane[row] * regionDepths + regions.depth[row] : -1,
+    ),
+    regionDepths,
+  };
+}
+
+/** The first row from `from` up to `to` whose value is above `limit`, or `to`. Costs the logarithm of how far that is. */
+export function firstAbove(ascending: Float64Array, limit: number, from: number, to: number): number {
+  let [low, step] = [from, 1];
+  while (low + step <= to && ascending[low + step - 1] <= limit) {
+    low += step;
+    step *= 2;
+  }
+  let high = Math.min(to, low + step - 1);
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (ascending[middle] <= limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Running sums over the calls that count: element r is the sum over the rows before r. */
+export interface CallSums {
+  readonly mpi: Float64Array;
+  readonly waiting: Float64Array;
+}
+
+export function sumCalls(calls: LaneTimeline["calls"], counts: (row: number) => boolean): CallSums {
+  const mpi = new Float64Array(calls.length + 1);
+  const waiting = new Float64Array(calls.length + 1);
+  for (let row = 0; row < calls.length; row++) {
+    const seconds = counts(row) ? calls.end[row] - calls.start[row] : 0;
+    mpi[row + 1] = mpi[row] + seconds;
+    waiting[row + 1] = waiting[row] + Math.min(seconds, calls.waitSeconds[row] || 0);
+  }
+  return { mpi, waiting };
+}
+
+/** Adds to `shares` the part of each of its equal stretches of `span` that one lane spent in MPI, and waiting. */
+export function addLaneShares(
+  calls: LaneTimeline["calls"],
+  sums: CallSums,
+  lane: number,
+  span: { readonly from: number; readonly to: number },
+  shares: CallSums,
+): void {
+  const step = (span.to - span.from) / shares.mpi.length;
+  const end = calls.starts[lane + 1];
+  let row = calls.starts[lane];
+  let [mpiBefore, waitingBefore] = [0, 0];
+  for (let edge = 0; edge <= shares.mpi.length; edge++) {
+    const time = span.from + edge * step;
+    if (row < end && calls.end[row] <= time) row = firstAbove(calls.end, time, row, end);
+    // A call that is under way has spent its waiting first.
+    const elapsed = row < end ? Math.max(0, time - calls.start[row]) : 0;
+    const mpi = elapsed > 0 ? Math.min(sums.mpi[row] + elapsed, sums.mpi[row + 1]) : sums.mpi[row];
+    const waiting = elapsed > 0 ? Math.min(sums.waiting[row] + elapsed, sums.waiting[row + 1]) : sums.waiting[row];
+    if (edge > 0) {
+      shares.mpi[edge - 1] += (mpi - mpiBefore) / step;
+      shares.waiting[edge - 1] += (waiting - waitingBefore) / step;
+    }
+    mpiBefore = mpi;
+    waitingBefore = waiting;
+  }
+}
+
+/** Rows of the messages that are in flight at some time in `span` and pass `keep`, or `null` if there are over `most`. */
+export function messagesIn(
+  { sent, received, length }: Timeline["messages"],
+  span: { readonly from: number; readonly to: number },
+  keep: (row: number) => boolean,
+  most: number,
+): number[] | null {
+  const rows: number[] = [];
+  for (let row = 0; row < length; row++) {
+    if (received[row] >= span.from && sent[row] <= span.to && keep(row) && rows.push(row) > most) return null;
+  }
+  return rows;
+}

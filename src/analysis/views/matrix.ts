@@ -1,0 +1,57 @@
+/** The rank-to-rank matrix, summed into as many cells as a screen can show. */
+import type { Profile } from "../../model/profile.ts";
+import type { Bands } from "./bands.ts";
+import { groupRows, pickRows } from "./grouping.ts";
+import type { RankOrder } from "./rank-order.ts";
+
+export const measures = ["sentBytes", "sentCount", "waitSeconds"] as const;
+export type Measure = (typeof measures)[number];
+export type Pairs = Pick<NonNullable<Profile["peers"]>, "rank" | "peer" | "length" | Measure>;
+
+/** Pairs by the position of their rank: those at position p are the rows from `starts[p]` up to `starts[p + 1]`. */
+export interface Matrix extends Pairs {
+  readonly starts: Int32Array;
+  /** The position of each pair's peer. */
+  readonly column: Int32Array;
+}
+
+/** Peers outside the world have no place in it. */
+export function matrixOf(pairs: Pairs, { positionOf }: RankOrder): Matrix {
+  const { starts, rows } = groupRows(pairs.length, positionOf.length, (row) =>
+    pairs.peer[row] < 0 ? -1 : positionOf[pairs.rank[row]],
+  );
+  const sorted = pickRows(pairs, rows);
+  return { ...sorted, starts, column: sorted.peer.map((peer) => positionOf[peer]) };
+}
+
+/** Sums for each band of rows in turn and each band of columns. Takes time by the pairs in those rows alone. */
+export function binMatrix(matrix: Matrix, measure: Measure, rows: Bands, columns: Bands): Float64Array {
+  const { starts, column, [measure]: values } = matrix;
+  const cells = new Float64Array(rows.count * columns.count);
+  const startOf = (band: number): number => starts[Math.min(starts.length - 1, rows.first + band * rows.size)];
+  const width = columns.count * columns.size;
+  for (let band = 0; band < rows.count; band++) {
+    for (let pair = startOf(band), end = startOf(band + 1); pair < end; pair++) {
+      const offset = column[pair] - columns.first;
+      if (offset >= 0 && offset < width && values[pair] > 0) {
+        cells[band * columns.count + ((offset / columns.size) | 0)] += values[pair];
+      }
+    }
+  }
+  return cells;
+}
+
+/** Rows of the `most` heaviest pairs in which a chosen rank takes part, heaviest first. */
+export function heaviestPairs(matrix: Matrix, measure: Measure, chosen: Uint8Array, most: number): number[] {
+  const values = matrix[measure];
+  let rows: number[] = [];
+  let floor = 0;
+  const trim = (): number[] => rows.sort((a, b) => values[b] - values[a]).slice(0, most);
+  for (let row = 0; row < matrix.length; row++) {
+    if (!(values[row] > floor && (chosen[matrix.rank[row]] || chosen[matrix.peer[row]]))) continue;
+    if (rows.push(row) < 2 * most) continue;
+    rows = trim();
+    floor = values[rows[most - 1]];
+  }
+  return trim();
+}

@@ -1,0 +1,132 @@
+/** A profile cut down to what the reader has selected, so that the usual analyses can run on it. */
+import { type CallPath, callSchema, type Profile } from "../../model/profile.ts";
+import { TableBuilder } from "../../model/table.ts";
+import { keepRows } from "./grouping.ts";
+
+/** What is left out does not narrow. */
+export interface Selection {
+  readonly ranks?: readonly number[];
+  /** As in C: `MPI_Send`. */
+  readonly function?: string;
+  /** Index into `regionTree`. It takes in the regions inside it. */
+  readonly region?: number;
+  /** The call paths of one call site. */
+  readonly paths?: readonly number[];
+}
+
+/** 1 for each selected rank. */
+export function rankMask(ranks: number, selection: Selection): Uint8Array {
+  const mask = new Uint8Array(ranks).fill(selection.ranks ? 0 : 1);
+  for (const rank of selection.ranks ?? []) mask[rank] = 1;
+  return mask;
+}
+
+export function regionMask({ regionTree }: Pick<Profile, "regionTree">, region: number | undefined): Uint8Array {
+  const mask = new Uint8Array(regionTree.length);
+  regionTree.forEach(({ parent }, at) => {
+    mask[at] = +(region === undefined || at === region || mask[parent] === 1);
+  });
+  return mask;
+}
+
+/** 1 for each call path of the selected function, region and call site. */
+export function pathMask(profile: Profile, selection: Selection): Uint8Array {
+  const inRegion = regionMask(profile, selection.region);
+  const ofSite = selection.paths && new Set(selection.paths);
+  return Uint8Array.from(
+    profile.paths ?? [],
+    (path, id) =>
+      +(
+        (selection.function === undefined || profile.functions[path.function].name === selection.function) &&
+        (selection.region === undefined || inRegion[path.region] === 1) &&
+        (ofSite?.has(id) ?? true)
+      ),
+  );
+}
+
+const unknownFigures = { sentBytes: Number.NaN, receivedBytes: Number.NaN, sizes: [] };
+const noFigures = { count: 0, seconds: 0, waitSeconds: 0, sentBytes: 0, receivedBytes: 0, sizes: [] };
+
+/** Paths summed over the rows that are left. Their bytes and sizes are not kept by rank, so they become unknown. */
+function sumPaths(paths: readonly CallPath[], rows: NonNullable<Profile["pathRanks"]>): CallPath[] {
+  const sums = paths.map((path) => ({ ...path, ...noFigures, ...unknownFigures }));
+  for (let row = 0; row < rows.length; row++) {
+    const sum = sums[rows.path[row]];
+    sum.count += rows.count[row];
+    sum.seconds += rows.seconds[row];
+    sum.waitSeconds += rows.waitSeconds[row];
+  }
+  return sums;
+}
+
+/** Rows for each rank and function, for selections that the `calls` table is too coarse for. */
+function callsOfPaths(paths: readonly CallPath[], rows: NonNullable<Profile["pathRanks"]>): Profile["calls"] {
+  const calls = new TableBuilder(callSchema);
+  const rowOfFunction = new Map<number, number>();
+  for (let row = 0; row < rows.length; row++) {
+    if (rows.rank[row] !== rows.rank[row - 1]) rowOfFunction.clear();
+    const called = paths[rows.path[row]].function;
+    const at =
+      rowOfFunction.get(called) ??
+      calls.add({ rank: rows.rank[row], function: called, count: 0, seconds: 0, waitSeconds: 0 });
+    rowOfFunction.set(called, at);
+    calls.columns.count[at] += rows.count[row];
+    calls.columns.seconds[at] += rows.seconds[row];
+    calls.columns.waitSeconds[at] += rows.waitSeconds[row];
+  }
+  return calls.finish();
+}
+
+function regionsOfRanks(
+  { regions, regionValues }: Profile,
+  ranks: Uint8Array,
+): Pick<Profile, "regions" | "regionValues"> {
+  if (!regions) return { regions, regionValues };
+  const isKept = (row: number): boolean => ranks[regions.rank[row]] === 1;
+  let kept = 0;
+  const newRow = regions.rank.map((_, row) => (isKept(row) ? kept++ : -1));
+  const values = regionValues && keepRows(regionValues, (at) => isKept(regionValues.row[at]));
+  return {
+    regions: keepRows(regions, isKept),
+    regionValues: values && { ...values, row: values.row.map((row) => newRow[row]) },
+  };
+}
+
+function withRanks(table: Profile["ranks"], ranks: Uint8Array): Profile["ranks"] {
+  const blanked = (column: Float64Array): Float64Array =>
+    column.map((value, rank) => (ranks[rank] ? value : Number.NaN));
+  return {
+    ...table,
+    recorded: table.recorded.map((recorded, rank) => recorded & ranks[rank]),
+    wallSeconds: blanked(table.wallSeconds),
+    mpiSeconds: blanked(table.mpiSeconds),
+    waitSeconds: blanked(table.waitSeconds),
+    pausedSeconds: blanked(table.pausedSeconds),
+  };
+}
+
+/** Ranks outside the selection count as not recorded, and paths outside it keep their ids but cost nothing. */
+export function narrow(profile: Profile, selection: Selection): Profile {
+  const ranks = rankMask(profile.run.ranks, selection);
+  const chosen = pathMask(profile, selection);
+  const ofRanks = <T extends { rank: Int32Array; length: number }>(table: T, keep = (_row: number) => true): T =>
+    keepRows(table, (row) => (!selection.ranks || ranks[table.rank[row]] === 1) && keep(row));
+  const ofFunction = <T extends { rank: Int32Array; function: Int32Array; length: number }>(table: T): T =>
+    ofRanks(table, (row) => [undefined, profile.functions[table.function[row]]?.name].includes(selection.function));
+
+  const allPathRanks = profile.pathRanks;
+  const pathRanks = allPathRanks && ofRanks(allPathRanks, (row) => chosen[allPathRanks.path[row]] === 1);
+  let paths = profile.paths?.map((path, id) => (chosen[id] ? path : { ...path, ...noFigures })) ?? null;
+  if (selection.ranks) paths = paths && pathRanks && sumPaths(paths, pathRanks);
+  const byPath = selection.region !== undefined || selection.paths !== undefined;
+  return {
+    ...profile,
+    ...regionsOfRanks(profile, ranks),
+    ranks: withRanks(profile.ranks, ranks),
+    calls: byPath && paths && pathRanks ? callsOfPaths(paths, pathRanks) : ofFunction(profile.calls),
+    paths,
+    pathRanks,
+    sizes: byPath ? null : profile.sizes && ofFunction(profile.sizes),
+    counters: profile.counters && ofRanks(profile.counters),
+  };
+}

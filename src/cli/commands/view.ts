@@ -1,0 +1,45 @@
+import { parse, resolve } from "node:path";
+import type { Command } from "commander";
+import { parseWindow } from "../../analysis/trace/window.ts";
+import { open, writePage } from "../../index.ts";
+import { printable } from "../../model/text.ts";
+import { showOnDesktop } from "../desktop.ts";
+import { watched } from "../progress.ts";
+
+interface Options {
+  readonly output?: string;
+  readonly force?: boolean;
+  readonly source?: boolean;
+  readonly open: boolean;
+  readonly from?: string;
+  readonly until?: string;
+  readonly ranks?: string;
+}
+
+async function view(path: string, options: Options): Promise<void> {
+  const output = options.output ?? `${parse(resolve(path)).name}.html`;
+  const { warnings } = await watched(async (watch) => {
+    const run = await open(path, watch);
+    const window = parseWindow(options, run.profile.run.ranks);
+    return writePage(run, output, { ...watch, window, source: options.source, replace: options.force });
+  });
+  for (const warning of warnings) process.stderr.write(`rankscope: ${warning}\n`);
+  if (output === "/dev/stdout") return;
+  process.stdout.write(`${printable(output)}\n`);
+  if (options.open) showOnDesktop(output);
+}
+
+export function define(command: Command): void {
+  command
+    .description("write a report as one HTML file, and open it if there is a desktop")
+    .argument("<run>", "a run folder, a packed run or another tool's profile")
+    .option("-o, --output <file>", "the file to make; by default the run's name with .html")
+    .option("-f, --force", "replace a file that is not an earlier page of this run")
+    .option("--source", "embed the source lines around each call site")
+    .option("--no-open", "do not start a browser")
+    .optionsGroup("The part of a trace that the timeline holds:")
+    .option("--from <time>", "such as 1.5, 20ms or 3min")
+    .option("--until <time>", "by default the end, or as much as fits")
+    .option("--ranks <list>", "such as 0-3,8")
+    .action(view);
+}

@@ -1,0 +1,108 @@
+/** Gathers what a page shows and writes the file. It is loaded only when a page is asked for. */
+import { open as openFile, readFile, stat, writeFile } from "node:fs/promises";
+import { basename, resolve } from "node:path";
+import { timelineOf } from "../analysis/trace/timeline.ts";
+import { formatSeconds } from "../analysis/units.ts";
+import { RankscopeError } from "../model/error.ts";
+import type { RunInfo } from "../model/profile.ts";
+import type { Watch } from "../model/progress.ts";
+import type { TraceWindow } from "../model/trace.ts";
+import { writeWhole } from "../system/output.ts";
+import { packagePath } from "../system/package.ts";
+import { documentOf, signatureOf } from "../web/document.ts";
+import { BlockWriter } from "../web/embed/block-writer.ts";
+import type { PageData } from "../web/page-data.ts";
+import { type RunContent, runPage } from "../web/run-page.ts";
+import { readSources } from "../web/sources.ts";
+import { report } from "./analyses.ts";
+import { stuck } from "./live.ts";
+import type { Run } from "./open.ts";
+
+export interface PageOptions extends Watch {
+  /** Replaces any file that is already there. Without it, only an earlier page of the same runs is replaced. */
+  readonly replace?: boolean;
+}
+
+export interface RunPageOptions extends PageOptions {
+  /** Embeds the source lines around each call site. */
+  readonly source?: boolean;
+  /** The part of a trace that the timeline holds. */
+  readonly window?: TraceWindow;
+}
+
+/** Calls and regions in a timeline. A million take about 10 MB. */
+const mostEvents = 1_200_000;
+const headBytes = 256;
+
+async function startsWithSignature(path: string, signature: string): Promise<boolean> {
+  if (!(await stat(path).catch(() => null))?.isFile()) return false;
+  const file = await openFile(path);
+  const { buffer } = await file.read({ buffer: Buffer.alloc(headBytes) }).finally(() => file.close());
+  return buffer.includes(signature);
+}
+
+/** The place is checked before `gather` does its work. */
+export async function writeDocument(
+  path: string,
+  runs: readonly RunInfo[],
+  options: PageOptions,
+  gather: (writer: BlockWriter) => Promise<PageData>,
+): Promise<void> {
+  const signature = signatureOf(runs.map(({ tool, command, startedAt, ranks }) => [tool, command, startedAt, ranks]));
+  await writeWhole(path, options.replace || (await startsWithSignature(path, signature)), async (temporary) => {
+    const [script, styles] = await Promise.all(
+      ["page.js", "page.css"].map((name) => readFile(packagePath("dist", name), "utf8")),
+    );
+    const writer = new BlockWriter(options);
+    const data = await gather(writer);
+    await writeFile(temporary, documentOf(data, writer.blocks, { script, styles }, signature), {
+      signal: options.signal,
+    });
+  });
+}
+
+async function traceOf({ path, trace, replay }: Run, options: RunPageOptions): Promise<RunContent["trace"]> {
+  if (trace && replay) {
+    return {
+      summary: replay.summary,
+      timeline: await timelineOf(trace, replay, options.window, { ...options, mostEvents }),
+    };
+  }
+  if (Object.values(options.window ?? {}).every((limit) => limit === undefined)) return null;
+  throw new RankscopeError(`${path} has no trace to pick a window of.`, "Record one with `rankscope run --trace`.");
+}
+
+async function contentOf(run: Run, options: RunPageOptions): Promise<RunContent> {
+  const { profile } = run;
+  const trace = await traceOf(run, options);
+  const waits = run.job && profile.run.status !== "complete" ? await stuck(run, options) : null;
+  const blockedAt = waits?.groups.flatMap(({ frames }) => frames.slice(0, 1));
+  return {
+    name: basename(resolve(run.path)),
+    profile,
+    report: await report(run),
+    stuck: waits,
+    trace,
+    sources: options.source ? await readSources(profile, blockedAt) : null,
+  };
+}
+
+function warningsOf({ sources, trace }: RunContent): string[] {
+  const warnings = [
+    sources?.length === 0 && "no source file of a call site can be read here, so the page holds no source lines",
+    trace?.timeline.shortened &&
+      `the trace is too large for one page, so the timeline ends at ${formatSeconds(trace.timeline.toSeconds)} of ` +
+        `${formatSeconds(trace.timeline.traceSeconds)}; pick a window with --from, --until and --ranks`,
+  ];
+  return warnings.filter((warning) => typeof warning === "string");
+}
+
+export async function writeRunPage(run: Run, path: string, options: RunPageOptions): Promise<{ warnings: string[] }> {
+  let warnings: string[] = [];
+  await writeDocument(path, [run.profile.run], options, async (writer) => {
+    const content = await contentOf(run, options);
+    warnings = warningsOf(content);
+    return runPage(content, writer);
+  });
+  return { warnings };
+}

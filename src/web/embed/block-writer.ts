@@ -1,0 +1,63 @@
+import { promisify } from "node:util";
+import { deflate } from "node:zlib";
+import { checkpoint, type Watch } from "../../model/progress.ts";
+import { type Coding, type CodingName, type Column, codings } from "./codings.ts";
+import { type Stored, type StoredColumn, storedNaN } from "./stored.ts";
+
+/** A column of figures that would take more than this when exact is rounded. */
+const mostExactBytes = 128 * 1024;
+const sampleRows = 16 * 1024;
+/** Higher levels take several times as long on columns and save a few percent. */
+const level = 4;
+const timeColumns = new Set(["start", "end", "sent", "received"]);
+
+const deflated = (bytes: Uint8Array): Promise<Buffer> => promisify(deflate)(bytes, { level });
+
+async function codingFor(name: string, column: Column): Promise<CodingName> {
+  if (column instanceof Uint8Array) return "flags";
+  if (column instanceof Int32Array) return "indices";
+  if (timeColumns.has(name)) return "times";
+  if (column.byteLength <= mostExactBytes) return "exact";
+  const sample = column.subarray(0, sampleRows);
+  const bytesPerRow = (await deflated(codings.exact.encode(sample))).length / sample.length;
+  return bytesPerRow * column.length <= mostExactBytes ? "exact" : "rounded";
+}
+
+/** Looks into objects but not into lists, which may be long and hold no tables. */
+function columnsIn(value: unknown, name = ""): [name: string, column: Column][] {
+  if (ArrayBuffer.isView(value)) return [[name, value as Column]];
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return [];
+  return Object.entries(value).flatMap(([name, part]) => columnsIn(part, name));
+}
+
+/** Collects the blocks of one page. */
+export class BlockWriter {
+  /** Whether any figure has lost digits. */
+  rounded = false;
+  /** Each is deflated on another thread while the next is encoded. */
+  readonly blocks: Promise<Buffer>[] = [];
+  private readonly watch: Watch;
+
+  constructor(watch: Watch = {}) {
+    this.watch = watch;
+  }
+
+  /** Takes JSON data that may also hold NaN and typed arrays. */
+  async store<T>(value: T): Promise<Stored<T>> {
+    const stands = new Map<unknown, StoredColumn>();
+    for (const [name, column] of columnsIn(value)) stands.set(column, await this.storeColumn(name, column));
+    const json = JSON.stringify(value, (_, part) => (Number.isNaN(part) ? storedNaN : (stands.get(part) ?? part)));
+    return { block: this.add(Buffer.from(json)) };
+  }
+
+  private async storeColumn(name: string, column: Column): Promise<StoredColumn> {
+    await checkpoint(this.watch, "Writing the page", 0, 0);
+    const $coding = await codingFor(name, column);
+    this.rounded ||= $coding === "rounded";
+    return { $coding, block: this.add((codings[$coding] as Coding<Column>).encode(column)), length: column.length };
+  }
+
+  private add(bytes: Uint8Array): number {
+    return this.blocks.push(deflated(bytes)) - 1;
+  }
+}

@@ -1,0 +1,25 @@
+/** Bulk data sits in the file as numbered, deflated blocks, which the page opens when a view first needs them. */
+import type { CodingName } from "./codings.ts";
+
+/** A value of type T, as the block that holds its JSON. */
+export interface Stored<T> {
+  readonly block: number;
+  /** Never set: it only carries the type. */
+  readonly value?: T;
+}
+
+/** Stands in that JSON for a typed array, which has a block of its own. */
+export interface StoredColumn {
+  readonly $coding: CodingName;
+  readonly block: number;
+  readonly length: number;
+}
+
+/** Stands in that JSON for NaN, which would otherwise come back as `null`. */
+export const storedNaN = { $nan: true };
+
+export const pageElementId = "page";
+
+export function blockElementId(block: number): string {
+  return `block-${block}`;
+}

@@ -1,0 +1,60 @@
+/** What a page holds: plain results for its first screen, and references to the blocks that hold the rest. */
+import type { Diff, Report, Scaling, SiteCost } from "../analysis/results.ts";
+import type { StuckReport } from "../analysis/stuck/report.ts";
+import type { TraceSummary } from "../analysis/trace/result.ts";
+import type { LaneTimeline } from "../analysis/views/lanes.ts";
+import type { Pairs } from "../analysis/views/matrix.ts";
+import type { Profile } from "../model/profile.ts";
+import type { Stored } from "./embed/stored.ts";
+
+/** The parts of a profile that are stored one by one, so that a view opens only those it shows. */
+export const profileParts = [
+  "calls",
+  "paths",
+  "pathRanks",
+  "sizes",
+  "communicators",
+  "regions",
+  "regionValues",
+  "counters",
+  "activity",
+] as const;
+export type ProfilePart = (typeof profileParts)[number];
+
+/** Lines of one source file, around the calls in it. */
+export interface SourceExcerpt {
+  readonly file: string;
+  readonly lines: readonly (readonly [number: number, text: string])[];
+  /** The file was changed after the run began, so the lines may have moved. */
+  readonly changed: boolean;
+}
+
+/** Lines of source shown before and after a call. */
+export const sourceContext = 4;
+
+export type StuckView = Omit<StuckReport, "ranks">;
+
+export interface RunPage {
+  readonly kind: "run";
+  /** The run's file name. */
+  readonly name: string;
+  readonly report: Omit<Report, "sites">;
+  /** The first few of `sites`. */
+  readonly topSites: readonly SiteCost[] | null;
+  readonly sites: Stored<readonly SiteCost[]> | null;
+  readonly regionTree: Profile["regionTree"];
+  readonly base: Stored<Pick<Profile, "hosts" | "functions" | "names" | "ranks">>;
+  readonly parts: { readonly [Part in ProfilePart]: Stored<Profile[Part]> | null };
+  readonly pairs: Stored<Pairs> | null;
+  readonly stuck: StuckView | null;
+  readonly trace: { readonly summary: TraceSummary; readonly timeline: Stored<LaneTimeline> } | null;
+  /** `null` unless asked for. */
+  readonly sources: readonly SourceExcerpt[] | null;
+  /** Some figures that are kept per rank or per event were rounded. */
+  readonly rounded: boolean;
+}
+
+export type PageData =
+  | RunPage
+  | { readonly kind: "diff"; readonly diff: Stored<Diff> }
+  | { readonly kind: "scaling"; readonly scaling: Stored<Scaling> };

@@ -1,0 +1,50 @@
+/** Opening the blocks that follow the script in the file. */
+import { useLayoutEffect, useState } from "preact/hooks";
+import { readStored } from "../embed/block-reader.ts";
+import { blockElementId, type Stored } from "../embed/stored.ts";
+
+const parsed = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
+const opened = new Map<number, Promise<unknown>>();
+
+async function blockBytes(block: number): Promise<Uint8Array<ArrayBuffer>> {
+  await parsed;
+  const element = document.getElementById(blockElementId(block));
+  if (!element) throw new Error("The end of this file is missing. Copy it again.");
+  const text = atob(element.textContent ?? "");
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return bytes;
+}
+
+/** Opens each value once. */
+export function load<T>(stored: Stored<T>): Promise<T> {
+  if (!opened.has(stored.block)) opened.set(stored.block, readStored(blockBytes, stored));
+  return opened.get(stored.block) as Promise<T>;
+}
+
+let loading = 0;
+
+function countLoading(change: number): void {
+  loading += change;
+  document.body.ariaBusy = loading > 0 ? "true" : null;
+}
+
+/** What `make` gives, or `undefined` at first. When the inputs change, the old value stays until the new one is there. */
+export function useLoaded<T>(make: () => Promise<T>, inputs: readonly unknown[]): T | undefined {
+  const [state, setState] = useState<{ value?: T; error?: unknown }>({});
+  useLayoutEffect(() => {
+    let wanted = true;
+    countLoading(1);
+    make()
+      .then(
+        (value) => wanted && setState({ value }),
+        (error) => wanted && setState({ error }),
+      )
+      .finally(() => countLoading(-1));
+    return () => {
+      wanted = false;
+    };
+  }, inputs);
+  if (state.error) throw state.error;
+  return state.value;
+}

@@ -1,0 +1,84 @@
+import type { JSX } from "preact";
+import { useRef, useState } from "preact/hooks";
+import { withTip } from "../parts/tip.tsx";
+import type { View } from "./paint.ts";
+import { type Axis, fit, lengthOf, pan, type Span, zoom } from "./viewport.ts";
+
+/** The part of a plane that is in view. Each move says whether it changed anything. */
+export interface Camera {
+  readonly view: View;
+  readonly canZoom: boolean;
+  /** The anchor is in shares of the view. Where only one axis is zoomed at a time, left of the view means the rows. */
+  zoom(factor: number, anchorX: number, anchorY: number): boolean;
+  pan(shareX: number, shareY: number): boolean;
+  reset(): boolean;
+}
+
+interface CameraOptions {
+  readonly x: Axis;
+  readonly y: Axis;
+  readonly oneAxisAtATime?: boolean;
+  /** Where to look first, and again whenever this changes. */
+  readonly start?: Partial<View>;
+}
+
+export function fixedAxis(length: number): Axis {
+  return { whole: { from: 0, to: length }, least: length };
+}
+
+export function useCamera({ x, y, oneAxisAtATime, start }: CameraOptions): Camera {
+  const whole = { x: x.whole, y: y.whole };
+  const onAxis = (axis: Axis, span = axis.whole): Span => fit(axis, span.from, lengthOf(span));
+  const first = { x: onAxis(x, start?.x), y: onAxis(y, start?.y) };
+  const key = JSON.stringify([whole, first]);
+  // Several moves may come between two renders, so each builds on the last and not on what was drawn.
+  const latest = useRef({ key, view: first });
+  if (latest.current.key !== key) latest.current = { key, view: first };
+  const [, redraw] = useState(first);
+  const move = (change: (view: View) => View): boolean => {
+    const view = change(latest.current.view);
+    if (JSON.stringify(view) === JSON.stringify(latest.current.view)) return false;
+    latest.current.view = view;
+    redraw(view);
+    return true;
+  };
+  return {
+    view: latest.current.view,
+    canZoom: [x, y].some((axis) => axis.least < lengthOf(axis.whole)),
+    zoom: (factor, anchorX, anchorY) =>
+      move((view) => ({
+        x: oneAxisAtATime && anchorX < 0 ? view.x : zoom(x, view.x, factor, Math.max(0, anchorX)),
+        y: oneAxisAtATime && anchorX >= 0 ? view.y : zoom(y, view.y, factor, Math.max(0, anchorY)),
+      })),
+    pan: (shareX, shareY) => move((view) => ({ x: pan(x, view.x, shareX), y: pan(y, view.y, shareY) })),
+    reset: () => move(() => whole),
+  };
+}
+
+interface ZoomProps {
+  readonly camera: Camera;
+  /** Names the axis, where a view has buttons for each. */
+  readonly of?: string;
+  readonly anchorX?: number;
+}
+
+export function ZoomButtons({ camera, of, anchorX = 0.5 }: ZoomProps): JSX.Element | null {
+  if (!camera.canZoom) return null;
+  const help = "Scroll over the chart to zoom and drag to move. Keys: + and − zoom, arrows move, 0 shows all.";
+  return (
+    <fieldset class="choice" aria-label={of ? `Zoom ${of}` : "Zoom"} {...withTip(() => help)}>
+      {of && <span>{of}</span>}
+      <button type="button" aria-label="Zoom out" onClick={() => camera.zoom(0.5, anchorX, 0.5)}>
+        −
+      </button>
+      <button type="button" aria-label="Zoom in" onClick={() => camera.zoom(2, anchorX, 0.5)}>
+        +
+      </button>
+      {anchorX >= 0 && (
+        <button type="button" onClick={camera.reset}>
+          All
+        </button>
+      )}
+    </fieldset>
+  );
+}

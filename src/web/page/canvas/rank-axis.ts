@@ -1,0 +1,112 @@
+/** Rank numbers, host names and host boundaries along an axis of ranks. */
+import type { HostBlock, RankOrder } from "../../../analysis/views/rank-order.ts";
+import { nameRanks } from "../../../model/ranges.ts";
+import { type Frame, fill, label, rowHeight, shortened, xOf, yOf } from "./paint.ts";
+import { type Axis, lengthOf, type Span, ticks } from "./viewport.ts";
+
+export interface Placement {
+  readonly order: RankOrder;
+  readonly hosts: readonly string[];
+}
+
+const labelHeight = 16;
+const hostNameWidth = 76;
+const digitWidth = 7;
+/** Boundaries any closer would hide what lies between them. */
+const leastHostPixels = 7;
+
+/** Zooms in until `least` ranks fill the view. */
+export function rankAxis(ranks: number, least: number): Axis {
+  return { whole: { from: 0, to: Math.max(1, ranks) }, least: Math.min(Math.max(1, ranks), least) };
+}
+
+/** The positions that take in these ranks, with some of their neighbours. */
+export function spanOfRanks(
+  { positionOf }: RankOrder,
+  ranks: readonly number[] | undefined,
+  least: number,
+): Span | undefined {
+  if (!ranks) return undefined;
+  const from = ranks.reduce((lowest, rank) => Math.min(lowest, positionOf[rank]), positionOf.length);
+  const to = ranks.reduce((highest, rank) => Math.max(highest, positionOf[rank] + 1), 0);
+  const margin = Math.ceil(Math.max(0, least - (to - from)) / 2);
+  return { from: from - margin, to: to + margin };
+}
+
+export function numberWidth(ranks: number): number {
+  return 16 + digitWidth * `${ranks}`.length;
+}
+
+/** The left margin that `drawRankAxis` needs. */
+export function rankMargin({ order }: Placement): number {
+  return numberWidth(order.rankAt.length) + (order.blocks.length > 1 ? hostNameWidth + 12 : 0);
+}
+
+function blocksIn({ blocks }: RankOrder, span: Span, pixels: number): HostBlock[] {
+  const least = (leastHostPixels * lengthOf(span)) / pixels;
+  return blocks.length < 2
+    ? []
+    : blocks.filter(({ from, to }) => to > span.from && from < span.to && to - from >= least);
+}
+
+export function positionsToLabel(span: Span, most: number): number[] {
+  return ticks({ from: span.from - 0.5, to: span.to - 0.5 }, most, 1).values;
+}
+
+/** Rank numbers in the left margin, and with `hosts` their names further left. */
+export function drawRankAxis(frame: Frame, order: RankOrder, hosts?: readonly string[]): void {
+  const spacing = rowHeight(frame) >= labelHeight ? labelHeight : 2 * labelHeight;
+  for (const position of positionsToLabel(frame.y, frame.height / spacing)) {
+    const y = Math.min(frame.height - 5, yOf(frame, position + 0.5));
+    label(frame, `${order.rankAt[position]}`, -14, y, "right");
+  }
+  if (!hosts) return;
+  const x = -numberWidth(order.rankAt.length) - 4;
+  let free = 0;
+  for (const { host, from, to } of blocksIn(order, frame.y, frame.height)) {
+    const [top, bottom] = [Math.max(0, yOf(frame, from)), Math.min(frame.height, yOf(frame, to))];
+    const middle = (top + bottom) / 2;
+    fill(frame, frame.palette.rule, x, top + 1, 1, bottom - top - 2);
+    if (middle - 5 < free || middle + 5 > frame.height) continue;
+    label(frame, shortened(frame, hosts[host] ?? "unknown", hostNameWidth), x - 6, middle, "right");
+    free = middle + labelHeight / 2;
+  }
+}
+
+/** Rank numbers above the data area. */
+export function drawRankColumns(frame: Frame, order: RankOrder): void {
+  for (const position of positionsToLabel(frame.x, frame.width / (numberWidth(order.rankAt.length) + 8))) {
+    const text = `${order.rankAt[position]}`;
+    const x = Math.min(xOf(frame, position + 0.5), frame.width - (digitWidth * text.length) / 2);
+    label(frame, text, x, -10, "center");
+  }
+}
+
+export function drawHostRows(frame: Frame, order: RankOrder, colour: string): void {
+  for (const { from } of blocksIn(order, frame.y, frame.height)) {
+    if (from > frame.y.from) fill(frame, colour, 0, Math.round(yOf(frame, from)), frame.width, 1);
+  }
+}
+
+export function drawHostColumns(frame: Frame, order: RankOrder, colour: string): void {
+  for (const { from } of blocksIn(order, frame.x, frame.width)) {
+    if (from > frame.x.from) fill(frame, colour, Math.round(xOf(frame, from)), 0, 1, frame.height);
+  }
+}
+
+/** Whether a chosen rank lies in the span. */
+export function anyChosen(chosen: Uint8Array, { rankAt }: RankOrder, { from, to }: Span): boolean {
+  for (let position = from; position < to; position++) if (chosen[rankAt[position]]) return true;
+  return false;
+}
+
+export function ranksAt({ rankAt }: RankOrder, { from, to }: Span): number[] {
+  return [...rankAt.subarray(from, to)];
+}
+
+/** `ranks 0-3 on node7`. */
+export function nameSpan({ order, hosts }: Placement, span: Span): string {
+  const block = order.blocks.find(({ from, to }) => from <= span.from && span.to <= to);
+  const host = block && order.blocks.length > 1 ? hosts[block.host] : undefined;
+  return nameRanks(ranksAt(order, span)) + (host === undefined ? "" : ` on ${host}`);
+}

@@ -1,0 +1,73 @@
+/** Small figures drawn in a line of text or a table's cell. */
+import type { ComponentChildren, JSX } from "preact";
+import type { Spread } from "../../../analysis/results.ts";
+import { type Figure, formatSeconds } from "../../../analysis/units.ts";
+import type { ColourName } from "../theme.ts";
+import { Facts, withTip } from "./tip.tsx";
+
+export function percent(share: Figure): string {
+  return `${100 * Math.min(1, Math.max(0, share || 0))}%`;
+}
+
+export type Segment = readonly [colour: ColourName, amount: Figure];
+
+/** Amounts end to end, on a scale on which `whole` fills the width. */
+export function StackedBar({ segments, whole }: { segments: readonly Segment[]; whole: number }): JSX.Element {
+  return (
+    <span class="stack" aria-hidden="true">
+      {segments.map(([colour, amount]) =>
+        amount ? (
+          <span key={colour} style={{ width: percent(amount / whole), background: `var(--${colour})` }} />
+        ) : null,
+      )}
+    </span>
+  );
+}
+
+/** Time in MPI, with its waiting set apart. */
+export function mpiSegments(seconds: Figure, waitSeconds: Figure): Segment[] {
+  return [
+    ["waiting", waitSeconds],
+    ["moving", (seconds || 0) - (waitSeconds || 0)],
+  ];
+}
+
+export function SpreadBar({ spread, whole }: { spread: Spread | null; whole: number }): JSX.Element | null {
+  if (!spread) return null;
+  const { min, mean, max, minRank, maxRank } = spread;
+  const facts = [
+    [`Least, rank ${minRank}`, formatSeconds(min)],
+    ["Mean", formatSeconds(mean)],
+    [`Most, rank ${maxRank}`, formatSeconds(max)],
+  ] as const;
+  return (
+    <span class="spread" role="img" aria-label={facts.join("; ")} {...withTip(() => <Facts facts={facts} />)}>
+      <span style={{ left: percent(min / whole), width: percent((max - min) / whole) }} />
+      <i style={{ left: percent(mean / whole) }} />
+    </span>
+  );
+}
+
+export function Key({ colour, children }: { colour: ColourName; children: ComponentChildren }): JSX.Element {
+  return (
+    <span class="key">
+      <i style={{ background: `var(--${colour})` }} />
+      {children}
+    </span>
+  );
+}
+
+export function RampKey({ hue, low, high }: { hue: "moving" | "waiting"; low: string; high: string }): JSX.Element {
+  const background = `linear-gradient(90deg, var(--${hue}-low), var(--${hue}) 59%, var(--${hue}-high))`;
+  return (
+    <span class="key ramp">
+      {low}
+      <i style={{ background }} />
+      {high}
+    </span>
+  );
+}
+
+export function largest<Row>(rows: readonly Row[], value: (row: Row) => Figure): number {
+  return rows.reduce((most, row) => Math.max(most, value(row) || 0), 0);
+}

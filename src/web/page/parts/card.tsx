@@ -1,0 +1,63 @@
+import type { ComponentChildren, JSX } from "preact";
+import type { Note } from "../../../model/profile.ts";
+
+interface CardProps {
+  readonly title: string;
+  /** A few words beside the title that say what is shown. */
+  readonly about?: ComponentChildren;
+  readonly tools?: ComponentChildren;
+  readonly children: ComponentChildren;
+}
+
+export function Card({ title, about, tools, children }: CardProps): JSX.Element {
+  return (
+    <section class="card" aria-label={title}>
+      <header>
+        <h2>{title}</h2>
+        <p class="soft">{about}</p>
+        {tools && <div class="tools">{tools}</div>}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+/** Stands where a card would, and says why there is none. */
+export function LeftOut({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <p class="left-out">
+      <strong>{title}</strong> {children}
+    </p>
+  );
+}
+
+export function Notes({ notes }: { notes: readonly Pick<Note, "message">[] }): JSX.Element | null {
+  if (notes.length === 0) return null;
+  return (
+    <ul class="notes" aria-label="Notes">
+      {notes.map(({ message }) => (
+        <li key={message}>{message}</li>
+      ))}
+    </ul>
+  );
+}
+
+interface ChoiceProps<T extends string> {
+  readonly label: string;
+  readonly options: readonly T[];
+  readonly value: T;
+  onChange(value: NoInfer<T>): void;
+}
+
+export function Choice<T extends string>({ label, options, value, onChange }: ChoiceProps<T>): JSX.Element | null {
+  if (options.length < 2) return null;
+  return (
+    <fieldset class="choice" aria-label={label}>
+      {options.map((option) => (
+        <button type="button" key={option} aria-pressed={option === value} onClick={() => onChange(option)}>
+          {option}
+        </button>
+      ))}
+    </fieldset>
+  );
+}

@@ -1,0 +1,47 @@
+/** The view and the selection live in the address, so that they survive a reload and can be sent on. */
+import { useLayoutEffect, useState } from "preact/hooks";
+
+const fields = ["view", "ranks", "function", "region", "site", "at"] as const;
+
+/** `region` indexes the region tree, `site` is the id of a call path, and `at` is the title of a card to scroll to. */
+export type Address = { readonly [Field in (typeof fields)[number]]?: string };
+export type AddressChange = { readonly [Field in keyof Address]?: string | number | undefined };
+
+export const nothingSelected: AddressChange = {
+  ranks: undefined,
+  function: undefined,
+  region: undefined,
+  site: undefined,
+};
+
+function currentAddress(): Address {
+  const values = new URLSearchParams(location.hash.slice(1));
+  return Object.fromEntries(fields.map((field) => [field, values.get(field) || undefined]));
+}
+
+/** The present address with some fields changed. Those set to `undefined` are dropped. */
+export function hrefWith(change: AddressChange): string {
+  const entries = Object.entries({ ...currentAddress(), at: undefined, ...change });
+  const kept = entries.filter(([, value]) => value !== undefined).map(([field, value]) => [field, `${value}`]);
+  // A bare # would scroll to the top.
+  return `#${new URLSearchParams(kept).toString().replaceAll("%2C", ",") || "view="}`;
+}
+
+/** Selects the value, or drops it if it is selected already. */
+export function hrefToggling(field: keyof Address, value: string | number): string {
+  return hrefWith({ [field]: currentAddress()[field] === `${value}` ? undefined : value });
+}
+
+export function go(href: string): void {
+  location.hash = href;
+}
+
+export function useAddress(): Address {
+  const [address, setAddress] = useState(currentAddress);
+  useLayoutEffect(() => {
+    const follow = (): void => setAddress(currentAddress());
+    addEventListener("hashchange", follow);
+    return () => removeEventListener("hashchange", follow);
+  }, []);
+  return address;
+}

@@ -1,0 +1,73 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { placeOf } from "../../../../analysis/names.ts";
+import { formatCount, formatSeconds } from "../../../../analysis/units.ts";
+import type { Communicator, Frame, Profile, RankRange } from "../../../../model/profile.ts";
+import { Card } from "../../parts/card.tsx";
+import { Place } from "../../parts/place.tsx";
+import { type Column, DataTable, figureColumn, useSearch } from "../../parts/table.tsx";
+import type { ViewProps } from "../scope.ts";
+
+const mostRangesShown = 4;
+
+function nameRange({ first, count, stride }: RankRange): string {
+  if (first < 0) return "others";
+  const last = first + (count - 1) * stride;
+  if (count <= 2) return count === 1 ? `${first}` : `${first},${last}`;
+  return stride === 1 ? `${first}-${last}` : `${first},${first + stride},…,${last}`;
+}
+
+function nameMembers(ranges: readonly RankRange[]): string {
+  return (
+    ranges.slice(0, mostRangesShown).map(nameRange).join(", ") + (ranges.length > mostRangesShown ? " and more" : "")
+  );
+}
+
+function membersOf({ members, remoteMembers }: Communicator): string | null {
+  return members && nameMembers(members) + (remoteMembers?.length ? ` with ${nameMembers(remoteMembers)}` : "");
+}
+
+function holdsAny({ members }: Communicator, ranks: ReadonlySet<number>): boolean {
+  const holds = ({ first, count, stride }: RankRange): boolean => {
+    for (let at = 0; at < count; at++) if (ranks.has(first + at * stride)) return true;
+    return false;
+  };
+  return members?.some(holds) ?? true;
+}
+
+export function CommunicatorTable({ scope, profile }: ViewProps & { profile: Profile }): JSX.Element {
+  const { ranks } = scope.selection;
+  const rows = useMemo(() => {
+    const selected = ranks && new Set(ranks);
+    const kept = profile.communicators?.filter((communicator) => !selected || holdsAny(communicator, selected)) ?? [];
+    return kept.sort((a, b) => b.seconds - a.seconds);
+  }, [profile, ranks]);
+  const framesOf = ({ madeAt }: Communicator): readonly Frame[] | undefined => profile.paths?.[madeAt]?.frames;
+  const [found, search] = useSearch(
+    "Search communicators",
+    rows,
+    (row) => `${row.name} ${placeOf(framesOf(row)?.[0])}`,
+  );
+  const columns: Column<Communicator>[] = [
+    { title: "Name", term: "Communicator", kind: "text", value: ({ name }) => name },
+    { title: "Members", kind: "text", value: membersOf },
+    {
+      title: "Made at",
+      kind: "text",
+      value: (row) => framesOf(row) && placeOf(framesOf(row)?.[0]),
+      cell: (row) => framesOf(row) && <Place frames={framesOf(row) ?? []} />,
+    },
+    figureColumn("Size", ({ size }) => size, formatCount),
+    figureColumn("Calls", ({ count }) => count, formatCount, "Calls"),
+    figureColumn("Time on all ranks", ({ seconds }) => seconds, formatSeconds),
+  ];
+  return (
+    <Card
+      title="Communicators"
+      about={ranks && "those with a selected rank; figures are of all members"}
+      tools={search}
+    >
+      <DataTable rows={found} columns={columns} limit={8} />
+    </Card>
+  );
+}

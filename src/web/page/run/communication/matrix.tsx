@@ -1,0 +1,171 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { counted, type Figure, formatBytes, formatCount, formatSeconds } from "../../../../analysis/units.ts";
+import { type Bands, bandAt, bandsOver } from "../../../../analysis/views/bands.ts";
+import { binMatrix, type Matrix, type Measure, measures } from "../../../../analysis/views/matrix.ts";
+import type { Camera } from "../../canvas/camera.tsx";
+import { clipped, drawPixels, type Frame, fill, type Hue, label, rampOf, xOf, yOf } from "../../canvas/paint.ts";
+import { Plane } from "../../canvas/plane.tsx";
+import {
+  anyChosen,
+  drawHostColumns,
+  drawHostRows,
+  drawRankAxis,
+  drawRankColumns,
+  nameSpan,
+  type Placement,
+  rankMargin,
+  ranksAt,
+} from "../../canvas/rank-axis.ts";
+import { lengthOf, type Span } from "../../canvas/viewport.ts";
+import { RampKey } from "../../parts/bars.tsx";
+import { Facts } from "../../parts/tip.tsx";
+import { go, hrefToggling } from "../address.ts";
+import { ranksForAddress } from "../links.tsx";
+
+interface Look {
+  readonly title: string;
+  readonly hue: Hue;
+  format(value: Figure): string;
+}
+
+export const looks: Readonly<Record<Measure, Look>> = {
+  sentBytes: { title: "Bytes", hue: "moving", format: formatBytes },
+  sentCount: { title: "Messages", hue: "moving", format: formatCount },
+  waitSeconds: { title: "Waiting", hue: "waiting", format: formatSeconds },
+};
+
+interface MatrixProps {
+  readonly matrix: Matrix;
+  readonly placement: Placement;
+  readonly measure: Measure;
+  readonly chosen: Uint8Array;
+  readonly camera: Camera;
+}
+
+interface Cells {
+  readonly rows: Bands;
+  readonly columns: Bands;
+  readonly values: Float64Array;
+  readonly low: number;
+  readonly high: number;
+  readonly logarithmic: boolean;
+}
+
+const mostBands = 176;
+const mostHeight = 528;
+/** Values that differ by more than this get a logarithmic scale, of at most `mostRatio`. */
+const [linearRatio, mostRatio] = [100, 1e6];
+/** Where the ramp starts for the smallest value, so that it can be told from none. */
+const faintest = 0.1;
+const leastLabelledPixels = 58;
+const leastGridPixels = 9;
+const fadedAlpha = 0x40ffffff;
+
+function cellsOf({ matrix, measure, camera }: MatrixProps): Cells {
+  const [rows, columns] = [bandsOver(camera.view.y, mostBands), bandsOver(camera.view.x, mostBands)];
+  const values = binMatrix(matrix, measure, rows, columns);
+  const high = values.reduce((most, value) => Math.max(most, value), 0);
+  const least = values.reduce((least, value) => (value > 0 ? Math.min(least, value) : least), high);
+  const logarithmic = high > linearRatio * least && measure !== "waitSeconds";
+  return { rows, columns, values, low: logarithmic ? Math.max(least, high / mostRatio) : 0, high, logarithmic };
+}
+
+function strengthOf({ low, high, logarithmic }: Cells, value: number): number {
+  const share = logarithmic ? Math.log(value / low) / Math.log(high / low) : value / high;
+  return faintest + (1 - faintest) * Math.max(0, share);
+}
+
+function spanOf({ first, size, count }: Bands): Span {
+  return { from: first, to: first + size * count };
+}
+
+function pixelsOf(frame: Frame, cells: Cells, { chosen, placement, measure }: MatrixProps): Uint32Array<ArrayBuffer> {
+  const ramp = rampOf(frame.palette, looks[measure].hue);
+  const [inRows, inColumns] = [cells.rows, cells.columns].map((bands) =>
+    Array.from({ length: bands.count }, (_, at) =>
+      anyChosen(chosen, placement.order, bandAt(bands, bands.first + at * bands.size, chosen.length)),
+    ),
+  );
+  const pixels = new Uint32Array(cells.values.length);
+  for (let cell = 0; cell < pixels.length; cell++) {
+    if (cells.values[cell] === 0) continue;
+    const isChosen = inRows[Math.floor(cell / inColumns.length)] || inColumns[cell % inColumns.length];
+    pixels[cell] = ramp[Math.round(255 * strengthOf(cells, cells.values[cell]))] & (isChosen ? -1 : fadedAlpha);
+  }
+  return pixels;
+}
+
+function drawGrid(frame: Frame, { rows, columns }: Cells): void {
+  for (let at = 0; at <= Math.max(rows.count, columns.count); at++) {
+    fill(frame, frame.palette.card, 0, Math.round(yOf(frame, rows.first + at)), frame.width, 1);
+    fill(frame, frame.palette.card, Math.round(xOf(frame, columns.first + at)), 0, 1, frame.height);
+  }
+}
+
+function drawValues(frame: Frame, cells: Cells, { measure, chosen, placement }: MatrixProps): void {
+  const { rows, columns } = cells;
+  cells.values.forEach((value, cell) => {
+    const [row, column] = [rows.first + Math.floor(cell / columns.count), columns.first + (cell % columns.count)];
+    if (value === 0 || !(chosen[placement.order.rankAt[row]] || chosen[placement.order.rankAt[column]])) return;
+    const colour =
+      strengthOf(cells, value) > (measure === "waitSeconds" ? 0.72 : 0.5) ? frame.palette.card : frame.palette.ink;
+    label(frame, looks[measure].format(value), xOf(frame, column + 0.5), yOf(frame, row + 0.5), "center", colour);
+  });
+}
+
+function draw(frame: Frame, cells: Cells, props: MatrixProps): void {
+  const { order, hosts } = props.placement;
+  const pitch = frame.width / lengthOf(frame.x);
+  drawRankAxis(frame, order, hosts);
+  drawRankColumns(frame, order);
+  clipped(frame, () => {
+    fill(frame, frame.palette.ground, 0, 0, frame.width, frame.height);
+    drawPixels(frame, pixelsOf(frame, cells, props), cells.columns.count, {
+      x: spanOf(cells.columns),
+      y: spanOf(cells.rows),
+    });
+    if (pitch >= leastGridPixels) drawGrid(frame, cells);
+    if (pitch >= leastLabelledPixels) drawValues(frame, cells, props);
+    const boundary = order.blocks.length * (lengthOf(frame.x) / order.rankAt.length) > 16 ? "line" : "rule";
+    drawHostRows(frame, order, frame.palette[boundary]);
+    drawHostColumns(frame, order, frame.palette[boundary]);
+  });
+}
+
+function describe({ matrix, placement, chosen }: MatrixProps, cells: Cells, x: number, y: number): JSX.Element {
+  const [row, column] = [bandAt(cells.rows, y, chosen.length), bandAt(cells.columns, x, chosen.length)];
+  const only = (span: Span): Bands => ({ first: span.from, size: lengthOf(span), count: 1 });
+  const facts = measures.map(
+    (measure) =>
+      !Number.isNaN(matrix[measure][0]) &&
+      ([looks[measure].title, looks[measure].format(binMatrix(matrix, measure, only(row), only(column))[0])] as const),
+  );
+  return <Facts title={`${nameSpan(placement, row)} → ${nameSpan(placement, column)}`} facts={facts} />;
+}
+
+export function MatrixPlane(props: MatrixProps): JSX.Element {
+  const { matrix, placement, measure, camera, chosen } = props;
+  const cells = useMemo(() => cellsOf(props), [matrix, measure, camera.view]);
+  const { hue, format } = looks[measure];
+  const selectRow = (_: number, y: number): void =>
+    go(hrefToggling("ranks", ranksForAddress(ranksAt(placement.order, bandAt(cells.rows, y, chosen.length)))));
+  return (
+    <>
+      <Plane
+        label={`${looks[measure].title} from rank to rank`}
+        camera={camera}
+        margins={{ left: rankMargin(placement), top: 20 }}
+        height={(width) => Math.min(width, mostHeight)}
+        draw={(frame) => draw(frame, cells, props)}
+        describe={(x, y) => x >= camera.view.x.from && describe(props, cells, x, y)}
+        pick={selectRow}
+      />
+      <p class="legend">
+        <RampKey hue={hue} low={format(cells.low)} high={format(cells.high)} />
+        {cells.logarithmic && <span>logarithmic</span>}
+        {cells.rows.size > 1 && <span>a cell sums {counted(cells.rows.size, "rank")} each way</span>}
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,69 @@
+import { axisX, axisY, barY, gridY, type PlotOptions, ruleY } from "@observablehq/plot";
+import type { JSX } from "preact";
+import { formatBytes, formatCount, formatSeconds, formatShare } from "../../../../analysis/units.ts";
+import type { SizeTotal } from "../../../../analysis/views/size-classes.ts";
+import { maxBytesOf, minBytesOf } from "../../../../model/sizes.ts";
+import { Chart } from "../../parts/chart.tsx";
+
+const mostLabels = 12;
+/** Few classes would otherwise each get a slab. */
+const leastSlots = 10;
+const beyondAnyMessage = 2 ** 50;
+
+function labelOf({ firstClass, lastClass }: SizeTotal): string {
+  const most = maxBytesOf(lastClass);
+  return most > beyondAnyMessage ? `> ${formatBytes(minBytesOf(firstClass) - 1)}` : formatBytes(most);
+}
+
+function optionsFor(totals: readonly SizeTotal[], field: "count" | "seconds"): PlotOptions {
+  const format = field === "count" ? formatCount : formatSeconds;
+  const sum = totals.reduce((sum, total) => sum + total[field], 0);
+  const slots = Array.from({ length: Math.max(leastSlots, totals.length) }, (_, at) => at);
+  const every = Math.ceil(totals.length / mostLabels);
+  const title = (total: SizeTotal): string =>
+    `${formatBytes(minBytesOf(total.firstClass))} to ${labelOf(total)}: ${format(total[field])}, ${formatShare(total[field] / sum)}`;
+  return {
+    height: 190,
+    marginLeft: 60,
+    marginRight: 8,
+    marginTop: 12,
+    marginBottom: 24,
+    x: { domain: slots, padding: 0.15 },
+    y: { nice: true },
+    marks: [
+      gridY({ ticks: 4 }),
+      axisY({
+        ticks: 4,
+        tickSize: 0,
+        label: null,
+        tickFormat: (value) => (field === "count" && value % 1 ? "" : format(value)),
+      }),
+      axisX(
+        slots.filter((at) => at < totals.length && at % every === 0),
+        { tickSize: 0, label: null, tickFormat: (at) => labelOf(totals[at]) },
+      ),
+      barY(totals, { x: (_, at) => at, y: field, fill: "var(--moving)", title }),
+      ruleY([0], { stroke: "var(--rule)" }),
+    ],
+  };
+}
+
+export function SizeCharts({ totals }: { totals: readonly SizeTotal[] }): JSX.Element {
+  if (totals.length === 0) return <p class="empty">No message sizes are recorded here.</p>;
+  return (
+    <div class="halves">
+      <div>
+        <h3>By count</h3>
+        <Chart label="Messages of each size" options={optionsFor(totals, "count")} />
+      </div>
+      <div>
+        <h3>By time, summed over ranks</h3>
+        {totals.some(({ seconds }) => seconds > 0) ? (
+          <Chart label="Time in messages of each size" options={optionsFor(totals, "seconds")} />
+        ) : (
+          <p class="empty">This profile holds no times by size.</p>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,66 @@
+import type { JSX } from "preact";
+import { matrixOf } from "../../../../analysis/views/matrix.ts";
+import { narrow } from "../../../../analysis/views/narrow.ts";
+import { sizeTotals } from "../../../../analysis/views/size-classes.ts";
+import { load, useLoaded } from "../../blocks.ts";
+import { Card, LeftOut } from "../../parts/card.tsx";
+import { Term } from "../../parts/term.tsx";
+import { describeCode } from "../ranks/times.ts";
+import { lacking, openProfile, type ViewProps } from "../scope.ts";
+import { CommunicatorTable } from "./communicators.tsx";
+import { PairsCard } from "./pairs.tsx";
+import { SizeCharts } from "./sizes.tsx";
+
+function Sizes({ scope }: ViewProps): JSX.Element {
+  const { page, selection } = scope;
+  // Sizes are kept by rank or by call path, not by both.
+  const byPath = selection.region !== undefined || selection.paths !== undefined;
+  const totals = useLoaded(async () => {
+    const profile = await openProfile(page, [byPath ? "paths" : "sizes"]);
+    return sizeTotals(narrow(profile, byPath ? { ...selection, ranks: undefined } : selection));
+  }, [selection]);
+  const ranks = selection.ranks && (byPath ? "on all ranks" : "on the selected ranks");
+  const about = (
+    <>
+      {[describeCode(scope), ranks].map((words) => words && `${words}, `)}
+      <Term name="Message size">up to the size named</Term>
+    </>
+  );
+  return (
+    <Card title="Message sizes" about={about}>
+      {totals && <SizeCharts totals={totals} />}
+    </Card>
+  );
+}
+
+export function CommunicationView({ scope }: ViewProps): JSX.Element | null {
+  const { page } = scope;
+  const data = useLoaded(async () => {
+    const [profile, pairs] = await Promise.all([
+      openProfile(page, ["communicators", "paths"]),
+      page.pairs && load(page.pairs),
+    ]);
+    return { profile, matrix: pairs && matrixOf(pairs, profile.order) };
+  }, []);
+  if (!data) return null;
+  const { profile, matrix } = data;
+  return (
+    <>
+      {matrix?.length ? (
+        <PairsCard scope={scope} profile={profile} matrix={matrix} />
+      ) : (
+        <LeftOut title="No matrix.">{lacking(page, matrix ? "point-to-point messages" : "figures by peer")}</LeftOut>
+      )}
+      {page.parts.sizes ? (
+        <Sizes scope={scope} />
+      ) : (
+        <LeftOut title="No message sizes.">{lacking(page, "sizes")}</LeftOut>
+      )}
+      {profile.communicators?.length ? (
+        <CommunicatorTable scope={scope} profile={profile} />
+      ) : (
+        <LeftOut title="No communicators.">{lacking(page, "figures by communicator")}</LeftOut>
+      )}
+    </>
+  );
+}

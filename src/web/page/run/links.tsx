@@ -1,0 +1,24 @@
+/** Names that select what they name. */
+import type { JSX } from "preact";
+import { formatRanges } from "../../../model/ranges.ts";
+import { type AddressChange, hrefToggling, hrefWith, nothingSelected } from "./address.ts";
+
+const mostRangesInAddress = 500;
+
+/** As many of the ranks as an address can hold. */
+export function ranksForAddress(ranks: Iterable<number>): string {
+  return formatRanges(ranks, mostRangesInAddress).split(" ")[0];
+}
+
+/** Leads to a view with this selection and no other. */
+export function hrefTo(change: AddressChange): string {
+  return hrefWith({ ...nothingSelected, ...change });
+}
+
+export function hrefToSite(path: number): string {
+  return hrefTo({ view: "code", site: path, at: "Call sites" });
+}
+
+export function RankLink({ rank }: { rank: number }): JSX.Element {
+  return <a href={hrefToggling("ranks", rank)}>{rank}</a>;
+}

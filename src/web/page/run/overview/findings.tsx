@@ -1,0 +1,61 @@
+import type { JSX } from "preact";
+import { nameSite } from "../../../../analysis/names.ts";
+import type { Finding, FindingKind } from "../../../../analysis/results.ts";
+import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
+import { nameRanks } from "../../../../model/ranges.ts";
+import { Term } from "../../parts/term.tsx";
+import { hrefTo, hrefToSite, ranksForAddress } from "../links.tsx";
+
+const matrix = { text: "the matrix", at: "Who talks to whom" };
+const communicationEvidence: Partial<Record<FindingKind, { text: string; at: string }>> = {
+  "late-sender": matrix,
+  "late-receiver": matrix,
+  "root-bottleneck": matrix,
+  "unreceived-messages": matrix,
+  "small-messages": { text: "message sizes", at: "Message sizes" },
+};
+
+function linksOf({ kind, culprits, sites, region, regionIndex }: Finding): { text: string; href: string }[] {
+  const ranks = culprits.length > 0 ? ranksForAddress(culprits) : undefined;
+  const chart = communicationEvidence[kind];
+  const links = [
+    ranks !== undefined && { text: nameRanks(culprits), href: hrefTo({ view: "ranks", ranks }) },
+    ...sites.map((site) => ({ text: `${site.role} ${nameSite(site)}`, href: hrefToSite(site.path) })),
+    region !== null && { text: `region ${region}`, href: hrefTo({ view: "ranks", region: regionIndex }) },
+    chart && { text: chart.text, href: hrefTo({ view: "communication", ranks, at: chart.at }) },
+  ].filter((link) => !!link);
+  return links.length > 0 ? links : [{ text: "all ranks", href: hrefTo({ view: "ranks" }) }];
+}
+
+export function Findings(props: { findings: readonly Finding[]; wallSeconds: number | null }): JSX.Element {
+  if (props.findings.length === 0) return <p class="empty">Nothing stands out.</p>;
+  return (
+    <ol class="findings">
+      {props.findings.map((finding, at) => (
+        <li key={at}>
+          <h3>{finding.title}</h3>
+          {finding.seconds > 0 && (
+            <p class="stake">
+              <b>{formatSeconds(finding.seconds)}</b> <Term name="At stake">at stake</Term>
+              {props.wallSeconds ? `, ${formatShare(finding.seconds / props.wallSeconds)}` : ""}
+            </p>
+          )}
+          <p>{finding.message}</p>
+          <p class="soft">{finding.evidence.join(" ")}</p>
+          <dl>
+            <dt>Try</dt>
+            <dd>{finding.advice}</dd>
+            <dt>See</dt>
+            <dd class="links">
+              {linksOf(finding).map(({ text, href }) => (
+                <a key={text} href={href}>
+                  {text}
+                </a>
+              ))}
+            </dd>
+          </dl>
+        </li>
+      ))}
+    </ol>
+  );
+}

@@ -1,0 +1,95 @@
+import type { JSX } from "preact";
+import type { FunctionCost, SiteCost } from "../../../../analysis/results.ts";
+import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
+import type { RunPage } from "../../../page-data.ts";
+import { largest, mpiSegments, StackedBar } from "../../parts/bars.tsx";
+import { Card, Notes } from "../../parts/card.tsx";
+import { Place } from "../../parts/place.tsx";
+import { hrefWith } from "../address.ts";
+import { hrefTo, hrefToSite } from "../links.tsx";
+import { RankBars } from "../ranks/bars.tsx";
+import { useRows } from "../ranks/rows.ts";
+import { describeCode, type RankData, useRankData } from "../ranks/times.ts";
+import { selectsCode, type ViewProps } from "../scope.ts";
+import { Findings } from "./findings.tsx";
+import { EfficiencyMeters, TimeSplitFigure } from "./time.tsx";
+
+function SmallRankBars({ scope, data }: ViewProps & { data: RankData }): JSX.Element {
+  return <RankBars {...useRows(data, scope.selection.ranks, 128)} />;
+}
+
+function CostliestCalls({ page }: { page: RunPage }): JSX.Element {
+  const costs: readonly (SiteCost | FunctionCost)[] = page.topSites ?? page.report.functions.slice(0, 6);
+  const whole = largest(costs, (cost) => cost.totalSeconds);
+  if (costs.length === 0) return <p class="empty">No MPI calls are recorded.</p>;
+  return (
+    <ol class="costliest">
+      {costs.map((cost, at) => (
+        <li key={at}>
+          <span class="cut">
+            <a href={"path" in cost ? hrefToSite(cost.path) : hrefTo({ view: "code", function: cost.function })}>
+              {cost.function}
+            </a>{" "}
+            {"path" in cost && <Place frames={cost.frames} />}
+          </span>
+          <StackedBar segments={mpiSegments(cost.totalSeconds, cost.totalWaitSeconds)} whole={whole} />
+          <span>{cost.share === null ? formatSeconds(cost.totalSeconds) : formatShare(cost.share)}</span>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function timeOutside({ report: { time } }: RunPage): string {
+  const parts = [
+    time.initSeconds !== null && `Init ${formatSeconds(time.initSeconds)}`,
+    time.finalizeSeconds !== null && `Finalize ${formatSeconds(time.finalizeSeconds)}`,
+  ].filter(Boolean);
+  return `on the mean rank${parts.length > 0 ? `, without ${parts.join(" and ")}` : ""}`;
+}
+
+export function Overview({ scope }: ViewProps): JSX.Element {
+  const { page, selection } = scope;
+  const { verdict, notes, time, efficiency, findings, run } = page.report;
+  const data = useRankData(scope);
+  return (
+    <>
+      <p class="verdict">{verdict}</p>
+      {(selection.ranks || selectsCode(selection)) && (
+        <p class="soft">
+          The overview is of the whole run. The selection narrows the time per rank and the other views.
+        </p>
+      )}
+      <Notes notes={notes} />
+      <div class="main-and-side">
+        <div>
+          <Card title="Where the time went" about={timeOutside(page)}>
+            <TimeSplitFigure time={time} method={run.waitMethod} />
+          </Card>
+          <Card title="Findings" about={findings.length > 1 && "largest first"}>
+            <Findings findings={findings} wallSeconds={time.wallSeconds} />
+          </Card>
+        </div>
+        <div>
+          <Card title="Efficiency">
+            <EfficiencyMeters efficiency={efficiency} />
+          </Card>
+          <Card
+            title="Time per rank"
+            about={describeCode(scope)}
+            tools={<a href={hrefWith({ view: "ranks" })}>All ranks</a>}
+          >
+            {data && <SmallRankBars scope={scope} data={data} />}
+          </Card>
+          <Card
+            title="Costliest calls"
+            about="share of the run"
+            tools={<a href={hrefWith({ view: "code" })}>All calls</a>}
+          >
+            <CostliestCalls page={page} />
+          </Card>
+        </div>
+      </div>
+    </>
+  );
+}

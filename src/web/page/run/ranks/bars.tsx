@@ -1,0 +1,116 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { counted, formatSeconds } from "../../../../analysis/units.ts";
+import { type MeanTimes, meanTimes } from "../../../../analysis/views/rank-times.ts";
+import { clipped, drawTimeAxis, type Frame, fill, xOf } from "../../canvas/paint.ts";
+import { Plane } from "../../canvas/plane.tsx";
+import { drawHostRows, drawRankAxis, nameSpan, rankMargin, ranksAt } from "../../canvas/rank-axis.ts";
+import { lengthOf, type Span } from "../../canvas/viewport.ts";
+import { Key, type Segment } from "../../parts/bars.tsx";
+import { Term } from "../../parts/term.tsx";
+import { Facts } from "../../parts/tip.tsx";
+import { bandUnder, eachBand, finishRows, type RowsProps, selectBand } from "./rows.ts";
+import type { RankData } from "./times.ts";
+
+export function timeSegments({ total, computing, mpi, waiting }: MeanTimes): Segment[] {
+  return [
+    ["computing", computing],
+    ["moving", mpi - (waiting || 0)],
+    ["waiting", waiting],
+    ["paused", total - (computing || 0) - (mpi || 0)],
+  ];
+}
+
+function outliersIn({ outliers, profile }: RankData, band: Span): number {
+  return ranksAt(profile.order, band).filter((rank) => outliers.sides[rank] !== 0).length;
+}
+
+function drawMark({ context, palette }: Frame, y: number): void {
+  context.fillStyle = palette.critical;
+  context.beginPath();
+  context.moveTo(-9, y - 4);
+  context.lineTo(-2, y);
+  context.lineTo(-9, y + 4);
+  context.fill();
+}
+
+function draw(frame: Frame, rows: RowsProps): void {
+  const { times, profile } = rows.data;
+  drawTimeAxis(frame);
+  drawRankAxis(frame, profile.order, profile.hosts);
+  clipped(frame, () => {
+    eachBand(frame, rows, (band, top, height) => {
+      let seconds = 0;
+      for (const [colour, amount] of timeSegments(meanTimes(times, profile.order, band.from, band.to))) {
+        if (!amount || amount < 0) continue;
+        const left = Math.round(xOf(frame, seconds));
+        seconds += amount;
+        fill(frame, frame.palette[colour], left, top, Math.round(xOf(frame, seconds)) - left, height);
+      }
+    });
+    finishRows(frame, rows);
+    drawHostRows(frame, profile.order, frame.palette.card);
+  });
+  eachBand(frame, rows, (band, top, height) => {
+    const middle = top + height / 2;
+    if (middle >= 0 && middle <= frame.height && outliersIn(rows.data, band) > 0) drawMark(frame, middle);
+  });
+}
+
+function BandFacts({ data, band }: { data: RankData; band: Span }): JSX.Element {
+  const { computing, mpi, waiting } = meanTimes(data.times, data.profile.order, band.from, band.to);
+  const outliers = outliersIn(data, band);
+  const title = (lengthOf(band) > 1 ? "Mean of " : "") + nameSpan(data.profile, band);
+  const median = `the median is ${formatSeconds(data.outliers.median)}`;
+  return (
+    <Facts
+      title={title}
+      facts={[
+        computing >= 0 && ["Computing", formatSeconds(computing)],
+        waiting >= 0 ? ["Moving data", formatSeconds(mpi - waiting)] : ["In MPI", formatSeconds(mpi)],
+        waiting >= 0 && ["Waiting", formatSeconds(waiting)],
+        outliers > 0 && [counted(outliers, "outlier"), median],
+      ]}
+    />
+  );
+}
+
+export function RankBars(rows: RowsProps): JSX.Element {
+  const { data, camera, height } = rows;
+  const most = useMemo(() => data.times.total.reduce((most, total) => Math.max(most, total || 0), 0), [data]);
+  if (most === 0) return <p class="empty">No time is recorded for single ranks.</p>;
+  const has = (column: Float64Array): boolean => column.some((seconds) => seconds >= 0);
+  return (
+    <>
+      <Plane
+        label="Time per rank"
+        camera={camera}
+        margins={{ left: rankMargin(data.profile), top: 22 }}
+        height={() => height}
+        draw={(frame) => draw({ ...frame, x: { from: 0, to: most } }, rows)}
+        describe={(_, y) => <BandFacts data={data} band={bandUnder(rows, y)} />}
+        pick={(_, y) => selectBand(rows, y)}
+      />
+      <p class="legend">
+        {has(data.times.computing) && (
+          <Key colour="computing">
+            <Term name="Computing" />
+          </Key>
+        )}
+        <Key colour="moving">
+          <Term name={has(data.times.waiting) ? "Moving data" : "In MPI"} />
+        </Key>
+        {has(data.times.waiting) && (
+          <Key colour="waiting">
+            <Term name="Waiting" />
+          </Key>
+        )}
+        {data.outliers.sides.some((side) => side !== 0) && (
+          <span class="key outlier">
+            <Term name="Outlier" />
+          </span>
+        )}
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,69 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
+import { activeSeconds, binActivity } from "../../../../analysis/views/activity.ts";
+import type { Activity } from "../../../../model/profile.ts";
+import { clipped, drawPixels, drawTimeAxis, type Frame, rampOf } from "../../canvas/paint.ts";
+import { Plane } from "../../canvas/plane.tsx";
+import { drawHostRows, drawRankAxis, nameSpan, numberWidth } from "../../canvas/rank-axis.ts";
+import { lengthOf } from "../../canvas/viewport.ts";
+import { RampKey } from "../../parts/bars.tsx";
+import { Term } from "../../parts/term.tsx";
+import { Facts } from "../../parts/tip.tsx";
+import { bandsOf, bandUnder, finishRows, type RowsProps, selectBand } from "./rows.ts";
+
+interface HeatProps extends RowsProps {
+  readonly activity: Activity;
+}
+
+function draw(frame: Frame, props: HeatProps): void {
+  const { activity, data } = props;
+  const { order } = data.profile;
+  const bands = bandsOf(props);
+  const ramp = rampOf(frame.palette, "moving");
+  const pixels = Uint32Array.from(binActivity(activity, order, bands), (share) => ramp[Math.round(255 * share)] ?? 0);
+  drawTimeAxis(frame);
+  drawRankAxis(frame, order);
+  clipped(frame, () => {
+    drawPixels(frame, pixels, activity.bins, {
+      x: { from: 0, to: activity.bins * activity.binSeconds },
+      y: { from: bands.first, to: bands.first + bands.count * bands.size },
+    });
+    finishRows(frame, props);
+    drawHostRows(frame, order, frame.palette.card);
+  });
+}
+
+function describe(props: HeatProps, time: number, y: number): JSX.Element | null {
+  const { activity, data } = props;
+  const band = bandUnder(props, y);
+  const bin = Math.floor(time / activity.binSeconds);
+  const share = binActivity(activity, data.profile.order, { first: band.from, size: lengthOf(band), count: 1 })[bin];
+  if (!(share >= 0)) return null;
+  const during = `${formatSeconds(bin * activity.binSeconds)} to ${formatSeconds((bin + 1) * activity.binSeconds)}`;
+  const facts = [["During", during] as const, ["In MPI", formatShare(share)] as const];
+  return <Facts title={nameSpan(data.profile, band)} facts={facts} />;
+}
+
+export function HeatMap(props: HeatProps): JSX.Element {
+  const { data, camera, height, activity } = props;
+  const seconds = useMemo(() => activeSeconds(activity), [activity]);
+  if (seconds === 0) return <p class="empty">The run was too short for this.</p>;
+  return (
+    <>
+      <Plane
+        label="MPI share by rank over the run"
+        camera={camera}
+        margins={{ left: numberWidth(data.profile.run.ranks), top: 22 }}
+        height={() => height}
+        draw={(frame) => draw({ ...frame, x: { from: 0, to: seconds } }, props)}
+        describe={(x, y) => describe(props, x * seconds, y)}
+        pick={(_, y) => selectBand(props, y)}
+      />
+      <p class="legend">
+        <Term name="MPI share" />
+        <RampKey hue="moving" low="0%" high="100%" />
+      </p>
+    </>
+  );
+}

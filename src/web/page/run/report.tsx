@@ -1,0 +1,120 @@
+/** The page of one run: its tabs and the view that the address names. */
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { counted, formatSeconds, formatShare } from "../../../analysis/units.ts";
+import { roundingError } from "../../embed/codings.ts";
+import type { RunPage } from "../../page-data.ts";
+import { Guard, Shell } from "../parts/shell.tsx";
+import { hideTip } from "../parts/tip.tsx";
+import { type Address, hrefWith, useAddress } from "./address.ts";
+import { CodeView } from "./code/view.tsx";
+import { CommunicationView } from "./communication/view.tsx";
+import { Overview } from "./overview/view.tsx";
+import { RanksView } from "./ranks/view.tsx";
+import { useScope, type ViewProps } from "./scope.ts";
+import { SelectionBar } from "./selection-bar.tsx";
+import { StuckTab } from "./stuck/view.tsx";
+import { TimelineView } from "./timeline/view.tsx";
+
+interface Tab {
+  readonly name: string;
+  readonly title: string;
+  View(props: ViewProps): JSX.Element | null;
+}
+
+/** The first is where the page opens. */
+function tabsOf({ stuck, trace }: RunPage): Tab[] {
+  const isStuck = stuck?.verdict === "deadlock" || stuck?.verdict === "waiting";
+  const stuckTab = { name: "stuck", title: "Who waits", View: StuckTab };
+  return [
+    isStuck && stuckTab,
+    { name: "overview", title: "Overview", View: Overview },
+    { name: "ranks", title: "Ranks", View: RanksView },
+    { name: "code", title: "Code", View: CodeView },
+    { name: "communication", title: "Communication", View: CommunicationView },
+    trace && { name: "timeline", title: "Timeline", View: TimelineView },
+    stuck && !isStuck && stuckTab,
+  ].filter((tab) => !!tab);
+}
+
+function factsOf({ report: { run, hosts, time } }: RunPage): (string | null | false)[] {
+  return [
+    counted(run.ranks, "rank") + (hosts ? ` on ${counted(hosts, "host")}` : ""),
+    time.wallSeconds !== null && formatSeconds(time.wallSeconds),
+    run.status !== "complete" && run.status,
+    run.region !== null && `region ${run.region}`,
+    run.tool !== "rankscope" && `measured by ${run.tool}`,
+  ];
+}
+
+const settleMilliseconds = 1500;
+
+/** A new view starts at its top, or at the card that the address names, which may still move while others load. */
+function useScrolling({ view, at }: Address): void {
+  const shown = useRef(view);
+  useLayoutEffect(() => {
+    hideTip();
+    if (shown.current !== view) scrollTo(0, 0);
+    shown.current = view;
+    if (at === undefined) return undefined;
+    const follow = (): void => document.querySelector(`section[aria-label="${CSS.escape(at)}"]`)?.scrollIntoView();
+    const observer = new ResizeObserver(follow);
+    observer.observe(document.body);
+    const timer = setTimeout(() => observer.disconnect(), settleMilliseconds);
+    return () => {
+      clearTimeout(timer);
+      observer.disconnect();
+    };
+  }, [view, at]);
+}
+
+function Footer({ page }: { page: RunPage }): JSX.Element {
+  const { command, mpi, startedAt, exitStatus } = page.report.run;
+  const started = startedAt === null ? null : new Date(startedAt * 1000).toJSON()?.slice(0, 16).replace("T", " ");
+  const facts = [
+    page.name,
+    mpi,
+    started && `started ${started} UTC`,
+    exitStatus !== null && `exit status ${exitStatus}`,
+  ];
+  return (
+    <footer>
+      {command && <code>{command}</code>}
+      <p>{facts.filter(Boolean).join(" · ")}</p>
+      {page.rounded && (
+        <p>
+          To keep this file small, some figures of single ranks, pairs and calls, and sums of them, are rounded by up to{" "}
+          {formatShare(roundingError)}. <code>rankscope export</code> gives them exactly.
+        </p>
+      )}
+    </footer>
+  );
+}
+
+export function RunReport({ page }: { page: RunPage }): JSX.Element {
+  const address = useAddress();
+  const scope = useScope(page, address);
+  const tabs = tabsOf(page);
+  const current = tabs.find(({ name }) => name === address.view) ?? tabs[0];
+  useScrolling(address);
+  const bar = (
+    <>
+      <nav aria-label="Views">
+        {tabs.map(({ name, title }) => (
+          <a key={name} href={hrefWith({ view: name })} aria-current={name === current.name ? "page" : undefined}>
+            {title}
+          </a>
+        ))}
+      </nav>
+      <SelectionBar scope={scope} />
+    </>
+  );
+  return (
+    <Shell title={page.report.run.command ?? page.name} facts={factsOf(page)} bar={bar}>
+      <Guard key={current.name}>
+        <current.View scope={scope} />
+      </Guard>
+      <Footer page={page} />
+    </Shell>
+  );
+}

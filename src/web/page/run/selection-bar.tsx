@@ -1,0 +1,48 @@
+import type { JSX } from "preact";
+import { nameSite, regionName } from "../../../analysis/names.ts";
+import { messageOf } from "../../../model/error.ts";
+import { nameRanks, parseRanks } from "../../../model/ranges.ts";
+import { type Address, go, hrefWith } from "./address.ts";
+import { ranksForAddress } from "./links.tsx";
+import type { ViewProps } from "./scope.ts";
+
+function Chip({ field, text }: { field: keyof Address; text: string }): JSX.Element {
+  return (
+    <a class="chip" href={hrefWith({ [field]: undefined })} title={text} aria-label={`Deselect ${text}`}>
+      <span>{text}</span>×
+    </a>
+  );
+}
+
+function RankInput({ ranks }: { ranks: number }): JSX.Element {
+  const select = (input: HTMLInputElement): void => {
+    try {
+      go(hrefWith({ ranks: ranksForAddress(parseRanks(input.value, ranks)) }));
+      input.value = "";
+    } catch (error) {
+      input.setCustomValidity(messageOf(error));
+      input.reportValidity();
+    }
+  };
+  return (
+    <input
+      aria-label="Select ranks"
+      placeholder={`Select ranks, as 0-${Math.min(3, ranks - 1)}`}
+      onInput={(event) => event.currentTarget.setCustomValidity("")}
+      onKeyDown={(event) => event.key === "Enter" && select(event.currentTarget)}
+    />
+  );
+}
+
+export function SelectionBar({ scope: { page, selection, site } }: ViewProps): JSX.Element {
+  const region = regionName(page, selection.region ?? -1);
+  return (
+    <section class="selection" aria-label="Selection">
+      {selection.ranks && <Chip field="ranks" text={nameRanks(selection.ranks)} />}
+      {selection.function && <Chip field="function" text={selection.function} />}
+      {region !== null && <Chip field="region" text={`region ${region}`} />}
+      {site && <Chip field="site" text={nameSite(site)} />}
+      {page.report.run.ranks > 1 && <RankInput ranks={page.report.run.ranks} />}
+    </section>
+  );
+}

@@ -1,0 +1,94 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { nameSite } from "../../../../analysis/names.ts";
+import type { StuckGroup } from "../../../../analysis/stuck/report.ts";
+import { formatCount, formatSeconds } from "../../../../analysis/units.ts";
+import { rankMask } from "../../../../analysis/views/narrow.ts";
+import { nameRanks } from "../../../../model/ranges.ts";
+import type { RunPage } from "../../../page-data.ts";
+import { Card, Notes } from "../../parts/card.tsx";
+import { More } from "../../parts/table.tsx";
+import { Term } from "../../parts/term.tsx";
+import { Frames, Source } from "../code/source.tsx";
+import type { ViewProps } from "../scope.ts";
+import { CycleRing, WaitGraph } from "./graph.tsx";
+
+const groupsAtOnce = 30;
+
+function howLong({ minSeconds, maxSeconds }: StuckGroup): string {
+  const [least, most] = [formatSeconds(minSeconds), formatSeconds(maxSeconds)];
+  return maxSeconds === null ? "" : `for ${least === most ? most : `${least} to ${most}`}`;
+}
+
+function Group({ page, group }: { page: RunPage; group: StuckGroup }): JSX.Element {
+  return (
+    <li>
+      <div>
+        <h3>{nameRanks(group.ranks)}</h3>
+        {group.culprit && (
+          <span class="badge">
+            <Term name="Culprit" />
+          </span>
+        )}
+      </div>
+      <div>
+        <p>
+          {group.title} <span class="soft">{howLong(group)}</span>
+        </p>
+        <p class="soft">{group.detail}</p>
+        {group.requests.map((request, at) => (
+          <p key={at} class="soft">
+            {request.matched ? "Under way" : "Pending"}: {request.count > 1 && `${formatCount(request.count)} × `}
+            {nameSite({ function: request.function ?? "a request", frames: request.frames })}, {request.detail}
+          </p>
+        ))}
+        {group.otherThreads.map((line) => (
+          <p key={line} class="soft">
+            {line}
+          </p>
+        ))}
+      </div>
+      <div>
+        <Frames frames={group.frames} />
+        {page.sources && <Source page={page} frame={group.frames[0]} />}
+      </div>
+    </li>
+  );
+}
+
+export function StuckTab({ scope: { page, selection } }: ViewProps): JSX.Element | null {
+  const [limit, setLimit] = useState(groupsAtOnce);
+  const { stuck } = page;
+  if (!stuck) return null;
+  const chosen = rankMask(page.report.run.ranks, selection);
+  const groups = stuck.groups.filter(({ ranks }) => ranks.some((rank) => chosen[rank]));
+  const moment = stuck.job === "running" ? "when this page was made" : "when the job stopped";
+  const arrows = (
+    <>
+      <Term name="Wait-for graph">arrows point to the ranks waited for</Term>
+      {stuck.edges.some(({ needs }) => needs === "any") && "; of dashed ones, any would do"}
+    </>
+  );
+  return (
+    <>
+      <p class="verdict">{stuck.summary}</p>
+      <Notes notes={[...stuck.hints, ...stuck.notes].map((message) => ({ message }))} />
+      {stuck.edges.length > 0 && (
+        <Card title="Who waits for whom" about={arrows}>
+          <div class="waits">
+            <WaitGraph stuck={stuck} />
+            <CycleRing cycle={stuck.cycle} />
+          </div>
+        </Card>
+      )}
+      <Card title="Where each rank is" about={moment}>
+        <ol class="groups">
+          {groups.slice(0, limit).map((group) => (
+            <Group key={group.ranks[0]} page={page} group={group} />
+          ))}
+        </ol>
+        <More shown={limit} of={groups.length} onMore={() => setLimit(limit + groupsAtOnce)} />
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,65 @@
+/** What runs between lanes: messages and the critical path. */
+import { firstAbove } from "../../../../analysis/views/lanes.ts";
+import { type Frame, xOf } from "../../canvas/paint.ts";
+import { lengthOf } from "../../canvas/viewport.ts";
+import { laneLayout, laneTop, type Scene } from "./scene.ts";
+
+const head = { length: 7, angle: 0.4 };
+/** Lines far longer than the canvas are slow to draw and land in the wrong place. */
+const farPixels = 1e5;
+
+function clampedX(frame: Frame, seconds: number): number {
+  return Math.max(-farPixels, Math.min(farPixels, xOf(frame, seconds)));
+}
+
+export function drawMessages(frame: Frame, { timeline }: Scene, rows: readonly number[]): void {
+  const { context } = frame;
+  const { fromLane, toLane, sent, received } = timeline.messages;
+  const { callsTop, callsHeight } = laneLayout(frame, timeline);
+  const middleOf = (lane: number): number => laneTop(frame, lane) + callsTop + callsHeight / 2;
+  context.strokeStyle = context.fillStyle = frame.palette.ink;
+  context.globalAlpha = rows.length > 100 ? 0.4 : 0.7;
+  context.lineWidth = 1;
+  for (const row of rows) {
+    const [x0, y0] = [clampedX(frame, sent[row]), middleOf(fromLane[row])];
+    const [x1, y1] = [clampedX(frame, received[row]), middleOf(toLane[row])];
+    const angle = Math.atan2(y1 - y0, x1 - x0);
+    context.beginPath();
+    context.moveTo(x0, y0);
+    context.lineTo(x1, y1);
+    context.stroke();
+    context.beginPath();
+    context.moveTo(x1, y1);
+    for (const side of [angle - head.angle, angle + head.angle]) {
+      context.lineTo(x1 - head.length * Math.cos(side), y1 - head.length * Math.sin(side));
+    }
+    context.fill();
+  }
+  context.globalAlpha = 1;
+}
+
+/** A line under the lane that the path runs through. Its steps between lanes are drawn where they are few. */
+export function drawCriticalPath(frame: Frame, { timeline }: Scene): void {
+  const { context } = frame;
+  const { lane, start, end, length } = timeline.criticalPath;
+  const { callsTop, callsHeight } = laneLayout(frame, timeline);
+  const thickness = callsHeight >= 15 ? 3 : 2;
+  const secondsPerPixel = lengthOf(frame.x) / frame.width;
+  const first = firstAbove(end, frame.x.from, 0, length);
+  const last = firstAbove(start, frame.x.to, first, length);
+  const levelOf = (row: number): number =>
+    laneTop(frame, lane[row]) + callsTop + callsHeight + (thickness === 3 ? 1 : -1);
+  context.fillStyle = context.strokeStyle = frame.palette.critical;
+  for (let row = first; row < last; row = firstAbove(end, start[row] + secondsPerPixel, row + 1, last)) {
+    const left = Math.max(0, xOf(frame, start[row]));
+    context.fillRect(left, levelOf(row), Math.max(1, clampedX(frame, end[row]) - left), thickness);
+  }
+  if (last - first > frame.width / 16) return;
+  context.lineWidth = 1;
+  context.beginPath();
+  for (let row = Math.max(1, first); row <= Math.min(length - 1, last); row++) {
+    context.moveTo(clampedX(frame, end[row - 1]), levelOf(row - 1) + thickness / 2);
+    context.lineTo(clampedX(frame, start[row]), levelOf(row) + thickness / 2);
+  }
+  context.stroke();
+}

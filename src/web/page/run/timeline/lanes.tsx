@@ -1,0 +1,170 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { placeOf, regionName } from "../../../../analysis/names.ts";
+import { formatBytes, formatCount, formatSeconds } from "../../../../analysis/units.ts";
+import { firstAbove, type LaneTimeline, messagesIn } from "../../../../analysis/views/lanes.ts";
+import { useCamera, ZoomButtons } from "../../canvas/camera.tsx";
+import { clipped, drawTimeAxis, type Frame, fill, formatInstant, label, rowHeight, yOf } from "../../canvas/paint.ts";
+import { Plane } from "../../canvas/plane.tsx";
+import { numberWidth, positionsToLabel, rankAxis } from "../../canvas/rank-axis.ts";
+import { lengthOf } from "../../canvas/viewport.ts";
+import { Key } from "../../parts/bars.tsx";
+import { Card } from "../../parts/card.tsx";
+import { Term } from "../../parts/term.tsx";
+import { Facts } from "../../parts/tip.tsx";
+import { go, hrefToggling } from "../address.ts";
+import { dimmed } from "../ranks/rows.ts";
+import { drawCalls, drawRegions } from "./draw-calls.ts";
+import { drawCriticalPath, drawMessages } from "./draw-links.ts";
+import { functionOfPath, laneLayout, lanesInView, laneTop, mostRegionHeight, nameLane, type Scene } from "./scene.ts";
+
+const mostHeight = 420;
+const laneHeight = 52;
+const leastLanes = 6;
+const leastSeconds = 2e-7;
+const mostArrows = 400;
+const reachPixels = 2;
+
+/** The row of one lane's table that lies under `time`, or within `reach` of it; -1 if none does. */
+function rowAt(table: LaneTimeline["calls" | "regions"], lane: number, time: number, reach: number): number {
+  const [first, end] = table.starts.subarray(lane);
+  const under = firstAbove(table.end, time, first, end);
+  if (under < end && table.start[under] <= time + reach) return under;
+  return under > first && table.end[under - 1] >= time - reach ? under - 1 : -1;
+}
+
+function describe({ timeline, profile }: Scene, time: number, y: number, frame: Frame): JSX.Element | null {
+  const { calls, regions, regionDepths } = timeline;
+  const lane = Math.floor(y);
+  if (time < frame.x.from || lane >= timeline.lanes.length) return null;
+  const perPixel = lengthOf(frame.x) / frame.width;
+  const rank = ["Rank", nameLane(timeline, lane)] as const;
+  const depth = Math.floor((yOf(frame, y) - laneTop(frame, lane)) / laneLayout(frame, timeline).regionHeight);
+  const region = depth >= 0 && depth < regionDepths ? rowAt(regions, lane * regionDepths + depth, time, 0) : -1;
+  if (region >= 0) {
+    const took = ["Took", formatSeconds(regions.end[region] - regions.start[region])] as const;
+    return <Facts title={`Region ${regionName(profile, regions.region[region])}`} facts={[rank, took]} />;
+  }
+  const row = rowAt(calls, lane, time, reachPixels * perPixel);
+  if (row < 0) return <Facts title="Computing" facts={[rank, ["At", formatInstant(time, perPixel)]]} />;
+  return (
+    <Facts
+      title={functionOfPath(profile, calls.path[row])}
+      facts={[
+        ["Place", placeOf(profile.paths?.[calls.path[row]]?.frames[0])],
+        rank,
+        ["Began", formatInstant(calls.start[row], perPixel)],
+        ["Took", formatSeconds(calls.end[row] - calls.start[row])],
+        calls.count[row] > 1 && ["Polls", `${formatCount(calls.count[row])}, with whatever ran between them`],
+        calls.waitSeconds[row] > 0 && ["Waiting", formatSeconds(calls.waitSeconds[row])],
+        calls.peer[row] >= 0 && ["Peer", `rank ${calls.peer[row]}`],
+        calls.bytes[row] > 0 && ["Bytes", formatBytes(calls.bytes[row])],
+      ]}
+    />
+  );
+}
+
+function drawLaneNames(frame: Frame, timeline: LaneTimeline): void {
+  const { callsTop, callsHeight } = laneLayout(frame, timeline);
+  for (const lane of positionsToLabel(frame.y, frame.height / (rowHeight(frame) >= 16 ? 16 : 32))) {
+    const y = laneTop(frame, lane) + callsTop + callsHeight / 2;
+    label(frame, nameLane(timeline, lane), -10, Math.min(frame.height - 5, y), "right");
+  }
+}
+
+function fadeOtherLanes(frame: Frame, { timeline, chosenLanes }: Scene): void {
+  frame.context.globalAlpha = dimmed;
+  for (const lane of lanesInView(frame, timeline)) {
+    const top = laneTop(frame, lane);
+    if (!chosenLanes[lane]) fill(frame, frame.palette.card, 0, top, frame.width, laneTop(frame, lane + 1) - top);
+  }
+  frame.context.globalAlpha = 1;
+}
+
+function Toggle(props: { text: string; on: boolean; onChange(on: boolean): void }): JSX.Element {
+  return (
+    <label>
+      <input type="checkbox" checked={props.on} onChange={(event) => props.onChange(event.currentTarget.checked)} />
+      {props.text}
+    </label>
+  );
+}
+
+export function LanesCard({ scene, about }: { scene: Scene; about: string }): JSX.Element {
+  const { timeline, chosenLanes } = scene;
+  const { lanes, messages, fromSeconds, toSeconds } = timeline;
+  const [withArrows, setArrows] = useState(true);
+  const [withCritical, setCritical] = useState(true);
+  const [firstChosen, lastChosen] = [chosenLanes.indexOf(1), chosenLanes.lastIndexOf(1)];
+  const camera = useCamera({
+    x: { whole: { from: fromSeconds, to: Math.max(toSeconds, fromSeconds + leastSeconds) }, least: leastSeconds },
+    y: rankAxis(lanes.length, leastLanes),
+    oneAxisAtATime: true,
+    start: {
+      y: firstChosen < 0 ? undefined : { from: firstChosen - leastLanes / 2, to: lastChosen + 1 + leastLanes / 2 },
+    },
+  });
+  const { x, y } = camera.view;
+  const isShown = (lane: number): boolean => chosenLanes[lane] === 1 && lane + 1 > y.from && lane < y.to;
+  const keep = (row: number): boolean => isShown(messages.fromLane[row]) || isShown(messages.toLane[row]);
+  const arrows = withArrows ? messagesIn(messages, x, keep, mostArrows) : [];
+  const draw = (frame: Frame): void => {
+    drawTimeAxis(frame);
+    drawLaneNames(frame, timeline);
+    clipped(frame, () => {
+      drawCalls(frame, scene);
+      drawRegions(frame, scene);
+      fadeOtherLanes(frame, scene);
+      if (withCritical) drawCriticalPath(frame, scene);
+      drawMessages(frame, scene, arrows ?? []);
+    });
+  };
+  const tools = (
+    <>
+      <Toggle text="Messages" on={withArrows} onChange={setArrows} />
+      <Toggle text="Critical path" on={withCritical} onChange={setCritical} />
+      {lanes.length > leastLanes && <ZoomButtons camera={camera} of="Ranks" anchorX={-1} />}
+      <ZoomButtons camera={camera} of="Time" />
+    </>
+  );
+  return (
+    <Card title="Timeline" about={about} tools={tools}>
+      <Plane
+        label="Timeline"
+        camera={camera}
+        margins={{
+          left: numberWidth(scene.profile.run.ranks) + (lanes.some(({ thread }) => thread > 0) ? 14 : 0),
+          top: 22,
+        }}
+        height={() => Math.min(mostHeight, lanes.length * (laneHeight + mostRegionHeight * timeline.regionDepths))}
+        draw={draw}
+        describe={(time, lane, frame) => describe(scene, time, lane, frame)}
+        pick={(time, lane) => time < x.from && go(hrefToggling("ranks", lanes[Math.floor(lane)].rank))}
+      />
+      <p class="legend">
+        <Key colour="computing">
+          <Term name="Computing" />
+        </Key>
+        <Key colour="moving">
+          <Term name="Moving data" />
+        </Key>
+        <Key colour="waiting">
+          <Term name="Waiting" />
+        </Key>
+        {timeline.regionDepths > 0 && (
+          <Key colour="region">
+            <Term name="Region" />
+          </Key>
+        )}
+        {withCritical && (
+          <Key colour="critical">
+            <Term name="Critical path" />
+          </Key>
+        )}
+        <span class="aside">
+          {formatSeconds(lengthOf(x))} in view{arrows === null && "; zoom in to see messages"}
+        </span>
+      </p>
+    </Card>
+  );
+}

@@ -1,0 +1,64 @@
+import type { JSX } from "preact";
+import { counted, formatSeconds } from "../../../../analysis/units.ts";
+import { type LaneTimeline, sumCalls } from "../../../../analysis/views/lanes.ts";
+import { pathMask, rankMask } from "../../../../analysis/views/narrow.ts";
+import { shellWord } from "../../../../model/text.ts";
+import { load, useLoaded } from "../../blocks.ts";
+import { Card } from "../../parts/card.tsx";
+import { describeCode, useRankData } from "../ranks/times.ts";
+import { RunHeat } from "../ranks/view.tsx";
+import { openProfile, type Scope, type ViewProps } from "../scope.ts";
+import { Causes } from "./causes.tsx";
+import { LanesCard } from "./lanes.tsx";
+import type { Scene } from "./scene.ts";
+
+async function sceneOf({ page, selection }: Scope): Promise<Scene | undefined> {
+  if (!page.trace) return undefined;
+  const [timeline, profile] = await Promise.all([load(page.trace.timeline), openProfile(page, ["paths"])]);
+  const chosenPaths = pathMask(profile, selection);
+  const chosenRanks = rankMask(profile.run.ranks, selection);
+  return {
+    timeline,
+    profile,
+    chosenPaths,
+    chosenLanes: Uint8Array.from(timeline.lanes, ({ rank }) => chosenRanks[rank]),
+    sums: sumCalls(timeline.calls, (row) => chosenPaths[timeline.calls.path[row]] !== 0),
+  };
+}
+
+/** For a page that holds only a part of its trace. */
+function WholeRun({ scope, timeline }: ViewProps & { timeline: LaneTimeline }): JSX.Element {
+  const data = useRankData(scope);
+  const { fromSeconds, toSeconds, traceSeconds, shortened } = timeline;
+  const next = toSeconds < traceSeconds ? toSeconds : 0;
+  const [from, until] = [next, Math.min(traceSeconds, next + toSeconds - fromSeconds)].map(
+    (time) => +time.toPrecision(5),
+  );
+  return (
+    <Card title="The whole run" about={formatSeconds(traceSeconds)}>
+      <p class="lead">
+        {shortened ? "The trace is too large for one page, so the" : "The"} timeline holds only{" "}
+        {formatSeconds(fromSeconds)} to {formatSeconds(toSeconds)}. Pick another window, in seconds, and if you like
+        fewer ranks with <code>--ranks</code>:{" "}
+        <code class="command">{`rankscope view ${shellWord(scope.page.name)} --from ${from} --until ${until}`}</code>
+      </p>
+      {data && <RunHeat scope={scope} data={data} />}
+    </Card>
+  );
+}
+
+export function TimelineView({ scope }: ViewProps): JSX.Element | null {
+  const scene = useLoaded(() => sceneOf(scope), [scope.selection]);
+  if (!scene || !scope.page.trace) return null;
+  const { timeline } = scene;
+  const isPart = timeline.shortened || timeline.fromSeconds > 0 || timeline.toSeconds < timeline.traceSeconds;
+  const code = describeCode(scope);
+  const about = `${counted(timeline.calls.length, "call")} and ${counted(timeline.messages.length, "message")}`;
+  return (
+    <>
+      {isPart && <WholeRun scope={scope} timeline={timeline} />}
+      {timeline.lanes.length > 0 && <LanesCard scene={scene} about={code ? `calls ${code}` : about} />}
+      <Causes profile={scene.profile} summary={scope.page.trace.summary} />
+    </>
+  );
+}

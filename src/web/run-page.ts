@@ -1,0 +1,74 @@
+import type { Report } from "../analysis/results.ts";
+import type { StuckReport } from "../analysis/stuck/report.ts";
+import type { TraceSummary } from "../analysis/trace/result.ts";
+import { sortIntoLanes } from "../analysis/views/lanes.ts";
+import type { Pairs } from "../analysis/views/matrix.ts";
+import { type Activity, fullShare, noShare, type Profile } from "../model/profile.ts";
+import type { Timeline } from "../model/timeline.ts";
+import type { BlockWriter } from "./embed/block-writer.ts";
+import { profileParts, type RunPage, type SourceExcerpt, type StuckView } from "./page-data.ts";
+
+export interface RunContent {
+  readonly name: string;
+  readonly profile: Profile;
+  readonly report: Report;
+  readonly stuck: StuckReport | null;
+  readonly trace: { readonly summary: TraceSummary; readonly timeline: Timeline } | null;
+  readonly sources: readonly SourceExcerpt[] | null;
+}
+
+const topSiteCount = 6;
+const mostRegionDepths = 4;
+const mostExactShares = 256 * 1024;
+/** Steps of 2%, finer than the eye can tell on a colour ramp. */
+const shareStep = fullShare / 50;
+
+/** The table with columns that no view shows made unknown, which takes no room. */
+function without<T extends { length: number }>(table: T, names: readonly (keyof T)[]): T {
+  const unknown = new Float64Array(table.length).fill(Number.NaN);
+  return { ...table, ...Object.fromEntries(names.map((name) => [name, unknown])) };
+}
+
+function coarsened(activity: Activity): Activity {
+  if (activity.shares.length <= mostExactShares) return activity;
+  const shares = activity.shares.map((share) =>
+    share === noShare ? share : shareStep * Math.round(share / shareStep),
+  );
+  return { ...activity, shares };
+}
+
+function pairsOf({ rank, peer, length, sentBytes, sentCount, waitSeconds }: Pairs): Pairs {
+  return { rank, peer, length, sentBytes, sentCount, waitSeconds };
+}
+
+function withoutRankRows({ ranks: _, ...view }: StuckReport): StuckView {
+  return view;
+}
+
+export async function runPage(content: RunContent, writer: BlockWriter): Promise<RunPage> {
+  const { profile, stuck, trace } = content;
+  const { sites, ...report } = content.report;
+  const shown = {
+    ...profile,
+    calls: without(profile.calls, ["minSeconds", "maxSeconds", "waitCount"]),
+    activity: profile.activity && coarsened(profile.activity),
+  };
+  const parts = [];
+  for (const part of profileParts) parts.push([part, shown[part] && (await writer.store(shown[part]))]);
+  const ranks = without(profile.ranks, ["initSeconds", "finalizeSeconds", "cpuSeconds", "probeBytes", "threads"]);
+  return {
+    kind: "run",
+    name: content.name,
+    report,
+    topSites: sites?.slice(0, topSiteCount) ?? null,
+    sites: sites && (await writer.store(sites)),
+    regionTree: profile.regionTree,
+    base: await writer.store({ hosts: profile.hosts, functions: profile.functions, names: profile.names, ranks }),
+    parts: Object.fromEntries(parts),
+    pairs: profile.peers && (await writer.store(pairsOf(profile.peers))),
+    stuck: stuck && withoutRankRows(stuck),
+    trace: trace && { ...trace, timeline: await writer.store(sortIntoLanes(trace.timeline, mostRegionDepths)) },
+    sources: content.sources,
+    rounded: writer.rounded,
+  };
+}
