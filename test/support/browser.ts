@@ -18,7 +18,12 @@ export interface OpenPage {
 }
 
 /** Opens a file on a laptop's screen. */
-export async function openPage(browser: Browser, file: string, hash = "", options: BrowserContextOptions = {}): Promise<OpenPage> {
+export async function openPage(
+  browser: Browser,
+  file: string,
+  hash = "",
+  options: BrowserContextOptions = {},
+): Promise<OpenPage> {
   const page = await browser.newPage({ viewport: { width: 1366, height: 768 }, ...options });
   const url = pathToFileURL(file).href;
   const trouble: string[] = [];
@@ -32,7 +37,8 @@ export async function openPage(browser: Browser, file: string, hash = "", option
 
 /** Waits until every view on the page has its data and has been drawn. */
 export async function settled(page: Page): Promise<void> {
-  const drawn = () => page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+  const drawn = () =>
+    page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
   await page.locator("main").waitFor();
   do {
     await page.locator("body[aria-busy]").waitFor({ state: "detached" });
