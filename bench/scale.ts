@@ -1,0 +1,144 @@
+/**
+ * Times every command on large synthetic runs, each in a process of its own, with its peak memory.
+ * `npm run bench -- scale [WORD...]` keeps to the runs and the commands that the words name: `scale 100000 report csv`.
+ */
+import { spawnSync } from "node:child_process";
+import { readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { exporters } from "../src/formats/exporters.ts";
+import { cli, scratch } from "../test/support/mpi.ts";
+import { type SyntheticSpec, writeSyntheticRun } from "../test/support/synthetic.ts";
+
+const runs: Record<string, SyntheticSpec> = {
+  small: { ranks: 4 },
+  1000: { ranks: 1000 },
+  10000: { ranks: 10_000 },
+  100000: { ranks: 100_000 },
+  "all-to-all": { ranks: 2000, peers: 1999 },
+  paths: { ranks: 16, paths: 50_000 },
+};
+
+interface Step {
+  readonly words: (run: string, output: string) => string[];
+  /** What it writes is a profile, whose reading is timed too. */
+  readonly readable?: boolean;
+}
+
+const needTrace = ["perfetto", "otf2"];
+const readable = ["json", "darshan", "tau"];
+
+const steps: Record<string, Step> = {
+  report: { words: (run) => ["report", run] },
+  "report-json": { words: (run) => ["report", run, "--json"] },
+  stuck: { words: (run) => ["stuck", run] },
+  top: { words: (run) => ["top", run] },
+  view: { words: (run, output) => ["view", run, "-o", output] },
+  diff: { words: (run) => ["diff", run, run] },
+  scaling: { words: (run) => ["scaling", join(run, "..", "base"), run] },
+  pack: { words: (run, output) => ["pack", run, "-o", output], readable: true },
+};
+for (const format of Object.keys(exporters).filter((name) => !needTrace.some((word) => name.startsWith(word)))) {
+  steps[format] = {
+    words: (run, output) => ["export", run, "--to", format, "-o", output],
+    readable: readable.includes(format),
+  };
+}
+
+interface Cost {
+  readonly seconds: number;
+  readonly cpuSeconds: number;
+  readonly mebibytes: number;
+  readonly failure: string | null;
+}
+
+const tellUsage = `import { writeSync } from "node:fs";
+process.on("exit", () => writeSync(3, JSON.stringify(process.resourceUsage())));`;
+
+const readBytes = `const fs = require("node:fs");
+const buffer = Buffer.alloc(2 ** 22);
+for (const name of fs.readdirSync(process.argv[1])) {
+  const file = fs.openSync(process.argv[1] + "/" + name);
+  while (fs.readSync(file, buffer) > 0);
+  fs.closeSync(file);
+}`;
+
+function once(words: readonly string[]): Cost {
+  const started = performance.now();
+  const { status, output } = spawnSync(
+    process.execPath,
+    ["--import", `data:text/javascript,${encodeURIComponent(tellUsage)}`, ...words],
+    {
+      stdio: ["ignore", "ignore", "pipe", "pipe"],
+      encoding: "utf8",
+      timeout: 900_000,
+    },
+  );
+  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(output[3] || "{}");
+  return {
+    seconds: (performance.now() - started) / 1000,
+    cpuSeconds: (userCPUTime + systemCPUTime) / 1e6,
+    mebibytes: maxRSS / 1024,
+    failure: status === 0 ? null : output[2]?.trim().split("\n")[0] || "stopped",
+  };
+}
+
+/** The fastest of as many tries, up to five, as fit into a few seconds. */
+function measure(words: readonly string[], prepare = (): void => {}): Cost {
+  const costs: Cost[] = [];
+  do {
+    prepare();
+    costs.push(once(words));
+  } while (costs.length < 5 && costs.length * costs[0].seconds < 6);
+  return costs.reduce((best, cost) => (cost.seconds < best.seconds ? cost : best));
+}
+
+function line(name: string, figures: readonly string[]): void {
+  console.log(name.padEnd(20) + figures.map((figure) => figure.padStart(11)).join(""));
+}
+
+function benchmark(name: string, chosen: readonly string[], smaller: Map<string, Cost>): Map<string, Cost> {
+  const folder = scratch();
+  const { ranks } = runs[name];
+  const run = writeSyntheticRun(join(folder, "run"), runs[name]);
+  writeSyntheticRun(join(folder, "base"), { ranks: 2 });
+  const [job, output] = [join(run, "jobs", "job"), join(folder, "output")];
+  const bytes = readdirSync(job).reduce((sum, file) => sum + statSync(join(job, file)).size, 0);
+  const reading = measure(["-e", readBytes, job]);
+  const costs = new Map<string, Cost>();
+  const show = (step: string, cost: Cost): void => {
+    costs.set(step, cost);
+    const before = smaller.get(step);
+    const growth = before ? [cost.seconds / before.seconds, cost.mebibytes / before.mebibytes] : [];
+    const figures = [cost.seconds.toFixed(3), cost.cpuSeconds.toFixed(2), ((1e6 * cost.seconds) / ranks).toFixed(1)];
+    figures.push(
+      cost.mebibytes.toFixed(0),
+      ...[cost.seconds / reading.seconds, ...growth].map((ratio) => ratio.toFixed(1)),
+    );
+    line(step, cost.failure ? [cost.failure] : figures);
+  };
+  console.log(`\n${name}: ${ranks} ranks in ${(bytes / 2 ** 20).toFixed(1)} MiB`);
+  line("", ["seconds", "CPU", "µs/rank", "MiB", "× reading", ...(smaller.size > 0 ? ["× time", "× memory"] : [])]);
+  show("empty Node.js", measure(["-e", ""]));
+  show("reading the bytes", reading);
+  for (const step of chosen) {
+    show(
+      step,
+      measure([cli, ...steps[step].words(run, output)], () => rmSync(output, { recursive: true, force: true })),
+    );
+    if (steps[step].readable) show(`report of ${step}`, measure([cli, "report", output]));
+  }
+  rmSync(folder, { recursive: true });
+  return costs;
+}
+
+export async function run(words: string[]): Promise<void> {
+  const unknown = words.find((word) => !(word in runs || word in steps));
+  if (unknown) throw new Error(`"${unknown}" is none of: ${[...Object.keys(runs), ...Object.keys(steps)].join(", ")}.`);
+  const pick = (all: string[]): string[] =>
+    all.some((name) => words.includes(name)) ? all.filter((name) => words.includes(name)) : all;
+  console.log('"× time" and "× memory" compare with the run of a tenth of the ranks.');
+  const measured = new Map<string, Map<string, Cost>>();
+  for (const name of pick(Object.keys(runs))) {
+    measured.set(name, benchmark(name, pick(Object.keys(steps)), measured.get(`${Number(name) / 10}`) ?? new Map()));
+  }
+}
