@@ -8,7 +8,11 @@
   X(init_thread) X(finalize) X(pvar_get_num) X(pvar_get_info) X(pvar_session_create) X(pvar_session_free) \
   X(pvar_handle_alloc) X(pvar_start) X(pvar_read)
 #define TOOL_FIELD(name) __typeof__(&MPI_T_##name) name;
+#ifdef RS_STATIC
+#define TOOL_FIND(name) &&(tool.name = PMPI_T_##name)
+#else
 #define TOOL_FIND(name) &&(*(void **)&tool.name = rs_library_symbol("PMPI_T_" #name))
+#endif
 static struct { TOOL_FUNCTIONS(TOOL_FIELD) } tool;
 
 typedef struct {
@@ -33,7 +37,7 @@ enum { MOST_VARIABLES = 32 };
 static variable variables[MOST_VARIABLES];
 static int followed;
 static MPI_T_pvar_session session;
-static bool started, busy;
+static bool started, busy, uses_psm2;
 
 static void warn(const char *name, const char *reason) {
   char text[512];
@@ -50,12 +54,11 @@ static bool describe(int index, facts *about) {
                             &unused) == MPI_SUCCESS;
 }
 
-/* Open MPI 4 lists the variables of Omni-Path's library everywhere, and crashes on them where that is not in use. */
-static bool has_omni_path(void) {
+static bool is_mapped(const char *file) {
   char line[512];
   FILE *maps = fopen("/proc/self/maps", "re");
   bool found = false;
-  while (maps && !found && fgets(line, sizeof line, maps)) found = strstr(line, "/mca_mtl_psm2.so");
+  while (maps && !found && fgets(line, sizeof line, maps)) found = strstr(line, file);
   if (maps) fclose(maps);
   return found;
 }
@@ -66,7 +69,8 @@ static const char *obstacle(const facts *about) {
     return "it belongs to an object other than a communicator";
   }
   if (about->type == MPI_CHAR) return "it is no number";
-  if (!strncmp(about->name, "mtl_psm2_", 9) && !has_omni_path()) return "it needs Omni-Path, which the job does not use";
+  /* Open MPI 4 lists these everywhere, and crashes on them unless that layer carries the messages. */
+  if (!strncmp(about->name, "mtl_psm2_", 9) && !uses_psm2) return "the job does not run on Open MPI's psm2 layer";
   return NULL;
 }
 
@@ -126,6 +130,8 @@ static void list(int count) {
 static bool open_session(int *count) {
   int level = MPI_THREAD_SINGLE, provided;
   if (!(true TOOL_FUNCTIONS(TOOL_FIND))) return false;
+  /* Ask now, since starting MPI_T loads every layer. */
+  uses_psm2 = is_mapped("/mca_mtl_psm2.so") && is_mapped("/dev/hfi1");
   RS_PMPI(Query_thread)(&level);
   started = tool.init_thread(level, &provided) == MPI_SUCCESS;
   return started && tool.pvar_get_num(count) == MPI_SUCCESS && tool.pvar_session_create(&session) == MPI_SUCCESS;
