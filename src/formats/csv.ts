@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import type { Watch } from "../model/progress.ts";
 import type { Chunks, ExportSource } from "./exporter.ts";
+import { allTables } from "./tables/all.ts";
 import { type Field, isNested } from "./tables/fields.ts";
-import { profileTables } from "./tables/rows.ts";
 import { batchesOf, type TableStream } from "./tables/stream.ts";
 
 const rowsPerChunk = 1024;
@@ -41,8 +41,6 @@ async function* csvOf(table: TableStream, watch: Watch): Chunks {
   }
 }
 
-export async function writeCsv({ profile, moreTables, watch }: ExportSource, folder: string): Promise<void> {
-  for (const tables of [profileTables(profile), moreTables]) {
-    for await (const table of tables) await writeFile(join(folder, `${table.name}.csv`), csvOf(table, watch));
-  }
+export async function writeCsv(source: ExportSource, folder: string): Promise<void> {
+  for (const table of allTables(source)) await writeFile(join(folder, `${table.name}.csv`), csvOf(table, source.watch));
 }

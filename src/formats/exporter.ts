@@ -1,15 +1,16 @@
 import type { DetailSource } from "../model/detail.ts";
+import { RankscopeError } from "../model/error.ts";
+import type { Playback } from "../model/playback.ts";
 import type { Profile } from "../model/profile.ts";
 import type { Watch } from "../model/progress.ts";
-import type { Tables } from "./tables/stream.ts";
 
 /** What an exporter is given. */
 export interface ExportSource {
   readonly profile: Profile;
   /** `null` for an imported profile: exporters then write what the profile alone can tell. */
   readonly detail: DetailSource | null;
-  /** Tables beyond the profile's own, which CSV and Parquet write too. */
-  readonly moreTables: Tables;
+  /** The chosen part of the trace; `null` for a run without one, and for formats that do not take it. */
+  readonly playback: Playback | null;
   readonly watch: Watch;
   /** Tells the user of something that the format cannot hold, or holds otherwise than its readers may think. */
   readonly warn: (message: string) => void;
@@ -25,9 +26,21 @@ interface Described {
   readonly about: string;
   /** The name of the output when none is given, from the run's name; `null` for standard output. */
   readonly defaultName: (run: string) => string | null;
+  /** Whether the format holds a run's trace. */
+  readonly trace?: true;
 }
 
 /** `load` imports the writer only when it is used, which keeps start-up short. */
 export type Exporter =
   | (Described & { readonly makes: "text" | "binary"; readonly load: () => Promise<FileWriter> })
   | (Described & { readonly makes: "folder"; readonly load: () => Promise<FolderWriter> });
+
+export function noTrace(): RankscopeError {
+  return new RankscopeError("This run has no trace.", "Record one with: rankscope run --trace -- COMMAND");
+}
+
+/** The trace, for a format that holds nothing else. */
+export function playbackOf({ playback }: ExportSource): Playback {
+  if (!playback) throw noTrace();
+  return playback;
+}

@@ -1,5 +1,5 @@
 /** Every format that `export` writes. A new one costs a file and a row here. */
-import type { Exporter } from "./exporter.ts";
+import { type Exporter, type ExportSource, playbackOf } from "./exporter.ts";
 
 const table = {
   json: {
@@ -12,13 +12,35 @@ const table = {
     about: "a folder with a CSV file for each table",
     makes: "folder",
     defaultName: (run) => `${run}-csv`,
+    trace: true,
     load: async () => (await import("./csv.ts")).writeCsv,
   },
   parquet: {
     about: "a folder with a Parquet file for each table",
     makes: "folder",
     defaultName: (run) => `${run}-parquet`,
+    trace: true,
     load: async () => (await import("./parquet.ts")).writeParquet,
+  },
+  perfetto: {
+    about: "the trace, for ui.perfetto.dev",
+    makes: "binary",
+    defaultName: (run) => `${run}.pftrace`,
+    trace: true,
+    load: async () => {
+      const { perfettoOf } = await import("./perfetto.ts");
+      return (source: ExportSource) => perfettoOf(playbackOf(source), source.watch);
+    },
+  },
+  otf2: {
+    about: "the trace as a folder, for Vampir and Scalasca",
+    makes: "folder",
+    defaultName: (run) => `${run}-otf2`,
+    trace: true,
+    load: async () => {
+      const { writeArchive } = await import("./otf2/write.ts");
+      return (source, folder) => writeArchive(playbackOf(source), folder, source.watch);
+    },
   },
   darshan: {
     about: "a Darshan log with the APMPI module",

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { fileWriter, ParquetWriter, type SchemaElement } from "hyparquet-writer";
 import type { Watch } from "../model/progress.ts";
 import type { ExportSource } from "./exporter.ts";
+import { allTables } from "./tables/all.ts";
 import { type Field, type Fields, type RowOf, type ScalarKind, text } from "./tables/fields.ts";
-import { profileTables } from "./tables/rows.ts";
 import { batchesOf, type TableStream } from "./tables/stream.ts";
 
 const rowsPerGroup = 32_768;
@@ -73,8 +73,6 @@ async function writeTable(table: TableStream, path: string, watch: Watch): Promi
   await writer.finish();
 }
 
-export async function writeParquet({ profile, moreTables, watch }: ExportSource, folder: string): Promise<void> {
-  for (const tables of [profileTables(profile), moreTables]) {
-    for await (const table of tables) await writeTable(table, join(folder, `${table.name}.parquet`), watch);
-  }
+export async function writeParquet(source: ExportSource, folder: string): Promise<void> {
+  for (const table of allTables(source)) await writeTable(table, join(folder, `${table.name}.parquet`), source.watch);
 }

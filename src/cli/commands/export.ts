@@ -1,6 +1,6 @@
 import { parse, resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { type ExportFormat, exporters, exportRun, open, RankscopeError } from "../../index.ts";
+import { type ExportFormat, exporters, exportRun, open, parseWindow, RankscopeError } from "../../index.ts";
 import { printable } from "../../model/text.ts";
 import { watched } from "../progress.ts";
 
@@ -9,6 +9,9 @@ interface Options {
   readonly output?: string;
   readonly force?: boolean;
   readonly region?: string;
+  readonly from?: string;
+  readonly until?: string;
+  readonly ranks?: string;
 }
 
 function formatHelp(): string {
@@ -31,7 +34,8 @@ async function exportCommand(path: string, options: Options): Promise<void> {
   const output = outputOf(path, options);
   const { warnings } = await watched(async (watch) => {
     const run = await open(path, { ...watch, region: options.region });
-    return exportRun(run, options.to, output ?? process.stdout, { ...watch, replace: options.force });
+    const window = parseWindow(options, run.profile.run.ranks);
+    return exportRun(run, options.to, output ?? process.stdout, { ...watch, replace: options.force, window });
   });
   const lines = output === null ? warnings : [...warnings, `wrote ${output}`];
   for (const line of lines) process.stderr.write(`rankscope: ${printable(line)}\n`);
@@ -45,6 +49,9 @@ export function define(command: Command): void {
     .option("-o, --output <path>", "the file or folder to make; - for standard output")
     .option("-f, --force", "replace a file that is already there")
     .option("--region <name>", "only what happened in the regions of this name")
+    .option("--from <time>", "only the trace from this time on, such as 1.5 or 20ms")
+    .option("--until <time>", "only the trace up to this time")
+    .option("--ranks <list>", "only the trace of these ranks, such as 0-3,8")
     .addHelpText("after", formatHelp)
     .action(exportCommand);
 }

@@ -25,7 +25,7 @@ export const peerTables: readonly PeerTable[] = [
   sends("ibsend"),
   sends("isend"),
   { title: "irecv profile", label: "irecv", role: "receivedMessage", inward: true, anySource: true },
-  { title: "probe profile", label: "probe", role: "call", inward: true, anySource: true },
+  { title: "probe profile", label: "probe", role: "post", inward: true, anySource: true },
 ];
 
 const cell = (count: number, seconds: number): string =>

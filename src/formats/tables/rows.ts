@@ -5,7 +5,7 @@ import { lastSizeClass, maxBytesOf, minBytesOf } from "../../model/sizes.ts";
 import { known } from "../../model/table.ts";
 import { mapInRankOrder } from "../by-rank.ts";
 import { regionNames, valuesByRow } from "../regions.ts";
-import { type RunRow, runFields, type TableName, type TableRow, tableFields, tableNames } from "./columns.ts";
+import { type RunRow, runFields, type TableName, type TableRow, tableFields } from "./columns.ts";
 import type { TableStream } from "./stream.ts";
 
 interface Rows<Row> {
@@ -210,13 +210,4 @@ export function tableRows<Name extends TableName>(profile: Profile, name: Name):
 export function tableStream(profile: Profile, name: TableName): TableStream | null {
   const rows = rowMakers[name](profile);
   return rows && { name, fields: tableFields[name], ...rows };
-}
-
-/** Every table that the source holds, after `run` as a table of one row. */
-export function* profileTables(profile: Profile): Iterable<TableStream> {
-  yield { name: "run", fields: runFields, length: 1, rows: [runRow(profile)] };
-  for (const name of tableNames) {
-    const table = tableStream(profile, name);
-    if (table) yield table;
-  }
 }

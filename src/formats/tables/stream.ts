@@ -10,8 +10,6 @@ export interface TableStream<F extends Fields = Fields> {
   readonly rows: Iterable<RowOf<F>> | AsyncIterable<RowOf<F>>;
 }
 
-export type Tables = Iterable<TableStream> | AsyncIterable<TableStream>;
-
 /** A table's rows, `size` at a time, with a chance to stop after each batch. */
 export async function* batchesOf(table: TableStream, size: number, watch: Watch): AsyncIterable<RowOf<Fields>[]> {
   let batch: RowOf<Fields>[] = [];
