@@ -1,10 +1,16 @@
 /** Starting and ending the jobs of test/programs/hangs. */
 import { join } from "node:path";
-import { expect } from "vitest";
-import { cli, compile, launch, type Mpi, politeEnvironment, scratch, start } from "./mpi.ts";
+import { expect, vi } from "vitest";
+import { buildProbe } from "../../src/probe/build.ts";
+import { cli, compile, launch, type Mpi, mpis, politeEnvironment, scratch, start } from "./mpi.ts";
 
 export const source = "hangs/hangs.c";
 export const patiently = { timeout: 60_000, interval: 200 };
+
+/** Once, and not in each of the jobs that start together. */
+export async function buildProbes() {
+  for (const { mpicc } of mpis) await buildProbe({ mpicc });
+}
 
 interface Options {
   readonly run?: string;
@@ -20,7 +26,6 @@ export async function startScenario(mpi: Mpi, ranks: number, words: readonly str
     env: { ...politeEnvironment(mpi), ...env },
   });
   const pids = () => [...job.output().stdout.matchAll(/pid (\d+)/g)].map((match) => Number(match[1]));
-  await expect.poll(() => pids().length === ranks || job.output().stderr, patiently).toBe(true);
   let over = false;
   const ended = job.ended.finally(() => {
     over = true;
@@ -36,5 +41,11 @@ export async function startScenario(mpi: Mpi, ranks: number, words: readonly str
     }
     return ended;
   };
+  await vi
+    .waitFor(() => expect(pids(), job.output().stderr).toHaveLength(ranks), patiently)
+    .catch((error) => {
+      job.child.kill();
+      throw error;
+    });
   return { run, ended, kill, output: job.output };
 }
