@@ -15,15 +15,21 @@ typedef struct {
   bool outer_callbacks;
 } rs_call;
 
-/* Defines a function under one of MPI's names, though with other types than mpi.h gives it. */
+/* RS_WRAPPER defines a function under one of MPI's names, though with other types than mpi.h gives it.
+ *
+ * In a static link only the wrapper itself names the real function, with RS_LINKED. So a name that this MPI lacks is
+ * no error: its wrapper is unused, and the linker drops it. */
 #ifdef RS_STATIC
-#define RS_SYMBOL(name) "__wrap_" #name
+#define RS_WRAPPER(symbol, ...) rs_word __wrap_##symbol(__VA_ARGS__)
+#define RS_LINKED(symbol, id, name)  \
+  extern rs_word __real_##symbol(void); \
+  rs_functions[id].next[name] = (void *)__real_##symbol
 #else
-#define RS_SYMBOL(name) #name
+#define RS_WRAPPER(symbol, ...)                                    \
+  RS_EXPORT rs_word wrap_##symbol(__VA_ARGS__) __asm__(#symbol); \
+  rs_word wrap_##symbol(__VA_ARGS__)
+#define RS_LINKED(symbol, id, name)
 #endif
-#define RS_WRAPPER(name, ...)                                       \
-  RS_EXPORT rs_word wrap_##name(__VA_ARGS__) __asm__(RS_SYMBOL(name)); \
-  rs_word wrap_##name(__VA_ARGS__)
 
 /* These describe the caller of the function that they stand in. */
 #define RS_CALLER_ADDRESS ((rs_word)__builtin_return_address(0))

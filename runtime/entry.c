@@ -146,11 +146,11 @@ rs_word rs_time_call(unsigned id, unsigned name, const rs_caller *caller, const 
 }
 
 /* Some bindings, such as those for attributes, do their work without calling the C function. */
-static void count_binding(unsigned id, rs_binding *binding, rs_ticks entered) {
+static void count_binding(unsigned id, unsigned name, rs_binding *binding, rs_ticks entered) {
   rs_call call;
   rs_ticks left = rs_now();
   rs_caller inside = {0, binding->caller.stack - 1, 0};
-  if (!rs_enter(&call, id, RS_NAME_PMPI, &inside)) return;
+  if (!rs_enter(&call, id, name, &inside)) return;
   call.modes &= ~RS_MODE_THREADS;
   call.thread->record->entered = call.entered = entered;
   call.left = left;
@@ -168,7 +168,7 @@ rs_word rs_call_binding(unsigned id, unsigned name, const rs_caller *caller, con
   bool recording = rs_process;
   rs_ticks entered = recording ? rs_now() : rs_nanoseconds(CLOCK_MONOTONIC);
   rs_word result = invoke(next, words, count);
-  if (!binding.taken && recording) count_binding(id, &binding, entered);
+  if (!binding.taken && recording) count_binding(id, name, &binding, entered);
   if (!rs_process) rs_count_early(id, rs_nanoseconds(CLOCK_MONOTONIC) - entered);
   rs_end_binding(&binding);
   return result;

@@ -6,12 +6,9 @@ rs_word rs_library_start, rs_library_bytes;
 
 #ifdef RS_STATIC
 
-/* Generated: the functions that the linker put behind each wrapper. */
-extern void *const rs_linked[RS_FUNCTIONS][RS_NAMES];
-
 void *rs_find_next(unsigned id, unsigned name, rs_word caller) {
-  (void)caller;
-  return rs_functions[id].next[name] = rs_linked[id][name];
+  (void)id, (void)name, (void)caller;
+  return NULL;
 }
 
 void *rs_library_symbol(const char *name) {

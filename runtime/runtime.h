@@ -24,8 +24,8 @@ extern struct rs_globals { RS_GLOBALS(RS_GLOBAL_FIELD) } rs_globals;
 
 /* ---- library.c: finding the MPI and its functions ---- */
 
-/* The names under which a function is called. */
-enum { RS_NAME_MPI, RS_NAME_PMPI, RS_NAME_FIRST_BINDING, RS_NAMES = RS_NAME_FIRST_BINDING + 4 };
+/* The names under which a function is called: these two, and up to four of Fortran's. */
+enum { RS_NAME_MPI, RS_NAME_PMPI, RS_NAMES = 6 };
 enum {
   /* It keeps track of requests, communicators or types, and so must be seen even when it is not timed. */
   RS_TRAIT_TRACKS = 1,
@@ -56,7 +56,11 @@ RS_ALWAYS_INLINE void *rs_next(unsigned id, unsigned name, rs_word caller) {
   return rs_likely(next) ? next : rs_find_next(id, name, caller);
 }
 /* The probe's own calls, which no tool sees: RS_PMPI(Comm_rank)(comm, &rank). */
+#ifdef RS_STATIC
+#define RS_PMPI(name) __extension__({ extern __typeof__(MPI_##name) __real_PMPI_##name; __real_PMPI_##name; })
+#else
 #define RS_PMPI(name) ((__typeof__(&MPI_##name))rs_next(RS_ID_##name, RS_NAME_PMPI, 0))
+#endif
 /* Any symbol of the MPI library, such as the PMPI_T_ functions, or NULL. */
 void *rs_library_symbol(const char *name);
 /* Whether the loaded MPI is of the family that the probe was built for. With `explain`, says so if it is not. */

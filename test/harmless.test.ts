@@ -2,7 +2,20 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { buildProbe } from "../src/probe/build.ts";
-import { cli, compile, execute, launch, lineOf, mpich, mpis, openmpi, profile, root, scratch, start } from "./support/mpi.ts";
+import {
+  cli,
+  compile,
+  execute,
+  launch,
+  lineOf,
+  mpich,
+  mpis,
+  openmpi,
+  profile,
+  root,
+  scratch,
+  start,
+} from "./support/mpi.ts";
 import { expectTraffic, readTables, tablesFrom } from "./support/tables.ts";
 
 describe.each(mpis)("under $name", (mpi) => {
@@ -25,7 +38,12 @@ describe.each(mpis)("under $name", (mpi) => {
 
   test("invalid calls give the same errors, no more of them, and move nothing", async () => {
     const tables = await unchanged("invalid");
-    expect(tables.callsOf(0)).toMatchObject({ Send: [4, 0, 0], Bcast: [1, 0, 0], Irecv: [2, 0, 8], Waitall: [3, 0, 0] });
+    expect(tables.callsOf(0)).toMatchObject({
+      Send: [4, 0, 0],
+      Bcast: [1, 0, 0],
+      Irecv: [2, 0, 8],
+      Waitall: [3, 0, 0],
+    });
     expect(tables.leaks).toEqual([]);
   });
 
@@ -49,16 +67,21 @@ describe.each(mpis)("under $name", (mpi) => {
     expectTraffic(await unchanged("session"), { "0>1": [1, 24], "1>0": [1, 24] });
   });
 
-  test.each(["before", "after"])("another PMPI tool and an allocator, preloaded %s the probe, work too", async (order) => {
-    const libraries = [compile(mpi, "harmless/tool.c", ["-shared", "-fPIC"]), await probe()];
-    const run = join(scratch(), "run");
-    const preload = `LD_PRELOAD=${(order === "before" ? libraries : libraries.reverse()).join(":")}`;
-    const job = await execute(launch(mpi, 2, ["env", preload, program(), "testsome"]), { env: { RANKSCOPE_OUTPUT: run } });
-    expect(job.stdout.match(/the tool saw 1 sends, and allocations/g)).toHaveLength(2);
-    const tables = await readTables(run);
-    expectTraffic(tables, { "0>1": [1, 1], "1>0": [1, 4] });
-    expect(tables.pathsOf("MPI_Send").map((path) => path.frames[0].symbol)).toEqual(["testsome", "testsome"]);
-  });
+  test.each(["before", "after"])(
+    "another PMPI tool and an allocator, preloaded %s the probe, work too",
+    async (order) => {
+      const libraries = [compile(mpi, "harmless/tool.c", ["-shared", "-fPIC"]), await probe()];
+      const run = join(scratch(), "run");
+      const preload = `LD_PRELOAD=${(order === "before" ? libraries : libraries.reverse()).join(":")}`;
+      const job = await execute(launch(mpi, 2, ["env", preload, program(), "testsome"]), {
+        env: { RANKSCOPE_OUTPUT: run },
+      });
+      expect(job.stdout.match(/the tool saw 1 sends, and allocations/g)).toHaveLength(2);
+      const tables = await readTables(run);
+      expectTraffic(tables, { "0>1": [1, 1], "1>0": [1, 4] });
+      expect(tables.pathsOf("MPI_Send").map((path) => path.frames[0].symbol)).toEqual(["testsome", "testsome"]);
+    },
+  );
 
   test("programs with a weak MPI_Initialized or a serial stub run as without the probe", async () => {
     const [folder, source] = [scratch(), join(root, "test/programs/harmless/serial.c")];

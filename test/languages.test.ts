@@ -1,14 +1,18 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { compile, lineOf, mpich, mpis, openmpi, rankscope, root, scratch, execute, launch } from "./support/mpi.ts";
+import { compile, execute, launch, lineOf, mpich, mpis, openmpi, rankscope, root, scratch } from "./support/mpi.ts";
 import { expectTraffic, readTables, tablesFrom } from "./support/tables.ts";
 
 const once = [1, 0, 0];
 
 function expectRing(tables) {
   expect(tables.callsOf(1)).toEqual({
-    ...Object.fromEntries("Init Comm_rank Comm_dup Comm_set_name Comm_get_attr Barrier Comm_free Finalize".split(" ").map((name) => [name, once])),
+    ...Object.fromEntries(
+      "Init Comm_rank Comm_dup Comm_set_name Comm_get_attr Barrier Comm_free Finalize"
+        .split(" ")
+        .map((name) => [name, once]),
+    ),
     Irecv: [3, 0, 240],
     Isend: [3, 240, 0],
     Waitall: [3, 0, 0],
@@ -23,10 +27,19 @@ function expectRing(tables) {
   expect(tables.pathsOf("MPI_Barrier")[0].frames[0].line).toBe(lineOf("languages/from-c.c", "the barrier"));
 }
 
-const ringFlags = (mpi, binding) => [`-DBINDING=${binding}`, "-fallow-argument-mismatch", "-w", compile(mpi, "languages/from-c.c", ["-c"])];
+const ringFlags = (mpi, binding) => [
+  `-DBINDING=${binding}`,
+  "-fallow-argument-mismatch",
+  "-w",
+  compile(mpi, "languages/from-c.c", ["-c"]),
+];
 
 describe.each(mpis)("under $name", (mpi) => {
-  test.each([["mpif.h", 77], ["use mpi", 90], ["use mpi_f08", 8]])("Fortran with %s, mixed with C, counts each call once at its own site", async (_, binding) => {
+  test.each([
+    ["mpif.h", 77],
+    ["use mpi", 90],
+    ["use mpi_f08", 8],
+  ])("Fortran with %s, mixed with C, counts each call once at its own site", async (_, binding) => {
     expectRing(await tablesFrom(mpi, 2, [compile(mpi, "languages/ring.F90", ringFlags(mpi, binding))]));
   });
 
@@ -55,7 +68,9 @@ test("a program linked with a static MPI and `flags --static` is profiled", asyn
     ${flags.stdout.trim()} -l:libmpichfort.a ${libraries.trim().replace("-lmpich", "-l:libmpich.a")} -o ring`;
   execFileSync("sh", ["-c", line], { cwd: folder });
   expect(execFileSync("readelf", ["-d", join(folder, "ring")], { encoding: "utf8" })).not.toContain("libmpich");
-  const job = await execute(launch(mpich, 2, [join(folder, "ring")]), { env: { RANKSCOPE_OUTPUT: join(folder, "run") } });
+  const job = await execute(launch(mpich, 2, [join(folder, "ring")]), {
+    env: { RANKSCOPE_OUTPUT: join(folder, "run") },
+  });
   expect(job.status, job.stderr).toBe(0);
   expectRing(await readTables(join(folder, "run")));
 });

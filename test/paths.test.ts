@@ -3,7 +3,8 @@ import { compile, lineOf, mpis, openmpi } from "./support/mpi.ts";
 import { tablesFrom } from "./support/tables.ts";
 
 const shared = ["-shared", "-fPIC"];
-const build = (mpi, flags = []) => compile(mpi, "exact/paths.c", [compile(mpi, "exact/library.cpp", [...shared, "-DOMPI_SKIP_MPICXX"]), ...flags]);
+const build = (mpi, flags = []) =>
+  compile(mpi, "exact/paths.c", [compile(mpi, "exact/library.cpp", [...shared, "-DOMPI_SKIP_MPICXX"]), ...flags]);
 
 test.each([["-O0"], ["-O2"], ["-O2", "-fno-omit-frame-pointer"], ["-O2", "-no-pie", "-fno-pie"]])(
   "a helper reached through frames of variable size counts under its true caller (%s %s)",
@@ -29,7 +30,9 @@ describe.each(mpis)("call paths under $name", (mpi) => {
   });
 
   test("a C++ library and plug-ins since closed get names and lines, merged over ranks", async () => {
-    const plugins = ["plugin_one", "plugin_two"].map((name) => compile(mpi, "exact/plugin.c", [...shared, `-DNAME=${name}`]));
+    const plugins = ["plugin_one", "plugin_two"].map((name) =>
+      compile(mpi, "exact/plugin.c", [...shared, `-DNAME=${name}`]),
+    );
     const paths = (await tablesFrom(mpi, 2, [build(mpi), "modules", ...plugins])).pathsOf("MPI_Barrier");
     expect(paths.map(({ frames, count }) => [frames[0].symbol, frames[0].line, count]).sort()).toEqual([
       ["plugin_one", lineOf("exact/plugin.c", "in the plug-in"), 2],

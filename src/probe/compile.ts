@@ -7,8 +7,8 @@ import { packagePath } from "../system/package.ts";
 import type { Family, Probe, ProbeRequest } from "./build.ts";
 import { cacheFolder, digest, fileStamp } from "./cache.ts";
 import { includeFoldersOf, runTool } from "./compiler.ts";
-import { type Wrapped, wrappedFunctions } from "./generate/functions.ts";
-import { generateSources, symbolsOf } from "./generate/sources.ts";
+import { symbolsOf, type Wrapped, wrappedFunctions } from "./generate/functions.ts";
+import { generateSources } from "./generate/sources.ts";
 import { readDeclarations } from "./header.ts";
 
 /** Open MPI keeps persistent collectives in a header of their own, and declares removed functions only when asked. */
@@ -58,12 +58,8 @@ async function compileAll(
   return sources.map(objectOf);
 }
 
-/** The probe refers to the real functions weakly, since some may not exist; `-u` has the linker fetch those that do. */
 function linkerOptions(functions: readonly Wrapped[]): string {
-  return functions
-    .flatMap(symbolsOf)
-    .map((symbol) => `--wrap=${symbol} -u ${symbol}\n`)
-    .join("");
+  return ["--gc-sections", ...functions.flatMap(symbolsOf).map((symbol) => `--wrap=${symbol}`), ""].join("\n");
 }
 
 export async function compileProbe(
@@ -80,7 +76,12 @@ export async function compileProbe(
 
   const runtime = packagePath("runtime");
   const handWritten = readdirSync(runtime).map((file) => join(runtime, file));
-  const flags = [...commonFlags, ...headerFlags, ...(request.static ? ["-DRS_STATIC"] : []), ...extraFlags];
+  const flags = [
+    ...commonFlags,
+    ...headerFlags,
+    ...(request.static ? ["-DRS_STATIC", "-ffunction-sections"] : []),
+    ...extraFlags,
+  ];
   const contents = [...generated.values(), ...handWritten.map((file) => readFileSync(file))];
   const home = join(cacheFolder(), `${family}-${digest([preprocessed, fileStamp(compiler), ...flags, ...contents])}`);
   const name = `librankscope-${family}.${request.static ? "o" : "so"}`;

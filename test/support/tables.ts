@@ -47,7 +47,12 @@ export function expectTraffic(tables: Tables, traffic: Record<string, number[]>)
 }
 
 /** Profiles a command that must succeed. */
-export async function tablesFrom(mpi: Mpi, ranks: number, command: string[], options: Parameters<typeof profile>[3] = {}) {
+export async function tablesFrom(
+  mpi: Mpi,
+  ranks: number,
+  command: string[],
+  options: Parameters<typeof profile>[3] = {},
+) {
   const job = await profile(mpi, ranks, command, { ...options, flags: ["--quiet", ...(options.flags ?? [])] });
   expect(job.status, job.stderr).toBe(0);
   return { ...(await readTables(job.run)), job };

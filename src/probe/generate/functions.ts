@@ -50,6 +50,10 @@ export function wrappedFunctions(declarations: readonly Declaration[]): Wrapped[
   }));
 }
 
+export function symbolsOf({ name, bindings }: Wrapped): string[] {
+  return [name, `P${name}`, ...bindings];
+}
+
 /** Whether it may run the program's own attribute callbacks, whose MPI calls are then the program's too. */
 export function runsCallbacks({ name }: Wrapped): boolean {
   return /^(Finalize|(Comm|Type|Win)_(free|(set|delete)_attr)|Attr_(put|delete)|Comm_disconnect|(Comm|Type)_i?dup.*)$/.test(

@@ -1,6 +1,6 @@
 /** The C functions that stand in for one MPI function, under all its names. */
 import type { Role } from "../../mpi/role.ts";
-import type { Wrapped } from "./functions.ts";
+import { symbolsOf, type Wrapped } from "./functions.ts";
 import { type Steps, stepsFor } from "./steps.ts";
 
 /** A variadic function is given all that can be in registers. */
@@ -17,8 +17,11 @@ function wordsOf({ types }: Wrapped): string[] {
   return wordNames(types.includes("...") ? variadicWords : types.length);
 }
 
-function exported(symbol: string, words: readonly string[], lines: readonly string[]): string[] {
-  return [`RS_WRAPPER(${symbol}, ${list(declare(words))}) {`, ...indent(lines), "}"];
+/** `name` is the place of the symbol among the function's, as in the runtime's RS_NAME_ constants. */
+function exported(wrapped: Wrapped, name: number, words: readonly string[], lines: readonly string[]): string[] {
+  const symbol = symbolsOf(wrapped)[name];
+  const linked = `RS_LINKED(${symbol}, RS_ID_${wrapped.key}, ${name});`;
+  return [`RS_WRAPPER(${symbol}, ${list(declare(words))}) {`, ...indent([linked, ...lines]), "}"];
 }
 
 /** Gives names and types to the words that `lines` use. */
@@ -60,7 +63,7 @@ function body(wrapped: Wrapped, role: Role, steps: Steps): string[] {
 }
 
 function followed(wrapped: Wrapped, role: Role): string[] {
-  const { key, name } = wrapped;
+  const { key } = wrapped;
   const id = `RS_ID_${key}`;
   const words = wordsOf(wrapped);
   const steps = stepsFor(role, wrapped.types);
@@ -84,29 +87,27 @@ function followed(wrapped: Wrapped, role: Role): string[] {
       `return rs_pass(${id}, name, caller, ${asArray(words)});`,
     ]),
     "}",
-    ...exported(name, words, wrapped.frequent ? plain : [general("RS_NAME_MPI")]),
-    ...exported(`P${name}`, words, [general("RS_NAME_PMPI")]),
+    ...exported(wrapped, 0, words, wrapped.frequent ? plain : [general("RS_NAME_MPI")]),
+    ...exported(wrapped, 1, words, [general("RS_NAME_PMPI")]),
   ];
 }
 
 function onlyTimed(wrapped: Wrapped): string[] {
   const words = wordsOf(wrapped);
   const rest = `RS_CALLER, ${asArray(words)}, ${wrapped.types.indexOf("MPI_Comm")}`;
-  return ["MPI", "PMPI"].flatMap((spelling) =>
-    exported(`${spelling === "MPI" ? "" : "P"}${wrapped.name}`, words, [
-      `return rs_time_call(RS_ID_${wrapped.key}, RS_NAME_${spelling}, ${rest});`,
-    ]),
+  return ["MPI", "PMPI"].flatMap((spelling, name) =>
+    exported(wrapped, name, words, [`return rs_time_call(RS_ID_${wrapped.key}, RS_NAME_${spelling}, ${rest});`]),
   );
 }
 
 /** A binding converts nothing: it only marks the C call that will follow as the program's own. */
-function binding(wrapped: Wrapped, symbol: string, index: number): string[] {
+function binding(wrapped: Wrapped, name: number): string[] {
   // Fortran adds the error code, and the length of each string.
   const words = wordNames(wrapped.types.length + 1 + wrapped.types.filter((type) => type.includes("char")).length);
-  const [id, name] = [`RS_ID_${wrapped.key}`, `RS_NAME_FIRST_BINDING + ${index}`];
+  const id = `RS_ID_${wrapped.key}`;
   const general = `return rs_call_binding(${id}, ${name}, RS_CALLER, ${asArray(words)});`;
-  if (!wrapped.frequent) return exported(symbol, words, [general]);
-  return exported(symbol, words, [
+  if (!wrapped.frequent) return exported(wrapped, name, words, [general]);
+  return exported(wrapped, name, words, [
     `void *next = rs_functions[${id}].next[${name}];`,
     `if (rs_unlikely(!next || rs_here.guard)) ${general}`,
     `rs_binding binding = {*RS_CALLER, 0, ${id}, false};`,
@@ -120,7 +121,7 @@ function binding(wrapped: Wrapped, symbol: string, index: number): string[] {
 export function wrapperSource(wrapped: Wrapped): string {
   return [
     ...(wrapped.role ? followed(wrapped, wrapped.role) : onlyTimed(wrapped)),
-    ...wrapped.bindings.flatMap((symbol, index) => binding(wrapped, symbol, index)),
+    ...wrapped.bindings.flatMap((_, index) => binding(wrapped, 2 + index)),
     "",
   ].join("\n");
 }
