@@ -80,7 +80,7 @@ async function contentOf(run: Run, options: RunPageOptions): Promise<RunContent>
   return {
     name: basename(resolve(run.path)),
     profile,
-    report: await report(run),
+    report: report(run),
     stuck: waits,
     trace,
     sources: options.source ? await readSources(profile, blockedAt) : null,

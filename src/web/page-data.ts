@@ -43,7 +43,7 @@ export interface RunPage {
   readonly topSites: readonly SiteCost[] | null;
   readonly sites: Stored<readonly SiteCost[]> | null;
   readonly regionTree: Profile["regionTree"];
-  readonly base: Stored<Pick<Profile, "hosts" | "functions" | "names" | "ranks">>;
+  readonly base: Stored<Pick<Profile, "hosts" | "cpuSets" | "functions" | "names" | "ranks">>;
   readonly parts: { readonly [Part in ProfilePart]: Stored<Profile[Part]> | null };
   readonly pairs: Stored<Pairs> | null;
   readonly stuck: StuckView | null;

@@ -47,6 +47,7 @@ function withoutRankRows({ ranks: _, ...view }: StuckReport): StuckView {
 
 export async function runPage(content: RunContent, writer: BlockWriter): Promise<RunPage> {
   const { profile, stuck, trace } = content;
+  const { hosts, cpuSets, functions, names } = profile;
   const { sites, ...report } = content.report;
   const shown = {
     ...profile,
@@ -63,7 +64,7 @@ export async function runPage(content: RunContent, writer: BlockWriter): Promise
     topSites: sites?.slice(0, topSiteCount) ?? null,
     sites: sites && (await writer.store(sites)),
     regionTree: profile.regionTree,
-    base: await writer.store({ hosts: profile.hosts, functions: profile.functions, names: profile.names, ranks }),
+    base: await writer.store({ hosts, cpuSets, functions, names, ranks }),
     parts: Object.fromEntries(parts),
     pairs: profile.peers && (await writer.store(pairsOf(profile.peers))),
     stuck: stuck && withoutRankRows(stuck),

@@ -31,12 +31,19 @@ export function LeftOut({ title, children }: { title: string; children: Componen
   );
 }
 
+/** A sentence from an analysis, in which backquotes mark what to type. */
+export function Prose({ text }: { text: string }): JSX.Element {
+  return <>{text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part))}</>;
+}
+
 export function Notes({ notes }: { notes: readonly Pick<Note, "message">[] }): JSX.Element | null {
   if (notes.length === 0) return null;
   return (
     <ul class="notes" aria-label="Notes">
       {notes.map(({ message }) => (
-        <li key={message}>{message}</li>
+        <li key={message}>
+          <Prose text={message} />
+        </li>
       ))}
     </ul>
   );

@@ -9,7 +9,7 @@ import { Term } from "../../parts/term.tsx";
 import { Facts, hideTip, withTip } from "../../parts/tip.tsx";
 import { go, hrefToggling } from "../address.ts";
 
-const rowPixels = 25;
+const rowPixels = 23;
 const leastWidth = 0.003;
 const leastLabelledWidth = 0.025;
 const weights = { "All MPI time": "seconds", "Waiting only": "waitSeconds" } as const;

@@ -1,10 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { placeOf } from "../../../../analysis/names.ts";
+import { nameSite, siteOf } from "../../../../analysis/names.ts";
 import { formatCount, formatSeconds } from "../../../../analysis/units.ts";
-import type { Communicator, Frame, Profile, RankRange } from "../../../../model/profile.ts";
+import type { Communicator, Profile, RankRange } from "../../../../model/profile.ts";
 import { Card } from "../../parts/card.tsx";
-import { Place } from "../../parts/place.tsx";
 import { type Column, DataTable, figureColumn, useSearch } from "../../parts/table.tsx";
 import type { ViewProps } from "../scope.ts";
 
@@ -27,6 +26,12 @@ function membersOf({ members, remoteMembers }: Communicator): string | null {
   return members && nameMembers(members) + (remoteMembers?.length ? ` with ${nameMembers(remoteMembers)}` : "");
 }
 
+/** A communicator that the program did not name is named after its origin already. */
+function originOf(profile: Profile, { name, madeAt }: Communicator): string | null {
+  const site = profile.paths?.[madeAt] && siteOf(profile, madeAt);
+  return site && !name.startsWith(site.function) ? nameSite(site) : null;
+}
+
 function holdsAny({ members }: Communicator, ranks: ReadonlySet<number>): boolean {
   const holds = ({ first, count, stride }: RankRange): boolean => {
     for (let at = 0; at < count; at++) if (ranks.has(first + at * stride)) return true;
@@ -42,21 +47,15 @@ export function CommunicatorTable({ scope, profile }: ViewProps & { profile: Pro
     const kept = profile.communicators?.filter((communicator) => !selected || holdsAny(communicator, selected)) ?? [];
     return kept.sort((a, b) => b.seconds - a.seconds);
   }, [profile, ranks]);
-  const framesOf = ({ madeAt }: Communicator): readonly Frame[] | undefined => profile.paths?.[madeAt]?.frames;
   const [found, search] = useSearch(
     "Search communicators",
     rows,
-    (row) => `${row.name} ${placeOf(framesOf(row)?.[0])}`,
+    (row) => `${row.name} ${originOf(profile, row) ?? ""}`,
   );
   const columns: Column<Communicator>[] = [
     { title: "Name", term: "Communicator", kind: "text", value: ({ name }) => name },
-    { title: "Members", kind: "text", value: membersOf },
-    {
-      title: "Made at",
-      kind: "text",
-      value: (row) => framesOf(row) && placeOf(framesOf(row)?.[0]),
-      cell: (row) => framesOf(row) && <Place frames={framesOf(row) ?? []} />,
-    },
+    { title: "Made by", kind: "text", value: (row) => originOf(profile, row) },
+    { title: "Members", kind: "name", value: membersOf },
     figureColumn("Size", ({ size }) => size, formatCount),
     figureColumn("Calls", ({ count }) => count, formatCount, "Calls"),
     figureColumn("Time on all ranks", ({ seconds }) => seconds, formatSeconds),

@@ -53,7 +53,6 @@ interface Cells {
 }
 
 const mostBands = 176;
-const mostHeight = 528;
 /** Values that differ by more than this get a logarithmic scale, of at most `mostRatio`. */
 const [linearRatio, mostRatio] = [100, 1e6];
 /** Where the ramp starts for the smallest value, so that it can be told from none. */
@@ -156,7 +155,7 @@ export function MatrixPlane(props: MatrixProps): JSX.Element {
         label={`${looks[measure].title} from rank to rank`}
         camera={camera}
         margins={{ left: rankMargin(placement), top: 20 }}
-        height={(width) => Math.min(width, mostHeight)}
+        height={(width) => width}
         draw={(frame) => draw(frame, cells, props)}
         describe={(x, y) => x >= camera.view.x.from && describe(props, cells, x, y)}
         pick={selectRow}

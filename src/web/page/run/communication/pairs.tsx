@@ -3,7 +3,7 @@ import { useMemo, useState } from "preact/hooks";
 import { heaviestPairs, type Matrix, type Measure, measures } from "../../../../analysis/views/matrix.ts";
 import { rankMask } from "../../../../analysis/views/narrow.ts";
 import { useCamera, ZoomButtons } from "../../canvas/camera.tsx";
-import { rankAxis, spanOfRanks } from "../../canvas/rank-axis.ts";
+import { rankAxis, rankMargin, spanOfRanks } from "../../canvas/rank-axis.ts";
 import { largest, StackedBar } from "../../parts/bars.tsx";
 import { Card, Choice } from "../../parts/card.tsx";
 import { type Column, DataTable, figureColumn } from "../../parts/table.tsx";
@@ -13,9 +13,11 @@ import { looks, MatrixPlane } from "./matrix.tsx";
 
 const leastRanksInView = 8;
 const ranksAroundSelection = 64;
+const [leastSide, cellPixels, mostSide] = [220, 70, 528];
+const rowPixels = 29;
 const mostPairs = 500;
 
-function PairTable(props: { matrix: Matrix; measure: Measure; chosen: Uint8Array }): JSX.Element {
+function PairTable(props: { matrix: Matrix; measure: Measure; chosen: Uint8Array; limit: number }): JSX.Element {
   const { matrix, measure, chosen } = props;
   const rows = useMemo(() => heaviestPairs(matrix, measure, chosen, mostPairs), [matrix, measure, chosen]);
   const whole = largest(rows, (row) => matrix[measure][row]);
@@ -43,7 +45,7 @@ function PairTable(props: { matrix: Matrix; measure: Measure; chosen: Uint8Array
       ),
     ),
   ];
-  return <DataTable key={measure} rows={rows} columns={columns} limit={17} />;
+  return <DataTable key={measure} rows={rows} columns={columns} limit={props.limit} />;
 }
 
 export function PairsCard({
@@ -59,6 +61,7 @@ export function PairsCard({
   const axis = rankAxis(profile.run.ranks, leastRanksInView);
   const start = spanOfRanks(profile.order, selection.ranks, ranksAroundSelection);
   const camera = useCamera({ x: axis, y: axis, start: { x: start, y: start } });
+  const side = Math.min(mostSide, Math.max(leastSide, profile.run.ranks * cellPixels));
   const direction = measure === "waitSeconds" ? "a row's rank waited for a column's" : "rows send to columns";
   return (
     <Card
@@ -76,12 +79,12 @@ export function PairsCard({
         </>
       }
     >
-      <div class={profile.order.blocks.length > 1 ? "matrix with-hosts" : "matrix"}>
-        <div>
+      <div class="matrix">
+        <div style={{ width: `${rankMargin(profile) + side}px` }}>
           <MatrixPlane matrix={matrix} placement={profile} measure={measure} chosen={chosen} camera={camera} />
         </div>
         <div>
-          <PairTable matrix={matrix} measure={measure} chosen={chosen} />
+          <PairTable matrix={matrix} measure={measure} chosen={chosen} limit={Math.floor(side / rowPixels) - 1} />
         </div>
       </div>
     </Card>

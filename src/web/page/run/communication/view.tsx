@@ -23,7 +23,7 @@ function Sizes({ scope }: ViewProps): JSX.Element {
   const about = (
     <>
       {[describeCode(scope), ranks].map((words) => words && `${words}, `)}
-      <Term name="Message size">up to the size named</Term>
+      <Term name="Message size">up to the size named</Term>; sends, receives and collectives each count
     </>
   );
   return (

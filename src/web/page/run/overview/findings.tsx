@@ -3,6 +3,7 @@ import { nameSite } from "../../../../analysis/names.ts";
 import type { Finding, FindingKind } from "../../../../analysis/results.ts";
 import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import { nameRanks } from "../../../../model/ranges.ts";
+import { Prose } from "../../parts/card.tsx";
 import { Term } from "../../parts/term.tsx";
 import { hrefTo, hrefToSite, ranksForAddress } from "../links.tsx";
 
@@ -41,10 +42,14 @@ export function Findings(props: { findings: readonly Finding[]; wallSeconds: num
             </p>
           )}
           <p>{finding.message}</p>
-          <p class="soft">{finding.evidence.join(" ")}</p>
+          <p class="soft">
+            <Prose text={finding.evidence.join(" ")} />
+          </p>
           <dl>
             <dt>Try</dt>
-            <dd>{finding.advice}</dd>
+            <dd>
+              <Prose text={finding.advice} />
+            </dd>
             <dt>See</dt>
             <dd class="links">
               {linksOf(finding).map(({ text, href }) => (

@@ -62,18 +62,16 @@ export function Overview({ scope }: ViewProps): JSX.Element {
       )}
       <Notes notes={notes} />
       <div class="main-and-side">
-        <div>
-          <Card title="Where the time went" about={timeOutside(page)}>
-            <TimeSplitFigure time={time} method={run.waitMethod} />
-          </Card>
-          <Card title="Findings" about={findings.length > 1 && "largest first"}>
-            <Findings findings={findings} wallSeconds={time.wallSeconds} />
-          </Card>
-        </div>
-        <div>
-          <Card title="Efficiency">
-            <EfficiencyMeters efficiency={efficiency} />
-          </Card>
+        <Card title="Where the time went" about={timeOutside(page)}>
+          <TimeSplitFigure time={time} method={run.waitMethod} />
+        </Card>
+        <Card title="Efficiency">
+          <EfficiencyMeters efficiency={efficiency} />
+        </Card>
+        <Card title="Findings" about={findings.length > 1 && "largest first"}>
+          <Findings findings={findings} wallSeconds={time.wallSeconds} />
+        </Card>
+        <div class="column-of-cards">
           <Card
             title="Time per rank"
             about={describeCode(scope)}

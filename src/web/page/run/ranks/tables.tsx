@@ -21,7 +21,7 @@ function timeColumns<Row>(time: (row: Row, part: keyof MeanTimes) => number): Co
   ];
 }
 
-function remarkOn({ profile, outliers, times }: RankData, rank: number): string | null {
+function remarkOn({ profile, outliers, times }: RankData, rank: number): string {
   if (!profile.ranks.recorded[rank]) return "not recorded";
   const difference = formatSeconds(Math.abs(times[outliers.by][rank] - outliers.median));
   const doing = outliers.by === "computing" ? "computing" : "in MPI";
@@ -33,6 +33,7 @@ function remarkOn({ profile, outliers, times }: RankData, rank: number): string 
 export function RankTable({ data }: { data: RankData }): JSX.Element {
   const { profile, times, outliers, chosen } = data;
   const hostOf = (rank: number): string | undefined => profile.hosts[profile.ranks.host[rank]];
+  const cpusOf = (rank: number): readonly number[] | undefined => profile.cpuSets[profile.ranks.cpuSet[rank]];
   const ranks = useMemo(() => {
     const distance = (rank: number): number => outliers.sides[rank] * (times[outliers.by][rank] - outliers.median) || 0;
     return [...chosen.keys()].filter((rank) => chosen[rank]).sort((a, b) => distance(b) - distance(a));
@@ -41,14 +42,20 @@ export function RankTable({ data }: { data: RankData }): JSX.Element {
   const columns: Column<number>[] = [
     { title: "Rank", term: "Rank", kind: "name", value: (rank) => rank, cell: (rank) => <RankLink rank={rank} /> },
     { title: "Host", kind: "name", value: hostOf },
+    ...timeColumns<number>((rank, part) => times[part][rank]),
+    figureColumn("Peak memory", (rank) => profile.ranks.peakBytes[rank], formatBytes, "Peak memory"),
     {
-      title: "Remark",
+      title: "CPUs",
+      kind: "name",
+      value: (rank) => cpusOf(rank)?.[0],
+      cell: (rank) => formatRanges(cpusOf(rank) ?? []),
+    },
+    {
+      title: "Remarks",
       kind: "text",
       value: (rank) => remarkOn(data, rank),
       cell: (rank) => <span class={outliers.sides[rank] ? "outlier" : "soft"}>{remarkOn(data, rank)}</span>,
     },
-    ...timeColumns<number>((rank, part) => times[part][rank]),
-    figureColumn("Peak memory", (rank) => profile.ranks.peakBytes[rank], formatBytes, "Peak memory"),
   ];
   return (
     <Card title="Ranks" about={outliers.sides.some((side) => side !== 0) && "outliers first"} tools={search}>

@@ -10,7 +10,7 @@ import { ranksForAddress } from "../links.tsx";
 
 const mostGroups = 30;
 const node = { width: 236, height: 72, across: 64, down: 20 };
-/** Room on the left for arrows within the first column. */
+/** Room on either side for arrows within a column. */
 const loopRoom = 52;
 const mostRingRanks = 16;
 const ring = { radius: 80, dot: 14 };
@@ -25,7 +25,9 @@ function curveOf({ from, to }: WaitEdge, places: readonly GraphPlace[]): string 
   if (x0 === x1) {
     // Arrows up bow out further than arrows down, so that those of a pair lie side by side.
     const [offset, bow] = from === to ? [-16, 44] : y0 < y1 ? [18, 32] : [2, 62];
-    return `M${x0} ${y0 + offset}C${x0 - bow} ${y0 + offset} ${x1 - bow} ${y1 - offset} ${x1 - 2} ${y1 - offset}`;
+    // Arrows to the column before leave on the left, so further columns have theirs on the right.
+    const [x, side] = places[from].column === 0 ? [x0, -1] : [x0 + node.width, 1];
+    return `M${x} ${y0 + offset}C${x + side * bow} ${y0 + offset} ${x + side * bow} ${y1 - offset} ${x + 2 * side} ${y1 - offset}`;
   }
   const [start, end] = x0 > x1 ? [x0, x1 + node.width + 2] : [x0 + node.width, x1 - 2];
   const shift = x0 > x1 ? 0 : 16;
@@ -51,7 +53,7 @@ function ArrowHead({ id }: { id: string }): JSX.Element {
 
 export function WaitGraph({ stuck }: { stuck: StuckView }): JSX.Element {
   const places = layOutWaits(stuck, mostGroups);
-  const width = Math.max(0, ...places.map((place) => cornerOf(place)[0])) + node.width;
+  const width = Math.max(0, ...places.map((place) => cornerOf(place)[0])) + node.width + loopRoom;
   const height = Math.max(0, ...places.map((place) => cornerOf(place)[1])) + node.height;
   const edges = stuck.edges.filter(({ from, to }) => places[from] && places[to]);
   return (
@@ -92,9 +94,12 @@ export function WaitGraph({ stuck }: { stuck: StuckView }): JSX.Element {
   );
 }
 
-/** A deadlock's cycle rank by rank, if it is short enough to draw. */
-export function CycleRing({ cycle }: Pick<StuckView, "cycle">): JSX.Element | null {
-  if (cycle.length < 2 || cycle.length > mostRingRanks) return null;
+export function fitsRing({ cycle }: StuckView): boolean {
+  return cycle.length > 1 && cycle.length <= mostRingRanks;
+}
+
+/** A deadlock's cycle, rank by rank. */
+export function CycleRing({ cycle }: Pick<StuckView, "cycle">): JSX.Element {
   const radius = cycle.length > 8 ? 1.6 * ring.radius : cycle.length > 3 ? ring.radius : 0.7 * ring.radius;
   const middle = radius + ring.dot + 2;
   const pointAt = (step: number, turn = 0): [number, number] => {
@@ -106,7 +111,7 @@ export function CycleRing({ cycle }: Pick<StuckView, "cycle">): JSX.Element | nu
     <svg
       class="ring"
       width={2 * middle}
-      height={2 * middle}
+      viewBox={`0 0 ${2 * middle} ${2 * middle}`}
       role="img"
       aria-label={`Each waits for the next: ${cycle.join(", ")}`}
     >

@@ -6,12 +6,12 @@ import { formatCount, formatSeconds } from "../../../../analysis/units.ts";
 import { rankMask } from "../../../../analysis/views/narrow.ts";
 import { nameRanks } from "../../../../model/ranges.ts";
 import type { RunPage } from "../../../page-data.ts";
-import { Card, Notes } from "../../parts/card.tsx";
+import { Card, Notes, Prose } from "../../parts/card.tsx";
 import { More } from "../../parts/table.tsx";
 import { Term } from "../../parts/term.tsx";
 import { Frames, Source } from "../code/source.tsx";
 import type { ViewProps } from "../scope.ts";
-import { CycleRing, WaitGraph } from "./graph.tsx";
+import { CycleRing, fitsRing, WaitGraph } from "./graph.tsx";
 
 const groupsAtOnce = 30;
 
@@ -47,11 +47,9 @@ function Group({ page, group }: { page: RunPage; group: StuckGroup }): JSX.Eleme
             {line}
           </p>
         ))}
+        {page.sources && <Frames frames={group.frames} />}
       </div>
-      <div>
-        <Frames frames={group.frames} />
-        {page.sources && <Source page={page} frame={group.frames[0]} />}
-      </div>
+      <div>{page.sources ? <Source page={page} frame={group.frames[0]} /> : <Frames frames={group.frames} />}</div>
     </li>
   );
 }
@@ -71,15 +69,31 @@ export function StuckTab({ scope: { page, selection } }: ViewProps): JSX.Element
   );
   return (
     <>
-      <p class="verdict">{stuck.summary}</p>
-      <Notes notes={[...stuck.hints, ...stuck.notes].map((message) => ({ message }))} />
+      <p class="verdict">
+        {stuck.verdict === "deadlock" && <b>Deadlock. </b>}
+        {stuck.summary}
+      </p>
+      {stuck.hints.length > 0 && (
+        <ul class="advice">
+          {stuck.hints.map((hint) => (
+            <li key={hint}>
+              <Prose text={hint} />
+            </li>
+          ))}
+        </ul>
+      )}
+      <Notes notes={stuck.notes.map((message) => ({ message }))} />
       {stuck.edges.length > 0 && (
-        <Card title="Who waits for whom" about={arrows}>
-          <div class="waits">
+        <div class="waits">
+          <Card title="Who waits for whom" about={arrows}>
             <WaitGraph stuck={stuck} />
-            <CycleRing cycle={stuck.cycle} />
-          </div>
-        </Card>
+          </Card>
+          {fitsRing(stuck) && (
+            <Card title="The cycle" about="rank by rank">
+              <CycleRing cycle={stuck.cycle} />
+            </Card>
+          )}
+        </div>
       )}
       <Card title="Where each rank is" about={moment}>
         <ol class="groups">

@@ -9,6 +9,7 @@ const leastLabelledHeight = 12;
 const leastLabelledWidth = 34;
 const leastSingleHeight = 5;
 const mostSingleCalls = 8000;
+const columnPixels = 2;
 /** Lanes times columns of shares that one frame may cost. */
 const mostShares = 1_500_000;
 
@@ -62,7 +63,7 @@ function drawSingleCalls(frame: Frame, scene: Scene, lane: number): void {
 function drawShares(frame: Frame, { timeline, sums }: Scene): void {
   const { callsTop, callsHeight } = laneLayout(frame, timeline);
   const bands = bandsOver(frame.y, frame.height / 2);
-  const columns = Math.ceil(Math.min(frame.width, mostShares / lengthOf(frame.y)));
+  const columns = Math.ceil(Math.min(frame.width / columnPixels, mostShares / lengthOf(frame.y)));
   const rows = Math.round(frame.height);
   const pixels = new Uint32Array(columns * rows);
   const [waiting, moving, computing] = [frame.palette.waiting, frame.palette.moving, frame.palette.computing].map(
