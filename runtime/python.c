@@ -111,9 +111,11 @@ static void copy_text(char *to, size_t room, void *text) {
   *to = 0;
 }
 
+/* From 3.13 the interpreter calls constructors through a frame of its own, whose file is `__init__`. */
 static bool is_plumbing(const char *file) {
   const char *base = strrchr(file, '/');
-  return !strncmp(file, "<frozen ", 8) || !strncmp(file, python.package, strlen(python.package)) ||
+  return !strncmp(file, "<frozen ", 8) || !strcmp(file, "__init__") ||
+         !strncmp(file, python.package, strlen(python.package)) ||
          (base && (!strcmp(base, "/rankscope.py") || !strcmp(base, "/runpy.py")));
 }
 
@@ -130,8 +132,9 @@ static __attribute__((noinline)) rs_ref describe(const place *places, int count)
     copy_text(file, sizeof file, FIELD(void *, places[at].code, python.layout->file));
     if (!is_plumbing(file)) kept[depth++] = at;
   }
+  if (!depth) return rs_frame(0, rs_source_module("mpi4py", ""), 0);
   rs_ref frame = 0;
-  while (depth-- && frame != RS_FOLDED_FRAME) {
+  while (depth--) {
     const place *here = &places[kept[depth]];
     copy_text(file, sizeof file, FIELD(void *, here->code, python.layout->file));
     copy_text(function, sizeof function, FIELD(void *, here->code, python.layout->function));
@@ -164,11 +167,11 @@ rs_ref rs_python_frame(rs_thread *thread, rs_ref native) {
     pthread_once(&once, attach);
     thread->python = rs_allocate(sizeof(rs_map));
   }
-  /* mpi4py calls Finalize after the interpreter has gone. */
-  void *state = python.layout && python.is_initialised() ? python.this_thread() : NULL;
-  if (!state) return native;
+  if (!python.layout) return native;
+  /* mpi4py makes its last calls after the interpreter has gone. */
+  void *state = python.is_initialised() ? python.this_thread() : NULL;
   place places[MOST_WALKED];
-  int count = walk(python.layout, state, places);
+  int count = state ? walk(python.layout, state, places) : 0;
   uint64_t key = count;
   for (int at = 0; at < count; at++) {
     uint64_t generation = __atomic_load_n(generation_of(places[at].code), __ATOMIC_RELAXED);
@@ -179,6 +182,6 @@ rs_ref rs_python_frame(rs_thread *thread, rs_ref native) {
   if (rs_likely(known)) return (rs_word)*known;
   rs_ref frame = describe(places, count);
   if (cache->used >= MOST_CACHED) rs_map_clear(cache);
-  *rs_map_place(cache, key | 1) = (void *)(rs_word)(frame ? frame : native);
-  return frame ? frame : native;
+  *rs_map_place(cache, key | 1) = (void *)(rs_word)frame;
+  return frame;
 }

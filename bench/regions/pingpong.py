@@ -1,4 +1,4 @@
-"""The nanoseconds of one mpi4py ping-pong on two ranks, made five Python frames deep: the median over batches."""
+"""The nanoseconds of one mpi4py ping-pong on two ranks, four or five Python frames deep: the median over batches."""
 import statistics
 import time
 
