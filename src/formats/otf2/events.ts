@@ -107,12 +107,14 @@ export class Events implements Viewer {
   }
 
   private complete(file: ChunkFile, time: number, call: PlayedCall, index: number): void {
-    const { kind, request, path, receivedBytes } = call.parts[index];
+    const { kind, request, receivedBytes } = call.parts[index];
     if (kind === partKind.complete && this.envelope(call, index, 0))
       file.event(time, type.isendComplete, [request], false);
     const fields = kind === partKind.receive && this.envelope(call, index, receivedBytes);
     if (!fields) return;
-    const blocking = request === none || path === call.path;
+    const { functions, paths } = this.playback.trace;
+    // Mrecv has the request of the probe that claimed its message.
+    const blocking = request === none || functions[paths[call.path].function].kind === "receive";
     if (!blocking) fields.push(request);
     file.event(time, blocking ? type.receive : type.irecv, fields, true);
   }

@@ -1,0 +1,264 @@
+import { describe, expect, it } from "vitest";
+import { siteIn, type TraceSpec, textTrace } from "../../../test/support/traces.ts";
+import { waitKinds } from "../../model/playback.ts";
+import { replayTrace } from "./replay.ts";
+
+const round = (seconds) => Number(seconds.toFixed(6));
+
+async function replay(threads: string[][], spec: TraceSpec = {}) {
+  const trace = textTrace(threads, spec);
+  const { summary, waits, criticalSpans: spans } = await replayTrace(trace);
+  const name = ({ after, before, inMpi }) =>
+    inMpi ? `in ${siteIn(trace, before)}` : `${siteIn(trace, after)} to ${siteIn(trace, before)}`;
+  const listed = (rows) =>
+    rows.flatMap((row) => row.ranks.map(({ rank, seconds }) => `rank ${rank} ${name(row)}: ${round(seconds)}`));
+  return {
+    ...summary,
+    waits: Array.from(waits.rank, (rank, row) => {
+      const peer = waits.peer[row] < 0 ? "" : ` ${waits.peer[row]}`;
+      return `rank ${rank} ${siteIn(trace, waits.path[row])} ${waitKinds[waits.kind[row]]}${peer}: ${round(waits.seconds[row])}`;
+    }).sort(),
+    causes: listed(summary.rootCauses),
+    path: listed(summary.criticalPath.stretches),
+    spans: Array.from(spans.thread, (lane, row) => `${lane}: ${spans.start[row]}..${spans.end[row]}`),
+  };
+}
+
+describe("waiting", () => {
+  it("is the time until a late sender begins, and not the transfer after it", async () => {
+    const found = await replay([["1..7 Recv:1 receive peer=1"], ["5..6 Send:2 send peer=0"]]);
+    expect(found.waits).toEqual(["rank 0 Recv:1 lateSender 1: 4"]);
+    expect(found.messages).toEqual({ matched: 1, unmatchedSends: 0, unmatchedReceives: 0 });
+  });
+
+  it("is laid on a late receiver only if the send was still under way", async () => {
+    const found = await replay([
+      ["1..6 Send:1 send peer=1", "7..8 Send:2 send peer=1"],
+      ["5..6 Recv:3 receive peer=0", "9..10 Recv:3 receive peer=0"],
+    ]);
+    expect(found.waits).toEqual(["rank 0 Send:1 lateReceiver 1: 4"]);
+  });
+
+  it("counts a receiver that had posted but was away from MPI", async () => {
+    const found = await replay([
+      ["2..9 Send:1 send peer=1"],
+      ["1..1 Irecv:2 post peer=0 request=1", "8..9 Wait:3 receive peer=0 request=1"],
+    ]);
+    expect(found.waits).toEqual(["rank 0 Send:1 lateReceiver 1: 6"]);
+  });
+
+  it("goes to the last sender of a Waitall, though a receiver turns up just after", async () => {
+    const found = await replay([
+      [
+        "0..0 Irecv:1 post peer=1 request=1",
+        "0..0 Irecv:1 post peer=2 request=2",
+        "0..0 Isend:2 send peer=1 request=3",
+        "1..12 Waitall:3 receive peer=1 request=1, receive peer=2 request=2, complete request=3",
+      ],
+      ["3..3 Send:4 send peer=0", "11.5..12 Recv:5 receive peer=0"],
+      ["11..11 Send:4 send peer=0"],
+    ]);
+    expect(found.waits).toEqual(["rank 0 Waitall:3 lateSender 2: 10"]);
+  });
+
+  it("belongs to the probe that found a message, and not to the receive after it", async () => {
+    const found = await replay([
+      ["1..5 Probe:1 probe peer=1", "5..6 Recv:2 receive peer=1", "6..9 Mprobe:3 claim peer=1 request=1"],
+      ["4..4 Send:5 send peer=0", "8..8 Send:5 send peer=0"],
+    ]);
+    expect(found.waits).toEqual(["rank 0 Mprobe:3 lateSender 1: 2", "rank 0 Probe:1 lateSender 1: 3"]);
+  });
+
+  it("takes in the polls before a message was sent, but not the time between them", async () => {
+    const found = await replay([
+      ["0..0 Irecv:1 post peer=1 request=1", "1..11 Test:2 poll count=100 seconds=6", "11..11 Test:2 receive peer=1 request=1"],
+      ["6..6 Send:3 send peer=0"],
+    ]);
+    expect(found.waits).toEqual(["rank 0 Test:2 lateSender 1: 3"]);
+    expect(found.spans).toEqual(["1: 0..6", "0: 6..11"]);
+    expect(found.calls).toBe(103);
+  });
+
+  it("is split by the shape of a collective", async () => {
+    const rank = (barrier, sum, broadcast, reduce) => [
+      `${barrier}..3 Barrier:1 collective tag=1`,
+      `${sum}..13 Allreduce:2 collective tag=2 receivedBytes=8`,
+      `${broadcast} Bcast:3 collective tag=3 peer=0 receivedBytes=8`,
+      `${reduce} Reduce:4 collective tag=4 peer=0 receivedBytes=8`,
+    ];
+    const found = await replay([rank(1, 12, "24..25", "30..39"), rank(2, 10, "21..25", "38..38.5")]);
+    expect(found.waitSeconds).toMatchObject({ barrier: 1, allToAll: 2, rooted: 3 + 8, lateSender: 0 });
+  });
+
+  it("is found where a nonblocking or persistent collective completes", async () => {
+    const rank = (first, second) => [
+      "0..0 Allreduce_init:1 collective tag=1",
+      `${first}..${first} Start:2 collective tag=1 request=1`,
+      `${first}..5 Wait:3 complete request=1`,
+      `${second}..${second} Start:2 collective tag=1 request=2`,
+      `${second}..9 Wait:3 complete request=2`,
+    ];
+    const found = await replay([rank(1, 8), rank(4, 6)]);
+    expect(found.waits).toEqual(["rank 0 Wait:3 allToAll: 3", "rank 1 Wait:3 allToAll: 2"]);
+  });
+
+  it("keeps the collectives of different communicators apart", async () => {
+    const pair = (first) => ({ name: "", members: [{ first, count: 2, stride: 1 }], remoteMembers: [] });
+    const barrier = (times, communicator) => [`${times} Barrier:1 collective tag=1 communicator=${communicator}`];
+    const found = await replay([barrier("1..9", 1), barrier("2..9", 1), barrier("3..9", 2), barrier("8..9", 2)], {
+      communicators: [pair(0), pair(2)],
+    });
+    expect(found.waits).toEqual(["rank 0 Barrier:1 barrier: 1", "rank 2 Barrier:1 barrier: 5"]);
+  });
+
+  it("includes a call that never returned", async () => {
+    const found = await replay([["2.. Recv:1"], ["3.. Comm_rank:2"]], { end: 10 });
+    expect(found.waits).toEqual(["rank 0 Recv:1 unfinished: 8"]);
+  });
+});
+
+describe("matching", () => {
+  it("follows the order of posting, also where an earlier wildcard completes later", async () => {
+    const found = await replay([
+      [
+        "0..0 Irecv:1 post peer=any tag=any request=1",
+        "0..0 Irecv:2 post peer=1 request=2",
+        "1..9 Wait:3 receive peer=1 request=2",
+        "9..9 Wait:4 receive peer=1 request=1",
+      ],
+      ["3..3 Send:5 send peer=0", "8..8 Send:5 send peer=0"],
+    ]);
+    expect(found.waits).toEqual(["rank 0 Wait:3 lateSender 1: 7"]);
+  });
+
+  it("gives no message to a receive that was cancelled", async () => {
+    const found = await replay([
+      ["0..0 Irecv:1 post peer=1 request=1", "1..1 Cancel:2", "1..1 Wait:3 complete request=1", "2..6 Recv:4 receive peer=1"],
+      ["5..5 Send:5 send peer=0"],
+    ]);
+    expect(found.waits).toEqual(["rank 0 Recv:4 lateSender 1: 3"]);
+  });
+
+  it("lets one thread complete what another posted", async () => {
+    const found = await replay(
+      [["0..0 Irecv:1 post peer=any request=1"], ["1..6 Wait:2 receive peer=1 request=1"], ["5..5 Send:3 send peer=0"]],
+      { ranks: [0, 0, 1] },
+    );
+    expect(found.waits).toEqual(["rank 0 Wait:2 lateSender 1: 4"]);
+    expect(found.spans).toEqual(["2: 0..5", "1: 5..6"]);
+  });
+
+  it("counts what has no partner, and does not give a later send to an earlier receive", async () => {
+    const found = await replay(
+      [
+        ["1..2 Recv:1 receive peer=1", "3..6 Recv:1 receive peer=1", "7..8 Recv:1 receive peer=2"],
+        ["5..5 Send:2 send peer=0", "6..6 Send:2 send peer=0 tag=9", "7..8 Barrier:3 collective tag=1"],
+      ],
+      { size: 3 },
+    );
+    expect(found.messages).toEqual({ matched: 1, unmatchedSends: 1, unmatchedReceives: 2 });
+    expect(found.waits).toEqual(["rank 0 Recv:1 lateSender 1: 2"]);
+    expect(found.untracedRanks).toBe(1);
+  });
+
+  it("ends when every rank has received what the next sends only afterwards", async () => {
+    const rank = (other) => [`1..2 Recv:1 receive peer=${other}`, `2.5..2.5 Send:2 send peer=${other}`];
+    const found = await replay([rank(1), rank(0)], { clock: { method: "system", uncertaintySeconds: null } });
+    expect(found.messages).toEqual({ matched: 1, unmatchedSends: 1, unmatchedReceives: 1 });
+  });
+
+  it("lengthens calls that the clocks show ending before their partner began", async () => {
+    const found = await replay(
+      [
+        ["1..2 Recv:1 receive peer=1", "3..4 Barrier:2 collective tag=1"],
+        ["2.25..2.25 Send:3 send peer=0", "4.125..5 Barrier:2 collective tag=1"],
+      ],
+      { clock: { method: "measured", uncertaintySeconds: 0.25 } },
+    );
+    expect(found.clock).toMatchObject({ correctedCalls: 2, largestCorrectionSeconds: 0.25 });
+    expect(found.waits).toEqual(["rank 0 Barrier:2 barrier: 1.125", "rank 0 Recv:1 lateSender 1: 1.25"]);
+  });
+
+  it("covers the run only up to where the first thread's events stop", async () => {
+    const found = await replay(
+      [
+        ["1..2 Recv:1 receive peer=1", "6..9 Recv:1 receive peer=1"],
+        ["2..2 Send:2 send peer=0", "4 stop limit"],
+      ],
+      { end: 10 },
+    );
+    expect(found).toMatchObject({ seconds: 4, stop: { rank: 1, seconds: 4, reason: "limit" }, calls: 2 });
+    expect(found.messages.unmatchedReceives).toBe(0);
+  });
+});
+
+describe("root causes", () => {
+  it("lie at the start of a chain, whose other ranks only pass the delay on", async () => {
+    const stage = (rank, got) => [`1..${got} Recv:1 receive peer=${rank - 1}`, `${got}..${got} Send:2 send peer=${rank + 1}`];
+    const found = await replay([
+      ["1..1 Comm_rank:9", "11..11 Send:2 send peer=1"],
+      stage(1, 11),
+      stage(2, 11),
+      ["1..11 Recv:1 receive peer=2"],
+    ].map((lines) => ["1..1 Comm_size:8", ...lines]));
+    expect(found.causes).toEqual(["rank 0 Comm_rank:9 to Send:2: 30"]);
+    expect(found.rootCauses[0].directSeconds).toBe(10);
+  });
+
+  it("are where a rank took longer than the others, not where it was while they waited", async () => {
+    const rank = (setUp) => [`${setUp}..${setUp} Comm_rank:1`, `${setUp + 20}..26 Barrier:2 collective tag=1`];
+    const found = await replay([rank(1), rank(6), rank(1)]);
+    expect(found.causes).toEqual(["rank 1 - to Comm_rank:1: 10"]);
+  });
+
+  it("are found behind thousands of later calls", async () => {
+    const rank = (delay) => [
+      "0..1 Barrier:1 collective tag=1",
+      `${2 + delay}..${2 + delay} Comm_size:2`,
+      ...Array.from({ length: 5000 }, (_, call) => `${3 + delay + call}..${3.5 + delay + call} Comm_rank:${3 + (call % 7)}`),
+      `${5004 + delay}..5100 Barrier:1 collective tag=2`,
+    ];
+    const found = await replay([rank(0), rank(50)]);
+    expect(found.causes[0]).toBe("rank 1 Barrier:1 to Comm_size:2: 50");
+  });
+
+  it("leave out a delay that both ranks suffered", async () => {
+    const found = await replay([
+      ["10..10 Send:1 send peer=1", "10..10 Send:1 send peer=2"],
+      ["0..10 Recv:2 receive peer=0", "12..12 Send:3 send peer=2"],
+      ["0..10 Recv:2 receive peer=0", "10..12 Recv:4 receive peer=1"],
+    ]);
+    expect(found.causes).toEqual(["rank 0 - to Send:1: 20", "rank 1 Recv:2 to Send:3: 2"]);
+  });
+});
+
+describe("the critical path and the ideal network", () => {
+  const inTurn = [
+    ["4..5 Send:1 send peer=1", "5..16 Recv:2 receive peer=1", "18..18 Comm_rank:5"],
+    ["1..6 Recv:3 receive peer=0", "13..14 Send:4 send peer=0"],
+  ];
+
+  it("runs through whichever rank the others wait for", async () => {
+    const found = await replay(inTurn);
+    expect(found.spans).toEqual(["0: 0..4", "1: 4..13", "0: 13..18"]);
+    expect(found.path).toEqual([
+      "rank 1 Recv:3 to Send:4: 7",
+      "rank 0 - to Send:1: 4",
+      "rank 0 in Recv:2: 3",
+      "rank 0 Recv:2 to Comm_rank:5: 2",
+      "rank 1 in Recv:3: 2",
+    ]);
+    expect(found.criticalPath).toMatchObject({ seconds: 18, ranks: [{ seconds: 9 }, { seconds: 9 }] });
+  });
+
+  it("keeps the order of work and drops the time of transfer", async () => {
+    expect(await replay(inTurn)).toMatchObject({ idealSeconds: 13, serialisation: 8 / 13, transfer: 13 / 18 });
+  });
+
+  it("holds the sender of a large message until it is asked for, but not that of a small one", async () => {
+    const ideal = async (bytes) =>
+      (await replay([[`1..6 Send:1 send peer=1 sentBytes=${bytes}`, "16..16 Comm_rank:2"], ["5..6 Recv:3 receive peer=0"]]))
+        .idealSeconds;
+    expect([await ideal(8), await ideal(2 ** 20)]).toEqual([11, 15]);
+  });
+});

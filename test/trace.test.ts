@@ -1,0 +1,211 @@
+import { cpSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { timelineOf } from "../src/analysis/trace/timeline.ts";
+import { Selection } from "../src/analysis/trace/window.ts";
+import { traceTables } from "../src/formats/events.ts";
+import { open, pack, RankscopeError, type Run } from "../src/index.ts";
+import { canMount, startCluster } from "./support/cluster.ts";
+import { cli, compile, execute, launch, lineOf, mpis, openmpi, profile, rankscope, root, scratch } from "./support/mpi.ts";
+import { printOtf2, readPerfetto } from "./support/trace-readers.ts";
+
+const kinds = (mpi = openmpi) => compile(mpi, "trace/kinds.c", ["-pthread", `-I${join(root, "include")}`]);
+const sum = (values) => [...values].reduce((total, value) => total + value, 0);
+
+async function traced(mpi, ranks, program, flags: string[] = [], env = {}): Promise<Run> {
+  const { run, stderr, status } = await profile(mpi, ranks, program, { flags: ["-q", "--trace", ...flags], env });
+  if (program[1] !== "killed") expect(status, stderr).toBe(0);
+  return open(run);
+}
+
+function tablesOf(run: Run) {
+  const [events, messages] = traceTables(new Selection(run.trace, {})).map((table) => [...table.rows]);
+  return { events, messages };
+}
+
+function fileOf(folder: string, ending: string): string {
+  const found = readdirSync(folder, { recursive: true, encoding: "utf8" }).find((name) => name.endsWith(ending));
+  return join(folder, found);
+}
+
+/** The trace holds the calls that the profile counted, but for Init and Finalize. */
+function expectAllCalls(run: Run) {
+  const { calls, functions } = run.profile;
+  const counted = calls.count.filter((_, row) => functions[calls.function[row]].kind !== "lifecycle");
+  expect(sum(tablesOf(run).events.flatMap(({ kind, count }) => (/call|polls/.test(kind) ? count : [])))).toBe(sum(counted));
+}
+
+/** Ids follow the order of sending, so a message's place among its sender's is the number that it carried. */
+function expectTruePartners(run: Run, log: string) {
+  const { messages } = tablesOf(run);
+  const sent = new Map<number, number>();
+  const numbers = new Map<number, number>();
+  for (const { id, sender } of messages.toSorted((a, b) => a.id - b.id)) {
+    numbers.set(id, sent.get(sender) ?? 0);
+    sent.set(sender, (sent.get(sender) ?? 0) + 1);
+  }
+  for (let rank = 0; rank < run.profile.run.ranks; rank++) {
+    const found = messages.filter(({ receiver }) => receiver === rank);
+    const lines = found.map(({ id, sender }) => `got ${rank} ${sender} ${numbers.get(id)}\n`);
+    expect(lines.join("")).toBe(readFileSync(`${log}.${rank}`, "utf8"));
+  }
+  expect(messages.length).toBeGreaterThan(200);
+  expect(messages.filter((message) => message.receivedSeconds < message.sentSeconds)).toEqual([]);
+  expect(run.replay.summary.messages).toEqual({ matched: messages.length, unmatchedSends: 0, unmatchedReceives: 0 });
+}
+
+describe.each(mpis)("under $name", (mpi) => {
+  it.each([1, 2])("matches each message of random program %i with its true partner", async (seed) => {
+    const log = join(scratch(), "log");
+    const run = await traced(mpi, 2 + seed, [compile(mpi, "trace/random.c"), `${seed}`, "60", log]);
+    expectTruePartners(run, log);
+    expectAllCalls(run);
+    expect(run.replay.summary.clock).toMatchObject({ method: "shared" });
+  });
+
+  it("keeps the trace of a killed job to its end", async () => {
+    const run = await traced(mpi, 2, [kinds(mpi), "killed", "5000"]);
+    const last = (rank) => tablesOf(run).events.findLast((event) => event.rank === rank);
+    expect(last(0)).toMatchObject({ kind: "polls", count: 10_000 });
+    expect(last(1)).toMatchObject({ kind: "unfinished", name: "MPI_Recv", waitKind: "unfinished" });
+    expect(run.replay.summary).toMatchObject({ stop: null, messages: { matched: 10_000 } });
+    expectAllCalls(run);
+  });
+
+  it("follows the threads of a rank", async () => {
+    const run = await traced(mpi, 2, [kinds(mpi), "threads", "300"]);
+    expect(run.replay.summary.messages).toEqual({ matched: 1200, unmatchedSends: 0, unmatchedReceives: 0 });
+    expect(run.trace.threads.length).toBeGreaterThanOrEqual(4);
+    expectAllCalls(run);
+  });
+});
+
+it("blames the slow rank of a pipeline and its code, not those that wait in turn", async () => {
+  const run = await traced(openmpi, 5, [compile(openmpi, "trace/pipeline.c"), "8"]);
+  const { rootCauses, criticalPath } = run.replay.summary;
+  const lines = ["before the delay", "after the delay"].map((marker) => lineOf("trace/pipeline.c", marker));
+  for (const { after, before, ranks } of [rootCauses[0], criticalPath.stretches[0]]) {
+    expect([after, before].map((path) => run.profile.paths[path].frames[0].line)).toEqual(lines);
+    expect(ranks[0].rank).toBe(2);
+  }
+  expect(rootCauses[0].directSeconds).toBeLessThan(rootCauses[0].seconds / 2);
+  expect(run.profile.run.waitMethod).toBe("traced");
+  expect(sum(run.profile.ranks.waitSeconds)).toBeCloseTo(sum(Object.values(run.replay.summary.waitSeconds)), 4);
+  const { stdout } = await rankscope(["report", run.path]);
+  expect(stdout).toMatch(new RegExp(` 2 +MPI_Recv at pipeline.c:${lines[0]} → MPI_Comm_rank at pipeline.c:${lines[1]}`));
+});
+
+it("folds polls, records regions, and gives a narrowed profile its traced waiting", async () => {
+  const run = await traced(openmpi, 2, [kinds(), "regions", "100000"]);
+  const events = tablesOf(run).events.filter(({ rank }) => rank === 1);
+  expect(events.map(({ name, count }) => `${name} ${count}`).slice(2)).toEqual(["MPI_Iprobe 200000", "MPI_Barrier 1", "halo 1", "step 1"]);
+  expect(run.trace.bytes).toBeLessThan(500);
+  const { profile: narrowed } = await open(run.path, { region: "halo" });
+  expect(narrowed.run.waitMethod).toBe("traced");
+  expect(sum(narrowed.calls.waitSeconds)).toBeCloseTo(run.replay.summary.waitSeconds.barrier, 6);
+});
+
+it("exports what other tools read, also from a packed run", async () => {
+  const folder = scratch();
+  const run = await traced(openmpi, 3, [compile(openmpi, "trace/random.c"), "3", "300", join(folder, "log")]);
+  const { matched } = run.replay.summary.messages;
+  await pack(run.path, join(folder, "job.tgz"));
+  for (const format of ["perfetto", "otf2", "csv"]) {
+    const { status, stderr } = await rankscope(["export", "job.tgz", "--to", format, "-o", format], { cwd: folder });
+    expect(status, stderr).toBe(0);
+  }
+  expect(readPerfetto(readFileSync(join(folder, "perfetto"))).flows).toHaveLength(matched);
+  const lines = printOtf2(join(folder, "otf2"));
+  for (const side of [/^MPI_I?SEND /, /^MPI_I?RECV /]) expect(lines.filter((line) => side.test(line))).toHaveLength(matched);
+  expect(readFileSync(join(folder, "csv/messages.csv"), "utf8").trim().split("\n")).toHaveLength(1 + matched);
+});
+
+describe("a trace that cannot go on", () => {
+  function expectStopped(run: Run, reason: string, calls: number) {
+    const { stop, messages } = run.replay.summary;
+    expect(stop?.reason).toBe(reason);
+    expect(messages.matched).toBeGreaterThan(1000);
+    expect(messages.matched).toBeLessThan(calls);
+    expect(Math.max(...run.profile.paths.map(({ count }) => count))).toBe(calls);
+    expect(run.profile.run.waitMethod).toBe("estimated");
+    expect(run.profile.notes.find(({ kind }) => kind === "trace-stopped")?.message).toMatch(/only up to [\d.]+ .?s/);
+  }
+
+  it("stops at its limit, while the profile does not", async () => {
+    const run = await traced(openmpi, 2, [kinds(), "ring", "20000"], ["--trace-limit", "100K"]);
+    expectStopped(run, "limit", 40_000);
+    expect(run.trace.bytes).toBeLessThanOrEqual(2 * 100 * 1024);
+  });
+
+  it.skipIf(!canMount)("stops on a full disk, and the job ends as it would have", async () => {
+    const [disk, kept] = [scratch(), join(scratch(), "job.rankscope")];
+    const script = 'disk=$1 kept=$2; shift 2; mount -t tmpfs -o size=800k tmpfs "$disk" && "$@" && cp -r "$disk/job" "$kept"';
+    const words = [process.execPath, cli, "run", "-q", "--trace", "-o", join(disk, "job"), "--"];
+    const job = [...words, ...launch(openmpi, 2, [kinds(), "ring", "60000"])];
+    const { status, stderr } = await execute(["unshare", "--mount", "sh", "-c", script, "sh", disk, kept, ...job]);
+    expect(status, stderr).toBe(0);
+    expectStopped(await open(kept), "space", 120_000);
+  });
+
+  it("is read up to a cut or to damage, and never hangs its reader", async () => {
+    const whole = await traced(openmpi, 2, [compile(openmpi, "trace/random.c"), "4", "200", join(scratch(), "log")]);
+    const copy = join(scratch(), "copy.rankscope");
+    cpSync(whole.path, copy, { recursive: true });
+    const [blocks, host] = [fileOf(copy, ".trace"), fileOf(copy, ".host")];
+    const originals = [blocks, host].map((file) => readFileSync(file));
+
+    truncateSync(blocks, statSync(blocks).size - 100);
+    const cut = (await open(copy)).replay.summary;
+    expect(cut.stop?.reason).toBe("damage");
+    expect(cut.calls).toBeLessThan(whole.replay.summary.calls);
+
+    const filled = originals.map((bytes) => [...bytes.keys()].filter((at) => bytes[at] !== 0));
+    const change = fc.record({ place: fc.nat(), value: fc.nat(255) });
+    await fc.assert(
+      fc.asyncProperty(fc.nat(3), fc.array(change, { minLength: 1, maxLength: 8 }), async (choice, changes) => {
+        const target = Math.min(1, choice);
+        const contents = originals.map((bytes) => Buffer.from(bytes));
+        for (const { place, value } of changes) contents[target][filled[target][place % filled[target].length]] = value;
+        for (const [index, file] of [blocks, host].entries()) writeFileSync(file, contents[index]);
+        const run = await open(copy).catch((error) => void expect(error).toBeInstanceOf(RankscopeError));
+        if (!run?.replay) return;
+        const { summary } = run.replay;
+        if (target === 0 && !summary.stop) expect(summary).toEqual(whole.replay.summary);
+        expect(JSON.stringify({ ...summary, stop: 0 })).not.toContain("null");
+        const { calls } = await timelineOf(run.trace, run.replay);
+        expect(calls.end.every((end, row) => end >= calls.start[row])).toBe(true);
+      }),
+      { numRuns: Number(process.env.RANKSCOPE_FUZZ_RUNS ?? 60) },
+    );
+  });
+});
+
+it("does not wait for ranks that are not traced", async () => {
+  const program = [kinds(), "ring", "100"];
+  const run = await traced(openmpi, 2, [...program, ":", "-n", "1", "env", "-u", "RANKSCOPE_TRACE", ...program]);
+  expect(run.replay.summary).toMatchObject({
+    untracedRanks: 1,
+    messages: { matched: 100, unmatchedSends: 100, unmatchedReceives: 100 },
+  });
+  expect(run.profile.run.waitMethod).toBe("estimated");
+});
+
+it.skipIf(!canMount)("keeps order on hosts whose clocks are a day apart", async () => {
+  const cluster = await startCluster();
+  try {
+    const [log, output] = [join(scratch(), "log"), "job.rankscope"];
+    const program = ["env", "RANKSCOPE_CLOCK=monotonic", compile(openmpi, "trace/random.c"), "5", "150", log];
+    const words = ["run", "-q", "--trace", "-o", join(cluster.shared, output), "--", ...cluster.launcher(openmpi)];
+    const { status, stderr } = await cluster.rankscope([...words, "-n", "4", ...program]).ended;
+    expect(status, stderr).toBe(0);
+    const run = await open(join(cluster.disk, output));
+    const { clock } = run.replay.summary;
+    expect(run.profile.hosts).toEqual(["n1", "n2"]);
+    expect(clock.method).toBe("measured");
+    expect(clock.largestCorrectionSeconds).toBeLessThanOrEqual(clock.uncertaintySeconds);
+    expectTruePartners(run, log);
+  } finally {
+    await cluster.stop();
+  }
+});
