@@ -7,7 +7,19 @@ import { Selection } from "../src/analysis/trace/window.ts";
 import { traceTables } from "../src/formats/events.ts";
 import { open, pack, RankscopeError, type Run } from "../src/index.ts";
 import { canMount, startCluster } from "./support/cluster.ts";
-import { cli, compile, execute, launch, lineOf, mpis, openmpi, profile, rankscope, root, scratch } from "./support/mpi.ts";
+import {
+  cli,
+  compile,
+  execute,
+  launch,
+  lineOf,
+  mpis,
+  openmpi,
+  profile,
+  rankscope,
+  root,
+  scratch,
+} from "./support/mpi.ts";
 import { printOtf2, readPerfetto } from "./support/trace-readers.ts";
 
 const kinds = (mpi = openmpi) => compile(mpi, "trace/kinds.c", ["-pthread", `-I${join(root, "include")}`]);
@@ -33,7 +45,9 @@ function fileOf(folder: string, ending: string): string {
 function expectAllCalls(run: Run) {
   const { calls, functions } = run.profile;
   const counted = calls.count.filter((_, row) => functions[calls.function[row]].kind !== "lifecycle");
-  expect(sum(tablesOf(run).events.flatMap(({ kind, count }) => (/call|polls/.test(kind) ? count : [])))).toBe(sum(counted));
+  expect(sum(tablesOf(run).events.flatMap(({ kind, count }) => (/call|polls/.test(kind) ? count : [])))).toBe(
+    sum(counted),
+  );
 }
 
 /** Ids follow the order of sending, so a message's place among its sender's is the number that it carried. */
@@ -93,13 +107,20 @@ it("blames the slow rank of a pipeline and its code, not those that wait in turn
   expect(run.profile.run.waitMethod).toBe("traced");
   expect(sum(run.profile.ranks.waitSeconds)).toBeCloseTo(sum(Object.values(run.replay.summary.waitSeconds)), 4);
   const { stdout } = await rankscope(["report", run.path]);
-  expect(stdout).toMatch(new RegExp(` 2 +MPI_Recv at pipeline.c:${lines[0]} → MPI_Comm_rank at pipeline.c:${lines[1]}`));
+  expect(stdout).toMatch(
+    new RegExp(` 2 +MPI_Recv at pipeline.c:${lines[0]} → MPI_Comm_rank at pipeline.c:${lines[1]}`),
+  );
 });
 
 it("folds polls, records regions, and gives a narrowed profile its traced waiting", async () => {
   const run = await traced(openmpi, 2, [kinds(), "regions", "100000"]);
   const events = tablesOf(run).events.filter(({ rank }) => rank === 1);
-  expect(events.map(({ name, count }) => `${name} ${count}`).slice(2)).toEqual(["MPI_Iprobe 200000", "MPI_Barrier 1", "halo 1", "step 1"]);
+  expect(events.map(({ name, count }) => `${name} ${count}`).slice(2)).toEqual([
+    "MPI_Iprobe 200000",
+    "MPI_Barrier 1",
+    "halo 1",
+    "step 1",
+  ]);
   expect(run.trace.bytes).toBeLessThan(500);
   const { profile: narrowed } = await open(run.path, { region: "halo" });
   expect(narrowed.run.waitMethod).toBe("traced");
@@ -117,7 +138,8 @@ it("exports what other tools read, also from a packed run", async () => {
   }
   expect(readPerfetto(readFileSync(join(folder, "perfetto"))).flows).toHaveLength(matched);
   const lines = printOtf2(join(folder, "otf2"));
-  for (const side of [/^MPI_I?SEND /, /^MPI_I?RECV /]) expect(lines.filter((line) => side.test(line))).toHaveLength(matched);
+  for (const side of [/^MPI_I?SEND /, /^MPI_I?RECV /])
+    expect(lines.filter((line) => side.test(line))).toHaveLength(matched);
   expect(readFileSync(join(folder, "csv/messages.csv"), "utf8").trim().split("\n")).toHaveLength(1 + matched);
 });
 
@@ -140,7 +162,8 @@ describe("a trace that cannot go on", () => {
 
   it.skipIf(!canMount)("stops on a full disk, and the job ends as it would have", async () => {
     const [disk, kept] = [scratch(), join(scratch(), "job.rankscope")];
-    const script = 'disk=$1 kept=$2; shift 2; mount -t tmpfs -o size=800k tmpfs "$disk" && "$@" && cp -r "$disk/job" "$kept"';
+    const script =
+      'disk=$1 kept=$2; shift 2; mount -t tmpfs -o size=800k tmpfs "$disk" && "$@" && cp -r "$disk/job" "$kept"';
     const words = [process.execPath, cli, "run", "-q", "--trace", "-o", join(disk, "job"), "--"];
     const job = [...words, ...launch(openmpi, 2, [kinds(), "ring", "60000"])];
     const { status, stderr } = await execute(["unshare", "--mount", "sh", "-c", script, "sh", disk, kept, ...job]);

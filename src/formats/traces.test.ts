@@ -85,7 +85,7 @@ describe("OTF2", () => {
       [
         "MPI_IRECV_REQUEST 2 0 Request: 1",
         "MPI_ISEND 0 1000000000 Receiver: 0 ("Thread 0"), Communicator: "reversed", Tag: 7, Length: 64, Request: 4",
-        "MPI_RECV 2 2000000000 Sender: 2 ("Thread 0"), Communicator: "reversed", Tag: 7, Length: 64",
+        "MPI_IRECV 2 2000000000 Sender: 2 ("Thread 0"), Communicator: "reversed", Tag: 7, Length: 64, Request: 1",
         "MPI_ISEND_COMPLETE 0 3000000000 Request: 4",
         "MPI_SEND 1 5000000000 Receiver: 2 ("Thread 0"), Communicator: "MPI_COMM_WORLD", Tag: 0, Length: 8",
         "MPI_RECV 2 6000000000 Sender: 1 ("Thread 0"), Communicator: "MPI_COMM_WORLD", Tag: 0, Length: 8",
@@ -96,7 +96,10 @@ describe("OTF2", () => {
 
   it("holds only the window's ranks, and no half of a message that began before it", async () => {
     const lines = await print(trace, { ranks: [1, 2], fromSeconds: 5.25 }, "-A");
-    expect(only(lines, /^LOCATION_GROUP /).map((line) => /"(MPI Rank \d)"/.exec(line)[1])).toEqual(["MPI Rank 1", "MPI Rank 2"]);
+    expect(only(lines, /^LOCATION_GROUP /).map((line) => /"(MPI Rank \d)"/.exec(line)[1])).toEqual([
+      "MPI Rank 1",
+      "MPI Rank 2",
+    ]);
     expect(only(lines, /^MPI_(SEND|RECV)/)).toEqual([]);
     expect(only(lines, /^MPI_COLLECTIVE_END/)).toHaveLength(2);
     expect(only(lines, /^ENTER/)).toHaveLength(only(lines, /^LEAVE/).length);

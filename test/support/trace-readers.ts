@@ -12,7 +12,14 @@ export function printOtf2(folder: string, ...flags: string[]): string[] {
     return stdout;
   };
   print(["--silent", "-Werror"]);
-  return print(["-Werror", ...flags]).split("\n").map((line) => line.replace(/ <\d+>/g, "").replace(/\s+/g, " ").trim());
+  return print(["-Werror", ...flags])
+    .split("\n")
+    .map((line) =>
+      line
+        .replace(/ <\d+>/g, "")
+        .replace(/\s+/g, " ")
+        .trim(),
+    );
 }
 
 const schema = `
@@ -52,7 +59,8 @@ export function readPerfetto(bytes: Uint8Array): { slices: Slice[]; flows: { fro
   for (const { timestamp = 0, sequence, flags, interned, track, event } of packet) {
     if (!sequence) throw new Error("a packet has no sequence");
     for (const { id, name } of (flags === 3 && interned?.names) || []) names.set(id, name);
-    if (track?.thread) tracks.set(track.uuid, { thread: `${track.thread.pid} ${track.thread.thread}`, open: [], time: 0 });
+    if (track?.thread)
+      tracks.set(track.uuid, { thread: `${track.thread.pid} ${track.thread.thread}`, open: [], time: 0 });
     if (!event) continue;
     const on = tracks.get(event.track);
     if (!on || timestamp < on.time) throw new Error("an event has no track, or goes back in time");

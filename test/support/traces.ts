@@ -26,7 +26,8 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
   const sites: string[] = [];
   const regions: string[] = [];
   const paths: Pick<CallPath, "function" | "frames">[] = [];
-  const idOf = (list: string[], name: string): number => (list.includes(name) ? list.indexOf(name) : list.push(name) - 1);
+  const idOf = (list: string[], name: string): number =>
+    list.includes(name) ? list.indexOf(name) : list.push(name) - 1;
   const pathOf = (site: string): number => {
     const [name, line] = site.split(":");
     const frame = { symbol: "main", file: "/src/app.c", line: Number(line ?? 1), module: null, offset: null };
@@ -35,8 +36,19 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
   };
   const partOf = (text: string, path: number): Part => {
     const [kind, ...fields] = text.split(" ");
-    const given = Object.fromEntries(fields.map((field) => field.split("=")).map(([k, v]) => [k, v === "any" ? -3 : +v]));
-    const blank = { peer: -1, tag: 0, communicator: 0, request: -1, sentBytes: 0, receivedBytes: 0, count: 0, seconds: 0 };
+    const given = Object.fromEntries(
+      fields.map((field) => field.split("=")).map(([k, v]) => [k, v === "any" ? -3 : +v]),
+    );
+    const blank = {
+      peer: -1,
+      tag: 0,
+      communicator: 0,
+      request: -1,
+      sentBytes: 0,
+      receivedBytes: 0,
+      count: 0,
+      seconds: 0,
+    };
     return { ...blank, kind: partKind[kind as keyof typeof partKind], path, ...given };
   };
   const eventOf = (line: string) => {
@@ -48,7 +60,13 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
       return { ...event, kind: eventKind[`${what}Region`], region: idOf(regions, rest.join(" ")) };
     }
     const path = pathOf(what);
-    const parts = rest.length > 0 ? rest.join(" ").split(", ").map((text) => partOf(text, path)) : [];
+    const parts =
+      rest.length > 0
+        ? rest
+            .join(" ")
+            .split(", ")
+            .map((text) => partOf(text, path))
+        : [];
     const kind = times.endsWith("..") ? eventKind.unfinished : rest[0] === "poll" ? eventKind.polls : eventKind.call;
     return { ...event, kind, path, parts, partCount: parts.length };
   };
@@ -57,7 +75,10 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
   const size = spec.size ?? (ranks.at(-1) ?? 0) + 1;
   const open = (lane: number): EventCursor => {
     let at = 0;
-    const cursor = { ...eventOf("0 stop"), next: () => at < events[lane].length && !Object.assign(cursor, events[lane][at++]).stop };
+    const cursor = {
+      ...eventOf("0 stop"),
+      next: () => at < events[lane].length && !Object.assign(cursor, events[lane][at++]).stop,
+    };
     return Object.assign(cursor, { stop: null });
   };
   return {
@@ -71,7 +92,9 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
       rank,
       thread: lane - ranks.indexOf(rank),
       start: 0,
-      end: spec.end ?? Math.max(0, ...events.flatMap((own, other) => (ranks[other] === rank ? (own.at(-1)?.end ?? 0) : 0))),
+      end:
+        spec.end ??
+        Math.max(0, ...events.flatMap((own, other) => (ranks[other] === rank ? (own.at(-1)?.end ?? 0) : 0))),
       cancels: threads[lane].some((line) => line.includes("Cancel")),
       open: () => open(lane),
     })),

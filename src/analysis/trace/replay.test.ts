@@ -71,7 +71,11 @@ describe("waiting", () => {
 
   it("takes in the polls before a message was sent, but not the time between them", async () => {
     const found = await replay([
-      ["0..0 Irecv:1 post peer=1 request=1", "1..11 Test:2 poll count=100 seconds=6", "11..11 Test:2 receive peer=1 request=1"],
+      [
+        "0..0 Irecv:1 post peer=1 request=1",
+        "1..11 Test:2 poll count=100 seconds=6",
+        "11..11 Test:2 receive peer=1 request=1",
+      ],
       ["6..6 Send:3 send peer=0"],
     ]);
     expect(found.waits).toEqual(["rank 0 Test:2 lateSender 1: 3"]);
@@ -133,7 +137,12 @@ describe("matching", () => {
 
   it("gives no message to a receive that was cancelled", async () => {
     const found = await replay([
-      ["0..0 Irecv:1 post peer=1 request=1", "1..1 Cancel:2", "1..1 Wait:3 complete request=1", "2..6 Recv:4 receive peer=1"],
+      [
+        "0..0 Irecv:1 post peer=1 request=1",
+        "1..1 Cancel:2",
+        "1..1 Wait:3 complete request=1",
+        "2..6 Recv:4 receive peer=1",
+      ],
       ["5..5 Send:5 send peer=0"],
     ]);
     expect(found.waits).toEqual(["rank 0 Recv:4 lateSender 1: 3"]);
@@ -194,13 +203,18 @@ describe("matching", () => {
 
 describe("root causes", () => {
   it("lie at the start of a chain, whose other ranks only pass the delay on", async () => {
-    const stage = (rank, got) => [`1..${got} Recv:1 receive peer=${rank - 1}`, `${got}..${got} Send:2 send peer=${rank + 1}`];
-    const found = await replay([
-      ["1..1 Comm_rank:9", "11..11 Send:2 send peer=1"],
-      stage(1, 11),
-      stage(2, 11),
-      ["1..11 Recv:1 receive peer=2"],
-    ].map((lines) => ["1..1 Comm_size:8", ...lines]));
+    const stage = (rank, got) => [
+      `1..${got} Recv:1 receive peer=${rank - 1}`,
+      `${got}..${got} Send:2 send peer=${rank + 1}`,
+    ];
+    const found = await replay(
+      [
+        ["1..1 Comm_rank:9", "11..11 Send:2 send peer=1"],
+        stage(1, 11),
+        stage(2, 11),
+        ["1..11 Recv:1 receive peer=2"],
+      ].map((lines) => ["1..1 Comm_size:8", ...lines]),
+    );
     expect(found.causes).toEqual(["rank 0 Comm_rank:9 to Send:2: 30"]);
     expect(found.rootCauses[0].directSeconds).toBe(10);
   });
@@ -215,7 +229,10 @@ describe("root causes", () => {
     const rank = (delay) => [
       "0..1 Barrier:1 collective tag=1",
       `${2 + delay}..${2 + delay} Comm_size:2`,
-      ...Array.from({ length: 5000 }, (_, call) => `${3 + delay + call}..${3.5 + delay + call} Comm_rank:${3 + (call % 7)}`),
+      ...Array.from(
+        { length: 5000 },
+        (_, call) => `${3 + delay + call}..${3.5 + delay + call} Comm_rank:${3 + (call % 7)}`,
+      ),
       `${5004 + delay}..5100 Barrier:1 collective tag=2`,
     ];
     const found = await replay([rank(0), rank(50)]);
@@ -257,8 +274,12 @@ describe("the critical path and the ideal network", () => {
 
   it("holds the sender of a large message until it is asked for, but not that of a small one", async () => {
     const ideal = async (bytes) =>
-      (await replay([[`1..6 Send:1 send peer=1 sentBytes=${bytes}`, "16..16 Comm_rank:2"], ["5..6 Recv:3 receive peer=0"]]))
-        .idealSeconds;
+      (
+        await replay([
+          [`1..6 Send:1 send peer=1 sentBytes=${bytes}`, "16..16 Comm_rank:2"],
+          ["5..6 Recv:3 receive peer=0"],
+        ])
+      ).idealSeconds;
     expect([await ideal(8), await ideal(2 ** 20)]).toEqual([11, 15]);
   });
 });

@@ -23,27 +23,43 @@ describe("a timeline", () => {
       [0, 8, 9, 0, 1, 0],
       [1, 7, 9.5, 1, 0, 0],
     ]);
-    expect(rows(regions, "start", "end", "depth")).toEqual([[1, 4, 1], [0, 10, 0]]);
-    expect(rows(messages, "fromLane", "toLane", "sent", "received")).toEqual([[0, 1, 2, 5], [0, 1, 8, 9.5]]);
+    expect(rows(regions, "start", "end", "depth")).toEqual([
+      [1, 4, 1],
+      [0, 10, 0],
+    ]);
+    expect(rows(messages, "fromLane", "toLane", "sent", "received")).toEqual([
+      [0, 1, 2, 5],
+      [0, 1, 8, 9.5],
+    ]);
     expect(rows(criticalPath, "lane", "start", "end")).toEqual([[0, 0, 10]]);
     expect(shortened).toBe(false);
   });
 
   it("keeps the calls that overlap a window whole, and cuts regions to it", async () => {
     const { calls, regions } = await timeline({ fromSeconds: 4.5, toSeconds: 7.5 });
-    expect(rows(calls, "start", "end")).toEqual([[1, 5], [7, 9.5]]);
+    expect(rows(calls, "start", "end")).toEqual([
+      [1, 5],
+      [7, 9.5],
+    ]);
     expect(rows(regions, "start", "end")).toEqual([[4.5, 7.5]]);
   });
 
   it("knows what a chosen rank waited for outside the window", async () => {
     const { lanes, calls, messages } = await timeline({ ranks: [1] });
     expect(lanes).toEqual([{ rank: 1, thread: 0 }]);
-    expect(rows(calls, "lane", "waitSeconds")).toEqual([[0, 1], [0, 1]]);
+    expect(rows(calls, "lane", "waitSeconds")).toEqual([
+      [0, 1],
+      [0, 1],
+    ]);
     expect(messages.length).toBe(0);
   });
 
   it("ends early when there are too many events", async () => {
-    expect(await timeline({}, { mostEvents: 3 })).toMatchObject({ shortened: true, toSeconds: 5, calls: { length: 2 } });
+    expect(await timeline({}, { mostEvents: 3 })).toMatchObject({
+      shortened: true,
+      toSeconds: 5,
+      calls: { length: 2 },
+    });
   });
 
   it("refuses a window that holds nothing", async () => {
@@ -53,6 +69,10 @@ describe("a timeline", () => {
 });
 
 it("reads a window's options", () => {
-  expect(parseWindow({ from: "250ms", until: "2", ranks: "1-2" }, 4)).toEqual({ fromSeconds: 0.25, toSeconds: 2, ranks: [1, 2] });
+  expect(parseWindow({ from: "250ms", until: "2", ranks: "1-2" }, 4)).toEqual({
+    fromSeconds: 0.25,
+    toSeconds: 2,
+    ranks: [1, 2],
+  });
   expect(() => parseWindow({ until: "soon" }, 4)).toThrow("--until soon is not a time");
 });

@@ -13,6 +13,7 @@ typedef struct {
 static int rank, size, sent;
 static unsigned shared, own;
 static MPI_Comm comms[COMMS];
+static MPI_Status statuses[MOST];
 static FILE *log_file;
 static int out[MOST][LONGEST], in[MOST][LONGEST];
 
@@ -65,7 +66,7 @@ static void receive(const message *m, int wild, int *buffer, MPI_Request *reques
 static void complete(MPI_Request *requests, int count) {
   int first = pick(&own, count + 1), way = pick(&own, 3), active[MOST];
   for (int i = 0; i < count; i++) active[i] = requests[i] != MPI_REQUEST_NULL;
-  if (way == 0) MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+  if (way == 0) MPI_Waitall(count, requests, statuses);
   for (int k = 0; k < count; k++) {
     int i = way == 0 ? k : (first + count - k) % count, flag = 0;
     if (!active[i]) continue;
@@ -99,7 +100,7 @@ static void one_round(void) {
   for (message *m = plan; m < plan + count; m++)
     if (m->to == rank) receive(m, wild, in[receiving], receives + receiving), receiving++;
   complete(receives, receiving);
-  MPI_Waitall(sending, sends, MPI_STATUSES_IGNORE);
+  MPI_Waitall(sending, sends, statuses);
   for (int i = 0; i < sending; i++)
     if (sends[i] != MPI_REQUEST_NULL) MPI_Request_free(sends + i);
   MPI_Iallreduce(&count, &sum, 1, MPI_INT, MPI_SUM, comms[1], &meeting);
