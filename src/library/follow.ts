@@ -1,13 +1,14 @@
 /** Following a job as it runs. */
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync } from "node:fs";
+import { statOf } from "../record/files.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import { History, type Pulse, pulseOf, totalsOf } from "../analysis/live/pulse.ts";
 import type { LiveView } from "../analysis/live/view.ts";
-import { explainSnapshot } from "../analysis/stuck/explain.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Profile } from "../model/profile.ts";
-import { findRun, type Job, onlyJob, type RunFolder } from "../record/folder.ts";
-import { notRecorded, readSnapshot } from "../record/live/snapshot.ts";
+import { findRun, type Job, type RunFolder } from "../record/folder.ts";
+import { noJobs } from "../record/listing.ts";
+import { notRecorded } from "../record/live/refusal.ts";
 import { open } from "./open.ts";
 
 export type { Pulse, SitePulse } from "../analysis/live/pulse.ts";
@@ -36,8 +37,9 @@ export async function* follow(path: string, { signal, intervalSeconds = 1 }: Fol
     const run = await findRunOrNothing(path);
     let view: LiveView = { path, pulse: null, stuck: null };
     for (const job of run?.jobs ?? []) {
-      if (!histories.has(job.name)) histories.set(job.name, new History());
-      view = ended.get(job.name) ?? (await lookAt(job, histories.get(job.name), intervalSeconds, signal));
+      const history = histories.get(job.name) ?? new History();
+      histories.set(job.name, history);
+      view = ended.get(job.name) ?? (await lookAt(job, history, intervalSeconds, signal));
       if (!view.pulse || view.pulse.status === "running") break;
       ended.set(job.name, view);
     }
@@ -54,21 +56,22 @@ function mayStartMore({ launch, files }: RunFolder): boolean {
 /** `null` for a folder that nothing has been written to yet. */
 async function findRunOrNothing(path: string): Promise<RunFolder | null> {
   const run = await findRun(path);
-  if (run?.jobs.length === 0 && run.launch?.endedAt) onlyJob(run);
-  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  if (run?.jobs.length === 0 && run.launch?.endedAt) throw noJobs(run);
+  const isFolder = statOf(path)?.isDirectory();
   if (run || (isFolder && readdirSync(path).every((name) => name.startsWith(".")))) return run;
   throw notRecorded(path);
 }
 
-async function lookAt(job: Job, history: History | undefined, interval: number, signal?: AbortSignal): Promise<LiveView> {
+async function lookAt(job: Job, history: History, interval: number, signal?: AbortSignal): Promise<LiveView> {
+  const { lookAtJob } = await import("./look.ts");
   const profile = await profileOnceStarted(job, signal);
   if (!profile) return { path: job.path, pulse: null, stuck: null };
   const totals = totalsOf(profile);
   // A window must hold a new copy from every host that stages its counters.
   const window = Math.max(leastWindowSeconds, interval, 2 * (profile.run.dataAgeSeconds ?? 0));
-  const before = profile.run.status === "running" ? history?.add(performance.now() / 1000, totals, window) : undefined;
+  const before = profile.run.status === "running" ? history.add(performance.now() / 1000, totals, window) : undefined;
   const pulse = pulseOf(profile, totals, before);
-  const stuck = looksStalled(pulse) ? explainSnapshot(await readSnapshot(job, { signal })) : null;
+  const stuck = looksStalled(pulse) ? await lookAtJob(job, { signal }) : null;
   return { path: job.path, pulse, stuck };
 }
 
@@ -78,8 +81,9 @@ async function profileOnceStarted(job: Job, signal?: AbortSignal): Promise<Profi
     return (await open(job.files.path, { signal })).profile;
   } catch (error) {
     if (!(error instanceof RankscopeError) || job.launch?.endedAt) throw error;
-    const { ranks } = await readSnapshot(job, { signal });
-    if (ranks.every((state) => !state || (state.alive && state.stage === "starting"))) return null;
+    // Init may have returned since the attempt, so any live job gets another.
+    const { job: state, ranks } = await (await import("./look.ts")).lookAtJob(job, { signal });
+    if (state === "running" || ranks.length === 0) return null;
     throw error;
   }
 }

@@ -1,11 +1,10 @@
 /** Looking into a job while it runs, or after it stopped without finishing. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { explainSnapshot } from "../analysis/stuck/explain.ts";
 import type { StuckReport } from "../analysis/stuck/report.ts";
-import { ordinarySeconds } from "../analysis/stuck/verdict.ts";
+import { RankscopeError } from "../model/error.ts";
 import type { Watch } from "../model/progress.ts";
 import { findRun, type Job, onlyJob } from "../record/folder.ts";
-import { notRecorded, readSnapshot } from "../record/live/snapshot.ts";
+import { notRecorded } from "../record/live/refusal.ts";
 import type { Run } from "./open.ts";
 
 export type * from "../analysis/stuck/report.ts";
@@ -13,6 +12,8 @@ export * from "./follow.ts";
 
 /** Reading a job again is worth it only while one reading takes less than this. */
 const quickSeconds = 0.5;
+/** By then a hang has lasted long enough to be told from an ordinary wait. */
+const tellingSeconds = 1.5;
 
 interface Looked {
   /** Of the job. */
@@ -21,8 +22,7 @@ interface Looked {
 }
 
 async function look(job: Job, watch: Watch): Promise<StuckReport> {
-  const report = explainSnapshot(await readSnapshot(job, watch));
-  return job.alone ? report : { ...report, notes: [`This is ${job.path}, one of the run's jobs.`, ...report.notes] };
+  return (await import("./look.ts")).lookAtJob(job, watch);
 }
 
 function pause(seconds: number, signal: AbortSignal | undefined): Promise<void> {
@@ -35,7 +35,12 @@ async function lookAtRun(run: Run | string, watch: Watch): Promise<StuckReport> 
   const folder = typeof run === "string" ? await findRun(run) : null;
   if (!folder) throw notRecorded(typeof run === "string" ? run : run.path);
   const unfinished = folder.jobs.length > 1 ? await lookAtUnfinished(folder.path, new Set(), watch) : [];
-  return unfinished.length === 1 ? unfinished[0].report : look(onlyJob(folder), watch);
+  const report = unfinished.length === 1 ? unfinished[0].report : await look(onlyJob(folder), watch);
+  if (report.ranks.length > 0) return report;
+  throw new RankscopeError(
+    `${folder.path} holds no readable rank.`,
+    "The job may only be starting. If not, its host files are empty or damaged.",
+  );
 }
 
 /** Leaves out the jobs named in `finished`, and adds to them. */
@@ -57,9 +62,9 @@ async function lookAtUnfinished(folder: string, finished: Set<string>, watch: Wa
 export async function stuck(run: Run | string, watch: Watch = {}): Promise<StuckReport> {
   const started = performance.now();
   const first = await lookAtRun(run, watch);
-  const young = first.job === "running" && first.verdict === "progressing" && first.quietSeconds < ordinarySeconds;
+  const young = first.job === "running" && first.verdict === "progressing" && first.quietSeconds < tellingSeconds;
   if (!young || performance.now() - started > 1000 * quickSeconds) return first;
-  await pause(ordinarySeconds + quickSeconds - first.quietSeconds, watch.signal);
+  await pause(tellingSeconds - first.quietSeconds, watch.signal);
   return lookAtRun(run, watch);
 }
 

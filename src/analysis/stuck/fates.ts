@@ -3,6 +3,8 @@ import type { RankState, Snapshot } from "../../model/snapshot.ts";
 
 /** Heartbeats of one host are a quarter of a second apart, on one clock. */
 const hostSlackSeconds = 0.6;
+/** A process that may still be there gets longer, since a busy host can be slow to wake its heartbeat. */
+const livingSlackSeconds = 3;
 /** Between hosts, clocks differ and a launcher's signals take longer. */
 const jobSlackSeconds = 5;
 
@@ -30,7 +32,7 @@ export function findFates({ ranks, copySeconds }: Snapshot): Fates {
   const hasFailed = (state: RankState | null): boolean => {
     if (!state || state.stage === "finished") return false;
     if (leftByItself(state)) return true;
-    if (state.seenUntil < hostEnds[state.host] - hostSlackSeconds) return true;
+    if (state.seenUntil < hostEnds[state.host] - (state.alive ? livingSlackSeconds : hostSlackSeconds)) return true;
     return running ? !state.alive : hostEnds[state.host] < end - jobSlackSeconds - 2 * copySeconds;
   };
   const failed = new Uint8Array(ranks.length).map((_, rank) => Number(hasFailed(ranks[rank])));

@@ -67,7 +67,7 @@ function describeGroup(scene: Scene, ranks: number[], culprit: boolean, placeOf:
     function: outside ? null : name,
     lastFunction: outside ? name : null,
     frames: framesAt(snapshot, path),
-    title: titleOf(state, name, outside),
+    title: titleOf(state, name, outside, snapshot.ranks[ranks[0]]?.alive === true),
     detail: describeOperations(snapshot, own),
     minSeconds: timed ? known(least) : null,
     maxSeconds: timed ? known(most) : null,
@@ -76,7 +76,9 @@ function describeGroup(scene: Scene, ranks: number[], culprit: boolean, placeOf:
   };
 }
 
-function titleOf(state: Whereabouts, name: string | null, outside: boolean): string {
+function titleOf(state: Whereabouts, name: string | null, outside: boolean, alive: boolean): string {
+  // A process that a debugger or SIGSTOP holds has no heartbeat either.
+  const died = alive ? "went silent" : "died";
   const after = name === null ? "" : ` after ${name}`;
   const inside = name ?? "MPI";
   const titles: Record<Whereabouts, string> = {
@@ -88,7 +90,7 @@ function titleOf(state: Whereabouts, name: string | null, outside: boolean): str
     finished: "finished",
     aborted: "called MPI_Abort",
     exited: `exited without MPI_Finalize${after}`,
-    dead: outside || name === null ? `died outside MPI${after}` : `died in ${name}`,
+    dead: outside || name === null ? `${died} outside MPI${after}` : `${died} in ${name}`,
     unrecorded: "not recorded",
   };
   return titles[state];

@@ -50,11 +50,11 @@ export interface Diagnosis {
  * How long all ranks of a deadlock must be known to have been in their calls at once. Records are read one after
  * another while they change, and a state that lasts this long cannot be a mixture of two moments.
  */
-export const settleSeconds = 0.5;
+const settleSeconds = 0.5;
 /** Slower than any network, so that data which may be moving has had time to arrive. */
 const leastBytesPerSecond = 10e6;
 /** A shorter wait, or one within twice the longest that its call path has had before, is ordinary. */
-export const ordinarySeconds = 1;
+const ordinarySeconds = 1;
 
 export function surveyScene(snapshot: Snapshot): Scene {
   const fates = findFates(snapshot);

@@ -1,7 +1,5 @@
 /** Reads what every rank of a job is doing. It only reads files, so the job is neither locked nor signalled. */
-import { existsSync } from "node:fs";
 import { constants } from "node:os";
-import { RankscopeError } from "../../model/error.ts";
 import type { Watch } from "../../model/progress.ts";
 import type { RankState, Snapshot } from "../../model/snapshot.ts";
 import { describeFunction } from "../../mpi/functions.ts";
@@ -14,14 +12,6 @@ import { resolveFrames } from "../symbols/frames.ts";
 import { RankReader } from "./ranks.ts";
 
 const faults = ["SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT"] as const;
-
-/** The error for a path that holds no ranks to look at, such as another tool's profile. */
-export function notRecorded(path: string): RankscopeError {
-  return new RankscopeError(
-    existsSync(path) ? `${path} holds no run that rankscope recorded.` : `${path} does not exist.`,
-    "Name the folder that `rankscope run` made: only that says what each rank is doing.",
-  );
-}
 
 export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapshot> {
   const reader = new RankReader(job);

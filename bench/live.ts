@@ -1,0 +1,77 @@
+/**
+ * `npm run bench -- live [RANKS]`: `stuck` beside `report` on a large hung run, and the cost per call of a job with and
+ * without a watcher.
+ */
+import { mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { follow } from "../src/index.ts";
+import { compile, launch, openmpi, rankscope, scratch } from "../test/support/mpi.ts";
+import { writeSyntheticRun } from "../test/support/synthetic.ts";
+
+const [commandRounds, jobRounds] = [3, 9];
+/** The fastest that `top` can be asked to go. */
+const intervalSeconds = 0.25;
+
+function median(values: readonly number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1];
+}
+
+async function outputOf(words: readonly string[]): Promise<string> {
+  const { status, stdout, stderr } = await rankscope(words, { seconds: 600 });
+  if (status !== 0) throw new Error(`rankscope ${words.join(" ")} failed:\n${stderr}`);
+  return stdout;
+}
+
+async function compareWithReport(ranks: number): Promise<void> {
+  const run = writeSyntheticRun(join(scratch(), "hung"), { ranks, state: "running" });
+  const commands = [["report"], ["stuck"], ["stuck", "--json"]];
+  const times = commands.map((): number[] => []);
+  for (let round = 0; round < commandRounds; round++) {
+    for (const [index, words] of commands.entries()) {
+      const started = performance.now();
+      await outputOf([...words, run]);
+      times[index].push((performance.now() - started) / 1000);
+    }
+  }
+  rmSync(run, { recursive: true });
+  console.log(`${ranks} ranks hung in a barrier, medians of ${commandRounds}:`);
+  const seconds = times.map(median);
+  for (const [index, words] of commands.entries()) {
+    const ratio = seconds[index] / seconds[0];
+    console.log(`  ${words.join(" ").padEnd(14)}${seconds[index].toFixed(2)} s  ${ratio.toFixed(2)}× report`);
+  }
+}
+
+/** Reads what `top` reads, without drawing it. */
+async function watchToTheEnd(run: string): Promise<void> {
+  let looks = 0;
+  for await (const { pulse } of follow(run, { intervalSeconds })) looks += Number(pulse?.status === "running");
+  if (looks === 0) throw new Error("The job was never seen running.");
+}
+
+async function nanosecondsPerCall(program: string, watched: boolean): Promise<number> {
+  const run = join(scratch(), "job");
+  mkdirSync(run);
+  const job = outputOf(["run", "-o", run, "--", ...launch(openmpi, 1, [program])]);
+  const [printed] = await Promise.all([job, watched && watchToTheEnd(run)]);
+  return Number(printed);
+}
+
+async function compareWatched(): Promise<void> {
+  const program = compile(openmpi, "../../bench/live.c", ["-O2"]);
+  const [alone, watched]: number[][] = [[], []];
+  for (let round = 0; round < jobRounds; round++) {
+    alone.push(await nanosecondsPerCall(program, false));
+    watched.push(await nanosecondsPerCall(program, true));
+  }
+  const describe = (times: number[]): string =>
+    `${median(times).toFixed(1)} ns (${Math.min(...times).toFixed(1)} to ${Math.max(...times).toFixed(1)})`;
+  console.log(`A profiled call, MPI's own time included, medians of ${jobRounds}:`);
+  console.log(`  alone ${describe(alone)}, watched every ${intervalSeconds} s ${describe(watched)}`);
+  console.log(`  ${(median(watched) / median(alone)).toFixed(3)}× the cost`);
+}
+
+export async function run([ranks = "100000"]: string[]): Promise<void> {
+  await compareWithReport(Number(ranks));
+  await compareWatched();
+}

@@ -1,0 +1,106 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { at, HostWriter, startedAt, writeRun } from "../../../test/support/host-writer.ts";
+import { scratch } from "../../../test/support/mpi.ts";
+import { follow, RankscopeError, stuck } from "../../index.ts";
+import { findRun } from "../folder.ts";
+import { communicator, handles, object, objectFlag, objectKind } from "../layout/state.ts";
+import { readSnapshot } from "./snapshot.ts";
+
+const ended = { endedAt: startedAt + 11 };
+
+function addRank(host: HostWriter, rank: number, size: number, process = {}) {
+  const writer = host.rank(rank, size, { state: "running", process });
+  const group = writer.group(1, "MPI_COMM_WORLD", [[0, size, 1]]);
+  writer.add(communicator, { group, handle: 1, id: 1, rank });
+  return writer;
+}
+
+/** Rank 0 is in a Waitall for rank 1, which is receiving from rank 0. */
+function deadlocked() {
+  const host = new HostWriter("n1");
+  const first = addRank(host, 0, 2, { handleBytes: 8 });
+  const [request, other, none] = [0x7f00_0000_1000n, 0x7f01_0000_1000n, 0x40n];
+  const path = first.path("MPI_Irecv a.c:1");
+  const pending = { kind: objectKind.receive, flags: objectFlag.active, path, communicator: 1 };
+  first.add(object, { ...pending, handle: request, peer: 1, tag: 3 });
+  first.add(object, { ...pending, handle: other, peer: 0, tag: 4 });
+  const values = new Uint8Array(BigUint64Array.of(none, request).buffer);
+  first.inCall("MPI_Waitall a.c:2", 1, { requestCount: 2, handles: first.add(handles, { capacity: 2, values }) });
+  first.cell({ call: "MPI_Send a.c:5", role: "send", peer: 1 });
+  addRank(host, 1, 2).inCall("MPI_Recv a.c:3", 1, { handle: 1, peer: 0, tag: 9 });
+  return host;
+}
+
+describe("reading a snapshot", () => {
+  it("finds the requests of a Wait call by their whole handles", async () => {
+    const report = await stuck(writeRun(scratch(), [deadlocked()], ended));
+    expect(report).toMatchObject({ verdict: "deadlock", job: "gone", deadlockSeconds: expect.closeTo(9) });
+    expect(report.groups[0].requests).toMatchObject([{ count: 1, detail: "from rank 1, tag 3, on MPI_COMM_WORLD" }]);
+  });
+
+  it("takes the peers of an intercommunicator from the other side", async () => {
+    const host = new HostWriter("n1");
+    for (const rank of [0, 1, 2, 3]) {
+      const writer = addRank(host, rank, 4);
+      const ranges = [rank & 2, 2 - (rank & 2)].map((first) => [first, 2, 1]);
+      const group = writer.group(2, "bridge", ranges, { size: 2, remoteSize: 2, localRanges: 1, remoteRanges: 1 });
+      writer.add(communicator, { group, handle: 2, id: 2 });
+      writer.inCall("MPI_Recv a.c:1", 1, { handle: 2, peer: rank % 2 ? -2 : 1 });
+    }
+    const { ranks } = await stuck(writeRun(scratch(), [host], ended));
+    expect(ranks.map(({ waitsFor }) => waitsFor)).toEqual([[3], [2, 3], [1], [0, 1]]);
+  });
+
+  it("leaves out the arguments of a call that may have been half written", async () => {
+    const host = new HostWriter("n1");
+    const originRealtime = BigInt(Date.now() - 10_100) * 1_000_000n;
+    addRank(host, 0, 2, { originRealtime }).inCall("MPI_Recv a.c:1", 9.9, { handle: 1, peer: 1 });
+    addRank(host, 1, 2, { originRealtime }).inCall("MPI_Recv a.c:1", 10.1, { handle: 1, peer: 0 });
+    const run = await findRun(writeRun(scratch(), [host]));
+    const { ranks } = await readSnapshot(run.jobs[0]);
+    expect(ranks.map((state) => [state.alive, state.threads[0].awaits.length])).toEqual([
+      [true, 1],
+      [true, 0],
+    ]);
+  });
+
+  it("names a rank that is still in Init, and a job that vanished with nobody to see it", async () => {
+    const host = new HostWriter("n1");
+    const starting = { rank: -1, size: 0, initLeft: 0, heartbeat: at(10) };
+    host.rank(0, 2, { state: "starting", process: starting }).inCall("MPI_Init a.c:1", -0.1);
+    const report = await stuck(writeRun(scratch(), [host]));
+    expect(report).toMatchObject({ job: "gone", summary: "The job was still starting." });
+    expect(report.ranks.map(({ state }) => state)).toEqual(["starting", "unrecorded"]);
+  });
+
+  it("explains and follows the one job of several that did not finish", async () => {
+    const earlier = new HostWriter("n1");
+    earlier.rank(0, 1, { process: { originRealtime: BigInt(startedAt - 60) * 1_000_000_000n } });
+    const folder = writeRun(writeRun(scratch(), [earlier], ended, "b"), [deadlocked()], ended, "a");
+    expect((await stuck(folder)).notes).toEqual([`This is ${folder}/2, one of the run's jobs.`]);
+    const views = [];
+    for await (const view of follow(folder)) views.push(view);
+    expect(views).toMatchObject([{ path: `${folder}/2`, stuck: { verdict: "deadlock" } }]);
+  });
+
+  it("gives a report or a clear error, whatever words of a file are damaged", async () => {
+    const folder = writeRun(scratch(), [deadlocked()], ended);
+    const file = join(folder, "jobs/job/n1.host");
+    const whole = readFileSync(file);
+    const used = [...new Uint32Array(whole.buffer, whole.byteOffset, whole.length / 4).entries()].filter(
+      ([, word]) => word,
+    );
+    const damage = fc.tuple(fc.constantFrom(...used.map(([index]) => index)), fc.oneof(fc.nat(1100), fc.integer()));
+    const survives = async (changes: [number, number][]) => {
+      const bytes = Buffer.from(whole);
+      for (const [index, word] of changes) bytes.writeInt32LE(word, 4 * index);
+      writeFileSync(file, bytes);
+      const outcome = await stuck(folder).catch((error) => error);
+      if (!(outcome instanceof RankscopeError)) expect(outcome).toHaveProperty("verdict");
+    };
+    await fc.assert(fc.asyncProperty(fc.array(damage, { minLength: 1, maxLength: 4 }), survives), { numRuns: 300 });
+  });
+});

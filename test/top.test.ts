@@ -1,0 +1,75 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, it, onTestFinished } from "vitest";
+import { shellLine } from "../src/model/text.ts";
+import { buildProbes, patiently, source, startScenario } from "./support/hangs.ts";
+import { cli, lineOf, mpich, openmpi, rankscope, scratch, start } from "./support/mpi.ts";
+
+beforeAll(buildProbes);
+
+/** A shell in a terminal of its own. */
+function terminal() {
+  const socket = join(scratch(), "tmux");
+  const tmux = (...words: string[]) =>
+    execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", socket, ...words]).toString();
+  tmux("new-session", "-d", "-x", "100", "-y", "30", "sh");
+  onTestFinished(() => void tmux("kill-server"));
+  const screen = () => tmux("capture-pane", "-p");
+  return {
+    tmux,
+    screen,
+    shows: (pattern: RegExp) => expect.poll(screen, patiently).toMatch(pattern),
+    top: (run: string) => {
+      const line = shellLine([process.execPath, cli, "top", "--interval", "0.25", run]);
+      tmux("send-keys", `${line}; echo "status $?"; stty -a | grep -o '.icanon'`, "Enter");
+    },
+  };
+}
+
+it("waits for a job, follows it, resizes, sees it vanish and gives the terminal back", async () => {
+  const { tmux, screen, shows, top } = terminal();
+  const run = join(scratch(), "job.rankscope");
+  mkdirSync(run);
+  top(run);
+  await shows(/Waiting for a job to start/);
+
+  const job = await startScenario(openmpi, 3, ["slow"], { run });
+  onTestFinished(async () => void (await job.kill()));
+  await shows(/running for[\s\S]*3 ranks on 1 host[\s\S]*least .* \(rank 2\)[\s\S]*by rank +last/);
+  await shows(new RegExp(`MPI_Allreduce +hangs.c:${lineOf(source, "at:slow ")} in slow`));
+  expect(screen().split("\n")[0]).toHaveLength(100);
+
+  tmux("resize-window", "-x", "50", "-y", "14");
+  await shows(/^.{20,36}running for .{4,8}\n/);
+  expect(screen().trimEnd().split("\n").at(13)).toBe("q quits");
+  tmux("resize-window", "-x", "100", "-y", "30");
+
+  await job.kill();
+  await shows(/gone after/);
+  tmux("send-keys", "q");
+  await shows(/status 0\n icanon/);
+  expect(tmux("display", "-p", "#{alternate_on} #{cursor_flag}")).toBe("0 1\n");
+});
+
+it("names a deadlock, prints one snapshot when piped, and leaves the other commands working", async () => {
+  const { tmux, shows, top } = terminal();
+  const run = join(scratch(), "job.rankscope");
+  mkdirSync(run);
+  const piped = start([process.execPath, cli, "top", run]);
+  await expect.poll(() => piped.output().stderr, patiently).toContain("Waiting for a job to start");
+  const job = await startScenario(mpich, 2, ["sends"], { run });
+  onTestFinished(async () => void (await job.kill()));
+  top(run);
+  await shows(/Deadlock: Ranks 0-1 are waiting for each other/);
+  tmux("send-keys", "C-c");
+  await shows(/status 0\n icanon/);
+
+  const { status, stdout } = await piped.ended;
+  expect(status).toBe(0);
+  expect(stdout.match(/running for/g)).toHaveLength(1);
+  expect(stdout).not.toContain("\x1b");
+  expect(JSON.parse((await rankscope(["export", run, "--to", "json"])).stdout).run.status).toBe("running");
+  expect((await rankscope(["report", run])).stdout).toContain("MPI_Send");
+  expect(await rankscope(["view", run, "-o", join(scratch(), "live.html")])).toMatchObject({ status: 0 });
+});
