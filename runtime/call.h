@@ -57,7 +57,7 @@ rs_word rs_time_call(unsigned id, unsigned name, const rs_caller *caller, const 
 rs_word rs_call_binding(unsigned id, unsigned name, const rs_caller *caller, const rs_word *words, unsigned count);
 void rs_share_time(rs_thread *thread, rs_ticks entered);
 void rs_count_failure(const rs_call *call);
-void rs_leave_general(rs_call *call);
+void rs_leave_general(const rs_call *call);
 
 RS_ALWAYS_INLINE void rs_begin_binding(rs_binding *binding) {
   rs_here.binding = binding;
@@ -132,7 +132,7 @@ RS_ALWAYS_INLINE void rs_stop(rs_call *call) {
 
 RS_ALWAYS_INLINE void rs_leave(rs_call *call) {
   rs_thread *thread = call->thread;
-  if (call->modes) return rs_leave_general(call);
+  if (call->modes) return rs_leave_general(RS_COPY(*call));
   if (rs_likely(call->left < thread->bin_end))
     thread->record->busy_ticks += call->left - call->entered;
   else

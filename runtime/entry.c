@@ -96,7 +96,7 @@ void rs_count_failure(const rs_call *call) {
   rs_count(call, &(rs_item){.role = RS_ROLE_CALL, .flags = RS_CELL_FAILED, .peer = RS_PEER_NONE});
 }
 
-void rs_leave_general(rs_call *call) {
+void rs_leave_general(const rs_call *call) {
   if (call->thread->shares_time)
     take_shared_time(call->thread, call->left);
   else if (!(call->modes & (RS_MODE_UNCREDITED | RS_MODE_THREADS)))

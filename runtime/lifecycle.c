@@ -210,7 +210,8 @@ void rs_after_init(const void *session) {
     rs_pause(0, true);
     rs_set_modes(RS_MODE_UNCREDITED, false);
     if (again) rs_heartbeat_start();
-    if (!again) rs_regions_start(), rs_store_initialised();
+    rs_regions_start();
+    if (!again) rs_store_initialised();
   }
   errno = saved;
 }
