@@ -130,9 +130,13 @@ function courseOf({ activity }: Profile): number[] {
 /** Keeps just enough earlier totals to always have one from about a window ago. */
 export class History {
   private kept: { readonly at: number; readonly totals: Totals }[] = [];
+  /** The longest asked for: the age of staged counters rises and falls with each copy. */
+  private window = 0;
 
   /** Adds the totals read at `at`, and gives those to compare them with. All times are in seconds. */
-  add(at: number, totals: Totals, window: number): Totals | undefined {
+  add(at: number, totals: Totals, leastWindow: number): Totals | undefined {
+    this.window = Math.max(this.window, leastWindow);
+    const { window } = this;
     const start = this.kept.findLastIndex((earlier) => earlier.at <= at - window);
     this.kept = this.kept.slice(Math.max(0, start));
     const before = this.kept[0]?.totals;

@@ -24,11 +24,11 @@ export function matchingName({ name }: MpiFunction): string {
 }
 
 export function communicatorName(snapshot: Snapshot, communicator: number): string {
-  const found = snapshot.communicators[communicator];
-  if (found?.name) return found.name;
-  return found && found.madeAt >= 0
-    ? `the communicator from ${siteAt(snapshot, found.madeAt)}`
-    : "an unnamed communicator";
+  const { name = "", madeAt = -1 } = snapshot.communicators[communicator] ?? {};
+  // A window or file carries the name of the communicator that it was made on.
+  const thing = { oneSided: "window", file: "file" }[functionAt(snapshot, madeAt).kind as string];
+  if (name && !thing) return name;
+  return madeAt < 0 ? "an unnamed communicator" : `the ${thing ?? "communicator"} from ${siteAt(snapshot, madeAt)}`;
 }
 
 /** The world ranks in some ranges; `null` if they are unknown or some are outside the world. */
