@@ -1,6 +1,7 @@
 /**
  * Times every command on large synthetic runs, each in a process of its own, with its peak memory.
  * `npm run bench -- scale [WORD...]` keeps to the runs and the commands that the words name: `scale 100000 report csv`.
+ * With no command named, all are timed on 1,000 ranks, and only `report` and `stuck` on the rest. `every` names all.
  */
 import { spawnSync } from "node:child_process";
 import { readdirSync, rmSync, statSync } from "node:fs";
@@ -88,7 +89,7 @@ function measure(words: readonly string[], prepare = (): void => {}): Cost {
   do {
     prepare();
     costs.push(once(words));
-  } while (costs.length < 5 && costs.length * costs[0].seconds < 6);
+  } while (costs.length < 5 && costs.length * costs[0].seconds < 2);
   return costs.reduce((best, cost) => (cost.seconds < best.seconds ? cost : best));
 }
 
@@ -132,13 +133,17 @@ function benchmark(name: string, chosen: readonly string[], smaller: Map<string,
 }
 
 export async function run(words: string[]): Promise<void> {
-  const unknown = words.find((word) => !(word in runs || word in steps));
+  const unknown = words.find((word) => !(word in runs || word in steps || word === "every"));
   if (unknown) throw new Error(`"${unknown}" is none of: ${[...Object.keys(runs), ...Object.keys(steps)].join(", ")}.`);
-  const pick = (all: string[]): string[] =>
-    all.some((name) => words.includes(name)) ? all.filter((name) => words.includes(name)) : all;
+  const pick = (all: string[], otherwise: string[]): string[] => {
+    const named = all.filter((name) => words.includes(name));
+    return named.length > 0 ? named : otherwise;
+  };
+  const allSteps = Object.keys(steps);
   console.log('"× time" and "× memory" compare with the run of a tenth of the ranks.');
   const measured = new Map<string, Map<string, Cost>>();
-  for (const name of pick(Object.keys(runs))) {
-    measured.set(name, benchmark(name, pick(Object.keys(steps)), measured.get(`${Number(name) / 10}`) ?? new Map()));
+  for (const name of pick(Object.keys(runs), Object.keys(runs))) {
+    const chosen = pick(allSteps, name === "1000" || words.includes("every") ? allSteps : ["report", "stuck"]);
+    measured.set(name, benchmark(name, chosen, measured.get(`${Number(name) / 10}`) ?? new Map()));
   }
 }

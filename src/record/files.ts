@@ -1,7 +1,8 @@
 /** A folder of a run, whether it lies on disk or inside a packed run. */
-import { closeSync, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
+import { closeSync, openSync, read, readdirSync, readSync, type Stats, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { RankscopeError } from "../model/error.ts";
 import { writeWhole } from "../system/output.ts";
 
@@ -24,6 +25,8 @@ export interface Files {
   folder(name: string): Files;
   /** Fills `into` from `position` on, and gives the number of bytes, which is smaller only at the end of the file. */
   read(name: string, into: Uint8Array, position: number): number;
+  /** Reads from the start, off this thread. It may stop short of the end. */
+  readAhead?(name: string, into: Uint8Array): Promise<number>;
   /** Replaces a file atomically. Where the folder cannot be written, nothing happens. */
   store(name: string, text: string): Promise<void>;
 }
@@ -44,6 +47,16 @@ export function readAt(path: string, into: Uint8Array, position: number): number
   const descriptor = openSync(path, "r");
   try {
     return readFully(descriptor, into, position);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Opens at once, since a promise of that would wait for the caller to be idle before the reading could start. */
+async function readInBackground(path: string, into: Uint8Array): Promise<number> {
+  const descriptor = openSync(path, "r");
+  try {
+    return (await promisify(read)(descriptor, into, 0, into.length, 0)).bytesRead;
   } finally {
     closeSync(descriptor);
   }
@@ -80,6 +93,7 @@ export function diskFiles(path: string): Files {
     folders: () => entriesOf(path).flatMap((entry) => (entry.folder ? [entry.name] : [])),
     folder: (name) => diskFiles(join(path, name)),
     read: (name, into, position) => readAt(join(path, name), into, position),
+    readAhead: (name, into) => readInBackground(join(path, name), into),
     store: (name, text) => writeWhole(join(path, name), true, (file) => writeFile(file, text)).catch(() => undefined),
   };
 }

@@ -9,7 +9,8 @@ import type { Communicators } from "./communicators.ts";
 
 const lastRole = Math.max(...Object.values(cellRole));
 const lowestPeer = Math.min(...Object.values(specialPeer));
-const { sentMessage, transfer, transferPart } = cellRole;
+const { send, receive, transfer, sentMessage, receivedMessage, transferPart } = cellRole;
+const { inward } = cellFlag;
 const cellWords = wordsOf(cell);
 const indices = (length = 0): Int32Array => new Int32Array(length);
 const floats = (length = 0): Float64Array => new Float64Array(length);
@@ -91,18 +92,15 @@ export class Cells implements WaitCells {
   }
 
   sentBytes(row: number): number {
-    return this.movedBytes(row, cellRole.send, cellRole.sentMessage, 0);
+    const role = this.role[row];
+    if (hasTwoDirections(role)) return this.flags[row] & inward ? this.otherBytes[row] : this.bytes[row];
+    return role === send || role === sentMessage ? this.bytes[row] : 0;
   }
 
   receivedBytes(row: number): number {
-    return this.movedBytes(row, cellRole.receive, cellRole.receivedMessage, cellFlag.inward);
-  }
-
-  private movedBytes(row: number, callRole: number, messageRole: number, direction: number): number {
     const role = this.role[row];
-    if (role === callRole || role === messageRole) return this.bytes[row];
-    if (!hasTwoDirections(role)) return 0;
-    return (this.flags[row] & cellFlag.inward) === direction ? this.bytes[row] : this.otherBytes[row];
+    if (hasTwoDirections(role)) return this.flags[row] & inward ? this.bytes[row] : this.otherBytes[row];
+    return role === receive || role === receivedMessage ? this.bytes[row] : 0;
   }
 
   sumOverCalls(column: Float64Array): number {
@@ -126,7 +124,6 @@ export class Cells implements WaitCells {
     const { secondsPerTick } = process.info;
     const { role: roleAt, path: pathAt, group: groupAt, peer: peerAt, via: viaAt, count: countAt } = cellWords;
     const { ticks: ticksAt, size: sizeAt, other: otherAt, minTicks: minAt, maxTicks: maxAt } = cellWords;
-    const { receivedMessage } = cellRole;
     const { catalog, communicators, ranks, refs, rows } = this;
     const { role, flags, path, via, peer, group, count, seconds, size, bytes, otherBytes, minSeconds, maxSeconds } =
       this;

@@ -2,7 +2,7 @@
 import { nameSite } from "../../analysis/names.ts";
 import type { DetailSource } from "../../model/detail.ts";
 import { leakSchema, type MpiFunction, type Profile } from "../../model/profile.ts";
-import { checkpoint, type Watch } from "../../model/progress.ts";
+import type { Watch } from "../../model/progress.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { describeFunction } from "../../mpi/functions.ts";
 import { Catalog } from "../catalog.ts";
@@ -45,20 +45,18 @@ export interface Folded {
 
 /** With a `region`, only what happened inside it is kept. */
 export async function foldJob(job: Job, region: string | null, watch: Watch): Promise<Folded> {
-  const fold = new Fold(job, await Survey.of(job, watch), region);
+  const survey = await Survey.of(job, watch);
+  const fold = new Fold(job, survey, region);
   fold.learn();
-  const order = fold.survey.readingOrder();
-  for (const [done, index] of order.entries()) {
-    await checkpoint(watch, "Reading hosts", done, order.length);
-    fold.addHost(index);
-    if (done + 1 === fold.survey.sample.size) fold.tables.expect(fold.survey.growth());
-  }
+  for (const [index, file] of survey.sample) fold.addHost(file, index);
+  fold.tables.expect(survey.growth());
+  for await (const [index, file] of survey.rest(watch)) fold.addHost(file, index);
   return fold.finish(watch);
 }
 
 class Fold {
-  readonly survey: Survey;
   readonly tables: Tables;
+  private readonly survey: Survey;
   private readonly job: Job;
   private readonly region: string | null;
   private readonly regions: RegionReader;
@@ -105,9 +103,8 @@ class Fold {
     }
   }
 
-  addHost(index: number): void {
+  addHost(file: HostFile, index: number): void {
     const { losses } = this;
-    const file = this.survey.read(index);
     const processes = this.ranksIn(file, index);
     const starting = file.processes.filter(
       (process) => !isRank(process) && process.info.state !== processState.finished,

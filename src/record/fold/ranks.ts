@@ -37,7 +37,9 @@ function spokesmanOf(process: HostProcess): Spokesman {
 }
 
 function cpusOf(mask: Uint8Array): number[] {
-  return [...new Array(8 * mask.length).keys()].filter((cpu) => (mask[cpu >> 3] >> (cpu & 7)) & 1);
+  const cpus: number[] = [];
+  for (let cpu = 0; cpu < 8 * mask.length; cpu++) if ((mask[cpu >> 3] >> (cpu & 7)) & 1) cpus.push(cpu);
+  return cpus;
 }
 
 export class Ranks {

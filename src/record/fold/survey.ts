@@ -5,7 +5,7 @@ import type { FileEntry } from "../files.ts";
 import type { Job } from "../folder.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
 import { isAlive } from "../liveness.ts";
-import { hostEntries, readHostFile } from "../scan.ts";
+import { hostEntries, readHostFile, scanHosts } from "../scan.ts";
 
 export const mostRanks = 2 ** 21;
 const sampleRanks = 512;
@@ -29,7 +29,7 @@ function* spaced(count: number): Generator<number> {
 export class Survey {
   readonly entries: readonly FileEntry[];
   /** By index into `entries`. */
-  readonly sample = new Map<number, HostFile>();
+  sample = new Map<number, HostFile>();
   /** The size of the world. */
   ranks = 0;
   private readonly job: Job;
@@ -59,6 +59,7 @@ export class Survey {
         seen.alive ||= file.processes.some((process) => isAlive(job, process));
       }
     }
+    survey.sample = new Map([...survey.sample].sort(([a], [b]) => a - b));
     if (votes.size === 0) throw noRanks(job, seen.starting, seen.alive);
     // A vote, so that one damaged record does not decide how much memory is taken.
     [[survey.ranks]] = [...votes].sort(([a, forA], [b, forB]) => forB - forA || a - b);
@@ -68,10 +69,16 @@ export class Survey {
     return survey;
   }
 
-  /** The sample comes first, in the order of the listing, since it tells how large the tables will be. */
-  readingOrder(): number[] {
-    const all = [...this.entries.keys()];
-    return [...all.filter((index) => this.sample.has(index)), ...all.filter((index) => !this.sample.has(index))];
+  /** The files outside the sample, each with its index. */
+  async *rest(watch: Watch): AsyncGenerator<[number, HostFile]> {
+    const indices = [...this.entries.keys()].filter((index) => !this.sample.has(index));
+    let done = 0;
+    for await (const file of scanHosts(
+      this.job.files,
+      watch,
+      indices.map((index) => this.entries[index]),
+    ))
+      yield [indices[done++], file];
   }
 
   /** A generous guess at how many times the sample the whole job is. */
