@@ -7,14 +7,11 @@ import { join } from "node:path";
 import { follow } from "../src/index.ts";
 import { compile, launch, openmpi, rankscope, scratch } from "../test/support/mpi.ts";
 import { writeSyntheticRun } from "../test/support/synthetic.ts";
+import { median } from "./percall/measure.ts";
 
 const [commandRounds, jobRounds] = [3, 9];
 /** The fastest that `top` can be asked to go. */
 const intervalSeconds = 0.25;
-
-function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
-}
 
 async function outputOf(words: readonly string[]): Promise<string> {
   const { status, stdout, stderr } = await rankscope(words, { seconds: 600 });
@@ -42,33 +39,35 @@ async function compareWithReport(ranks: number): Promise<void> {
   }
 }
 
-/** Reads what `top` reads, without drawing it. */
-async function watchToTheEnd(run: string): Promise<void> {
+/** Reads what `top` reads, without drawing it, and counts the looks that found the job running. */
+async function watchToTheEnd(run: string): Promise<number> {
   let looks = 0;
   for await (const { pulse } of follow(run, { intervalSeconds })) looks += Number(pulse?.status === "running");
-  if (looks === 0) throw new Error("The job was never seen running.");
+  return looks;
 }
 
-async function nanosecondsPerCall(program: string, watched: boolean): Promise<number> {
+async function timeJob(program: string, watched: boolean): Promise<{ nanoseconds: number; looks: number }> {
   const run = join(scratch(), "job");
   mkdirSync(run);
   const job = outputOf(["run", "-o", run, "--", ...launch(openmpi, 1, [program])]);
-  const [printed] = await Promise.all([job, watched && watchToTheEnd(run)]);
-  return Number(printed);
+  const [printed, looks] = await Promise.all([job, watched ? watchToTheEnd(run) : 0]);
+  return { nanoseconds: Number(printed), looks };
 }
 
 async function compareWatched(): Promise<void> {
   const program = compile(openmpi, "../../bench/live.c", ["-O2"]);
-  const [alone, watched]: number[][] = [[], []];
+  const [alone, watched, looks]: number[][] = [[], [], []];
   for (let round = 0; round < jobRounds; round++) {
-    alone.push(await nanosecondsPerCall(program, false));
-    watched.push(await nanosecondsPerCall(program, true));
+    alone.push((await timeJob(program, false)).nanoseconds);
+    const job = await timeJob(program, true);
+    watched.push(job.nanoseconds);
+    looks.push(job.looks);
   }
   const describe = (times: number[]): string =>
     `${median(times).toFixed(1)} ns (${Math.min(...times).toFixed(1)} to ${Math.max(...times).toFixed(1)})`;
   console.log(`A profiled call, MPI's own time included, medians of ${jobRounds}:`);
   console.log(`  alone ${describe(alone)}, watched every ${intervalSeconds} s ${describe(watched)}`);
-  console.log(`  ${(median(watched) / median(alone)).toFixed(3)}× the cost`);
+  console.log(`  ${(median(watched) / median(alone)).toFixed(3)}× the cost, with ${median(looks)} looks at each job`);
 }
 
 export async function run([ranks = "100000"]: string[]): Promise<void> {

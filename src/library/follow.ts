@@ -33,7 +33,7 @@ export async function* follow(path: string, { signal, intervalSeconds = 1 }: Fol
   const ended = new Map<string, LiveView>();
   const histories = new Map<string, History>();
   for (;;) {
-    const started = performance.now();
+    const started = process.cpuUsage();
     const run = await findRunOrNothing(path);
     let view: LiveView = { path, pulse: null, stuck: null };
     for (const job of run?.jobs ?? []) {
@@ -45,7 +45,9 @@ export async function* follow(path: string, { signal, intervalSeconds = 1 }: Fol
     }
     yield view;
     if (run && ended.size === run.jobs.length && ended.size > 0 && !mayStartMore(run)) return;
-    await sleep(Math.max(1000 * intervalSeconds, 2 * (performance.now() - started)), undefined, { signal });
+    // On a login node or beside the ranks, reading takes at most a third of a processor.
+    const { user, system } = process.cpuUsage(started);
+    await sleep(Math.max(1000 * intervalSeconds, (2 * (user + system)) / 1000), undefined, { signal });
   }
 }
 

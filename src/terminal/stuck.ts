@@ -1,7 +1,8 @@
 /** Who waits for whom, as text. */
+
+import { capitalised } from "../analysis/findings/facts.ts";
 import { nameSite, placeOf } from "../analysis/names.ts";
 import type { PendingSummary, StuckGroup, StuckReport, Verdict } from "../analysis/stuck/report.ts";
-import { capital } from "../analysis/stuck/summary.ts";
 import { counted, formatCount, formatSeconds } from "../analysis/units.ts";
 import { nameRanks } from "../model/ranges.ts";
 import { printable, shellWord } from "../model/text.ts";
@@ -48,7 +49,7 @@ export function stallWarning(report: StuckReport, folder: string): string {
 }
 
 export function verdictLabel({ verdict }: StuckReport): string {
-  return `${capital(verdict)}: `;
+  return `${capitalised(verdict)}: `;
 }
 
 function verdictLines(screen: Screen, report: StuckReport, limits: Limits): string[] {

@@ -1,10 +1,11 @@
 /** What lies behind a verdict: near misses, likely mistakes, and the limits of what was recorded. */
 import { nameRanks } from "../../model/ranges.ts";
 import { anyPeer, type Operation } from "../../model/snapshot.ts";
+import { capitalised } from "../findings/facts.ts";
 import { counted, formatCount, formatSeconds } from "../units.ts";
 import { communicatorName, functionAt, matchingName, siteAt } from "./calls.ts";
 import { type Message, sameCommunicator, sameTag } from "./messages.ts";
-import { type Case, capital, ranksAre } from "./summary.ts";
+import { type Case, ranksAre } from "./summary.ts";
 import { type Knot, lastsUnusually, type Scene } from "./verdict.ts";
 import { mayActMeanwhile } from "./waits.ts";
 
@@ -31,7 +32,7 @@ function longCallHint(scene: Scene): string[] {
   );
   if (ranks.length === 0) return [];
   return [
-    `${capital(ranksAre(scene, ranks))} in a long call for which no other rank is known to be late. ` +
+    `${capitalised(ranksAre(scene, ranks))} in a long call for which no other rank is known to be late. ` +
       "That is a large transfer, file access or a lock; if it never ends, it is a hang that the records cannot explain.",
   ];
 }
@@ -129,7 +130,7 @@ function doubts(scene: Scene, ranks: readonly number[]): string[] {
   });
   const found = [
     ...(polling.length > 0
-      ? [`${capital(ranksAre(scene, polling))} polling, and may be working in between. If not, this is a deadlock.`]
+      ? [`${capitalised(ranksAre(scene, polling))} polling, and may be working in between. If not, this is a deadlock.`]
       : []),
     ...(threaded.length > 0
       ? [

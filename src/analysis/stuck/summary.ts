@@ -1,5 +1,6 @@
 /** The verdict in plain words. */
 import { nameRanks } from "../../model/ranges.ts";
+import { capitalised } from "../findings/facts.ts";
 import { nameSite } from "../names.ts";
 import { counted, formatSeconds } from "../units.ts";
 import { communicatorName, siteAt } from "./calls.ts";
@@ -31,11 +32,11 @@ const summaries: Record<Cause, (told: Case) => string> = {
   failure: (told) => {
     const { crashSignal } = told.scene.snapshot;
     const end = crashSignal === null ? "" : ` The job ended with ${crashSignal}.`;
-    return `${capital(describePlaces(told, told.diagnosis.culprits))}.${describeQueue(told)}${end}`;
+    return `${capitalised(describePlaces(told, told.diagnosis.culprits))}.${describeQueue(told)}${end}`;
   },
   absence: (told) => {
     const { scene, diagnosis } = told;
-    const places = `${capital(describePlaces(told, diagnosis.culprits))}.${describeQueue(told)}`;
+    const places = `${capitalised(describePlaces(told, diagnosis.culprits))}.${describeQueue(told)}`;
     if (scene.snapshot.crashSignal === null) return places;
     const suspect = diagnosis.culprits.length === 1 ? nameRanks(diagnosis.culprits) : "one of these ranks";
     return `${places} The job ended with ${scene.snapshot.crashSignal}, most likely in ${suspect}.`;
@@ -60,10 +61,6 @@ export function summarise(told: Case): string {
   return summaries[told.diagnosis.cause](told);
 }
 
-export function capital(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
 /** `ranks 0-1 are` in a live job, `rank 0 was` in one that is gone. */
 export function ranksAre({ fates }: Scene, ranks: readonly number[]): string {
   const verbs = fates.running ? ["is", "are"] : ["was", "were"];
@@ -79,10 +76,10 @@ function describeKnot(told: Case, { nodes, culprits, party }: Knot): string {
     const { path, communicator } = party.operation;
     const on = party.finalize ? "" : ` on ${communicatorName(snapshot, communicator)}`;
     const waiting = `${ranksAre(scene, joined)} waiting in ${siteAt(snapshot, path)}${on} for ${nameRanks(culprits)}`;
-    return `${capital(waiting)}, but ${describePlaces(told, culprits)}.`;
+    return `${capitalised(waiting)}, but ${describePlaces(told, culprits)}.`;
   }
   const ranks = nodes.filter((node) => node < snapshot.ranks.length);
-  const waiting = `${capital(ranksAre(scene, ranks))} waiting for ${ranks.length === 1 ? "itself" : "each other"}`;
+  const waiting = `${capitalised(ranksAre(scene, ranks))} waiting for ${ranks.length === 1 ? "itself" : "each other"}`;
   const [first, ...others] = groupsOf(told, ranks);
   return others.length === 0 ? `${waiting}, ${siteOf(first.group)}.` : `${waiting}: ${describePlaces(told, ranks)}.`;
 }
@@ -119,5 +116,5 @@ function describeQueue({ scene, groups }: Case): string {
   const ranks = waiting.flatMap((group) => group.ranks);
   const longest = waiting.reduce((most, group) => Math.max(most, group.maxSeconds ?? 0), 0);
   const time = longest > 0 ? `, for ${ranks.length > 1 ? "up to " : ""}${formatSeconds(longest)}` : "";
-  return ` ${capital(ranksAre(scene, ranks))} waiting${time}.`;
+  return ` ${capitalised(ranksAre(scene, ranks))} waiting${time}.`;
 }
