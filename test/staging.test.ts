@@ -84,12 +84,9 @@ test("the memory has no name, so that not even a job killed in Init can leave it
 });
 
 describe.each(stages)("with --stage %s", (stage) => {
-  test("ranks that run one program after another make a job of each", async () => {
-    const job = startRun(
-      mpich,
-      stage,
-      launch(mpich, 2, ["-pmi-port", "sh", "-c", '"$0" && "$0" && "$0"', ring(mpich)]),
-    );
+  test("launches that give their ranks no identity at all become a job each", async () => {
+    const line = `${mpich.mpirun} -pmi-port -n 2 sh -c '"$0"; true' ${ring(mpich)}`;
+    const job = startRun(mpich, stage, ["sh", "-c", `${line} && ${line} && ${line}`]);
     expect((await job.ended).status).toBe(0);
     const jobs = await jobsOf(job.run);
     expect(jobs).toHaveLength(3);

@@ -1,9 +1,11 @@
 /** Runs a job for `run` and `demo`, and says what came of it. */
 import { existsSync } from "node:fs";
-import { explainRun, open, type ProfiledCommand, type ProfileOptions, profileCommand, type Run } from "../index.ts";
+import { explainRun, open, type ProfiledCommand, type ProfileOptions, profileCommand, report } from "../index.ts";
 import type { Watch } from "../model/progress.ts";
+import { type JobReport, jobListText } from "../terminal/jobs.ts";
 import { screenOf } from "../terminal/screen.ts";
 import { renderStuck, stallWarning } from "../terminal/stuck.ts";
+import { summaryText } from "../terminal/summary.ts";
 import { explainFailure } from "./failure.ts";
 import { watched } from "./progress.ts";
 import { say, sayCompiling } from "./recording.ts";
@@ -36,19 +38,23 @@ async function tellOutcome(result: ProfiledCommand, quiet: boolean): Promise<voi
   // Opening a run that has no job fails with the likely reasons.
   const paths = result.jobs.length > 0 ? result.jobs : [result.folder];
   const jobs = await watched((watch) => readJobs(paths, watch));
-  if (!quiet) for (const { path } of jobs) say(`recorded ${path}`);
-  const endedWell = jobs.every(({ profile }) => profile.run.status === "complete");
+  if (jobs.length > 0 && !quiet) {
+    const text =
+      result.jobs.length === 1 ? summaryText(screen, jobs[0].report, jobs[0].path) : jobListText(screen, jobs);
+    process.stderr.write(`\n${text}`);
+  }
+  const endedWell = jobs.every(({ report }) => report.run.status === "complete");
   const stuck = result.deadlock ? [result.deadlock] : endedWell ? [] : await explainRun(result.folder);
   for (const explanation of stuck) process.stderr.write(`\n${renderStuck(explanation, screen)}`);
   if (result.deadlock) say("the job was deadlocked, so --stop-if-stuck has ended it.");
 }
 
 /** Opening a job also stores its symbols, which must be done before the program is built again. */
-async function readJobs(paths: readonly string[], watch: Watch): Promise<Run[]> {
-  const jobs: Run[] = [];
+async function readJobs(paths: readonly string[], watch: Watch): Promise<JobReport[]> {
+  const jobs: JobReport[] = [];
   for (const path of paths) {
     try {
-      jobs.push(await open(path, watch));
+      jobs.push({ path, report: report(await open(path, watch)) });
     } catch (error) {
       watch.signal?.throwIfAborted();
       explainFailure(error);

@@ -45,5 +45,5 @@ export function jobListText(screen: Screen, jobs: readonly JobReport[]): string 
 }
 
 function isAboutLaunch({ kind }: { kind: string }): boolean {
-  return kind.includes("launcher");
+  return kind === "wrong-launcher";
 }
