@@ -11,7 +11,7 @@ typedef struct {
   uint64_t comm, bytes, other;
   /* The cell's `other` as it last was. */
   uint64_t other_total;
-  uint32_t head, tag, step;
+  uint32_t head, tag, tag_step, step;
   /* `sized` is false where bytes are those of a buffer and not of data. */
   bool call, poll, sized, transfer;
 } memo;
@@ -136,8 +136,10 @@ RS_ALWAYS_INLINE void put_tally(writer *w, memo *m, const rs_entry *entry, rs_ti
     step = fold_sign((int32_t)(serial - w->serial)) + 1;
     w->serial = serial;
   }
+  uint32_t tag_step = tag - m->tag;
+  m->tag = tag;
   uint32_t changes = (bytes != m->bytes || other != m->other ? RS_CHANGE_BYTES : 0) |
-                     (tag != m->tag ? RS_CHANGE_TAG : 0) | (step != m->step ? RS_CHANGE_REQUEST : 0);
+                     (tag_step != m->tag_step ? RS_CHANGE_TAG : 0) | (step != m->step ? RS_CHANGE_REQUEST : 0);
   uint16_t *at = put(next_unit(w), m->head | changes);
   if (m->call) at = put_time(w, put_time(w, at, entered), left);
   if (changes & RS_CHANGE_BYTES) {
@@ -146,10 +148,7 @@ RS_ALWAYS_INLINE void put_tally(writer *w, memo *m, const rs_entry *entry, rs_ti
     m->bytes = bytes;
     m->other = other;
   }
-  if (changes & RS_CHANGE_TAG) {
-    at = put(at, fold_sign((int32_t)(tag - m->tag)));
-    m->tag = tag;
-  }
+  if (changes & RS_CHANGE_TAG) at = put(at, fold_sign((int32_t)(m->tag_step = tag_step)));
   if (changes & RS_CHANGE_REQUEST) at = put(at, m->step = step);
   commit(w, at);
 }

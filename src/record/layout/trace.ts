@@ -10,7 +10,7 @@
  *
  *     calls only    the time since the last event ended, and the time that this one took
  *     bytes         the change in bytes; for transfers and their parts, also that in the other direction
- *     tag           the change in the tag, or in a collective's number on its communicator
+ *     tag           the signed step from the cell's last tag; a collective's tag is its number on its communicator
  *     request       0 for none, else 1 plus the signed step from the thread's last request
  *
  * What an item leaves out is as it last was in the same cell, and at first 0.

@@ -185,7 +185,8 @@ export class Cursor implements EventCursor {
       if (cell.isTransfer) cell.otherBytes += unfold(this.number());
       if (cell.bytes < 0 || cell.otherBytes < 0) throw new Damage();
     }
-    if (head & traceChange.tag) cell.tag = (cell.tag + unfold(this.number())) | 0;
+    if (head & traceChange.tag) cell.tagStep = unfold(this.number());
+    cell.tag = (cell.tag + cell.tagStep) | 0;
     if (head & traceChange.request) cell.step = this.number();
     if (cell.step > 0) this.serial = (this.serial + unfold(cell.step - 1)) | 0;
     if (cell.part === none) return;

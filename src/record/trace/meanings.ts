@@ -28,6 +28,7 @@ export class CellMemo {
   bytes = 0;
   otherBytes = 0;
   tag = 0;
+  tagStep = 0;
   step = 0;
 }
 
