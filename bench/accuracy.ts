@@ -11,6 +11,8 @@ const source = "findings/delays.c";
 const mebibyte = 2 ** 20;
 /** Ranks that queue for a CPU wait for longer than was planted. */
 const ranks = availableParallelism() >= 4 ? 4 : 2;
+/** As in production, ranks that wait keep their CPU. */
+const spinning = { OMPI_MCA_mpi_yield_when_idle: "0", LD_PRELOAD: "" };
 const pairPatterns = ["receive", "send", "probe", "wait", "poll"];
 const groupPatterns = ["sendrecv", "waitall", "waiteach", "barrier", "allreduce", "bcast", "reduce", "iallreduce"];
 
@@ -44,9 +46,10 @@ function labelOf(mpi: Mpi, { kind, pattern, bytes }: Case): string {
 
 /** The figures of one case, and whether they meet the target. */
 async function measure(mpi: Mpi, { kind, pattern, bytes }: Case): Promise<{ text: string; met: boolean }> {
-  const timing = kind === "balanced" ? ["600", "0"] : ["40", "10", ...(kind === "moving" ? ["moving"] : [])];
+  const timing = kind === "balanced" ? ["300", "0"] : ["40", "10", ...(kind === "moving" ? ["moving"] : [])];
   const program = [compile(mpi, source), pattern, String(bytes), ...timing];
-  const { stdout, run } = await profile(mpi, ranks, program, { flags: kind === "probed" ? ["--probe-waits"] : [] });
+  const flags = kind === "probed" ? ["--probe-waits"] : [];
+  const { stdout, run } = await profile(mpi, ranks, program, { flags, env: spinning });
   const report: Report & { ranks: { rows: { waitSeconds: number }[] } } = await rankscopeJson([
     "report",
     run,
