@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CELLS = 24000, STEPS = 200, CHEMISTRY_STEPS = 60 };
+enum { CELLS = 24000, STEPS = 120, CHEMISTRY_STEPS = 60 };
 static const double IGNITION = 0.5;
 
 /* heat[0] and heat[cells + 1] mirror the neighbours' outermost cells. */
