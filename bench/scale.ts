@@ -52,8 +52,12 @@ interface Cost {
   readonly failure: string | null;
 }
 
-const tellUsage = `import { writeSync } from "node:fs";
-process.on("exit", () => writeSync(3, JSON.stringify(process.resourceUsage())));`;
+/** The peak in `resourceUsage` would include that of this process, from which the child was forked. */
+const tellUsage = `import { readFileSync, writeSync } from "node:fs";
+process.on("exit", () => {
+  const peak = Number(/VmHWM:\\s*(\\d+)/.exec(readFileSync("/proc/self/status", "utf8"))[1]);
+  writeSync(3, JSON.stringify({ ...process.resourceUsage(), maxRSS: peak }));
+});`;
 
 const readBytes = `const fs = require("node:fs");
 const buffer = Buffer.alloc(2 ** 22);

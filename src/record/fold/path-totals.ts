@@ -4,8 +4,6 @@ import { maxBytesOf } from "../../model/sizes.ts";
 import { type Table, TableBuilder } from "../../model/table.ts";
 import { TripleIndex } from "../intern.ts";
 
-const sums = ["count", "seconds", "waitSeconds", "sentBytes", "receivedBytes", "emptyCount", "emptySeconds"] as const;
-
 const totalSchema = {
   used: "flag",
   count: "number",
@@ -64,14 +62,20 @@ export class PathTotals {
     const binsOf = Array.from({ length: this.table.length }, (): number[] => []);
     for (let id = 0; id < this.bins.length; id++) binsOf[this.binIds.part(id, 0)].push(id);
     return merged.map((paths) => {
-      const figures = {} as Record<(typeof sums)[number], number>;
-      for (const name of sums) figures[name] = paths.reduce((sum, path) => sum + totals[name][path], 0);
+      const sum = (column: Float64Array): number => paths.reduce((total, path) => total + column[path], 0);
+      const count = sum(totals.count);
       const extreme = (pick: typeof Math.min, column: Float64Array): number =>
-        figures.count > 0 ? paths.map((path) => column[path]).reduce((a, b) => pick(a, b)) : Number.NaN;
+        count > 0 ? paths.reduce((most, path) => pick(most, column[path]), column[paths[0]]) : Number.NaN;
       return {
-        ...figures,
+        count,
+        seconds: sum(totals.seconds),
         minSeconds: extreme(Math.min, totals.minSeconds),
         maxSeconds: extreme(Math.max, totals.maxSeconds),
+        waitSeconds: sum(totals.waitSeconds),
+        sentBytes: sum(totals.sentBytes),
+        receivedBytes: sum(totals.receivedBytes),
+        emptyCount: sum(totals.emptyCount),
+        emptySeconds: sum(totals.emptySeconds),
         sizes: this.sizeBins(paths.flatMap((path) => binsOf[path])),
       };
     });
