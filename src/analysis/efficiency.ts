@@ -4,6 +4,7 @@ import type { Efficiency } from "./results.ts";
 import { spreadOf } from "./spread.ts";
 import { rankTimes } from "./times.ts";
 import type { TraceSummary } from "./trace/result.ts";
+import { coversRun } from "./trace/waits.ts";
 
 export type PopEfficiency = Pick<Efficiency, "parallel" | "loadBalance" | "communication">;
 
@@ -36,7 +37,7 @@ export function efficiency(
   const useful = spreadOf(times.useful);
   const busiestHost = profile.hosts.length > 1 ? spreadOf(hostMeans(profile, times.useful))?.max : undefined;
   const byHost = useful && busiestHost;
-  const wholeTrace = trace?.stop === null && profile.run.region === null ? trace : null;
+  const wholeTrace = trace && coversRun(trace) ? trace : null;
   return {
     ...popEfficiency(times.useful, times.seconds),
     betweenHosts: byHost ? Math.min(1, useful.mean / busiestHost) : null,

@@ -8,14 +8,23 @@ export function baseName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
+/** Names whose brackets are part of them. */
+const bracketedNames = /(operator(?:\(\)|<=>|<<=?|>>=?|->|[<>]=?)|^<\w+>$)/;
+
 /** A C++ name without its parameters and template arguments: `Grid::exchange`. */
 export function shortSymbol(symbol: string): string {
-  let short = symbol.replaceAll("(anonymous namespace)::", "");
-  for (let longer = ""; longer !== short; ) {
-    longer = short;
-    short = short.replace(/(?<=\w)(?<!operator)<[^<>]*>|(?<=[^\s(])(?<!operator)\([^()]*\)( const)?/g, "");
-  }
-  return short.replace(/ \[clone [^\]]*\]/g, "");
+  const pieces = symbol.replace(/\(anonymous namespace\)::| \[clone [^\]]*\]/g, "").split(bracketedNames);
+  let depth = 0;
+  let short = "";
+  pieces.forEach((piece, index) => {
+    const isName = index % 2 === 1;
+    for (const character of piece) {
+      if (!isName && "(<".includes(character)) depth++;
+      else if (!isName && ")>".includes(character)) depth--;
+      else if (depth === 0) short += character;
+    }
+  });
+  return (depth === 0 && short.replace(/ const\b/g, "").trim()) || symbol;
 }
 
 /** `halo.c:42`, or `null` without debug information. */

@@ -23,10 +23,11 @@ export function reportOf(profile: Profile, trace: TraceSummary | null = null): R
   const time = timeSplit(profile, times);
   const sites = siteCosts(profile, times);
   const findings = findAll({ profile, times, sites: sites ?? [], trace, least: leastAtStake(times.seconds) });
+  const probed = profile.run.tool === "rankscope" && profile.run.waitMethod === "probed";
   return {
     run: profile.run,
     hosts: profile.hosts.length || null,
-    notes: profile.run.waitMethod === "probed" ? [...profile.notes, probedNote] : profile.notes,
+    notes: probed ? [...profile.notes, probedNote] : profile.notes,
     verdict: verdictOf(time, findings),
     time,
     efficiency: efficiency(profile, trace, times),

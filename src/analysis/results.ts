@@ -42,7 +42,7 @@ export interface TimeSplit {
   readonly waitSeconds: number | null;
   readonly fileSeconds: number;
   readonly transferSeconds: number | null;
-  /** Each rank's time in MPI over its recorded wall time. */
+  /** Each rank's time in MPI over its recorded wall time. The mean weighs ranks by their wall time. */
   readonly mpiShare: Spread | null;
   /** An estimate of what the probe itself cost, over the recorded wall time. */
   readonly probeShare: number | null;

@@ -56,6 +56,7 @@ export function timeSplit(profile: Profile, times = rankTimes(profile)): TimeSpl
   const wait = meanOf(waits) === 0 ? meanOf(over(ranks.waitSeconds)) : Number.NaN;
   const inFiles = sumOfCalls(profile, calls.seconds, (kind) => kind === "file") / times.ranks;
   const file = Math.max(0, Math.min(inFiles, mpi - (wait || 0))) || 0;
+  const shares = spreadOf(times.active.map((seconds, rank) => Math.min(1, ranks.mpiSeconds[rank] / seconds)));
   const probe = (run.probeSecondsPerCall ?? Number.NaN) * sumOfCalls(profile, calls.count, () => true);
   return {
     wallSeconds: spreadOf(over(ranks.wallSeconds))?.max ?? null,
@@ -67,7 +68,7 @@ export function timeSplit(profile: Profile, times = rankTimes(profile)): TimeSpl
     waitSeconds: known(wait),
     fileSeconds: file,
     transferSeconds: known(Math.max(0, mpi - wait - file)),
-    mpiShare: spreadOf(times.active.map((seconds, rank) => Math.min(1, ranks.mpiSeconds[rank] / seconds))),
+    mpiShare: shares && { ...shares, mean: Math.min(1, mpi / meanOf(times.active)) },
     probeShare: times.totalSeconds > 0 ? known(probe / times.totalSeconds) : null,
   };
 }

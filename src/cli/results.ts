@@ -1,5 +1,7 @@
 /** What the commands that print results share. */
-import { InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { printable } from "../model/text.ts";
+import { showOnDesktop } from "./desktop.ts";
 
 export function topOption(rows: number): Option {
   return new Option("--top <n>", "rows in each table").default(rows).argParser((text) => {
@@ -10,4 +12,34 @@ export function topOption(rows: number): Option {
 
 export function jsonText(result: object): string {
   return `${JSON.stringify(result, null, 2)}\n`;
+}
+
+export interface ComparisonOptions {
+  readonly top: number;
+  readonly region?: string;
+  readonly json?: boolean;
+  readonly html?: string;
+  readonly force?: boolean;
+  readonly open: boolean;
+}
+
+export function withComparisonOptions(command: Command): Command {
+  return command
+    .addOption(topOption(8))
+    .option("--region <name>", "compare only what ran inside this region")
+    .option("--json", "print the result as JSON")
+    .option("--html <file>", "also write it as a web page with plots, and open that if there is a desktop")
+    .option("-f, --force", "let --html replace a file")
+    .option("--no-open", "do not start a browser");
+}
+
+/** Writes the page, if one was asked for. Its path goes to stderr, since stdout may be JSON. */
+export async function offerPage(
+  { html, force, open }: ComparisonOptions,
+  write: (path: string, options: { replace?: boolean }) => Promise<void>,
+): Promise<void> {
+  if (html === undefined) return;
+  await write(html, { replace: force });
+  process.stderr.write(`rankscope: wrote ${printable(html)}\n`);
+  if (open) showOnDesktop(html);
 }

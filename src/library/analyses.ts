@@ -12,7 +12,7 @@ export type * from "../analysis/results.ts";
 
 /** Where the time went, the efficiencies, the findings, and the cost of each function, call site and region. */
 export function report(run: Run): Report {
-  return reportOf(run.profile, null);
+  return reportOf(run.profile, run.replay?.summary ?? null);
 }
 
 /** The named tables, each cut to its most telling rows. */

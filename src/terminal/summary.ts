@@ -1,6 +1,8 @@
 /** The report of one run: a screenful by default, or the tables that were asked for. */
 import type { Breakdown } from "../analysis/breakdown.ts";
-import type { Report } from "../analysis/results.ts";
+import type { Cost, Report } from "../analysis/results.ts";
+import { sumOf } from "../analysis/spread.ts";
+import type { Profile } from "../model/profile.ts";
 import { printable, shellWord } from "../model/text.ts";
 import { communicatorSection, peerSection, rankSection, sizeSection } from "./breakdown.ts";
 import { functionSection, pathSection, siteSection } from "./costs.ts";
@@ -8,21 +10,33 @@ import { findingsSection } from "./findings.ts";
 import { notesSection, timeSection, titleSection } from "./overview.ts";
 import { regionSection } from "./regions.ts";
 import { joinSections, paint, paragraph, type Screen, textWidth } from "./screen.ts";
+import { traceSection } from "./trace.ts";
 
 const findingsInFull = 2;
+const mostRegions = 8;
+/** Rows below this share of the time in MPI are not worth a line of the summary. */
+const leastShare = 0.005;
 
-/** `path` is the run as the user would type it. */
-export function summaryText(screen: Screen, report: Report, path: string): string {
-  // Findings take their room from the tables.
-  const rows = report.findings.length > 1 ? 3 : 5;
+function worthShowing(costs: readonly Cost[], most: number): number {
+  const least = leastShare * sumOf(costs, (cost) => cost.totalSeconds);
+  return Math.max(1, costs.slice(0, most).filter((cost) => !((cost.totalSeconds ?? 0) < least)).length);
+}
+
+/** `path` is the run as the user would type it. With the profile, which names its code, a trace's results show too. */
+export function summaryText(screen: Screen, report: Report, path: string, profile?: Profile): string {
+  const { functions, findings, trace, run } = report;
+  const sites = report.sites ?? [];
+  // Findings and a trace take their room from the tables.
+  const rows = findings.length > 1 || trace ? 3 : 5;
   return joinSections([
     titleSection(screen, report, path),
     paragraph(screen, report.verdict, { tone: "strong" }),
     findingsSection(screen, report, findingsInFull),
     timeSection(screen, report),
-    functionSection(screen, report.functions, report.run.ranks, rows),
-    siteSection(screen, report.sites ?? [], report.run.ranks, rows),
-    regionSection(screen, report.regions, rows),
+    functionSection(screen, functions, run.ranks, worthShowing(functions, rows)),
+    siteSection(screen, sites, run.ranks, worthShowing(sites, rows)),
+    regionSection(screen, report.regions, mostRegions),
+    trace && profile ? traceSection(screen, trace, profile) : [],
     notesSection(screen, report.notes),
     nextSection(screen, report, path),
   ]);
@@ -49,11 +63,12 @@ function nextSection(screen: Screen, { run, sites }: Report, path: string): stri
   });
 }
 
-export type TableName = "findings" | "functions" | "sites" | "regions" | keyof Breakdown;
+export type TableName = "findings" | "functions" | "sites" | "regions" | "trace" | keyof Breakdown;
 
 export interface TablesRequest {
   readonly names: readonly TableName[];
   readonly breakdown: Partial<Breakdown>;
+  readonly profile: Profile;
   readonly top: number;
 }
 
@@ -65,6 +80,7 @@ export function tablesText(screen: Screen, report: Report, path: string, request
     functions: () => functionSection(screen, report.functions, run.ranks, request.top),
     sites: () => report.sites && siteSection(screen, report.sites, run.ranks, request.top),
     regions: () => regionSection(screen, report.regions, request.top),
+    trace: () => report.trace && traceSection(screen, report.trace, request.profile, request.top),
     ranks: () => ranks && rankSection(screen, ranks),
     paths: () => paths && pathSection(screen, paths, run.ranks),
     peers: () => peers && peerSection(screen, peers),
@@ -73,7 +89,7 @@ export function tablesText(screen: Screen, report: Report, path: string, request
   };
   const shown = request.names.map((name) => {
     const lines = sections[name]();
-    if (!lines) return paragraph(screen, `This ${run.tool} profile does not record ${name}.`);
+    if (!lines) return paragraph(screen, `This ${run.tool} profile holds no ${name}.`);
     return lines.length > 0 ? lines : paragraph(screen, `There are no ${name}.`);
   });
   return joinSections([titleSection(screen, report, path), ...shown, notesSection(screen, report.notes)]);

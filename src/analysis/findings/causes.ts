@@ -3,6 +3,7 @@ import { nameRanks } from "../../model/ranges.ts";
 import { nameSite, siteOf } from "../names.ts";
 import type { Finding } from "../results.ts";
 import type { RootCause } from "../trace/result.ts";
+import { coversRun } from "../trace/waits.ts";
 import { formatSeconds } from "../units.ts";
 import { type Facts, inRole } from "./facts.ts";
 
@@ -15,7 +16,7 @@ function ranksOf({ ranks }: RootCause): number[] {
 
 export function withRootCause(facts: Facts, finding: Finding): Finding {
   const { profile, trace } = facts;
-  if (!trace || trace.stop !== null || profile.run.region !== null) return finding;
+  if (!trace || !coversRun(trace)) return finding;
   const causes = trace.rootCauses.filter(({ inMpi, seconds }) => !inMpi && seconds >= finding.seconds / 4);
   const named = new Set(finding.culprits);
   const confirming = causes.find((cause) => ranksOf(cause).some((rank) => named.has(rank)));

@@ -1,16 +1,13 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { formatShare } from "../../analysis/units.ts";
-import { type Diff, diff, RankscopeError } from "../../index.ts";
+import { type Diff, diff, RankscopeError, writeDiffPage } from "../../index.ts";
 import { diffText } from "../../terminal/diff.ts";
 import { screenOf } from "../../terminal/screen.ts";
 import { watched } from "../progress.ts";
-import { jsonText, topOption } from "../results.ts";
+import { type ComparisonOptions, jsonText, offerPage, withComparisonOptions } from "../results.ts";
 
-interface Options {
-  readonly top: number;
-  readonly region?: string;
+interface Options extends ComparisonOptions {
   readonly failAbove?: number;
-  readonly json?: boolean;
 }
 
 export function define(command: Command): void {
@@ -18,11 +15,8 @@ export function define(command: Command): void {
     .description("show what changed from one run to another")
     .argument("<before>", "a run folder, a packed run or another tool's profile")
     .argument("<after>", "the run to hold against it")
-    .option("--fail-above <percent>", "exit with 1 if the wall time grew by more than this", parsePercent)
-    .addOption(topOption(8))
-    .option("--region <name>", "compare only what ran inside this region")
-    .option("--json", "print the result as JSON")
-    .action(act);
+    .option("--fail-above <percent>", "exit with 1 if the wall time grew by more than this", parsePercent);
+  withComparisonOptions(command).action(act);
 }
 
 function parsePercent(text: string): number {
@@ -32,6 +26,7 @@ function parsePercent(text: string): number {
 
 async function act(before: string, after: string, options: Options): Promise<void> {
   const result = await watched((watch) => diff(before, after, { ...watch, region: options.region }));
+  await offerPage(options, (path, pageOptions) => writeDiffPage(result, path, pageOptions));
   process.stdout.write(options.json ? jsonText(result) : diffText(screenOf(process.stdout), result, options.top));
   if (options.failAbove !== undefined) judge(result, options.failAbove);
 }

@@ -16,6 +16,7 @@ const tables: Readonly<Record<TableName, string>> = {
   sizes: "messages by size",
   communicators: "communicators, with their members",
   regions: "the program's own regions and counters",
+  trace: "root causes and the critical path, after run --trace",
 };
 
 interface Options extends Partial<Record<TableName, boolean>> {
@@ -46,7 +47,8 @@ async function act(path: string, options: Options): Promise<void> {
   const asked = (Object.keys(tables) as TableName[]).filter((name) => options.all || options[name]);
   const names: TableName[] = asked.length === 0 && options.rank !== undefined ? ["ranks", "peers"] : asked;
   const run = await watched((watch) => open(path, { ...watch, region: options.region }));
-  const ranks = options.rank === undefined ? undefined : parseRanks(options.rank, run.profile.run.ranks);
+  const { profile } = run;
+  const ranks = options.rank === undefined ? undefined : parseRanks(options.rank, profile.run.ranks);
   const result = report(run);
   const { top } = options;
   const more = breakdown(
@@ -56,6 +58,6 @@ async function act(path: string, options: Options): Promise<void> {
   );
   const screen = screenOf(process.stdout);
   if (options.json) process.stdout.write(jsonText({ ...result, ...more }));
-  else if (names.length === 0) process.stdout.write(summaryText(screen, result, path));
-  else process.stdout.write(tablesText(screen, result, path, { names, breakdown: more, top }));
+  else if (names.length === 0) process.stdout.write(summaryText(screen, result, path, profile));
+  else process.stdout.write(tablesText(screen, result, path, { names, breakdown: more, profile, top }));
 }
