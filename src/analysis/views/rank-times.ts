@@ -1,5 +1,6 @@
 /** Each rank's time, within a selection of code, and the ranks that stand out. */
 import type { Profile } from "../../model/profile.ts";
+import { medianOf } from "../spread.ts";
 import { rankTimes } from "../times.ts";
 import { pathMask, type Selection } from "./narrow.ts";
 import type { RankOrder } from "./rank-order.ts";
@@ -60,11 +61,6 @@ export function timesWithin(profile: Profile, selection: Selection): TimesByRank
   return { total, computing: rankTimes(profile).useful, mpi: ranks.mpiSeconds, waiting: ranks.waitSeconds };
 }
 
-function median(values: Float64Array): number {
-  const sorted = values.filter((value) => !Number.isNaN(value)).sort();
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
-
 /** 3.5 standard deviations of a normal distribution, in median absolute deviations. */
 const deviations = 3.5 * 1.4826;
 /** Of the median rank's total: where ranks agree very closely, a smaller difference is still not worth a look. */
@@ -80,9 +76,9 @@ export interface Outliers {
 
 export function findOutliers(times: TimesByRank): Outliers {
   const by = times.computing.every(Number.isNaN) ? "mpi" : "computing";
-  const middle = median(times[by]);
-  const scatter = median(times[by].map((value) => Math.abs(value - middle)));
-  const limit = Math.max(deviations * scatter, leastShare * median(times.total));
+  const middle = medianOf(times[by]);
+  const scatter = medianOf(times[by].map((value) => Math.abs(value - middle)));
+  const limit = Math.max(deviations * scatter, leastShare * medianOf(times.total));
   const sides = Int8Array.from(times[by], (value) =>
     Math.abs(value - middle) > limit ? Math.sign(value - middle) : 0,
   );

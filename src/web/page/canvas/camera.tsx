@@ -64,7 +64,8 @@ interface ZoomProps {
 
 export function ZoomButtons({ camera, of, anchorX = 0.5 }: ZoomProps): JSX.Element | null {
   if (!camera.canZoom) return null;
-  const help = "Scroll over the chart to zoom and drag to move. Keys: + and − zoom, arrows move, 0 shows all.";
+  const help =
+    "Scroll over the chart to zoom and drag to move. Keys: + and − zoom, arrows move, 0 shows all, Enter describes the middle.";
   return (
     <fieldset class="choice" aria-label={of ? `Zoom ${of}` : "Zoom"} {...withTip(() => help)}>
       {of && <span>{of}</span>}

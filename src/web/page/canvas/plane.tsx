@@ -83,6 +83,15 @@ export function Plane({ label, camera, margins, height: heightFor, draw, describ
     if (changed || event.ctrlKey) event.preventDefault();
     hideTip();
   };
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    hideTip();
+    if (actOnKey(camera, event.key)) event.preventDefault();
+    if (event.key !== "Enter" || !drawn.current || !canvas.current) return;
+    const { right, bottom } = canvas.current.getBoundingClientRect();
+    const content = describe(valueAt(camera.view.x, 0.5), valueAt(camera.view.y, 0.5), drawn.current);
+    if (content) showTip(content, right - width / 2, bottom - height / 2);
+  };
   const onPointerMove = (event: PointerEvent): void => {
     const held = drag.current;
     if (held && (held.moved || Math.hypot(event.clientX - held.x, event.clientY - held.y) > dragPixels)) {
@@ -100,14 +109,13 @@ export function Plane({ label, camera, margins, height: heightFor, draw, describ
       <canvas
         ref={canvas}
         tabIndex={0}
-        aria-label={`${label}. Plus and minus zoom, the arrow keys move, and 0 shows all.`}
+        aria-label={`${label}. Plus and minus zoom, the arrow keys move, 0 shows all, and Enter describes the middle.`}
         width={Math.round(outerWidth * devicePixelRatio)}
         height={Math.round((height + margins.top) * devicePixelRatio)}
         style={{ width: `${outerWidth}px`, height: `${height + margins.top}px` }}
         onWheel={onWheel}
-        onKeyDown={(event) =>
-          !event.ctrlKey && !event.metaKey && !event.altKey && actOnKey(camera, event.key) && event.preventDefault()
-        }
+        onKeyDown={onKeyDown}
+        onBlur={hideTip}
         onPointerDown={(event) => {
           event.currentTarget.setPointerCapture(event.pointerId);
           drag.current = event.button === 0 ? { x: event.clientX, y: event.clientY, moved: false } : null;

@@ -2,7 +2,7 @@
 import type { HostBlock, RankOrder } from "../../../analysis/views/rank-order.ts";
 import { nameRanks } from "../../../model/ranges.ts";
 import { type Frame, fill, label, rowHeight, shortened, xOf, yOf } from "./paint.ts";
-import { type Axis, lengthOf, type Span, ticks } from "./viewport.ts";
+import { type Axis, type Span, ticks } from "./viewport.ts";
 
 export interface Placement {
   readonly order: RankOrder;
@@ -42,11 +42,14 @@ export function rankMargin({ order }: Placement): number {
   return numberWidth(order.rankAt.length) + (order.blocks.length > 1 ? hostNameWidth + 12 : 0);
 }
 
-function blocksIn({ blocks }: RankOrder, span: Span, pixels: number): HostBlock[] {
-  const least = (leastHostPixels * lengthOf(span)) / pixels;
-  return blocks.length < 2
-    ? []
-    : blocks.filter(({ from, to }) => to > span.from && from < span.to && to - from >= least);
+function blocksIn({ blocks }: RankOrder, span: Span): HostBlock[] {
+  return blocks.length < 2 ? [] : blocks.filter(({ from, to }) => to > span.from && from < span.to);
+}
+
+/** The positions in view at which a host begins, if they are far enough apart on an axis of `pixels`. */
+function boundariesIn(order: RankOrder, span: Span, pixels: number): number[] {
+  const blocks = blocksIn(order, span);
+  return blocks.length * leastHostPixels > pixels ? [] : blocks.slice(1).map(({ from }) => from);
 }
 
 export function positionsToLabel(span: Span, most: number): number[] {
@@ -57,19 +60,21 @@ export function positionsToLabel(span: Span, most: number): number[] {
 export function drawRankAxis(frame: Frame, order: RankOrder, hosts?: readonly string[]): void {
   const spacing = rowHeight(frame) >= labelHeight ? labelHeight : 2 * labelHeight;
   for (const position of positionsToLabel(frame.y, frame.height / spacing)) {
-    const y = Math.min(frame.height - 5, yOf(frame, position + 0.5));
+    const y = Math.max(5, Math.min(frame.height - 5, yOf(frame, position + 0.5)));
     label(frame, `${order.rankAt[position]}`, -14, y, "right");
   }
   if (!hosts) return;
   const x = -numberWidth(order.rankAt.length) - 4;
   let free = 0;
-  for (const { host, from, to } of blocksIn(order, frame.y, frame.height)) {
+  for (const { host, from, to } of blocksIn(order, frame.y)) {
     const [top, bottom] = [Math.max(0, yOf(frame, from)), Math.min(frame.height, yOf(frame, to))];
     const middle = (top + bottom) / 2;
-    fill(frame, frame.palette.rule, x, top + 1, 1, bottom - top - 2);
-    if (middle - 5 < free || middle + 5 > frame.height) continue;
+    const isNamed = middle - 5 >= free && middle + 5 <= frame.height;
+    if (isNamed || bottom - top >= leastHostPixels / 2)
+      fill(frame, frame.palette.rule, x, top, 1, Math.max(1, bottom - top - 2));
+    if (!isNamed) continue;
     label(frame, shortened(frame, hosts[host] ?? "unknown", hostNameWidth), x - 6, middle, "right");
-    free = middle + labelHeight / 2;
+    free = middle + (bottom - top >= labelHeight ? 0 : 1.5 * labelHeight);
   }
 }
 
@@ -83,15 +88,13 @@ export function drawRankColumns(frame: Frame, order: RankOrder): void {
 }
 
 export function drawHostRows(frame: Frame, order: RankOrder, colour: string): void {
-  for (const { from } of blocksIn(order, frame.y, frame.height)) {
-    if (from > frame.y.from) fill(frame, colour, 0, Math.round(yOf(frame, from)), frame.width, 1);
-  }
+  for (const at of boundariesIn(order, frame.y, frame.height))
+    fill(frame, colour, 0, Math.round(yOf(frame, at)), frame.width, 1);
 }
 
 export function drawHostColumns(frame: Frame, order: RankOrder, colour: string): void {
-  for (const { from } of blocksIn(order, frame.x, frame.width)) {
-    if (from > frame.x.from) fill(frame, colour, Math.round(xOf(frame, from)), 0, 1, frame.height);
-  }
+  for (const at of boundariesIn(order, frame.x, frame.width))
+    fill(frame, colour, Math.round(xOf(frame, at)), 0, 1, frame.height);
 }
 
 /** Whether a chosen rank lies in the span. */

@@ -26,8 +26,8 @@ interface Bar {
   readonly change: number | null;
 }
 
-const barsShown = 6;
-const mostNameLength = 34;
+const barsShown = 5;
+const mostNameLength = 42;
 const signedSeconds = (change: Figure): string => formatSigned(change, formatSeconds);
 
 function changeChart(all: readonly Bar[], marginLeft: number): PlotOptions {
@@ -50,14 +50,14 @@ function changeChart(all: readonly Bar[], marginLeft: number): PlotOptions {
       textAnchor,
     });
   const clip = (name: string): string =>
-    name.length > mostNameLength ? `${name.slice(0, mostNameLength - 1)}…` : name;
+    name.length > mostNameLength ? `${name.slice(0, mostNameLength / 2 - 2)}…${name.slice(-mostNameLength / 2)}` : name;
   return {
-    height: 28 * barsShown,
+    height: 28 * Math.max(1, bars.length),
     marginLeft,
     marginTop: 0,
     marginBottom: 0,
     x: { domain: [gain > 0 ? -gain - room : 0, loss + room], axis: null },
-    y: { domain: Array.from({ length: barsShown }, (_, at) => at), padding: 0.35 },
+    y: { domain: [...bars.keys()], padding: 0.35 },
     marks: [
       axisY([...bars.keys()], {
         tickSize: 0,
@@ -150,7 +150,7 @@ function DiffView({ diff }: { diff: Diff }): JSX.Element {
           <Chart label="Change of each kind of time" options={changeChart(totals, 110)} />
         </Card>
         <Card title="Where it changed" about="on the mean rank">
-          <Chart label="Change of time in the calls that changed most" options={changeChart(calls, 230)} />
+          <Chart label="Change of time in the calls that changed most" options={changeChart(calls, 290)} />
         </Card>
       </div>
       {diff.paths ? (

@@ -2,10 +2,9 @@
 import type { JSX } from "preact";
 import type { ComparedRun } from "../../../analysis/results.ts";
 import { formatCount, formatSeconds, formatShare } from "../../../analysis/units.ts";
-import { Key, largest, StackedBar } from "../parts/bars.tsx";
+import { largest, StackedBar, TermKey } from "../parts/bars.tsx";
 import { Card } from "../parts/card.tsx";
 import { type Column, DataTable, figureColumn } from "../parts/table.tsx";
-import { Term } from "../parts/term.tsx";
 import { timeParts } from "../parts/time-parts.ts";
 
 export function RunsCard<Run extends ComparedRun>(props: { runs: readonly Run[]; more?: Column<Run>[] }): JSX.Element {
@@ -39,9 +38,7 @@ export function RunsCard<Run extends ComparedRun>(props: { runs: readonly Run[];
       <DataTable rows={runs} columns={columns} limit={runs.length} unsorted />
       <p class="legend">
         {[...keys].map(([term, colour]) => (
-          <Key key={term} colour={colour}>
-            <Term name={term} />
-          </Key>
+          <TermKey key={term} colour={colour} term={term} />
         ))}
       </p>
     </Card>

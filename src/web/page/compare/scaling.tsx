@@ -51,17 +51,17 @@ function LinesCard({ title, about, points, series, scale, format }: LinesProps):
       : [line(data, { stroke: colour, strokeWidth: 2 }), dot(data, { fill: colour, symbol, r: 4, title: describe })];
   });
   const options: PlotOptions = {
-    height: 220,
+    height: 196,
     marginLeft: 56,
     marginRight: 16,
     marginTop: 12,
     marginBottom: 36,
-    x: { type: "log", inset: 12 },
+    x: { type: "log", inset: 24 },
     y: scale,
     marks: [
       gridY({ ticks: 5 }),
       axisY({ ticks: 5, tickSize: 0, label: null, tickFormat: format }),
-      axisX(ranks, { tickSize: 0, label: "ranks", labelAnchor: "center", labelArrow: "none", tickFormat: formatCount }),
+      axisX(ranks, { tickSize: 0, label: "ranks", labelAnchor: "center", labelArrow: "none", text: formatCount }),
       ...marks,
     ],
   };
@@ -74,7 +74,7 @@ function LinesCard({ title, about, points, series, scale, format }: LinesProps):
       )}
       <p class="legend">
         {shown.map(({ name }, at) => (
-          <span key={at}>
+          <span key={at} class="cut">
             <span style={{ color: styleOf(at).colour }}>{styleOf(at).glyph}</span> {name}
           </span>
         ))}
@@ -142,7 +142,7 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
     <>
       <p class="verdict">{scaling.verdict}</p>
       <Notes notes={scaling.notes} />
-      <div class="thirds">
+      <div class="halves">
         <LinesCard
           title="Time"
           points={points}
@@ -152,6 +152,16 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
             series("Wall time", ({ time }) => time.wallSeconds),
             series("In MPI", ({ time }) => time.mpiSeconds),
             series("Ideal", ({ idealSpeedup }) => (mode === "strong" ? first / idealSpeedup : first), true),
+          ]}
+        />
+        <LinesCard
+          title="Speed-up"
+          points={points}
+          scale={fromZero}
+          format={formatRatio}
+          series={[
+            series("Reached", ({ speedup }) => speedup),
+            series("Ideal", ({ idealSpeedup }) => idealSpeedup, true),
           ]}
         />
         <LinesCard

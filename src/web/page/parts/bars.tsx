@@ -1,8 +1,10 @@
 /** Small figures drawn in a line of text or a table's cell. */
-import type { ComponentChildren, JSX } from "preact";
+import type { JSX } from "preact";
 import type { Spread } from "../../../analysis/results.ts";
 import { type Figure, formatSeconds } from "../../../analysis/units.ts";
+import type { TermName } from "../terms.ts";
 import type { ColourName } from "../theme.ts";
+import { Term } from "./term.tsx";
 import { Facts, withTip } from "./tip.tsx";
 
 export function percent(share: Figure): string {
@@ -27,8 +29,8 @@ export function StackedBar({ segments, whole }: { segments: readonly Segment[]; 
 /** Time in MPI, with its waiting set apart. */
 export function mpiSegments(seconds: Figure, waitSeconds: Figure): Segment[] {
   return [
-    ["waiting", waitSeconds],
     ["moving", (seconds || 0) - (waitSeconds || 0)],
+    ["waiting", waitSeconds],
   ];
 }
 
@@ -48,15 +50,6 @@ export function SpreadBar({ spread, whole }: { spread: Spread | null; whole: num
   );
 }
 
-export function Key({ colour, children }: { colour: ColourName; children: ComponentChildren }): JSX.Element {
-  return (
-    <span class="key">
-      <i style={{ background: `var(--${colour})` }} />
-      {children}
-    </span>
-  );
-}
-
 export function RampKey({ hue, low, high }: { hue: "moving" | "waiting"; low: string; high: string }): JSX.Element {
   const background = `linear-gradient(90deg, var(--${hue}-low), var(--${hue}) 59%, var(--${hue}-high))`;
   return (
@@ -70,4 +63,24 @@ export function RampKey({ hue, low, high }: { hue: "moving" | "waiting"; low: st
 
 export function largest<Row>(rows: readonly Row[], value: (row: Row) => Figure): number {
   return rows.reduce((most, row) => Math.max(most, value(row) || 0), 0);
+}
+
+/** The key of a colour that stands for a term. */
+export function TermKey({ colour, term }: { colour: ColourName; term: TermName }): JSX.Element {
+  return (
+    <span class="key">
+      <i style={{ background: `var(--${colour})` }} />
+      <Term name={term} />
+    </span>
+  );
+}
+
+/** The keys of `mpiSegments`. */
+export function MpiKeys({ withWaiting }: { withWaiting: boolean }): JSX.Element {
+  return (
+    <>
+      <TermKey colour="moving" term={withWaiting ? "Moving data" : "In MPI"} />
+      {withWaiting && <TermKey colour="waiting" term="Waiting" />}
+    </>
+  );
 }

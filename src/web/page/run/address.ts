@@ -28,8 +28,10 @@ export function hrefWith(change: AddressChange): string {
 }
 
 /** Selects the value, or drops it if it is selected already. */
-export function hrefToggling(field: keyof Address, value: string | number): string {
-  return hrefWith({ [field]: currentAddress()[field] === `${value}` ? undefined : value });
+export function hrefToggling(field: "ranks" | "function" | "region", value: string | number): string {
+  // The selected call site need not belong to the new function or region.
+  const site = field === "ranks" ? {} : { site: undefined };
+  return hrefWith({ ...site, [field]: currentAddress()[field] === `${value}` ? undefined : value });
 }
 
 export function go(href: string): void {

@@ -68,6 +68,9 @@ function useScrolling({ view, at }: Address): void {
   }, [view, at]);
 }
 
+/** A longer command may be cut in the heading, so it is given again in full. */
+const mostShortCommand = 70;
+
 function Footer({ page }: { page: RunPage }): JSX.Element {
   const { command, mpi, startedAt, exitStatus } = page.report.run;
   const started = startedAt === null ? null : new Date(startedAt * 1000).toJSON()?.slice(0, 16).replace("T", " ");
@@ -79,7 +82,7 @@ function Footer({ page }: { page: RunPage }): JSX.Element {
   ];
   return (
     <footer>
-      {command && <code>{command}</code>}
+      {command && command.length > mostShortCommand && <code>{command}</code>}
       <p>{facts.filter(Boolean).join(" · ")}</p>
       {page.rounded && (
         <p>

@@ -10,9 +10,8 @@ import { Place } from "../../parts/place.tsx";
 import { type Column, DataTable, figureColumn, useSearch } from "../../parts/table.tsx";
 import { Term } from "../../parts/term.tsx";
 import { hrefToggling, hrefWith } from "../address.ts";
-import { RankBars } from "../ranks/bars.tsx";
-import { useRows } from "../ranks/rows.ts";
-import { type RankData, useRankData } from "../ranks/times.ts";
+import { RankBarsAlone } from "../ranks/bars.tsx";
+import { useRankData } from "../ranks/times.ts";
 import type { ViewProps } from "../scope.ts";
 import { Frames, Source } from "./source.tsx";
 
@@ -44,10 +43,6 @@ function costColumns<Row extends Cost>(rows: readonly Row[]): Column<Row>[] {
   ];
 }
 
-function SiteRanks({ scope, data }: ViewProps & { data: RankData }): JSX.Element {
-  return <RankBars {...useRows(data, scope.selection.ranks, 150)} />;
-}
-
 function SiteDetail({ scope, site, profile }: ViewProps & { site: SiteCost; profile: Profile }): JSX.Element {
   const data = useRankData(scope);
   const paths = site.paths.flatMap((id) => profile.paths?.[id] ?? []).filter(({ seconds }) => seconds > 0);
@@ -67,7 +62,7 @@ function SiteDetail({ scope, site, profile }: ViewProps & { site: SiteCost; prof
         ))}
         {paths.length > mostPathsShown && <p class="soft">and {counted(paths.length - mostPathsShown, "more path")}</p>}
       </div>
-      <div>{data && <SiteRanks scope={scope} data={data} />}</div>
+      <div>{data && <RankBarsAlone scope={scope} data={data} mostHeight={150} />}</div>
     </div>
   );
 }

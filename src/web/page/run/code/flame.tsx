@@ -3,13 +3,12 @@ import { useMemo, useState } from "preact/hooks";
 import { formatCount, formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import { type FlameBox, type FlameNode, flameTree, layOutFlame } from "../../../../analysis/views/flame.ts";
 import type { Profile } from "../../../../model/profile.ts";
-import { Key, mpiSegments, percent, StackedBar } from "../../parts/bars.tsx";
+import { MpiKeys, mpiSegments, percent, StackedBar } from "../../parts/bars.tsx";
 import { Card, Choice } from "../../parts/card.tsx";
-import { Term } from "../../parts/term.tsx";
 import { Facts, hideTip, withTip } from "../../parts/tip.tsx";
 import { go, hrefToggling } from "../address.ts";
 
-const rowPixels = 23;
+const rowPixels = 24;
 const leastWidth = 0.003;
 const leastLabelledWidth = 0.025;
 const weights = { "All MPI time": "seconds", "Waiting only": "waitSeconds" } as const;
@@ -84,14 +83,7 @@ export function FlameGraph({ profile }: { profile: Profile }): JSX.Element {
         ))}
       </div>
       <p class="legend">
-        {root.waitSeconds >= 0 && (
-          <Key colour="waiting">
-            <Term name="Waiting" />
-          </Key>
-        )}
-        <Key colour="moving">
-          <Term name={root.waitSeconds >= 0 ? "Moving data" : "In MPI"} />
-        </Key>
+        <MpiKeys withWaiting={root.waitSeconds >= 0} />
       </p>
     </Card>
   );

@@ -31,7 +31,7 @@ function PairTable(props: { matrix: Matrix; measure: Measure; chosen: Uint8Array
     rankColumn("Rank", matrix.rank),
     rankColumn("Peer", matrix.peer),
     {
-      title: "Heaviest pairs",
+      title: rows.length < mostPairs ? "Heaviest first" : `The ${mostPairs} heaviest`,
       kind: "text",
       value: (row) => matrix[measure][row],
       cell: (row) => <StackedBar segments={[[looks[measure].hue, matrix[measure][row]]]} whole={whole} />,

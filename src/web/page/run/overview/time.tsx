@@ -2,12 +2,22 @@ import type { JSX } from "preact";
 import type { Efficiency, TimeSplit } from "../../../../analysis/results.ts";
 import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import type { WaitMethod } from "../../../../model/profile.ts";
-import { Key, percent, StackedBar } from "../../parts/bars.tsx";
+import { percent, StackedBar, TermKey } from "../../parts/bars.tsx";
 import { Term } from "../../parts/term.tsx";
 import { timeParts } from "../../parts/time-parts.ts";
 import type { TermName } from "../../terms.ts";
 
 const methodTerms = { estimated: "Estimated", probed: "Probed", traced: "Traced" } as const;
+
+function remarksOn({ mpiShare: share, probeShare }: TimeSplit): string {
+  const remarks = [
+    share &&
+      formatShare(share.min) !== formatShare(share.max) &&
+      `MPI takes from ${formatShare(share.min)} on rank ${share.minRank} to ${formatShare(share.max)} on rank ${share.maxRank}.`,
+    probeShare !== null && `Profiling itself cost an estimated ${formatShare(probeShare)}.`,
+  ];
+  return remarks.filter(Boolean).join(" ");
+}
 
 export function TimeSplitFigure({ time, method }: { time: TimeSplit; method: WaitMethod | null }): JSX.Element {
   const parts = timeParts(time);
@@ -20,9 +30,7 @@ export function TimeSplitFigure({ time, method }: { time: TimeSplit; method: Wai
       <ul class="figures">
         {parts.map(({ term, colour, seconds }) => (
           <li key={term}>
-            <Key colour={colour}>
-              <Term name={term} />
-            </Key>
+            <TermKey colour={colour} term={term} />
             <b>{whole > 0 ? formatShare(seconds / whole) : formatSeconds(seconds)}</b>
             <span class="soft">
               {whole > 0 && formatSeconds(seconds)}
@@ -35,6 +43,7 @@ export function TimeSplitFigure({ time, method }: { time: TimeSplit; method: Wai
           </li>
         ))}
       </ul>
+      <p class="soft">{remarksOn(time)}</p>
     </div>
   );
 }

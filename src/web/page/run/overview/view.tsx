@@ -7,16 +7,11 @@ import { Card, Notes } from "../../parts/card.tsx";
 import { Place } from "../../parts/place.tsx";
 import { hrefWith } from "../address.ts";
 import { hrefTo, hrefToSite } from "../links.tsx";
-import { RankBars } from "../ranks/bars.tsx";
-import { useRows } from "../ranks/rows.ts";
-import { describeCode, type RankData, useRankData } from "../ranks/times.ts";
+import { RankBarsAlone } from "../ranks/bars.tsx";
+import { describeCode, useRankData } from "../ranks/times.ts";
 import { selectsCode, type ViewProps } from "../scope.ts";
 import { Findings } from "./findings.tsx";
 import { EfficiencyMeters, TimeSplitFigure } from "./time.tsx";
-
-function SmallRankBars({ scope, data }: ViewProps & { data: RankData }): JSX.Element {
-  return <RankBars {...useRows(data, scope.selection.ranks, 128)} />;
-}
 
 function CostliestCalls({ page }: { page: RunPage }): JSX.Element {
   const costs: readonly (SiteCost | FunctionCost)[] = page.topSites ?? page.report.functions.slice(0, 6);
@@ -52,6 +47,13 @@ export function Overview({ scope }: ViewProps): JSX.Element {
   const { page, selection } = scope;
   const { verdict, notes, time, efficiency, findings, run } = page.report;
   const data = useRankData(scope);
+  // The costliest calls go into whichever column is shorter.
+  const fewFindings = findings.length < 2;
+  const costliest = (
+    <Card title="Costliest calls" about="share of the run" tools={<a href={hrefWith({ view: "code" })}>All calls</a>}>
+      <CostliestCalls page={page} />
+    </Card>
+  );
   return (
     <>
       <p class="verdict">{verdict}</p>
@@ -68,24 +70,21 @@ export function Overview({ scope }: ViewProps): JSX.Element {
         <Card title="Efficiency">
           <EfficiencyMeters efficiency={efficiency} />
         </Card>
-        <Card title="Findings" about={findings.length > 1 && "largest first"}>
-          <Findings findings={findings} wallSeconds={time.wallSeconds} />
-        </Card>
+        <div class="column-of-cards">
+          <Card title="Findings" about={findings.length > 1 && "largest first"}>
+            <Findings findings={findings} wallSeconds={time.wallSeconds} />
+          </Card>
+          {fewFindings && costliest}
+        </div>
         <div class="column-of-cards">
           <Card
             title="Time per rank"
             about={describeCode(scope)}
             tools={<a href={hrefWith({ view: "ranks" })}>All ranks</a>}
           >
-            {data && <SmallRankBars scope={scope} data={data} />}
+            {data && <RankBarsAlone scope={scope} data={data} mostHeight={fewFindings ? 280 : 128} />}
           </Card>
-          <Card
-            title="Costliest calls"
-            about="share of the run"
-            tools={<a href={hrefWith({ view: "code" })}>All calls</a>}
-          >
-            <CostliestCalls page={page} />
-          </Card>
+          {!fewFindings && costliest}
         </div>
       </div>
     </>

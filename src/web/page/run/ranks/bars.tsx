@@ -6,10 +6,11 @@ import { clipped, drawTimeAxis, type Frame, fill, xOf } from "../../canvas/paint
 import { Plane } from "../../canvas/plane.tsx";
 import { drawHostRows, drawRankAxis, nameSpan, rankMargin, ranksAt } from "../../canvas/rank-axis.ts";
 import { lengthOf, type Span } from "../../canvas/viewport.ts";
-import { Key, type Segment } from "../../parts/bars.tsx";
+import { MpiKeys, type Segment, TermKey } from "../../parts/bars.tsx";
 import { Term } from "../../parts/term.tsx";
 import { Facts } from "../../parts/tip.tsx";
-import { bandUnder, eachBand, finishRows, type RowsProps, selectBand } from "./rows.ts";
+import type { ViewProps } from "../scope.ts";
+import { bandUnder, eachBand, finishRows, type RowsProps, selectBand, useRows } from "./rows.ts";
 import type { RankData } from "./times.ts";
 
 export function timeSegments({ total, computing, mpi, waiting }: MeanTimes): Segment[] {
@@ -92,19 +93,8 @@ export function RankBars(rows: RowsProps): JSX.Element {
         pick={(_, y) => selectBand(rows, y)}
       />
       <p class="legend">
-        {has(data.times.computing) && (
-          <Key colour="computing">
-            <Term name="Computing" />
-          </Key>
-        )}
-        <Key colour="moving">
-          <Term name={has(data.times.waiting) ? "Moving data" : "In MPI"} />
-        </Key>
-        {has(data.times.waiting) && (
-          <Key colour="waiting">
-            <Term name="Waiting" />
-          </Key>
-        )}
+        {has(data.times.computing) && <TermKey colour="computing" term="Computing" />}
+        <MpiKeys withWaiting={has(data.times.waiting)} />
         {data.outliers.sides.some((side) => side !== 0) && (
           <span class="key outlier">
             <Term name="Outlier" />
@@ -113,4 +103,9 @@ export function RankBars(rows: RowsProps): JSX.Element {
       </p>
     </>
   );
+}
+
+/** The bars where no heat map shares their rows. */
+export function RankBarsAlone(props: ViewProps & { data: RankData; mostHeight: number }): JSX.Element {
+  return <RankBars {...useRows(props.data, props.scope.selection.ranks, props.mostHeight)} />;
 }

@@ -59,7 +59,7 @@ export function RankTable({ data }: { data: RankData }): JSX.Element {
   ];
   return (
     <Card title="Ranks" about={outliers.sides.some((side) => side !== 0) && "outliers first"} tools={search}>
-      <DataTable rows={found} columns={columns} limit={16} />
+      <DataTable rows={found} columns={columns} limit={12} />
     </Card>
   );
 }
@@ -92,18 +92,18 @@ export function HostTable({ data }: { data: RankData }): JSX.Element {
       value: ({ name }) => name,
       cell: ({ name, ranks }) => <a href={hrefToggling("ranks", ranksForAddress(ranks))}>{name}</a>,
     },
-    { title: "Ranks", kind: "text", value: ({ ranks }) => ranks[0], cell: ({ ranks }) => formatRanges(ranks) },
+    ...timeColumns<HostRow>(({ mean }, part) => mean[part]),
     figureColumn(
       "Outliers",
       ({ ranks }) => ranks.filter((rank) => data.outliers.sides[rank]).length,
       formatCount,
       "Outlier",
     ),
-    ...timeColumns<HostRow>(({ mean }, part) => mean[part]),
+    { title: "Ranks", kind: "text", value: ({ ranks }) => ranks[0], cell: ({ ranks }) => formatRanges(ranks) },
   ];
   return (
     <Card title="Hosts" about="the mean rank of each, busiest first" tools={search}>
-      <DataTable rows={found} columns={columns} limit={8} />
+      <DataTable rows={found} columns={columns} limit={6} />
     </Card>
   );
 }

@@ -52,10 +52,10 @@ function drawSingleCalls(frame: Frame, scene: Scene, lane: number): void {
     if (height < leastLabelledHeight) continue;
     const colour = !isChosen
       ? palette.soft
-      : waited > box[1] / 4 || waited > 40
+      : waited > Math.min(box[1] / 2, 30)
         ? palette["on-waiting"]
         : palette["on-moving"];
-    drawName(frame, functionOfPath(scene.profile, path[row]), box, top + height / 2, colour);
+    drawName(frame, functionOfPath(scene.profile, path[row]), box, top + Math.min(10, height / 2), colour);
   }
 }
 

@@ -16,7 +16,8 @@ export function drawMessages(frame: Frame, { timeline }: Scene, rows: readonly n
   const { context } = frame;
   const { fromLane, toLane, sent, received } = timeline.messages;
   const { callsTop, callsHeight } = laneLayout(frame, timeline);
-  const middleOf = (lane: number): number => laneTop(frame, lane) + callsTop + callsHeight / 2;
+  const middleOf = (lane: number): number =>
+    laneTop(frame, lane) + callsTop + Math.max(callsHeight / 2, callsHeight - 16);
   context.strokeStyle = context.fillStyle = frame.palette.ink;
   context.globalAlpha = rows.length > 100 ? 0.4 : 0.7;
   context.lineWidth = 1;

@@ -8,9 +8,8 @@ import { clipped, drawTimeAxis, type Frame, fill, formatInstant, label, rowHeigh
 import { Plane } from "../../canvas/plane.tsx";
 import { numberWidth, positionsToLabel, rankAxis } from "../../canvas/rank-axis.ts";
 import { lengthOf } from "../../canvas/viewport.ts";
-import { Key } from "../../parts/bars.tsx";
+import { TermKey } from "../../parts/bars.tsx";
 import { Card } from "../../parts/card.tsx";
-import { Term } from "../../parts/term.tsx";
 import { Facts } from "../../parts/tip.tsx";
 import { go, hrefToggling } from "../address.ts";
 import { dimmed } from "../ranks/rows.ts";
@@ -142,25 +141,11 @@ export function LanesCard({ scene, about }: { scene: Scene; about: string }): JS
         pick={(time, lane) => time < x.from && go(hrefToggling("ranks", lanes[Math.floor(lane)].rank))}
       />
       <p class="legend">
-        <Key colour="computing">
-          <Term name="Computing" />
-        </Key>
-        <Key colour="moving">
-          <Term name="Moving data" />
-        </Key>
-        <Key colour="waiting">
-          <Term name="Waiting" />
-        </Key>
-        {timeline.regionDepths > 0 && (
-          <Key colour="region">
-            <Term name="Region" />
-          </Key>
-        )}
-        {withCritical && (
-          <Key colour="critical">
-            <Term name="Critical path" />
-          </Key>
-        )}
+        <TermKey colour="computing" term="Computing" />
+        <TermKey colour="moving" term="Moving data" />
+        <TermKey colour="waiting" term="Waiting" />
+        {timeline.regionDepths > 0 && <TermKey colour="region" term="Region" />}
+        {withCritical && <TermKey colour="critical" term="Critical path" />}
         <span class="aside">
           {formatSeconds(lengthOf(x))} in view{arrows === null && "; zoom in to see messages"}
         </span>

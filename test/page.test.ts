@@ -1,0 +1,261 @@
+import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Browser, Page } from "playwright-core";
+import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { diff, open, type Run, report, scaling, writeDiffPage, writePage, writeScalingPage } from "../src/index.ts";
+import { blankProfile } from "../src/model/blank.ts";
+import { type OpenPage, openPage, settled, startBrowser } from "./support/browser.ts";
+import { compile, lineOf, openmpi, profile, root, scratch } from "./support/mpi.ts";
+import { writeSyntheticRun } from "./support/synthetic.ts";
+
+const markup = "</script><img src=x onerror=alert(1)>";
+const samples = join(root, "../shared/samples");
+let browser: Browser;
+const opened: OpenPage[] = [];
+
+beforeAll(async () => {
+  browser = await startBrowser();
+});
+afterAll(() => browser?.close());
+afterEach(async () => {
+  const pages = opened.splice(0);
+  for (const { page } of pages) await page.close();
+  expect(pages.flatMap(({ trouble }) => trouble)).toEqual([]);
+});
+
+async function show(file: string, hash = "", options = {}) {
+  const shown = await openPage(browser, file, hash, options);
+  opened.push(shown);
+  await settled(shown.page);
+  return shown.page;
+}
+
+async function pageOf(run: Run, options = {}) {
+  const file = join(scratch(), "page.html");
+  await writePage(run, file, options);
+  return file;
+}
+
+async function follow(page: Page, name: string, within = "body") {
+  await page.locator(within).getByRole("link", { name, exact: true }).first().press("Enter");
+  await settled(page);
+}
+
+const cardOf = (title: string) => `section[aria-label="${title}"]`;
+const textOf = (page: Page, selector = "main") => page.locator(selector).innerText();
+
+function rowsOf(page: Page, title: string) {
+  return page.locator(`${cardOf(title)} table`).evaluate((table: HTMLTableElement) => {
+    const [head, ...rows] = [...table.rows].map((row) => [...row.cells].map((cell) => cell.textContent?.trim()));
+    return rows.map((cells) => Object.fromEntries(cells.map((text, at) => [head[at], text])));
+  });
+}
+
+/** Visits every tab, and gives the text of each by its name. */
+async function tour(page: Page) {
+  const texts: Record<string, string> = {};
+  for (const name of await page.locator("nav a").allInnerTexts()) {
+    await follow(page, name, "nav");
+    texts[name] = await textOf(page);
+    expect(texts[name]).not.toMatch(/cannot be shown|NaN|undefined|Infinity/);
+  }
+  return texts;
+}
+
+async function pointAt(page: Page, title: string, x: number, y: number) {
+  const canvas = page.locator(`${cardOf(title)} canvas`);
+  const box = await canvas.boundingBox();
+  await canvas.hover({ position: { x: x * (box?.width ?? 0), y: y * (box?.height ?? 0) } });
+  return textOf(page, "#tip");
+}
+
+async function ringRun(ranks: number, steps: number, flags: string[] = []) {
+  const program = join(scratch(), "<i>ring");
+  copyFileSync(compile(openmpi, "page/ring.c", ["-I", join(root, "include")]), program);
+  return open((await profile(openmpi, ranks, [program, `${steps}`, markup], { flags })).run);
+}
+
+describe("a traced run", () => {
+  let run: Run;
+  let file: string;
+  beforeAll(async () => {
+    run = await ringRun(3, 50, ["--trace"]);
+    file = await pageOf(run);
+  });
+
+  test("opens on the terminal's verdict, and keeps markup as text in every view", async () => {
+    const page = await show(file);
+    expect(await textOf(page, ".verdict")).toBe(report(run).verdict);
+    expect(await page.locator(".findings h3").allInnerTexts()).toEqual(report(run).findings.map(({ title }) => title));
+    expect(await page.title()).toContain(markup);
+    const texts = await tour(page);
+    expect(Object.keys(texts)).toEqual(["Overview", "Ranks", "Code", "Communication", "Timeline"]);
+    expect(texts.Code).toContain(markup);
+    expect(await page.locator("img").count()).toBe(0);
+    await follow(page, "Code", "nav");
+    expect(await rowsOf(page, "Counters")).toMatchObject([{ Counter: "<!--<script>", Total: "33" }]);
+  });
+
+  test("narrows to ranks, functions and regions, and keeps them in the address", async () => {
+    const page = await show(file, "#view=code");
+    const sends = async () => (await rowsOf(page, "Functions")).find((row) => row.Function === "MPI_Isend");
+    expect(await sends()).toMatchObject({ Calls: "150", Sent: "300 KiB" });
+
+    await page.getByLabel("Select ranks").fill("2");
+    await page.keyboard.press("Enter");
+    await expect.poll(sends).toMatchObject({ Calls: "50", Sent: "150 KiB" });
+    expect(await rowsOf(page, "Counters")).toMatchObject([{ Total: "12" }]);
+
+    await follow(page, "agree");
+    await page.reload();
+    await settled(page);
+    expect(await rowsOf(page, "Functions")).toMatchObject([{ Function: "MPI_Barrier", Calls: "7" }]);
+
+    await follow(page, "Deselect region agree");
+    await follow(page, "MPI_Isend", cardOf("Functions"));
+    expect(new URL(page.url()).hash).toBe("#view=code&ranks=2&function=MPI_Isend");
+    expect(await rowsOf(page, "Call sites")).toMatchObject([{ Call: "MPI_Isend", Calls: "50" }]);
+    expect(await page.locator(".flame button").allInnerTexts()).toEqual(["All MPI calls", "main", "MPI_Isend"]);
+    await follow(page, "Communication", "nav");
+    expect(await textOf(page, cardOf("Message sizes"))).toMatch(/50 in all[\s\S]*4 KiB/);
+    expect(await rowsOf(page, "Who talks to whom")).toMatchObject([
+      { Rank: "2", Peer: "0", Bytes: "150 KiB" },
+      { Rank: "1", Peer: "2", Bytes: "100 KiB" },
+    ]);
+  });
+
+  test("sorts, searches and explains by keyboard, and ignores an address that names nothing", async () => {
+    const page = await show(file, "#view=code&ranks=99&function=x&region=__proto__&site=-4");
+    await page.locator(cardOf("Functions")).getByRole("button", { name: "Calls" }).press("Enter");
+    expect((await rowsOf(page, "Functions")).map((row) => row.Calls)).toEqual(["150", "150", "150", "21", "3", "3"]);
+    await page.keyboard.press("Tab");
+    expect(await textOf(page, "#tip")).toBe("Bytes given to MPI, summed over ranks.");
+    await page.getByLabel("Search calls").fill("barrier ring.c");
+    expect(await rowsOf(page, "Call sites")).toMatchObject([{ Call: "MPI_Barrier", Calls: "21" }]);
+  });
+
+  test("holds source lines only when asked", async () => {
+    expect(readFileSync(file, "utf8")).not.toContain("MPI_STATUSES_IGNORE");
+    const page = await show(await pageOf(run, { source: true }), "#view=code");
+    await follow(page, "MPI_Isend", cardOf("Call sites"));
+    expect(await textOf(page, ".source .here")).toContain("/* <b>sends</b> */");
+    expect(await page.locator(".source .here").getAttribute("data-line")).toBe(`${lineOf("page/ring.c", "<b>sends")}`);
+  });
+
+  test("has a timeline that zooms, and says how to pick another window", async () => {
+    const page = await show(file, "#view=timeline");
+    expect(await textOf(page, cardOf("Timeline"))).toContain("150 messages");
+    const whole = await textOf(page, ".aside");
+    await page.locator("canvas").press("+");
+    expect(await textOf(page, ".aside")).not.toBe(whole);
+    await page.locator("canvas").press("0");
+    expect(await textOf(page, ".aside")).toBe(whole);
+    expect(await pointAt(page, "Timeline", 0.5, 0.5)).toMatch(/Rank\s+1/);
+
+    const window = { toSeconds: (run.replay?.summary.seconds ?? 0) / 2, ranks: [1] };
+    expect(await textOf(await show(await pageOf(run, { window }), "#view=timeline"))).toMatch(
+      /view .* --from .* --until/,
+    );
+  });
+
+  test("follows the system's theme, in the canvases too, and fits a laptop", async () => {
+    const page = await show(file, "#view=ranks", { colorScheme: "dark" });
+    const picture = () =>
+      page
+        .locator("canvas")
+        .first()
+        .evaluate((canvas: HTMLCanvasElement) => canvas.toDataURL());
+    const ground = () => page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor);
+    const dark = await picture();
+    expect(await ground()).toBe("rgb(16, 19, 23)");
+    await page.getByLabel("Use the light theme").click();
+    expect(await ground()).toBe("rgb(246, 247, 249)");
+    expect(await picture()).not.toBe(dark);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(1366);
+  });
+
+  test("says so when the end of the file is missing", async () => {
+    const text = readFileSync(file, "utf8");
+    const cut = join(scratch(), "cut.html");
+    writeFileSync(cut, text.slice(0, text.lastIndexOf('<script type="application/octet-stream"') - 40));
+    expect(await textOf(await show(cut, "#view=timeline"))).toContain("Copy it again");
+  });
+});
+
+test("a run of one rank that makes no call, and a profile that holds nothing", async () => {
+  const alone = await tour(await show(await pageOf(await ringRun(1, 0, ["--trace"]))));
+  expect(alone.Communication).toContain("This run holds no point-to-point messages.");
+  const blank = {
+    path: "x",
+    profile: blankProfile({ ranks: 2, tool: "IPM" }),
+    detail: null,
+    job: null,
+    trace: null,
+    replay: null,
+  };
+  const texts = await tour(await show(await pageOf(blank)));
+  expect(texts.Code).toContain("This IPM profile holds no call paths.");
+  expect(texts.Ranks).toContain("This IPM profile holds no figures over time.");
+});
+
+test("a deadlocked run opens on its wait-for graph", async () => {
+  const program = [compile(openmpi, "hangs/hangs.c", ["-O0", "-pthread"]), "receives"];
+  const { run } = await profile(openmpi, 2, program, { flags: ["--stop-if-stuck", "1s"] });
+  const page = await show(await pageOf(await open(run)));
+  expect(await textOf(page, ".verdict")).toMatch(/^Deadlock\./);
+  expect(await textOf(page, ".node.culprit")).toMatch(/ranks 0-1\s+blocked in MPI_Wait/);
+  expect(await page.locator(".ring text").allTextContents()).toEqual(["0", "1"]);
+  expect(Object.keys(await tour(page))[0]).toBe("Who waits");
+});
+
+describe("many ranks", () => {
+  const madeUp = (ranks: number) =>
+    open(writeSyntheticRun(join(scratch(), `${ranks}`), { ranks, paths: 20, peers: 4 }));
+
+  test("the matrix zooms from all ranks to single pairs, and a finding leads to its evidence", async () => {
+    const run = await madeUp(1000);
+    run.profile.ranks.mpiSeconds[700] = 1;
+    const page = await show(await pageOf(run));
+    await follow(page, "rank 700", ".findings");
+    expect(await rowsOf(page, "Ranks")).toMatchObject([
+      { Rank: "700", Host: "node0005", Remarks: expect.stringContaining("more computing") },
+    ]);
+
+    await follow(page, "Deselect rank 700");
+    await follow(page, "Communication", "nav");
+    expect(await textOf(page)).toContain("a cell sums 6 ranks");
+    const canvas = page.locator("canvas");
+    for (let step = 0; step < 8; step++) await canvas.press("+");
+    expect(await textOf(page)).not.toContain("a cell sums");
+    expect(await pointAt(page, "Who talks to whom", 0.99, 0.85)).toMatch(
+      /^rank 502 on node0003 → rank 503 on node0003\s+Bytes\s+500 KiB\s+Messages\s+1,000/,
+    );
+  });
+
+  test("diff and scaling pages plot their results", async () => {
+    const runs = await Promise.all([8, 16, 32].map(madeUp));
+    const [changes, growth] = [await diff(runs[0], runs[1]), await scaling(runs)];
+    const [diffFile, scalingFile] = ["diff.html", "scaling.html"].map((name) => join(scratch(), name));
+    await writeDiffPage(changes, diffFile);
+    await writeScalingPage(growth, scalingFile);
+
+    const diffPage = await show(diffFile);
+    expect(await textOf(diffPage, ".verdict")).toBe(changes.verdict);
+    expect(await diffPage.locator(`${cardOf("What changed")} svg text`).allTextContents()).toContain("Wall time");
+    const scalingPage = await show(scalingFile);
+    expect((await rowsOf(scalingPage, "Runs")).map((row) => row["Scaling efficiency"])).toEqual(["100%", "50%", "25%"]);
+    expect(await scalingPage.locator(`${cardOf("Speed-up")} [aria-label="dot"] > *`).count()).toBe(3);
+  });
+});
+
+test.skipIf(!existsSync(samples)).each([
+  ["mpip/ring-concise.mpiP", "Communication", "This mpiP profile holds no figures by peer."],
+  ["darshan/darshan-apmpi-2nodes-64mpi.darshan", "Code", "This Darshan profile holds no call paths."],
+  ["tau/ring-matrix", "Communication", "Who talks to whom"],
+  ["ipm/lulesh-terse.ipm.xml", "Ranks", "This IPM profile holds no figures over time."],
+])("another tool's profile: %s", async (name, tab, text) => {
+  const page = await show(await pageOf(await open(join(samples, name))));
+  expect((await tour(page))[tab]).toContain(text);
+  await page.evaluate(() => location.assign("#ranks=1&function=MPI_Allreduce"));
+  await tour(page);
+});
