@@ -26,6 +26,13 @@ it("keeps what the launch knew", async () => {
   expect(await findRun(join(folder, "run.json"))).toBeNull();
 });
 
+it("leaves alone another tool's folder that has a `jobs` and a `run.json`", async () => {
+  const folder = scratch();
+  mkdirSync(join(folder, "jobs"));
+  for (const name of ["run.json", "profile.0.0.0"]) writeFileSync(join(folder, name), '{"format": 7}');
+  expect([await findRun(folder), await findRun(join(folder, "profile.0.0.0"))]).toEqual([null, null]);
+});
+
 it("gives the likely reasons for a run without MPI calls", async () => {
   expect(await failure(writeRun(scratch(), [], { endedAt: 1 }))).toMatch(/No MPI call.*linked statically.*LD_PRELOAD/s);
 });

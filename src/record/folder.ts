@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { RankscopeError } from "../model/error.ts";
 import { diskFiles, type Files, statOf } from "./files.ts";
 import { firstProcess, noJobs, severalJobs } from "./listing.ts";
-import { type RunRecord, readRunRecord } from "./run-record.ts";
+import { hasRunRecord, type RunRecord, readRunRecord, runRecordName } from "./run-record.ts";
 import { hostEntries } from "./scan.ts";
 
 export { type RunRecord, writeRunRecord } from "./run-record.ts";
@@ -36,14 +36,14 @@ export async function findRun(path: string): Promise<RunFolder | null> {
   const files = await filesAt(path);
   const whole = files && runIn(files);
   if (whole) return whole;
-  if (files && hostEntries(files).length === 0) return null;
+  if (files ? hostEntries(files).length === 0 : statOf(path)) return null;
   const outer = await filesAt(basename(parent) === jobsFolder ? dirname(parent) : parent);
   const run = outer && runIn(outer);
   const job = run?.jobs.find((job, index) => (basename(parent) === jobsFolder ? job.name : `${index + 1}`) === name);
   if (run && job) return { ...run, path, jobs: [{ ...job, path }] };
   // A job's folder that was copied out of its run.
   if (files) return { path, files, launch: null, jobs: [{ name, path, files, launch: null, alone: true }] };
-  if (!run || statOf(path)) return null;
+  if (!run) return null;
   const names = run.jobs.length > 1 ? `Its jobs are numbered 1 to ${run.jobs.length}.` : "Name the run itself.";
   throw new RankscopeError(`${run.path} holds no job ${name}.`, names);
 }
@@ -60,11 +60,18 @@ async function filesAt(path: string): Promise<Files | null> {
   return found?.isDirectory() ? diskFiles(path) : null;
 }
 
+/** Another tool's folder may well have a `jobs` or a `run.json` among its files. */
+function isEmptyRun(files: Files): boolean {
+  const names = [...files.folders(), ...files.list().map(({ name }) => name)];
+  const onlyOurs = names.length > 0 && names.every((name) => name === jobsFolder || name === runRecordName);
+  return files.packed || onlyOurs || hasRunRecord(files);
+}
+
 function runIn(files: Files): RunFolder | null {
-  const launch = readRunRecord(files);
   const all = files.folder(jobsFolder);
   const names = all.folders().filter((name) => hostEntries(all.folder(name)).length > 0);
-  if (!launch && names.length === 0 && !files.packed && !files.folders().includes(jobsFolder)) return null;
+  if (names.length === 0 && !isEmptyRun(files)) return null;
+  const launch = readRunRecord(files);
   const alone = names.length === 1;
   const startOf = (name: string): number =>
     (alone ? 0 : firstProcess(all.folder(name))?.info.originRealtime) || Number.MAX_VALUE;

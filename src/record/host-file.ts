@@ -144,7 +144,7 @@ export class HostFile {
     return (head & 255) === type.kind && (head >>> 8) * wordBytes >= type.bytes;
   }
 
-  /** All scalar fields at once. It takes about a microsecond, so keep it out of loops over cells. */
+  /** All scalar fields at once. It makes an object, so keep it out of loops over cells. */
   read<F extends Fields>(type: Struct<F>, ref: number): Values<F> {
     return readScalars(type, this.view, ref * wordBytes);
   }

@@ -1,4 +1,4 @@
-/** Numbers triples of 32-bit integers from 0, in order of first sight. A Map with joined keys is ten times slower. */
+/** Numbers triples of 32-bit integers from 0, in order of first sight. Unlike a Map, it needs no joined key. */
 export class TripleIndex {
   length = 0;
   /** Three values for each id. */

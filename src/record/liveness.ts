@@ -9,6 +9,8 @@ import { thread } from "./layout/state.ts";
 const beatSeconds = processConstants.heartbeatMilliseconds / 1000;
 /** How late a heartbeat may be on a loaded host whose clock differs a little from ours. */
 const graceSeconds = 5;
+/** A heartbeat further in the future than this says nothing. */
+const mostSkewSeconds = 600;
 
 /** Seconds between the copies of a staged file; 0 where the ranks write to it directly. */
 export function copySeconds(file: HostFile): number {
@@ -46,7 +48,7 @@ export function isAlive(job: Job, process: HostProcess, now = Date.now() / 1000)
   if (job.files.packed || hasEnded(process)) return false;
   const seen = process.timeOf(lastSign(process));
   const local = process.file.host === hostname() ? localState(process.info.pid) : "unknown";
-  if (local === "gone") return false;
+  if (local === "gone" || seen > now + mostSkewSeconds) return false;
   // A command such as sbatch ends before its job does.
   const endedAt = job.launch?.endedAt ?? null;
   if (endedAt !== null && seen <= endedAt + beatSeconds) return false;

@@ -39,6 +39,11 @@ export function writeRunRecord(folder: string, record: Partial<RunRecord>): Prom
   return writeWhole(join(folder, runRecordName), true, (temporary) => writeFile(temporary, runRecordText(record)));
 }
 
+export function hasRunRecord(files: Files): boolean {
+  const found = readJsonObject(files, runRecordName, mostBytes);
+  return ["format", ...Object.keys(blank)].every((key) => key in found);
+}
+
 /** `null` if there is no record. What is damaged in one is unknown: the counters do not depend on it. */
 export function readRunRecord(files: Files): RunRecord | null {
   if (!files.list().some((entry) => entry.name === runRecordName)) return null;

@@ -17,7 +17,7 @@ export function define(command: Command): void {
     .description("write a run, with its symbols, to one compressed file that every command can read")
     .argument("<run>", "a run folder")
     .option("-o, --output <file>", "where to write it (default: RUN.tgz in the current folder)")
-    .option("--force", "replace the file if it exists")
+    .option("-f, --force", "replace the file if it exists")
     .action(async (run: string, { output = defaultOutput(run), force }: { output?: string; force?: boolean }) => {
       const notes = await watched((watch) => pack(run, output, { ...watch, replace: force }));
       const written = statSync(output);

@@ -117,7 +117,7 @@ export class Cells implements WaitCells {
     this.firstBand[row] = -1;
   }
 
-  /** The hottest loop of a large run. Layout and columns are held in locals, which halves its time. */
+  /** The hottest loop of a large run, so layout and columns are held in locals. */
   private readCells(process: HostProcess): void {
     const { file } = process;
     const { words, ints } = file;

@@ -3,8 +3,7 @@ import { counted, formatSeconds } from "../../analysis/units.ts";
 import type { Note } from "../../model/profile.ts";
 import { formatRanges } from "../../model/ranges.ts";
 import { processFlag, processState } from "../layout/host.ts";
-import { probeVariables } from "../layout/settings.ts";
-import { wrongLauncher } from "../listing.ts";
+import { firstFew, wrongLauncher } from "../listing.ts";
 import type { Ranks } from "./ranks.ts";
 
 /** What could not be read. */
@@ -17,7 +16,7 @@ export interface Losses {
   readonly doubledRanks: number[];
 }
 
-const raise = `Set ${probeVariables.limit} higher to keep it.`;
+const folded = "Totals are exact; to keep the detail too, raise `run --limit`.";
 
 /** For each flag, its note's kind and what follows "On rank 3 ". */
 const flagNotes: readonly (readonly [flag: number, kind: string, message: string])[] = [
@@ -29,22 +28,22 @@ const flagNotes: readonly (readonly [flag: number, kind: string, message: string
   [
     processFlag.foldedPaths,
     "folded-paths",
-    `the limit on call paths was reached. Further ones are counted under their function: totals are exact, but detail is lost. ${raise}`,
+    `the limit on call paths was reached. Further ones are counted under their function. ${folded}`,
   ],
   [
     processFlag.foldedCells,
     "folded-cells",
-    `the limit on counters was reached. Further calls have no call path or communicator: totals are exact, but detail is lost. ${raise}`,
+    `the limit on counters was reached. Further calls have no call path or communicator. ${folded}`,
   ],
   [
     processFlag.foldedPeers,
     "folded-peers",
-    `the limit on peers was reached. Further messages are listed without their peer: totals are exact, but detail is lost. ${raise}`,
+    `the limit on peers was reached. Further messages are listed without their peer. ${folded}`,
   ],
   [
     processFlag.foldedCommunicators,
     "folded-communicators",
-    `the limit on communicators was reached. Further ones are listed as "other": totals are exact, but detail is lost. ${raise}`,
+    `the limit on communicators was reached. Further ones are listed as "other". ${folded}`,
   ],
   [
     processFlag.foldedTypes,
@@ -97,7 +96,6 @@ function lossNotes(ranks: Ranks, losses: Losses): Note[] {
   const { damagedFiles: files } = losses;
   const stranded = ranks.spokesman?.strandedOf;
   const launcher = stranded ? wrongLauncher(stranded) : null;
-  const listed = files.slice(0, 3).join(", ") + (files.length > 3 ? ` and ${files.length - 3} more` : "");
   return [
     ...(launcher
       ? [{ kind: "wrong-launcher", message: `${launcher.message} This shows one of them. ${launcher.cure}` }]
@@ -113,7 +111,7 @@ function lossNotes(ranks: Ranks, losses: Losses): Note[] {
       (who) => `Records of ${who} are damaged or cut off, so some calls are missing.`,
     ),
     ...(files.length > 0
-      ? [{ kind: "damaged", message: `Damaged or cut off: ${listed}. What is intact was read.` }]
+      ? [{ kind: "damaged", message: `Damaged or cut off: ${firstFew(files)}. What is intact was read.` }]
       : []),
     ...(ranks.job.files.isDamaged()
       ? [{ kind: "damaged", message: "The packed file is cut off or damaged. What is intact was read." }]
@@ -164,13 +162,17 @@ function endNotes(ranks: Ranks): Note[] {
 
 function settingNotes(ranks: Ranks): Note[] {
   const excluded = ranks.spokesman?.excluded ?? [];
-  const listed = excluded.slice(0, 6).join(", ") + (excluded.length > 6 ? ` and ${excluded.length - 6} more` : "");
   const { pausedSeconds } = ranks.table.columns;
   const paused = ranksWhere(ranks, (rank) => pausedSeconds[rank] > 0);
   const longest = paused.reduce((most, rank) => Math.max(most, pausedSeconds[rank]), 0);
   return [
     ...(excluded.length > 0
-      ? [{ kind: "excluded", message: `Not recorded, as asked: ${listed}. Their time counts as time outside MPI.` }]
+      ? [
+          {
+            kind: "excluded",
+            message: `Not recorded, as asked: ${firstFew(excluded, 6)}. Their time counts as time outside MPI.`,
+          },
+        ]
       : []),
     ...about(
       "paused",

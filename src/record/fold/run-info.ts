@@ -1,5 +1,6 @@
 import type { RunInfo, RunStatus } from "../../model/profile.ts";
 import { shellLine } from "../../model/text.ts";
+import { processFlag } from "../layout/host.ts";
 import type { Losses } from "./notes.ts";
 import type { Ranks } from "./ranks.ts";
 
@@ -8,7 +9,7 @@ const costOverTimer = 1.5;
 
 function statusOf(ranks: Ranks, losses: Losses): RunStatus {
   if (ranks.alive) return "running";
-  const intact = losses.damagedRanks.length === 0;
+  const intact = losses.damagedRanks.length === 0 && !ranks.flags.some((flags) => flags & processFlag.outOfSpace);
   return intact && ranks.table.columns.finalized.every(Boolean) ? "complete" : "incomplete";
 }
 

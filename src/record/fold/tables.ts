@@ -66,7 +66,7 @@ export class Tables {
     for (const table of [this.calls, this.pathRanks, this.peers, this.sizes]) table.makeRoom(table.length * factor);
   }
 
-  /** Each step is a loop of its own over columns held in locals, which takes a third of the time of one for all. */
+  /** Each step is a loop of its own, small enough to hold its columns in locals. */
   add(cells: Cells): void {
     const { functionNames, pathCount } = this.catalog;
     this.calls.startRank(functionNames.length, cells.length);

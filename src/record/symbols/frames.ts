@@ -5,6 +5,7 @@ import type { Frame, Note } from "../../model/profile.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import type { Address, Catalog, Module } from "../catalog.ts";
 import type { Job } from "../folder.ts";
+import { firstFew } from "../listing.ts";
 import { isSystemLibrary, resolveModule, type SymbolProblem } from "./module.ts";
 import { loadSymbols, type ModulePlaces, moduleKey, type SymbolStore, saveSymbols } from "./store.ts";
 import { trimAddresses, trimFrames } from "./trim.ts";
@@ -116,7 +117,6 @@ function symbolNotes(modules: readonly Module[], problems: Map<Module, Problem>,
   return (Object.keys(explanations) as Problem[]).flatMap((problem) => {
     const files = modules.filter((module) => problemOf(module) === problem).map(({ file }) => basename(file));
     const names = [...new Set(files)].sort();
-    const listed = names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
-    return names.length > 0 ? [{ kind: noteKinds[problem], message: explanations[problem](listed) }] : [];
+    return names.length > 0 ? [{ kind: noteKinds[problem], message: explanations[problem](firstFew(names)) }] : [];
   });
 }
