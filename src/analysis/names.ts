@@ -11,7 +11,7 @@ export function baseName(path: string): string {
 /** Names whose brackets are part of them. */
 const bracketedNames = /(operator(?:\(\)|<=>|<<=?|>>=?|->|[<>]=?)|^<\w+>$)/;
 
-/** A C++ name without its parameters and template arguments: `Grid::exchange`. */
+/** A C++ name without its outer namespaces, parameters and template arguments: `Grid::exchange`. */
 export function shortSymbol(symbol: string): string {
   const pieces = symbol.replace(/\(anonymous namespace\)::| \[clone [^\]]*\]/g, "").split(bracketedNames);
   let depth = 0;
@@ -24,7 +24,8 @@ export function shortSymbol(symbol: string): string {
       else if (depth === 0) short += character;
     }
   });
-  return (depth === 0 && short.replace(/ const\b/g, "").trim()) || symbol;
+  const parts = short.replace(/ const\b/g, "").split("::");
+  return (depth === 0 && parts.slice(-2).join("::").trim()) || symbol;
 }
 
 /** `halo.c:42`, or `null` without debug information. */

@@ -20,7 +20,7 @@ function costColumns<Row extends Cost>(ranks: number): Column<Row>[] {
   const overRanks: Column<Row>[] = [
     { title: "Least", text: (row) => formatSeconds(row.spread?.min), optional: 3 },
     { title: "Most", text: (row) => formatSeconds(row.spread?.max), optional: 1 },
-    { title: "On", text: (row) => String(row.spread?.maxRank ?? unknown), optional: 4 },
+    { title: "On rank", text: (row) => String(row.spread?.maxRank ?? unknown), optional: 4 },
   ];
   return [
     { title: "Calls", text: (row) => formatCount(row.count), optional: 2 },

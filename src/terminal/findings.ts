@@ -24,7 +24,7 @@ export function findingsSection(screen: Screen, report: Report, inFull: number):
       ...headline(screen, finding, index, time.wallSeconds),
       ...paragraph(screen, finding.message, { lead: indent }),
       ...paragraph(screen, finding.evidence.join(" "), { lead: indent, tone: "faint" }),
-      ...siteLines(screen, finding.sites.slice(0, brief ? 3 : undefined), brief ? 3 : Number.POSITIVE_INFINITY),
+      ...siteLines(screen, finding.sites.slice(0, brief ? 3 : undefined), brief),
       ...paragraph(screen, finding.advice, { lead: `${indent}Try: `, leadTone: "good" }),
     ]);
   const rest = findings.slice(inFull, 2 * inFull);
@@ -50,13 +50,15 @@ function headline(screen: Screen, finding: Finding, index: number, wallSeconds: 
   return [painted, ...paragraph(screen, remark, { lead: indent })];
 }
 
-function siteLines(screen: Screen, sites: readonly FindingSite[], mostFrames: number): string[] {
+/** In brief, each site has as many of its frames as fit on a line. */
+function siteLines(screen: Screen, sites: readonly FindingSite[], brief: boolean): string[] {
   const width = Math.max(...sites.map(({ role }) => role.length));
-  return sites.flatMap((site) =>
-    paragraph(screen, `${site.function}, ${chainOf(site.frames, mostFrames)}`, {
-      lead: `${indent}${site.role.padEnd(width)} `,
-      leadTone: "faint",
-      tone: "accent",
-    }),
-  );
+  return sites.flatMap((site) => {
+    const style = { lead: `${indent}${site.role.padEnd(width)} `, leadTone: "faint", tone: "accent" } as const;
+    const linesOf = (frames: number): string[] =>
+      paragraph(screen, `${site.function}, ${chainOf(site.frames, frames)}`, style);
+    let frames = site.frames.length;
+    while (brief && frames > 1 && linesOf(frames).length > 1) frames--;
+    return linesOf(frames);
+  });
 }

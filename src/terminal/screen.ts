@@ -76,10 +76,12 @@ export function pad(text: string, width: number, align: "left" | "right" = "left
   return align === "left" ? text + space : space + text;
 }
 
-/** Breaks text into printable lines at spaces, keeping a number with its unit. A longer word stays whole. */
+const breakable = / (?!(?<=\d )(?:[nµm]?s|min|h|[kMGTP]|(?:[KMGTP]i)?B)\b|(?<=\b[rR]anks? )\d)/;
+
+/** Breaks text into printable lines at spaces, keeping a number with its unit or its rank. A longer word stays whole. */
 export function wrap(text: string, width: number): string[] {
   const lines: string[] = [];
-  for (const word of printable(text).split(/(?<!\d) | (?!(?:[nµm]?s|min|h|[kMGTP]|(?:[KMGTP]i)?B)\b)/)) {
+  for (const word of printable(text).split(breakable)) {
     const last = lines.length - 1;
     if (last >= 0 && textWidth(lines[last]) + 1 + textWidth(word) <= width) lines[last] += ` ${word}`;
     else lines.push(word);

@@ -13,9 +13,15 @@ import { findFunnels } from "./root.ts";
 
 /** Largest first. */
 export function findAll(facts: Facts): Finding[] {
-  const crowding = findCrowding(facts);
+  const { steady, shifting } = findLateness(facts);
+  // Ranks that share CPUs take turns at being late whatever the program does.
+  const crowding = findCrowding(
+    facts,
+    shifting.find(({ culprits }) => culprits.length === 0),
+  );
+  const lateness = mergeAlike(crowding.length > 0 ? steady : [...steady, ...shifting], facts.times.seconds);
   const all = [
-    ...findLateness(facts, crowding.length > 0),
+    ...lateness.map((finding) => withRootCause(facts, finding)),
     ...crowding,
     ...[findFunnels, findSmallMessages, findFrequentCollectives, findBusyPolling].flatMap((find) => find(facts)),
     ...findUnreceived(facts),
@@ -24,18 +30,15 @@ export function findAll(facts: Facts): Finding[] {
   return all.sort((a, b) => b.seconds - a.seconds);
 }
 
-/** Ranks that share CPUs take turns at being late whatever the program does. */
-function findLateness(facts: Facts, crowded: boolean): Finding[] {
+function findLateness(facts: Facts): { steady: Finding[]; shifting: Finding[] } {
   const load = loadOf(facts);
-  if (!load) return [];
+  if (!load) return { steady: [], shifting: [] };
   const places = waitingPlaces(facts);
   const partners = findLatePartners(facts, load, places);
-  const found = [
-    ...partners.values(),
-    ...findImbalance(facts, load, places, partners),
-    ...(crowded ? [] : findShiftingImbalance(facts, load, places, partners)),
-  ];
-  return mergeAlike(found, facts.times.seconds).map((finding) => withRootCause(facts, finding));
+  return {
+    steady: [...partners.values(), ...findImbalance(facts, load, places, partners)],
+    shifting: mergeAlike(findShiftingImbalance(facts, load, places, partners), facts.times.seconds),
+  };
 }
 
 /** The same ranks late in the same way at several places are one thing to mend. */

@@ -3,7 +3,7 @@ import { nameRanks } from "../../model/ranges.ts";
 import { nameSite } from "../names.ts";
 import type { Finding } from "../results.ts";
 import { meanOf, ranksWhere } from "../spread.ts";
-import { counted, formatRatio, formatSeconds } from "../units.ts";
+import { counted, formatRatio, formatSeconds, formatShare } from "../units.ts";
 import { capitalised, type Facts, findingOf, inRole, meanOver, verb } from "./facts.ts";
 import { type Load, regionOfExcess } from "./load.ts";
 import type { Place } from "./places.ts";
@@ -135,11 +135,15 @@ function describeShifting(facts: Facts, place: Place, late: readonly number[], s
         "Even out the work in the code before this call: each stretch between two meetings needs its own balance.",
     });
   }
+  const { cpuSeconds, wallSeconds } = facts.profile.ranks;
+  const onCpu = meanOf(cpuSeconds) / meanOf(wallSeconds);
   return findingOf(facts, {
     ...common,
     message: `The ranks take turns at coming late to ${nameSite(place.site)}, where each waits ${waited} in ${calls}.`,
     evidence: [
-      "Their totals do not show it: the work is uneven within steps, or other processes take turns on the CPUs.",
+      onCpu < 0.8
+        ? `They had a CPU for only ${formatShare(onCpu)} of their time: unless they slept, other processes held them up.`
+        : "Their totals do not show it: the work is uneven within each step.",
     ],
     advice:
       facts.trace === null

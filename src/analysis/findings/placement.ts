@@ -13,7 +13,8 @@ interface Crowd {
   readonly seconds: number;
 }
 
-export function findCrowding(facts: Facts): Finding[] {
+/** `turns` is lateness that goes round the ranks. Where CPUs are shared, it is a symptom of that. */
+export function findCrowding(facts: Facts, turns: Finding | undefined): Finding[] {
   const { hostCpus, ranks } = facts.profile;
   const residents = new Map<number, number[]>();
   for (let rank = 0; rank < ranks.length; rank++) {
@@ -22,12 +23,16 @@ export function findCrowding(facts: Facts): Finding[] {
   }
   const crowds = [...residents]
     .flatMap(([host, members]) => crowdsOn(facts, host, members))
+    .map((crowd) => {
+      const explicable = facts.times.seconds * (1 - crowd.cpus.length / crowd.ranks.length);
+      return { ...crowd, seconds: Math.max(crowd.seconds || 0, Math.min(turns?.seconds ?? 0, explicable)) };
+    })
     .filter((crowd) => crowd.seconds >= facts.least)
     .sort((a, b) => b.seconds - a.seconds);
   const hasRoom = ({ host }: Crowd): boolean => hostCpus[host] >= (residents.get(host)?.length ?? 0);
   return [crowds.filter((crowd) => !hasRoom(crowd)), crowds.filter(hasRoom)]
     .filter((alike) => alike.length > 0)
-    .map((alike) => describe(facts, alike, hasRoom(alike[0])));
+    .map((alike) => describe(facts, alike, hasRoom(alike[0]), turns));
 }
 
 /** Each CPU set in use, and all of them together, is crowded if more ranks are confined to it than it has CPUs. */
@@ -50,7 +55,7 @@ function crowdOf({ profile, times }: Facts, host: number, ranks: readonly number
   return { host, ranks, cpus, busiest, seconds: (lost * times.active[busiest]) / wallSeconds[busiest] };
 }
 
-function describe(facts: Facts, crowds: readonly Crowd[], hasRoom: boolean): Finding {
+function describe(facts: Facts, crowds: readonly Crowd[], hasRoom: boolean, turns?: Finding): Finding {
   const { hosts, hostCpus, ranks } = facts.profile;
   const [{ host, cpus, busiest, seconds, ranks: sharing }] = crowds;
   const onHost = ranks.host.reduce((count, index) => count + Number(index === host), 0);
@@ -67,7 +72,9 @@ function describe(facts: Facts, crowds: readonly Crowd[], hasRoom: boolean): Fin
     evidence: [
       `Rank ${busiest} had a CPU for ${formatShare(ranks.cpuSeconds[busiest] / ranks.wallSeconds[busiest])} of its time. ` +
         "Ranks that queue for one look late, so the other figures say little about the program.",
+      ...(turns ? [turns.message] : []),
     ],
+    sites: turns?.sites,
     advice: hasRoom
       ? "Give each rank a core of its own (mpirun --bind-to core, srun --cpu-bind=cores), and check that the job may use enough."
       : "Start no more ranks on a host than it has CPUs.",

@@ -12,6 +12,8 @@ export class CollectivePart {
   readonly collective: Collective;
   readonly root: boolean;
   readonly sizeClass: number;
+  /** For its owner to number it by. */
+  id = -1;
   private calls = 0;
   private bytes = 0;
   private baseline: number | undefined;

@@ -60,16 +60,31 @@ export function isRemote(context: WaitContext, cells: WaitCells, cell: number): 
   return peer >= 0 && context.hostOf[peer] !== cells.host;
 }
 
-/** Visits a cell's calls in groups of like duration: its bands, and then those too fast for any band. */
-export function forEachLevel(cells: WaitCells, cell: number, visit: (count: number, each: number) => void): void {
-  let count = cells.count[cell];
-  let seconds = cells.seconds[cell];
-  for (let band = cells.firstBand[cell]; band >= 0; band = cells.nextBand[band]) {
-    if (cells.bandCount[band] > 0) visit(cells.bandCount[band], cells.bandSeconds[band] / cells.bandCount[band]);
-    count -= cells.bandCount[band];
-    seconds -= cells.bandSeconds[band];
+/** A cell's calls in groups of like duration: its bands, and then those too fast for any band. Used again and again. */
+export class Levels {
+  length = 0;
+  readonly count: number[] = [];
+  /** Seconds for one call. */
+  readonly each: number[] = [];
+
+  of(cells: WaitCells, cell: number): this {
+    const { bandCount, bandSeconds, nextBand } = cells;
+    let count = cells.count[cell];
+    let seconds = cells.seconds[cell];
+    this.length = 0;
+    for (let band = cells.firstBand[cell]; band >= 0; band = nextBand[band]) {
+      this.add(bandCount[band], bandSeconds[band] / bandCount[band]);
+      count -= bandCount[band];
+      seconds -= bandSeconds[band];
+    }
+    if (count > 0) this.add(count, Math.min(cells.slowSeconds, Math.max(0, seconds) / count));
+    return this;
   }
-  if (count > 0) visit(count, Math.min(cells.slowSeconds, Math.max(0, seconds) / count));
+
+  private add(count: number, each: number): void {
+    this.count[this.length] = count;
+    this.each[this.length++] = each;
+  }
 }
 
 export function slowCountOf(cells: WaitCells, cell: number): number {

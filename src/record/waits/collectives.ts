@@ -5,13 +5,15 @@
 import { Collective, type CollectivePart } from "../../analysis/waiting/collectives.ts";
 import { unitsOf } from "../../analysis/waiting/messages.ts";
 import { TableBuilder } from "../../model/table.ts";
-import { forEachLevel, type WaitCells, type WaitContext } from "./cells.ts";
+import { Levels, type WaitCells, type WaitContext } from "./cells.ts";
 import { tolerance } from "./messages.ts";
 
 /** The slow calls of one cell. Counts stop at the largest 32-bit number. */
 const slowSchema = {
   rank: "index",
   path: "index",
+  /** Index into `parts`. */
+  part: "index",
   count: "index",
   /** Those that took over twice as long as the cell's fastest. */
   longCount: "index",
@@ -21,7 +23,7 @@ const slowSchema = {
   fastestSeconds: "number",
 } as const;
 
-type SlowCalls = Record<Exclude<keyof typeof slowSchema, "rank" | "path">, number>;
+type SlowCalls = Record<Exclude<keyof typeof slowSchema, "rank" | "path" | "part">, number>;
 
 export interface Waited {
   count: number;
@@ -36,11 +38,16 @@ export class CollectiveWaits {
   private readonly byFunction = new Map<string, Map<number, Collective>>();
   private readonly byPath: Map<number, Collective>[] = [];
   private readonly slow = new TableBuilder(slowSchema);
-  private readonly slowParts: CollectivePart[] = [];
+  private readonly parts: CollectivePart[] = [];
+  private readonly levels = new Levels();
   private readonly calls: SlowCalls = { count: 0, longCount: 0, seconds: 0, units: 0, fastestSeconds: 0 };
 
   constructor(context: WaitContext) {
     this.context = context;
+  }
+
+  expect(factor: number): void {
+    this.slow.reserve(this.slow.length * factor);
   }
 
   /** `cell` holds the time. `started` names the collective: the same cell, or for a Wait call the request's. */
@@ -49,7 +56,9 @@ export class CollectiveWaits {
     const part = this.partOf(cells, cell, started);
     const calls = this.slowCallsOf(cells, cell);
     part.addBytes(cells.count[cell], Math.max(cells.bytes[cell], cells.otherBytes[cell]));
-    forEachLevel(cells, cell, (count, each) => part.timings.add(cells.rank, count, each / calls.units));
+    const levels = this.levels.of(cells, cell);
+    for (let at = 0; at < levels.length; at++)
+      part.timings.add(cells.rank, levels.count[at], levels.each[at] / calls.units);
     if (calls.count === 0 || part.collective.members === 1) return;
     const row = this.slow.append();
     const { columns } = this.slow;
@@ -60,7 +69,8 @@ export class CollectiveWaits {
     columns.seconds[row] = calls.seconds;
     columns.units[row] = calls.units;
     columns.fastestSeconds[row] = calls.fastestSeconds;
-    this.slowParts.push(part);
+    if (part.id < 0) part.id = this.parts.push(part) - 1;
+    columns.part[row] = part.id;
   }
 
   /** Fills in a cell that was added before, once all ranks have been. */
@@ -83,7 +93,7 @@ export class CollectiveWaits {
       calls.seconds = columns.seconds[row];
       calls.units = columns.units[row];
       calls.fastestSeconds = columns.fastestSeconds[row];
-      const waited = waitingOf(this.slowParts[row], calls);
+      const waited = waitingOf(this.parts[columns.part[row]], calls);
       if (waited.seconds !== 0) visit(columns.rank[row], columns.path[row], waited);
     }
   }

@@ -1,10 +1,10 @@
 /** Splits the time of calls into waiting and the rest: `learn` from a sample, `estimate` every rank, then `settle`. */
 import { MessageCosts } from "../../analysis/waiting/messages.ts";
-import { type FunctionKind, type Profile, waitSchema } from "../../model/profile.ts";
+import { type FunctionKind, type MpiFunction, type Profile, waitSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { cellRole } from "../layout/calls.ts";
 import { processFlag } from "../layout/host.ts";
-import { isCall, type WaitCells, type WaitContext } from "./cells.ts";
+import type { WaitCells, WaitContext } from "./cells.ts";
 import { CollectiveWaits } from "./collectives.ts";
 import { learnMessages } from "./learn.ts";
 import { type BlamePeer, MessageWaits } from "./messages.ts";
@@ -16,6 +16,10 @@ export const sampleRanks = 512;
 /** The `waits` table holds rows above this share of the rank's wall time. */
 const listedShare = 1e-3;
 const blockingKinds: readonly FunctionKind[] = ["send", "receive", "exchange", "probe", "wait", "collective"];
+const { emptyPoll, sentMessage: firstMessageRole } = cellRole;
+
+/** Whether collectives are being learned, or are known and can be filled in. */
+type Pass = "add" | "revisit";
 
 export class WaitEstimator {
   private readonly context: WaitContext;
@@ -26,6 +30,7 @@ export class WaitEstimator {
   private readonly waits = new TableBuilder(waitSchema);
   /** The current rank's waiting, by path, direction and peer packed into one number. */
   private readonly blamed = new Map<number, number>();
+  private readonly functions: MpiFunction[] = [];
   private probed = false;
 
   constructor(context: WaitContext) {
@@ -38,6 +43,12 @@ export class WaitEstimator {
   learn(cells: WaitCells): void {
     this.traffic.load(cells);
     learnMessages(this.costs, this.context, cells, this.traffic);
+  }
+
+  /** Makes room for `factor` times the ranks estimated so far, which spares the copies of growing. */
+  expect(factor: number): void {
+    this.waits.reserve(this.waits.length * factor);
+    this.collectives.expect(factor);
   }
 
   /** Fills in the waiting of a rank's cells, but leaves that of collectives 0 for `settle`. */
@@ -78,63 +89,59 @@ export class WaitEstimator {
     this.fill(cells, "revisit", () => {});
   }
 
-  private fill(cells: WaitCells, pass: "add" | "revisit", blame: BlamePeer): void {
-    this.traffic.load(cells);
-    const polls = this.countCalls(cells);
+  private fill(cells: WaitCells, pass: Pass, blame: BlamePeer): void {
+    const { role, path, count, firstBand, waitCount, waitSeconds } = cells;
+    const { traffic, messages } = this;
+    const emptyPolls: number[] = [];
+    traffic.load(cells);
     for (let cell = 0; cell < cells.length; cell++) {
-      if (isCall(cells, cell)) this.fillCalls(cells, cell, pass, blame);
-      else cells.waitCount[cell] = cells.waitSeconds[cell] = 0;
+      if (role[cell] >= firstMessageRole) waitCount[cell] = waitSeconds[cell] = 0;
+      else if (role[cell] === emptyPoll) emptyPolls.push(cell);
+      else {
+        const called = this.functions[path[cell]] ?? this.describe(path[cell]);
+        // Most cells hold only fast calls, which teach nothing unless they are the last to reach a collective.
+        const idle = firstBand[cell] < 0 && count[cell] > 0 && called.kind !== "wait" && !isCollective(called);
+        if (!idle) this.fillCalls(cells, cell, called, pass, blame);
+        else if (waitSeconds[cell] > 0) blame(path[cell], cells.peer[cell], false, waitSeconds[cell]);
+      }
     }
-    for (const cell of polls) {
-      const completions = this.traffic.byPath.get(cells.path[cell]);
-      if (completions) this.messages.discountPolls(cells, cell, completions);
-    }
-    for (const [path, completions] of this.traffic.byPath) {
-      const own = polls.filter((cell) => cells.path[cell] === path);
-      if (own.length > 0) completions.waitSeconds = own.reduce((sum, cell) => sum + cells.waitSeconds[cell], 0);
-      if (completions.waitSeconds !== 0) this.messages.shareOut(cells, path, completions, blame);
+    messages.estimatePolls(cells, emptyPolls, blame);
+    for (const [completing, completions] of traffic.byPath) {
+      if (completions.waitSeconds !== 0) messages.shareOut(cells, completing, completions, blame);
     }
   }
 
-  /** Counts the calls that completed messages, and gives the cells of the polls that did not. */
-  private countCalls(cells: WaitCells): number[] {
-    const polls: number[] = [];
-    for (let cell = 0; cell < cells.length; cell++) {
-      const role = cells.role[cell];
-      if (role === cellRole.emptyPoll) polls.push(cell);
-      if (role !== cellRole.call && role !== cellRole.post) continue;
-      const completions = this.traffic.byPath.get(cells.path[cell]);
-      if (completions) completions.calls += cells.count[cell];
-    }
-    return polls;
+  private describe(path: number): MpiFunction {
+    this.functions[path] = this.context.functionOf(path);
+    return this.functions[path];
   }
 
-  private fillCalls(cells: WaitCells, cell: number, pass: "add" | "revisit", blame: BlamePeer): void {
-    const path = cells.path[cell];
-    const { kind, shape } = this.context.functionOf(path);
+  private fillCalls(cells: WaitCells, cell: number, called: MpiFunction, pass: Pass, blame: BlamePeer): void {
+    const { kind } = called;
+    const completions = kind === "wait" || kind === "exchange" ? this.traffic.byPath.get(cells.path[cell]) : undefined;
     if (cells.count[cell] === 0) {
       // A call that never returned had no partner.
       cells.waitCount[cell] = 0;
       cells.waitSeconds[cell] = blockingKinds.includes(kind) ? cells.seconds[cell] : 0;
-    } else if (!wasMeasured(cells, cell, kind)) {
-      cells.waitCount[cell] = cells.waitSeconds[cell] = 0;
-      const completes = kind === "wait" || kind === "poll" || kind === "exchange";
-      const completions = completes ? this.traffic.byPath.get(path) : undefined;
-      if (kind === "collective" || (kind === "oneSided" && shape)) {
-        this.collectives[pass](cells, cell, cell);
-      } else if (kind === "wait" && completions?.messages === 0 && completions.collective >= 0) {
-        this.collectives[pass](cells, cell, completions.collective);
-      } else {
-        this.messages.estimate(cells, cell, kind, completions);
-      }
-      if (completions) {
-        completions.waitCount += cells.waitCount[cell];
-        completions.waitSeconds += cells.waitSeconds[cell];
-        return;
-      }
+      return;
     }
-    if (kind !== "collective") blame(path, cells.peer[cell], kind === "send", cells.waitSeconds[cell]);
+    if (!wasMeasured(cells, cell, kind)) {
+      cells.waitCount[cell] = cells.waitSeconds[cell] = 0;
+      const started = completions?.messages === 0 ? completions.collective : isCollective(called) ? cell : -1;
+      if (started >= 0) this.collectives[pass](cells, cell, started);
+      else this.messages.estimate(cells, cell, kind, completions);
+    }
+    if (completions) {
+      completions.waitCount += cells.waitCount[cell];
+      completions.waitSeconds += cells.waitSeconds[cell];
+    } else if (cells.waitSeconds[cell] > 0 && kind !== "collective") {
+      blame(cells.path[cell], cells.peer[cell], kind === "send", cells.waitSeconds[cell]);
+    }
   }
+}
+
+function isCollective({ kind, shape }: MpiFunction): boolean {
+  return kind === "collective" || (kind === "oneSided" && shape !== undefined);
 }
 
 /** With probed waits, receives and collectives come with their waiting. */

@@ -3,6 +3,7 @@ import {
   fastestUnitSeconds,
   type MessageCosts,
   rendezvousBytes,
+  type Side,
   sides,
   slowestUnitSeconds,
   unitsOf,
@@ -10,7 +11,7 @@ import {
 import { Timings } from "../../analysis/waiting/timings.ts";
 import type { FunctionKind } from "../../model/profile.ts";
 import { cellRole } from "../layout/calls.ts";
-import { forEachLevel, isCall, isRemote, type WaitCells, type WaitContext } from "./cells.ts";
+import { isCall, isRemote, Levels, type WaitCells, type WaitContext } from "./cells.ts";
 import type { Traffic } from "./traffic.ts";
 
 const moving: ReadonlySet<FunctionKind> = new Set(["send", "receive", "exchange", "start", "wait", "poll"]);
@@ -28,42 +29,58 @@ interface Level {
 }
 
 export function learnMessages(costs: MessageCosts, context: WaitContext, cells: WaitCells, traffic: Traffic): void {
-  const levels: Level[] = [];
+  const levels = learnCalls(costs, context, cells, traffic);
+  const { sent, received, messages, remote } = unitsMoved(context, cells);
+  const units = sent + received;
+  if (units === 0) return;
+  const unitSeconds = secondsWithoutLongCalls(levels, cells.slowSeconds) / Math.max(sent, received);
+  // A rank that only sends large messages may have them fetched by their receivers while it computes.
+  const fetched = unitSeconds < fastestUnitSeconds && received < units / 4 && units > messages * largeUnits;
+  if (!fetched) costs.learnRank(cells.rank, remote > units / 4, unitSeconds);
+}
+
+/** Teaches the blocking calls, and gives the levels of all calls that may move messages. */
+function learnCalls(costs: MessageCosts, context: WaitContext, cells: WaitCells, traffic: Traffic): Level[] {
+  const all: Level[] = [];
+  const levels = new Levels();
+  for (let cell = 0; cell < cells.length; cell++) {
+    const { kind } = context.functionOf(cells.path[cell]);
+    if (!isCall(cells, cell) || !moving.has(kind)) continue;
+    const completions = traffic.byPath.get(cells.path[cell]);
+    if ((kind === "wait" || kind === "poll") && !completions?.messages) continue;
+    const role = cells.role[cell];
+    const bytes = cells.bytes[cell] / cells.count[cell] / (kind === "exchange" ? 2 : 1);
+    const side = kind === "exchange" && completions ? sides.exchange : blockingSide(kind, role);
+    const remote = completions?.remote ?? isRemote(context, cells, cell);
+    for (let at = levels.of(cells, cell).length - 1; at >= 0; at--) {
+      const [count, each] = [levels.count[at], levels.each[at]];
+      if (side !== undefined) costs.learnCalls(cells.rank, side, remote, bytes, count, each);
+      if (role !== cellRole.emptyPoll || each > cells.slowSeconds) all.push({ count, each, units: unitsOf(1, bytes) });
+    }
+  }
+  return all;
+}
+
+function blockingSide(kind: FunctionKind, role: number): Side | undefined {
+  if (kind === "send" && role === cellRole.send) return sides.send;
+  return role === cellRole.receive ? sides.receive : undefined;
+}
+
+function unitsMoved(
+  context: WaitContext,
+  cells: WaitCells,
+): Record<"sent" | "received" | "messages" | "remote", number> {
   const moved = { sent: 0, received: 0, messages: 0, remote: 0 };
   for (let cell = 0; cell < cells.length; cell++) {
     const role = cells.role[cell];
     const sent = role === cellRole.send || role === cellRole.sentMessage;
-    if (sent || role === cellRole.receive || role === cellRole.receivedMessage) {
-      const units = unitsOf(cells.count[cell], cells.bytes[cell]);
-      moved[sent ? "sent" : "received"] += units;
-      moved.messages += cells.count[cell];
-      if (isRemote(context, cells, cell)) moved.remote += units;
-    }
-    if (!isCall(cells, cell)) continue;
-    const { kind } = context.functionOf(cells.path[cell]);
-    if (!moving.has(kind)) continue;
-    const completions = traffic.byPath.get(cells.path[cell]);
-    if ((kind === "wait" || kind === "poll") && !completions?.messages) continue;
-    const bytes = cells.bytes[cell] / cells.count[cell] / (kind === "exchange" ? 2 : 1);
-    const side = kind === "exchange" && completions ? sides.exchange : blockingSide(kind, role);
-    const remote = completions?.remote ?? isRemote(context, cells, cell);
-    forEachLevel(cells, cell, (count, each) => {
-      if (side !== undefined) costs.learnCalls(cells.rank, side, remote, bytes, count, each);
-      if (role !== cellRole.emptyPoll || each > cells.slowSeconds)
-        levels.push({ count, each, units: unitsOf(1, bytes) });
-    });
+    if (!sent && role !== cellRole.receive && role !== cellRole.receivedMessage) continue;
+    const units = unitsOf(cells.count[cell], cells.bytes[cell]);
+    moved[sent ? "sent" : "received"] += units;
+    moved.messages += cells.count[cell];
+    if (isRemote(context, cells, cell)) moved.remote += units;
   }
-  const units = moved.sent + moved.received;
-  if (units === 0) return;
-  const unitSeconds = secondsWithoutLongCalls(levels, cells.slowSeconds) / Math.max(moved.sent, moved.received);
-  // A rank that only sends large messages may have them fetched by their receivers while it computes.
-  const fetched = unitSeconds < fastestUnitSeconds && moved.received < units / 4 && units > moved.messages * largeUnits;
-  if (!fetched) costs.learnRank(cells.rank, moved.remote > units / 4, unitSeconds);
-}
-
-function blockingSide(kind: FunctionKind, role: number): 0 | 1 | undefined {
-  if (kind === "send" && role === cellRole.send) return sides.send;
-  return role === cellRole.receive ? sides.receive : undefined;
+  return moved;
 }
 
 /** The levels' time, with those that plainly waited counted at the rate of the fast ones. */

@@ -22,23 +22,34 @@ export class MessageWaits {
     this.traffic = traffic;
   }
 
-  /** Fills in the waiting of a cell of calls, which starts at 0. */
+  /** Fills in the waiting of a cell of blocking calls. */
   estimate(cells: WaitCells, cell: number, kind: FunctionKind, completions: Completions | undefined): void {
-    if (cells.role[cell] === cellRole.emptyPoll) {
-      cells.waitCount[cell] = cells.count[cell];
-      cells.waitSeconds[cell] = cells.seconds[cell];
-    } else if (cells.firstBand[cell] >= 0) {
-      this.fillAbove(cells, cell, this.baseline(cells, cell, kind, completions));
+    if (cells.firstBand[cell] >= 0) this.fillAbove(cells, cell, this.baseline(cells, cell, kind, completions));
+  }
+
+  /** A poll that finds nothing waits. But polls also drive transfers, so what a loop's messages cost is taken off. */
+  estimatePolls(cells: WaitCells, emptyPolls: readonly number[], blame: BlamePeer): void {
+    for (const cell of emptyPolls) {
+      const completions = this.traffic.byPath.get(cells.path[cell]);
+      if (completions) completions.emptySeconds += cells.seconds[cell];
+    }
+    for (const cell of emptyPolls) {
+      const completions = this.traffic.byPath.get(cells.path[cell]);
+      const idle = completions ? this.idleShare(completions) : 1;
+      cells.waitCount[cell] = Math.round(cells.count[cell] * idle);
+      cells.waitSeconds[cell] = cells.seconds[cell] * idle;
+      if (!completions) blame(cells.path[cell], cells.peer[cell], false, cells.waitSeconds[cell]);
+      else {
+        completions.waitCount = Math.min(completions.calls, completions.waitCount + cells.waitCount[cell]);
+        completions.waitSeconds += cells.waitSeconds[cell];
+      }
     }
   }
 
-  /** Polls also drive transfers, so a loop has waited only for the time beyond what its messages cost. */
-  discountPolls(cells: WaitCells, cell: number, completions: Completions): void {
-    const cost = completions.units * (this.costs.unitSeconds(completions.remote) || 0);
-    const beyond = 1 - Math.max(0, cost - completions.seconds) / completions.waitSeconds;
-    const kept = completions.messages === 0 && completions.others > 0 ? 0 : Math.max(0, beyond || 0);
-    cells.waitSeconds[cell] *= kept;
-    cells.waitCount[cell] = Math.round(cells.waitCount[cell] * kept);
+  private idleShare({ messages, others, units, remote, seconds, emptySeconds }: Completions): number {
+    if (messages === 0 && others > 0) return 0;
+    const cost = units * (this.costs.unitSeconds(remote) || 0);
+    return Math.max(0, 1 - Math.max(0, cost - seconds) / emptySeconds) || 0;
   }
 
   /**

@@ -3,6 +3,8 @@ import { unitsOf } from "../../analysis/waiting/messages.ts";
 import { cellRole } from "../layout/calls.ts";
 import { isRemote, type WaitCells, type WaitContext } from "./cells.ts";
 
+const { call, post, sentMessage } = cellRole;
+
 export class Completions {
   messages = 0;
   sentUnits = 0;
@@ -18,6 +20,8 @@ export class Completions {
   calls = 0;
   waitCount = 0;
   waitSeconds = 0;
+  /** The time of the path's polls that found nothing. */
+  emptySeconds = 0;
   /** The first of the messages' cells; `Traffic.next` links the others. */
   first = -1;
 
@@ -42,10 +46,11 @@ export class Traffic {
     this.byPath.clear();
     this.units = 0;
     if (this.next.length < cells.length) this.next = new Int32Array(2 * cells.length);
+    const { role } = cells;
     let lastPath = -1;
     let completions: Completions | undefined;
     for (let cell = 0; cell < cells.length; cell++) {
-      if (cells.role[cell] < cellRole.sentMessage) continue;
+      if (role[cell] < sentMessage) continue;
       const path = this.completingPath(cells, cell);
       if (path < 0) continue;
       if (path !== lastPath || !completions) completions = this.completionsOf(path);
@@ -53,12 +58,20 @@ export class Traffic {
       if (cells.role[cell] === cellRole.completedOther) this.addRequests(completions, cells, cell);
       else this.addMessages(completions, cells, cell);
     }
+    if (this.byPath.size > 0) this.countCalls(cells);
+  }
+
+  private countCalls({ role, path, count, length }: WaitCells): void {
+    for (let cell = 0; cell < length; cell++) {
+      const completions = role[cell] === call || role[cell] === post ? this.byPath.get(path[cell]) : undefined;
+      if (completions) completions.calls += count[cell];
+    }
   }
 
   private completingPath(cells: WaitCells, cell: number): number {
     const role = cells.role[cell];
     if (role === cellRole.transferPart) return -1;
-    if (role !== cellRole.sentMessage) return cells.via[cell];
+    if (role !== sentMessage) return cells.via[cell];
     return this.context.functionOf(cells.path[cell]).kind === "exchange" ? cells.path[cell] : -1;
   }
 
