@@ -15,9 +15,15 @@ function textCell(text: string): string {
   return stringify([[text]], { escape_formulas: true, quoted_match: /^$|[\r\n]/, eof: false });
 }
 
+/** Readers guess a column's type from its first rows, and would take a run of `0` for a column of integers. */
+function fractionCell(value: unknown): string {
+  return Number.isSafeInteger(value) ? `${value}.0` : String(value);
+}
+
 /** Numbers need no quoting and a column's few texts repeat, so the general writer sees each text only once. */
 function cellWriter(field: Field): (value: unknown) => string {
   if (isNested(field)) return (value) => textCell(JSON.stringify(value));
+  if (field.shape.kind === "number") return fractionCell;
   if (field.shape.kind !== "text") return String;
   const cells = new Map<unknown, string>();
   return (value) => {

@@ -103,14 +103,17 @@ export class Log {
     }
   }
 
+  checkHeld({ offset, length }: Extent): void {
+    if (offset + length <= this.file.bytes) return;
+    throw cutShort(this.input, `it has ${this.file.bytes} bytes where its header needs ${offset + length}`);
+  }
+
   private extentAt(at: number): Extent {
     return { offset: this.header.u64(at), length: this.header.u64(at + 8) };
   }
 
   private stored({ offset, length }: Extent): Buffer {
-    if (offset + length > this.file.bytes) {
-      throw cutShort(this.input, `it has ${this.file.bytes} bytes where its header needs ${offset + length}`);
-    }
+    this.checkHeld({ offset, length });
     if (length > mostRegionBytes) throw tooLarge(this.input, "one compressed region", mostRegionBytes);
     const bytes = Buffer.alloc(length);
     readSync(this.file.descriptor, bytes, 0, length, offset);

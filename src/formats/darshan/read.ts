@@ -56,6 +56,7 @@ function apmpiRegion(input: Input, log: Log): Extent & { readonly incomplete: bo
   if (region.version !== moduleVersion) {
     throw new RankscopeError(`${input.path} has version ${region.version} of APMPI; rankscope reads ${moduleVersion}.`);
   }
+  log.checkHeld(region);
   return region;
 }
 

@@ -20,6 +20,13 @@ function addSeconds(record: Buffer, at: number, seconds: number): void {
   record.writeDoubleLE(Math.max(0, record.readDoubleLE(at) + (seconds || 0)), at);
 }
 
+/** Our least and most time include waits and failed calls, which APMPI leaves out; its total bounds what is left. */
+function boundExtremes(record: Buffer, times: number): void {
+  for (const at of [times + 8, times + 16]) {
+    record.writeDoubleLE(Math.min(record.readDoubleLE(at), record.readDoubleLE(times)), at);
+  }
+}
+
 export class RecordWriter {
   /** Sync times are written only where waiting was measured, never from an estimate. */
   readonly hasSync: boolean;
@@ -46,10 +53,7 @@ export class RecordWriter {
     else this.addSizes(record, this.sizesOf(rank));
     for (const { times, sync } of operations) {
       const [seconds, syncSeconds] = [record.readDoubleLE(times), sync === null ? 0 : record.readDoubleLE(sync)];
-      // A call's least and most time include its wait, which APMPI keeps apart; the total bounds what is left.
-      if (syncSeconds > 0) {
-        for (const at of [times + 8, times + 16]) record.writeDoubleLE(Math.min(record.readDoubleLE(at), seconds), at);
-      }
+      if (syncSeconds > 0) boundExtremes(record, times);
       addSeconds(record, rankRecord.totalSeconds, seconds + syncSeconds);
       addSeconds(record, rankRecord.syncSeconds, syncSeconds);
     }
@@ -78,6 +82,7 @@ export class RecordWriter {
     if (tally.failed) {
       addCount(record, slot.counters, -tally.count);
       addSeconds(record, slot.times, -tally.seconds);
+      boundExtremes(record, slot.times);
     } else if (slot.sized) {
       addCount(record, slot.counters + 8, tally.bytes);
       addCount(record, slot.counters + 16 + 8 * bucketOf(sizeClassOf(tally.maxBytes || 0)), tally.count);

@@ -123,9 +123,9 @@ class IpmReader {
     for (const name of this.draft.functionNames) {
       const caveat = caveats.get(blockingName(name));
       if (caveat) note(caveat);
-      if (meaningOf(name, byteMeanings) === "unusable")
-        note(`IPM counts only one block of ${name}, so its bytes are unknown.`);
     }
+    const unusable = this.draft.functionNames.filter((name) => meaningOf(name, byteMeanings) === "unusable");
+    if (unusable.length > 0) note(`IPM counts only one block of ${unusable.join(", ")}, so those bytes are unknown.`);
   }
 }
 

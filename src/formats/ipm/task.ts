@@ -1,8 +1,7 @@
 /** One `<task>` element of an IPM log as a rank's rows. */
-import { sizeClassOf } from "../../model/sizes.ts";
 import { known } from "../../model/table.ts";
 import { describeFunction, roleOf } from "../../mpi/functions.ts";
-import { type Bytes, byteSplitter, meaningOf, meaningsOf, movesBytes } from "../reading/bytes.ts";
+import { type Bytes, byteSplitter, classOf, meaningOf, meaningsOf, movesBytes } from "../reading/bytes.ts";
 import type { Draft } from "../reading/draft.ts";
 import { damaged, decimal, excerpt } from "../reading/input.ts";
 import { attributeOf, decodeXml, type Tag } from "../reading/xml.ts";
@@ -129,7 +128,7 @@ export class Task {
     if (!(sums.minSeconds < least)) sums.minSeconds = least;
     if (!(sums.maxSeconds > most)) sums.maxSeconds = most;
     if (!callee.sized || bytes < 0) return;
-    const sizeClass = sizeClassOf(Math.min(Math.ceil(bytes), 2 ** 62));
+    const sizeClass = classOf(bytes);
     draft.sizes.add({ rank, function: callee.id, firstClass: sizeClass, lastClass: sizeClass, count, seconds });
     if (callee.sends && peer >= 0 && peer < draft.rankCount) {
       draft.peers.add({ rank, peer, sentCount: count, sentBytes: count * bytes });

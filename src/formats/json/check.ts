@@ -8,7 +8,7 @@ const isObject = (value: unknown): value is Record<string, unknown> =>
 
 const scalarChecks: Record<ScalarKind, Check> = {
   integer: (value) => typeof value === "number" && (value | 0) === value,
-  count: (value) => Number.isInteger(value) && (value as number) >= 0 && (value as number) <= 2 ** 63,
+  count: (value) => Number.isInteger(value) && (value as number) >= 0,
   number: Number.isFinite,
   boolean: (value) => typeof value === "boolean",
   text: (value) => typeof value === "string",

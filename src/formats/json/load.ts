@@ -10,8 +10,9 @@ import {
   type RankRange,
 } from "../../model/profile.ts";
 import { parseRanks } from "../../model/ranges.ts";
-import { lastSizeClass, sizeClassOf } from "../../model/sizes.ts";
+import { lastSizeClass } from "../../model/sizes.ts";
 import type { Row, Schema, TableBuilder } from "../../model/table.ts";
+import { classOf } from "../reading/bytes.ts";
 import { Draft, Numbering } from "../reading/draft.ts";
 import { damaged, excerpt, type Input, tooLarge } from "../reading/input.ts";
 import type { RunRow, TableName, TableRow } from "../tables/columns.ts";
@@ -46,8 +47,8 @@ export class Loader {
     sizes: (row) =>
       add(this.draft.sizes, row, {
         function: this.draft.functionId(row.function),
-        firstClass: sizeClassOf(row.minBytes),
-        lastClass: row.maxBytes === null ? lastSizeClass : sizeClassOf(Math.max(row.minBytes, row.maxBytes)),
+        firstClass: classOf(row.minBytes),
+        lastClass: row.maxBytes === null ? lastSizeClass : classOf(Math.max(row.minBytes, row.maxBytes)),
       }),
     communicators: ({ name, size, count, seconds, members, remoteMembers, madeAt }) => {
       const figures = { size: figure(size), count: figure(count), seconds: figure(seconds) };

@@ -1,4 +1,5 @@
 /** Other tools keep one figure of bytes for a function, where the model has what it sent and what it received. */
+import { sizeClassOf } from "../../model/sizes.ts";
 import { baseName, roleOf } from "../../mpi/functions.ts";
 
 export interface Bytes {
@@ -8,6 +9,11 @@ export interface Bytes {
 
 /** What a tool's one figure is for a function. `both` means that much each way, and `sum` the two together. */
 export type Meaning = "sent" | "received" | "both" | "sum" | "unusable";
+
+/** The size class of a figure from outside, which may be neither whole nor sensible. */
+export function classOf(bytes: number): number {
+  return sizeClassOf(Math.min(Math.ceil(bytes), 2 ** 63));
+}
 
 /** The name without `MPI_`, and of a nonblocking collective that of its blocking form. */
 export function blockingName(name: string): string {

@@ -19,22 +19,24 @@ import {
   waitSchema,
 } from "../../model/profile.ts";
 import { nameRanks } from "../../model/ranges.ts";
-import { type Row, type Schema, type Table, TableBuilder } from "../../model/table.ts";
+import { type Row, type Schema, type Table, TableBuilder, tableOf } from "../../model/table.ts";
 import { describeFunction } from "../../mpi/functions.ts";
 import { combined, consolidate } from "./consolidate.ts";
 import { damaged, type Input, inputLimits, tooLarge } from "./input.ts";
+import { checked } from "./ranges.ts";
 
-const pathFigures = [
-  "count",
-  "seconds",
-  "minSeconds",
-  "maxSeconds",
-  "waitSeconds",
-  "sentBytes",
-  "receivedBytes",
-] as const;
+const pathSchema = {
+  count: "number",
+  seconds: "number",
+  minSeconds: "number",
+  maxSeconds: "number",
+  waitSeconds: "number",
+  sentBytes: "number",
+  receivedBytes: "number",
+} as const;
+const pathFigures = Object.keys(pathSchema) as (keyof typeof pathSchema)[];
 const rankColumns = Object.keys(rankSchema) as (keyof typeof rankSchema)[];
-export type PathFigures = Partial<Record<(typeof pathFigures)[number], number>>;
+type PathFigures = Partial<Row<typeof pathSchema>>;
 type OpenPath = { -readonly [Name in keyof CallPath]: CallPath[Name] };
 
 /** Numbers things from 0 in order of first sight. */
@@ -174,6 +176,7 @@ export class Draft {
   /** A table without rows is taken as one that the source does not hold, unless it is among `held`. */
   finish(run: Pick<RunInfo, "tool"> & Partial<RunInfo>, held: ReadonlySet<string> = new Set()): Profile {
     if (this.rankCount === 0) throw damaged(this.input, "it holds no rank");
+    checked(this.input, "paths", pathSchema, tableOf(pathSchema, this.paths.items), this.rankCount);
     const isHeld = (name: string, length: number): boolean => length > 0 || held.has(name);
     const tidy = <S extends Schema & { rank: "index" }>(name: string, schema: S, rows: TableBuilder<S>) =>
       isHeld(name, rows.length) ? consolidate(schema, this.checked(name, schema, rows), this.rankCount) : null;
@@ -205,23 +208,6 @@ export class Draft {
   }
 
   private checked<S extends Schema>(name: string, schema: S, rows: TableBuilder<S>): Table<S> {
-    const table = rows.finish();
-    for (const column of Object.keys(schema)) {
-      const values: ArrayLike<number> = table[column];
-      const [least, most] = this.rangeOf(name, column, schema[column]);
-      for (let row = 0; row < values.length; row++) {
-        if (values[row] < least || values[row] > most) {
-          throw damaged(this.input, `${values[row]} is not a possible value of "${column}" in its ${name}`);
-        }
-      }
-    }
-    return table;
-  }
-
-  private rangeOf(table: string, column: string, type: Schema[string]): [number, number] {
-    if (column === "rank") return [table === "calls" ? -1 : 0, this.rankCount - 1];
-    if (column === "peer") return [-1, this.rankCount - 1];
-    if (table === "counters" && type === "number") return [-Number.MAX_VALUE, Number.MAX_VALUE];
-    return [type === "number" ? 0 : -1, 2 ** 64];
+    return checked(this.input, name, schema, rows.finish(), this.rankCount);
   }
 }

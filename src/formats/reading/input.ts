@@ -62,12 +62,19 @@ export async function* textOf({ path, watch }: Input, bytes: number): AsyncGener
 
 /** The text between one `separator` and the next, in batches. The last piece is what follows the last separator. */
 export async function* piecesOf(input: Input, text: Text, separator: string): AsyncIterable<readonly string[]> {
-  let rest = "";
+  // Only the end of the open piece is searched again, for a separator that two chunks share.
+  let [begun, end] = ["", ""];
   for await (const chunk of text) {
-    const pieces = (rest + chunk).split(separator);
-    rest = pieces.pop() ?? "";
-    if (pieces.length > 0) yield pieces;
-    if (rest.length > inputLimits.pieceBytes) throw tooLarge(input, "one line or element", inputLimits.pieceBytes);
+    const pieces = (end + chunk).split(separator);
+    const open = pieces.pop() ?? "";
+    if (pieces.length > 0) {
+      pieces[0] = begun + pieces[0];
+      begun = "";
+      yield pieces;
+    }
+    end = open.slice(-separator.length);
+    begun += open.slice(0, -separator.length);
+    if (begun.length > inputLimits.pieceBytes) throw tooLarge(input, "one line or element", inputLimits.pieceBytes);
   }
-  yield [rest];
+  yield [begun + end];
 }

@@ -1,5 +1,5 @@
 /** A thread's MPI timers and message events as calls, peers, sizes and counters. */
-import { sizeClassOf } from "../../model/sizes.ts";
+import { classOf } from "../reading/bytes.ts";
 import type { Draft } from "../reading/draft.ts";
 import type { Callee, EventLine, Thread, TimerLine } from "./thread.ts";
 
@@ -88,7 +88,8 @@ function addEvent(draft: Draft, rank: number, line: EventLine, rows: ReadonlyMap
   const { event, samples: count, mean } = line;
   if (event.kind === "repeat" || count === 0) return;
   if (event.kind === "counter") {
-    draft.counters.add({ rank, name: event.name, total: Number((count * mean).toPrecision(15)), max: line.max });
+    const sum = event.level ? Number.NaN : Number((count * mean).toPrecision(15));
+    draft.counters.add({ rank, name: event.name, total: count === 1 ? mean : sum, max: line.max });
     return;
   }
   // TAU multiplies in 32 bits, so a message of 2 GiB or more can have a negative size.
@@ -108,9 +109,7 @@ function addEvent(draft: Draft, rank: number, line: EventLine, rows: ReadonlyMap
     const column = event.kind === "sent" ? sentBytes : receivedBytes;
     column[row] = (column[row] || 0) + bytes;
   }
-  const [firstClass, lastClass] = [line.min, Math.max(line.min, line.max)].map((size) =>
-    sizeClassOf(Math.min(Math.ceil(size), 2 ** 62)),
-  );
+  const [firstClass, lastClass] = [classOf(line.min), classOf(Math.max(line.min, line.max))];
   draft.sizes.add({ rank, function: event.callee.id, firstClass, lastClass, count });
 }
 

@@ -108,7 +108,10 @@ export class FileParser {
   private readEvents(): EventLine[] {
     this.nextLine();
     if (!/^\d+ aggregates/.test(this.text.slice(this.start, this.end))) throw this.fault();
-    const title = /^\s{0,8}(\d+) userevents/.exec(this.text.slice(this.end, this.end + 40));
+    const after = this.text.slice(this.end, this.end + 40);
+    const title = /^\s*(\d+) userevents/.exec(after);
+    if (!title && /^\s*\d+( u?[serevnt]*)?$/.test(after))
+      throw cutShort({ path: this.path }, "it ends before its events");
     const lines: EventLine[] = [];
     if (!title || Number(title[1]) === 0) return lines;
     this.nextLine();

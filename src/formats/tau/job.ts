@@ -14,7 +14,7 @@ interface RankSums {
   main?: { host: number; finalized: number; wallSeconds: number; initSeconds: number; finalizeSeconds: number };
 }
 
-const jobMetadata = ["Command Line", "Executable", ...Object.values(ownMetadata)] as const;
+const jobMetadata = ["Command Line", "Executable", "Hostname", ...Object.values(ownMetadata)] as const;
 
 export class TauJob {
   readonly draft: Draft;
@@ -86,8 +86,10 @@ export class TauJob {
       throw new RankscopeError(`${draft.input.path} is a TAU profile without MPI calls.`, "Run tau_exec with -T mpi.");
     }
     if (metadata.has(ownMetadata.ranks)) draft.expectRanks(decimal(metadata.get(ownMetadata.ranks)));
+    const commonHost = draft.hostId(metadata.has(ownMetadata.version) ? null : metadata.get("Hostname"));
     for (const [rank, { main, mpiSeconds }] of this.ranks) {
       if (!main) throw damaged(draft.input, `rank ${rank} has profiles of other threads, but none of its main thread`);
+      if (main.host < 0) main.host = commonHost;
       // Threads may have been in MPI at the same time.
       draft.setRank(rank, { ...main, mpiSeconds: Math.min(mpiSeconds, main.wallSeconds || mpiSeconds) });
     }

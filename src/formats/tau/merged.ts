@@ -17,6 +17,8 @@ import { TauJob } from "./job.ts";
 import { bestMetric } from "./names.ts";
 import type { Event, EventLine, Timer, TimerLine } from "./thread.ts";
 
+const opening = "<profile_xml>";
+
 interface OpenThread {
   readonly rank: number;
   readonly isMain: boolean;
@@ -131,6 +133,9 @@ export async function readMergedTau(input: Input, text: Text): Promise<Profile> 
       last = piece;
     }
   }
-  if (last.includes("<profile_xml>")) throw cutShort(input, "its last <profile_xml> element is not closed");
+  const rest = last.replaceAll("\0", "").trim();
+  if (rest.includes(opening) || (rest !== "" && opening.startsWith(rest))) {
+    throw cutShort(input, `its last ${opening} element is not closed`);
+  }
   return reader.job.finish("the file has no profile");
 }

@@ -31,7 +31,8 @@ export type Event =
   | { readonly kind: "sent" | "received"; readonly callee: Callee }
   /** TAU has at times tallied `rival` under the same event, by another rule. */
   | { readonly kind: "collective"; readonly callee: Callee; readonly rival: string }
-  | { readonly kind: "counter"; readonly name: number }
+  /** The samples of a `level`, such as a bandwidth, have no meaningful sum. */
+  | { readonly kind: "counter"; readonly name: number; readonly level: boolean }
   | { readonly kind: "repeat" };
 
 /** Times are in microseconds. */
@@ -103,7 +104,11 @@ export class Vocabulary {
       return /^\d{1,9}$/.test(peer) ? { kind: "sentTo", peer: Number(peer) } : repeat;
     }
     if (name.startsWith(messageEvents.collective)) return this.collective(name.slice(messageEvents.collective.length));
-    return name.startsWith(messageEvents.prefix) ? repeat : { kind: "counter", name: this.draft.nameId(name) };
+    if (name.startsWith(messageEvents.prefix)) return repeat;
+    const level = /Bandwidth|Heap Memory|Memory (Footprint|Utilization|Headroom)|Peak Memory|Power|System Load/.test(
+      name,
+    );
+    return { kind: "counter", name: this.draft.nameId(name), level };
   }
 
   /** An event's split by call path tells which function moved the bytes. */
