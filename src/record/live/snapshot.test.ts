@@ -76,6 +76,17 @@ describe("reading a snapshot", () => {
     expect(report.ranks.map(({ state }) => state)).toEqual(["starting", "unrecorded"]);
   });
 
+  it("takes an exit status for a signal only if no rank chose it", async () => {
+    const summary = async (state: "running" | "aborted" | "exited") => {
+      const host = new HostWriter("n1");
+      host.rank(0, 2, { state });
+      addRank(host, 1, 2).inCall("MPI_Barrier a.c:1", 1, { handle: 1 });
+      return (await stuck(writeRun(scratch(), [host], { ...ended, exitStatus: 11 }))).summary;
+    };
+    expect(await summary("running")).toContain("SIGSEGV");
+    for (const state of ["aborted", "exited"] as const) expect(await summary(state)).not.toContain("SIG");
+  });
+
   it("explains and follows the one job of several that did not finish", async () => {
     const earlier = new HostWriter("n1");
     earlier.rank(0, 1, { process: { originRealtime: BigInt(startedAt - 60) * 1_000_000_000n } });

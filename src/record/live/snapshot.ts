@@ -1,5 +1,6 @@
 /** Reads what every rank of a job is doing. It only reads files, so the job is neither locked nor signalled. */
 import { constants } from "node:os";
+import { leftByItself } from "../../analysis/stuck/fates.ts";
 import type { Watch } from "../../model/progress.ts";
 import type { RankState, Snapshot } from "../../model/snapshot.ts";
 import { describeFunction } from "../../mpi/functions.ts";
@@ -52,7 +53,8 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
     collectiveCalls: traffic.collectiveCalls.finish(),
     copySeconds: copies.reduce((most, { seconds }) => Math.max(most, seconds), 0),
     dataAgeSeconds: ages.length > 0 ? ages.reduce((most, age) => Math.max(most, age)) : null,
-    crashSignal: crashSignalOf(job.launch),
+    // A rank that aborts or exits chooses the status, which may then equal the number of a signal.
+    crashSignal: ranks.some((state) => state && leftByItself(state)) ? null : crashSignalOf(job.launch),
   };
 }
 
