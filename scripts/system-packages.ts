@@ -11,7 +11,7 @@ export const demoNeeds = [
 /** Debian's names, by what they are needed for. */
 const packagesByUse = {
   mpis: "openmpi-bin libopenmpi-dev mpich libmpich-dev",
-  languages: "gcc g++ gfortran libc6-dev binutils python3-mpi4py",
+  languages: "gcc g++ gfortran libc6-dev binutils pkg-config python3-mpi4py",
   otherCompilers: "clang gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
   realPrograms: "lammps lammps-examples hpcc",
   clusters: "slurmctld slurmd slurm-client munge libpmix-dev iproute2 util-linux bindfs fuse3",

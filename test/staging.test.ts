@@ -15,7 +15,7 @@ import {
   scratch,
   start,
 } from "./support/mpi.ts";
-import { eventually, expectRing, jobsOf, printed, ring } from "./support/ring.ts";
+import { eventually, expectRing, hostFiles, jobsOf, printed, ring } from "./support/ring.ts";
 
 const stages = ["always", "never"];
 
@@ -24,11 +24,6 @@ function startRun(mpi: Mpi, stage: string, command: readonly string[]) {
   const words = ["run", "-q", "--stage", stage, "-o", "out", "--", ...command];
   const job = start([process.execPath, cli, ...words], { cwd, env: politeEnvironment(mpi) });
   return { ...job, run: join(cwd, "out"), release: () => writeFileSync(join(cwd, "go"), "") };
-}
-
-function hostFiles(run: string): string[] {
-  const names = readdirSync(join(run, "jobs"), { recursive: true, encoding: "utf8" });
-  return names.filter((name) => name.endsWith(".host")).map((name) => join(run, "jobs", name));
 }
 
 const copiedAt = (run: string): bigint => readFileSync(hostFiles(run)[0]).readBigUInt64LE(header.at.copiedAt);

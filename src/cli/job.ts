@@ -10,6 +10,11 @@ import { explainFailure } from "./failure.ts";
 import { watched } from "./progress.ts";
 import { say, sayCompiling } from "./recording.ts";
 
+interface Reading {
+  readonly jobs: readonly JobReport[];
+  readonly text: string;
+}
+
 /** A shell stops a loop or script only if the command died of one of these, not if it merely exited. */
 const raisedAgain: readonly (string | null)[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 
@@ -35,24 +40,25 @@ async function tellOutcome(result: ProfiledCommand, quiet: boolean): Promise<voi
   const screen = screenOf(process.stderr);
   if (!existsSync(result.folder)) return say(`${result.folder} was removed while the job ran, so there is no profile.`);
   result.warnings.forEach(say);
-  // Opening a run that has no job fails with the likely reasons.
-  const paths = result.jobs.length > 0 ? result.jobs : [result.folder];
-  const jobs = await watched((watch) => readJobs(paths, watch));
-  if (jobs.length > 0 && !quiet) {
-    const text =
-      result.jobs.length === 1 ? summaryText(screen, jobs[0].report, jobs[0].path) : jobListText(screen, jobs);
-    process.stderr.write(`\n${text}`);
-  }
+  const { jobs, text } = await watched((watch) => (result.jobs.length > 1 ? readSeveral : readSingle)(result, watch));
+  if (!quiet) process.stderr.write(`\n${text}`);
   const endedWell = jobs.every(({ report }) => report.run.status === "complete");
   const stuck = result.deadlock ? [result.deadlock] : endedWell ? [] : await explainRun(result.folder);
   for (const explanation of stuck) process.stderr.write(`\n${renderStuck(explanation, screen)}`);
   if (result.deadlock) say("the job was deadlocked, so --stop-if-stuck has ended it.");
 }
 
-/** Opening a job also stores its symbols, which must be done before the program is built again. */
-async function readJobs(paths: readonly string[], watch: Watch): Promise<JobReport[]> {
+/** A run that has no job cannot be opened, and the error gives the likely reasons. */
+async function readSingle({ folder }: ProfiledCommand, watch: Watch): Promise<Reading> {
+  const run = await open(folder, watch);
+  const job = { path: folder, report: report(run) };
+  return { jobs: [job], text: summaryText(screenOf(process.stderr), job.report, folder, run.profile) };
+}
+
+/** Each job is opened, since that stores its symbols, which must be done before the program is built again. */
+async function readSeveral(result: ProfiledCommand, watch: Watch): Promise<Reading> {
   const jobs: JobReport[] = [];
-  for (const path of paths) {
+  for (const path of result.jobs) {
     try {
       jobs.push({ path, report: report(await open(path, watch)) });
     } catch (error) {
@@ -60,5 +66,5 @@ async function readJobs(paths: readonly string[], watch: Watch): Promise<JobRepo
       explainFailure(error);
     }
   }
-  return jobs;
+  return { jobs, text: jobs.length > 0 ? jobListText(screenOf(process.stderr), jobs) : "" };
 }

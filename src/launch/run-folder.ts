@@ -1,5 +1,5 @@
-import { mkdirSync, readdirSync, statSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { messageOf, RankscopeError } from "../model/error.ts";
 import type { CommandParts } from "../probe/discover/command.ts";
 import { jobsFolder } from "../record/folder.ts";
@@ -46,8 +46,12 @@ export function createRunFolder(output: string | undefined, name: string, cwd: s
 }
 
 function makeNew(path: string, run: string, cwd: string): boolean {
+  const folder = resolve(cwd, path);
+  // Node's own recursive mkdir loops for ever where a folder that exists refuses new entries, as /proc does.
+  if (!existsSync(dirname(folder))) makeNew(dirname(folder), run, cwd);
   try {
-    return mkdirSync(resolve(cwd, path), { recursive: true }) !== undefined;
+    mkdirSync(folder);
+    return true;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
     throw unwritable(run, error);

@@ -44,11 +44,12 @@ export async function startCluster(): Promise<Cluster> {
     OMPI_MCA_btl: "self,vader,tcp",
     OMPI_MCA_plm_rsh_agent: ssh,
     OMPI_MCA_hwloc_base_binding_policy: "none",
-    UCX_TLS: "self,sm,tcp",
+    // MPICH over TCP often hangs in Finalize, with or without a profiler, so its ranks talk through System V memory.
+    UCX_TLS: "self,sysv",
   };
   const startOnHead: Cluster["start"] = (command, options = {}) =>
     start([...enter, "env", "-C", options.cwd ?? scratch(), ...command], {
-      seconds: 90,
+      seconds: 150,
       ...options,
       cwd: folder,
       env: { ...env, ...options.env },

@@ -1,5 +1,5 @@
 /** The program that the tests of launching run, and what its profile must hold. */
-import { writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, vi } from "vitest";
 import { open, tableRows } from "../../src/index.ts";
@@ -29,6 +29,11 @@ export async function jobsOf(folder: string) {
   const jobs = [];
   for (const { path } of (await findRun(folder))?.jobs ?? []) jobs.push({ path, ...(await open(path)).profile.run });
   return jobs.sort((a, b) => (a.startedAt ?? 0) - (b.startedAt ?? 0));
+}
+
+export function hostFiles(run: string): string[] {
+  const names = readdirSync(join(run, "jobs"), { recursive: true, encoding: "utf8" });
+  return names.filter((name) => name.endsWith(".host")).map((name) => join(run, "jobs", name));
 }
 
 export const eventually = <T>(check: () => T | Promise<T>): Promise<T> =>

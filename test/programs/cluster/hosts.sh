@@ -29,7 +29,7 @@ ip address add 10.77.0.100/24 dev switch
 ip link set switch up
 
 for n in 1 2; do
-  unshare --net --uts --ipc --mount --time --monotonic "${n}00000" --fork bash "$0" "$folder" "n$n" &
+  unshare --net --uts --mount --time --monotonic "${n}00000" --fork bash "$0" "$folder" "n$n" &
   until [ -s "$folder/n$n.pid" ]; do
     kill -0 $!
     sleep 0.02
@@ -47,7 +47,7 @@ cat >"$folder/ssh" <<AGENT
 while [ "\${1#-}" != "\$1" ]; do shift; done
 pid=\$(cat "$folder/\$1.pid")
 shift
-exec nsenter -t "\$pid" -n -u -i -m -T env -i PATH=/usr/bin:/bin HOME="$folder" sh -c "\$*"
+exec nsenter -t "\$pid" -n -u -m -T env -i PATH=/usr/bin:/bin HOME="$folder" sh -c "\$*"
 AGENT
 chmod +x "$folder/ssh"
 

@@ -1,7 +1,7 @@
 /*
  * Each rank sends ROUNDS messages of 8 bytes to the next one, and then does as its arguments say:
  *   hold FILE         every rank says "holding" and sleeps until FILE exists, and then sends as many again
- *   abort, exit, leave, deadlock, system, fork, spawn   as below
+ *   abort, exit, deadlock, system, fork, spawn   as below
  */
 #include <mpi.h>
 #include <stdio.h>
@@ -64,8 +64,6 @@ int main(int argc, char **argv) {
   if (parent != MPI_COMM_NULL) MPI_Comm_disconnect(&parent);
 
   MPI_Barrier(MPI_COMM_WORLD);
-  /* MPICH over TCP can hang in Finalize if messages are still in flight. */
-  usleep(50000);
   MPI_Finalize();
   if (rank == 0) printf("ring of %d\n", size);
   return 0;

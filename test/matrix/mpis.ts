@@ -1,0 +1,48 @@
+/** The MPIs of conda-forge that `npm run matrix` tests, and what each needs in order to build and run here. */
+
+export interface MatrixMpi {
+  readonly title: string;
+  /** The conda package, and the name of its folder. */
+  readonly package: string;
+  /** The Debian MPI whose place it takes in the tests. */
+  readonly like: "openmpi" | "mpich";
+  /** The shell command that compiles with one of `mpicc`, `mpicxx` and `mpifort`. */
+  readonly compiler: (prefix: string, wrapper: string, compiler: string) => string;
+  readonly env?: (prefix: string) => NodeJS.ProcessEnv;
+  /** Tests whose programs cannot be built or run with it even without the probe, by a pattern of their names. */
+  readonly without?: Readonly<Record<string, string>>;
+}
+
+/** The wrappers default to conda's own compilers, which are not installed with them. */
+const ownWrapper =
+  (ending = ""): MatrixMpi["compiler"] =>
+  (prefix, wrapper, compiler) => {
+    const variable = { mpicc: "CC", mpicxx: "CXX" }[wrapper] ?? "FC";
+    const chosen = `OMPI_${variable}=${compiler} MPICH_${variable}=${compiler}`;
+    return `${chosen} ${prefix}/bin/${wrapper}${ending} "$@" -Wl,-rpath,${prefix}/lib`;
+  };
+
+/** Intel's runtime comes without headers, but is compatible with those of MPICH. */
+const mpichHeaders: MatrixMpi["compiler"] = (prefix, wrapper, compiler) =>
+  `${compiler} -I/usr/include/$(gcc -dumpmachine)/mpich "$@" -L${prefix}/lib -Wl,-rpath,${prefix}/lib ` +
+  `${wrapper === "mpifort" ? "-lmpifort " : ""}-lmpi`;
+
+export const matrixMpis: Readonly<Record<string, MatrixMpi>> = {
+  openmpi: {
+    title: "Open MPI 5",
+    package: "openmpi=5",
+    like: "openmpi",
+    compiler: ownWrapper(),
+    env: () => ({ PRTE_MCA_rmaps_default_mapping_policy: ":oversubscribe", OMPI_MCA_btl: "self,sm" }),
+  },
+  mpich: { title: "MPICH 5", package: "mpich=5", like: "mpich", compiler: ownWrapper() },
+  abi: { title: "MPICH 5, standard ABI", package: "mpich=5", like: "mpich", compiler: ownWrapper("_abi") },
+  mvapich: { title: "MVAPICH 4", package: "mvapich=4", like: "mpich", compiler: ownWrapper() },
+  intel: {
+    title: "Intel MPI",
+    package: "impi_rt",
+    like: "mpich",
+    compiler: mpichHeaders,
+    env: (prefix) => ({ I_MPI_ROOT: prefix, I_MPI_FABRICS: "shm:ofi", FI_PROVIDER: "tcp" }),
+  },
+};
