@@ -47,7 +47,7 @@ export interface RunPage {
   readonly parts: { readonly [Part in ProfilePart]: Stored<Profile[Part]> | null };
   readonly pairs: Stored<Pairs> | null;
   readonly stuck: StuckView | null;
-  readonly trace: { readonly summary: TraceSummary; readonly timeline: Stored<LaneTimeline> } | null;
+  readonly trace: Stored<{ readonly summary: TraceSummary; readonly timeline: LaneTimeline }> | null;
   /** `null` unless asked for. */
   readonly sources: readonly SourceExcerpt[] | null;
   /** Some figures that are kept per rank or per event were rounded. */

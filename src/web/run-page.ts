@@ -68,7 +68,7 @@ export async function runPage(content: RunContent, writer: BlockWriter): Promise
     parts: Object.fromEntries(parts),
     pairs: profile.peers && (await writer.store(pairsOf(profile.peers))),
     stuck: stuck && withoutRankRows(stuck),
-    trace: trace && { ...trace, timeline: await writer.store(sortIntoLanes(trace.timeline, mostRegionDepths)) },
+    trace: trace && (await writer.store({ ...trace, timeline: sortIntoLanes(trace.timeline, mostRegionDepths) })),
     sources: content.sources,
     rounded: writer.rounded,
   };

@@ -15,9 +15,10 @@ async function excerptOf(
 ): Promise<SourceExcerpt | null> {
   const found = await stat(file).catch(() => null);
   if (!found?.isFile() || found.size > mostFileBytes) return null;
-  const text = await readFile(file, "utf8").catch(() => null);
-  if (text === null) return null;
-  const lines = text
+  const bytes = await readFile(file).catch(() => null);
+  if (bytes === null) return null;
+  const lines = new TextDecoder()
+    .decode(bytes)
     .trimEnd()
     .split(/\r?\n/)
     .map((line, at) => [at + 1, line.slice(0, mostLineLength)] as const)

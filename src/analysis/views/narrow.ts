@@ -109,10 +109,15 @@ function withRanks(table: Profile["ranks"], ranks: Uint8Array): Profile["ranks"]
 export function narrow(profile: Profile, selection: Selection): Profile {
   const ranks = rankMask(profile.run.ranks, selection);
   const chosen = pathMask(profile, selection);
-  const ofRanks = <T extends { rank: Int32Array; length: number }>(table: T, keep = (_row: number) => true): T =>
-    keepRows(table, (row) => (!selection.ranks || ranks[table.rank[row]] === 1) && keep(row));
+  const ofRanks = <T extends { rank: Int32Array; length: number }>(
+    table: T,
+    keep = (_row: number): boolean => true,
+  ): T => keepRows(table, (row) => (!selection.ranks || ranks[table.rank[row]] === 1) && keep(row));
   const ofFunction = <T extends { rank: Int32Array; function: Int32Array; length: number }>(table: T): T =>
-    ofRanks(table, (row) => [undefined, profile.functions[table.function[row]]?.name].includes(selection.function));
+    ofRanks(
+      table,
+      (row) => selection.function === undefined || profile.functions[table.function[row]]?.name === selection.function,
+    );
 
   const allPathRanks = profile.pathRanks;
   const pathRanks = allPathRanks && ofRanks(allPathRanks, (row) => chosen[allPathRanks.path[row]] === 1);

@@ -1,11 +1,13 @@
 import { promisify } from "node:util";
 import { deflate } from "node:zlib";
 import { checkpoint, type Watch } from "../../model/progress.ts";
-import { type Coding, type CodingName, type Column, codings } from "./codings.ts";
+import { type Coding, type CodingName, type Column, codings, mostWhole } from "./codings.ts";
 import { type Stored, type StoredColumn, storedNaN } from "./stored.ts";
 
 /** A column of figures that would take more than this when exact is rounded. */
 const mostExactBytes = 128 * 1024;
+/** It is kept exact all the same unless that takes this many times the room. */
+const worthRounding = 1.5;
 const sampleRows = 16 * 1024;
 /** Higher levels take several times as long on columns and save a few percent. */
 const level = 4;
@@ -13,14 +15,31 @@ const timeColumns = new Set(["start", "end", "sent", "received"]);
 
 const deflated = (bytes: Uint8Array): Promise<Buffer> => promisify(deflate)(bytes, { level });
 
+function allWhole(column: Float64Array): boolean {
+  for (let row = 0; row < column.length; row++) {
+    if (!(Number.isInteger(column[row]) && column[row] >= 0 && column[row] <= mostWhole)) return false;
+  }
+  return true;
+}
+
+/** An estimate, from the start, the middle and the end of the column. */
+async function deflatedBytes(coding: Coding<Float64Array>, column: Float64Array): Promise<number> {
+  const starts = [0, 0.5, 1].map((share) => Math.floor(share * (column.length - sampleRows)));
+  const samples = await Promise.all(
+    starts.map((start) => deflated(coding.encode(column.subarray(start, start + sampleRows)))),
+  );
+  return (Buffer.concat(samples).length * column.length) / (samples.length * sampleRows);
+}
+
 async function codingFor(name: string, column: Column): Promise<CodingName> {
   if (column instanceof Uint8Array) return "flags";
   if (column instanceof Int32Array) return "indices";
   if (timeColumns.has(name)) return "times";
-  if (column.byteLength <= mostExactBytes) return "exact";
-  const sample = column.subarray(0, sampleRows);
-  const bytesPerRow = (await deflated(codings.exact.encode(sample))).length / sample.length;
-  return bytesPerRow * column.length <= mostExactBytes ? "exact" : "rounded";
+  const lossless = allWhole(column) ? "wholes" : "exact";
+  if (column.byteLength <= mostExactBytes) return lossless;
+  const bytes = await deflatedBytes(codings[lossless], column);
+  if (bytes <= mostExactBytes) return lossless;
+  return bytes > worthRounding * (await deflatedBytes(codings.rounded, column)) ? "rounded" : lossless;
 }
 
 /** Looks into objects but not into lists, which may be long and hold no tables. */

@@ -10,6 +10,8 @@ export interface Coding<T extends Column> {
 /** The most that `rounded` changes a value by, as a share of it. */
 export const roundingError = 2 ** -8;
 
+export const mostWhole = 2 ** 52;
+
 const nanosecondsPerSecond = 1e9;
 
 /** The first byte of every value, then the second of every value, and so on: like bytes end up side by side. */
@@ -68,6 +70,12 @@ const indices: Coding<Int32Array> = {
   decode: (bytes, length) => fromSteps(bytes, new Int32Array(length), 1),
 };
 
+/** Whole numbers from 0 to `mostWhole`. */
+const wholes: Coding<Float64Array> = {
+  encode: (values) => toSteps(values, 1),
+  decode: (bytes, length) => fromSteps(bytes, new Float64Array(length), 1),
+};
+
 /** Known points in time, in seconds, kept to the nanosecond. */
 const times: Coding<Float64Array> = {
   encode: (values) => toSteps(values, nanosecondsPerSecond),
@@ -82,7 +90,7 @@ const exact: Coding<Float64Array> = {
 /** The upper half of a 32-bit float: its whole range and NaN, with 8 significant bits. */
 const rounded: Coding<Float64Array> = {
   encode(values) {
-    const bits = new Uint32Array(Float32Array.from(values).buffer);
+    const bits = new Uint32Array(new Float32Array(values).buffer);
     const planes = new Uint8Array(2 * bits.length);
     for (let row = 0; row < bits.length; row++) {
       const half = (bits[row] + 0x8000) >>> 16;
@@ -98,5 +106,5 @@ const rounded: Coding<Float64Array> = {
   },
 };
 
-export const codings = { flags, indices, times, exact, rounded };
+export const codings = { flags, indices, wholes, times, exact, rounded };
 export type CodingName = keyof typeof codings;

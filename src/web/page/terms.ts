@@ -33,7 +33,7 @@ export const terms = {
   Exclusive: "Time in a region but in none of the regions inside it.",
   Counter: "A total that the program keeps with rankscope_add, or one of the MPI library's own.",
   "Peak memory": "The most memory that the rank's process held.",
-  "Message size": "Each class holds sizes above half its label, up to the label.",
+  "Message size": "Each bar holds the sizes above those of the bar before it, up to its label.",
   Communicator: "A group of ranks that communicate; those with the same members and origin count as one.",
   "Critical path": "The chain of work that sets the run time: only speeding this up shortens the run.",
   "Root cause": "The stretch of code whose lateness started a chain of waiting.",
@@ -43,6 +43,7 @@ export const terms = {
   "Scaling efficiency": "The speed-up reached over the ideal speed-up.",
   Excess: "Time in the largest run beyond what perfect scaling would leave.",
   Growth: "The power of the rank count that this time follows most closely.",
+  "?": "A figure that the profile does not hold.",
 } as const;
 
 export type TermName = keyof typeof terms;

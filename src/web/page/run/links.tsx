@@ -3,11 +3,8 @@ import type { JSX } from "preact";
 import { formatRanges } from "../../../model/ranges.ts";
 import { type AddressChange, hrefToggling, hrefWith, nothingSelected } from "./address.ts";
 
-const mostRangesInAddress = 500;
-
-/** As many of the ranks as an address can hold. */
 export function ranksForAddress(ranks: Iterable<number>): string {
-  return formatRanges(ranks, mostRangesInAddress).split(" ")[0];
+  return formatRanges(ranks, Number.POSITIVE_INFINITY);
 }
 
 /** Leads to a view with this selection and no other. */

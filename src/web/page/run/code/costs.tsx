@@ -107,6 +107,7 @@ export function SiteTable(props: ViewProps & { sites: readonly SiteCost[]; profi
 }
 
 export function FunctionTable({ scope, functions }: ViewProps & { functions: readonly FunctionCost[] }): JSX.Element {
+  const ignoresRegion = scope.selection.region !== undefined && !scope.page.parts.pathRanks;
   const [found, search] = useSearch("Search functions", functions, (cost) => cost.function);
   const columns: Column<FunctionCost>[] = [
     {
@@ -118,7 +119,11 @@ export function FunctionTable({ scope, functions }: ViewProps & { functions: rea
     ...costColumns(functions),
   ];
   return (
-    <Card title="Functions" tools={search}>
+    <Card
+      title="Functions"
+      about={ignoresRegion && "in all regions, as this profile does not tell them apart"}
+      tools={search}
+    >
       <DataTable
         rows={found}
         columns={columns}

@@ -56,7 +56,11 @@ export function CodeView({ scope }: ViewProps): JSX.Element | null {
           {lacking(page, page.sites ? "call paths for single ranks" : "call paths")}
         </LeftOut>
       )}
-      <FunctionTable scope={scope} functions={functions} />
+      {selection.ranks && page.report.functions.some(({ spread }) => spread === null) ? (
+        <LeftOut title="No functions.">{lacking(page, "calls for single ranks")}</LeftOut>
+      ) : (
+        <FunctionTable scope={scope} functions={functions} />
+      )}
       {regions.tree.length > 0 && <RegionTable scope={scope} tree={regions.tree} />}
       {regions.counters.length > 0 && <CounterTable counters={regions.counters} />}
       {page.regionTree.length === 0 && (

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import type { TraceSummary } from "../../../../analysis/trace/result.ts";
 import { counted, formatSeconds } from "../../../../analysis/units.ts";
 import { type LaneTimeline, sumCalls } from "../../../../analysis/views/lanes.ts";
 import { pathMask, rankMask } from "../../../../analysis/views/narrow.ts";
@@ -12,13 +13,14 @@ import { Causes } from "./causes.tsx";
 import { LanesCard } from "./lanes.tsx";
 import type { Scene } from "./scene.ts";
 
-async function sceneOf({ page, selection }: Scope): Promise<Scene | undefined> {
+async function sceneOf({ page, selection }: Scope): Promise<(Scene & { summary: TraceSummary }) | undefined> {
   if (!page.trace) return undefined;
-  const [timeline, profile] = await Promise.all([load(page.trace.timeline), openProfile(page, ["paths"])]);
+  const [{ timeline, summary }, profile] = await Promise.all([load(page.trace), openProfile(page, ["paths"])]);
   const chosenPaths = pathMask(profile, selection);
   const chosenRanks = rankMask(profile.run.ranks, selection);
   return {
     timeline,
+    summary,
     profile,
     chosenPaths,
     chosenLanes: Uint8Array.from(timeline.lanes, ({ rank }) => chosenRanks[rank]),
@@ -49,7 +51,7 @@ function WholeRun({ scope, timeline }: ViewProps & { timeline: LaneTimeline }): 
 
 export function TimelineView({ scope }: ViewProps): JSX.Element | null {
   const scene = useLoaded(() => sceneOf(scope), [scope.selection]);
-  if (!scene || !scope.page.trace) return null;
+  if (!scene) return null;
   const { timeline } = scene;
   const isPart = timeline.shortened || timeline.fromSeconds > 0 || timeline.toSeconds < timeline.traceSeconds;
   const code = describeCode(scope);
@@ -58,7 +60,7 @@ export function TimelineView({ scope }: ViewProps): JSX.Element | null {
     <>
       {isPart && <WholeRun scope={scope} timeline={timeline} />}
       {timeline.lanes.length > 0 && <LanesCard scene={scene} about={code ? `calls ${code}` : about} />}
-      <Causes profile={scene.profile} summary={scope.page.trace.summary} />
+      <Causes profile={scene.profile} summary={scene.summary} />
     </>
   );
 }
