@@ -2,8 +2,8 @@ import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { HostWriter, writeRun } from "../../test/support/host-writer.ts";
-import { scratch } from "../../test/support/mpi.ts";
-import { ringHosts } from "../../test/support/sample-run.ts";
+import { root, scratch } from "../../test/support/mpi.ts";
+import { ringHosts, rowsOf } from "../../test/support/sample-run.ts";
 import { listJobs, open, pack } from "../library/open.ts";
 import { findRun, writeRunRecord } from "./folder.ts";
 import { textTopic } from "./layout/host.ts";
@@ -85,4 +85,27 @@ it("refuses more ranks than the stated limit", async () => {
   const host = new HostWriter("n1");
   host.rank(0, 2 ** 30);
   expect(await failure(writeRun(scratch(), [host]))).toMatch(/1073741824 ranks, and at most 2097152/);
+});
+
+it("takes no large size from one record alone", async () => {
+  const host = new HostWriter("n1");
+  host.rank(0, 2 ** 20, { process: { launcherSize: 1 } });
+  expect(await failure(writeRun(scratch(), [host]))).toMatch(/no readable rank/);
+});
+
+it("reads a run that was recorded in format version 1", async () => {
+  const { profile } = await open(join(root, "test/fixtures/format-1.tgz"));
+  expect(profile).toMatchObject({ run: { ranks: 2, status: "complete", mpi: "Open MPI v4.1.4" }, notes: [] });
+  expect(rowsOf(profile, profile.peers)).toMatchObject(
+    [0, 1].map(() => ({ sentCount: 10, sentBytes: 440, receivedBytes: 440 })),
+  );
+  const receive = profile.paths.find((path) => profile.functions[path.function].name === "MPI_Irecv");
+  expect(receive).toMatchObject({
+    count: 20,
+    receivedBytes: 880,
+    frames: [
+      { symbol: "swap", line: 7 },
+      { symbol: "main", line: 16 },
+    ],
+  });
 });

@@ -8,13 +8,30 @@ import { isAlive } from "../liveness.ts";
 import { hostEntries, readHostFile, scanHosts } from "../scan.ts";
 
 export const mostRanks = 2 ** 21;
+/** Enough for the estimate of waiting to learn what calls cost. */
 const sampleRanks = 512;
+const largestUnconfirmed = 4096;
 const sampleBytes = 2 ** 26;
 
 /** Whether a process got through Init, and its record makes sense. */
 export function isRank({ info }: HostProcess): boolean {
   const ticking = info.secondsPerTick > 1e-12 && info.secondsPerTick < 1e-5;
   return info.rank >= 0 && info.rank < info.size && info.initLeft > 0 && ticking;
+}
+
+/** Settles the size of the world by vote, so that no single damaged record decides how much memory is taken. */
+export class SizeVote {
+  private readonly votes = new Map<number, number>();
+
+  add(size: number, launcherSize: number): void {
+    this.votes.set(size, (this.votes.get(size) ?? 0) + (launcherSize === size ? 2 : 1));
+  }
+
+  /** 0 if there is none. A large size needs two witnesses. */
+  winner(): number {
+    const credible = [...this.votes].filter(([size, votes]) => votes > 1 || size <= largestUnconfirmed);
+    return credible.sort(([a, forA], [b, forB]) => forB - forA || a - b)[0]?.[0] ?? 0;
+  }
 }
 
 /** 0, then the middle, then the quarters and so on, so that the sample is evenly spaced wherever it stops. */
@@ -42,14 +59,14 @@ export class Survey {
 
   static async of(job: Job, watch: Watch): Promise<Survey> {
     const survey = new Survey(job);
-    const votes = new Map<number, number>();
+    const votes = new SizeVote();
     const seen = { ranks: 0, bytes: 0, starting: 0, alive: false };
     for (const index of spaced(survey.entries.length)) {
       if (seen.ranks >= sampleRanks || seen.bytes >= sampleBytes) break;
       await checkpoint(watch, "Reading hosts", 0, survey.entries.length);
       const file = readHostFile(job.files, survey.entries[index]);
       const ranks = file.processes.filter(isRank);
-      for (const { info } of ranks) votes.set(info.size, (votes.get(info.size) ?? 0) + 1);
+      for (const { info } of ranks) votes.add(info.size, info.launcherSize);
       if (ranks.length > 0) {
         survey.sample.set(index, file);
         seen.ranks += ranks.length;
@@ -60,9 +77,8 @@ export class Survey {
       }
     }
     survey.sample = new Map([...survey.sample].sort(([a], [b]) => a - b));
-    if (votes.size === 0) throw noRanks(job, seen.starting, seen.alive);
-    // A vote, so that one damaged record does not decide how much memory is taken.
-    [[survey.ranks]] = [...votes].sort(([a, forA], [b, forB]) => forB - forA || a - b);
+    survey.ranks = votes.winner();
+    if (survey.ranks === 0) throw noRanks(job, seen.starting, seen.alive);
     if (survey.ranks > mostRanks) {
       throw new RankscopeError(`${job.path} has ${survey.ranks} ranks, and at most ${mostRanks} can be read.`);
     }

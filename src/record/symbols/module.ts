@@ -18,7 +18,9 @@ const debugRoot = "/usr/lib/debug";
 
 /** Their lines tell a user nothing, and their debug files take long to read. */
 export function isSystemLibrary({ file }: Module): boolean {
-  return /^(libc|libpthread|libstdc\+\+|libgomp|libomp|libgfortran|ld-linux[\w-]*)[.-]/.test(basename(file));
+  return /^(libc|libpthread|libstdc\+\+|libgomp|libomp|libgfortran|(lib)?python\d|ld-linux[\w-]*)[.-]/.test(
+    basename(file),
+  );
 }
 
 const buildIdOf = (path: string): string | null => readElf(path, (elf) => elf.buildId());
