@@ -158,32 +158,46 @@ RS_ALWAYS_INLINE uint64_t rs_what(unsigned role, unsigned flags, int32_t peer) {
   return (uint32_t)peer | (uint64_t)role << 32 | (uint64_t)flags << 40;
 }
 
-/* Adds an item to its cell. `path` is that of the call that posted it, or 0 if that is this call. */
-RS_ALWAYS_INLINE rs_entry *rs_tally(const rs_call *call, unsigned lane, rs_ref path, const rs_item *item,
-                                    rs_ticks ticks) {
+RS_ALWAYS_INLINE void rs_add(const rs_call *call, rs_entry *entry, const rs_item *item, rs_ticks ticks) {
+  entry->cell->count++;
+  entry->cell->ticks += ticks;
+  if (call->modes & RS_MODE_TRACE)
+    rs_trace_tally(call->thread, entry, call->left, item->bytes, item->tag, item->comm, item->serial);
+}
+
+/* `path` is that of the call that posted the item, or 0 if that is this call. The item must then be added. */
+RS_ALWAYS_INLINE rs_entry *rs_entry_for(const rs_call *call, unsigned lane, rs_ref path, const rs_item *item) {
   uint64_t what = rs_what(item->role, item->flags, item->peer), where = item->group | (uint64_t)path << 32;
   rs_entry *entry = call->site->recent[lane];
   if (rs_unlikely(entry->what != what || entry->where != where || entry->size != item->bytes))
     entry = call->site->recent[lane] = rs_find_entry(call->thread, call->site, what, where, item->bytes);
-  entry->cell->count++;
-  entry->cell->ticks += ticks;
-  if (item->role == RS_ROLE_TRANSFER || item->role == RS_ROLE_TRANSFER_PART) entry->cell->other += item->other;
-  if (call->modes & RS_MODE_TRACE)
-    rs_trace_tally(call->thread, entry, call->left, item->bytes, item->tag, item->comm, item->serial);
   return entry;
+}
+
+RS_ALWAYS_INLINE rs_entry *rs_tally(const rs_call *call, unsigned lane, rs_ref path, const rs_item *item,
+                                    rs_ticks ticks) {
+  rs_entry *entry = rs_entry_for(call, lane, path, item);
+  if (item->role == RS_ROLE_TRANSFER || item->role == RS_ROLE_TRANSFER_PART) entry->cell->other += item->other;
+  rs_add(call, entry, item, ticks);
+  return entry;
+}
+
+/* First of all, so that a rank killed while it counts a call does not seem to be still in it. */
+RS_ALWAYS_INLINE void rs_mark_returned(const rs_call *call, bool empty_poll) {
+  *(empty_poll ? &call->thread->record->polled : &call->thread->record->left) = call->left;
+}
+
+RS_ALWAYS_INLINE void rs_note_time(const rs_call *call, rs_entry *entry) {
+  rs_ticks ticks = call->left - call->entered;
+  if (rs_unlikely(ticks - entry->least >= entry->span)) rs_note_unusual_time(entry, ticks);
+  if (call->modes & RS_MODE_PROBE_RECEIVES && call->thread->probed_wait) rs_note_probed_wait(call->thread, entry);
 }
 
 /* Counts the call itself, which every wrapper does once. */
 RS_ALWAYS_INLINE rs_entry *rs_count(const rs_call *call, const rs_item *item) {
-  rs_ticks ticks = call->left - call->entered;
-  /* First of all, so that a rank killed here does not seem to be still in a call whose time is counted. */
-  if (item->role == RS_ROLE_EMPTY_POLL)
-    call->thread->record->polled = call->left;
-  else
-    call->thread->record->left = call->left;
-  rs_entry *entry = rs_tally(call, RS_LANE_CALL, 0, item, ticks);
-  if (rs_unlikely(ticks - entry->least >= entry->span)) rs_note_unusual_time(entry, ticks);
-  if (call->modes & RS_MODE_PROBE_RECEIVES && call->thread->probed_wait) rs_note_probed_wait(call->thread, entry);
+  rs_mark_returned(call, item->role == RS_ROLE_EMPTY_POLL);
+  rs_entry *entry = rs_tally(call, RS_LANE_CALL, 0, item, call->left - call->entered);
+  rs_note_time(call, entry);
   return entry;
 }
 

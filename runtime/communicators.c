@@ -6,6 +6,7 @@
 static rs_communicator_record no_record;
 rs_comm rs_no_comm = {.record = &no_record, .holders = 1};
 
+uint64_t rs_handle_epoch = RS_GOLDEN;
 static rs_map by_handle, groups, ordinals;
 static rs_comm *unused;
 static uint32_t group_count;
@@ -147,6 +148,13 @@ static void join_group(rs_comm *comm, const char *name) {
   comm->record->group = comm->group = group ? group->ref : 0;
 }
 
+static void forget_handle(uint64_t handle) {
+  __atomic_add_fetch(&rs_handle_epoch, RS_GOLDEN, __ATOMIC_RELAXED);
+  unsigned at = rs_comm_index(handle);
+  for (rs_thread *thread = rs_threads; thread; thread = thread->next)
+    if (thread->comms[at].handle == handle) __atomic_store_n(&thread->comms[at].handle, 0, __ATOMIC_RELAXED);
+}
+
 void rs_comm_named(rs_comm *comm, const char *name) {
   if (comm == &rs_no_comm) return;
   rs_lock();
@@ -160,14 +168,9 @@ void rs_comm_named(rs_comm *comm, const char *name) {
   } else {
     if (record) record->made--;
     join_group(comm, name);
+    forget_handle(comm->record->handle);
   }
   rs_unlock();
-}
-
-static void forget_handle(uint64_t handle) {
-  unsigned at = rs_comm_index(handle);
-  for (rs_thread *thread = rs_threads; thread; thread = thread->next)
-    if (thread->comms[at].handle == handle) __atomic_store_n(&thread->comms[at].handle, 0, __ATOMIC_RELAXED);
 }
 
 static rs_comm *new_comm(void) {

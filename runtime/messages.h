@@ -41,57 +41,99 @@ RS_ALWAYS_INLINE void rs_note_tag(const rs_call *call, rs_entry *entry, int tag)
   entry->cell->other = call->left;
 }
 
-/* Follows a new request. It is active unless `flags` has RS_REQUEST_PERSISTENT. */
-RS_INLINE rs_object *rs_follow(const rs_call *call, MPI_Request request, unsigned kind, unsigned flags,
-                               const rs_envelope *envelope) {
-  if (rs_unlikely(envelope->peer == RS_PEER_ANY)) rs_comm_hold(envelope->comm);
+/* A new request's object, for `rs_follow`. It is active unless `flags` has RS_REQUEST_PERSISTENT. */
+RS_ALWAYS_INLINE rs_object rs_describe(const rs_call *call, unsigned kind, unsigned flags, const rs_envelope *envelope) {
+  bool wildcard = envelope->peer == RS_PEER_ANY;
+  if (rs_unlikely(wildcard)) rs_comm_hold(envelope->comm);
+  return (rs_object){
+      .head = sizeof(rs_object) / 8 << 8 | RS_KIND_OBJECT,
+      .kind = kind <= RS_OBJECT_RECEIVE && envelope->peer == RS_PEER_NONE ? RS_OBJECT_OTHER_REQUEST : kind,
+      .flags = flags | (flags & RS_REQUEST_PERSISTENT ? 0 : RS_REQUEST_ACTIVE) | (wildcard ? RS_REQUEST_WILDCARD : 0),
+      .path = call->site->path,
+      .made_at = call->site->path,
+      .communicator = envelope->comm->id,
+      .group = envelope->comm->group,
+      .peer = envelope->peer,
+      .bytes = envelope->bytes,
+      .link = wildcard ? (void *)envelope->comm : &rs_no_entry,
+      .tag = envelope->tag,
+  };
+}
+
+/* Puts a request in the table and gives its serial. From then on another thread may take it, by a shared handle.
+ * `start` is an object up to its `handle`, and `whole` the same object if its later fields count too. */
+RS_ALWAYS_INLINE uint32_t rs_follow_start(const rs_call *call, MPI_Request request, const void *start, int tag,
+                                          uint64_t pending_bytes, const rs_object *whole) {
+  enum { WITH_KIND = 16 };
   rs_lock_objects(call->modes);
-  rs_object *object = rs_add_object(RS_KEY(request), call->site->path);
-  object->communicator = envelope->comm->id;
-  object->group = envelope->comm->group;
-  object->peer = envelope->peer;
-  object->tag = envelope->tag;
-  object->bytes = envelope->bytes;
-  object->link = kind == RS_OBJECT_RECEIVE ? envelope->comm : NULL;
-  object->serial = ++rs_objects.serial;
-  if (!(flags & RS_REQUEST_PERSISTENT)) {
-    flags |= RS_REQUEST_ACTIVE;
-    rs_objects.pending_bytes += envelope->bytes;
-  }
-  object->flags = flags;
+  rs_object *object = rs_add_object(RS_KEY(request));
+  uint32_t serial = object->serial = whole && whole->serial ? whole->serial : ++rs_objects.serial;
+  object->tag = tag;
+  if (whole) object->other_bytes = whole->other_bytes;
+  rs_objects.pending_bytes += pending_bytes;
+  __builtin_memcpy((char *)object + WITH_KIND, (const char *)start + WITH_KIND, offsetof(rs_object, handle) - WITH_KIND);
   rs_publish();
-  object->kind = kind <= RS_OBJECT_RECEIVE && envelope->peer == RS_PEER_NONE ? RS_OBJECT_OTHER_REQUEST : kind;
+  __builtin_memcpy(object, start, WITH_KIND);
   rs_unlock_objects(call->modes);
-  return object;
+  return serial;
 }
 
-RS_INLINE void rs_sent(const rs_call *call, rs_envelope message) {
-  rs_item item = rs_item_of(RS_ROLE_SEND, false, &message, 0);
-  rs_entry *entry = rs_count(call, &item);
-  if (item.role == RS_ROLE_SEND) rs_note_tag(call, entry, message.tag);
+RS_INLINE uint32_t rs_follow(const rs_call *call, MPI_Request request, rs_object object) {
+  return rs_follow_start(call, request, &object, object.tag, object.flags & RS_REQUEST_ACTIVE ? object.bytes : 0, &object);
 }
 
-RS_INLINE void rs_send_started(const rs_call *call, rs_envelope message, MPI_Request request) {
-  rs_object *object = rs_follow(call, request, RS_OBJECT_SEND, 0, &message);
-  rs_item item = rs_item_of(RS_ROLE_SEND, false, &message, object->serial);
-  rs_entry *entry = object->link = rs_count(call, &item);
-  if (item.role == RS_ROLE_SEND) rs_note_tag(call, entry, message.tag);
+/* ---- Sends and receives ----
+ *
+ * Most calls repeat the arguments of an earlier one at their site, in the same order. They go straight to its entry. */
+
+/* messages.c: the long way, which also teaches the site. `request` is NULL for a blocking call. */
+void rs_learn_send(const rs_call *call, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type,
+                   const MPI_Request *request);
+void rs_learn_post(const rs_call *call, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type,
+                   const MPI_Request *request);
+void rs_learn_receive(const rs_call *call, MPI_Comm comm, int source, const MPI_Status *status);
+
+RS_ALWAYS_INLINE rs_arguments rs_arguments_of(MPI_Comm comm, uint64_t type, int first, int second) {
+  uint64_t epoch = __atomic_load_n(&rs_handle_epoch, __ATOMIC_RELAXED);
+  return (rs_arguments){RS_KEY(comm) + epoch, type, (uint32_t)first | (uint64_t)(uint32_t)second << 32};
 }
 
-RS_INLINE void rs_received(const rs_call *call, rs_envelope message, int source) {
-  rs_item item = rs_item_of(RS_ROLE_RECEIVE, source == MPI_ANY_SOURCE, &message, 0);
-  rs_count(call, &item);
+/* The entry for a call that is the expected repeat, or NULL. */
+RS_ALWAYS_INLINE rs_entry *rs_repeat_of(const rs_call *call, rs_arguments given) {
+  rs_entry *entry = call->site->recent[RS_LANE_CALL]->successor;
+  if (rs_unlikely(entry->arguments.numbers != given.numbers || entry->arguments.type != given.type ||
+                  entry->arguments.comm != given.comm))
+    return NULL;
+  return call->site->recent[RS_LANE_CALL] = entry;
 }
 
-RS_INLINE void rs_receive_posted(const rs_call *call, rs_envelope posted, MPI_Request request) {
-  rs_object *object = rs_follow(call, request, RS_OBJECT_RECEIVE, 0, &posted);
-  rs_item item = rs_item_of(RS_ROLE_POST, posted.peer == RS_PEER_ANY, &posted, object->serial);
-  rs_count(call, &item);
+RS_ALWAYS_INLINE void rs_count_repeat(const rs_call *call, rs_entry *entry, int tag, uint32_t serial) {
+  rs_mark_returned(call, false);
+  rs_item item = {.bytes = entry->size, .tag = tag, .comm = entry->comm_id, .serial = serial};
+  rs_add(call, entry, &item, call->left - call->entered);
+  rs_note_time(call, entry);
 }
+
+/* A send, blocking or not, or else (`sends` is false) a nonblocking receive. */
+RS_INLINE void rs_started_message(const rs_call *call, bool sends, MPI_Comm comm, int peer, int tag, MPI_Count count,
+                                  MPI_Datatype type, const MPI_Request *request) {
+  rs_entry *entry = count == (int)count ? rs_repeat_of(call, rs_arguments_of(comm, RS_KEY(type), peer, count)) : NULL;
+  if (!entry) return (sends ? rs_learn_send : rs_learn_post)(RS_COPY(*call), comm, peer, tag, count, type, request);
+  rs_count_repeat(call, entry, tag, request ? rs_follow_start(call, *request, entry->request, tag, entry->size, NULL) : 0);
+  if (sends) rs_note_tag(call, entry, tag);
+}
+
+RS_INLINE void rs_received(const rs_call *call, MPI_Comm comm, int source, const MPI_Status *status) {
+  rs_entry *entry = rs_repeat_of(call, rs_arguments_of(comm, rs_arrived(call, status), source, status->MPI_SOURCE));
+  if (!entry) return rs_learn_receive(RS_COPY(*call), comm, source, status);
+  rs_count_repeat(call, entry, status->MPI_TAG, 0);
+}
+
+/* ---- Other point-to-point calls ---- */
 
 RS_INLINE void rs_prepared(const rs_call *call, unsigned kind, unsigned flags, rs_envelope envelope,
                            MPI_Request request) {
-  rs_follow(call, request, kind, flags | RS_REQUEST_PERSISTENT, &envelope);
+  rs_follow(call, request, rs_describe(call, kind, flags | RS_REQUEST_PERSISTENT, &envelope));
   rs_count_call(call, envelope.comm, RS_PEER_NONE, false);
 }
 
@@ -116,9 +158,10 @@ RS_INLINE void rs_exchanged(const rs_call *call, rs_envelope out, rs_envelope in
 }
 
 RS_INLINE void rs_exchange_started(const rs_call *call, rs_envelope out, rs_envelope posted, MPI_Request request) {
-  rs_object *object = rs_follow(call, request, RS_OBJECT_RECEIVE, RS_REQUEST_EXCHANGE, &posted);
-  rs_count_exchange(call, &out, &posted, call->left - call->entered, object->serial);
-  if (call->modes & RS_MODE_TRACE) rs_trace_post(call->thread, object);
+  rs_object object = rs_describe(call, RS_OBJECT_RECEIVE, RS_REQUEST_EXCHANGE, &posted);
+  object.serial = rs_follow(call, request, object);
+  rs_count_exchange(call, &out, &posted, call->left - call->entered, object.serial);
+  if (call->modes & RS_MODE_TRACE) rs_trace_post(call->thread, &object);
 }
 
 /* `matched` is the handle that a matched probe gave, or 0. */
@@ -127,7 +170,7 @@ RS_INLINE void rs_probed(const rs_call *call, rs_envelope found, int source, uin
   if (matched && found.peer != RS_PEER_NONE) {
     /* Followed like a request that is not active, until a matched receive takes it. */
     MPI_Request handle = (MPI_Request)matched;
-    serial = rs_follow(call, handle, RS_OBJECT_MESSAGE, RS_REQUEST_PERSISTENT, &found)->serial;
+    serial = rs_follow(call, handle, rs_describe(call, RS_OBJECT_MESSAGE, RS_REQUEST_PERSISTENT, &found));
   }
   found.bytes = 0;
   rs_item item = rs_item_of(RS_ROLE_POST, source == MPI_ANY_SOURCE, &found, serial);
@@ -172,9 +215,9 @@ RS_INLINE void rs_count_other(const rs_call *call, unsigned role, unsigned flags
 /* Follows a request that is not point-to-point, and gives its serial. `other` is as `otherBytes` in the layout. */
 RS_INLINE uint32_t rs_follow_other(const rs_call *call, MPI_Request request, unsigned kind, unsigned flags,
                                    rs_envelope size, uint64_t other) {
-  rs_object *object = rs_follow(call, request, kind, flags, &size);
-  object->other_bytes = other;
-  return object->serial;
+  rs_object object = rs_describe(call, kind, flags, &size);
+  object.other_bytes = other;
+  return rs_follow(call, request, object);
 }
 
 #pragma GCC visibility pop

@@ -32,8 +32,11 @@ RS_ALWAYS_INLINE void rs_file_object(rs_object *object) {
   void **place = rs_map_find(&rs_objects.by_handle, object->handle);
   if (rs_unlikely(!place)) place = rs_map_place(&rs_objects.by_handle, object->handle);
   rs_object *newest = *place;
-  object->next = newest ? newest->next : object;
-  if (newest) newest->next = object;
+  object->next = object;
+  if (newest) {
+    object->next = newest->next;
+    newest->next = object;
+  }
   *place = object;
 }
 
@@ -55,14 +58,13 @@ RS_ALWAYS_INLINE rs_object *rs_peek_object(uint64_t handle) {
 }
 
 /* An object in the table that is still of kind RS_OBJECT_FREE, so that readers pass it by until it is filled in. */
-RS_ALWAYS_INLINE rs_object *rs_add_object(uint64_t handle, rs_ref path) {
+RS_ALWAYS_INLINE rs_object *rs_add_object(uint64_t handle) {
   rs_object *object = rs_objects.unused;
   if (rs_likely(object))
     rs_objects.unused = object->next;
   else
     object = rs_new_object();
   object->handle = handle;
-  object->path = object->made_at = path;
   rs_file_object(object);
   return object;
 }
@@ -72,13 +74,17 @@ RS_ALWAYS_INLINE void rs_deactivate(rs_object *object) {
   object->flags &= ~(RS_REQUEST_ACTIVE | RS_REQUEST_CANCELLING);
 }
 
-/* For an object that has been taken out of the table. */
-RS_ALWAYS_INLINE void rs_discard_object(rs_object *object) {
-  rs_deactivate(object);
-  if (rs_unlikely(object->peer == RS_PEER_ANY) && object->kind == RS_OBJECT_RECEIVE) rs_comm_drop(object->link);
+/* These two are for an object that has been taken out of the table. */
+RS_ALWAYS_INLINE void rs_recycle_object(rs_object *object) {
   object->kind = RS_OBJECT_FREE;
   object->next = rs_objects.unused;
   rs_objects.unused = object;
+}
+
+RS_ALWAYS_INLINE void rs_discard_object(rs_object *object) {
+  rs_deactivate(object);
+  if (rs_unlikely(object->flags & RS_REQUEST_WILDCARD)) rs_comm_drop(object->link);
+  rs_recycle_object(object);
 }
 
 #pragma GCC visibility pop

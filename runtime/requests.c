@@ -31,7 +31,7 @@ bool rs_make_room(rs_thread *thread, int count) {
   if (count > MOST_IN_ONE_RECORD) return false;
   int room = thread->room ? thread->room : 8;
   while (room < count) room *= 2;
-  size_t each = sizeof(MPI_Status) + sizeof(rs_object *);
+  size_t each = sizeof(rs_object *) + sizeof(rs_cell_record *) + sizeof(MPI_Status);
   rs_object **objects = rs_try_allocate(room * each);
   if (!objects) return false;
 
@@ -45,11 +45,16 @@ bool rs_make_room(rs_thread *thread, int count) {
 
   rs_release(thread->objects, thread->room * each);
   thread->objects = objects;
-  thread->statuses = (MPI_Status *)(objects + room);
+  thread->completions = (rs_cell_record **)(objects + room);
+  thread->statuses = (MPI_Status *)(thread->completions + room);
   thread->handles = (MPI_Request *)record->values;
   thread->record->handles = ref;
   thread->room = room;
   return true;
+}
+
+static rs_item item_for(unsigned role, const rs_object *object) {
+  return (rs_item){role, 0, object->peer, object->group, object->bytes, 0, object->tag, object->communicator, object->serial};
 }
 
 static bool was_cancelled(const rs_object *object, const MPI_Status *status) {
@@ -59,8 +64,8 @@ static bool was_cancelled(const rs_object *object, const MPI_Status *status) {
   return cancelled;
 }
 
-static rs_item arrival_of(const rs_call *call, const rs_object *object, const MPI_Status *status) {
-  rs_item item = rs_item_for(RS_ROLE_RECEIVED_MESSAGE, object);
+RS_ALWAYS_INLINE rs_item arrival_of(const rs_call *call, const rs_object *object, const MPI_Status *status) {
+  rs_item item = item_for(RS_ROLE_RECEIVED_MESSAGE, object);
   uint64_t arrived = rs_arrived(call, status);
   /* Both sides of a partitioned message have the same size. MPICH leaves the status of an Isendrecv empty, or as the
    * request's last user left it, so there the posted size has to do. */
@@ -75,24 +80,40 @@ static rs_item arrival_of(const rs_call *call, const rs_object *object, const MP
   return item;
 }
 
-void rs_count_rare_completion(rs_call call, rs_object *object, const MPI_Status *status, rs_ticks share) {
-  if (!(object->flags & RS_REQUEST_ACTIVE)) return;
-  rs_item item = rs_item_for(RS_ROLE_COMPLETED_OTHER, object);
-  if (was_cancelled(object, status)) {
-    if (object->kind == RS_OBJECT_SEND && object->link) rs_uncount_send(call.thread, object->link, object->bytes);
+rs_cell_record *rs_count_completion(const rs_call *call, const rs_object *object, const MPI_Status *status) {
+  /* Without a path, it was posted while recording was paused. */
+  if (!(object->flags & RS_REQUEST_ACTIVE) || !object->path) return NULL;
+  rs_item item = item_for(RS_ROLE_COMPLETED_OTHER, object);
+  if (rs_unlikely(was_cancelled(object, status))) {
+    if (object->kind == RS_OBJECT_SEND) rs_uncount_send(call->thread, object->link, object->bytes);
     item.flags = RS_CELL_FAILED;
     item.peer = RS_PEER_NONE;
     item.bytes = 0;
   } else if (object->kind == RS_OBJECT_SEND) {
     item.role = RS_ROLE_COMPLETED_SEND;
   } else if (object->kind == RS_OBJECT_RECEIVE) {
-    item = arrival_of(&call, object, status);
+    item = arrival_of(call, object, status);
   } else if (object->kind == RS_OBJECT_FILE_READ) {
     item.role = RS_ROLE_TRANSFER_PART;
     item.flags = RS_CELL_INWARD;
-    item.bytes = rs_arrived(&call, status);
+    item.bytes = rs_arrived(call, status);
   }
-  rs_tally(&call, RS_LANE_RECEIVED, object->path, &item, share);
+  rs_entry *entry = rs_tally(call, object->kind == RS_OBJECT_SEND ? RS_LANE_SENT : RS_LANE_RECEIVED, object->path, &item, 0);
+  if (item.role != RS_ROLE_COMPLETED_SEND && item.role != RS_ROLE_RECEIVED_MESSAGE) return NULL;
+  if (object->flags == RS_REQUEST_ACTIVE && object->link != &rs_no_entry)
+    __atomic_store_n(&((rs_entry *)object->link)->completion, entry, __ATOMIC_RELEASE);
+  return entry->cell;
+}
+
+void rs_return_claimed(const rs_batch *batch, int done, const int *indices) {
+  rs_lock_objects(RS_MODE_LOCKS);
+  for (int k = 0; k < done; k++) {
+    rs_object *object = batch->objects[indices ? indices[k] : k];
+    if (object) rs_deactivate(object);
+  }
+  for (int i = 0; i < batch->count; i++)
+    if (batch->objects[i]) rs_close_request(batch->objects[i], batch->after[i], false);
+  rs_unlock_objects(RS_MODE_LOCKS);
 }
 
 rs_object *rs_claim(const rs_call *call, uint64_t handle) {
@@ -119,7 +140,8 @@ static rs_object *look_up(const rs_call *call, MPI_Request request) {
 /* Counts the completion of a request that stays in the program's hands for now. */
 static void finish(const rs_call *call, rs_object *object, const MPI_Status *status, rs_ticks share) {
   if (!object) return;
-  if (status) rs_count_completion(call, object, status, share);
+  rs_cell_record *cell = status ? rs_count_completion(call, object, status) : NULL;
+  if (cell) cell->ticks += share;
   rs_lock_objects(call->modes);
   rs_deactivate(object);
   rs_unlock_objects(call->modes);
@@ -147,11 +169,11 @@ void rs_peeked(const rs_call *call, MPI_Request request, const MPI_Status *statu
   rs_object *object = look_up(call, request);
   /* A send is left to the call that frees it, since its handle may be shared. A receive may never see a Wait. */
   if (object && object->kind != RS_OBJECT_SEND && object->kind != RS_OBJECT_OTHER_REQUEST)
-    finish(call, object, status, rs_has_peer(object) ? call->left - call->entered : 0);
+    finish(call, object, status, call->left - call->entered);
 }
 
 static void count_start(const rs_call *call, rs_object *object, rs_ticks share) {
-  rs_item item = rs_item_for(RS_ROLE_SENT_MESSAGE, object);
+  rs_item item = item_for(RS_ROLE_SENT_MESSAGE, object);
   if (object->kind == RS_OBJECT_SEND) {
     object->link = rs_tally(call, RS_LANE_SENT, 0, &item, share);
     rs_note_tag(call, object->link, object->tag);
@@ -196,28 +218,28 @@ void rs_cancelling(const rs_call *call, MPI_Request request) {
 
 void rs_request_freed(const rs_call *call, const rs_object *object) {
   rs_count_call(call, &rs_no_comm, RS_PEER_NONE, false);
-  if (rs_has_peer(object) && object->kind == RS_OBJECT_RECEIVE && !(object->flags & RS_REQUEST_CANCELLING))
+  if (object && object->kind == RS_OBJECT_RECEIVE &&
+      (object->flags & (RS_REQUEST_ACTIVE | RS_REQUEST_CANCELLING)) == RS_REQUEST_ACTIVE)
     rs_flag(RS_FLAG_FREED_RECEIVE);
 }
 
 void rs_received_matched(const rs_call *call, const rs_object *message, const MPI_Status *status) {
   if (!message) return rs_count_call(call, &rs_no_comm, RS_PEER_NONE, false);
-  rs_item item = rs_item_for(RS_ROLE_RECEIVE, message);
+  rs_item item = item_for(RS_ROLE_RECEIVE, message);
   item.bytes = rs_arrived(call, status);
   rs_count(call, &item);
 }
 
 void rs_matched_posted(const rs_call *call, const rs_object *message, MPI_Request request) {
   if (!message) {
-    rs_follow(call, request, RS_OBJECT_OTHER_REQUEST, 0, &(rs_envelope){&rs_no_comm, RS_PEER_NONE, 0, 0});
+    rs_follow_other(call, request, RS_OBJECT_OTHER_REQUEST, 0, (rs_envelope){&rs_no_comm, RS_PEER_NONE, 0, 0}, 0);
     return rs_count_call(call, &rs_no_comm, RS_PEER_NONE, false);
   }
-  /* The communicator may have been freed since the probe. */
-  rs_comm comm = {.group = message->group, .id = message->communicator};
-  rs_object *object =
-      rs_follow(call, request, RS_OBJECT_RECEIVE, 0, &(rs_envelope){&comm, message->peer, message->tag, message->bytes});
-  object->link = NULL;
-  object->serial = message->serial;
-  rs_item item = rs_item_for(RS_ROLE_POST, object);
+  rs_object receive = *message;
+  receive.kind = RS_OBJECT_RECEIVE;
+  receive.flags = RS_REQUEST_ACTIVE;
+  receive.path = receive.made_at = call->site->path;
+  rs_follow(call, request, receive);
+  rs_item item = item_for(RS_ROLE_POST, &receive);
   rs_count(call, &item);
 }

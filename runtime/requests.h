@@ -11,6 +11,8 @@ typedef struct {
   const MPI_Request *before, *after;
   /* With locks, objects leave the table before the call: a handle that it frees may at once be another thread's. */
   rs_object **objects;
+  /* Room for the cells that share the call's time. */
+  rs_cell_record **cells;
   uint64_t pending_bytes;
 } rs_batch;
 
@@ -20,8 +22,10 @@ bool rs_make_room(rs_thread *thread, int count);
 /* `statuses` is NULL for the forms that have one status. `done` and `indices` are NULL but for the "some" forms. */
 void rs_batch_failed(const rs_call *call, const rs_batch *batch, int code, const MPI_Status *statuses, const int *done,
                      const int *indices);
-/* Counts a request that was cancelled, read from a file or is otherwise no plain send or receive. */
-void rs_count_rare_completion(rs_call call, rs_object *object, const MPI_Status *status, rs_ticks share);
+/* Counts a completed request the long way. Gives its cell if it has a peer, and so a share in the call's time. */
+rs_cell_record *rs_count_completion(const rs_call *call, const rs_object *object, const MPI_Status *status);
+/* With locks: the end of a batch, of which `done` requests have completed. */
+void rs_return_claimed(const rs_batch *batch, int done, const int *indices);
 void rs_peeked(const rs_call *call, MPI_Request request, const MPI_Status *status);
 /* Open MPI may give a persistent request a new handle when it is started again. */
 void rs_started(const rs_call *call, int count, const MPI_Request *before, const MPI_Request *after);
@@ -44,12 +48,16 @@ RS_ALWAYS_INLINE void rs_open_batch(const rs_call *call, rs_batch *batch) {
   rs_unlock_objects(call->modes);
 }
 
-/* `before` and `object` are room for one each. */
-RS_INLINE rs_batch rs_await_one(const rs_call *call, const MPI_Request *request, MPI_Request *before,
-                                rs_object **object) {
-  *before = request ? *request : MPI_REQUEST_NULL;
-  call->thread->record->handle = RS_KEY(*before);
-  rs_batch batch = {1, before, request ? request : before, object, 0};
+typedef struct {
+  MPI_Request handle;
+  rs_object *object;
+  rs_cell_record *cell;
+} rs_room_for_one;
+
+RS_INLINE rs_batch rs_await_one(const rs_call *call, const MPI_Request *request, rs_room_for_one *room) {
+  room->handle = request ? *request : MPI_REQUEST_NULL;
+  call->thread->record->handle = RS_KEY(room->handle);
+  rs_batch batch = {1, &room->handle, request ? request : &room->handle, &room->object, &room->cell, 0};
   rs_open_batch(call, &batch);
   return batch;
 }
@@ -66,39 +74,24 @@ RS_INLINE int rs_save_requests(rs_thread *thread, int count, const MPI_Request *
 
 RS_INLINE rs_batch rs_await_many(const rs_call *call, int count, const MPI_Request *requests) {
   count = rs_save_requests(call->thread, count, requests);
-  rs_batch batch = {count, call->thread->handles, requests, call->thread->objects, 0};
+  rs_batch batch = {count, call->thread->handles, requests, call->thread->objects, call->thread->completions, 0};
   rs_open_batch(call, &batch);
   return batch;
 }
 
-RS_ALWAYS_INLINE rs_item rs_item_for(unsigned role, const rs_object *object) {
-  return (rs_item){role, 0, object->peer, object->group, object->bytes, 0, object->tag, object->communicator, object->serial};
-}
-
-RS_ALWAYS_INLINE bool rs_has_peer(const rs_object *object) {
-  return object && object->flags & RS_REQUEST_ACTIVE && object->kind <= RS_OBJECT_RECEIVE;
-}
-
-RS_ALWAYS_INLINE void rs_count_completion(const rs_call *call, rs_object *object, const MPI_Status *status,
-                                          rs_ticks share) {
-  /* Posted while recording was paused. */
-  if (rs_unlikely(!object->path)) return;
-  if (rs_unlikely((object->flags & ~RS_REQUEST_PERSISTENT) != RS_REQUEST_ACTIVE || object->kind > RS_OBJECT_RECEIVE ||
-                  (call->modes & RS_MODE_LOCKS && __atomic_load_n(&rs_objects.cancels_claimed, __ATOMIC_ACQUIRE))))
-    return rs_count_rare_completion(*call, object, status, share);
-  rs_item item = rs_item_for(RS_ROLE_COMPLETED_SEND, object);
-  if (object->kind == RS_OBJECT_SEND) {
-    rs_tally(call, RS_LANE_SENT, object->path, &item, share);
-    return;
-  }
-  item.role = RS_ROLE_RECEIVED_MESSAGE;
-  item.bytes = rs_arrived(call, status);
-  item.tag = status->MPI_TAG;
-  if (rs_unlikely(object->peer == RS_PEER_ANY)) {
-    item.flags = RS_CELL_WILDCARD;
-    item.peer = rs_world_rank(object->link, status->MPI_SOURCE);
-  }
-  rs_tally(call, RS_LANE_RECEIVED, object->path, &item, share);
+/* Counts a plain send or receive that ends as the last one from the same entry did, and gives its cell; else NULL. */
+RS_ALWAYS_INLINE rs_cell_record *rs_count_repeated_completion(const rs_call *call, const rs_object *object,
+                                                             const MPI_Status *status) {
+  if (rs_unlikely(object->flags != RS_REQUEST_ACTIVE)) return NULL;
+  if (call->modes & RS_MODE_LOCKS && __atomic_load_n(&rs_objects.cancels_claimed, __ATOMIC_ACQUIRE)) return NULL;
+  rs_entry *entry = __atomic_load_n(&((rs_entry *)object->link)->completion, __ATOMIC_ACQUIRE);
+  if (rs_unlikely(entry->site != call->site)) return NULL;
+  bool sent = object->kind == RS_OBJECT_SEND;
+  if (rs_unlikely(entry->size != (sent ? object->bytes : rs_arrived(call, status)))) return NULL;
+  rs_item item = {.bytes = entry->size, .comm = object->communicator, .serial = object->serial};
+  item.tag = sent ? object->tag : status->MPI_TAG;
+  rs_add(call, entry, &item, 0);
+  return entry->cell;
 }
 
 /* Returns an object to the table, or discards it if MPI has freed its handle. */
@@ -116,33 +109,31 @@ RS_INLINE void rs_completed(const rs_call *call, const rs_batch *batch, int done
   bool claimed = call->modes & RS_MODE_LOCKS;
   if (rs_unlikely(done > batch->count)) done = 0;
 
+  rs_cell_record **cells = batch->cells;
   unsigned peers = 0;
   for (int k = 0; k < done; k++) {
     int i = indices ? indices[k] : k;
-    if (!claimed) batch->objects[i] = rs_take_object(RS_KEY(batch->before[i]));
-    peers += rs_has_peer(batch->objects[i]);
-  }
-  rs_ticks share = call->left - call->entered, spare = 0;
-  if (peers > 1) spare = share % peers, share /= peers;
-
-  for (int k = 0; k < done; k++) {
-    int i = indices ? indices[k] : k;
-    rs_object *object = batch->objects[i];
+    rs_object *object = claimed ? batch->objects[i] : rs_take_object(RS_KEY(batch->before[i]));
     if (rs_unlikely(!object)) continue;
-    rs_count_completion(call, object, &statuses[k], rs_has_peer(object) ? share + spare : 0);
-    if (rs_has_peer(object)) spare = 0;
-    if (!claimed) rs_close_request(object, batch->after[i], true);
+    rs_cell_record *cell = rs_count_repeated_completion(call, object, &statuses[k]);
+    if (rs_likely(cell) && !claimed) {
+      rs_objects.pending_bytes -= object->bytes;
+      rs_recycle_object(object);
+    } else if (!cell) {
+      cell = rs_count_completion(RS_COPY(*call), object, &statuses[k]);
+      if (!claimed) rs_close_request(object, batch->after[i], true);
+    }
+    if (rs_likely(cell)) cells[peers++] = cell;
   }
-  if (!claimed) return;
 
-  rs_lock_objects(call->modes);
-  for (int k = 0; k < done; k++) {
-    rs_object *object = batch->objects[indices ? indices[k] : k];
-    if (object) rs_deactivate(object);
+  rs_ticks ticks = call->left - call->entered;
+  if (batch->count > 1 && peers > 1) {
+    rs_ticks share = ticks / peers;
+    for (unsigned k = 1; k < peers; k++) cells[k]->ticks += share;
+    ticks -= (peers - 1) * share;
   }
-  for (int i = 0; i < batch->count; i++)
-    if (batch->objects[i]) rs_close_request(batch->objects[i], batch->after[i], false);
-  rs_unlock_objects(call->modes);
+  if (peers) cells[0]->ticks += ticks;
+  if (claimed) rs_return_claimed(RS_COPY(*batch), done, indices);
 }
 
 #pragma GCC visibility pop

@@ -156,22 +156,39 @@ void rs_start_resources(void);
 typedef struct rs_thread rs_thread;
 typedef struct rs_site rs_site;
 
-/* A thread's grip on one cell. */
+typedef struct rs_entry rs_entry;
+typedef rs_object_record rs_object;
+
+/* The arguments that decide the cell of a point-to-point call, as the program gave them. */
 typedef struct {
-  /* Role, flags and peer; path and group; and the cell's size. */
-  uint64_t what, where, size;
+  uint64_t comm, type, numbers;
+} rs_arguments;
+
+/* A thread's grip on one cell. */
+struct rs_entry {
+  /* A call with these arguments counts here, with no look at its communicator or type. */
+  rs_arguments arguments;
+  /* The entry of the call that came next at this site, last time. */
+  rs_entry *successor;
+  rs_cell_record *cell;
   /* Calls of at least `least` ticks and less than `least + span` need only be added up. */
   rs_ticks least, span;
-  rs_cell_record *cell;
+  /* The cell's size; its role, flags and peer; and its path and group. */
+  uint64_t size, what, where;
+  rs_site *site;
+  /* The entry that took the last completion of a request that started here. */
+  rs_entry *completion;
+  /* The start of the object for a request with these arguments. */
+  _Alignas(8) char request[offsetof(rs_object, handle)];
+  uint64_t comm_id;
   rs_spread_record *spread;
   rs_waited_record *waited;
   rs_band_record **bands;
-  rs_site *site;
   rs_ref ref;
-  /* Spare, for the trace. */
+  /* For the trace. */
   uint32_t ordinal;
   uint64_t traced;
-} rs_entry;
+};
 
 enum { RS_LANE_CALL, RS_LANE_SENT, RS_LANE_RECEIVED, RS_LANES };
 /* A thread's grip on one call path. */
@@ -197,7 +214,6 @@ typedef struct {
 } rs_stack;
 
 typedef struct rs_comm rs_comm;
-typedef rs_object_record rs_object;
 
 enum { RS_STACK_CACHE_BITS = 10, RS_TYPE_CACHE_BITS = 8, RS_COMM_CACHE_BITS = 6 };
 struct rs_thread {
@@ -212,6 +228,7 @@ struct rs_thread {
   MPI_Request *handles;
   MPI_Status *statuses;
   rs_object **objects;
+  rs_cell_record **completions;
   /* Counted in `rs_process->inside`. */
   bool shares_time;
   rs_ticks probed_wait;
@@ -313,6 +330,8 @@ struct rs_comm {
   rs_group_record *group_record;
   rs_comm *next_unused;
 };
+/* Changes whenever a handle may have come to mean another communicator or type. */
+extern uint64_t rs_handle_epoch;
 /* Stands for no communicator. */
 extern rs_comm rs_no_comm;
 enum rs_origin { RS_ORIGIN_COPY, RS_ORIGIN_CHILD, RS_ORIGIN_MEMBERS };

@@ -18,7 +18,9 @@ static rs_thread *new_thread(bool nested) {
   for (size_t i = 0; i < 1 << RS_STACK_CACHE_BITS; i++) thread->recent[i] = &rs_no_stack;
   for (size_t i = 0; i < 1 << RS_COMM_CACHE_BITS; i++) thread->comms[i].comm = &rs_no_comm;
   for (int lane = 0; lane < RS_LANES; lane++) thread->silent.recent[lane] = &rs_no_entry;
-  thread->discard = (rs_entry){.what = UINT64_MAX, .span = UINT64_MAX, .cell = &thread->discarded};
+  thread->discard = rs_no_entry;
+  thread->discard.cell = &thread->discarded;
+  thread->discard.span = UINT64_MAX;
   thread->record = RS_RECORD(thread, RS_KIND_THREAD, &thread->ref);
   thread->record->nested = nested;
   rs_commit();

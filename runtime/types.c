@@ -22,6 +22,7 @@ uint64_t rs_find_type_bytes(rs_thread *thread, MPI_Count count, MPI_Datatype typ
 
 /* Handles are used again at once. No thread can be using this one, so clearing it from other threads is safe. */
 void rs_forget_type(MPI_Datatype type) {
+  __atomic_add_fetch(&rs_handle_epoch, RS_GOLDEN, __ATOMIC_RELAXED);
   unsigned at = rs_type_index(RS_KEY(type));
   for (rs_thread *thread = __atomic_load_n(&rs_threads, __ATOMIC_ACQUIRE); thread; thread = thread->next)
     if (thread->types[at].handle == RS_KEY(type)) __atomic_store_n(&thread->types[at].handle, 0, __ATOMIC_RELAXED);
@@ -32,7 +33,8 @@ void rs_type_made(MPI_Datatype type, rs_ref path) {
   rs_forget_type(type);
   rs_lock_objects(modes);
   if (followed < RS_LIMIT_TYPES) {
-    rs_object *object = rs_add_object(RS_KEY(type), path);
+    rs_object *object = rs_add_object(RS_KEY(type));
+    object->path = object->made_at = path;
     object->flags = 0;
     rs_publish();
     object->kind = RS_OBJECT_TYPE;

@@ -46,6 +46,10 @@ function movesNothing(context: Context, kind?: string): string[] {
   return [envelope(context, "0"), `rs_count_other(call, RS_ROLE_CALL, 0, size, 0, ${follow(context, kind)});`];
 }
 
+function startMessage(sends: boolean, hasRequest: boolean): string {
+  return `rs_started_message(call, ${sends}, comm, peer, tag, count, type, ${hasRequest ? "request" : "NULL"});`;
+}
+
 function prepare({ has }: Context, kind: string): Steps {
   const [flags, message] = has("partitions")
     ? ["RS_REQUEST_PARTITIONED", asked.replace("count", "partitions * count")]
@@ -95,9 +99,7 @@ function complete({ has, role }: Context, which: "one" | "any" | "all" | "some")
     before: [
       ...(which === "one"
         ? [
-            "MPI_Request handle;",
-            "rs_object *object;",
-            "rs_batch batch = rs_await_one(call, request, &handle, &object);",
+"rs_room_for_one room;",            "rs_batch batch = rs_await_one(call, request, &room);",
           ]
         : ["rs_batch batch = rs_await_many(call, count, requests);"]),
       ...(single
@@ -179,18 +181,14 @@ function stepsOf(context: Context, action: Action): Steps {
       return { succeeded: [countPlain, "if (level == 0 || level == 1) rs_pause(RS_MODE_PAUSED, level == 0);"] };
     case "send":
       if (action.mode === "persistent") return prepare(context, "RS_OBJECT_SEND");
-      return {
-        succeeded: [
-          action.mode === "blocking" ? `rs_sent(call, ${asked});` : `rs_send_started(call, ${asked}, *request);`,
-        ],
-      };
+      return { succeeded: [startMessage(true, has("request"))] };
     case "receive":
       if (action.mode === "persistent") return prepare(context, "RS_OBJECT_RECEIVE");
-      if (action.mode === "immediate") return { succeeded: [`rs_receive_posted(call, ${asked}, *request);`] };
+      if (action.mode === "immediate") return { succeeded: [startMessage(false, true)] };
       return {
         before: ownStatus,
         timed: ["if (call->modes & RS_MODE_PROBE_RECEIVES) rs_probe_first(call->thread, comm, peer, tag);"],
-        succeeded: [`rs_received(call, ${arrived}, peer);`],
+        succeeded: ["rs_received(call, comm, peer, status);"],
       };
     case "exchange": {
       const out = `rs_envelope_of(call, on, sendPeer, sendTag, ${has("sendCount") ? "sendCount, sendType" : "count, type"})`;

@@ -79,6 +79,8 @@ export const objectFlag = {
   exchange: 16,
   /** A persistent collective whose `bytes` are received and `otherBytes` sent. */
   inward: 32,
+  /** A receive from MPI_ANY_SOURCE. */
+  wildcard: 64,
 } as const;
 
 /** A request, matched message or derived type that the program holds. */
@@ -89,23 +91,23 @@ export const object = record(16, "object", {
   path: "ref",
   /** The path that made it. */
   madeAt: "ref",
-  /** Several small sends may share one handle. */
-  handle: "u64",
   /** The `id` of its communicator. */
   communicator: "u64",
   group: "ref",
   /** A world rank or a `specialPeer`. */
   peer: "i32",
+  bytes: "u64",
+  /** The communicator of a wildcard receive; else the entry that counted its start. */
+  link: "pointer",
+  /** Several small sends may share one handle. The fields above this one are the same for each repeat of a call. */
+  handle: "u64",
   /** As the program gave it. For a collective, its number on the communicator. */
   tag: "i32",
   /** Counts the rank's requests, in the order in which they were posted or started. */
   serial: "u32",
-  bytes: "u64",
+  next: "pointer",
   /** Persistent collectives: the bytes in the other direction. Others: which of the communicator's, from 1. */
   otherBytes: "u64",
-  next: "pointer",
-  /** The communicator of a wildcard receive; the entry that counted a send. */
-  link: "pointer",
 });
 
 export const stateLayout: LayoutPart = {
