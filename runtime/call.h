@@ -8,11 +8,11 @@
 typedef struct {
   rs_thread *thread;
   rs_site *site;
-  uint32_t modes;
+  /* Set beforehand if the call repeats the arguments of an earlier one. */
+  rs_entry *repeated;
   rs_ticks entered, left;
-  /* What `rs_here` held before a call that is not on the plain path. */
   rs_word outer_guard;
-  bool outer_callbacks;
+  uint32_t modes;
 } rs_call;
 
 /* RS_WRAPPER defines a function under one of MPI's names, though with other types than mpi.h gives it.
@@ -39,7 +39,7 @@ typedef struct {
 #else
 #define RS_CALLER_STACK ((rs_word)__builtin_dwarf_cfa())
 #endif
-#define RS_CALLER (&(const rs_caller){RS_CALLER_ADDRESS, RS_CALLER_STACK, RS_CALLER_FRAME})
+#define RS_CALLER ((const rs_caller){RS_CALLER_ADDRESS, RS_CALLER_STACK, RS_CALLER_FRAME})
 
 /* For code that is not inlined. Given the call itself, it would keep the compiler from knowing `modes`. */
 #define RS_COPY(value) ((const __typeof__(value)[]){value})
@@ -47,29 +47,31 @@ typedef struct {
 /* ---- entry.c ---- */
 
 enum { RS_MOST_WORDS = 20 };
-/* False if the call is not to be looked into: it is MPI's own, say. The wrapper then gives it to `rs_pass`. */
-bool rs_enter(rs_call *call, unsigned id, unsigned name, const rs_caller *caller);
+bool rs_enter_slowly(rs_call *call, unsigned id, unsigned name, const rs_caller *caller);
+/* Hands on a call that is not looked into. */
 rs_word rs_pass(unsigned id, unsigned name, const rs_caller *caller, const rs_word *words, unsigned count);
 /* The whole wrapper of a function that is only counted and timed. `comm` is the place of its MPI_Comm, or -1. */
 rs_word rs_time_call(unsigned id, unsigned name, const rs_caller *caller, const rs_word *words, unsigned count,
                      int comm);
 /* The whole wrapper of a Fortran binding. */
 rs_word rs_call_binding(unsigned id, unsigned name, const rs_caller *caller, const rs_word *words, unsigned count);
-void rs_share_time(rs_thread *thread, rs_ticks entered);
 void rs_count_failure(const rs_call *call);
-void rs_leave_general(const rs_call *call);
 
-RS_ALWAYS_INLINE void rs_begin_binding(rs_binding *binding) {
-  rs_here.binding = binding;
-  rs_here.guard = binding->caller.stack;
+/* A binding marks the C call that will follow as the program's own. `rs_end_binding` must come after it. */
+RS_ALWAYS_INLINE void rs_begin_binding(const rs_caller *caller, uint32_t awaited) {
+  rs_here.binding = caller;
+  rs_here.awaited = awaited;
+  rs_here.guard = caller->stack;
 }
 
-RS_ALWAYS_INLINE void rs_end_binding(const rs_binding *binding) {
-  rs_here.binding = NULL;
-  rs_here.guard = binding->outer_guard;
+RS_ALWAYS_INLINE void rs_end_binding(rs_word outer_guard) {
+  rs_here.awaited = 0;
+  rs_here.guard = outer_guard;
 }
 
 /* ---- Call paths ---- */
+
+#define RS_READS_STACK __attribute__((no_sanitize("address")))
 
 RS_ALWAYS_INLINE rs_word rs_address_key(unsigned id, rs_word address) { return address ^ (rs_word)id << 52; }
 
@@ -78,7 +80,7 @@ RS_ALWAYS_INLINE unsigned rs_stack_index(rs_word address_key, rs_word stack_key)
 }
 
 /* The first check that fails, or the end. Going outwards and stopping there reads only inside live frames. */
-RS_ALWAYS_INLINE __attribute__((no_sanitize("address"))) const rs_check *rs_first_difference(const rs_stack *stack) {
+RS_ALWAYS_INLINE RS_READS_STACK const rs_check *rs_first_difference(const rs_stack *stack) {
   const rs_check *check = stack->check;
   /* The list ends with a check that never holds. */
   for (;; check += 4) {
@@ -89,55 +91,122 @@ RS_ALWAYS_INLINE __attribute__((no_sanitize("address"))) const rs_check *rs_firs
   }
 }
 
-RS_ALWAYS_INLINE __attribute__((no_sanitize("address"))) rs_site *rs_site_of(rs_thread *thread, unsigned id,
-                                                                           const rs_caller *caller) {
-  rs_word address_key = rs_address_key(id, caller->address), stack_key = caller->stack ^ thread->region_key;
+/* The stack that was last seen at this address and stack pointer, if that is the present one; else NULL. */
+RS_ALWAYS_INLINE RS_READS_STACK const rs_stack *rs_recent_stack(rs_thread *thread, unsigned id, rs_caller caller) {
+  rs_word address_key = rs_address_key(id, caller.address), stack_key = caller.stack ^ thread->region_key;
   const rs_stack *stack = thread->recent[rs_stack_index(address_key, stack_key)];
-  thread->caller_frame = caller->frame;
-  if (rs_likely(stack->address_key == address_key && stack->stack_key == stack_key &&
-                rs_first_difference(stack) == stack->end))
-    return stack->site;
-  return rs_find_site(thread, id, caller->address, caller->stack);
+  thread->caller_frame = caller.frame;
+  if (rs_unlikely(stack->address_key != address_key || stack->stack_key != stack_key)) return NULL;
+  return rs_likely(rs_first_difference(stack) == stack->end) ? stack : NULL;
 }
 
-/* ---- Entering and leaving ---- */
+/* ---- Entering and leaving ----
+ *
+ * There are three ways in. The plain one is for a frequent function, with no mode on, from a stack that was just seen.
+ * It makes no call of its own before the real one, so the arguments stay where they are. `rs_enter` adds the modes that
+ * a whole run may have, and new stacks. `rs_enter_slowly` takes all the rest. */
 
-RS_ALWAYS_INLINE bool rs_may_enter_plainly(unsigned id) {
-  return !(rs_here.guard | __atomic_load_n(&rs_modes, __ATOMIC_RELAXED)) && rs_here.thread && rs_functions[id].plain;
-}
-
-RS_ALWAYS_INLINE void rs_enter_plainly(rs_call *call, unsigned id, const rs_caller *caller) {
-  rs_here.guard = caller->stack;
-  call->modes = 0;
+/* Whether the program itself makes this call, straight or through a binding, whose caller then becomes `caller`. */
+RS_ALWAYS_INLINE bool rs_is_plain(rs_call *call, unsigned id, unsigned name, rs_caller *caller) {
   call->thread = rs_here.thread;
-  call->site = rs_site_of(call->thread, id, caller);
+  call->outer_guard = rs_here.guard;
+  call->repeated = NULL;
+  if (rs_unlikely(!call->thread || !rs_functions[id].plain[name])) return false;
+  if (name == RS_NAME_MPI && rs_likely(!call->outer_guard)) return true;
+  if (rs_here.awaited != RS_AWAITING(id) || caller->stack >= call->outer_guard) return false;
+  *caller = *rs_here.binding;
+  return true;
+}
+
+/* Changes nothing that another way in would notice. `rs_admit` completes it. */
+RS_ALWAYS_INLINE bool rs_try_plainly(rs_call *call, unsigned id, unsigned name, rs_caller caller) {
+  call->modes = 0;
+  if (rs_unlikely(__atomic_load_n(&rs_modes, __ATOMIC_RELAXED)) || !rs_is_plain(call, id, name, &caller)) return false;
+  const rs_stack *stack = rs_recent_stack(call->thread, id, caller);
+  if (!stack) return false;
+  call->site = stack->site;
+  return true;
+}
+
+RS_ALWAYS_INLINE void rs_admit(const rs_call *call, rs_word stack) {
+  rs_here.guard = stack;
+  rs_here.awaited = 0;
   call->thread->record->path = call->site->path;
 }
 
-RS_ALWAYS_INLINE rs_ticks rs_clock(const rs_call *call) {
-  return call->modes & RS_MODE_SYSTEM_CLOCK ? rs_nanoseconds(CLOCK_MONOTONIC) : rs_counter();
+/* False if the call is not to be looked into: it is MPI's own, say. The wrapper then gives it to `rs_pass`. */
+RS_INLINE bool rs_enter(rs_call *call, unsigned id, unsigned name, const rs_caller *wrapper_caller) {
+  enum { UNUSUAL = RS_MODE_OFF | RS_MODE_PAUSED | RS_MODE_FULL | RS_MODE_UNCREDITED | RS_MODE_PVARS };
+  rs_caller caller = {wrapper_caller->address, wrapper_caller->stack, wrapper_caller->frame};
+  call->modes = __atomic_load_n(&rs_modes, __ATOMIC_ACQUIRE);
+  if (rs_unlikely(call->modes & UNUSUAL || !rs_is_plain(call, id, name, &caller))) {
+    rs_call slow;
+    if (!rs_enter_slowly(&slow, id, name, wrapper_caller)) return false;
+    *call = (rs_call){slow.thread, slow.site, NULL, 0, 0, slow.outer_guard, slow.modes};
+    return true;
+  }
+  /* Before the look-up, which may allocate, and so run code that calls MPI. */
+  rs_here.guard = wrapper_caller->stack;
+  const rs_stack *stack = rs_recent_stack(call->thread, id, caller);
+  call->site = stack ? stack->site : rs_find_site(call->thread, id, caller.address, caller.stack);
+  rs_admit(call, wrapper_caller->stack);
+  return true;
 }
 
-RS_ALWAYS_INLINE void rs_start(rs_call *call) {
+RS_ALWAYS_INLINE rs_ticks rs_clock(const rs_call *call) {
+  return rs_unlikely(call->modes & RS_MODE_SYSTEM_CLOCK) ? rs_nanoseconds(CLOCK_MONOTONIC) : rs_counter();
+}
+
+#define RS_INSIDE_MASK ((1ull << RS_PROCESS_INSIDE_BITS) - 1)
+
+/* Under MPI_THREAD_MULTIPLE, the first thread to enter starts the rank's time in MPI. */
+RS_ALWAYS_INLINE void rs_share_time(rs_thread *thread, rs_ticks entered) {
+  uint64_t *inside = &rs_process->inside, old = __atomic_load_n(inside, __ATOMIC_RELAXED), new;
+  uint64_t first = (entered - rs_process->origin_ticks) << RS_PROCESS_INSIDE_BITS;
+  do {
+    if (rs_unlikely((old & RS_INSIDE_MASK) == RS_INSIDE_MASK)) return;
+    new = (old & RS_INSIDE_MASK || old > first ? old : first) + 1;
+  } while (!__atomic_compare_exchange_n(inside, &old, new, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+  thread->shares_time = true;
+}
+
+RS_ALWAYS_INLINE void rs_credit(rs_thread *thread, rs_ticks from, rs_ticks to) {
+  if (rs_unlikely(to >= thread->bin_end)) rs_close_bins(thread, from, to);
+  thread->record->busy_ticks += to - from;
+}
+
+/* A thread that leaves takes all the time in MPI that no thread has taken yet. */
+RS_ALWAYS_INLINE void rs_take_shared_time(rs_thread *thread, rs_ticks left) {
+  uint64_t *inside = &rs_process->inside, old = __atomic_load_n(inside, __ATOMIC_RELAXED), new;
+  rs_ticks origin = rs_process->origin_ticks, from, to;
+  do {
+    from = old >> RS_PROCESS_INSIDE_BITS;
+    to = left - origin > from ? left - origin : from;
+    new = to << RS_PROCESS_INSIDE_BITS | ((old & RS_INSIDE_MASK) - 1);
+  } while (!__atomic_compare_exchange_n(inside, &old, new, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+  thread->shares_time = false;
+  rs_credit(thread, origin + from, origin + to);
+}
+
+RS_INLINE void rs_start(rs_call *call) {
   rs_publish();
   call->thread->record->entered = call->entered = rs_clock(call);
   if (call->modes & RS_MODE_THREADS) rs_share_time(call->thread, call->entered);
 }
 
-RS_ALWAYS_INLINE void rs_stop(rs_call *call) {
-  rs_ticks now = rs_clock(call);
+RS_INLINE void rs_stop(rs_call *call) {
+  call->left = rs_clock(call);
   /* A thread that moves to another core may see the counter a few ticks behind. */
-  call->left = now > call->entered ? now : call->entered + 1;
+  if (rs_unlikely(call->left <= call->entered)) call->left = call->entered + 1;
 }
 
-RS_ALWAYS_INLINE void rs_leave(rs_call *call) {
-  rs_thread *thread = call->thread;
-  if (call->modes) return rs_leave_general(RS_COPY(*call));
-  if (rs_likely(call->left < thread->bin_end))
-    thread->record->busy_ticks += call->left - call->entered;
-  else
-    rs_credit(thread, call->entered, call->left);
-  rs_here.guard = 0;
+RS_INLINE void rs_leave(const rs_call *call) {
+  if (!(call->modes & (RS_MODE_THREADS | RS_MODE_UNCREDITED)))
+    rs_credit(call->thread, call->entered, call->left);
+  else if (call->thread->shares_time)
+    rs_take_shared_time(call->thread, call->left);
+  if (call->modes & RS_MODE_TOGGLES_CALLBACKS) rs_here.callbacks = !rs_here.callbacks;
+  rs_here.guard = call->outer_guard;
 }
 
 /* ---- Cells ---- */

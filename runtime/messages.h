@@ -46,7 +46,6 @@ RS_ALWAYS_INLINE rs_object rs_describe(const rs_call *call, unsigned kind, unsig
   bool wildcard = envelope->peer == RS_PEER_ANY;
   if (rs_unlikely(wildcard)) rs_comm_hold(envelope->comm);
   return (rs_object){
-      .head = sizeof(rs_object) / 8 << 8 | RS_KIND_OBJECT,
       .kind = kind <= RS_OBJECT_RECEIVE && envelope->peer == RS_PEER_NONE ? RS_OBJECT_OTHER_REQUEST : kind,
       .flags = flags | (flags & RS_REQUEST_PERSISTENT ? 0 : RS_REQUEST_ACTIVE) | (wildcard ? RS_REQUEST_WILDCARD : 0),
       .path = call->site->path,
@@ -60,73 +59,121 @@ RS_ALWAYS_INLINE rs_object rs_describe(const rs_call *call, unsigned kind, unsig
   };
 }
 
-/* Puts a request in the table and gives its serial. From then on another thread may take it, by a shared handle.
- * `start` is an object up to its `handle`, and `whole` the same object if its later fields count too. */
-RS_ALWAYS_INLINE uint32_t rs_follow_start(const rs_call *call, MPI_Request request, const void *start, int tag,
-                                          uint64_t pending_bytes, const rs_object *whole) {
-  enum { WITH_KIND = 16 };
+/* An object for a request, in the table. Its kind must be stored last, and then `rs_end_following` called. */
+RS_ALWAYS_INLINE rs_object *rs_begin_following(const rs_call *call, MPI_Request request, int tag, uint64_t pending_bytes) {
   rs_lock_objects(call->modes);
   rs_object *object = rs_add_object(RS_KEY(request));
-  uint32_t serial = object->serial = whole && whole->serial ? whole->serial : ++rs_objects.serial;
+  object->serial = ++rs_objects.serial;
   object->tag = tag;
-  if (whole) object->other_bytes = whole->other_bytes;
   rs_objects.pending_bytes += pending_bytes;
-  __builtin_memcpy((char *)object + WITH_KIND, (const char *)start + WITH_KIND, offsetof(rs_object, handle) - WITH_KIND);
-  rs_publish();
-  __builtin_memcpy(object, start, WITH_KIND);
+  return object;
+}
+
+/* Gives the serial. From here on another thread may take the object, by a shared handle. */
+RS_ALWAYS_INLINE uint32_t rs_end_following(const rs_call *call, const rs_object *object) {
+  uint32_t serial = object->serial;
   rs_unlock_objects(call->modes);
   return serial;
 }
 
-RS_INLINE uint32_t rs_follow(const rs_call *call, MPI_Request request, rs_object object) {
-  return rs_follow_start(call, request, &object, object.tag, object.flags & RS_REQUEST_ACTIVE ? object.bytes : 0, &object);
+RS_ALWAYS_INLINE void rs_fill_object(rs_object *object, const rs_object *from) {
+  object->flags = from->flags;
+  object->path = from->path;
+  object->made_at = from->made_at;
+  object->communicator = from->communicator;
+  object->group = from->group;
+  object->peer = from->peer;
+  object->bytes = from->bytes;
+  object->link = from->link;
+  rs_publish();
+  object->kind = from->kind;
 }
 
-/* ---- Sends and receives ----
+RS_INLINE uint32_t rs_follow(const rs_call *call, MPI_Request request, rs_object from) {
+  rs_object *object = rs_begin_following(call, request, from.tag, from.flags & RS_REQUEST_ACTIVE ? from.bytes : 0);
+  if (from.serial) object->serial = from.serial;
+  object->other_bytes = from.other_bytes;
+  rs_fill_object(object, &from);
+  return rs_end_following(call, object);
+}
+
+/* ---- Repeats ----
  *
  * Most calls repeat the arguments of an earlier one at their site, in the same order. They go straight to its entry. */
 
-/* messages.c: the long way, which also teaches the site. `request` is NULL for a blocking call. */
-void rs_learn_send(const rs_call *call, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type,
-                   const MPI_Request *request);
-void rs_learn_post(const rs_call *call, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type,
-                   const MPI_Request *request);
-void rs_learn_receive(const rs_call *call, MPI_Comm comm, int source, const MPI_Status *status);
-
-RS_ALWAYS_INLINE rs_arguments rs_arguments_of(MPI_Comm comm, uint64_t type, int first, int second) {
+/* `first` and `second` are numbers such as the peer and the count. With one beyond an int, nothing is repeated. */
+RS_ALWAYS_INLINE rs_arguments rs_arguments_of(uint64_t comm, uint64_t type, int first, MPI_Count second) {
   uint64_t epoch = __atomic_load_n(&rs_handle_epoch, __ATOMIC_RELAXED);
-  return (rs_arguments){RS_KEY(comm) + epoch, type, (uint32_t)first | (uint64_t)(uint32_t)second << 32};
+  return (rs_arguments){second == (int)second ? comm + epoch : 1, type, (uint32_t)first | (uint64_t)second << 32};
 }
 
-/* The entry for a call that is the expected repeat, or NULL. */
-RS_ALWAYS_INLINE rs_entry *rs_repeat_of(const rs_call *call, rs_arguments given) {
+/* Sets `call->repeated` if the call is the one that its site expects next. */
+RS_INLINE bool rs_repeats(rs_call *call, rs_arguments given) {
   rs_entry *entry = call->site->recent[RS_LANE_CALL]->successor;
   if (rs_unlikely(entry->arguments.numbers != given.numbers || entry->arguments.type != given.type ||
                   entry->arguments.comm != given.comm))
-    return NULL;
-  return call->site->recent[RS_LANE_CALL] = entry;
+    return false;
+  if (!entry) __builtin_unreachable();
+  call->repeated = call->site->recent[RS_LANE_CALL] = entry;
+  return true;
 }
 
-RS_ALWAYS_INLINE void rs_count_repeat(const rs_call *call, rs_entry *entry, int tag, uint32_t serial) {
+/* Has the site expect `entry` after `previous` from now on, and says whether it can. */
+RS_ALWAYS_INLINE bool rs_expect(rs_entry *previous, rs_entry *entry, rs_arguments given, const rs_item *item) {
+  /* Folded and discarded entries have no site. */
+  if (entry->size != item->bytes || !entry->site || given.comm == 1) return false;
+  if (previous->site) previous->successor = entry;
+  entry->arguments = given;
+  entry->comm_id = item->comm;
+  return true;
+}
+
+RS_ALWAYS_INLINE void rs_count_repeat(const rs_call *call, int tag, uint32_t serial) {
+  rs_entry *entry = call->repeated;
   rs_mark_returned(call, false);
   rs_item item = {.bytes = entry->size, .tag = tag, .comm = entry->comm_id, .serial = serial};
   rs_add(call, entry, &item, call->left - call->entered);
   rs_note_time(call, entry);
 }
 
-/* A send, blocking or not, or else (`sends` is false) a nonblocking receive. */
-RS_INLINE void rs_started_message(const rs_call *call, bool sends, MPI_Comm comm, int peer, int tag, MPI_Count count,
-                                  MPI_Datatype type, const MPI_Request *request) {
-  rs_entry *entry = count == (int)count ? rs_repeat_of(call, rs_arguments_of(comm, RS_KEY(type), peer, count)) : NULL;
-  if (!entry) return (sends ? rs_learn_send : rs_learn_post)(RS_COPY(*call), comm, peer, tag, count, type, request);
-  rs_count_repeat(call, entry, tag, request ? rs_follow_start(call, *request, entry->request, tag, entry->size, NULL) : 0);
-  if (sends) rs_note_tag(call, entry, tag);
+RS_INLINE uint32_t rs_follow_repeat(const rs_call *call, MPI_Request request) {
+  enum { WITH_KIND = 16 };
+  const char *from = (const char *)&call->repeated->request;
+  rs_object *object = rs_begin_following(call, request, call->thread->record->tag, call->repeated->size);
+  __builtin_memcpy((char *)object + WITH_KIND, from + WITH_KIND, offsetof(rs_object, handle) - WITH_KIND);
+  rs_publish();
+  __builtin_memcpy(object, from, WITH_KIND);
+  return rs_end_following(call, object);
 }
 
-RS_INLINE void rs_received(const rs_call *call, MPI_Comm comm, int source, const MPI_Status *status) {
-  rs_entry *entry = rs_repeat_of(call, rs_arguments_of(comm, rs_arrived(call, status), source, status->MPI_SOURCE));
-  if (!entry) return rs_learn_receive(RS_COPY(*call), comm, source, status);
-  rs_count_repeat(call, entry, status->MPI_TAG, 0);
+/* A repeated send, or else a nonblocking receive. `serial` is that of its request, or 0. */
+RS_INLINE void rs_message_repeated(const rs_call *call, bool sends, uint32_t serial) {
+  int tag = call->thread->record->tag;
+  rs_count_repeat(call, tag, serial);
+  if (sends) rs_note_tag(call, call->repeated, tag);
+}
+
+RS_INLINE void rs_transfer_repeated(const rs_call *call, bool collective) {
+  call->repeated->cell->other += call->repeated->other;
+  rs_count_repeat(call, collective ? (int)++call->repeated->communicator->collectives : 0, 0);
+}
+
+/* messages.c: the long way, which also teaches the site. `request` is NULL for a blocking call. */
+void rs_learn_send(const rs_call *call, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type,
+                   const MPI_Request *request);
+void rs_learn_post(const rs_call *call, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type,
+                   const MPI_Request *request);
+void rs_learn_receive(const rs_call *call, const MPI_Status *status);
+
+/* Only afterwards is it known whether a blocking receive is a repeat. Its arguments are in the thread's record. */
+RS_ALWAYS_INLINE rs_arguments rs_receive_arguments(const rs_call *call, const MPI_Status *status) {
+  const rs_thread_record *now = call->thread->record;
+  return rs_arguments_of(now->handle, rs_arrived(call, status), now->peer, status->MPI_SOURCE);
+}
+
+RS_INLINE void rs_received(rs_call *call, const MPI_Status *status) {
+  if (!rs_repeats(call, rs_receive_arguments(call, status))) return rs_learn_receive(RS_COPY(*call), status);
+  rs_count_repeat(call, status->MPI_TAG, 0);
 }
 
 /* ---- Other point-to-point calls ---- */
@@ -210,6 +257,16 @@ RS_INLINE void rs_count_other(const rs_call *call, unsigned role, unsigned flags
                               uint32_t serial) {
   rs_item item = {role, flags, size.peer, size.comm->group, size.bytes, other, size.tag, size.comm->id, serial};
   rs_count(call, &item);
+}
+
+/* The same for a transfer that `given` describes in full, so that it can be repeated. */
+RS_INLINE void rs_learn_transfer(const rs_call *call, unsigned flags, rs_envelope size, uint64_t other, rs_arguments given) {
+  rs_entry *previous = call->site->recent[RS_LANE_CALL];
+  rs_count_other(call, RS_ROLE_TRANSFER, flags, size, other, 0);
+  rs_entry *entry = call->site->recent[RS_LANE_CALL];
+  if (!rs_expect(previous, entry, given, &(rs_item){.bytes = size.bytes, .comm = size.comm->id})) return;
+  entry->other = other;
+  entry->communicator = size.comm->record;
 }
 
 /* Follows a request that is not point-to-point, and gives its serial. `other` is as `otherBytes` in the layout. */

@@ -40,8 +40,8 @@ typedef struct {
   uint16_t base, traits;
 } rs_function_facts;
 typedef struct {
-  /* The next MPI_ function, once calls may take the plain path. */
-  void *plain;
+  /* The next MPI_ and PMPI_ function, once a call has shown that the function is neither excluded nor special. */
+  void *plain[2];
   void *next[RS_NAMES];
   rs_ref record;
   bool excluded;
@@ -88,8 +88,8 @@ enum {
   RS_MODE_QUERY_STATUS = 512,
   /* `rs_pvars_sample` is to be called before each recorded call. */
   RS_MODE_PVARS = 2048,
-  /* Only in a call's own modes: it is not on the plain path. */
-  RS_MODE_GENERAL = 1024,
+  /* Only in a call's own modes: it has changed `rs_here.callbacks`, and changes it back. */
+  RS_MODE_TOGGLES_CALLBACKS = 1024,
 };
 extern uint32_t rs_modes;
 void rs_set_modes(uint32_t modes, bool on);
@@ -159,7 +159,7 @@ typedef struct rs_site rs_site;
 typedef struct rs_entry rs_entry;
 typedef rs_object_record rs_object;
 
-/* The arguments that decide the cell of a point-to-point call, as the program gave them. */
+/* The arguments that decide the cell of a call, as the program gave them. */
 typedef struct {
   uint64_t comm, type, numbers;
 } rs_arguments;
@@ -178,8 +178,14 @@ struct rs_entry {
   rs_site *site;
   /* The entry that took the last completion of a request that started here. */
   rs_entry *completion;
-  /* The start of the object for a request with these arguments. */
-  _Alignas(8) char request[offsetof(rs_object, handle)];
+  /* What else follows from the arguments: the object of a request, or a transfer's other bytes and its communicator. */
+  union {
+    rs_object request;
+    struct {
+      uint64_t other;
+      rs_communicator_record *communicator;
+    };
+  };
   uint64_t comm_id;
   rs_spread_record *spread;
   rs_waited_record *waited;
@@ -252,28 +258,24 @@ struct rs_thread {
 };
 extern rs_thread *rs_threads;
 
-/* A Fortran binding that is on its way to the C function `base`. */
-typedef struct {
-  rs_caller caller;
-  rs_word outer_guard;
-  unsigned base;
-  bool taken;
-} rs_binding;
-
 extern __thread struct rs_here {
   rs_thread *thread;
   /* The stack pointer of the caller of the MPI call in progress, or 0. Calls from deeper down are MPI's own. */
   rs_word guard;
-  rs_binding *binding;
+  /* While a Fortran binding is on its way to the C function: RS_AWAITING of that function, and who called the binding. */
+  uint32_t awaited;
+  const rs_caller *binding;
   /* The call in progress may run the program's attribute callbacks. */
   bool callbacks;
 } rs_here __attribute__((tls_model("initial-exec")));
+#define RS_AWAITING(id) ((id) + 1u)
+#define RS_AWAITED_BY_CALLBACK (1u << 31)
 
 /* The calling thread's tables. Only while RS_MODE_OFF is clear. */
 rs_thread *rs_this_thread(void);
 rs_thread *rs_inner_thread(rs_thread *outer);
-/* Adds a stretch of time in MPI to the thread's total and to its course over the run. */
-void rs_credit(rs_thread *thread, rs_ticks from, rs_ticks to);
+/* Brings the course of the thread's time in MPI up to the end of a stretch that is about to be added to it. */
+void rs_close_bins(rs_thread *thread, rs_ticks from, rs_ticks to);
 
 /* Later calls of this thread carry this region record, or none for 0. */
 RS_ALWAYS_INLINE void rs_set_region(rs_thread *thread, rs_ref region) {

@@ -17,8 +17,6 @@ enum { DEPTH = RS_LIMIT_FRAMES + RS_LIMIT_SPARE_FRAMES, MOST_HOPS = 4 * DEPTH };
 #define FRAME_POINTER_REGISTER 29
 #endif
 
-#define READS_STACK __attribute__((no_sanitize("address")))
-
 const rs_stack rs_no_stack;
 static const rs_word never = 0;
 
@@ -43,14 +41,14 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *state) {
 }
 
 /* Whether a frame keeps a frame pointer, as one of variable size must: it then points at the caller's and its address. */
-READS_STACK static bool has_frame_pointer(const rs_caller *frame) {
+RS_READS_STACK static bool has_frame_pointer(const rs_caller *frame) {
   const rs_caller *outer = frame + 1;
   return frame->frame % 8 == 0 && frame->frame >= frame->stack && frame->frame + 16 <= outer->stack &&
          (((const rs_word *)frame->frame)[1] ^ outer->address) << 16 == 0;
 }
 
 /* Where a frame without a frame pointer has pushed its caller's, among the registers below its return address. */
-READS_STACK static const rs_word *find_pushed(const rs_caller *frame) {
+RS_READS_STACK static const rs_word *find_pushed(const rs_caller *frame) {
   const rs_word *top = (const rs_word *)frame[1].stack - 1;
   for (const rs_word *slot = top - 1; slot >= top - 6 && (rs_word)slot >= frame->stack; slot--)
     if (*slot == frame[1].frame) return slot;
@@ -58,7 +56,7 @@ READS_STACK static const rs_word *find_pushed(const rs_caller *frame) {
 }
 
 /* Lists the checks that prove a stack, and cuts it short at a frame for which there are none. Gives their number. */
-READS_STACK static int list_checks(rs_thread *thread, unwound *stack, rs_check *checks) {
+RS_READS_STACK static int list_checks(rs_thread *thread, unwound *stack, rs_check *checks) {
   const rs_word *frame_pointer = &thread->caller_frame;
   int count = 0, depth = 1;
   for (; depth < stack->depth && depth < DEPTH; depth++) {
@@ -127,7 +125,7 @@ static __attribute__((noinline)) rs_stack *add_stack(rs_thread *thread, unsigned
   return known;
 }
 
-READS_STACK rs_site *rs_find_site(rs_thread *thread, unsigned id, rs_word address, rs_word stack_pointer) {
+RS_READS_STACK rs_site *rs_find_site(rs_thread *thread, unsigned id, rs_word address, rs_word stack_pointer) {
   if (rs_unlikely(thread->unloads != __atomic_load_n(&rs_unloads, __ATOMIC_ACQUIRE))) forget_all(thread);
   rs_word address_key = rs_address_key(id, address), stack_key = stack_pointer ^ thread->region_key;
   uint64_t key = rs_mix(address_key, stack_key);

@@ -66,8 +66,8 @@ rs_thread *rs_inner_thread(rs_thread *outer) {
   return outer->inner;
 }
 
-/* Closes the bins that end by `to`. When all are used they are merged in pairs, into the half that is not being read. */
-static void close_bins(rs_thread *thread, rs_ticks from, rs_ticks to) {
+/* When all bins are used they are merged in pairs, into the half that is not being read. */
+void rs_close_bins(rs_thread *thread, rs_ticks from, rs_ticks to) {
   rs_thread_record *record = thread->record;
   uint64_t shift = record->activity_shape & 0xff, bins = record->activity_shape >> 8;
   if (!shift) shift = 64 - __builtin_clzll(rs_process->slow_ticks << 4);
@@ -83,9 +83,4 @@ static void close_bins(rs_thread *thread, rs_ticks from, rs_ticks to) {
     record->activity_shape = bins << 8 | shift;
   }
   record->activity_shape = bins << 8 | shift;
-}
-
-void rs_credit(rs_thread *thread, rs_ticks from, rs_ticks to) {
-  if (rs_unlikely(to >= thread->bin_end)) close_bins(thread, from, to);
-  thread->record->busy_ticks += to - from;
 }

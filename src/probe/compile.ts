@@ -32,7 +32,7 @@ rs_family mpich
 
 const commonFlags = [
   ...["-std=gnu11", "-D_GNU_SOURCE", "-fPIC", "-pthread", "-fvisibility=hidden", "-fasynchronous-unwind-tables"],
-  ...["-fno-stack-protector", "-Wall", "-Wextra", "-Wno-deprecated-declarations"],
+  ...["-fno-stack-protector", "-fno-tree-slp-vectorize", "-Wall", "-Wextra", "-Wno-deprecated-declarations"],
 ];
 
 interface Toolchain {

@@ -10,6 +10,8 @@ export interface Steps {
   readonly before?: readonly string[];
   /** Once the clock has started. */
   readonly timed?: readonly string[];
+  /** For a call that these arguments describe in full: what stands in for `succeeded` when they repeat. */
+  readonly repeat?: { readonly arguments: string; readonly succeeded: string };
   /** Must count the call. */
   readonly succeeded: readonly string[];
   /** Must count the call. */
@@ -29,6 +31,11 @@ const asked = "rs_envelope_of(call, on, peer, tag, count, type)";
 const arrived = "rs_arrival_of(call, on, peer, status)";
 const copy = "RS_COPY(*call)";
 
+function argumentsOf(has: Context["has"]): string {
+  const [type, count] = has("type") ? ["RS_KEY(type)", "count"] : ["0", "0"];
+  return `rs_arguments_of(RS_KEY(comm), ${type}, ${has("peer") ? "peer" : "0"}, ${count})`;
+}
+
 /** For calls that are not point-to-point: declares `size`, the envelope with which they are counted. */
 function envelope({ role, has }: Context, bytes: string): string {
   const peer = !has("peer") ? "RS_PEER_NONE" : `${role.collective ? "rs_root_of" : "rs_world_rank"}(on, peer)`;
@@ -46,8 +53,13 @@ function movesNothing(context: Context, kind?: string): string[] {
   return [envelope(context, "0"), `rs_count_other(call, RS_ROLE_CALL, 0, size, 0, ${follow(context, kind)});`];
 }
 
-function startMessage(sends: boolean, hasRequest: boolean): string {
-  return `rs_started_message(call, ${sends}, comm, peer, tag, count, type, ${hasRequest ? "request" : "NULL"});`;
+function startMessage({ has }: Context, sends: boolean): Steps {
+  const serial = has("request") ? "rs_follow_repeat(call, *request)" : "0";
+  const learn = `rs_learn_${sends ? "send" : "post"}`;
+  return {
+    repeat: { arguments: argumentsOf(has), succeeded: `rs_message_repeated(call, ${sends}, ${serial});` },
+    succeeded: [`${learn}(${copy}, comm, peer, tag, count, type, ${has("request") ? "request" : "NULL"});`],
+  };
 }
 
 function prepare({ has }: Context, kind: string): Steps {
@@ -64,6 +76,8 @@ function transfer(context: Context, { mode, transfer: rules }: Extract<Action, {
     toNobody ? `peer == MPI_PROC_NULL ? 0 : ${ruleBytes(rule)}` : ruleBytes(rule);
   const inward = { sent: "false", received: "true", either: "received && !sent" }[rules.sizeBy];
   const flags = "RS_REQUEST_PERSISTENT | (inward ? RS_REQUEST_INWARD : 0)";
+  const described = ["_", "comm", "peer", "count", "type"];
+  const repeats = has("count") === has("type") && role.parameters.every((parameter) => described.includes(parameter));
   const counts =
     mode === "persistent"
       ? [
@@ -71,8 +85,13 @@ function transfer(context: Context, { mode, transfer: rules }: Extract<Action, {
           "size.bytes = 0;",
           "rs_count_other(call, RS_ROLE_CALL, 0, size, 0, 0);",
         ]
-      : [`rs_count_other(call, RS_ROLE_TRANSFER, inward ? RS_CELL_INWARD : 0, size, other, ${follow(context)});`];
+      : repeats
+        ? [`rs_learn_transfer(call, inward ? RS_CELL_INWARD : 0, size, other, ${argumentsOf(has)});`]
+        : [`rs_count_other(call, RS_ROLE_TRANSFER, inward ? RS_CELL_INWARD : 0, size, other, ${follow(context)});`];
   return {
+    repeat: repeats
+      ? { arguments: argumentsOf(has), succeeded: `rs_transfer_repeated(call, ${role.collective === true});` }
+      : undefined,
     timed:
       role.kind === "collective"
         ? ["if (call->modes & RS_MODE_PROBE_COLLECTIVES) rs_barrier_first(call->thread, comm);"]
@@ -181,14 +200,14 @@ function stepsOf(context: Context, action: Action): Steps {
       return { succeeded: [countPlain, "if (level == 0 || level == 1) rs_pause(RS_MODE_PAUSED, level == 0);"] };
     case "send":
       if (action.mode === "persistent") return prepare(context, "RS_OBJECT_SEND");
-      return { succeeded: [startMessage(true, has("request"))] };
+      return startMessage(context, true);
     case "receive":
       if (action.mode === "persistent") return prepare(context, "RS_OBJECT_RECEIVE");
-      if (action.mode === "immediate") return { succeeded: [startMessage(false, true)] };
+      if (action.mode === "immediate") return startMessage(context, false);
       return {
         before: ownStatus,
         timed: ["if (call->modes & RS_MODE_PROBE_RECEIVES) rs_probe_first(call->thread, comm, peer, tag);"],
-        succeeded: ["rs_received(call, comm, peer, status);"],
+        succeeded: ["rs_received(call, status);"],
       };
     case "exchange": {
       const out = `rs_envelope_of(call, on, sendPeer, sendTag, ${has("sendCount") ? "sendCount, sendType" : "count, type"})`;

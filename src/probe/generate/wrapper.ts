@@ -45,10 +45,11 @@ function body(wrapped: Wrapped, role: Role, steps: Steps): string[] {
     ...(steps.timed ?? []),
     `int code = (${pointerTo(words)}next)(${given.join(", ")});`,
     "rs_stop(call);",
-    "if (rs_likely(code == MPI_SUCCESS)) {",
-    ...indent(steps.succeeded),
-    "} else {",
+    "if (rs_unlikely(code != MPI_SUCCESS)) {",
     ...indent(steps.failed ?? ["rs_count_failure(RS_COPY(*call));"]),
+    ...(steps.repeat ? ["} else if (rs_likely(call->repeated)) {", ...indent([steps.repeat.succeeded])] : []),
+    "} else {",
+    ...indent(steps.succeeded),
     "}",
     ...(steps.after ?? []),
     "rs_leave(call);",
@@ -63,38 +64,47 @@ function body(wrapped: Wrapped, role: Role, steps: Steps): string[] {
 }
 
 function followed(wrapped: Wrapped, role: Role): string[] {
-  const { key } = wrapped;
+  const { key, types } = wrapped;
   const id = `RS_ID_${key}`;
   const words = wordsOf(wrapped);
-  const steps = stepsFor(role, wrapped.types);
-  const general = (spelling: string): string => `return general_${key}(${list(words, spelling, "RS_CALLER")});`;
-  const plain = [
-    `if (rs_unlikely(!rs_may_enter_plainly(${id}))) ${general("RS_NAME_MPI")}`,
+  const steps = stepsFor(role, types);
+  const repeats = steps.repeat ? [`rs_repeats(&call, ${steps.repeat.arguments})`] : [];
+  const record = (next: string): string => `return record_${key}(${list("&call", `rs_functions[${id}].${next}`, words)});`;
+  const general = [
+    ...namedParameters(role, types, [...repeats, ...(steps.unseen ?? [])]),
+    ...(steps.first ?? []),
     "rs_call call;",
-    `rs_enter_plainly(&call, ${id}, RS_CALLER);`,
-    `return record_${key}(${list("&call", `rs_functions[${id}].plain`, words)});`,
+    `if (!rs_enter(&call, ${id}, name, caller)) {`,
+    ...indent([...(steps.unseen ?? []), `return rs_pass(${id}, name, caller, ${asArray(words)});`]),
+    "}",
+    ...repeats.map((test) => `${test};`),
+    record("next[name]"),
   ];
+  const entry = (name: string): string[] => {
+    const otherwise = `return general_${key}(${list(words, name, "&RS_CALLER")});`;
+    if (!wrapped.frequent) return [otherwise];
+    return [
+      ...namedParameters(role, types, repeats),
+      "rs_call call;",
+      `if (rs_unlikely(!(${[`rs_try_plainly(&call, ${id}, ${name}, RS_CALLER)`, ...repeats].join(" && ")})))`,
+      `  ${otherwise}`,
+      "rs_admit(&call, RS_CALLER_STACK);",
+      record(`plain[${name}]`),
+    ];
+  };
   return [
     ...body(wrapped, role, steps),
     `static __attribute__((noinline)) rs_word general_${key}(${list(declare(words), "unsigned name", "const rs_caller *caller")}) {`,
-    ...indent([
-      ...(steps.first ?? []),
-      "rs_call call;",
-      `if (rs_enter(&call, ${id}, name, caller))`,
-      `  return record_${key}(${list("&call", `rs_functions[${id}].next[name]`, words)});`,
-      ...namedParameters(role, wrapped.types, steps.unseen ?? []),
-      ...(steps.unseen ?? []),
-      `return rs_pass(${id}, name, caller, ${asArray(words)});`,
-    ]),
+    ...indent(general),
     "}",
-    ...exported(wrapped, 0, words, wrapped.frequent ? plain : [general("RS_NAME_MPI")]),
-    ...exported(wrapped, 1, words, [general("RS_NAME_PMPI")]),
+    ...exported(wrapped, 0, words, entry("RS_NAME_MPI")),
+    ...exported(wrapped, 1, words, entry("RS_NAME_PMPI")),
   ];
 }
 
 function onlyTimed(wrapped: Wrapped): string[] {
   const words = wordsOf(wrapped);
-  const rest = `RS_CALLER, ${asArray(words)}, ${wrapped.types.indexOf("MPI_Comm")}`;
+  const rest = `&RS_CALLER, ${asArray(words)}, ${wrapped.types.indexOf("MPI_Comm")}`;
   return ["MPI", "PMPI"].flatMap((spelling, name) =>
     exported(wrapped, name, words, [`return rs_time_call(RS_ID_${wrapped.key}, RS_NAME_${spelling}, ${rest});`]),
   );
@@ -105,15 +115,14 @@ function binding(wrapped: Wrapped, name: number): string[] {
   // Fortran adds the error code, and the length of each string.
   const words = wordNames(wrapped.types.length + 1 + wrapped.types.filter((type) => type.includes("char")).length);
   const id = `RS_ID_${wrapped.key}`;
-  const general = `return rs_call_binding(${id}, ${name}, RS_CALLER, ${asArray(words)});`;
+  const general = `return rs_call_binding(${id}, ${name}, &RS_CALLER, ${asArray(words)});`;
   if (!wrapped.frequent) return exported(wrapped, name, words, [general]);
   return exported(wrapped, name, words, [
     `void *next = rs_functions[${id}].next[${name}];`,
     `if (rs_unlikely(!next || rs_here.guard)) ${general}`,
-    `rs_binding binding = {*RS_CALLER, 0, ${id}, false};`,
-    "rs_begin_binding(&binding);",
+    `rs_begin_binding(&RS_CALLER, RS_AWAITING(${id}));`,
     `rs_word result = (${pointerTo(words)}next)(${words.join(", ")});`,
-    "rs_end_binding(&binding);",
+    "rs_end_binding(0);",
     "return result;",
   ]);
 }
