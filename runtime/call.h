@@ -102,9 +102,12 @@ RS_ALWAYS_INLINE RS_READS_STACK const rs_stack *rs_recent_stack(rs_thread *threa
 
 /* ---- Entering and leaving ----
  *
- * There are three ways in. The plain one is for a frequent function, with no mode on, from a stack that was just seen.
- * It makes no call of its own before the real one, so the arguments stay where they are. `rs_enter` adds the modes that
- * a whole run may have, and new stacks. `rs_enter_slowly` takes all the rest. */
+ * There are three ways in. The plain one is for a frequent function while no mode is on. `rs_enter` adds the modes that
+ * a whole run may have, and `rs_enter_slowly` takes all the rest. */
+
+RS_ALWAYS_INLINE rs_ticks rs_clock(const rs_call *call) {
+  return rs_unlikely(call->modes & RS_MODE_SYSTEM_CLOCK) ? rs_nanoseconds(CLOCK_MONOTONIC) : rs_counter();
+}
 
 /* Whether the program itself makes this call, straight or through a binding, whose caller then becomes `caller`. */
 RS_ALWAYS_INLINE bool rs_is_plain(rs_call *call, unsigned id, unsigned name, rs_caller *caller) {
@@ -118,20 +121,29 @@ RS_ALWAYS_INLINE bool rs_is_plain(rs_call *call, unsigned id, unsigned name, rs_
   return true;
 }
 
-/* Changes nothing that another way in would notice. `rs_admit` completes it. */
-RS_ALWAYS_INLINE bool rs_try_plainly(rs_call *call, unsigned id, unsigned name, rs_caller caller) {
-  call->modes = 0;
-  if (rs_unlikely(__atomic_load_n(&rs_modes, __ATOMIC_RELAXED)) || !rs_is_plain(call, id, name, &caller)) return false;
+RS_ALWAYS_INLINE void rs_admit(rs_call *call, unsigned id, rs_word wrapper_stack, rs_caller caller) {
+  rs_here.guard = wrapper_stack;
+  rs_here.awaited = 0;
+  /* Work ahead of a reading of the clock delays it, while work after it runs alongside MPI's own. */
+  call->entered = rs_clock(call);
   const rs_stack *stack = rs_recent_stack(call->thread, id, caller);
-  if (!stack) return false;
-  call->site = stack->site;
-  return true;
+  if (rs_likely(stack)) {
+    call->site = stack->site;
+  } else {
+    rs_thread *thread = call->thread;
+    thread->learned = false;
+    call->site = rs_find_site(thread, id, caller.address, caller.stack);
+    if (rs_unlikely(thread->learned)) call->entered = rs_clock(call);
+  }
+  call->thread->record->path = call->site->path;
 }
 
-RS_ALWAYS_INLINE void rs_admit(const rs_call *call, rs_word stack) {
-  rs_here.guard = stack;
-  rs_here.awaited = 0;
-  call->thread->record->path = call->site->path;
+RS_ALWAYS_INLINE bool rs_enter_plainly(rs_call *call, unsigned id, unsigned name, rs_caller caller) {
+  rs_word stack = caller.stack;
+  call->modes = 0;
+  if (rs_unlikely(__atomic_load_n(&rs_modes, __ATOMIC_RELAXED)) || !rs_is_plain(call, id, name, &caller)) return false;
+  rs_admit(call, id, stack, caller);
+  return true;
 }
 
 /* False if the call is not to be looked into: it is MPI's own, say. The wrapper then gives it to `rs_pass`. */
@@ -142,19 +154,11 @@ RS_INLINE bool rs_enter(rs_call *call, unsigned id, unsigned name, const rs_call
   if (rs_unlikely(call->modes & UNUSUAL || !rs_is_plain(call, id, name, &caller))) {
     rs_call slow;
     if (!rs_enter_slowly(&slow, id, name, wrapper_caller)) return false;
-    *call = (rs_call){slow.thread, slow.site, NULL, 0, 0, slow.outer_guard, slow.modes};
+    *call = (rs_call){slow.thread, slow.site, NULL, slow.entered, 0, slow.outer_guard, slow.modes};
     return true;
   }
-  /* Before the look-up, which may allocate, and so run code that calls MPI. */
-  rs_here.guard = wrapper_caller->stack;
-  const rs_stack *stack = rs_recent_stack(call->thread, id, caller);
-  call->site = stack ? stack->site : rs_find_site(call->thread, id, caller.address, caller.stack);
-  rs_admit(call, wrapper_caller->stack);
+  rs_admit(call, id, wrapper_caller->stack, caller);
   return true;
-}
-
-RS_ALWAYS_INLINE rs_ticks rs_clock(const rs_call *call) {
-  return rs_unlikely(call->modes & RS_MODE_SYSTEM_CLOCK) ? rs_nanoseconds(CLOCK_MONOTONIC) : rs_counter();
 }
 
 #define RS_INSIDE_MASK ((1ull << RS_PROCESS_INSIDE_BITS) - 1)
@@ -188,9 +192,10 @@ RS_ALWAYS_INLINE void rs_take_shared_time(rs_thread *thread, rs_ticks left) {
   rs_credit(thread, origin + from, origin + to);
 }
 
+/* Shows readers that the thread is in the call, once the rest of its record describes it. */
 RS_INLINE void rs_start(rs_call *call) {
   rs_publish();
-  call->thread->record->entered = call->entered = rs_clock(call);
+  call->thread->record->entered = call->entered;
   if (call->modes & RS_MODE_THREADS) rs_share_time(call->thread, call->entered);
 }
 

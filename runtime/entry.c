@@ -62,7 +62,8 @@ bool rs_enter_slowly(rs_call *call, unsigned id, unsigned name, const rs_caller 
   if (modes & RS_MODE_PVARS) rs_pvars_sample(thread);
   thread->caller_frame = caller->frame;
   call->site = silent ? &thread->silent : rs_find_site(thread, id, caller->address, caller->stack);
-  rs_admit(call, stack);
+  thread->record->path = call->site->path;
+  call->entered = rs_clock(call);
   return true;
 }
 

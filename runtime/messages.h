@@ -113,7 +113,6 @@ RS_INLINE bool rs_repeats(rs_call *call, rs_arguments given) {
   if (rs_unlikely(entry->arguments.numbers != given.numbers || entry->arguments.type != given.type ||
                   entry->arguments.comm != given.comm))
     return false;
-  if (!entry) __builtin_unreachable();
   call->repeated = call->site->recent[RS_LANE_CALL] = entry;
   return true;
 }

@@ -16,7 +16,7 @@ uint32_t rs_unloads;
 typedef struct {
   rs_word start, bytes, bias;
   rs_ref module;
-  bool python;
+  bool python, libc;
 } segment;
 
 enum { MOST_SEGMENTS = 64 };
@@ -78,7 +78,7 @@ static int find_segment(struct dl_phdr_info *object, size_t size, void *state) {
   const ElfW(Phdr) *first = object->dlpi_phdr, *end = first + object->dlpi_phnum;
   for (const ElfW(Phdr) *part = first; part < end; part++)
     if (part->p_type == PT_LOAD && wanted->address - (object->dlpi_addr + part->p_vaddr) < part->p_memsz)
-      wanted->found = (segment){object->dlpi_addr + part->p_vaddr, part->p_memsz, object->dlpi_addr, 0, false};
+      wanted->found = (segment){object->dlpi_addr + part->p_vaddr, part->p_memsz, object->dlpi_addr, 0, false, false};
   if (!wanted->found.bytes) return 0;
   for (const ElfW(Phdr) *part = first; part < end; part++)
     if (part->p_type == PT_NOTE)
@@ -111,6 +111,7 @@ static segment segment_of(rs_word address) {
     facts.length = strlen(wanted->path);
     found = wanted->found;
     found.module = module_record(facts, wanted->path);
+    found.libc = strstr(wanted->path, "/libc.so") || strstr(wanted->path, "/libc-2.");
     found.python = rs_python_owns(wanted->path);
     rs_lock();
     segments[segments_known++ % MOST_SEGMENTS] = found;
@@ -120,6 +121,7 @@ static segment segment_of(rs_word address) {
   return found;
 }
 
+bool rs_is_libc(rs_word address) { return segment_of(address).libc; }
 bool rs_is_python(rs_word address) { return segment_of(address).python; }
 
 rs_ref rs_native_frame(rs_ref caller, rs_word address) {

@@ -91,6 +91,7 @@ RS_ALWAYS_INLINE rs_cell_record *rs_count_repeated_completion(const rs_call *cal
   rs_item item = {.bytes = entry->size, .comm = object->communicator, .serial = object->serial};
   item.tag = sent ? object->tag : status->MPI_TAG;
   rs_add(call, entry, &item, 0);
+  if (!entry->cell) __builtin_unreachable();
   return entry->cell;
 }
 
@@ -111,20 +112,23 @@ RS_INLINE void rs_completed(const rs_call *call, const rs_batch *batch, int done
 
   rs_cell_record **cells = batch->cells;
   unsigned peers = 0;
+  uint64_t ended_bytes = 0;
   for (int k = 0; k < done; k++) {
     int i = indices ? indices[k] : k;
     rs_object *object = claimed ? batch->objects[i] : rs_take_object(RS_KEY(batch->before[i]));
     if (rs_unlikely(!object)) continue;
     rs_cell_record *cell = rs_count_repeated_completion(call, object, &statuses[k]);
     if (rs_likely(cell) && !claimed) {
-      rs_objects.pending_bytes -= object->bytes;
+      ended_bytes += object->bytes;
       rs_recycle_object(object);
     } else if (!cell) {
       cell = rs_count_completion(RS_COPY(*call), object, &statuses[k]);
       if (!claimed) rs_close_request(object, batch->after[i], true);
+      if (!cell) continue;
     }
-    if (rs_likely(cell)) cells[peers++] = cell;
+    cells[peers++] = cell;
   }
+  if (!claimed) rs_objects.pending_bytes -= ended_bytes;
 
   rs_ticks ticks = call->left - call->entered;
   if (batch->count > 1 && peers > 1) {

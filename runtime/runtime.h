@@ -237,6 +237,8 @@ struct rs_thread {
   rs_cell_record **completions;
   /* Counted in `rs_process->inside`. */
   bool shares_time;
+  /* The last search for a site met a new stack or path, which is too slow to count as part of the call. */
+  bool learned;
   rs_ticks probed_wait;
   uint32_t unloads;
   rs_map stacks, sites, entries;
@@ -289,6 +291,8 @@ RS_ALWAYS_INLINE void rs_set_region(rs_thread *thread, rs_ref region) {
 rs_ref rs_frame(rs_ref caller, rs_ref module, uint32_t offset);
 /* The same for a return address. */
 rs_ref rs_native_frame(rs_ref caller, rs_word address);
+/* Whether an address lies in the C library. */
+bool rs_is_libc(rs_word address);
 /* Whether an address lies in mpi4py. */
 bool rs_is_python(rs_word address);
 /* The module for the frames of one function in a script. */

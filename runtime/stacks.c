@@ -79,6 +79,12 @@ RS_READS_STACK static int list_checks(rs_thread *thread, unwound *stack, rs_chec
   return count;
 }
 
+/* The frames that lead to `main`, or to a thread's first function, never differ and so are not worth checking. */
+static void drop_start_up(unwound *stack) {
+  if (stack->depth < 3 || stack->depth > DEPTH || !rs_is_libc(stack->frame[stack->depth - 2].address)) return;
+  for (stack->depth -= 2; stack->depth > 1 && rs_is_libc(stack->frame[stack->depth - 1].address);) stack->depth--;
+}
+
 static size_t bytes_of(size_t checks) { return sizeof(rs_stack) + (checks + 1) * sizeof(rs_check); }
 
 static rs_stack *learn(rs_thread *thread, unsigned id, rs_word address, rs_word stack_pointer) {
@@ -86,6 +92,7 @@ static rs_stack *learn(rs_thread *thread, unsigned id, rs_word address, rs_word 
   rs_check checks[2 * DEPTH];
   unwound stack = {address, stack_pointer, 0, {{address, stack_pointer, 0}}};
   if (!python) _Unwind_Backtrace(visit, &stack);
+  drop_start_up(&stack);
   int count = list_checks(thread, &stack, checks);
 
   rs_stack *known = rs_allocate(bytes_of(count));
@@ -114,6 +121,7 @@ static void forget_all(rs_thread *thread) {
 static __attribute__((noinline)) rs_stack *add_stack(rs_thread *thread, unsigned id, rs_word address,
                                                      rs_word stack_pointer, uint64_t key, bool tangled) {
   int saved = errno;
+  thread->learned = true;
   /* Frames of variable size give one path many stacks, so these are bounded apart from paths. */
   if (tangled || thread->stacks.used >= 2 * RS_LIMIT_PATHS) {
     forget_all(thread);

@@ -117,9 +117,7 @@ function complete({ has, role }: Context, which: "one" | "any" | "all" | "some")
   return {
     before: [
       ...(which === "one"
-        ? [
-"rs_room_for_one room;",            "rs_batch batch = rs_await_one(call, request, &room);",
-          ]
+        ? ["rs_room_for_one room;", "rs_batch batch = rs_await_one(call, request, &room);"]
         : ["rs_batch batch = rs_await_many(call, count, requests);"]),
       ...(single
         ? ownStatus
@@ -193,7 +191,11 @@ function stepsOf(context: Context, action: Action): Steps {
       };
     case "finalize":
     case "closeSession":
-      return { before: ["rs_before_finalize();"], succeeded: [countPlain], after: ["rs_after_finalize();"] };
+      return {
+        before: ["rs_before_finalize();", "call->entered = rs_clock(call);"],
+        succeeded: [countPlain],
+        after: ["rs_after_finalize();"],
+      };
     case "abort":
       return { timed: ["rs_before_abort(exitCode);"], succeeded: [countPlain] };
     case "control":

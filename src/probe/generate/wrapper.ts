@@ -41,6 +41,7 @@ function body(wrapped: Wrapped, role: Role, steps: Steps): string[] {
   );
   const lines = [
     ...(steps.before ?? []),
+    ...(steps.repeat ? [`rs_repeats(call, ${steps.repeat.arguments});`] : []),
     "rs_start(call);",
     ...(steps.timed ?? []),
     `int code = (${pointerTo(words)}next)(${given.join(", ")});`,
@@ -68,27 +69,23 @@ function followed(wrapped: Wrapped, role: Role): string[] {
   const id = `RS_ID_${key}`;
   const words = wordsOf(wrapped);
   const steps = stepsFor(role, types);
-  const repeats = steps.repeat ? [`rs_repeats(&call, ${steps.repeat.arguments})`] : [];
-  const record = (next: string): string => `return record_${key}(${list("&call", `rs_functions[${id}].${next}`, words)});`;
+  const record = (next: string): string =>
+    `return record_${key}(${list("&call", `rs_functions[${id}].${next}`, words)});`;
   const general = [
-    ...namedParameters(role, types, [...repeats, ...(steps.unseen ?? [])]),
+    ...namedParameters(role, types, steps.unseen ?? []),
     ...(steps.first ?? []),
     "rs_call call;",
     `if (!rs_enter(&call, ${id}, name, caller)) {`,
     ...indent([...(steps.unseen ?? []), `return rs_pass(${id}, name, caller, ${asArray(words)});`]),
     "}",
-    ...repeats.map((test) => `${test};`),
     record("next[name]"),
   ];
   const entry = (name: string): string[] => {
     const otherwise = `return general_${key}(${list(words, name, "&RS_CALLER")});`;
     if (!wrapped.frequent) return [otherwise];
     return [
-      ...namedParameters(role, types, repeats),
       "rs_call call;",
-      `if (rs_unlikely(!(${[`rs_try_plainly(&call, ${id}, ${name}, RS_CALLER)`, ...repeats].join(" && ")})))`,
-      `  ${otherwise}`,
-      "rs_admit(&call, RS_CALLER_STACK);",
+      `if (rs_unlikely(!rs_enter_plainly(&call, ${id}, ${name}, RS_CALLER))) ${otherwise}`,
       record(`plain[${name}]`),
     ];
   };
