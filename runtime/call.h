@@ -192,6 +192,13 @@ RS_ALWAYS_INLINE void rs_take_shared_time(rs_thread *thread, rs_ticks left) {
   rs_credit(thread, origin + from, origin + to);
 }
 
+/* A poll that follows an empty one with no room for work in between starts where that one ended. The gap is the probe's
+ * own cost, and would make a rank that only spins look as if it computed half the time. */
+RS_INLINE void rs_join_polls(rs_call *call) {
+  const rs_thread_record *now = call->thread->record;
+  if (call->entered - now->polled < rs_spin_ticks && now->polled > now->left) call->entered = now->polled + 1;
+}
+
 /* Shows readers that the thread is in the call, once the rest of its record describes it. */
 RS_INLINE void rs_start(rs_call *call) {
   rs_publish();

@@ -13,6 +13,7 @@
 uint32_t rs_modes = RS_MODE_OFF;
 rs_process_record *rs_process;
 MPI_Group rs_world_group;
+rs_ticks rs_spin_ticks;
 
 /* Init and each session, until they are finalized. */
 static int instances;
@@ -158,6 +159,7 @@ static void measure_clock(void) {
     if (last - first < least) least = last - first;
   }
   rs_process->timer_ticks = least / 16.0;
+  rs_spin_ticks = 2 * rs_process->timer_ticks;
   /* The power of two between 1 and 2 microseconds. */
   rs_process->slow_ticks = 1ull << (63 - __builtin_clzll((uint64_t)(2e-6 / rs_process->seconds_per_tick) | 1));
 }

@@ -95,6 +95,8 @@ extern uint32_t rs_modes;
 void rs_set_modes(uint32_t modes, bool on);
 /* NULL until Init is entered. */
 extern rs_process_record *rs_process;
+/* Polls this close together are a loop that does nothing else. */
+extern rs_ticks rs_spin_ticks;
 void rs_flag(uint32_t flag);
 /* A stated limit, or what the user put in its place. */
 uint32_t rs_limit(uint32_t stated);

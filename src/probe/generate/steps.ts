@@ -276,6 +276,7 @@ export function stepsFor(role: Role, types: readonly string[]): Steps {
   const steps = stepsOf({ role, has, typeOf }, role.action);
   const slots = { peer: "peer", tag: "tag", sendPeer: "send_peer", sendTag: "send_tag" };
   const whereabouts = [
+    ...(role.kind === "poll" ? ["rs_join_polls(call);"] : []),
     ...(has("comm") ? ["now->handle = RS_KEY(comm);"] : role.kind === "collective" ? ["now->handle = 0;"] : []),
     ...Object.entries(slots).flatMap(([parameter, slot]) => (has(parameter) ? [`now->${slot} = ${parameter};`] : [])),
   ];
