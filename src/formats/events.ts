@@ -117,7 +117,7 @@ function* rowsOf<Row>(playback: Playback, viewerFor: (rows: Row[]) => Viewer): G
   for (const _ of playback.play(viewerFor(rows))) yield* rows.splice(0);
 }
 
-/** Rows come in the order of their ends. */
+/** Each thread's rows come in the order of their ends. */
 export function traceTables(playback: Playback): [TableStream<typeof eventFields>, TableStream<typeof messageFields>] {
   const events = rowsOf<EventRow>(playback, (rows) => ({
     call: (place, call) => rows.push(callRow(playback, place, call)),

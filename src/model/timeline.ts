@@ -46,9 +46,9 @@ export interface Timeline {
   readonly shortened: boolean;
   /** By rank, then thread. */
   readonly lanes: readonly { readonly rank: number; readonly thread: number }[];
-  /** In order of their ends, so the calls of one lane are in order too. */
+  /** Lanes are mixed, but the calls of each are in order. */
   readonly calls: Table<typeof timelineCallSchema>;
-  /** In order of their ends, so inner ones come first. */
+  /** In the order of their ends on each lane, so inner ones come first. */
   readonly regions: Table<typeof timelineRegionSchema>;
   /** In order of arrival. Both lanes are in the window, but a message may have been sent before it. */
   readonly messages: Table<typeof timelineMessageSchema>;

@@ -1,70 +1,87 @@
 import { none } from "../../model/trace.ts";
 import { Message } from "./lane.ts";
 
-type Queues = Map<number, Message>;
+/** The sends or the receives, whichever are ahead, of one sender, receiver, communicator and tag. */
+class Channel {
+  first: Message | null = null;
+  last: Message | null = null;
+}
 
-/**
- * MPI's rule of matching: among messages of one sender, receiver, communicator and tag, the nth that is sent goes to
- * the nth receive that is posted. Each such channel queues either sends or receives, whichever are ahead.
- */
+/** Empty channels are kept for reuse until there are this many, some for each rank, and twice those in use. */
+const leastSweep = 2 ** 16;
+const keptForEachRank = 32;
+
+/** MPI's rule of matching: in each channel, the nth message that is sent goes to the nth receive that is posted. */
 export class Channels {
   /** Sends and receives that wait for their other half. */
   queued = 0;
+  private count = 0;
+  private sweepAt = leastSweep;
   /** By receiver; then by communicator and sender; then by tag. */
-  private readonly inboxes: (Map<number, Queues> | undefined)[];
+  private readonly inboxes: (Map<number, Map<number, Channel>> | undefined)[];
 
   constructor(ranks: number) {
     this.inboxes = new Array(ranks).fill(undefined);
   }
 
-  between(sender: number, receiver: number, communicator: number): Queues {
-    this.inboxes[receiver] ??= new Map();
-    const inbox = this.inboxes[receiver];
+  /** Use it at once: an empty channel may be dropped when the next is asked for. */
+  find(sender: number, receiver: number, communicator: number, tag: number): Channel {
     const key = communicator * this.inboxes.length + sender;
-    let queues = inbox.get(key);
-    if (!queues) {
-      queues = new Map();
-      inbox.set(key, queues);
-    }
-    return queues;
+    return this.inboxes[receiver]?.get(key)?.get(tag) ?? this.make(receiver, key, tag);
   }
 
   /** The message that a send or receive belongs to. The caller fills in its own side. */
-  join(queues: Queues, tag: number, sending: boolean): Message {
-    const first = this.first(queues, tag);
+  join(channel: Channel, sending: boolean): Message {
+    const first = this.firstOf(channel);
     if (first && (first.sender === none) === sending) {
-      this.shift(queues, tag, first);
+      this.shift(channel, first);
       return first;
     }
     const message = new Message();
     this.queued++;
-    if (first) {
-      first.last.next = message;
-      first.last = message;
-    } else queues.set(tag, message);
+    if (channel.last) channel.last.next = message;
+    else channel.first = message;
+    channel.last = message;
     return message;
   }
 
   /** The message that the next receive would get, if it has been sent. */
-  peek(queues: Queues, tag: number): Message | null {
-    const first = this.first(queues, tag);
+  peek(channel: Channel): Message | null {
+    const first = this.firstOf(channel);
     return first && first.sender !== none ? first : null;
   }
 
   /** Drops receives that were given up, so that they take no later message. */
-  private first(queues: Queues, tag: number): Message | undefined {
-    let first = queues.get(tag);
-    while (first?.done) first = this.shift(queues, tag, first);
-    return first;
+  private firstOf(channel: Channel): Message | null {
+    while (channel.first?.done) this.shift(channel, channel.first);
+    return channel.first;
   }
 
-  private shift(queues: Queues, tag: number, first: Message): Message | undefined {
-    const { next } = first;
+  private shift(channel: Channel, first: Message): void {
     this.queued--;
+    channel.first = first.next;
+    if (!first.next) channel.last = null;
     first.next = null;
-    if (!next) return void queues.delete(tag);
-    next.last = first.last;
-    queues.set(tag, next);
-    return next;
+  }
+
+  private make(receiver: number, key: number, tag: number): Channel {
+    if (++this.count > this.sweepAt) this.sweep();
+    this.inboxes[receiver] ??= new Map();
+    const inbox = this.inboxes[receiver];
+    const byTag = inbox.get(key) ?? new Map<number, Channel>();
+    const channel = new Channel();
+    inbox.set(key, byTag.set(tag, channel));
+    return channel;
+  }
+
+  /** Some programs never use a tag twice. */
+  private sweep(): void {
+    for (const inbox of this.inboxes) {
+      for (const [key, byTag] of inbox ?? []) {
+        for (const [tag, channel] of byTag) if (!this.firstOf(channel) && byTag.delete(tag)) this.count--;
+        if (byTag.size === 0) inbox?.delete(key);
+      }
+    }
+    this.sweepAt = Math.max(leastSweep, 2 * this.count, keptForEachRank * this.inboxes.length);
   }
 }

@@ -1,5 +1,5 @@
 /** Decides, as a call ends, what it waited for and when it would have ended on an ideal network. */
-import { none, partKind, type Trace } from "../../model/trace.ts";
+import { none, type Part, partKind, type Trace } from "../../model/trace.ts";
 import { type Attendance, type Lane, type Link, Message, type PlayedEvent } from "./lane.ts";
 import { type Rule, waitKind } from "./rules.ts";
 
@@ -7,6 +7,16 @@ import { type Rule, waitKind } from "./rules.ts";
 const coincidenceSeconds = 1e-6;
 /** or adds less than this share to the wait for a partner that it surely needed. */
 const coincidenceShare = 0.1;
+
+function onlyStarts({ kind, request }: Part): boolean {
+  return request !== none && (kind === partKind.send || kind === partKind.post || kind === partKind.collective);
+}
+
+/** Whether no other thread can hold the call up. */
+export function isIndependent({ parts, partCount }: PlayedEvent): boolean {
+  for (let index = 0; index < partCount; index++) if (!onlyStarts(parts[index])) return false;
+  return true;
+}
 
 /** The last of some partners to arrive. */
 class Latest {
@@ -57,10 +67,8 @@ export class Dependence {
     this.missing = false;
     for (let index = 0; index < partCount; index++) {
       const link = links[index];
-      if (!link) continue;
-      const { kind, request } = parts[index];
-      const starts = kind === partKind.send || kind === partKind.post || kind === partKind.collective;
-      if (starts && request !== none) continue;
+      if (!link || onlyStarts(parts[index])) continue;
+      const { kind } = parts[index];
       if (!(link instanceof Message)) this.meet(lane, link);
       else if (kind === partKind.send || kind === partKind.complete) this.deliver(lane.event, link);
       else this.receive(link);

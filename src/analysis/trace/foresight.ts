@@ -1,4 +1,5 @@
 import { any, type EventCursor, type Part, partKind, type TraceThread } from "../../model/trace.ts";
+import { Requests } from "./requests.ts";
 
 export interface Envelope {
   readonly peer: number;
@@ -17,8 +18,8 @@ export function isOpenEnded(post: Part, thread: TraceThread): boolean {
 export class Foresight {
   private readonly thread: TraceThread;
   private readonly cursors: EventCursor[];
-  private readonly pending = new Set<number>();
-  private readonly outcomes = new Map<number, Envelope | null>();
+  private readonly pending = new Requests<true>();
+  private readonly outcomes = new Requests<Envelope | null>();
 
   constructor(threads: readonly TraceThread[]) {
     this.thread = threads[0];
@@ -27,16 +28,17 @@ export class Foresight {
 
   /** What an open-ended receive got; `null` if it was cancelled or never completed. Ask once for each. */
   outcomeOf(request: number): Envelope | null {
-    while (this.cursors.length > 0 && !this.outcomes.has(request)) this.readEarliest();
-    const outcome = this.outcomes.get(request) ?? null;
-    this.outcomes.delete(request);
-    return outcome;
+    for (;;) {
+      const outcome = this.outcomes.take(request);
+      if (outcome !== undefined || this.cursors.length === 0) return outcome ?? null;
+      this.readEarliest();
+    }
   }
 
   private readEarliest(): void {
     const { cursors } = this;
     let cursor = cursors[0];
-    for (const other of cursors) if (other.start < cursor.start) cursor = other;
+    for (let at = 1; at < cursors.length; at++) if (cursors[at].start < cursor.start) cursor = cursors[at];
     for (let index = 0; index < cursor.partCount; index++) this.note(cursor.parts[index]);
     if (!cursor.next()) cursors.splice(cursors.indexOf(cursor), 1);
   }
@@ -44,8 +46,8 @@ export class Foresight {
   private note(part: Part): void {
     const { kind, request } = part;
     if (kind === partKind.post) {
-      if (isOpenEnded(part, this.thread)) this.pending.add(request);
-    } else if ((kind === partKind.receive || kind === partKind.complete) && this.pending.delete(request)) {
+      if (isOpenEnded(part, this.thread)) this.pending.set(request, true);
+    } else if ((kind === partKind.receive || kind === partKind.complete) && this.pending.take(request)) {
       this.outcomes.set(request, kind === partKind.receive ? { peer: part.peer, tag: part.tag } : null);
     }
   }

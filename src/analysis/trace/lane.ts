@@ -17,9 +17,8 @@ export class Message implements MatchedMessage {
   receiverAt = 0;
   /** The receive has completed, or was given up because its send never came. */
   done = false;
-  /** In its channel: the next, and on the first, the last. */
+  /** The next in its channel. */
   next: Message | null = null;
-  last: Message = this;
 }
 
 /** One collective operation, as far as its members have reached it. */
@@ -107,8 +106,8 @@ export class Lane {
   inside = false;
   held = false;
   /** How far it has been played, and that moment on an ideal network. */
-  reached: number;
-  ideal: number;
+  reached = 0;
+  ideal = 0;
   /** Its next turn, and its place in the schedule. */
   due = 0;
   slot = 0;

@@ -3,6 +3,7 @@ import { membersOf, none, type Part, partKind, type Trace, type TraceThread } fr
 import { Channels } from "./channels.ts";
 import { type Envelope, Foresight, isOpenEnded } from "./foresight.ts";
 import { type Attendance, type Lane, type Link, Meeting, Message } from "./lane.ts";
+import { Requests } from "./requests.ts";
 import type { Rule } from "./rules.ts";
 
 /** POP's ideal network buffers smaller messages than this, unless they are sent synchronously. */
@@ -11,7 +12,7 @@ const leastSweep = 2 ** 17;
 
 class RankState {
   readonly threads: TraceThread[] = [];
-  readonly requests = new Map<number, Link>();
+  readonly requests = new Requests<Message | Attendance>();
   readonly persistent = new Map<string, { readonly path: number; starts: number }>();
   sweepAt = leastSweep;
   foresight: Foresight | undefined;
@@ -59,7 +60,7 @@ export class Matcher {
   /** The message that a probe found. Its send may have begun after the probe did, so ask when the probe ends. */
   probed(lane: Lane, part: Part): Message | null {
     if (!this.isTraced(part.peer, part)) return null;
-    return this.channels.peek(this.channels.between(part.peer, lane.rank, part.communicator), part.tag);
+    return this.channels.peek(this.channels.find(part.peer, lane.rank, part.communicator, part.tag));
   }
 
   /** Gives the message back if its send is known. */
@@ -107,27 +108,27 @@ export class Matcher {
   }
 
   private hold(rank: RankState, part: Part, link: Link): Link {
-    if (part.request !== none && link && rank.requests.set(part.request, link).size > rank.sweepAt) this.sweep(rank);
+    if (part.request === none || !link) return link;
+    rank.requests.set(part.request, link);
+    if (rank.requests.older.size > rank.sweepAt) this.sweep(rank);
     return link;
   }
 
   private release(rank: RankState, part: Part): Link {
-    const link = part.request === none ? undefined : rank.requests.get(part.request);
-    if (link) rank.requests.delete(part.request);
-    return link ?? null;
+    return part.request === none ? null : (rank.requests.take(part.request) ?? null);
   }
 
   /** A request that the program freed is never completed. Once its message has arrived it can hold nobody up. */
   private sweep(rank: RankState): void {
-    for (const [request, link] of rank.requests)
-      if (link instanceof Message && link.done) rank.requests.delete(request);
-    rank.sweepAt = Math.max(leastSweep, 2 * rank.requests.size);
+    const { older } = rank.requests;
+    for (const [request, link] of older) if (link instanceof Message && link.done) older.delete(request);
+    rank.sweepAt = Math.max(leastSweep, 2 * older.size);
   }
 
   private send(lane: Lane, part: Part): Message | null {
     this.sends++;
     if (!this.isTraced(part.peer, part)) return null;
-    const message = this.channels.join(this.channels.between(lane.rank, part.peer, part.communicator), part.tag, true);
+    const message = this.channels.join(this.channels.find(lane.rank, part.peer, part.communicator, part.tag), true);
     message.id = this.sends;
     message.sender = lane.index;
     message.sentAt = lane.event.start;
@@ -150,7 +151,7 @@ export class Matcher {
 
   private post(lane: Lane, part: Part, { peer, tag }: Envelope): Message | null {
     if (!this.isTraced(peer, part)) return null;
-    const message = this.channels.join(this.channels.between(peer, lane.rank, part.communicator), tag, false);
+    const message = this.channels.join(this.channels.find(peer, lane.rank, part.communicator, tag), false);
     message.receiver = lane.index;
     message.receiverAt = lane.event.start;
     message.postedIdeal = lane.ideal;

@@ -4,7 +4,7 @@
  */
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { eventKind, none, partKind, type Trace } from "../../model/trace.ts";
-import { Dependence } from "./dependence.ts";
+import { Dependence, isIndependent } from "./dependence.ts";
 import { Lane, Message, PlayedEvent } from "./lane.ts";
 import { Matcher } from "./matcher.ts";
 import type { TraceSummary } from "./result.ts";
@@ -132,8 +132,9 @@ export class Player {
       if (lane.polls && !this.rules[event.path].endsPolling) this.passPolls(lane);
       if (!lane.polls) this.listener.begin?.(lane, event);
       this.matcher.begin(lane);
-      lane.inside = true;
-      this.schedule.move(lane, event.end);
+      lane.inside = lane.polls !== null || !isIndependent(event);
+      if (lane.inside) this.schedule.move(lane, event.end);
+      else this.finish(lane);
       return;
     }
     this.passPolls(lane);
@@ -165,7 +166,11 @@ export class Player {
       this.passPolls(lane);
       this.listener.begin?.(lane, event);
     }
-    this.listener.end(lane, event);
+    this.finish(lane);
+  }
+
+  private finish(lane: Lane): void {
+    this.listener.end(lane, lane.event);
     this.advance(lane);
   }
 

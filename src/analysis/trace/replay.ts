@@ -20,7 +20,7 @@ function spins({ start, end, seconds, count }: PlayedEvent): boolean {
 
 class Progress {
   path = none;
-  end: number;
+  end = 0;
   firstCall = Number.POSITIVE_INFINITY;
   mpiSeconds = 0;
   /** Rows of the table of waits, by path, peer and kind. */

@@ -37,6 +37,7 @@ const noUnits = new Uint16Array(0);
 class Damage extends Error {}
 
 function unfold(number: number): number {
+  if (number < 2 ** 31) return (number >>> 1) ^ -(number & 1);
   return number % 2 === 0 ? number / 2 : -(number + 1) / 2;
 }
 
@@ -139,12 +140,15 @@ export class Cursor implements EventCursor {
     return begun;
   }
 
-  private readTime(): number {
+  /** Begins an event whose times come next. */
+  private beginTimed(kind: number, path: number, lasts: boolean): void {
     const { origin, unitSeconds, start, end, last } = this.stream;
-    this.time += this.number();
-    const seconds = origin + this.time * unitSeconds;
-    if (seconds > last + slackSeconds) throw new Damage();
-    return Math.max(start, Math.min(end, seconds));
+    const entered = this.time + this.number();
+    this.time = lasts ? entered + this.number() : entered;
+    const from = origin + entered * unitSeconds;
+    const to = origin + this.time * unitSeconds;
+    if (to > last + slackSeconds) throw new Damage();
+    this.begin(kind, from < start ? start : from > end ? end : from, to < start ? start : to > end ? end : to, path);
   }
 
   private begin(kind: number, start: number, end: number, path: number): void {
@@ -157,13 +161,13 @@ export class Cursor implements EventCursor {
 
   /** These three say whether the event is one to show. */
   private readCall(cell: CellMemo, head: number): boolean {
-    this.begin(eventKind.call, this.readTime(), this.readTime(), cell.path);
+    this.beginTimed(eventKind.call, cell.path, true);
     this.readTally(cell, head);
     return cell.path !== none && !cell.isLifecycle && this.start < this.stream.end;
   }
 
   private readPolls(): boolean {
-    this.begin(eventKind.polls, this.readTime(), this.readTime(), none);
+    this.beginTimed(eventKind.polls, none, true);
     const cells = this.number();
     if (cells > traceConstants.pollCells) throw new Damage();
     for (let slot = 0; slot < cells; slot++) {
@@ -173,8 +177,7 @@ export class Cursor implements EventCursor {
   }
 
   private readRegion(head: number): boolean {
-    const time = this.readTime();
-    this.begin(head === traceItem.enterRegion ? eventKind.enterRegion : eventKind.leaveRegion, time, time, none);
+    this.beginTimed(head === traceItem.enterRegion ? eventKind.enterRegion : eventKind.leaveRegion, none, false);
     this.region = this.stream.meanings.region(this.number());
     return this.region !== none;
   }

@@ -91,7 +91,8 @@ function threadsOf(job: RecordedJob, host: Host, clock: HostClock, process: Host
   const cancels = process.refs(path).some((ref) => meanings.roleAt(meanings.path(ref))?.action.does === "cancel");
   const blocks = new Map(process.refs(traceBlock).map((block) => [file.u32(block, traceBlock.at.thread), block]));
   const [first = 0, ...others] = process.refs(thread);
-  const shared = { meanings, start, end, last, anyTag: info.anyTag, origin: secondsAt(clock, info.originTicks) };
+  const origin = secondsAt(clock, info.originTicks);
+  const unitSeconds = 2 ** state.shift * clock.secondsPerTick;
   return [first, ...others.filter((ref) => blocks.has(ref) || isInCall(file, ref))].map((ref, index) => {
     const block = blocks.get(ref);
     const ending = {
@@ -99,7 +100,7 @@ function threadsOf(job: RecordedJob, host: Host, clock: HostClock, process: Host
       unfinished: stop || ref === 0 ? null : unfinishedCall(file, ref, clock, meanings),
       stop,
     };
-    const stream: Stream = { ...shared, unitSeconds: 2 ** state.shift * clock.secondsPerTick, ending };
+    const stream: Stream = { meanings, origin, unitSeconds, start, end, last, anyTag: info.anyTag, ending };
     const lost: BlockReader = () => (process.damaged ? "damage" : "end");
     const open = (): Cursor => new Cursor(stream, block === undefined ? lost : host.blocks.reader(block));
     return { rank: info.rank, thread: index, start, end, cancels, open };
