@@ -37,13 +37,13 @@ async function write(name: string, run: Run): Promise<string> {
 /** From the start of navigation: until the verdict, figures and findings are painted, and until the rank chart is too. */
 async function loadMilliseconds(browser: Browser, file: string): Promise<[painted: number, complete: number]> {
   const { page } = await openPage(browser, file);
-  await page.waitForFunction(
-    'document.querySelector("canvas") && performance.getEntriesByName("first-contentful-paint").length',
-  );
-  const times = await page.evaluate((): [number, number] => [
-    performance.getEntriesByName("first-contentful-paint")[0].startTime,
-    performance.now(),
-  ]);
+  const times = await page.evaluate(async (): Promise<[number, number]> => {
+    for (;;) {
+      await new Promise(requestAnimationFrame);
+      const [paint] = performance.getEntriesByName("first-contentful-paint");
+      if (paint && document.querySelector("canvas")) return [paint.startTime, performance.now()];
+    }
+  });
   await page.close();
   return times;
 }

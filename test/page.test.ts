@@ -5,6 +5,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { diff, open, type Run, report, scaling, writeDiffPage, writePage, writeScalingPage } from "../src/index.ts";
 import { blankProfile } from "../src/model/blank.ts";
 import { type OpenPage, openPage, settled, startBrowser } from "./support/browser.ts";
+import { runOf } from "./support/formats.ts";
 import { compile, lineOf, openmpi, profile, root, scratch } from "./support/mpi.ts";
 import { writeSyntheticRun } from "./support/synthetic.ts";
 
@@ -185,14 +186,7 @@ describe("a traced run", () => {
 test("a run of one rank that makes no call, and a profile that holds nothing", async () => {
   const alone = await tour(await show(await pageOf(await ringRun(1, 0, ["--trace"]))));
   expect(alone.Communication).toContain("This run holds no point-to-point messages.");
-  const blank = {
-    path: "x",
-    profile: blankProfile({ ranks: 2, tool: "IPM" }),
-    detail: null,
-    job: null,
-    trace: null,
-    replay: null,
-  };
+  const blank = runOf(blankProfile({ ranks: 2, tool: "IPM" }));
   const texts = await tour(await show(await pageOf(blank)));
   expect(texts.Code).toContain("This IPM profile holds no call paths.");
   expect(texts.Ranks).toContain("This IPM profile holds no figures over time.");
