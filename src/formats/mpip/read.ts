@@ -167,12 +167,17 @@ class MpipReader implements Visitor {
   private keepOnlySums(): void {
     const { draft } = this;
     draft.calls.length = draft.pathRanks.length = 0;
-    if (!this.hasEverySite && !this.sites.located && this.listed >= mostListed) {
-      draft.note("inexact-source", "This mpiP report has only its twenty costliest functions.");
+    const someUnseen = !this.hasEverySite && !this.sites.located && this.listed >= mostListed;
+    const unseen = someUnseen ? Number.NaN : 0;
+    if (someUnseen) {
+      draft.note(
+        "inexact-source",
+        "This mpiP report has only its twenty costliest call sites; times are of those alone.",
+      );
     }
     const sums = new Map<number, { count: number; seconds: number; bytes: number; site: Site }>();
     for (const site of this.sites.all) {
-      const sum = sums.get(site.function) ?? { count: 0, seconds: 0, bytes: 0, site };
+      const sum = sums.get(site.function) ?? { count: unseen, seconds: 0, bytes: unseen, site };
       sum.count += site.count;
       sum.seconds += known(site.seconds) ?? site.listedSeconds;
       sum.bytes += site.totalBytes;
