@@ -12,10 +12,12 @@ static rs_word invoke(void *function, const rs_word *words, unsigned count) {
       w[18], w[19]);
 }
 
-/* A guard that is no longer above the stack pointer is from a call that was left by longjmp or an exception. */
-static bool is_nested(rs_word stack) {
+/* An error handler may leave a call by longjmp or an exception, and its guard behind. A later call from as high up
+ * shows that at once; one from further down, by a name that MPI itself does not use, is worth a look at the stack. */
+static bool is_nested(unsigned name, const rs_caller *caller) {
   if (!rs_here.guard) return false;
-  if (stack < rs_here.guard) return true;
+  bool by_mpi = name == RS_NAME_PMPI || rs_here.awaited || caller->address - rs_library_start < rs_library_bytes;
+  if (caller->stack < rs_here.guard && (by_mpi || rs_modes & RS_MODE_OFF || !rs_was_unwound(rs_here.guard))) return true;
   rs_thread *thread = rs_here.thread;
   if (thread && thread->shares_time) rs_take_shared_time(thread, thread->record->entered);
   rs_here = (struct rs_here){.thread = thread};
@@ -24,7 +26,7 @@ static bool is_nested(rs_word stack) {
 
 /* The caller to whom a call is put down, or NULL if MPI or one of its bindings made it for its own ends. */
 static const rs_caller *own_caller(unsigned id, unsigned name, const rs_caller *caller, bool *in_callback) {
-  *in_callback = is_nested(caller->stack);
+  *in_callback = is_nested(name, caller);
   if (rs_here.awaited) {
     if ((rs_here.awaited & ~RS_AWAITED_BY_CALLBACK) != RS_AWAITING(rs_facts[id].base)) return NULL;
     *in_callback = rs_here.awaited & RS_AWAITED_BY_CALLBACK;
@@ -84,7 +86,7 @@ static rs_word answer_without_mpi(unsigned id, unsigned name, const rs_word *wor
 rs_word rs_pass(unsigned id, unsigned name, const rs_caller *caller, const rs_word *words, unsigned count) {
   void *next = rs_next(id, name, caller->address);
   if (!next) return answer_without_mpi(id, name, words);
-  if (is_nested(caller->stack)) return invoke(next, words, count);
+  if (caller->stack < rs_here.guard) return invoke(next, words, count);
   bool early = !rs_process && rs_library_matches(caller->address, false) &&
                caller->address - rs_library_start >= rs_library_bytes;
   uint64_t entered = early ? rs_nanoseconds(CLOCK_MONOTONIC) : 0;
@@ -125,7 +127,7 @@ static void count_binding(unsigned id, unsigned name, rs_ticks entered) {
 rs_word rs_call_binding(unsigned id, unsigned name, const rs_caller *caller, const rs_word *words, unsigned count) {
   void *next = rs_next(id, name, caller->address);
   if (!next) return answer_without_mpi(id, name, words);
-  if (is_nested(caller->stack) && (!rs_here.callbacks || rs_here.awaited)) return invoke(next, words, count);
+  if (is_nested(name, caller) && (!rs_here.callbacks || rs_here.awaited)) return invoke(next, words, count);
   rs_word outer_guard = rs_here.guard;
   rs_begin_binding(caller, RS_AWAITING(rs_facts[id].base) | (outer_guard ? RS_AWAITED_BY_CALLBACK : 0));
   bool recording = rs_process;

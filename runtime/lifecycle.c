@@ -250,6 +250,7 @@ static void end_early(uint32_t state) {
 }
 
 void rs_before_abort(int code) {
+  if (!rs_process || forked || rs_process->state == RS_STATE_ABORTED) return;
   rs_process->abort_code = code;
   end_early(RS_STATE_ABORTED);
 }

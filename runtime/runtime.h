@@ -305,6 +305,8 @@ rs_ref rs_folded_path(rs_ref path);
 /* Counts the calls of dlclose, after each of which an address may mean other code. */
 extern uint32_t rs_unloads;
 
+/* Whether the stack shows that the wrapper which set this guard is no longer on it. */
+bool rs_was_unwound(rs_word guard);
 extern const rs_stack rs_no_stack;
 rs_site *rs_find_site(rs_thread *thread, unsigned id, rs_word address, rs_word stack);
 

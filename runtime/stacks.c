@@ -40,6 +40,26 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *state) {
   return stack->depth > DEPTH ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
+typedef struct {
+  rs_word guard, inner_address;
+  bool passed;
+} guard_search;
+
+static _Unwind_Reason_Code approach(struct _Unwind_Context *context, void *state) {
+  guard_search *search = state;
+  search->passed = _Unwind_GetCFA(context) >= search->guard;
+  if (!search->passed) search->inner_address = _Unwind_GetIP(context);
+  return search->passed ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+bool rs_was_unwound(rs_word guard) {
+  /* The linker's names for the start of this file and the end of its code. */
+  extern const char __ehdr_start[] __attribute__((visibility("hidden"))), __etext[] __attribute__((visibility("hidden")));
+  guard_search search = {guard, 0, false};
+  _Unwind_Backtrace(approach, &search);
+  return search.passed && (search.inner_address < (rs_word)__ehdr_start || search.inner_address > (rs_word)__etext);
+}
+
 /* Whether a frame keeps a frame pointer, as one of variable size must: it then points at the caller's and its address. */
 RS_READS_STACK static bool has_frame_pointer(const rs_caller *frame) {
   const rs_caller *outer = frame + 1;

@@ -48,7 +48,7 @@ describe.each(mpis)("under $name", (mpi) => {
   });
 
   test("recording goes on after an error handler has jumped out of a call", async () => {
-    expect((await unchanged("jumps")).callsOf(0).Allreduce).toEqual([1, 4, 4]);
+    expect((await unchanged("jumps")).callsOf(0).Allreduce).toEqual([2, 8, 8]);
   });
 
   test("calls in delete callbacks count, also under a Finalize from atexit", async () => {

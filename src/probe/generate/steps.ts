@@ -197,7 +197,8 @@ function stepsOf(context: Context, action: Action): Steps {
         after: ["rs_after_finalize();"],
       };
     case "abort":
-      return { timed: ["rs_before_abort(exitCode);"], succeeded: [countPlain] };
+      // An error handler may call it from inside another call.
+      return { unseen: ["rs_before_abort(exitCode);"], timed: ["rs_before_abort(exitCode);"], succeeded: [countPlain] };
     case "control":
       return { succeeded: [countPlain, "if (level == 0 || level == 1) rs_pause(RS_MODE_PAUSED, level == 0);"] };
     case "send":

@@ -63,12 +63,19 @@ static void invalid(void) {
 static jmp_buf escape;
 static void jump(MPI_Comm *comm, int *code, ...) { (void)comm, (void)code, longjmp(escape, 1); }
 
+__attribute__((noinline)) static void reduce_further_down(void) {
+  MPI_Allreduce(out, in, 1, MPI_INT, MPI_SUM, WORLD);
+  fflush(stdout);
+}
+
 static void jumps(void) {
   MPI_Errhandler handler;
   MPI_Comm_create_errhandler(jump, &handler);
   MPI_Comm_set_errhandler(WORLD, handler);
   if (!setjmp(escape)) MPI_Send(out, 1, MPI_INT, 99, 0, WORLD);
   MPI_Allreduce(out, in, 1, MPI_INT, MPI_SUM, WORLD);
+  if (!setjmp(escape)) MPI_Send(out, 1, MPI_INT, 99, 0, WORLD);
+  reduce_further_down();
 }
 
 static int delete(MPI_Comm comm, int key, void *value, void *state) {
