@@ -31,8 +31,9 @@ function install(mpi: MatrixMpi): { prefix: string; version: string } {
 
 function writeWrappers(mpi: MatrixMpi, prefix: string, folder: string): Record<string, string> {
   const entries = Object.entries(compilers).map(([wrapper, compiler]) => {
-    const path = join(folder, wrapper);
-    writeFileSync(path, `#!/bin/sh\n${mpi.compiler(shellWord(prefix), wrapper, compiler)}\n`, { mode: 0o755 });
+    const name = wrapper + (mpi.ending ?? "");
+    const path = join(folder, name);
+    writeFileSync(path, `#!/bin/sh\n${mpi.compiler(shellWord(prefix), name, compiler)}\n`, { mode: 0o755 });
     return [wrapper, path];
   });
   return Object.fromEntries(entries);

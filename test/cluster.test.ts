@@ -124,7 +124,7 @@ describe.skipIf(!canMount)("on two hosts that share a network file system (needs
 
     test("srun with the wrong --mpi is told so", async () => {
       const { stderr } = await cluster.rankscope(["run", "srun", "-N2", "--mpi=none", ring(mpich)]).ended;
-      expect(stderr).toMatch(/2 MPI jobs.*launcher/s);
+      expect(stderr).toMatch(/each\s+ran\s+alone.*--mpi=pmi2/s);
     });
 
     test("a batch script with the saved lines of `env` needs no Node.js, and gets a run for each job", async () => {
@@ -137,6 +137,7 @@ describe.skipIf(!canMount)("on two hosts that share a network file system (needs
           `export UCX_TLS=self,sysv LD_PRELOAD=${politeEnvironment(mpich).LD_PRELOAD}`,
           `. ${lines}`,
           `srun --mpi=pmix ${ring(openmpi)}`,
+          "export SLURM_EXPORT_ENV=ALL",
           `${openmpi.mpirun} --bind-to none ${ring(openmpi)}`,
           `${mpich.mpirun} ${ring(mpich)}`,
         ].join("\n"),

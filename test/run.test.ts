@@ -126,7 +126,8 @@ describe("passing through", () => {
     await printed(job, /ready/);
     process.kill(-(job.child.pid as number), "SIGINT");
     await printed(job, /INT/);
-    await sleep(1000);
+    // Time for a second delivery, which must not come.
+    await sleep(500);
     job.child.kill("SIGINT");
     await printed(job, /INT/, 2);
     job.child.kill("SIGTERM");

@@ -1,5 +1,5 @@
 /** Runs a command with the probe in every rank. */
-import type { StdioOptions } from "node:child_process";
+import type { ChildProcess, StdioOptions } from "node:child_process";
 import { rmdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf } from "../model/error.ts";
@@ -50,38 +50,30 @@ export async function launchJob(command: readonly string[], options: LaunchOptio
   const changes = [...forRanks, { name: probeVariables.output, value: path }];
   const env = applyChanges([...changes, ...forLaunchers], where.env);
   const record = { command, startedAt: Date.now() / 1000 };
-  let ending: Ending;
+  let child: ChildProcess;
   try {
     await writeRunRecord(path, record).catch((error: unknown) => Promise.reject(unwritable(name, error)));
-    ending = await runToEnd(amendCommand(command, parts, changes, env), { ...where, env }, folder, options);
+    const stdio = (options.stdio ?? "inherit") as StdioOptions;
+    child = await startProcess(amendCommand(command, parts, changes, env), { ...where, env }, stdio);
   } catch (error) {
     discardRun(path);
     throw error;
   }
+  options.onStart?.(folder);
+  const ending = await attend(child, options);
   return { folder, ...ending, warnings: await recordEnd(path, { ...record, ...ending, endedAt: Date.now() / 1000 }) };
 }
 
-async function runToEnd(
-  words: readonly string[],
-  where: Surroundings,
-  folder: string,
-  options: LaunchOptions,
-): Promise<Ending> {
-  const starting = startProcess(words, where, (options.stdio ?? "inherit") as StdioOptions);
-  const endRelay = options.relaySignals ? relaySignals((signal) => child.kill(signal)) : undefined;
-  const child = await starting.catch((error: unknown) => {
-    endRelay?.();
-    throw error;
-  });
+async function attend(child: ChildProcess, { signal, relaySignals: relays }: LaunchOptions): Promise<Ending> {
+  const endRelay = relays ? relaySignals((name) => child.kill(name)) : undefined;
   let stopping: Promise<void> | undefined;
   const stop = (): void => {
     stopping = stopProcessTree(child.pid as number);
   };
-  if (options.signal?.aborted) stop();
-  options.signal?.addEventListener("abort", stop);
-  options.onStart?.(folder);
+  if (signal?.aborted) stop();
+  signal?.addEventListener("abort", stop);
   const ending = await endingOf(child);
-  options.signal?.removeEventListener("abort", stop);
+  signal?.removeEventListener("abort", stop);
   await stopping;
   endRelay?.();
   return ending;

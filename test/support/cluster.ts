@@ -2,7 +2,18 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { cli, execute, type Mpi, type Outcome, root, type Started, type StartOptions, scratch, start } from "./mpi.ts";
+import {
+  cli,
+  execute,
+  type Mpi,
+  mpiEnvironment,
+  type Outcome,
+  root,
+  type Started,
+  type StartOptions,
+  scratch,
+  start,
+} from "./mpi.ts";
 
 const namespaces = ["--net", "--uts", "--ipc", "--mount"];
 const scripts = join(root, "test/programs/cluster");
@@ -41,9 +52,7 @@ export async function startCluster(): Promise<Cluster> {
   const enter = ["nsenter", "-t", String(head.pid), ...namespaces, `--pid=/proc/${head.pid}/ns/pid_for_children`];
   const env = {
     SLURM_CONF: join(folder, "slurm/slurm.conf"),
-    OMPI_MCA_btl: "self,vader,tcp",
-    OMPI_MCA_plm_rsh_agent: ssh,
-    OMPI_MCA_hwloc_base_binding_policy: "none",
+    OMPI_MCA_btl: `${mpiEnvironment.OMPI_MCA_btl},tcp`,
     // MPICH over TCP often hangs in Finalize, with or without a profiler, so its ranks talk through System V memory.
     UCX_TLS: "self,sysv",
   };
@@ -63,7 +72,7 @@ export async function startCluster(): Promise<Cluster> {
     on: (host, line) => execute([...enter, ssh, host, line]),
     launcher: (mpi) =>
       mpi.name === "openmpi"
-        ? [mpi.mpirun, "-H", "n1:2,n2:2"]
+        ? [mpi.mpirun, "--mca", "plm_rsh_agent", ssh, "--bind-to", "none", "-H", "n1:2,n2:2"]
         : [mpi.mpirun, "-launcher", "ssh", "-launcher-exec", ssh, "-hosts", "n1:2,n2:2"],
     async startSlurm() {
       const { status, stderr } = await startOnHead(["bash", join(scripts, "slurm.sh"), folder]).ended;

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { compile, mpich, openmpi, scratch } from "../../../test/support/mpi.ts";
@@ -17,6 +17,9 @@ async function chosen(words: string[], env: NodeJS.ProcessEnv = { PATH: "/usr/bi
 test("the program decides, behind any tool and before any launcher", async () => {
   const program = compile(mpich, "../../demo/hello.c");
   expect(await chosen(["srun", "-n", "2", "env", "A=1", "taskset", "1", program, "lmp"])).toEqual([mpich.mpicc]);
+  const tool = join(cwd, "tool.so");
+  copyFileSync(compile(openmpi, "../../demo/hello.c"), tool);
+  expect(await chosen([mpich.mpirun, "-genv", "LD_PRELOAD", tool, program])).toEqual([mpich.mpicc]);
   expect(await chosen(["srun", "lmp", "-in", "in.melt"])).toEqual([openmpi.mpicc]);
 });
 

@@ -39,8 +39,8 @@ export async function readCommand(words: readonly string[], where: Surroundings)
   return { launcher, programs };
 }
 
-/** Unlike a shell, launchers also look in the current folder. */
+/** Unlike a shell, launchers also look in the current folder. A library to preload may be executable too. */
 function executableFor(word: string, where: Surroundings): string | undefined {
-  if (word.startsWith("-")) return undefined;
+  if (word.startsWith("-") || /\.so(\.\d+)*$/.test(word)) return undefined;
   return findExecutable(word, where) ?? [resolve(where.cwd, word)].find(isExecutable);
 }
