@@ -145,7 +145,9 @@ function verdictOf(diff: Omit<Diff, "before" | "after" | "notes" | "verdict">): 
   const wall = `The second run takes ${formatShare(Math.abs(relative))} ${change > 0 ? "more" : "less"} time, ${from}`;
   const along = (part: Change): number => (part.change ?? 0) * Math.sign(change);
   const most = (part: Change, where: string): string =>
-    along(part) > 0 ? `${wall}; most of all ${where} (${formatSigned(part.change, formatSeconds)}).` : `${wall}.`;
+    along(part) > 0
+      ? `${wall}; the largest part of that is ${where} (${formatSigned(part.change, formatSeconds)}).`
+      : `${wall}.`;
   if (along(diff.computeSeconds) >= along(diff.mpiSeconds)) return most(diff.computeSeconds, "in computing");
   const path = diff.paths?.find(({ seconds }) => along(seconds) > 0);
   const chief = path ?? diff.functions.find(({ seconds }) => along(seconds) > 0);

@@ -115,7 +115,7 @@ function verdictOf(mode: ScalingMode, from: ScalingPoint, to: ScalingPoint, chie
   const { speedup, idealSpeedup, scalingEfficiency } = to;
   if (from === to || scalingEfficiency === null) return "There are no complete runs on two rank counts to compare.";
   const span = `From ${from.ranks} to ${counted(to.ranks, "rank")}`;
-  const gain = mode === "weak" ? "work done per second" : "speed";
+  const gain = mode === "weak" ? "the gain in work per second" : "the speed-up";
   const outcome = `${span}, ${gain} is ${formatRatio(speedup)} of an ideal ${formatRatio(idealSpeedup)}: ${mode} scaling efficiency is ${formatShare(scalingEfficiency)}`;
   if (scalingEfficiency >= goodEfficiency) return `${outcome}.`;
   const excess = (figure: "computeSeconds" | "mpiSeconds"): number =>
@@ -123,5 +123,5 @@ function verdictOf(mode: ScalingMode, from: ScalingPoint, to: ScalingPoint, chie
   if (!chief || excess("computeSeconds") > excess("mpiSeconds")) {
     return `${outcome}; most of the loss is outside MPI, in computing that ${mode === "weak" ? "grows" : "does not shrink"}.`;
   }
-  return `${outcome}; most of the loss is in MPI, first of all in ${chief.site ? nameSite(chief.site) : chief.function}.`;
+  return `${outcome}; most of the loss is in MPI, led by ${chief.site ? nameSite(chief.site) : chief.function}.`;
 }

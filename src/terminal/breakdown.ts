@@ -107,7 +107,7 @@ export function communicatorSection(screen: Screen, communicators: Listing<Commu
     { title: "Ranks", text: members, align: "left", cut: "end", optional: 1 },
     {
       title: "Made by",
-      text: (row) => (row.madeAt ? nameSite(row.madeAt) : ""),
+      text: (row) => (row.madeAt && nameSite(row.madeAt) !== row.name ? nameSite(row.madeAt) : ""),
       align: "left",
       cut: "start",
       optional: 2,

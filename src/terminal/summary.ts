@@ -67,6 +67,8 @@ export type TableName = "findings" | "functions" | "sites" | "regions" | "trace"
 
 export interface TablesRequest {
   readonly names: readonly TableName[];
+  /** All tables were asked for, so those that the run lacks go unmentioned. */
+  readonly all: boolean;
   readonly breakdown: Partial<Breakdown>;
   readonly profile: Profile;
   readonly top: number;
@@ -89,8 +91,11 @@ export function tablesText(screen: Screen, report: Report, path: string, request
   };
   const shown = request.names.map((name) => {
     const lines = sections[name]();
-    if (!lines) return paragraph(screen, `This ${run.tool} profile holds no ${name}.`);
-    return lines.length > 0 ? lines : paragraph(screen, `There are no ${name}.`);
+    if (lines?.length || request.all) return lines ?? [];
+    return paragraph(
+      screen,
+      lines ? `There are no ${name}.` : `This run, as ${run.tool} recorded it, holds no ${name}.`,
+    );
   });
   return joinSections([titleSection(screen, report, path), ...shown, notesSection(screen, report.notes)]);
 }

@@ -106,8 +106,8 @@ export function findShiftingImbalance(
     const cause = late.length > 0 ? meanOver(late, load.work) : load.spread.mean * (facts.times.ranks - 1);
     const seconds = Math.min(unexplained, cause);
     const perCall = (place.site.totalWaitSeconds ?? 0) / (place.site.count ?? 0);
-    const brief = perCall < leastWaitPerCall && place.function.kind !== "poll";
-    if (explained || brief || !(seconds >= facts.least)) return [];
+    // This leaves out polls too, which may as well lie between pieces of work.
+    if (explained || perCall < leastWaitPerCall || !(seconds >= facts.least)) return [];
     if (late.length === 1 && isRootAt(facts, place.site, late[0])) {
       return rootFinding(facts, load, late[0], place, seconds);
     }
@@ -137,17 +137,18 @@ function describeShifting(facts: Facts, place: Place, late: readonly number[], s
   }
   const { cpuSeconds, wallSeconds } = facts.profile.ranks;
   const onCpu = meanOf(cpuSeconds) / meanOf(wallSeconds);
+  const starved = onCpu < 0.85;
+  const tracing = facts.trace ? "" : " `rankscope run --trace` shows who is late when.";
   return findingOf(facts, {
     ...common,
     message: `The ranks take turns at coming late to ${nameSite(place.site)}, where each waits ${waited} in ${calls}.`,
     evidence: [
-      onCpu < 0.8
+      starved
         ? `They had a CPU for only ${formatShare(onCpu)} of their time: unless they slept, other processes held them up.`
         : "Their totals do not show it: the work is uneven within each step.",
     ],
-    advice:
-      facts.trace === null
-        ? "Even out each step, or synchronise less often. `rankscope run --trace` shows who is late when."
-        : "Even out each step, or synchronise less often.",
+    advice: starved
+      ? "Run again on idle hosts. If it stays, even out each step or synchronise less often."
+      : `Even out each step, or synchronise less often.${tracing}`,
   });
 }

@@ -3,9 +3,9 @@ import type { CallPath, FunctionKind } from "../../model/profile.ts";
 import { sizeClassOf } from "../../model/sizes.ts";
 import { nameSite } from "../names.ts";
 import type { Finding, SiteCost } from "../results.ts";
-import { sumOf } from "../spread.ts";
+import { ranksWhere, sumOf } from "../spread.ts";
 import { sumOfCalls } from "../times.ts";
-import { formatBytes, formatCount, formatSeconds } from "../units.ts";
+import { counted, formatBytes, formatCount, formatSeconds } from "../units.ts";
 import { unitBytes } from "../waiting/messages.ts";
 import { type Facts, findingOf, functionAt, inRole } from "./facts.ts";
 
@@ -114,29 +114,50 @@ export function findFrequentCollectives(facts: Facts): Finding[] {
   ];
 }
 
+interface Polling {
+  readonly site: SiteCost;
+  readonly empty: number;
+  readonly found: number;
+  /** Of the mean rank. */
+  readonly seconds: number;
+}
+
+function pollingAt(facts: Facts, site: SiteCost): Polling {
+  const empty = overPaths(facts, site, (path) => path.emptyCount);
+  // Polls that drive a large transfer are not idle.
+  const idle = Math.min(
+    overPaths(facts, site, (path) => path.emptySeconds),
+    site.totalWaitSeconds ?? Number.POSITIVE_INFINITY,
+  );
+  return { site, empty, found: (site.count ?? 0) - empty, seconds: idle / facts.times.ranks };
+}
+
 export function findBusyPolling(facts: Facts): Finding[] {
-  const { ranks } = facts.times;
-  return facts.sites.flatMap((site) => {
-    const empty = overPaths(facts, site, (path) => path.emptyCount);
-    // Polls that drive a large transfer are not idle.
-    const idle = Math.min(
-      overPaths(facts, site, (path) => path.emptySeconds),
-      site.totalWaitSeconds ?? Number.POSITIVE_INFINITY,
-    );
-    const found = (site.count ?? 0) - empty;
-    const seconds = idle / ranks;
-    if (!(seconds >= facts.least) || empty < manyCalls || empty < 10 * found) return [];
-    const busiest = site.spread && ranks > 1 ? `; rank ${site.spread.maxRank} polls longest` : "";
-    return findingOf(facts, {
+  const busy = facts.sites
+    .filter((site) => functionAt(facts, site).kind === "poll")
+    .map((site) => pollingAt(facts, site))
+    .filter(({ empty, found, seconds }) => empty >= Math.max(manyCalls, 10 * found) && seconds >= facts.least / 4)
+    .sort((a, b) => b.seconds - a.seconds);
+  const seconds = sumOf(busy, (polling) => polling.seconds);
+  if (!(seconds >= facts.least)) return [];
+  const [{ site, empty, found }] = busy;
+  const others = busy.length > 1 ? `, and so it goes at ${counted(busy.length - 1, "other place")}` : "";
+  const probe = facts.profile.run.probeSecondsPerCall;
+  const blocking = /probe/i.test(site.function) ? "MPI_Probe" : "a Wait call";
+  return [
+    findingOf(facts, {
       kind: "busy-polling",
       seconds,
       culprits: pollersAt(facts, site),
-      message: `${nameSite(site)} finds nothing ${formatCount(empty)} times and something ${formatCount(found)} times.`,
-      evidence: [`The loop around the polls counts as computing, so it costs more than shows here${busiest}.`],
-      advice: `If there is nothing else to do, block in ${/probe/i.test(site.function) ? "MPI_Probe" : "a Wait call"}; if there is, do more of it between polls.`,
-      sites: [inRole("polls in", site)],
-    });
-  });
+      message: `${nameSite(site)} finds nothing ${formatCount(empty)} times and something ${counted(found, "time")}${others}.`,
+      evidence: [
+        `Each poll takes ${formatSeconds((site.totalSeconds ?? 0) / (empty + found))}` +
+          `${probe ? `; measuring it costs about ${formatSeconds(probe)}, so expect less without the probe` : ""}.`,
+      ],
+      advice: `If there is nothing else to do, block in ${blocking}; if there is, do more of it between polls.`,
+      sites: busy.slice(0, 3).map((polling) => inRole("polls in", polling.site)),
+    }),
+  ];
 }
 
 /** None if all ranks poll alike. */
@@ -147,6 +168,6 @@ function pollersAt({ profile, times }: Facts, site: SiteCost): number[] {
   for (let row = 0; pathRanks && row < pathRanks.length; row++) {
     if (paths.has(pathRanks.path[row])) seconds[pathRanks.rank[row]] += pathRanks.seconds[row];
   }
-  const pollers = [...seconds.keys()].filter((rank) => seconds[rank] > (site.spread?.max ?? 0) / 4);
+  const pollers = ranksWhere(seconds, (polled) => polled > (site.spread?.max ?? 0) / 4);
   return pollers.length === times.ranks ? [] : pollers;
 }

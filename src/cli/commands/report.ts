@@ -59,5 +59,8 @@ async function act(path: string, options: Options): Promise<void> {
   const screen = screenOf(process.stdout);
   if (options.json) process.stdout.write(jsonText({ ...result, ...more }));
   else if (names.length === 0) process.stdout.write(summaryText(screen, result, path, profile));
-  else process.stdout.write(tablesText(screen, result, path, { names, breakdown: more, profile, top }));
+  else
+    process.stdout.write(
+      tablesText(screen, result, path, { names, all: options.all ?? false, breakdown: more, profile, top }),
+    );
 }

@@ -1,0 +1,75 @@
+import { expect, test } from "vitest";
+import { type GridOptions, gridProfile } from "../../test/support/grid.ts";
+import { regionSchema } from "../model/profile.ts";
+import { tableOf } from "../model/table.ts";
+import { digestOf } from "./compared.ts";
+import { diffOf } from "./diff.ts";
+
+const diff = (before: string, after: string, options?: GridOptions, earlier?: GridOptions) =>
+  diffOf(digestOf("A", gridProfile(before, earlier)), digestOf("B", gridProfile(after, options)));
+
+/** Each path as `line before after`. */
+const paths = (before: string, after: string) =>
+  diff(before, after).paths.map(({ site, seconds }) => `${site.frames[0].line} ${seconds.before} ${seconds.after}`);
+
+test("paths match across an edit that moves one call onto the old line of another", () => {
+  const before = "0 MPI_Send a.c:10:f seconds=1\n0 MPI_Send a.c:12:f seconds=2";
+  const after = "0 MPI_Send a.c:12:f.isra.0 seconds=1\n0 MPI_Send a.c:14:f.isra.0 seconds=5";
+  expect(paths(before, after)).toEqual(["14 2 5", "12 1 1"]);
+});
+
+test("an inserted call is new, and its neighbours still match", () => {
+  const before = "0 MPI_Send a.c:10 seconds=1 count=5\n0 MPI_Send a.c:12 seconds=2 count=6";
+  const after =
+    "0 MPI_Send a.c:10 seconds=3 count=9\n0 MPI_Send a.c:12 seconds=1 count=5\n0 MPI_Send a.c:14 seconds=2 count=6";
+  expect(paths(before, after)).toEqual(["10 0 3", "14 2 2", "12 1 1"]);
+  expect(diff(after, before).paths[0].presence).toBe("removed");
+});
+
+test("callers tell paths apart, and a routine that was inlined or moved still matches", () => {
+  const before = "0 MPI_Send a.c:1:f<a.c:5:g seconds=1\n0 MPI_Send a.c:1:f<a.c:9:h seconds=2";
+  expect(paths(before, "0 MPI_Send a.c:1:f<a.c:2:h seconds=2\n0 MPI_Send a.c:3:f seconds=4")).toEqual([
+    "3 1 4",
+    "1 2 2",
+  ]);
+});
+
+test("the verdict names the largest part of the change", () => {
+  const { verdict, wallSeconds, functions } = diff("0-1 MPI_Recv a.c:3 wait=1", "0-1 MPI_Recv a.c:3 wait=6", {
+    wall: 15,
+  });
+  expect(wallSeconds).toEqual({ before: 10, after: 15, change: 5, relative: 0.5 });
+  expect(functions).toMatchObject([{ name: "MPI_Recv", waitSeconds: { change: 5 }, count: { change: 0 } }]);
+  expect(verdict).toMatch(/50% more time.*waiting in MPI_Recv at a.c:3 \(\+5.00 s\)/);
+});
+
+test("regions match by their names", () => {
+  const timed = (names: string[], seconds: number[]): GridOptions => ({
+    with: {
+      regionTree: names.map((name) => ({ name, parent: -1 })),
+      regions: tableOf(
+        regionSchema,
+        seconds.map((seconds, region) => ({ rank: 0, region, count: 1, seconds })),
+      ),
+    },
+  });
+  const { regions } = diff(
+    "0 MPI_Send a.c:1",
+    "0 MPI_Send a.c:1",
+    timed(["b", "a"], [7, 1]),
+    timed(["a", "b"], [1, 2]),
+  );
+  expect(regions.map(({ name, seconds }) => [name, seconds.change])).toEqual([
+    ["b", 5],
+    ["a", 0],
+  ]);
+});
+
+test("unlike runs are still compared, with the reasons for doubt", () => {
+  const { notes, functions, verdict } = diff("0 MPI_Send a.c:1", "0-1 MPI_Recv b.c:1", {
+    run: { status: "incomplete" },
+  });
+  expect(notes.map(({ kind }) => kind)).toEqual(["different-programs", "incomplete", "different-ranks"]);
+  expect(functions.map(({ presence }) => presence)).toEqual(["added", "removed"]);
+  expect(verdict).toContain("do not compare");
+});

@@ -1,0 +1,75 @@
+import { stripVTControlCharacters } from "node:util";
+import { expect, test } from "vitest";
+import { gridProfile } from "../../test/support/grid.ts";
+import { reportOf } from "../analysis/report.ts";
+import { screenOf, textWidth, wrap } from "./screen.ts";
+import { summaryText } from "./summary.ts";
+
+const grid = `
+  0,1,3 MPI_Allreduce solver.c:88:residual<main.c:31 count=500 seconds=4.1 wait=4 sent=4000 received=4000
+  2     MPI_Allreduce solver.c:88:residual<main.c:31 count=500 seconds=0.1        sent=4000 received=4000
+  0-3   MPI_Sendrecv  halo.c:42:交換<main.c:29        count=500 seconds=0.5        sent=4e8  received=4e8`;
+
+const summary = (columns: number, environment = {}, command = "mpirun -n 4 ./app") =>
+  summaryText(
+    screenOf({ isTTY: true, columns }, environment),
+    reportOf(gridProfile(grid, { run: { command } })),
+    "my run",
+  );
+
+test("the summary reads as it should", () => {
+  expect(summary(100, { NO_COLOR: "1" })).toMatchInlineSnapshot(`
+    "mpirun -n 4 ./app
+    4 ranks on 1 host, 10.0 s wall time
+
+    MPI takes 36% of the time, mostly in waiting; the most to gain is 3.00 s, from load imbalance
+    (rank 2).
+
+    1. Load imbalance: 3.00 s at stake (30% of the run)
+       Rank 2 computes for 9.40 s and the others for 5.40 s; the difference is spent waiting in
+       MPI_Allreduce at solver.c:88.
+       An even share would be 6.40 s each; rank 0 has the least, 5.40 s.
+       waits in MPI_Allreduce, solver.c:88 in residual ← main.c:31 in main
+       Try: Move work from rank 2 to the others, in the code that runs before that call.
+
+    Time        ██████████████████████████████████████████▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒░░░░
+                █ 64% computing  ▒ 30% waiting (estimated)  ░ 6.0% moving data
+    In MPI      36%, from 6.0% on rank 2 to 46% on rank 0
+    Efficiency  64% = load balance 68% × communication 94%
+
+    Functions  times are per rank
+    Function       Calls    Time  Share  Waiting   Least    Most  On rank      Sent  Received
+    MPI_Allreduce  2,000  3.10 s    31%      97%  100 ms  4.10 s        0  15.6 KiB  15.6 KiB
+    MPI_Sendrecv   2,000  500 ms   5.0%       0%  500 ms  500 ms        0  1.49 GiB  1.49 GiB
+
+    Call sites  times are per rank
+    Function       Calls    Time  Share  Waiting   Least    Most  On rank  Where
+    MPI_Allreduce  2,000  3.10 s    31%      97%  100 ms  4.10 s        0  solver.c:88 in residual
+    MPI_Sendrecv   2,000  500 ms   5.0%       0%  500 ms  500 ms        0  halo.c:42 in 交換
+
+    Next: rankscope view 'my run'            # all of this as a web page
+          rankscope report 'my run' --paths  # more tables: see --help
+    "
+  `);
+});
+
+test.each([48, 60, 80, 132])("every line fits %i columns, and colour changes no text", (columns) => {
+  const plain = summary(columns, { NO_COLOR: "1" });
+  expect(Math.max(...plain.split("\n").map(textWidth))).toBeLessThanOrEqual(columns);
+  expect(summary(columns)).not.toBe(plain);
+  expect(stripVTControlCharacters(summary(columns)).replace(/ +$/gm, "")).toBe(plain);
+});
+
+test("a pipe gets no colour and nothing is cut, unless the environment says so", () => {
+  expect(screenOf({}, {})).toMatchObject({ colour: false, clips: false });
+  expect(screenOf({}, { COLUMNS: "70", FORCE_COLOR: "1" })).toEqual({ width: 70, colour: true, clips: true });
+  expect(screenOf({ isTTY: true, columns: 90 }, { TERM: "dumb" })).toMatchObject({ width: 90, colour: false });
+});
+
+test("a command cannot steer the terminal", () => {
+  expect(summary(100, { NO_COLOR: "1" }, "a\u001b[2Jb\nc")).toContain("a\\x1b[2Jb\\x0ac\n");
+});
+
+test("a number stays with its unit and its rank", () => {
+  expect(wrap("took 12 ms on rank 3", 5)).toEqual(["took", "12 ms", "on", "rank 3"]);
+});
