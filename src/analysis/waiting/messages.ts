@@ -37,7 +37,11 @@ export class MessageCosts {
   private readonly blocking = new Map<number, Timings>();
   private readonly overall = [new Timings(), new Timings()];
   private readonly blockingUnits = new Float64Array(2 * Object.keys(sides).length * classes).fill(-1);
+  /** Of ranks that were slower than any network. */
+  private readonly crawling = new Timings();
   private overallUnits: number[] | undefined;
+  /** Whether every rank of the job was learned from, so that the late ones are among them. */
+  wholeJob = false;
 
   /** Blocking calls that took `each` seconds for messages of `bytes`. */
   learnCalls(rank: number, side: Side, remote: boolean, bytes: number, count: number, each: number): void {
@@ -52,14 +56,13 @@ export class MessageCosts {
    * move any pending message: of several in a row, the first does the work and the others return at once.
    */
   learnRank(rank: number, remote: boolean, unitSeconds: number): void {
-    if (unitSeconds <= slowestUnitSeconds) this.overall[Number(remote)].add(rank, 1, unitSeconds);
+    (unitSeconds <= slowestUnitSeconds ? this.overall[Number(remote)] : this.crawling).add(rank, 1, unitSeconds);
   }
 
   /** Seconds per unit on the ranks that waited least; NaN with no baseline. */
   unitSeconds(remote: boolean): number {
-    this.overallUnits ??= this.overall.map((timings) => Math.max(fastestUnitSeconds, timings.waitFree()));
-    const own = this.overallUnits[Number(remote)];
-    return Number.isNaN(own) ? this.overallUnits[Number(!remote)] : own;
+    this.overallUnits ??= this.findOverallUnits();
+    return this.overallUnits[Number(remote)];
   }
 
   /** Seconds for a blocking call that moves `bytes` (each way, for an exchange); NaN with no baseline. */
@@ -68,6 +71,13 @@ export class MessageCosts {
     const slot = slotOf(side, remote, sizeClass);
     if (this.blockingUnits[slot] < 0) this.blockingUnits[slot] = this.blockingUnit(side, remote, sizeClass);
     return this.blockingUnits[slot] * unitsOf(1, bytes);
+  }
+
+  /** Where even the late ranks crawl, as they do while they queue for CPUs, that is what messages cost. */
+  private findOverallUnits(): number[] {
+    const [local, remote] = this.overall.map((timings) => Math.max(fastestUnitSeconds, timings.waitFree()));
+    const last = this.wholeJob && this.crawling.ranks > 1 ? this.crawling.waitFree() : Number.NaN;
+    return [local || remote || last, remote || local || last];
   }
 
   /** Where every call on one side waits, the other side is the late one, and its calls are free of waiting. */

@@ -4,7 +4,6 @@ import { scratch } from "../../../test/support/mpi.ts";
 import { open } from "../../library/open.ts";
 import { band, waited } from "../layout/calls.ts";
 import { processFlag } from "../layout/host.ts";
-import { sampleRanks } from "./estimator.ts";
 
 const mebibyte = 2 ** 20;
 /** What a mebibyte takes here when nobody is late. */
@@ -75,6 +74,12 @@ describe("blocking messages", () => {
   test("with no baseline, waiting is unknown", async () => {
     const write: Write = (writer, rank) => rank === 0 && calls(writer, receive(1, 8), [100, delay]);
     expect(await delaysOf(2, write)).toEqual([Number.NaN, 0]);
+  });
+
+  test("a late end that is itself held up still gives the baseline", async () => {
+    const write: Write = (writer, rank) =>
+      calls(writer, rank === 0 ? send(1, 8) : receive(0, 8), [1, (rank ? 1 : 31) * delay]);
+    expect(await delaysOf(2, write)).toEqual([30, 0]);
   });
 
   test("waiting is told by peer and path, with its count", async () => {
@@ -191,7 +196,7 @@ describe("collectives", () => {
   });
 
   test("the late rank is found outside the sample", async () => {
-    const [size, late] = [4 * sampleRanks, 200];
+    const [size, late] = [2048, 200];
     const write: Write = (writer, rank, world) =>
       calls(writer, allreduce(world), [100, transfer + (rank === late ? 0 : delay)]);
     const delays = await delaysOf(size, write, { perHost: 128 });

@@ -11,8 +11,6 @@ import { type BlamePeer, MessageWaits } from "./messages.ts";
 import { settleWaits } from "./settle.ts";
 import { Traffic } from "./traffic.ts";
 
-/** About so many ranks should be given to `learn`, in whole hosts. */
-export const sampleRanks = 512;
 /** The `waits` table holds rows above this share of the rank's wall time. */
 const listedShare = 1e-3;
 const blockingKinds: readonly FunctionKind[] = ["send", "receive", "exchange", "probe", "wait", "collective"];
@@ -31,6 +29,7 @@ export class WaitEstimator {
   /** The current rank's waiting, by path, direction and peer packed into one number. */
   private readonly blamed = new Map<number, number>();
   private readonly functions: MpiFunction[] = [];
+  private learned = 0;
   private probed = false;
 
   constructor(context: WaitContext) {
@@ -43,6 +42,7 @@ export class WaitEstimator {
   learn(cells: WaitCells): void {
     this.traffic.load(cells);
     learnMessages(this.costs, this.context, cells, this.traffic);
+    this.costs.wholeJob = ++this.learned >= this.context.ranks;
   }
 
   /** Makes room for `factor` times the ranks estimated so far, which spares the copies of growing. */
