@@ -1,0 +1,59 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { execute, root, scratch } from "./support/mpi.ts";
+
+const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+
+test("the package depends on exactly what its build imports", () => {
+  const bundles = readdirSync(join(root, "dist")).filter((name) => name.endsWith(".js") && name !== "page.js");
+  const code = bundles.map((name) => readFileSync(join(root, "dist", name), "utf8")).join("\n");
+  const imports = code.matchAll(
+    /(?:^(?:import|\}).* from |\bimport\(|\.url\)\()"(?!node:|\.)((?:@[\w-]+\/)?[\w.-]+)/gm,
+  );
+  expect([...new Set(Array.from(imports, (match) => match[1]))].sort()).toEqual(Object.keys(manifest.dependencies));
+});
+
+test("installing runs no script but the build, and the lock file names no registry", () => {
+  expect(Object.keys(manifest.scripts).filter((name) => /install|prepare/.test(name))).toEqual(["prepare"]);
+  expect(readFileSync(join(root, "package-lock.json"), "utf8")).not.toContain('"resolved"');
+});
+
+describe("installed from its tarball", () => {
+  const project = scratch();
+
+  beforeAll(() => {
+    // Packing builds anew, which must not happen under the other tests.
+    const copy = scratch();
+    for (const name of [...manifest.files, "package.json", "tsconfig.json", "src", "scripts"]) {
+      if (name !== "dist" && existsSync(join(root, name)))
+        cpSync(join(root, name), join(copy, name), { recursive: true });
+    }
+    symlinkSync(join(root, "node_modules"), join(copy, "node_modules"));
+    execFileSync("npm", ["pack", "--silent", "--pack-destination", project], { cwd: copy });
+    writeFileSync(join(project, "package.json"), '{ "type": "module" }');
+    const install = ["install", "--prefer-offline", "--no-audit", "--no-fund", `./rankscope-${manifest.version}.tgz`];
+    execFileSync("npm", install, { cwd: project });
+  });
+
+  test("`rankscope demo` finds the flaw in its example", async () => {
+    const { status, stdout, stderr } = await execute(["node_modules/.bin/rankscope", "demo"], { cwd: project });
+    expect(status, stderr).toBe(0);
+    expect(stdout).toContain("Heat in the rod");
+    expect(stderr).toMatch(/\d\. Load imbalance.*MPI_Allreduce, flame\.c:\d+/s);
+    expect(stderr).toMatch(/rankscope \w+ flame\.rankscope/);
+  });
+
+  test("the library comes with its types", async () => {
+    const source =
+      'import { profileCommand } from "rankscope";\nconst wrong: string = (await profileCommand([])).exitStatus;\n';
+    writeFileSync(join(project, "use.ts"), source);
+    const types = ["--types", "node", "--typeRoots", join(root, "node_modules/@types")];
+    const options = ["--noEmit", "--strict", "--module", "nodenext", ...types];
+    const { stdout } = await execute([join(root, "node_modules/.bin/tsc"), ...options, "use.ts"], { cwd: project });
+    expect(stdout.trim().split("\n")).toEqual([
+      expect.stringMatching(/^use\.ts\(2,.*'number' is not assignable to type 'string'/),
+    ]);
+  });
+});
