@@ -92,7 +92,8 @@ export interface TraceThread {
   readonly end: number;
   /** Whether a receive that names its source and tag may yet get no message, since the rank cancels requests. */
   readonly cancels: boolean;
-  open(): EventCursor;
+  /** Reading is faster if it need not be `detailed`; the parts of calls may then be missing. */
+  open(detailed?: boolean): EventCursor;
 }
 
 export interface TraceCommunicator {

@@ -18,6 +18,9 @@ interface Cause {
 /** Smaller shares of a wait are charged, but passed down a chain as part of the largest. */
 const leastInheritedShare = 0.02;
 
+/** Shorter waits are within the jitter of a call, and are laid on whatever the partner did meanwhile. */
+const briefSeconds = 1e-6;
+
 /** In histories, even keys are a thread's own stretches, and odd ones the causes for which it waited. */
 const ownKey = (stretch: number): number => 2 * stretch;
 const causeKey = (cause: number): number => 2 * cause + 1;
@@ -63,12 +66,13 @@ export class Blame {
     const late = this.accounts[event.partner];
     const { inStep } = this.accounts[Math.min(lane.index, event.partner)];
     const other = Math.max(lane.index, event.partner);
-    const from = Math.min(event.start, Math.max(met, history.lastMeeting, inStep.get(other) ?? 0));
+    const brief = event.waitSeconds < briefSeconds;
+    const from = brief ? event.start : Math.min(event.start, Math.max(met, history.lastMeeting, inStep.get(other) ?? 0));
     const until = Math.min(event.partnerAt, event.end);
     inStep.set(other, until);
     excess.length = 0;
     late.history.sum(from, event.partnerAt, 1, excess);
-    history.sum(from, event.start, -1, excess);
+    if (!brief) history.sum(from, event.start, -1, excess);
     this.share(late, history, event, until, lost);
   }
 

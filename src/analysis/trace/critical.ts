@@ -79,7 +79,7 @@ class Overlap {
   /** Sums the time on the path by stretch. */
   follow(thread: TraceThread, stretches: Stretches): void {
     const { sums } = this;
-    const event = thread.open();
+    const event = thread.open(false);
     let after = none;
     let reached = thread.start;
     sums.length = 0;

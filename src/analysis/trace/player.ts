@@ -113,7 +113,7 @@ export class Player {
     event.seconds = event.end - event.start;
     event.path = cursor.path;
     event.region = cursor.region;
-    event.parts = cursor.parts;
+    if (event.parts !== cursor.parts) event.parts = cursor.parts;
     event.partCount = cursor.partCount;
     event.waitSeconds = 0;
     this.schedule.move(lane, event.start);

@@ -32,6 +32,8 @@ export interface Stream {
 
 /** An event that ends later than this after its process did is damage. */
 const slackSeconds = 1e-3;
+const anyChange = traceChange.bytes | traceChange.tag | traceChange.request;
+const requestMask = 0x7fffffff;
 const noUnits = new Uint16Array(0);
 
 class Damage extends Error {}
@@ -52,15 +54,18 @@ export class Cursor implements EventCursor {
   stop: StopReason | null = null;
   private readonly stream: Stream;
   private readonly readBlock: BlockReader;
+  private readonly detailed: boolean;
   private readonly cells: CellMemo[] = [];
   private units: Uint16Array = noUnits;
+  private length = 0;
   private at = 0;
   private time = 0;
   private serial = 0;
   private ending: Ending;
   private drained = false;
 
-  constructor(stream: Stream, readBlock: BlockReader) {
+  constructor(stream: Stream, readBlock: BlockReader, detailed: boolean) {
+    this.detailed = detailed;
     this.stream = stream;
     this.readBlock = readBlock;
     this.ending = stream.ending;
@@ -81,16 +86,17 @@ export class Cursor implements EventCursor {
 
   private abandon(): void {
     this.drained = true;
-    this.units = noUnits;
+    this.length = 0;
     this.ending = { polls: null, unfinished: null, stop: { seconds: 0, reason: "damage" } };
   }
 
   private hasItem(): boolean {
-    while (this.at >= this.units.length) {
+    while (this.at >= this.length) {
       if (this.drained) return false;
       const block = this.readBlock();
       this.at = 0;
       this.units = typeof block === "string" ? noUnits : block;
+      this.length = this.units.length;
       if (block === "damage") this.abandon();
       else this.drained = block === "end";
     }
@@ -105,7 +111,7 @@ export class Cursor implements EventCursor {
   private longNumber(): number {
     let number = 0;
     this.at--;
-    for (let scale = 1; scale <= 2 ** 60 && this.at < this.units.length; scale *= 0x8000) {
+    for (let scale = 1; scale <= 2 ** 60 && this.at < this.length; scale *= 0x8000) {
       const unit = this.units[this.at++];
       number += (unit & 0x7fff) * scale;
       if (unit < 0x8000) return number;
@@ -122,20 +128,21 @@ export class Cursor implements EventCursor {
   /** Reads up to the item that begins the event after. */
   private readEvent(): boolean {
     let begun = false;
-    this.partCount = 0;
-    while (this.hasItem()) {
+    while (this.at < this.length || this.hasItem()) {
       const mark = this.at;
-      const head = this.number();
-      const cell = head >= 8 ? this.cell(head >>> 3) : undefined;
+      const head = this.number() | 0;
+      const cell = head >= 8 ? this.cell(head >> 3) : undefined;
       if (cell ? cell.isCall : head >= traceItem.polls && head <= traceItem.leaveRegion) {
         if (begun) {
           this.at = mark;
           break;
         }
         this.partCount = 0;
-        begun = cell ? this.readCall(cell, head) : head === traceItem.polls ? this.readPolls() : this.readRegion(head);
-      } else if (cell) this.readTally(cell, head);
-      else this.readAside(head);
+        begun = cell ? this.readCall(cell) : head === traceItem.polls ? this.readPolls() : this.readRegion(head);
+      } else if (!cell) this.readAside(head);
+      if (!cell) continue;
+      if (head & anyChange) this.readChanges(cell, head);
+      if (this.detailed) this.addTally(cell);
     }
     return begun;
   }
@@ -148,7 +155,7 @@ export class Cursor implements EventCursor {
     const from = origin + entered * unitSeconds;
     const to = origin + this.time * unitSeconds;
     if (to > last + slackSeconds) throw new Damage();
-    this.begin(kind, from < start ? start : from > end ? end : from, to < start ? start : to > end ? end : to, path);
+    this.begin(kind, Math.min(end, Math.max(start, from)), Math.min(end, Math.max(start, to)), path);
   }
 
   private begin(kind: number, start: number, end: number, path: number): void {
@@ -160,9 +167,8 @@ export class Cursor implements EventCursor {
   }
 
   /** These three say whether the event is one to show. */
-  private readCall(cell: CellMemo, head: number): boolean {
+  private readCall(cell: CellMemo): boolean {
     this.beginTimed(eventKind.call, cell.path, true);
-    this.readTally(cell, head);
     return cell.path !== none && !cell.isLifecycle && this.start < this.stream.end;
   }
 
@@ -182,22 +188,30 @@ export class Cursor implements EventCursor {
     return this.region !== none;
   }
 
-  private readTally(cell: CellMemo, head: number): void {
+  private readChanges(cell: CellMemo, head: number): void {
     if (head & traceChange.bytes) {
       cell.bytes += unfold(this.number());
       if (cell.isTransfer) cell.otherBytes += unfold(this.number());
       if (cell.bytes < 0 || cell.otherBytes < 0) throw new Damage();
     }
-    if (head & traceChange.tag) cell.tagStep = unfold(this.number());
-    cell.tag = (cell.tag + cell.tagStep) | 0;
-    if (head & traceChange.request) cell.step = this.number();
-    if (cell.step > 0) this.serial = (this.serial + unfold(cell.step - 1)) | 0;
+    if (head & traceChange.tag) cell.tagStep = unfold(this.number()) | 0;
+    if (head & traceChange.request) {
+      const step = this.number();
+      cell.hasRequest = step > 0;
+      cell.requestStep = step > 0 ? unfold(step - 1) | 0 : 0;
+    }
+  }
+
+  private addTally(cell: CellMemo): void {
+    const tag = (cell.tag + cell.tagStep) | 0;
+    cell.tag = tag;
+    this.serial = (this.serial + cell.requestStep) & requestMask;
     if (cell.part === none) return;
-    // Without a number on its communicator, a call meets nobody: it failed, or only prepares a request.
-    const kind = cell.part === partKind.collective && cell.tag === 0 ? partKind.transfer : cell.part;
-    const part = this.addPart(kind, cell.path === none ? this.path : cell.path, cell.peer, cell.tag);
+    // Without a number on its communicator, a call meets nobody.
+    const kind = cell.part === partKind.collective && tag === 0 ? partKind.transfer : cell.part;
+    const part = this.addPart(kind, cell.path === none ? this.path : cell.path, cell.peer, tag);
     part.communicator = cell.communicator;
-    part.request = cell.step > 0 ? this.serial & 0x7fffffff : none;
+    part.request = cell.hasRequest ? this.serial : none;
     part.sentBytes = cell.inward ? cell.otherBytes : cell.bytes;
     part.receivedBytes = cell.inward ? cell.bytes : cell.otherBytes;
   }
@@ -212,7 +226,7 @@ export class Cursor implements EventCursor {
       const cell = this.cell(this.number());
       cell.communicator = meanings.communicator(this.number(), this.number(), cell.group);
     } else if (head === traceItem.post) {
-      const request = this.number() & 0x7fffffff;
+      const request = this.number() & requestMask;
       const part = this.addPart(
         partKind.post,
         this.path,

@@ -29,7 +29,8 @@ export class CellMemo {
   otherBytes = 0;
   tag = 0;
   tagStep = 0;
-  step = 0;
+  hasRequest = false;
+  requestStep = 0;
 }
 
 const unknownCommunicator: TraceCommunicator = { name: "", members: [], remoteMembers: [] };

@@ -102,7 +102,8 @@ function threadsOf(job: RecordedJob, host: Host, clock: HostClock, process: Host
     };
     const stream: Stream = { meanings, origin, unitSeconds, start, end, last, anyTag: info.anyTag, ending };
     const lost: BlockReader = () => (process.damaged ? "damage" : "end");
-    const open = (): Cursor => new Cursor(stream, block === undefined ? lost : host.blocks.reader(block));
+    const open = (detailed = true): Cursor =>
+ new Cursor(stream, block === undefined ? lost : host.blocks.reader(block), detailed);
     return { rank: info.rank, thread: index, start, end, cancels, open };
   });
 }
