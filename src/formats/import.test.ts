@@ -200,20 +200,28 @@ test("IPM's copied tasks are marked as estimates, and leave the matrix unknown",
 });
 
 test("JSON is cut into the same members wherever its chunks end", async () => {
-  const object = fc.dictionary(fc.string(), fc.oneof(fc.jsonValue(), fc.array(fc.jsonValue())));
-  const property = fc.asyncProperty(object, fc.integer({ min: 1, max: 30 }), fc.nat(2), async (value, size, indent) => {
-    const text = `${JSON.stringify(value, null, indent)} and more }`;
-    async function* chunks() {
-      for (let at = 0; at < text.length; at += size) yield text.slice(at, at + size);
-    }
-    const found = new Map<string, unknown>();
-    for await (const member of membersOf({ path: "x", watch: {} }, chunks())) {
-      found.set(
-        member.key,
-        "value" in member ? member.value : [...((found.get(member.key) as []) ?? []), ...member.items],
-      );
-    }
-    expect(JSON.stringify([...found])).toBe(JSON.stringify(Object.entries(value)));
-  });
+  const row = fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 }), { maxKeys: 2 });
+  const object = fc.dictionary(fc.string(), fc.oneof(fc.jsonValue(), fc.array(fc.jsonValue()), fc.array(row)));
+  const inLines = (value: object) => JSON.stringify(value, null, 1).replace(/^ +/gm, "");
+  const property = fc.asyncProperty(
+    object,
+    fc.integer({ min: 1, max: 200 }),
+    fc.nat(2),
+    async (value, size, indent) => {
+      const json = indent > 0 ? JSON.stringify(value, null, indent) : inLines(value);
+      const text = `${json} and more }`;
+      async function* chunks() {
+        for (let at = 0; at < text.length; at += size) yield text.slice(at, at + size);
+      }
+      const found = new Map<string, unknown>();
+      for await (const member of membersOf({ path: "x", watch: {} }, chunks())) {
+        found.set(
+          member.key,
+          "value" in member ? member.value : [...((found.get(member.key) as []) ?? []), ...member.items],
+        );
+      }
+      expect(JSON.stringify([...found])).toBe(JSON.stringify(Object.entries(value)));
+    },
+  );
   await fc.assert(property, { numRuns: 300 });
 });

@@ -4,76 +4,97 @@ import { cutShort, damaged, type Input, inputLimits, type Text, tooLarge } from 
 /** A member that is an array comes as one or more batches of `items`. */
 export type Member = { readonly key: string } & ({ readonly value: unknown } | { readonly items: readonly unknown[] });
 
-const [quote, backslash, comma, openList, closeList, openObject, closeObject] = [...'"\\,[]{}'].map((character) =>
-  character.charCodeAt(0),
-);
-
 /** Finds where values end; `JSON.parse` reads and checks them. */
 class Scanner {
   ended = false;
   private readonly input: Input;
-  /** What has not been parsed yet, of which the first `scanned` characters have been seen. */
+  /** What has not been parsed yet begins at `start`, and has been scanned up to `scanned`. */
   private text = "";
+  private start = 0;
   private scanned = 0;
   private depth = 0;
   private inString = false;
-  /** The member whose array is open, or has just closed. */
+  /** The member whose array is open, or has just closed, and the last comma between its items. */
   private key: string | undefined;
+  private lastComma = -1;
+  private found: Member[] = [];
 
   constructor(input: Input) {
     this.input = input;
   }
 
   take(chunk: string): Member[] {
-    const members: Member[] = [];
-    const text = this.text + chunk;
-    let { depth, inString, scanned: at } = this;
-    let [start, lastItemEnd] = [0, -1];
-    for (; at < text.length && !this.ended; at++) {
-      const code = text.charCodeAt(at);
-      if (inString) {
-        if (code === backslash) at++;
-        else if (code === quote) inString = false;
-      } else if (code === quote) inString = true;
-      else if (code === openList || code === openObject) {
-        if (depth === 1 && code === openList) this.key = this.members(`${text.slice(start, at)}0`)[0].key;
-        if (depth === 0 || (depth === 1 && code === openList)) start = at + 1;
-        depth++;
-      } else if (code === comma || code === closeList || code === closeObject) {
-        if (depth === 1) members.push(...this.endMember(text.slice(start, at)));
-        else if (depth === 2 && this.key !== undefined && code !== comma)
-          members.push(this.items(text.slice(start, at)));
-        else if (depth === 2 && this.key !== undefined) lastItemEnd = at;
-        if (code !== comma) depth--;
-        if (depth <= 1 && (this.key !== undefined || code === comma)) start = at + 1;
-        this.ended = depth === 0;
-      }
-    }
-    if (lastItemEnd >= start) {
-      members.push(this.items(text.slice(start, lastItemEnd)));
-      start = lastItemEnd + 1;
-    }
-    Object.assign(this, { text: text.slice(start), scanned: at - start, depth, inString });
-    if (!this.ended && this.text.length > inputLimits.pieceBytes)
+    this.text = this.text.slice(this.start) + chunk;
+    this.scanned -= this.start;
+    [this.start, this.lastComma, this.found] = [0, -1, []];
+    if (this.key !== undefined && this.depth >= 2) this.takeLines();
+    this.scan();
+    if (this.lastComma >= this.start) this.addItems(this.lastComma);
+    if (!this.ended && this.text.length - this.start > inputLimits.pieceBytes) {
       throw tooLarge(this.input, "one row", inputLimits.pieceBytes);
-    return members;
+    }
+    return this.found;
   }
 
-  private endMember(text: string): Member[] {
-    const wasArray = this.key !== undefined;
+  /** Our own files have an item on each line. Whatever parses as a run of items is one, and needs no scanning. */
+  private takeLines(): void {
+    const comma = this.text.lastIndexOf("},\n{") + 1;
+    if (comma === 0) return;
+    try {
+      this.addItems(comma);
+    } catch {
+      return;
+    }
+    [this.scanned, this.depth, this.inString] = [this.start, 2, false];
+  }
+
+  private scan(): void {
+    const { text } = this;
+    let { scanned: at, inString } = this;
+    for (; at < text.length && !this.ended; at++) {
+      const character = text[at];
+      if (character === '"') inString = !inString;
+      else if (inString) at += character === "\\" ? 1 : 0;
+      else if (character === "{" || character === "[") this.open(at, character === "[");
+      else if (character === "}" || character === "]") this.close(at);
+      else if (character === "," && this.depth === 1) this.endMember(at);
+      else if (character === "," && this.depth === 2 && this.key !== undefined) this.lastComma = at;
+    }
+    [this.scanned, this.inString] = [at, inString];
+  }
+
+  private open(at: number, isArray: boolean): void {
+    if (this.depth === 0) this.cut(at);
+    if (this.depth === 1 && isArray) [this.key] = Object.keys(this.parse(`{${this.cut(at)}0}`));
+    this.depth++;
+  }
+
+  private close(at: number): void {
+    if (this.depth === 1) this.endMember(at);
+    if (this.depth === 2 && this.key !== undefined) this.addItems(at);
+    this.ended = --this.depth === 0;
+  }
+
+  /** After an array there is nothing left of the member, which parses as an empty object. */
+  private endMember(at: number): void {
     this.key = undefined;
-    return wasArray && text.trim() === "" ? [] : this.members(text);
+    for (const [key, value] of Object.entries(this.parse(`{${this.cut(at)}}`))) this.found.push({ key, value });
   }
 
-  private members(text: string): Member[] {
-    return Object.entries(this.parse(`{${text}}`) as object).map(([key, value]) => ({ key, value }));
+  private addItems(end: number): void {
+    const items = this.parse(`[${this.text.slice(this.start, end)}]`) as unknown[];
+    this.found.push({ key: this.key ?? "", items });
+    this.start = end + 1;
   }
 
-  private items(text: string): Member {
-    return { key: this.key ?? "", items: this.parse(`[${text}]`) as unknown[] };
+  /** The text up to the mark at `end`, which is passed over. */
+  private cut(end: number): string {
+    const text = this.text.slice(this.start, end);
+    this.start = end + 1;
+    return text;
   }
 
-  private parse(json: string): unknown {
+  private parse(json: string): object {
     try {
       return JSON.parse(json);
     } catch {

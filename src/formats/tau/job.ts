@@ -49,6 +49,7 @@ export class TauJob {
       const value = this.metadata.has(name) ? undefined : metadata(name);
       if (value) this.metadata.set(name, detached(value));
     }
+    this.places.hasStacks = this.metadata.has(ownMetadata.version);
   }
 
   add(thread: Thread): void {

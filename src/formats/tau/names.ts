@@ -19,8 +19,7 @@ export interface Element {
   /** `sync` is the barrier that TAU puts inside collectives; `frame` is a place on the stack, with no time of its own. */
   readonly kind: "root" | "mpi" | "sync" | "frame" | "user";
   readonly name: string;
-  /** For a `frame`, and for a `user` timer that has a source position. */
-  readonly frame: Frame | null;
+  readonly frame: Frame;
 }
 
 const noFrame: Frame = { symbol: null, file: null, line: null, module: null, offset: null };
@@ -87,14 +86,15 @@ function frameOf(text: string): Frame {
 
 function elementOf(text: string): Element {
   const call = /^(MPIX?_\w+) ?\(\)/.exec(text);
-  if (call) return { kind: "mpi", name: call[1], frame: null };
-  if (text === rootTimer || text === "taupreload_main") return { kind: "root", name: text, frame: null };
-  if (text === "MPI Collective Sync") return { kind: "sync", name: text, frame: null };
+  if (call) return { kind: "mpi", name: call[1], frame: noFrame };
+  if (text === rootTimer || text === "taupreload_main")
+    return { kind: "root", name: text, frame: { ...noFrame, symbol: text } };
+  if (text === "MPI Collective Sync") return { kind: "sync", name: text, frame: noFrame };
   if (text.startsWith("[UNWIND] "))
     return { kind: "frame", name: text, frame: frameOf(text.slice("[UNWIND] ".length)) };
   // The position is where the function begins, so it is no line for a call inside it.
   const { name, file } = placed(text);
-  return { kind: "user", name, frame: file === null ? null : { ...noFrame, symbol: name, file } };
+  return { kind: "user", name, frame: { ...noFrame, symbol: name, file } };
 }
 
 export function squeezed(name: string): string {

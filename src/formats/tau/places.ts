@@ -1,6 +1,8 @@
 /** A thread's own timers as regions, and its call paths that end in MPI as paths. */
+import type { Frame } from "../../model/profile.ts";
 import type { Draft } from "../reading/draft.ts";
 import { microseconds } from "./calls.ts";
+import type { Element } from "./names.ts";
 import type { Thread, Timer, TimerLine } from "./thread.ts";
 
 interface Place {
@@ -20,7 +22,17 @@ function hasWholePaths(timers: readonly TimerLine[], top: Timer): boolean {
   return paths.length > 0 && paths.every(isTop);
 }
 
+/** Innermost first. TAU's own timers mostly stand for functions, and are all that it knows of the stack. */
+function framesOf({ elements }: Timer, hasStacks: boolean): Frame[] {
+  const callers = elements.slice(0, -1).reverse();
+  const isFrame = ({ kind }: Element, depth: number): boolean =>
+    hasStacks ? kind === "frame" : kind !== "root" || depth === 0;
+  return callers.filter(isFrame).map(({ frame }) => frame);
+}
+
 export class Places {
+  /** The files are rankscope's, whose call paths have true frames after their regions. */
+  hasStacks = false;
   /** Some thread's regions had to be put side by side. */
   flattened = false;
   private readonly known = { tree: new Map<Timer, Place>(), flat: new Map<Timer, Place>() };
@@ -81,7 +93,7 @@ export class Places {
       const around: number[] = [];
       for (const { name } of users) around.unshift(this.draft.regionId(around[0] ?? -1, name));
       const region = around[0] ?? -1;
-      const frames = timer.elements.flatMap(({ frame }) => frame ?? []).reverse();
+      const frames = framesOf(timer, this.hasStacks);
       place = { region, around, path: timer.callee ? this.draft.pathId(timer.callee.id, frames, region) : -1 };
       known.set(timer, place);
     }
