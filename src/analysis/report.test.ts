@@ -44,6 +44,16 @@ test("a profile that holds nothing gives unknowns, as plain JSON", () => {
   expect(JSON.parse(JSON.stringify(report))).toEqual(report);
 });
 
+test("a run without findings is called healthy only if it is", () => {
+  const verdict = (seconds: number, options = {}) =>
+    reportOf(gridProfile(`0-1 MPI_Alltoall a.c:1 seconds=${seconds}`, options)).verdict;
+  expect(verdict(1)).toBe("MPI takes 10% of the time, and nothing stands out as a flaw.");
+  expect(verdict(9)).toContain("mostly in moving data");
+  expect(verdict(9, { rank: () => ({ waitSeconds: Number.NaN }) })).toContain("waiting is unknown");
+  expect(verdict(9, { run: { status: "incomplete" } })).toBe("MPI takes 90% of the time until the run broke off.");
+  expect(verdict(0.001, { wall: 0.002 })).toContain("too short to judge");
+});
+
 test("listings keep the most telling rows and count the rest", () => {
   const { ranks, peers } = breakdownOf(gridProfile(grid), ["ranks", "peers"], { top: 2 });
   expect([ranks.rows.map(({ rank }) => rank), ranks.total, peers.rows.length, peers.total]).toEqual([[0, 2], 4, 2, 4]);

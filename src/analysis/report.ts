@@ -1,5 +1,5 @@
 /** The whole account of one run. */
-import type { Note, Profile } from "../model/profile.ts";
+import type { Note, Profile, RunInfo } from "../model/profile.ts";
 import { nameRanks } from "../model/ranges.ts";
 import { functionCosts, siteCosts } from "./costs.ts";
 import { efficiency } from "./efficiency.ts";
@@ -28,7 +28,7 @@ export function reportOf(profile: Profile, trace: TraceSummary | null = null): R
     run: profile.run,
     hosts: profile.hosts.length || null,
     notes: probed ? [...profile.notes, probedNote] : profile.notes,
-    verdict: verdictOf(time, findings),
+    verdict: verdictOf(profile.run, time, findings),
     time,
     efficiency: efficiency(profile, trace, times),
     findings,
@@ -39,20 +39,35 @@ export function reportOf(profile: Profile, trace: TraceSummary | null = null): R
   };
 }
 
-function verdictOf(time: TimeSplit, findings: readonly Finding[]): string {
-  const share = shareOf(time);
+function verdictOf(run: RunInfo, time: TimeSplit, findings: readonly Finding[]): string {
+  const share =
+    shareOf(time) + { complete: "", running: " so far", incomplete: " until the run broke off" }[run.status];
   const [first] = findings;
-  if (!first) return time.mpiShare ? `${share}, and nothing stands out as a flaw.` : `${share}.`;
+  if (!first) return `${share}${remarkOn(run, time)}.`;
   const title = first.title.charAt(0).toLowerCase() + first.title.slice(1);
   const who = first.culprits.length > 0 ? ` (${nameRanks(first.culprits)})` : "";
   if (first.seconds === 0) return `${share}; no flaw costs time, but there are ${title}${who}.`;
   return `${share}; the most to gain is ${formatSeconds(first.seconds)}, from ${title}${who}.`;
 }
 
-function shareOf({ computeSeconds, mpiSeconds, waitSeconds }: TimeSplit): string {
+function shareOf({ computeSeconds, mpiSeconds }: TimeSplit): string {
   if (mpiSeconds === null) return "The profile holds no times";
   if (computeSeconds === null) return `The mean rank spends ${formatSeconds(mpiSeconds)} in MPI`;
   if (computeSeconds + mpiSeconds === 0) return "No time was recorded";
-  const mostly = (waitSeconds ?? 0) > mpiSeconds / 2 ? ", mostly in waiting" : "";
-  return `MPI takes ${formatShare(mpiSeconds / (computeSeconds + mpiSeconds))} of the time${mostly}`;
+  return `MPI takes ${formatShare(mpiSeconds / (computeSeconds + mpiSeconds))} of the time`;
+}
+
+/** A run without findings is called healthy only if MPI takes less of it than this. */
+const modestShare = 0.25;
+
+function remarkOn(run: RunInfo, time: TimeSplit): string {
+  const { wallSeconds, mpiShare, waitSeconds, transferSeconds, fileSeconds, mpiSeconds } = time;
+  if (run.status !== "complete" || wallSeconds === null || !mpiShare) return "";
+  if (leastAtStake(wallSeconds) > wallSeconds / 2) return ", but the run is too short to judge";
+  if (mpiShare.mean < modestShare) return ", and nothing stands out as a flaw";
+  if (fileSeconds > (mpiSeconds ?? 0) / 2) return ", mostly in MPI-IO";
+  if (waitSeconds === null || transferSeconds === null) return "; how much of that is waiting is unknown";
+  return waitSeconds > transferSeconds
+    ? ", mostly in waiting that has no single cause"
+    : ", mostly in moving data, and no rank holds the others up";
 }

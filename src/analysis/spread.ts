@@ -91,7 +91,7 @@ class SpreadTracker {
 
   /** Takes the rows of the rank that starts at `first`, and gives the row after them. */
   addRank({ rank: ranks, key, value }: KeyedRows, groupOfKey: Int32Array, first: number): number {
-    const { own, lastSeen, touched, min, max } = this;
+    const { own, lastSeen, touched, min, max, sum, unbroken } = this;
     const rank = ranks[first];
     const position = this.order.push(rank) - 1;
     let count = 0;
@@ -109,8 +109,8 @@ class SpreadTracker {
     for (let at = 0; at < count; at++) {
       const group = touched[at];
       const total = own[group];
-      this.sum[group] += total;
-      if (this.unbroken[group] === position) this.unbroken[group]++;
+      sum[group] += total;
+      if (unbroken[group] === position) unbroken[group]++;
       if (total < min[group]) {
         min[group] = total;
         this.minRank[group] = rank;

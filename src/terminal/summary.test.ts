@@ -22,8 +22,7 @@ test("the summary reads as it should", () => {
     "mpirun -n 4 ./app
     4 ranks on 1 host, 10.0 s wall time
 
-    MPI takes 36% of the time, mostly in waiting; the most to gain is 3.00 s, from load imbalance
-    (rank 2).
+    MPI takes 36% of the time; the most to gain is 3.00 s, from load imbalance (rank 2).
 
     1. Load imbalance: 3.00 s at stake (30% of the run)
        Rank 2 computes for 9.40 s and the others for 5.40 s; the difference is spent waiting in

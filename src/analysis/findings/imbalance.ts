@@ -94,6 +94,8 @@ export function findShiftingImbalance(
   places: readonly Place[],
   partners: ReadonlyMap<Place, Finding>,
 ): Finding[] {
+  // In a run that hung, all ranks wait in calls that never returned, and none of them is late.
+  if (facts.profile.run.status !== "complete") return [];
   const suspects = places
     .filter((place) => place.sureWait > 0)
     .map((place) => ({ place, late: leastWaiting(place) }))

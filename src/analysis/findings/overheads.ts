@@ -84,7 +84,7 @@ export function findFrequentCollectives(facts: Facts): Finding[] {
   const { ranks, seconds: runSeconds } = facts.times;
   const frequent = facts.sites
     .filter((site) => functionAt(facts, site).kind === "collective" && (site.count ?? 0) >= manyCalls * ranks)
-    .filter((site) => (site.sentBytes ?? 0) / (site.count ?? 0) <= smallBytes)
+    .filter((site) => (site.sentBytes ?? Number.NaN) / (site.count ?? 0) <= smallBytes)
     .map((site) => {
       const latency = (site.count ?? 0) * collectiveLatency;
       return {

@@ -2,7 +2,7 @@
 import { nameRanks } from "../../model/ranges.ts";
 import { nameSite } from "../names.ts";
 import type { Finding, SiteCost } from "../results.ts";
-import { ranksWhere, spreadOf } from "../spread.ts";
+import { meanOf, ranksWhere, spreadOf } from "../spread.ts";
 import { counted, formatSeconds, formatShare } from "../units.ts";
 import { capitalised, type Facts, findingOf, forEachPathOf, functionAt, inRole, meanOver, verb } from "./facts.ts";
 import { type Load, regionOfExcess } from "./load.ts";
@@ -40,13 +40,9 @@ export function findLatePartners(facts: Facts, load: Load, places: readonly Plac
   return found;
 }
 
-function total(late: Map<number, number>): number {
-  return [...late.values()].reduce((sum, seconds) => sum + seconds, 0);
-}
-
 function latenessAt(facts: Facts, load: Load, place: Place): Lateness | null {
   if (!(place.sureWait > 0) || place.function.shape || place.function.kind === "collective") return null;
-  const sending = total(place.lateReceivers) > total(place.lateSenders);
+  const sending = meanOf(place.lateReceivers) > meanOf(place.lateSenders);
   const culprits = culpritsAmong(facts, load, place, sending ? place.lateReceivers : place.lateSenders);
   const alike = culprits.filter((rank) => place.count[rank] > 0);
   if (culprits.length === 0 || 2 * alike.length > culprits.length) return null;
@@ -55,15 +51,15 @@ function latenessAt(facts: Facts, load: Load, place: Place): Lateness | null {
 }
 
 /** A peer that waits as long itself only passes lateness on. Without peers, as after a wildcard poll, load decides. */
-function culpritsAmong({ profile }: Facts, load: Load, place: Place, late: Map<number, number>): readonly number[] {
-  const most = [...late.values()].reduce((a, b) => Math.max(a, b), 0);
-  const blamed = [...late.keys()].filter((peer) => (late.get(peer) ?? 0) >= most / 4).sort((a, b) => a - b);
+function culpritsAmong({ profile }: Facts, load: Load, place: Place, late: Float64Array): readonly number[] {
+  const most = spreadOf(late)?.max ?? 0;
+  const blamed = ranksWhere(late, (seconds) => seconds > most / 4);
   if (load.late.length === 0) return blamed;
   const loaded = blamed.filter(load.isLate);
   const blameIsShared = !["send", "receive", "probe"].includes(place.function.kind);
   if (loaded.length > 0 && blameIsShared) return loaded;
   const isOwnFault = (peer: number): boolean => {
-    const half = (late.get(peer) ?? 0) / 2;
+    const half = late[peer] / 2;
     return load.isLate(peer) || load.work[peer] - load.usual > half || profile.ranks.waitSeconds[peer] < half;
   };
   const own = blamed.filter(isOwnFault);

@@ -1,5 +1,6 @@
 /** The few call sites at which most of the waiting happens, rank by rank. */
-import type { MpiFunction } from "../../model/profile.ts";
+import type { MpiFunction, pathRankSchema } from "../../model/profile.ts";
+import type { Table } from "../../model/table.ts";
 import { groupOfPath } from "../costs.ts";
 import type { SiteCost } from "../results.ts";
 import { type Facts, functionAt } from "./facts.ts";
@@ -12,8 +13,8 @@ export interface Place {
   readonly seconds: Float64Array;
   readonly wait: Float64Array;
   /** The waiting for each peer, as a late sender and as a late receiver. */
-  readonly lateSenders: Map<number, number>;
-  readonly lateReceivers: Map<number, number>;
+  readonly lateSenders: Float64Array;
+  readonly lateReceivers: Float64Array;
   /** The mean rank's waiting, less what the estimate may have mistaken; NaN where waiting is unknown. */
   readonly sureWait: number;
 }
@@ -34,8 +35,8 @@ export function waitingPlaces(facts: Facts): Place[] {
       count: new Float64Array(ranks.length),
       seconds: new Float64Array(ranks.length),
       wait: new Float64Array(ranks.length),
-      lateSenders: new Map<number, number>(),
-      lateReceivers: new Map<number, number>(),
+      lateSenders: new Float64Array(ranks.length),
+      lateReceivers: new Float64Array(ranks.length),
       sureWait: sureWaitOf(facts, site) / facts.times.ranks,
     }));
   if (places.length === 0) return [];
@@ -43,21 +44,26 @@ export function waitingPlaces(facts: Facts): Place[] {
     paths.length,
     places.map(({ site }) => site.paths),
   );
-  for (let row = 0; row < pathRanks.length; row++) {
-    const index = placeOf[pathRanks.path[row]];
-    if (index < 0) continue;
-    const [place, rank] = [places[index], pathRanks.rank[row]];
-    place.count[rank] += pathRanks.count[row];
-    place.seconds[rank] += pathRanks.seconds[row];
-    place.wait[rank] += pathRanks.waitSeconds[row];
-  }
+  addRanks(places, placeOf, pathRanks);
   for (let row = 0; waits && row < waits.length; row++) {
     const index = placeOf[waits.path[row]];
     if (!(index >= 0) || waits.peer[row] < 0) continue;
     const late = waits.sending[row] ? places[index].lateReceivers : places[index].lateSenders;
-    late.set(waits.peer[row], (late.get(waits.peer[row]) ?? 0) + waits.waitSeconds[row]);
+    late[waits.peer[row]] += waits.waitSeconds[row];
   }
   return places;
+}
+
+function addRanks(places: readonly Place[], placeOf: Int32Array, pathRanks: Table<typeof pathRankSchema>): void {
+  const { path, rank, count, seconds, waitSeconds, length } = pathRanks;
+  for (let row = 0; row < length; row++) {
+    const index = placeOf[path[row]];
+    if (index < 0) continue;
+    const place = places[index];
+    place.count[rank[row]] += count[row];
+    place.seconds[rank[row]] += seconds[row];
+    place.wait[rank[row]] += waitSeconds[row];
+  }
 }
 
 /** The estimate may call up to a quarter of a balanced transfer waiting, which is a third of the rest. */
