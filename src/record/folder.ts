@@ -1,10 +1,11 @@
 /** Finds the run, and the job in it, that a path names. */
+import { readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { RankscopeError } from "../model/error.ts";
 import { diskFiles, type Files, statOf } from "./files.ts";
 import { firstProcess, noJobs, severalJobs } from "./listing.ts";
 import { hasRunRecord, type RunRecord, readRunRecord, runRecordName } from "./run-record.ts";
-import { hostEntries } from "./scan.ts";
+import { hostEntries, isHostFile } from "./scan.ts";
 
 export { type RunRecord, writeRunRecord } from "./run-record.ts";
 
@@ -54,16 +55,21 @@ export function onlyJob(run: RunFolder): Job {
   throw run.jobs.length === 0 ? noJobs(run) : severalJobs(run);
 }
 
+function isOurName(name: string): boolean {
+  return name === jobsFolder || name === runRecordName || isHostFile({ name });
+}
+
 async function filesAt(path: string): Promise<Files | null> {
   const found = statOf(path);
   if (found?.isFile()) return (await import("./pack/read.ts")).packedFiles(path);
-  return found?.isDirectory() ? diskFiles(path) : null;
+  // Names alone rule out another tool's folder, which may have a file for each rank.
+  return found?.isDirectory() && readdirSync(path).some(isOurName) ? diskFiles(path) : null;
 }
 
 /** Another tool's folder may well have a `jobs` or a `run.json` among its files. */
 function isEmptyRun(files: Files): boolean {
   const names = [...files.folders(), ...files.list().map(({ name }) => name)];
-  const onlyOurs = names.length > 0 && names.every((name) => name === jobsFolder || name === runRecordName);
+  const onlyOurs = names.every((name) => name === jobsFolder || name === runRecordName);
   return files.packed || onlyOurs || hasRunRecord(files);
 }
 

@@ -7,7 +7,7 @@ import { HostFile } from "./host-file.ts";
 
 const largestHostFile = 2 ** 32 - 2 ** 20;
 
-export function isHostFile(entry: FileEntry): boolean {
+export function isHostFile(entry: Pick<FileEntry, "name">): boolean {
   return entry.name.endsWith(".host");
 }
 

@@ -68,6 +68,15 @@ describe("bytes and time", () => {
     expect(rows(sizes)).toMatchObject([{ count: 2, seconds: 2 }]);
   });
 
+  it("counts probing as receiving, from peers that sent something", async () => {
+    const { rows, peers } = await read((rank) => {
+      for (const peer of [0, 1]) rank.cell({ call: "MPI_Iprobe", role: "emptyPoll", peer, count: 1e6, seconds: 2 });
+      rank.cell({ call: "MPI_Iprobe", role: "post", peer: 1, seconds: 1e-6 });
+      rank.cell({ call: "MPI_Recv", role: "receive", peer: 1, size: 8, seconds: 1e-6 });
+    });
+    expect(rows(peers)).toMatchObject([{ peer: 1, receivedCount: 1, receiveSeconds: 2.000002, waitSeconds: 2 }]);
+  });
+
   it("keeps both directions of a transfer, and keeps transfers out of peers", async () => {
     const { rows, calls, peers } = await read((rank) => {
       rank.cell({ call: "MPI_Gather", role: "transfer", peer: 0, count: 3, size: 8, other: 48 });

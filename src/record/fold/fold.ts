@@ -49,13 +49,13 @@ export async function foldJob(job: Job, region: string | null, watch: Watch): Pr
   const fold = new Fold(job, survey, region);
   fold.learn();
   for (const [index, file] of survey.sample) fold.addHost(file, index);
-  fold.tables.expect(survey.growth());
+  fold.expect(survey.growth());
   for await (const [index, file] of survey.rest(watch)) fold.addHost(file, index);
   return fold.finish(watch);
 }
 
 class Fold {
-  readonly tables: Tables;
+  private readonly tables: Tables;
   private readonly survey: Survey;
   private readonly job: Job;
   private readonly region: string | null;
@@ -82,7 +82,7 @@ class Fold {
     this.regions = new RegionReader(region);
     this.catalog = new Catalog(this.regions.nodeOf);
     this.communicators = new Communicators(this.catalog, (path) => this.functionOf(path));
-    this.tables = new Tables(this.catalog, ranks);
+    this.tables = new Tables(this.catalog, ranks, (path) => this.functionOf(path));
     this.cells = new Cells(this.catalog, this.communicators, ranks);
     this.ranks = new Ranks(job, ranks);
     this.activity = new ActivityFold(ranks);
@@ -101,6 +101,12 @@ class Fold {
     for (const [index, processes] of sampled) {
       for (const process of processes) this.waits.learn(this.cellsOf(process, index));
     }
+  }
+
+  /** Makes room for `factor` times what has been added so far. */
+  expect(factor: number): void {
+    this.tables.expect(factor);
+    this.waits.expect(factor);
   }
 
   addHost(file: HostFile, index: number): void {

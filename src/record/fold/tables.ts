@@ -1,5 +1,5 @@
 /** Adds each rank's cells to the profile's tables. This is where a cell's role gets its meaning. */
-import { callSchema, pathRankSchema, peerSchema, sizeSchema } from "../../model/profile.ts";
+import { callSchema, type MpiFunction, pathRankSchema, peerSchema, sizeSchema } from "../../model/profile.ts";
 import { lastSizeClass, sizeClassOf } from "../../model/sizes.ts";
 import { type Schema, TableBuilder } from "../../model/table.ts";
 import type { Catalog } from "../catalog.ts";
@@ -37,9 +37,13 @@ class RowsByKey<S extends Schema> extends TableBuilder<S> {
     this.ready = rows;
   }
 
+  has(key: number): boolean {
+    return this.rows[key] > this.first;
+  }
+
   /** A new row is all zeros. */
   rowOf(key: number): number {
-    if (this.rows[key] <= this.first) this.rows[key] = ++this.length;
+    if (!this.has(key)) this.rows[key] = ++this.length;
     return this.rows[key] - 1;
   }
 }
@@ -55,8 +59,10 @@ export class Tables {
   readonly paths = new PathTotals();
   private readonly catalog: Catalog;
   private readonly ranks: number;
+  private readonly functionOf: (path: number) => MpiFunction;
 
-  constructor(catalog: Catalog, ranks: number) {
+  constructor(catalog: Catalog, ranks: number, functionOf: (path: number) => MpiFunction) {
+    this.functionOf = functionOf;
     this.catalog = catalog;
     this.ranks = ranks;
   }
@@ -77,6 +83,7 @@ export class Tables {
     this.addToFunctions(cells);
     this.addToPaths(cells);
     this.addToPeers(cells);
+    this.addProbing(cells);
     this.addMoved(cells);
     for (const table of [this.calls, this.pathRanks, this.peers, this.sizes]) {
       table.columns.rank.fill(cells.rank, table.first, table.length);
@@ -161,6 +168,23 @@ export class Tables {
         sentBytes[row] += sent ? bytes[cell] : 0;
         sendSeconds[row] += seconds[cell];
       }
+    }
+  }
+
+  /** Probing for a peer's message is part of receiving it: that is where the receiver waits. */
+  private addProbing(cells: Cells): void {
+    const { length, role, path, peer, size, seconds, waitCount, waitSeconds } = cells;
+    const { columns } = this.peers;
+    const { emptyPoll, post } = cellRole;
+    for (let cell = 0; cell < length; cell++) {
+      if (peer[cell] < 0 || !(role[cell] === emptyPoll || (role[cell] === post && size[cell] === 0))) continue;
+      const { kind } = this.functionOf(path[cell]);
+      if ((kind !== "probe" && kind !== "poll") || !this.peers.has(peer[cell] + 1)) continue;
+      const row = this.peers.rowOf(peer[cell] + 1);
+      columns.receiveSeconds[row] += seconds[cell];
+      columns.waitSeconds[row] += waitSeconds[cell];
+      // Each poll of a loop has waited, but all for one message.
+      if (role[cell] === post) columns.waitCount[row] += waitCount[cell];
     }
   }
 
