@@ -106,6 +106,9 @@ it("blames the slow rank of a pipeline and its code, not those that wait in turn
   expect(rootCauses[0].directSeconds).toBeLessThan(rootCauses[0].seconds / 2);
   expect(run.profile.run.waitMethod).toBe("traced");
   expect(sum(run.profile.ranks.waitSeconds)).toBeCloseTo(sum(Object.values(run.replay.summary.waitSeconds)), 4);
+  let tallied = 0;
+  for await (const { tallies } of run.detail()) tallied += sum(tallies.map(({ waitSeconds }) => waitSeconds));
+  expect(tallied).toBeCloseTo(sum(run.profile.calls.waitSeconds), 4);
   const { stdout } = await rankscope(["report", run.path]);
   expect(stdout).toMatch(
     new RegExp(` 2 +MPI_Recv at pipeline.c:${lines[0]} → MPI_Comm_rank at pipeline.c:${lines[1]}`),
@@ -202,6 +205,14 @@ describe("a trace that cannot go on", () => {
       { numRuns: Number(process.env.RANKSCOPE_FUZZ_RUNS ?? 60) },
     );
   });
+});
+
+it("keeps the estimate where excluded calls leave messages with one end", async () => {
+  const program = [compile(openmpi, "trace/random.c"), "6", "20", join(scratch(), "log")];
+  const { profile: found, replay } = await traced(openmpi, 2, program, ["--exclude", "MPI_Issend,MPI_Wait"]);
+  expect(replay.summary).toMatchObject({ stop: null, doubtful: true });
+  expect(found.run.waitMethod).toBe("estimated");
+  expect(found.notes.map(({ kind }) => kind)).toContain("trace-gaps");
 });
 
 it("does not wait for ranks that are not traced", async () => {

@@ -29,7 +29,7 @@ export const partKind = {
   claim: 4,
   /** Joins a collective, whose number on its communicator is `tag` and whose root is `peer`. */
   collective: 5,
-  /** Completes a request that received no message: a send, a collective or a cancelled receive. */
+  /** Completes a request that received no message: a send or a collective, or without a peer a cancelled one. */
   complete: 6,
   /** Moves bytes one-sidedly or to a file, or starts a request that has no partner to match. */
   transfer: 7,
@@ -130,6 +130,8 @@ export interface Trace extends Pick<Profile, "run" | "functions" | "regionTree" 
   /** Grows as cursors meet them. */
   readonly communicators: readonly TraceCommunicator[];
   readonly clock: TraceClock;
+  /** Some calls were paused or excluded, or lost their peer, so a message may be recorded at one end only. */
+  readonly hasGaps: boolean;
   /** Size of the stored events. */
   readonly bytes: number;
 }

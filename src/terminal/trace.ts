@@ -1,5 +1,5 @@
 /** What the replay of a trace found. */
-import { nameSite, siteOf } from "../analysis/names.ts";
+import { nameSite, placeOf, siteOf } from "../analysis/names.ts";
 import type { RankShare, Stretch, TraceSummary } from "../analysis/trace/result.ts";
 import { counted, formatBytes, formatSeconds, formatShare } from "../analysis/units.ts";
 import { type WaitKind, waitKinds } from "../model/playback.ts";
@@ -28,6 +28,24 @@ type Row = Stretch & { readonly seconds: number; readonly ranks: readonly RankSh
 function nameStretch(profile: Profile, { after, before, inMpi }: Stretch): string {
   const site = (path: number, otherwise: string): string => (path < 0 ? otherwise : nameSite(siteOf(profile, path)));
   return inMpi ? `inside ${site(before, "")}` : `${site(after, "the start")} → ${site(before, "the end")}`;
+}
+
+/** The regions and callers of a stretch's ends, which its name leaves out. */
+function contextOf(profile: Profile, { after, before }: Stretch): string[] {
+  return [before, after].flatMap((path) => {
+    if (path < 0) return [];
+    const { region, frames } = siteOf(profile, path);
+    return [...(region === null ? [] : [region]), ...frames.slice(1).map(placeOf)];
+  });
+}
+
+/** Where two stretches lie between the same lines, each gets the first thing that tells it from the others. */
+function nameAmong(profile: Profile, stretch: Stretch, all: readonly Stretch[]): string {
+  const name = nameStretch(profile, stretch);
+  const twins = all.filter((other) => other !== stretch && nameStretch(profile, other) === name);
+  const contexts = twins.map((twin) => contextOf(profile, twin));
+  const own = contextOf(profile, stretch).find((place, at) => contexts.some((context) => context[at] !== place));
+  return own === undefined ? name : `${name}, under ${own}`;
 }
 
 function mainRanks({ ranks, seconds }: Pick<Row, "ranks" | "seconds">): string {
@@ -93,7 +111,7 @@ function stretchTable<R extends Row>(
     { title: "share", text: (row) => formatShare(row.seconds / total) },
     ...more,
     { title: "ranks", text: mainRanks },
-    { title: "code", text: (row) => nameStretch(profile, row), align: "left", cut: "end", tone: () => "accent" },
+    { title: "code", text: (row) => nameAmong(profile, row, shown), align: "left", cut: "end", tone: () => "accent" },
   ];
   return shown.length > 0 ? renderTable(screen, columns, shown) : [];
 }

@@ -103,6 +103,7 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
       ...(spec.communicators ?? []),
     ],
     clock: spec.clock ?? { method: "shared", uncertaintySeconds: 0 },
+    hasGaps: false,
     bytes: 1000,
   };
 }

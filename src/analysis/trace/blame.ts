@@ -67,7 +67,9 @@ export class Blame {
     const { inStep } = this.accounts[Math.min(lane.index, event.partner)];
     const other = Math.max(lane.index, event.partner);
     const brief = event.waitSeconds < briefSeconds;
-    const from = brief ? event.start : Math.min(event.start, Math.max(met, history.lastMeeting, inStep.get(other) ?? 0));
+    const from = brief
+      ? event.start
+      : Math.min(event.start, Math.max(met, history.lastMeeting, inStep.get(other) ?? 0));
     const until = Math.min(event.partnerAt, event.end);
     inStep.set(other, until);
     excess.length = 0;

@@ -51,7 +51,7 @@ export class Channels {
     return first && first.sender !== none ? first : null;
   }
 
-  /** Drops receives that were given up, so that they take no later message. */
+  /** Drops cancelled sends and receives that were given up, so that nothing later is paired with them. */
   private firstOf(channel: Channel): Message | null {
     while (channel.first?.done) this.shift(channel, channel.first);
     return channel.first;

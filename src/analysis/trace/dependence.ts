@@ -100,8 +100,16 @@ export class Dependence {
   }
 
   private deliver(event: PlayedEvent, message: Message): void {
-    if (message.receiver === none || message.receiverAt > event.end) return;
-    this.possible.offer(message.receiverAt, message.receiver, waitKind.lateReceiver, message);
+    const { postedAt, awaitedAt, awaySince } = message;
+    if (message.receiver === none || postedAt > event.end) return;
+    // A receive that is posted may still not move until its rank is back in MPI.
+    const wasAway = awaitedAt <= event.end && awaySince - event.start <= coincidenceShare * (awaitedAt - event.start);
+    this.possible.offer(
+      wasAway ? Math.max(postedAt, awaitedAt) : postedAt,
+      message.receiver,
+      waitKind.lateReceiver,
+      message,
+    );
     if (message.rendezvous) this.ideal = Math.max(this.ideal, message.postedIdeal);
   }
 

@@ -12,10 +12,12 @@ export class Message implements MatchedMessage {
   /** Even an ideal network holds its sender until the receive is posted. */
   rendezvous = false;
   receiver = none;
+  postedAt = 0;
   postedIdeal = 0;
-  /** When the receive was posted, and later when the call that completed it began. */
-  receiverAt = 0;
-  /** The receive has completed, or was given up because its send never came. */
+  /** The start of the call that completes the receive, and since when its thread had been moving no data. */
+  awaitedAt = 0;
+  awaySince = 0;
+  /** The receive has completed, or was given up because its send never came, or the send was cancelled. */
   done = false;
   /** The next in its channel. */
   next: Message | null = null;
@@ -108,6 +110,8 @@ export class Lane {
   /** How far it has been played, and that moment on an ideal network. */
   reached = 0;
   ideal = 0;
+  /** The end of its last call that could move data for others. */
+  progressedAt = 0;
   /** Its next turn, and its place in the schedule. */
   due = 0;
   slot = 0;

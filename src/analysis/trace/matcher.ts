@@ -28,6 +28,7 @@ export class Matcher {
   sends = 0;
   matched = 0;
   unmatchedReceives = 0;
+  private lastId = 0;
   private openMeetings = 0;
   private readonly ranks: (RankState | undefined)[];
   private readonly channels: Channels;
@@ -101,7 +102,7 @@ export class Matcher {
       case partKind.receive:
         return this.awaited(lane, part, this.release(rank, part));
       case partKind.complete:
-        return this.release(rank, part);
+        return this.completed(part, this.release(rank, part));
       default:
         return null;
     }
@@ -129,7 +130,7 @@ export class Matcher {
     this.sends++;
     if (!this.isTraced(part.peer, part)) return null;
     const message = this.channels.join(this.channels.find(lane.rank, part.peer, part.communicator, part.tag), true);
-    message.id = this.sends;
+    message.id = ++this.lastId;
     message.sender = lane.index;
     message.sentAt = lane.event.start;
     message.sentIdeal = lane.ideal;
@@ -153,7 +154,7 @@ export class Matcher {
     if (!this.isTraced(peer, part)) return null;
     const message = this.channels.join(this.channels.find(peer, lane.rank, part.communicator, tag), false);
     message.receiver = lane.index;
-    message.receiverAt = lane.event.start;
+    message.postedAt = lane.event.start;
     message.postedIdeal = lane.ideal;
     return message;
   }
@@ -161,8 +162,17 @@ export class Matcher {
   private awaited(lane: Lane, part: Part, posted: Link): Message | null {
     if (!(posted instanceof Message)) return this.post(lane, part, part);
     posted.receiver = lane.index;
-    posted.receiverAt = lane.event.start;
+    posted.awaitedAt = lane.event.start;
+    posted.awaySince = lane.progressedAt;
     return posted;
+  }
+
+  /** A request that completes without a peer was cancelled. */
+  private completed(part: Part, link: Link): Link {
+    if (part.peer !== none || !(link instanceof Message) || link.receiver !== none) return link;
+    link.done = true;
+    this.sends--;
+    return null;
   }
 
   private attend(lane: Lane, rank: RankState, part: Part): Attendance | null {

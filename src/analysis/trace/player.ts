@@ -162,6 +162,7 @@ export class Player {
     }
     this.closeLinks(event);
     lane.reached = event.end;
+    lane.progressedAt = event.end;
     if (lane.polls) {
       this.passPolls(lane);
       this.listener.begin?.(lane, event);
@@ -221,6 +222,7 @@ export class Player {
     }
     polls.seconds = Math.min(polls.seconds, event.seconds);
     lane.ideal += event.seconds - polls.seconds;
+    lane.progressedAt = event.end;
     lane.polls = polls;
   }
 

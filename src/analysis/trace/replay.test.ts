@@ -47,13 +47,22 @@ describe("waiting", () => {
     expect(found.waits).toEqual(["rank 0 Send:1 lateReceiver 1: 6"]);
   });
 
+  it("finds none in a large exchange that both ranks begin together", async () => {
+    const rank = (peer, end) => [
+      `1..1 Irecv:1 post peer=${peer} request=1`,
+      `1..${end} Send:2 send peer=${peer}`,
+      `${end}..10 Wait:3 receive peer=${peer} request=1`,
+    ];
+    expect((await replay([rank(1, 8), rank(0, 9)])).waits).toEqual([]);
+  });
+
   it("goes to the last sender of a Waitall, though a receiver turns up just after", async () => {
     const found = await replay([
       [
         "0..0 Irecv:1 post peer=1 request=1",
         "0..0 Irecv:1 post peer=2 request=2",
         "0..0 Isend:2 send peer=1 request=3",
-        "1..12 Waitall:3 receive peer=1 request=1, receive peer=2 request=2, complete request=3",
+        "1..12 Waitall:3 receive peer=1 request=1, receive peer=2 request=2, complete peer=1 request=3",
       ],
       ["3..3 Send:4 send peer=0", "11.5..12 Recv:5 receive peer=0"],
       ["11..11 Send:4 send peer=0"],
@@ -146,6 +155,15 @@ describe("matching", () => {
       ["5..5 Send:5 send peer=0"],
     ]);
     expect(found.waits).toEqual(["rank 0 Recv:4 lateSender 1: 3"]);
+  });
+
+  it("gives no receive to a send that was cancelled", async () => {
+    const found = await replay([
+      ["0..0 Isend:1 send peer=1 request=1", "1..1 Wait:3 complete request=1", "5..5 Send:5 send peer=1"],
+      ["2..6 Recv:4 receive peer=0"],
+    ]);
+    expect(found.waits).toEqual(["rank 1 Recv:4 lateSender 0: 3"]);
+    expect(found.messages).toEqual({ matched: 1, unmatchedSends: 0, unmatchedReceives: 0 });
   });
 
   it("lets one thread complete what another posted", async () => {

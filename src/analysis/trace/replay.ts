@@ -175,6 +175,7 @@ export async function replayTrace(trace: Trace, watch: Watch = {}): Promise<Repl
       unmatchedSends: matcher.sends - matcher.matched,
       unmatchedReceives: matcher.unmatchedReceives,
     },
+    doubtful: trace.hasGaps && matcher.sends + matcher.unmatchedReceives > matcher.matched,
     waitSeconds: waitingByKind(waits),
     rootCauses: analyst.blame.rootCauses(analyst.stretches),
     criticalPath: await describePath(trace, criticalSpans, analyst.stretches, watch),

@@ -58,6 +58,8 @@ export interface TraceSummary {
     readonly largestCorrectionSeconds: number;
   };
   readonly messages: { readonly matched: number; readonly unmatchedSends: number; readonly unmatchedReceives: number };
+  /** Gaps in the trace left messages unmatched, so later ones in the same channels may be paired wrongly. */
+  readonly doubtful: boolean;
   /** Summed over ranks. */
   readonly waitSeconds: Readonly<Record<WaitKind, number>>;
   /** Largest first. */

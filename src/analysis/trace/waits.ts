@@ -40,26 +40,25 @@ function sumInto(
   return { waitCount, waitSeconds };
 }
 
-/** For each path of `whole`, the same path in a profile of the same run that is narrowed to a region, or -1. */
-export function narrowedPaths(whole: Profile, narrowed: Profile): Int32Array {
+/** The waits of `whole`, with the paths of a profile of the same run that is narrowed to a region, or -1. */
+export function narrowWaits(waits: Waits, whole: Profile, narrowed: Profile): Waits {
   const keysOf = (profile: Profile): string[] =>
     (profile.paths ?? []).map((path) =>
       JSON.stringify([profile.functions[path.function].name, regionName(profile, path.region), path.frames]),
     );
   const ids = new Map(keysOf(narrowed).map((key, id) => [key, id]));
-  return Int32Array.from(keysOf(whole), (key) => ids.get(key) ?? none);
+  const keys = keysOf(whole);
+  return { ...waits, path: waits.path.map((path) => ids.get(keys[path]) ?? none) };
 }
 
 /** Whether the replay saw all the waiting that the profile holds. */
-export function coversRun({ stop, untracedRanks }: TraceSummary): boolean {
-  return stop === null && untracedRanks === 0;
+export function coversRun({ stop, untracedRanks, doubtful }: TraceSummary): boolean {
+  return stop === null && untracedRanks === 0 && !doubtful;
 }
 
-/** `pathIds` takes the replay's paths to the profile's, where they differ. */
-export function withTracedWaits(profile: Profile, replay: Replay, pathIds?: Int32Array): Profile {
+export function withTracedWaits(profile: Profile, waits: Waits): Profile {
   const { ranks, calls, paths, pathRanks, peers } = profile;
   if (!paths || !pathRanks) return profile;
-  const waits = { ...replay.waits, path: replay.waits.path.map((path) => pathIds?.[path] ?? path) };
   const functionOf = (wait: number): number => paths[waits.path[wait]]?.function ?? none;
   const peerOf = (wait: number): number => (waits.path[wait] === none ? none : waits.peer[wait]);
   const { waitSeconds } = sumInto(pathRanks, pathRanks.path, waits, (wait) => waits.path[wait]);
@@ -112,7 +111,7 @@ const stopReasons: Record<NonNullable<TraceSummary["stop"]>["reason"], (rank: nu
 };
 
 /** What a reader must know about a trace that does not tell everything. */
-export function traceNotes(profile: Profile, { stop, untracedRanks, messages, clock }: TraceSummary): Note[] {
+export function traceNotes(profile: Profile, { stop, untracedRanks, doubtful, clock }: TraceSummary): Note[] {
   const notes: Note[] = [];
   const add = (kind: string, message: string): number => notes.push({ kind, message });
   const estimated = `so waiting in the profile is ${profile.run.waitMethod}, not traced`;
@@ -135,11 +134,10 @@ export function traceNotes(profile: Profile, { stop, untracedRanks, messages, cl
       "The hosts' clocks could not be compared, so traced times are only as good as their time of day.",
     );
   }
-  const gaps = profile.notes.some(({ kind }) => ["paused", "excluded", "folded-peers"].includes(kind));
-  if (gaps && messages.unmatchedSends + messages.unmatchedReceives > 0) {
+  if (doubtful) {
     add(
       "trace-gaps",
-      "Some messages were recorded at one end only. Waiting for them is not counted, and later messages with the same ranks and tag may be paired wrongly.",
+      `Calls that were not recorded left messages with one end only, and the trace may pair later ones wrongly, ${estimated}.`,
     );
   }
   return notes;

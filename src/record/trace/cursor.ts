@@ -28,6 +28,8 @@ export interface Stream {
   /** This MPI's value of MPI_ANY_TAG. */
   readonly anyTag: number;
   readonly ending: Ending;
+  /** The files of a running process change while they are read, which looks like damage. */
+  readonly alive: boolean;
 }
 
 /** An event that ends later than this after its process did is damage. */
@@ -87,7 +89,7 @@ export class Cursor implements EventCursor {
   private abandon(): void {
     this.drained = true;
     this.length = 0;
-    this.ending = { polls: null, unfinished: null, stop: { seconds: 0, reason: "damage" } };
+    this.ending = { polls: null, unfinished: null, stop: this.stream.alive ? null : { seconds: 0, reason: "damage" } };
   }
 
   private hasItem(): boolean {

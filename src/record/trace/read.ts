@@ -9,7 +9,7 @@ import type { HostFile, HostProcess } from "../host-file.ts";
 import { path } from "../layout/calls.ts";
 import { thread } from "../layout/state.ts";
 import { traceBlock, traceConstants, traceState, traceStop } from "../layout/trace.ts";
-import { isInCall } from "../liveness.ts";
+import { isAlive, isInCall } from "../liveness.ts";
 import { hostEntries, readHostFile } from "../scan.ts";
 import { type BlockReader, TraceFile, traceFileName } from "./blocks.ts";
 import { alignClocks, type HostClock, secondsAt } from "./clocks.ts";
@@ -19,6 +19,7 @@ import { CommunicatorIndex, Meanings } from "./meanings.ts";
 /** About a hundred days: up to here a double holds every nanosecond. A rank that seems to run longer is damaged. */
 const mostSeconds = 2 ** 53 / 1e9;
 const mostShift = 16;
+const gapNotes = ["paused", "excluded", "folded-cells", "folded-peers", "out-of-space"];
 
 interface Host {
   readonly processes: readonly HostProcess[];
@@ -40,6 +41,7 @@ export async function readTrace(job: RecordedJob, profile: Profile, watch: Watch
   for (const { processes, blocks } of hosts) {
     for (const block of processes.flatMap((process) => process.refs(traceBlock))) bytes += blocks.bytesOf(block);
   }
+  const hasGaps = profile.notes.some(({ kind }) => gapNotes.includes(kind));
   const { run, functions, paths, regionTree } = profile;
   const known = {
     run,
@@ -49,7 +51,7 @@ export async function readTrace(job: RecordedJob, profile: Profile, watch: Watch
     hosts: profile.hosts,
     hostOfRank: profile.ranks.host,
   };
-  return { ...known, threads, communicators: communicators.list, clock, bytes };
+  return { ...known, threads, communicators: communicators.list, clock, hasGaps, bytes };
 }
 
 async function readHosts(
@@ -92,6 +94,7 @@ function threadsOf(job: RecordedJob, host: Host, clock: HostClock, process: Host
   const blocks = new Map(process.refs(traceBlock).map((block) => [file.u32(block, traceBlock.at.thread), block]));
   const [first = 0, ...others] = process.refs(thread);
   const origin = secondsAt(clock, info.originTicks);
+  const alive = isAlive(job, process);
   const unitSeconds = 2 ** state.shift * clock.secondsPerTick;
   return [first, ...others.filter((ref) => blocks.has(ref) || isInCall(file, ref))].map((ref, index) => {
     const block = blocks.get(ref);
@@ -100,10 +103,10 @@ function threadsOf(job: RecordedJob, host: Host, clock: HostClock, process: Host
       unfinished: stop || ref === 0 ? null : unfinishedCall(file, ref, clock, meanings),
       stop,
     };
-    const stream: Stream = { meanings, origin, unitSeconds, start, end, last, anyTag: info.anyTag, ending };
+    const stream: Stream = { meanings, origin, unitSeconds, start, end, last, anyTag: info.anyTag, ending, alive };
     const lost: BlockReader = () => (process.damaged ? "damage" : "end");
     const open = (detailed = true): Cursor =>
- new Cursor(stream, block === undefined ? lost : host.blocks.reader(block), detailed);
+      new Cursor(stream, block === undefined ? lost : host.blocks.reader(block), detailed);
     return { rank: info.rank, thread: index, start, end, cancels, open };
   });
 }
