@@ -68,7 +68,9 @@ export async function compileProbe(
   extraFlags: readonly string[],
 ): Promise<Probe> {
   const folders = "mpicc" in request ? await includeFoldersOf(request.mpicc) : request.includeDirs;
-  const headerFlags = folders.flatMap((folder) => ["-isystem", folder]);
+  // MPICH has one mpi.h for its own interface and the standard one, and its mpicc_abi chooses with this macro.
+  const abi = "mpicc" in request && request.mpicc.endsWith("_abi") ? ["-DMPI_ABI"] : [];
+  const headerFlags = [...abi, ...folders.flatMap((folder) => ["-isystem", folder])];
   const preprocessed = await runTool(compiler, ["-E", ...headerFlags, "-dD", "-x", "c", "-"], includes + familyTest);
   const family = (/^rs_family (\w+)/m.exec(preprocessed)?.[1] ?? "other") as Family;
   const functions = wrappedFunctions(readDeclarations(preprocessed));
