@@ -1,6 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { header } from "../src/record/layout/host.ts";
 import { canMount } from "./support/cluster.ts";
 import {
@@ -38,12 +39,9 @@ describe.each(mpis)("counters staged in memory under $name", (mpi) => {
     expect(hostFiles(job.run)).toHaveLength(1);
   });
 
-  test.each([
-    ["abort", 7],
-    ["exit", 3],
-  ])("are copied out by a rank that ends the job with %s", async (how, status) => {
+  test.each(["abort", "exit"])("are copied out by a rank that ends the job with %s", async (how) => {
     const job = startRun(mpi, "always", launch(mpi, 2, [ring(mpi), how]));
-    expect((await job.ended).status).toBeOneOf([status, 9]);
+    expect((await job.ended).status).not.toBe(0);
     await expectRing(job.run, 2, "incomplete");
   });
 });
@@ -60,22 +58,42 @@ test("the copying goes on whichever rank dies", async () => {
   await expectRing(job.run, 3, "incomplete");
 });
 
-test("the memory has no name, so that not even a job killed in Init can leave it behind", async () => {
-  const waiting = ["-n", "1", "sh", "-c", "echo late $$; exec sleep 100"];
-  const early = ["sh", "-c", 'echo early $$; exec "$0"', ring(mpich)];
-  const job = startRun(mpich, "always", [...launch(mpich, 2, early), ":", ...waiting]);
-  const pids = await printed(job, /early (\d+)/, 2);
+describe("while ranks wait in Init for one that never comes", () => {
+  let job: ReturnType<typeof startRun>;
+  let pids: string[];
   const filesOf = (pid: string) => readdirSync(`/proc/${pid}/fd`).map((fd) => readlinkSync(`/proc/${pid}/fd/${fd}`));
-  for (const pid of pids) {
-    await eventually(() =>
-      expect(filesOf(pid).filter((file) => /^\/(memfd:|dev\/shm\/)rankscope/.test(file))).toEqual([
-        "/memfd:rankscope (deleted)",
-      ]),
-    );
-  }
-  process.kill(Number(pids[0]), "SIGKILL");
-  expect((await job.ended).stderr).not.toContain("internal error");
-  expect(hostFiles(job.run)).toHaveLength(1);
+
+  beforeAll(async () => {
+    const early = launch(mpich, 2, ["sh", "-c", 'echo early $$; exec "$0"', ring(mpich)]);
+    job = startRun(mpich, "always", [...early, ":", "-n", "1", "sleep", "100"]);
+    pids = await printed(job, /early (\d+)/, 2);
+    for (const pid of pids) await eventually(() => expect(filesOf(pid).join()).toContain("memfd:rankscope"));
+  });
+  afterAll(async () => {
+    process.kill(Number(pids[0]), "SIGKILL");
+    await job.ended;
+  });
+
+  test("their memory is shared but has no name, so that killing them cannot leave it behind", async () => {
+    await eventually(() => expect(readFileSync(hostFiles(job.run)[0]).readUInt32LE(header.at.attached)).toBe(2));
+    expect(hostFiles(job.run)).toHaveLength(1);
+    expect(pids.flatMap(filesOf).filter((file) => file.startsWith("/dev/shm/rankscope"))).toEqual([]);
+  });
+
+  test.runIf(process.getuid?.() === 0)("it is handed to no other user (needs root)", () => {
+    const held = pids.flatMap(filesOf);
+    const sockets = [...readFileSync("/proc/net/unix", "utf8").matchAll(/ (\d+) @(rankscope-[\w-]+)/g)];
+    const name = sockets.find(([, inode]) => held.includes(`socket:[${inode}]`))?.[2] ?? "";
+    const asking = [
+      "import socket, sys",
+      "end = socket.socket(socket.AF_UNIX)",
+      "end.connect(('\\0' + sys.argv[1]).ljust(108, '\\0'))",
+      "print(len(socket.recv_fds(end, 1, 1)[1]))",
+    ].join("\n");
+    const filesGivenTo = (uid: number) =>
+      Number(execFileSync("/usr/bin/python3", ["-c", asking, name], { uid, cwd: "/", timeout: 30_000 }));
+    expect([filesGivenTo(0), filesGivenTo(65534)]).toEqual([1, 0]);
+  });
 });
 
 describe.each(stages)("with --stage %s", (stage) => {

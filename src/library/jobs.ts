@@ -3,7 +3,6 @@ import type { InjectionOptions } from "../launch/injection.ts";
 import type { Launched, LaunchOptions } from "../launch/job.ts";
 import { messageOf } from "../model/error.ts";
 import { findRun } from "../record/folder.ts";
-import { watchForStall } from "./live.ts";
 
 export type { InjectionOptions as EnvironmentOptions };
 
@@ -33,10 +32,9 @@ export async function profileCommand(
   const { launchJob } = await import("../launch/job.ts");
   const [stop, ended] = [new AbortController(), new AbortController()];
   let deadlock: StuckReport | null = null;
-  const onStart = (folder: string): void => {
-    options.onStart?.(folder);
-    if (!options.onStall && options.stopAfterSeconds === undefined) return;
-    watchForStall(folder, {
+  const watch = async (folder: string): Promise<void> => {
+    const { watchForStall } = await import("./live.ts");
+    await watchForStall(folder, {
       signal: ended.signal,
       warnAfterSeconds: options.warnAfterSeconds,
       stopAfterSeconds: options.stopAfterSeconds,
@@ -46,6 +44,11 @@ export async function profileCommand(
         stop.abort();
       },
     });
+  };
+  const onStart = (folder: string): void => {
+    options.onStart?.(folder);
+    // A watch that fails must not take this process, and with it the job's streams, down.
+    if (options.onStall || options.stopAfterSeconds !== undefined) watch(folder).catch(() => undefined);
   };
   const signal = AbortSignal.any(options.signal ? [stop.signal, options.signal] : [stop.signal]);
   const launched = await launchJob(command, { ...options, signal, onStart }).finally(() => ended.abort());
