@@ -24,7 +24,11 @@ const mostPlaces = 8;
 export function waitingPlaces(facts: Facts): Place[] {
   const { pathRanks, waits, paths, ranks } = facts.profile;
   if (!pathRanks || !paths) return [];
-  const weight = (site: SiteCost): number => site.totalWaitSeconds ?? site.totalSeconds ?? 0;
+  const weight = (site: SiteCost): number => {
+    // Unequal times in a collective point at a late rank even where the estimate saw no waiting.
+    const lag = site.spread && functionAt(facts, site).shape ? site.spread.mean - site.spread.min : 0;
+    return Math.max(site.totalWaitSeconds ?? site.totalSeconds ?? 0, lag * facts.times.ranks);
+  };
   const places = facts.sites
     .filter((site) => weight(site) / facts.times.ranks >= facts.least / mostPlaces)
     .sort((a, b) => weight(b) - weight(a))

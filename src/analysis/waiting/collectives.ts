@@ -1,10 +1,11 @@
 /** What a collective costs on a rank that arrives last. */
+import type { CollectiveShape } from "../../model/profile.ts";
 import { sizeClassOf } from "../../model/sizes.ts";
 import { fastestUnitSeconds, slowestUnitSeconds, unitsOf } from "./messages.ts";
 import { Timings, trusted } from "./timings.ts";
 
 /** How much slower than the ranks in another role or with another size a rank may be, and still be believed. */
-const leeway = { counterpart: 4, otherSize: 16 } as const;
+const leeway = { counterpart: 1.5, collectingRoot: 4, otherSize: 16 } as const;
 
 /** The calls of one collective that agree in size class and in being the root's or not. */
 export class CollectivePart {
@@ -59,9 +60,11 @@ export class CollectivePart {
   }
 
   private heldAgainstOthers(own: number): number {
-    const { members, parts } = this.collective;
+    const { members, parts, shape } = this.collective;
     const counterpart = parts.find((other) => other !== this && other.sizeClass === this.sizeClass);
-    if (counterpart) return trusted(own, this.boundFrom(counterpart), leeway.counterpart);
+    // The root of a reduction also does the arithmetic.
+    const factor = this.root && shape === "allToOne" ? leeway.collectingRoot : leeway.counterpart;
+    if (counterpart) return trusted(own, this.boundFrom(counterpart), factor);
     const others = parts.filter((other) => other !== this && other.timings.ranks < members);
     return trusted(own, Math.min(...others.map((other) => this.boundFrom(other))), leeway.otherSize);
   }
@@ -77,6 +80,7 @@ export class CollectivePart {
 export class Collective {
   readonly parts: CollectivePart[] = [];
   readonly members: number;
+  readonly shape: CollectiveShape | undefined;
   readonly rooted: boolean;
   /** The depth of a tree over the members. */
   readonly steps: number;
@@ -84,9 +88,10 @@ export class Collective {
   ranks = 0;
   private lastRank = -1;
 
-  constructor(members: number, rooted: boolean) {
+  constructor(members: number, shape: CollectiveShape | undefined) {
     this.members = members;
-    this.rooted = rooted;
+    this.shape = shape;
+    this.rooted = shape === "oneToAll" || shape === "allToOne";
     this.steps = Math.max(1, Math.log2(members));
   }
 

@@ -104,9 +104,8 @@ export class CollectiveWaits {
     const byGroup = this.byPath[path] ?? this.collectivesAt(path);
     let collective = byGroup.get(group);
     if (!collective) {
-      const { shape } = this.context.functionOf(path);
       const members = group < 0 ? this.context.ranks : this.context.groupSize(group);
-      collective = new Collective(members, shape === "oneToAll" || shape === "allToOne");
+      collective = new Collective(members, this.context.functionOf(path).shape);
       byGroup.set(group, collective);
     }
     const root = collective.rooted && cells.peer[started] === cells.rank;
