@@ -48,7 +48,7 @@ export function functionCosts(profile: Profile, times = rankTimes(profile)): Fun
 }
 
 /** Tells lines of the program apart; without lines, calls. */
-export function frameKey(frame: Frame | undefined): string {
+function frameKey(frame: Frame | undefined): string {
   if (!frame) return "";
   return frame.line === null ? `${frame.symbol}\0${frame.module}\0${frame.offset}` : `${frame.file}\0${frame.line}`;
 }

@@ -2,7 +2,7 @@
 import type { Finding } from "../results.ts";
 import { withRootCause } from "./causes.ts";
 import type { Facts } from "./facts.ts";
-import { findImbalance, findShiftingImbalance } from "./imbalance.ts";
+import { findImbalance } from "./imbalance.ts";
 import { findLeaks, findUnreceived } from "./leftovers.ts";
 import { loadOf } from "./load.ts";
 import { findBusyPolling, findFrequentCollectives, findSmallMessages } from "./overheads.ts";
@@ -10,6 +10,7 @@ import { findLatePartners } from "./partners.ts";
 import { findCrowding } from "./placement.ts";
 import { waitingPlaces } from "./places.ts";
 import { findFunnels } from "./root.ts";
+import { findShiftingImbalance } from "./shifting.ts";
 
 /** Largest first. */
 export function findAll(facts: Facts): Finding[] {
