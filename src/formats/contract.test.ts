@@ -107,7 +107,7 @@ describe.each(Object.keys(sources))("%s", (name) => {
     await expect(dump(profile)).toMatchFileSnapshot(fixture(`expected/${name}.txt`));
   });
 
-  test.skipIf(name === "darshan").each(Object.keys(savedForms))("reads the same with %s", async (form) => {
+  test.for(name === "darshan" ? [] : Object.keys(savedForms))("reads the same with %s", async (form) => {
     const path = await sources[name]();
     const copy = changed(path, (bytes) => savedForms[form](bytes.toString()), true);
     expect(await imported(copy)).toEqual(await imported(path));
