@@ -67,7 +67,6 @@ function remarkOn(run: RunInfo, time: TimeSplit): string {
   if (mpiShare.mean < modestShare) return ", and nothing stands out as a flaw";
   if (fileSeconds > (mpiSeconds ?? 0) / 2) return ", mostly in MPI-IO";
   if (waitSeconds === null || transferSeconds === null) return "; how much of that is waiting is unknown";
-  return waitSeconds > transferSeconds
-    ? ", mostly in waiting that has no single cause"
-    : ", mostly in moving data, and no rank holds the others up";
+  if (waitSeconds <= transferSeconds) return ", mostly in moving data, and no rank holds the others up";
+  return `, mostly in waiting ${run.region === null ? "that has no single cause" : "whose cause may lie outside this region"}`;
 }

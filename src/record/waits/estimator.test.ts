@@ -71,6 +71,12 @@ describe("blocking messages", () => {
     expect(await delaysOf(4, write, { perHost: 2 })).toEqual([0, 0, 0, 0]);
   });
 
+  test("a small send that is slow with cold caches has not waited", async () => {
+    const write: Write = (writer, rank) =>
+      calls(writer, rank === 0 ? send(1, 8) : receive(0, 8), [100, rank ? 0.2e-6 : 12e-6]);
+    expect([...(await runOf(2, write)).profile.ranks.waitSeconds]).toEqual([0, 0]);
+  });
+
   test("with no baseline, waiting is unknown", async () => {
     const write: Write = (writer, rank) => rank === 0 && calls(writer, receive(1, 8), [100, delay]);
     expect(await delaysOf(2, write)).toEqual([Number.NaN, 0]);

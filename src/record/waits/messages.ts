@@ -7,6 +7,8 @@ import type { Completions, Traffic } from "./traffic.ts";
 
 /** A call has waited when it took this many times its baseline. */
 export const tolerance = 1.4;
+/** A small send seldom needs its receiver, but with cold caches it can take this long all by itself. */
+const coldSendSeconds = 50e-6;
 
 /** Told of waiting at a call path for one peer; `sending` if that peer is a late receiver. */
 export type BlamePeer = (path: number, peer: number, sending: boolean, seconds: number) => void;
@@ -24,7 +26,10 @@ export class MessageWaits {
 
   /** Fills in the waiting of a cell of blocking calls. */
   estimate(cells: WaitCells, cell: number, kind: FunctionKind, completions: Completions | undefined): void {
-    if (cells.firstBand[cell] >= 0) this.fillAbove(cells, cell, this.baseline(cells, cell, kind, completions));
+    if (cells.firstBand[cell] < 0) return;
+    const baseline = this.baseline(cells, cell, kind, completions);
+    const eager = kind === "send" && cells.bytes[cell] <= unitBytes * cells.count[cell];
+    this.fillAbove(cells, cell, baseline, Math.max(tolerance * baseline, eager ? coldSendSeconds : 0));
   }
 
   /** A poll that finds nothing waits. But polls also drive transfers, so what a loop's messages cost is taken off. */
@@ -98,14 +103,13 @@ export class MessageWaits {
     return this.costs.unitSeconds(remote) * oneWay * (pending + completions.messages / completions.calls);
   }
 
-  private fillAbove(cells: WaitCells, cell: number, baseline: number): void {
+  private fillAbove(cells: WaitCells, cell: number, baseline: number, limit: number): void {
     let count = Number.isNaN(baseline) ? Number.NaN : 0;
     let seconds = count;
     for (let band = cells.firstBand[cell]; band >= 0; band = cells.nextBand[band]) {
-      const waitFree = cells.bandCount[band] * baseline;
-      if (!(cells.bandSeconds[band] > tolerance * waitFree)) continue;
+      if (!(cells.bandSeconds[band] > cells.bandCount[band] * limit)) continue;
       count += cells.bandCount[band];
-      seconds += cells.bandSeconds[band] - waitFree;
+      seconds += cells.bandSeconds[band] - cells.bandCount[band] * baseline;
     }
     cells.waitCount[cell] = count;
     cells.waitSeconds[cell] = seconds;
