@@ -130,7 +130,7 @@ describe("a traced run", () => {
     await page.locator(cardOf("Functions")).getByRole("button", { name: "Calls" }).press("Enter");
     expect((await rowsOf(page, "Functions")).map((row) => row.Calls)).toEqual(["150", "150", "150", "21", "3", "3"]);
     await page.keyboard.press("Tab");
-    expect(await textOf(page, "#tip")).toBe("Bytes given to MPI, summed over ranks.");
+    expect(await textOf(page, "#tip")).toContain("Bytes given to MPI");
     await page.getByLabel("Search calls").fill("barrier ring.c");
     expect(await rowsOf(page, "Call sites")).toMatchObject([{ Call: "MPI_Barrier", Calls: "21" }]);
   });

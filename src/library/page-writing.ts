@@ -30,7 +30,7 @@ export interface RunPageOptions extends PageOptions {
   readonly window?: TraceWindow;
 }
 
-/** Calls and regions in a timeline. A million take about 10 MB. */
+/** Calls and regions in a timeline. A million take 5 to 10 MB. */
 const mostEvents = 1_200_000;
 const headBytes = 256;
 

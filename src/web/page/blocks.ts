@@ -8,17 +8,20 @@ const opened = new Map<number, Promise<unknown>>();
 
 async function blockBytes(block: number): Promise<Uint8Array<ArrayBuffer>> {
   await parsed;
-  const element = document.getElementById(blockElementId(block));
-  if (!element) throw new Error("The end of this file is missing. Copy it again.");
-  const text = atob(element.textContent ?? "");
+  const text = atob(document.getElementById(blockElementId(block))?.textContent ?? "");
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
   return bytes;
 }
 
+/** Running out of memory is a RangeError, and no fault of the file. */
+function explain(cause: unknown): never {
+  throw cause instanceof RangeError ? cause : new Error("This file is damaged or cut short. Copy it again.", { cause });
+}
+
 /** Opens each value once. */
 export function load<T>(stored: Stored<T>): Promise<T> {
-  if (!opened.has(stored.block)) opened.set(stored.block, readStored(blockBytes, stored));
+  if (!opened.has(stored.block)) opened.set(stored.block, readStored(blockBytes, stored).catch(explain));
   return opened.get(stored.block) as Promise<T>;
 }
 

@@ -1,13 +1,21 @@
-import { render } from "preact";
+import { type JSX, render } from "preact";
 import { pageElementId } from "../embed/stored.ts";
 import type { PageData } from "../page-data.ts";
 import { DiffPage } from "./compare/diff.tsx";
 import { ScalingPage } from "./compare/scaling.tsx";
+import { Guard } from "./parts/shell.tsx";
 import { RunReport } from "./run/report.tsx";
 
-const page: PageData = JSON.parse(document.getElementById(pageElementId)?.textContent ?? "");
+function Page({ data }: { data: PageData }): JSX.Element {
+  if (data.kind === "run") return <RunReport page={data} />;
+  return data.kind === "diff" ? <DiffPage stored={data.diff} /> : <ScalingPage stored={data.scaling} />;
+}
+
 const root = document.getElementById("root") as HTMLElement;
 root.replaceChildren();
-if (page.kind === "run") render(<RunReport page={page} />, root);
-else if (page.kind === "diff") render(<DiffPage stored={page.diff} />, root);
-else render(<ScalingPage stored={page.scaling} />, root);
+render(
+  <Guard>
+    <Page data={JSON.parse(document.getElementById(pageElementId)?.textContent ?? "")} />
+  </Guard>,
+  root,
+);

@@ -16,7 +16,7 @@ interface ShellProps {
 /** Keeps a failure in one view from blanking the page. */
 export function Guard({ children }: { children: ComponentChildren }): ComponentChildren {
   const [error] = useErrorBoundary();
-  return error ? <p class="card failure">This view cannot be shown. {messageOf(error)}</p> : children;
+  return error ? <p class="card">This view cannot be shown. {messageOf(error)}</p> : children;
 }
 
 export function Shell({ title, facts, bar, children }: ShellProps): JSX.Element {
