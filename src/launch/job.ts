@@ -10,7 +10,7 @@ import { runRecordName } from "../record/run-record.ts";
 import { checkCommand } from "./checks.ts";
 import { type InjectionOptions, prepareInjection } from "./injection.ts";
 import { amendCommand } from "./launcher-words.ts";
-import { type Ending, endingOf, startProcess, stopProcessTree } from "./process.ts";
+import { type Ending, endingOf, startProcess } from "./process.ts";
 import { checkUnused, createRunFolder, runName, unwritable } from "./run-folder.ts";
 import { relaySignals } from "./signals.ts";
 import { applyChanges } from "./variables.ts";
@@ -50,33 +50,21 @@ export async function launchJob(command: readonly string[], options: LaunchOptio
   const changes = [...forRanks, { name: probeVariables.output, value: path }];
   const env = applyChanges([...changes, ...forLaunchers], where.env);
   const record = { command, startedAt: Date.now() / 1000 };
-  let child: ChildProcess;
+  let child: ChildProcess | undefined;
+  let endRelay: (() => void) | undefined;
   try {
     await writeRunRecord(path, record).catch((error: unknown) => Promise.reject(unwritable(name, error)));
+    // The relay comes first, so that there is no moment at which a signal would end us but not the job.
+    if (options.relaySignals) endRelay = relaySignals((signal) => child?.kill(signal));
     const stdio = (options.stdio ?? "inherit") as StdioOptions;
     child = await startProcess(amendCommand(command, parts, changes, env), { ...where, env }, stdio);
-  } catch (error) {
-    discardRun(path);
-    throw error;
+    options.onStart?.(folder);
+    const ending = await endingOf(child, options.signal);
+    return { folder, ...ending, warnings: await recordEnd(path, { ...record, ...ending, endedAt: Date.now() / 1000 }) };
+  } finally {
+    endRelay?.();
+    if (!child) discardRun(path);
   }
-  options.onStart?.(folder);
-  const ending = await attend(child, options);
-  return { folder, ...ending, warnings: await recordEnd(path, { ...record, ...ending, endedAt: Date.now() / 1000 }) };
-}
-
-async function attend(child: ChildProcess, { signal, relaySignals: relays }: LaunchOptions): Promise<Ending> {
-  const endRelay = relays ? relaySignals((name) => child.kill(name)) : undefined;
-  let stopping: Promise<void> | undefined;
-  const stop = (): void => {
-    stopping = stopProcessTree(child.pid as number);
-  };
-  if (signal?.aborted) stop();
-  signal?.addEventListener("abort", stop);
-  const ending = await endingOf(child);
-  signal?.removeEventListener("abort", stop);
-  await stopping;
-  endRelay?.();
-  return ending;
 }
 
 /** Leaves the name free for another try. */

@@ -31,14 +31,20 @@ export async function startProcess(
   return child;
 }
 
-export async function endingOf(child: ChildProcess): Promise<Ending> {
-  if (child.exitCode === null && child.signalCode === null) await once(child, "exit");
+/** Waits for a process to end, and ends it if `stop` is aborted first. */
+export async function endingOf(child: ChildProcess, stop: AbortSignal | undefined): Promise<Ending> {
+  const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
+  // Waiting is also cut short by an error event, as when a signal cannot be sent, which is no reason to end the job.
+  const exit = (signal?: AbortSignal): Promise<unknown> => once(child, "exit", { signal }).catch(() => undefined);
+  while (isRunning() && !stop?.aborted) await exit(stop);
+  if (isRunning()) await stopProcessTree(child.pid as number);
+  while (isRunning()) await exit();
   const signal = child.signalCode;
   return { exitStatus: signal ? 128 + constants.signals[signal] : (child.exitCode ?? 0), signal };
 }
 
 /** Ends a process and all below it: a script does not pass a signal on to the launcher that it waits for. */
-export async function stopProcessTree(pid: number): Promise<void> {
+async function stopProcessTree(pid: number): Promise<void> {
   let alive = withDescendants(pid);
   signalEach(alive, "SIGTERM");
   for (let waited = 0; alive.length > 0 && waited < graceMilliseconds; waited += pollMilliseconds) {
