@@ -34,10 +34,10 @@ export async function open(path: string, options: OpenOptions = {}): Promise<Run
   if (run) {
     const { foldJob } = await import("../record/fold/fold.ts");
     const folded = await foldJob(onlyJob(run), options.region ?? null, options);
-    const { profile, trace, replay } = folded.traced
+    const { profile, detail, trace, replay } = folded.traced
       ? await (await import("../record/trace/open.ts")).traceRun(folded, options)
-      : { profile: folded.profile, trace: null, replay: null };
-    return { path, profile: withRegionCosts(profile), detail: folded.detail, job: folded.job, trace, replay };
+      : { ...folded, trace: null, replay: null };
+    return { path, profile: withRegionCosts(profile), detail, job: folded.job, trace, replay };
   }
   const { importProfile } = await import("../formats/import.ts");
   const profile = await importProfile(path, options);
