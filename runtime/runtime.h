@@ -72,24 +72,24 @@ extern rs_word rs_library_start, rs_library_bytes;
 /* While any bit of `rs_modes` is set, calls leave the plain path. Each call works by the bits that it began with. */
 enum {
   /* Before Init, in a forked child, or after the probe has stepped aside. */
-  RS_MODE_OFF = 1,
+  RS_MODE_OFF = 1 << 0,
   /* Under MPI_THREAD_MULTIPLE: time in MPI is shared out between threads, and the table of objects is locked. */
-  RS_MODE_THREADS = 2,
-  RS_MODE_LOCKS = 4096,
-  RS_MODE_TRACE = 4,
-  RS_MODE_PROBE_RECEIVES = 8,
-  RS_MODE_PROBE_COLLECTIVES = 16,
-  RS_MODE_PAUSED = 32,
+  RS_MODE_THREADS = 1 << 1,
+  RS_MODE_LOCKS = 1 << 2,
+  RS_MODE_TRACE = 1 << 3,
+  RS_MODE_PROBE_RECEIVES = 1 << 4,
+  RS_MODE_PROBE_COLLECTIVES = 1 << 5,
+  RS_MODE_PAUSED = 1 << 6,
   /* The file cannot grow: a pause without end, since other ranks may count on this one's barriers. */
-  RS_MODE_FULL = 64,
+  RS_MODE_FULL = 1 << 7,
   /* Outside the rank's wall time. */
-  RS_MODE_UNCREDITED = 128,
-  RS_MODE_SYSTEM_CLOCK = 256,
-  RS_MODE_QUERY_STATUS = 512,
+  RS_MODE_UNCREDITED = 1 << 8,
+  RS_MODE_SYSTEM_CLOCK = 1 << 9,
+  RS_MODE_QUERY_STATUS = 1 << 10,
   /* `rs_pvars_sample` is to be called before each recorded call. */
-  RS_MODE_PVARS = 2048,
+  RS_MODE_PVARS = 1 << 11,
   /* Only in a call's own modes: it has changed `rs_here.callbacks`, and changes it back. */
-  RS_MODE_TOGGLES_CALLBACKS = 1024,
+  RS_MODE_TOGGLES_CALLBACKS = 1 << 12,
 };
 extern uint32_t rs_modes;
 void rs_set_modes(uint32_t modes, bool on);
@@ -153,217 +153,11 @@ void rs_beat(void);
 /* CPU time and the program's threads count from here, the end of Init. */
 void rs_start_resources(void);
 
-/* ---- threads.c, frames.c, stacks.c, cells.c: what a thread counts in ---- */
+/* ---- The tables ---- */
 
-typedef struct rs_thread rs_thread;
-typedef struct rs_site rs_site;
-
-typedef struct rs_entry rs_entry;
-typedef rs_object_record rs_object;
-
-/* The arguments that decide the cell of a call, as the program gave them. */
-typedef struct {
-  uint64_t comm, type, numbers;
-} rs_arguments;
-
-/* A thread's grip on one cell. */
-struct rs_entry {
-  /* A call with these arguments counts here, with no look at its communicator or type. */
-  rs_arguments arguments;
-  /* The entry of the call that came next at this site, last time. */
-  rs_entry *successor;
-  rs_cell_record *cell;
-  /* Calls of at least `least` ticks and less than `least + span` need only be added up. */
-  rs_ticks least, span;
-  /* The cell's size; its role, flags and peer; and its path and group. */
-  uint64_t size, what, where;
-  rs_site *site;
-  /* The entry that took the last completion of a request that started here. */
-  rs_entry *completion;
-  /* What else follows from the arguments: the object of a request, or a transfer's other bytes and its communicator. */
-  union {
-    rs_object request;
-    struct {
-      uint64_t other;
-      rs_communicator_record *communicator;
-    };
-  };
-  uint64_t comm_id;
-  rs_spread_record *spread;
-  rs_waited_record *waited;
-  rs_band_record **bands;
-  rs_ref ref;
-  /* For the trace. */
-  uint32_t ordinal;
-  uint64_t traced;
-};
-
-enum { RS_LANE_CALL, RS_LANE_SENT, RS_LANE_RECEIVED, RS_LANES };
-/* A thread's grip on one call path. */
-struct rs_site {
-  rs_entry *recent[RS_LANES];
-  /* 0 at the site of calls that are paused or excluded. */
-  rs_ref path;
-  uint64_t salt;
-};
-
-typedef struct {
-  const rs_word *slot;
-  rs_word value;
-} rs_check;
-/* One known shape of the stack: it is the present one if all its checks hold. */
-typedef struct {
-  rs_word address_key, stack_key;
-  rs_site *site;
-  const rs_check *end;
-  rs_ref frame;
-  bool python;
-  rs_check check[];
-} rs_stack;
-
-typedef struct rs_comm rs_comm;
-
-enum { RS_STACK_CACHE_BITS = 10, RS_TYPE_CACHE_BITS = 8, RS_COMM_CACHE_BITS = 6 };
-struct rs_thread {
-  rs_thread_record *record;
-  rs_ticks bin_end;
-  /* The caller's frame pointer, where a check can read it. */
-  rs_word caller_frame;
-  rs_word region_key;
-  rs_ref region, ref;
-  /* Room for the requests of one Wait or Test call. */
-  int room;
-  MPI_Request *handles;
-  MPI_Status *statuses;
-  rs_object **objects;
-  rs_cell_record **completions;
-  /* Counted in `rs_process->inside`. */
-  bool shares_time;
-  /* The last search for a site met a new stack or path, which is too slow to count as part of the call. */
-  bool learned;
-  rs_ticks probed_wait;
-  uint32_t unloads;
-  rs_map stacks, sites, entries;
-  rs_site silent;
-  rs_entry discard;
-  rs_cell_record discarded;
-  /* The next of all threads, the next unused one, and the one that counts calls made by callbacks. */
-  rs_thread *next, *next_unused, *inner;
-  /* Owned by regions.c, python.c and trace.c. */
-  void *regions, *python, *trace;
-  struct {
-    uint64_t handle;
-    rs_comm *comm;
-  } comms[1 << RS_COMM_CACHE_BITS];
-  struct {
-    uint64_t handle, bytes;
-  } types[1 << RS_TYPE_CACHE_BITS];
-  const rs_stack *recent[1 << RS_STACK_CACHE_BITS];
-};
-extern rs_thread *rs_threads;
-
-extern __thread struct rs_here {
-  rs_thread *thread;
-  /* The stack pointer of the caller of the MPI call in progress, or 0. Calls from deeper down are MPI's own. */
-  rs_word guard;
-  /* While a Fortran binding is on its way to the C function: RS_AWAITING of that function, and who called the binding. */
-  uint32_t awaited;
-  const rs_caller *binding;
-  /* The call in progress may run the program's attribute callbacks. */
-  bool callbacks;
-} rs_here __attribute__((tls_model("initial-exec")));
-#define RS_AWAITING(id) ((id) + 1u)
-#define RS_AWAITED_BY_CALLBACK (1u << 31)
-
-/* The calling thread's tables. Only while RS_MODE_OFF is clear. */
-rs_thread *rs_this_thread(void);
-rs_thread *rs_inner_thread(rs_thread *outer);
-/* Brings the course of the thread's time in MPI up to the end of a stretch that is about to be added to it. */
-void rs_close_bins(rs_thread *thread, rs_ticks from, rs_ticks to);
-
-/* Later calls of this thread carry this region record, or none for 0. */
-RS_ALWAYS_INLINE void rs_set_region(rs_thread *thread, rs_ref region) {
-  thread->region = region;
-  thread->region_key = region * RS_GOLDEN;
-}
-
-/* Stands for any frame once the limit on paths is reached. */
-#define RS_FOLDED_FRAME UINT32_MAX
-/* The node for a place in a module, reached from the node `caller` (0 for the outermost). */
-rs_ref rs_frame(rs_ref caller, rs_ref module, uint32_t offset);
-/* The same for a return address. */
-rs_ref rs_native_frame(rs_ref caller, rs_word address);
-/* Whether an address lies in the C library. */
-bool rs_is_libc(rs_word address);
-/* Whether an address lies in mpi4py. */
-bool rs_is_python(rs_word address);
-/* The module for the frames of one function in a script. */
-rs_ref rs_source_module(const char *file, const char *function);
-rs_site *rs_site_at(rs_thread *thread, unsigned id, rs_ref frame);
-/* The path with the same function and region, but no frames. */
-rs_ref rs_folded_path(rs_ref path);
-/* Counts the calls of dlclose, after each of which an address may mean other code. */
-extern uint32_t rs_unloads;
-
-/* Whether the stack shows that the wrapper which set this guard is no longer on it. */
-bool rs_was_unwound(rs_word guard);
-extern const rs_stack rs_no_stack;
-rs_site *rs_find_site(rs_thread *thread, unsigned id, rs_word address, rs_word stack);
-
-extern rs_entry rs_no_entry;
-rs_entry *rs_find_entry(rs_thread *thread, rs_site *site, uint64_t what, uint64_t where, uint64_t bytes);
-void rs_note_unusual_time(rs_entry *entry, rs_ticks ticks);
-void rs_note_probed_wait(rs_thread *thread, rs_entry *entry);
-/* Takes back the message of a send that was cancelled. */
-void rs_uncount_send(rs_thread *thread, rs_entry *entry, uint64_t bytes);
-
-/* ---- communicators.c, types.c ---- */
-
-/* A communicator, or the one behind a window or file. */
-struct rs_comm {
-  /* Peer r is world rank `first + r * stride`, or `world[r]` where there is that table. */
-  int32_t *world, first, stride;
-  /* The size of the group that peers are in: the remote one of an intercommunicator. */
-  uint32_t peers;
-  rs_ref group;
-  rs_communicator_record *record;
-  uint64_t id, children;
-  int rank, size;
-  bool inter, has_outsiders;
-  /* Its handle and its pending wildcard receives. */
-  uint32_t holders;
-  /* -1 until asked for. A bit of `absent` marks a neighbour that is MPI_PROC_NULL. */
-  int sources, destinations;
-  uint64_t absent;
-  uint32_t local_ranges, remote_ranges;
-  int32_t *ranges;
-  rs_group_record *group_record;
-  rs_comm *next_unused;
-};
-/* Changes whenever a handle may have come to mean another communicator or type. */
-extern uint64_t rs_handle_epoch;
-/* Stands for no communicator. */
-extern rs_comm rs_no_comm;
-enum rs_origin { RS_ORIGIN_COPY, RS_ORIGIN_CHILD, RS_ORIGIN_MEMBERS };
-
-void rs_communicators_start(void);
-/* With `discover`, the handle is a valid MPI_Comm, about which MPI is asked if it is new. */
-rs_comm *rs_find_comm(rs_thread *thread, uint64_t handle, bool discover);
-/* `is_comm` is false for a window or file, which the parent's group counts. */
-void rs_comm_made(rs_comm *parent, uint64_t handle, enum rs_origin origin, bool is_comm, rs_ref path);
-void rs_comm_named(rs_comm *comm, const char *name);
-void rs_comm_hold(rs_comm *comm);
-void rs_comm_drop(rs_comm *comm);
-void rs_comm_freed(rs_comm *comm, uint64_t handle);
-void rs_find_neighbours(rs_comm *comm, MPI_Comm handle);
-
-uint64_t rs_find_type_bytes(rs_thread *thread, MPI_Count count, MPI_Datatype type);
-void rs_forget_type(MPI_Datatype type);
-void rs_type_made(MPI_Datatype type, rs_ref path);
-void rs_type_freed(MPI_Datatype type);
-/* Whether the byte count can be read straight from a status, as `rs_peek_status` does. */
-bool rs_status_is_readable(void);
-uint64_t rs_query_status(const MPI_Status *status);
+#include "thread.h"
+/* After it, since communicators and types are cached by thread. */
+#include "handles.h"
 
 /* ---- rollcall.c, waits.c: the modes that communicate ---- */
 

@@ -1,4 +1,4 @@
-import { RankscopeError } from "../index.ts";
+import { RankscopeError } from "../model/error.ts";
 import { printable } from "../model/text.ts";
 
 /** Says on stderr what went wrong and gives the exit status for it. */
