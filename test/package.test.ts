@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { checkLibraryManual } from "./support/library-manual.ts";
 import { execute, root, scratch } from "./support/mpi.ts";
 
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -44,6 +45,8 @@ describe("installed from its tarball", () => {
     expect(stderr).toMatch(/\d\. Load imbalance.*MPI_Allreduce, flame\.c:\d+/s);
     expect(stderr).toMatch(/rankscope \w+ flame\.rankscope/);
   });
+
+  test("the examples of the library's manual print what it says", () => checkLibraryManual(project));
 
   test("the library comes with its types", async () => {
     const source =

@@ -11,7 +11,7 @@ export interface MatrixMpi {
   /** What follows the usual names of its wrappers. */
   readonly ending?: string;
   readonly env?: (prefix: string) => NodeJS.ProcessEnv;
-  /** Tests whose programs cannot be built or run with it even without the probe, by a pattern of their names. */
+  /** Tests whose programs do not work with it even without the probe: a pattern of their names, and why. */
   readonly without?: Readonly<Record<string, string>>;
 }
 
@@ -40,7 +40,10 @@ export const matrixMpis: Readonly<Record<string, MatrixMpi>> = {
     package: "mpich=5",
     like: "mpich",
     compiler: ownWrapper,
-    without: { "use mpi|Fortran plug-in": "its Fortran modules, which are too new for gfortran 12" },
+    without: {
+      "use mpi|Fortran plug-in": "its Fortran modules, which are too new for gfortran 12",
+      "invalid calls": "invalid calls, which it reports as successes",
+    },
   },
   abi: {
     title: "MPICH 5, standard ABI",
@@ -48,7 +51,7 @@ export const matrixMpis: Readonly<Record<string, MatrixMpi>> = {
     like: "mpich",
     compiler: ownWrapper,
     ending: "_abi",
-    without: { Fortran: "Fortran, which it lacks" },
+    without: { Fortran: "Fortran, which it lacks", "invalid calls": "invalid calls, on which it crashes" },
   },
   mvapich: { title: "MVAPICH 4", package: "mvapich=4", like: "mpich", compiler: ownWrapper },
   intel: {

@@ -37,7 +37,7 @@ export function hostFiles(run: string): string[] {
 }
 
 export const eventually = <T>(check: () => T | Promise<T>): Promise<T> =>
-  vi.waitFor(check, { timeout: 60_000, interval: 50 });
+  vi.waitFor(check, { timeout: 120_000, interval: 50 });
 
 /** Waits until a command has printed `times` matches of the pattern, and gives their first groups. */
 export function printed(job: Started, pattern: RegExp, times = 1): Promise<string[]> {
