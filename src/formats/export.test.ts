@@ -44,6 +44,10 @@ describe.each(formats)("%s", (format) => {
   });
 });
 
+test("a missing rank is told of, also where the format has no place for notes", async () => {
+  expect((await exported(runOf(fullProfile()), "tau")).warnings).toContainEqual(expect.stringContaining("of rank 2"));
+});
+
 test("an empty folder is filled", async () => {
   const folder = scratch();
   await exportRun(barriers(2), "tau", folder);

@@ -186,7 +186,7 @@ describe("mpiP", () => {
 
   test("a row that is not numbers is named by its line", () =>
     refusal(textOf("solver.mpiP").replace("4.25", "4,25")).toThrow(
-      /line 13, "1 10 4,25 42.50", has no number for MPITime/,
+      /line 13 of the report, "1 10 4,25 42.50", has no number for MPITime/,
     ));
 });
 

@@ -69,6 +69,7 @@ const nearMisses: readonly Recognised<Text>[] = [
   },
 ];
 
+const unknownFormat = refusal("not a run, nor a profile in a format that rankscope knows", whatIsRead);
 const longestMarker = 128;
 
 async function* followedBy(first: string, rest: Text): Text {
@@ -87,10 +88,7 @@ function firstIn(
 async function readText(input: Input, bytes: number): Promise<Profile> {
   const chunks = textOf(input, bytes);
   try {
-    let fallback = refusal(
-      "not a run, nor a profile in a format that rankscope knows",
-      whatIsRead,
-    ) as Recognised<Text>["read"];
+    let fallback: Recognised<Text>["read"] = unknownFormat;
     let text = "";
     for (let seen = 0; seen <= inputLimits.preambleBytes; seen += text.length) {
       const next = await chunks.next();

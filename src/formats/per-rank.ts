@@ -3,7 +3,6 @@ import type { Tally, TallyRole } from "../model/detail.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Profile } from "../model/profile.ts";
 import { checkpoint } from "../model/progress.ts";
-import { nameRanks } from "../model/ranges.ts";
 import { type Span, spansByRank } from "./by-rank.ts";
 import type { ExportSource } from "./exporter.ts";
 
@@ -23,17 +22,14 @@ export function countsCalls({ role }: Tally): boolean {
   return callRoles.has(role);
 }
 
-/** Refuses a source that has no figures by rank, and warns of ranks that it lacks. */
-export function checkRanks({ profile, warn }: ExportSource): void {
-  const { calls, ranks, run } = profile;
+/** Refuses a source that has no figures by rank. */
+export function checkRanks({ profile: { calls, run } }: ExportSource): void {
   if (calls.rank.includes(-1)) {
     throw new RankscopeError(
       `This format needs each rank's calls, and this ${run.tool} profile holds only their sum.`,
       "Export it as json, csv or parquet.",
     );
   }
-  const missing = [...ranks.recorded.keys()].filter((rank) => !ranks.recorded[rank]);
-  if (missing.length > 0) warn(`Nothing is known of ${nameRanks(missing)}.`);
 }
 
 /** Every rank of the job in ascending order, recorded or not. */

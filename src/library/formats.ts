@@ -23,7 +23,7 @@ export interface ExportOptions extends Watch {
 }
 
 export interface ExportResult {
-  /** What the format could not hold, or holds otherwise than its readers may think. */
+  /** Ranks that the run lacks, and what the format could not hold, or holds otherwise than its readers may think. */
   readonly warnings: readonly string[];
 }
 
@@ -46,7 +46,9 @@ export async function exportRun(
   if (!Object.hasOwn(exporters, format)) {
     throw new RankscopeError(`There is no format "${format}".`, `Choose from ${Object.keys(exporters).join(", ")}.`);
   }
-  const warnings = new Set<string>();
+  const { notes, ranks } = run.profile;
+  const ofMissingRanks = notes.filter((note) => note.ranks?.some((rank) => !ranks.recorded[rank]));
+  const warnings = new Set(ofMissingRanks.map(({ message }) => message));
   const source: ExportSource = {
     profile: run.profile,
     detail: run.detail,

@@ -14,7 +14,7 @@ import { lastSizeClass } from "../../model/sizes.ts";
 import type { Row, Schema, TableBuilder } from "../../model/table.ts";
 import { classOf } from "../reading/bytes.ts";
 import { Draft, Numbering } from "../reading/draft.ts";
-import { damaged, excerpt, type Input, tooLarge } from "../reading/input.ts";
+import { damaged, excerpt, type Input, inputLimits, tooLarge } from "../reading/input.ts";
 import type { RunRow, TableName, TableRow } from "../tables/columns.ts";
 
 const mostCpus = 8192;
@@ -80,6 +80,7 @@ export class Loader {
     const profile = draft.finish({ ...run, tool: run.tool ?? "rankscope" }, held);
     const paths = this.paths.sort((a, b) => a.id - b.id);
     if (paths.some(({ id }, index) => id !== index)) throw this.fault("the ids of its paths do not count up from 0");
+    draft.checkPaths(paths);
     this.checkReferences(profile);
     return {
       ...profile,
@@ -148,15 +149,18 @@ export class Loader {
     }
   }
 
-  private checkReferences({ pathRanks, waits, leaks, run }: Profile): void {
+  private checkReferences({ pathRanks, waits, leaks, notes, run }: Profile): void {
     const isPath = (id: number): boolean => id >= 0 && id < this.paths.length;
     const optional = [...(leaks?.path ?? []), ...this.communicators.map(({ madeAt }) => madeAt)];
     const known = [pathRanks, waits].every((table) => !table || table.path.every(isPath));
     if (!known || !optional.every((id) => id === -1 || isPath(id)))
       throw this.fault("it refers to a path that it lacks");
+    if (notes.some(({ ranks }) => ranks?.some((rank) => rank < 0 || rank >= run.ranks))) {
+      throw this.fault("a note is about a rank that its run does not have");
+    }
     const inWorld = ({ first, count, stride }: RankRange): boolean =>
       count >= 0 &&
-      count <= 2 ** 20 &&
+      count <= inputLimits.ranks &&
       [first, first + (count - 1) * stride].every((rank) => rank >= -1 && rank < run.ranks);
     for (const { name, members, remoteMembers } of this.communicators) {
       if (![...(members ?? []), ...(remoteMembers ?? [])].every(inWorld)) {

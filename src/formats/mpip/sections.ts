@@ -32,7 +32,7 @@ export class SectionRow {
   }
 
   fault(what: string): Error {
-    return damaged(this.input, `line ${this.line}, ${excerpt(this.cells.join(" "))}, ${what}`);
+    return damaged(this.input, `line ${this.line} of the report, ${excerpt(this.cells.join(" "))}, ${what}`);
   }
 }
 

@@ -1,7 +1,13 @@
 /** Lets an importer add rows in whatever order its format has them. */
 import { type Schema, type Table, TableBuilder } from "../../model/table.ts";
 
-type RankedSchema = Schema & { readonly rank: "index" };
+export type RankedSchema = Schema & { readonly rank: "index" };
+export interface Consolidated<S extends Schema> {
+  readonly table: Table<S>;
+  /** Where each of the given rows went. */
+  readonly places: Int32Array;
+}
+
 type Combine = (a: number, b: number) => number;
 
 const sum: Combine = (a, b) => a + b;
@@ -46,13 +52,9 @@ function placesOf(ranks: Int32Array, rankCount: number, keyOf: (row: number) => 
 
 /**
  * Puts each rank's rows together and merges those that agree in every column but the `number` ones, which are
- * `combined`. `places` tells where each of the given rows went.
+ * `combined`.
  */
-export function consolidate<S extends RankedSchema>(
-  schema: S,
-  table: Table<S>,
-  rankCount: number,
-): { table: Table<S>; places: Int32Array } {
+export function consolidate<S extends RankedSchema>(schema: S, table: Table<S>, rankCount: number): Consolidated<S> {
   const columns = table as unknown as Record<string, Int32Array | Uint8Array | Float64Array>;
   const keyNames = Object.keys(schema).filter((name) => name !== "rank" && schema[name] !== "number");
   const keys = keyNames.map((name) => ({ column: columns[name], radix: schema[name] === "flag" ? 256 : 2 ** 21 }));

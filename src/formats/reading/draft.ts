@@ -21,7 +21,7 @@ import {
 import { nameRanks } from "../../model/ranges.ts";
 import { type Row, type Schema, type Table, TableBuilder, tableOf } from "../../model/table.ts";
 import { describeFunction } from "../../mpi/functions.ts";
-import { combined, consolidate } from "./consolidate.ts";
+import { type Consolidated, combined, consolidate, type RankedSchema } from "./consolidate.ts";
 import { damaged, type Input, inputLimits, tooLarge } from "./input.ts";
 import { checked } from "./ranges.ts";
 
@@ -176,9 +176,9 @@ export class Draft {
   /** A table without rows is taken as one that the source does not hold, unless it is among `held`. */
   finish(run: Pick<RunInfo, "tool"> & Partial<RunInfo>, held: ReadonlySet<string> = new Set()): Profile {
     if (this.rankCount === 0) throw damaged(this.input, "it holds no rank");
-    checked(this.input, "paths", pathSchema, tableOf(pathSchema, this.paths.items), this.rankCount);
+    this.checkPaths(this.paths.items);
     const isHeld = (name: string, length: number): boolean => length > 0 || held.has(name);
-    const tidy = <S extends Schema & { rank: "index" }>(name: string, schema: S, rows: TableBuilder<S>) =>
+    const tidy = <S extends RankedSchema>(name: string, schema: S, rows: TableBuilder<S>): Consolidated<S> | null =>
       isHeld(name, rows.length) ? consolidate(schema, this.checked(name, schema, rows), this.rankCount) : null;
     const regions = tidy("regions", regionSchema, this.regions);
     const regionValues = this.regionValues.finish();
@@ -205,6 +205,10 @@ export class Draft {
       regionValues: regions && regionValues,
       counters: tidy("counters", counterSchema, this.counters)?.table ?? null,
     };
+  }
+
+  checkPaths(paths: readonly CallPath[]): void {
+    checked(this.input, "paths", pathSchema, tableOf(pathSchema, paths), this.rankCount);
   }
 
   private checked<S extends Schema>(name: string, schema: S, rows: TableBuilder<S>): Table<S> {

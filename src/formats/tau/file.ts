@@ -2,9 +2,10 @@
  * Parses one `profile.N.C.T` file. A job has thousands that differ only in their numbers, so this reads the text in
  * place, and first tries for each line the name that followed the same name before.
  */
-import { Numbering } from "../reading/draft.ts";
+import { detached, Numbering } from "../reading/draft.ts";
 import { cutShort, damaged, decimal, type Input } from "../reading/input.ts";
 import { decodeXml } from "../reading/xml.ts";
+import { messageEvents } from "./names.ts";
 import type { Event, EventLine, Thread, Timer, TimerLine, Vocabulary } from "./thread.ts";
 
 /** A name as the files spell it: with its quotes, a byte to a character. */
@@ -39,7 +40,7 @@ class Names<Meaning> {
     let found = this.last.next;
     if (found?.quoted !== quoted) {
       const make = (): Known<Meaning> => ({
-        quoted: structuredClone(quoted),
+        quoted: detached(quoted),
         meaning: meaningOf(utf8(quoted.slice(1, -1))),
       });
       found = this.all.items[this.all.idOf(quoted, make)];
@@ -71,8 +72,8 @@ export class FileParser {
   parse(path: string, text: string): ProfileFile {
     [this.path, this.text] = [path, text];
     const title = /(\d{1,9}) templated_functions(?:_MULTI_(\S+)|_(hw_counters))?/.exec(text);
-    if (!title)
-      throw text.includes("\n") ? damaged({ path }, "it is not a TAU profile") : cutShort({ path }, "it has no title");
+    if (!title && !/[\r\n]/.test(text)) throw cutShort({ path }, "it ends before its first line does");
+    if (!title) throw damaged({ path }, "it is not a TAU profile");
     this.end = title.index - 1;
     this.nextLine();
     this.nextLine();
@@ -119,13 +120,24 @@ export class FileParser {
     this.events.rewind();
     for (let count = Number(title[1]); count > 0; count--) {
       this.nextLine();
-      const event = this.events.find(this.nameBefore(this.end), (name) => this.vocabulary.event(name));
+      const event = this.eventOf(this.nameBefore(this.end));
       if (event.kind === "repeat") continue;
       lines.push({ event, samples: this.number(), max: this.number(), min: this.number(), mean: this.number() });
       // The sum of squares is not used, but shows that the mean is whole.
       this.number();
     }
     return lines;
+  }
+
+  /** The matrix has names for every rank, so they are remembered without the rank's number. */
+  private eventOf(quoted: string): Event {
+    const { sentTo } = messageEvents;
+    const peer = quoted.startsWith(sentTo, 1) ? Number.parseInt(quoted.slice(1 + sentTo.length), 10) : Number.NaN;
+    if (!(peer >= 0)) return this.events.find(quoted, (name) => this.vocabulary.event(name));
+    const rest = quoted.slice(1 + sentTo.length + `${peer}`.length);
+    if (rest === '"') return { kind: "sentTo", peer };
+    const event = this.events.find(`"${sentTo}0${rest}`, (name) => this.vocabulary.event(name));
+    return event.kind === "sentTo" ? { kind: "sentTo", peer } : event;
   }
 
   /** Moves to the next line that is not blank. */
