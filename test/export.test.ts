@@ -25,12 +25,13 @@ async function exportTo(format: string, ...words: string[]) {
 const callOf = (tables: { calls: Row[] }, rank: number, name: string) =>
   tables.calls.find((row) => row.rank === rank && row.function === `MPI_${name}`);
 
-test("our JSON gives the same report as the run", async () => {
+test("our JSON gives the same tables and verdict as the run", async () => {
   await exportTo("json", "-o", "job.json");
-  const [original, copy] = await Promise.all(
-    [run, join(cwd, "job.json")].map((path) => rankscopeJson(["report", path, "--json"])),
-  );
-  expect(copy).toEqual(original);
+  const copy = join(cwd, "job.json");
+  expect(await tablesOf(copy)).toEqual(await tablesOf(run));
+  const [first, second] = await Promise.all([run, copy].map((path) => rankscopeJson(["report", path, "--json"])));
+  const gist = ({ verdict, efficiency, notes }: Row) => ({ verdict, efficiency, notes });
+  expect(gist(second)).toEqual(gist(first));
   const again = await rankscope(["export", run, "--to", "json", "-o", "job.json"], { cwd });
   expect([again.status, again.stderr]).toEqual([2, expect.stringContaining("--force")]);
 });

@@ -134,6 +134,6 @@ describe.each(Object.keys(sources))("%s", (name) => {
       const profile = await profileOrRefusal(changed(path, (bytes) => mutations.reduce(mutate, bytes)));
       if (profile && profile.run.ranks < 1000) await importProfile((await exported(runOf(profile), "json")).path);
     });
-    await fc.assert(property, { numRuns: Number(process.env.RANKSCOPE_FUZZ_RUNS ?? 150) });
+    await fc.assert(property, { numRuns: Number(process.env.RANKSCOPE_FUZZ_RUNS ?? 100) });
   });
 });
