@@ -1,4 +1,4 @@
-/** What a trace costs to write, to store and to replay. Arguments: [PART,... [ROUNDS]], of `cost`, `size`, `replay`. */
+/** What a trace costs to write, store and replay. Arguments: [cost,size,replay [ROUNDS [CALLS]]]. */
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { formatBytes, formatCount } from "../src/analysis/units.ts";
@@ -18,7 +18,6 @@ import {
 const eztrace = ["eztrace", "-t", "openmpi"];
 const meltInput = "/usr/share/lammps/examples/melt/in.melt";
 const meltSteps = 2000;
-const replayCalls = 10_000_000;
 const timings = 3;
 
 async function succeed(command: readonly string[], cwd?: string): Promise<string> {
@@ -68,9 +67,9 @@ async function timed(command: readonly string[]): Promise<{ seconds: number; out
   return { seconds: (performance.now() - started) / 1000, output };
 }
 
-async function replay(): Promise<void> {
+async function replay(calls: string): Promise<void> {
   const program = compile(openmpi, join(import.meta.dirname, "trace/solver.c"), ["-O2"]);
-  const { run } = await profile(openmpi, 2, [program, String(replayCalls)], { flags: ["-q", "--trace"] });
+  const { run } = await profile(openmpi, 2, [program, calls], { flags: ["-q", "--trace"] });
   const archive = join(scratch(), "otf2");
   const opened = await open(run);
   await exportRun(opened, "otf2", archive);
@@ -89,9 +88,9 @@ async function replay(): Promise<void> {
   console.log(`  ${(seconds / peer).toFixed(2)} × the ${peer.toFixed(2)} s in which otf2-print decodes the same trace`);
 }
 
-export async function run([chosen = "cost,size,replay", rounds = "15"]: string[]): Promise<void> {
+export async function run([chosen = "cost,size,replay", rounds = "9", calls = "10000000"]: string[]): Promise<void> {
   const parts = chosen.split(",");
   if (parts.includes("cost")) await cost(Number(rounds));
   if (parts.includes("size")) await size();
-  if (parts.includes("replay")) await replay();
+  if (parts.includes("replay")) await replay(calls);
 }

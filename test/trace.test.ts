@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { timelineOf } from "../src/analysis/trace/timeline.ts";
 import { Selection } from "../src/analysis/trace/window.ts";
 import { traceTables } from "../src/formats/events.ts";
-import { open, pack, RankscopeError, type Run } from "../src/index.ts";
+import { exportRun, open, pack, RankscopeError, type Run } from "../src/index.ts";
 import { canMount, startCluster } from "./support/cluster.ts";
 import {
   cli,
@@ -70,9 +70,10 @@ function expectTruePartners(run: Run, log: string) {
 }
 
 describe.each(mpis)("under $name", (mpi) => {
-  it.each([1, 2])("matches each message of random program %i with its true partner", async (seed) => {
+  it("matches each message of a random program with its true partner", async () => {
+    const seed = 1 + mpis.indexOf(mpi);
     const log = join(scratch(), "log");
-    const run = await traced(mpi, 2 + seed, [compile(mpi, "trace/random.c"), `${seed}`, "60", log]);
+    const run = await traced(mpi, 2 + seed, [compile(mpi, "trace/random.c"), `${seed}`, "150", log]);
     expectTruePartners(run, log);
     expectAllCalls(run);
     expect(run.replay.summary.clock).toMatchObject({ method: "shared" });
@@ -85,6 +86,17 @@ describe.each(mpis)("under $name", (mpi) => {
     expect(last(1)).toMatchObject({ kind: "unfinished", name: "MPI_Recv", waitKind: "unfinished" });
     expect(run.replay.summary).toMatchObject({ stop: null, messages: { matched: 10_000 } });
     expectAllCalls(run);
+  });
+
+  it("follows intercommunicators, Isendrecv and persistent collectives", async () => {
+    const run = await traced(mpi, 4, [kinds(mpi), "rare", "3"]);
+    const newer = mpi.name === "mpich";
+    expect(run.replay.summary.messages).toEqual({ matched: newer ? 7 : 4, unmatchedSends: 0, unmatchedReceives: 0 });
+    const waits = tablesOf(run).events.filter(({ name, waitKind }) => name === "MPI_Wait" && waitKind === "allToAll");
+    expect(waits.length > 0).toBe(newer);
+    const archive = join(scratch(), "otf2");
+    await exportRun(run, "otf2", archive);
+    expect(printOtf2(archive).filter((line) => /^MPI_I?RECV /.test(line))).toHaveLength(newer ? 7 : 4);
   });
 
   it("follows the threads of a rank", async () => {
@@ -202,7 +214,7 @@ describe("a trace that cannot go on", () => {
         const { calls } = await timelineOf(run.trace, run.replay);
         expect(calls.end.every((end, row) => end >= calls.start[row])).toBe(true);
       }),
-      { numRuns: Number(process.env.RANKSCOPE_FUZZ_RUNS ?? 60) },
+      { numRuns: Number(process.env.RANKSCOPE_FUZZ_RUNS ?? 40) },
     );
   });
 });

@@ -29,12 +29,14 @@ export const partKind = {
   claim: 4,
   /** Joins a collective, whose number on its communicator is `tag` and whose root is `peer`. */
   collective: 5,
-  /** Completes a request that received no message: a send or a collective, or without a peer a cancelled one. */
+  /** Completes a request that received no message: a send, say, or a collective. */
   complete: 6,
   /** Moves bytes one-sidedly or to a file, or starts a request that has no partner to match. */
   transfer: 7,
   /** The polls of a run that share one call path. */
   poll: 8,
+  /** Completes a request that was cancelled. */
+  cancel: 9,
 } as const;
 
 /** No peer, tag, communicator, request, path or region. */

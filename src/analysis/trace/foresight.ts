@@ -11,6 +11,10 @@ export function isOpenEnded(post: Part, thread: TraceThread): boolean {
   return post.peer === any || post.tag === any || thread.cancels;
 }
 
+function endsRequest(kind: number): boolean {
+  return kind === partKind.receive || kind === partKind.complete || kind === partKind.cancel;
+}
+
 /**
  * Reads one rank's events ahead of the replay. Receives take their messages in the order of posting, but a wildcard
  * names its source and tag only when it completes, which may be after later ones have.
@@ -47,7 +51,7 @@ export class Foresight {
     const { kind, request } = part;
     if (kind === partKind.post) {
       if (isOpenEnded(part, this.thread)) this.pending.set(request, true);
-    } else if ((kind === partKind.receive || kind === partKind.complete) && this.pending.take(request)) {
+    } else if (endsRequest(kind) && this.pending.take(request)) {
       this.outcomes.set(request, kind === partKind.receive ? { peer: part.peer, tag: part.tag } : null);
     }
   }

@@ -102,7 +102,9 @@ export class Matcher {
       case partKind.receive:
         return this.awaited(lane, part, this.release(rank, part));
       case partKind.complete:
-        return this.completed(part, this.release(rank, part));
+        return this.release(rank, part);
+      case partKind.cancel:
+        return this.cancel(this.release(rank, part));
       default:
         return null;
     }
@@ -167,11 +169,12 @@ export class Matcher {
     return posted;
   }
 
-  /** A request that completes without a peer was cancelled. */
-  private completed(part: Part, link: Link): Link {
-    if (part.peer !== none || !(link instanceof Message) || link.receiver !== none) return link;
-    link.done = true;
-    this.sends--;
+  /** Only a send needs taking back: a cancelled receive was foreseen, and never posted. */
+  private cancel(link: Link): null {
+    if (link instanceof Message && link.receiver === none) {
+      link.done = true;
+      this.sends--;
+    }
     return null;
   }
 

@@ -149,7 +149,7 @@ describe("matching", () => {
       [
         "0..0 Irecv:1 post peer=1 request=1",
         "1..1 Cancel:2",
-        "1..1 Wait:3 complete request=1",
+        "1..1 Wait:3 cancel request=1",
         "2..6 Recv:4 receive peer=1",
       ],
       ["5..5 Send:5 send peer=0"],
@@ -159,7 +159,7 @@ describe("matching", () => {
 
   it("gives no receive to a send that was cancelled", async () => {
     const found = await replay([
-      ["0..0 Isend:1 send peer=1 request=1", "1..1 Wait:3 complete request=1", "5..5 Send:5 send peer=1"],
+      ["0..0 Isend:1 send peer=1 request=1", "1..1 Wait:3 cancel request=1", "5..5 Send:5 send peer=1"],
       ["2..6 Recv:4 receive peer=0"],
     ]);
     expect(found.waits).toEqual(["rank 1 Recv:4 lateSender 0: 3"]);

@@ -124,7 +124,7 @@ export class Meanings {
     memo.peer = this.peer(file.i32(ref, cell.at.peer));
     memo.group = file.u32(ref, cell.at.group);
     memo.isCall = role < cellRole.sentMessage;
-    memo.part = memo.isCall && flags & cellFlag.failed ? none : partOf(role, called);
+    memo.part = flags & cellFlag.failed ? (memo.isCall ? none : partKind.cancel) : partOf(role, called);
     // The call that completed it was not recorded, so nothing says when the message arrived.
     if (role === cellRole.receivedMessage && file.u32(ref, cell.at.via) === 0) memo.part = partKind.complete;
     memo.isLifecycle = called?.kind === "lifecycle";

@@ -51,6 +51,30 @@ static void killed(void) {
   raise(SIGKILL);
 }
 
+/* For an even number of ranks: a message from each between two groups, and under MPI 4 another along a line. */
+static void rare_forms(void) {
+  MPI_Comm half, between;
+  int got, sum;
+  MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &half);
+  MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - rank % 2, 5, &between);
+  MPI_Sendrecv(&rank, 1, MPI_INT, rank / 2, 0, &got, 1, MPI_INT, rank / 2, 0, between, MPI_STATUS_IGNORE);
+  MPI_Bcast(&got, 1, MPI_INT, rank % 2 ? 0 : rank == 0 ? MPI_ROOT : MPI_PROC_NULL, between);
+  MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, between);
+#if MPI_VERSION >= 4
+  MPI_Request request;
+  MPI_Isendrecv(&rank, 1, MPI_INT, rank + 1 < size ? rank + 1 : MPI_PROC_NULL, 0, &got, 1, MPI_INT,
+                rank > 0 ? rank - 1 : MPI_PROC_NULL, 0, MPI_COMM_WORLD, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Allreduce_init(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+  for (int round = 0; round < rounds; round++) {
+    if (rank == round % size) usleep(30000);
+    MPI_Start(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+  MPI_Request_free(&request);
+#endif
+}
+
 int main(int argc, char **argv) {
   int threaded = !strcmp(argv[1], "threads"), provided;
   MPI_Init_thread(&argc, &argv, threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
@@ -60,6 +84,7 @@ int main(int argc, char **argv) {
   if (threaded) threads();
   if (!strcmp(argv[1], "ring")) ring(0);
   if (!strcmp(argv[1], "regions")) regions();
+  if (!strcmp(argv[1], "rare")) rare_forms();
   if (!strcmp(argv[1], "killed")) killed();
   MPI_Finalize();
   return 0;
