@@ -302,6 +302,8 @@ RS_INLINE rs_comm *rs_comm_of(const rs_call *call, uint64_t handle, bool discove
 
 /* Only for arguments that are significant, after the call has succeeded. */
 RS_INLINE uint64_t rs_bytes(const rs_call *call, MPI_Count count, MPI_Datatype type) {
+  /* With nothing to move, a type need not be valid. MPICH 5 reports success once an error handler has returned. */
+  if (count <= 0) return 0;
   unsigned at = rs_type_index(RS_KEY(type));
   if (rs_likely(call->thread->types[at].handle == RS_KEY(type))) return count * call->thread->types[at].bytes;
   return rs_find_type_bytes(call->thread, count, type);

@@ -6,8 +6,7 @@
 static uint32_t followed;
 
 uint64_t rs_find_type_bytes(rs_thread *thread, MPI_Count count, MPI_Datatype type) {
-  /* With nothing to move, a type need not be valid. */
-  if (!count || type == MPI_DATATYPE_NULL) return 0;
+  if (type == MPI_DATATYPE_NULL) return 0;
   MPI_Count bytes = 0;
 #ifdef RS_HAS_Type_size_x
   RS_PMPI(Type_size_x)(type, &bytes);
