@@ -65,6 +65,7 @@ async function traceOf({ path, trace, replay }: Run, options: RunPageOptions): P
   if (trace && replay) {
     return {
       summary: replay.summary,
+      threads: trace.threads,
       timeline: await timelineOf(trace, replay, options.window, { ...options, mostEvents }),
     };
   }

@@ -1,19 +1,24 @@
 import type { Report } from "../analysis/results.ts";
 import type { StuckReport } from "../analysis/stuck/report.ts";
 import type { TraceSummary } from "../analysis/trace/result.ts";
-import { sortIntoLanes } from "../analysis/views/lanes.ts";
+import { type Coverage, type LaneTimeline, sortIntoLanes } from "../analysis/views/lanes.ts";
 import type { Pairs } from "../analysis/views/matrix.ts";
 import { type Activity, fullShare, noShare, type Profile } from "../model/profile.ts";
 import type { Timeline } from "../model/timeline.ts";
 import type { BlockWriter } from "./embed/block-writer.ts";
 import { profileParts, type RunPage, type SourceExcerpt, type StuckView } from "./page-data.ts";
 
+interface TraceContent extends Pick<Coverage, "threads"> {
+  readonly summary: TraceSummary;
+  readonly timeline: Timeline;
+}
+
 export interface RunContent {
   readonly name: string;
   readonly profile: Profile;
   readonly report: Report;
   readonly stuck: StuckReport | null;
-  readonly trace: { readonly summary: TraceSummary; readonly timeline: Timeline } | null;
+  readonly trace: TraceContent | null;
   readonly sources: readonly SourceExcerpt[] | null;
 }
 
@@ -39,6 +44,10 @@ function coarsened(activity: Activity): Activity {
 
 function pairsOf({ rank, peer, length, sentBytes, sentCount, waitSeconds }: Pairs): Pairs {
   return { rank, peer, length, sentBytes, sentCount, waitSeconds };
+}
+
+function lanesOf({ timeline, threads, summary }: TraceContent): LaneTimeline {
+  return sortIntoLanes(timeline, { threads, stopSeconds: summary.stop?.seconds }, mostRegionDepths);
 }
 
 function withoutRankRows({ ranks: _, ...view }: StuckReport): StuckView {
@@ -68,7 +77,7 @@ export async function runPage(content: RunContent, writer: BlockWriter): Promise
     parts: Object.fromEntries(parts),
     pairs: profile.peers && (await writer.store(pairsOf(profile.peers))),
     stuck: stuck && withoutRankRows(stuck),
-    trace: trace && (await writer.store({ ...trace, timeline: sortIntoLanes(trace.timeline, mostRegionDepths) })),
+    trace: trace && (await writer.store({ summary: trace.summary, timeline: lanesOf(trace) })),
     sources: content.sources,
     rounded: writer.rounded,
   };

@@ -9,7 +9,7 @@ import {
 } from "../../model/timeline.ts";
 import { addLaneShares, firstAbove, messagesIn, sortIntoLanes, sumCalls } from "./lanes.ts";
 
-const { calls, regions, messages } = sortIntoLanes(
+const { lanes, calls, regions, messages } = sortIntoLanes(
   {
     fromSeconds: 0,
     toSeconds: 8,
@@ -31,6 +31,7 @@ const { calls, regions, messages } = sortIntoLanes(
     ]),
     criticalPath: tableOf(timelineSpanSchema, []),
   },
+  { threads: [0, 1].map((rank) => ({ rank, thread: 0, start: -rank, end: 8 })), stopSeconds: 3 },
   2,
 );
 
@@ -53,6 +54,10 @@ test("a call is shared among the stretches that it crosses, its waiting first", 
     [0.5, 0, 0, 0],
     [0, 0, 0, 0],
   ]);
+});
+
+test("a lane ends where tracing stopped, unless it has later calls", () => {
+  expect(lanes).toMatchObject([{ to: 3 }, { from: -1, to: 7 }]);
 });
 
 test("regions get a row for each depth that is kept", () => {

@@ -1,11 +1,14 @@
 /** A timeline indexed so that drawing it takes time by the pixels on the screen, not by the events. */
 import type { Timeline } from "../../model/timeline.ts";
+import type { TraceThread } from "../../model/trace.ts";
 import { groupRows, pickRows } from "./grouping.ts";
 
 /** Rows by lane and, within a lane, by time: those of lane k run from `starts[k]` up to `starts[k + 1]`. */
 export type ByLane<T> = T & { readonly starts: Int32Array };
 
-export interface LaneTimeline extends Omit<Timeline, "calls" | "regions"> {
+export interface LaneTimeline extends Omit<Timeline, "lanes" | "calls" | "regions"> {
+  /** Outside `from` to `to`, the rank was not running or not traced. */
+  readonly lanes: readonly (Timeline["lanes"][number] & { readonly from: number; readonly to: number })[];
   readonly calls: ByLane<Timeline["calls"]>;
   /** Each depth of each lane is a lane of its own: depth d of lane k is `k * regionDepths + d`. */
   readonly regions: ByLane<Timeline["regions"]>;
@@ -17,16 +20,37 @@ function byLane<T extends { length: number }>(table: T, lanes: number, laneOf: (
   return { ...pickRows(table, rows), starts };
 }
 
+/** What a timeline does not hold: when each thread lived, and when tracing first stopped early, if it did. */
+export interface Coverage {
+  readonly threads: readonly Pick<TraceThread, "rank" | "thread" | "start" | "end">[];
+  readonly stopSeconds?: number;
+}
+
+function coveredLanes(
+  lanes: Timeline["lanes"],
+  calls: LaneTimeline["calls"],
+  coverage: Coverage,
+): LaneTimeline["lanes"] {
+  const threads = new Map(coverage.threads.map((thread) => [`${thread.rank}.${thread.thread}`, thread]));
+  return lanes.map((lane, at) => {
+    const { start = 0, end = 0 } = threads.get(`${lane.rank}.${lane.thread}`) ?? {};
+    const lastEnd = calls.starts[at + 1] > calls.starts[at] ? calls.end[calls.starts[at + 1] - 1] : start;
+    return { ...lane, from: start, to: Math.max(lastEnd, Math.min(end, coverage.stopSeconds ?? end)) };
+  });
+}
+
 /** Regions nested deeper than `mostDepths` are left out. */
-export function sortIntoLanes(timeline: Timeline, mostDepths: number): LaneTimeline {
-  const { calls, regions, lanes } = timeline;
+export function sortIntoLanes(timeline: Timeline, coverage: Coverage, mostDepths: number): LaneTimeline {
+  const { regions, lanes } = timeline;
+  const calls = byLane(timeline.calls, lanes.length, (row) => timeline.calls.lane[row]);
   const regionDepths = Math.min(
     mostDepths,
     regions.depth.reduce((most, depth) => Math.max(most, depth + 1), 0),
   );
   return {
     ...timeline,
-    calls: byLane(calls, lanes.length, (row) => calls.lane[row]),
+    lanes: coveredLanes(lanes, calls, coverage),
+    calls,
     regions: byLane(regions, lanes.length * regionDepths, (row) =>
       regions.depth[row] < regionDepths ? regions.lane[row] * regionDepths + regions.depth[row] : -1,
     ),

@@ -33,11 +33,10 @@ interface LinesProps {
   readonly about?: string;
   readonly points: readonly ScalingPoint[];
   readonly series: readonly Series[];
-  readonly scale: PlotOptions["y"];
   format(value: Figure): string;
 }
 
-function LinesCard({ title, about, points, series, scale, format }: LinesProps): JSX.Element {
+function LinesCard({ title, about, points, series, format }: LinesProps): JSX.Element {
   const ranks = points.map((point) => point.ranks);
   const shown = series.filter(({ values }) => values.some(Number.isFinite));
   const styleOf = (at: number): typeof idealStyle | (typeof styles)[number] =>
@@ -57,7 +56,7 @@ function LinesCard({ title, about, points, series, scale, format }: LinesProps):
     marginTop: 12,
     marginBottom: 36,
     x: { type: "log", inset: 24 },
-    y: scale,
+    y: { zero: true, nice: true },
     marks: [
       gridY({ ticks: 5 }),
       axisY({ ticks: 5, tickSize: 0, label: null, tickFormat: format }),
@@ -132,7 +131,6 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
     isIdeal,
   });
   const first = points[0].time.wallSeconds ?? Number.NaN;
-  const fromZero = { zero: true, nice: true };
   const growing = (scaling.paths ?? scaling.functions).slice(0, styles.length);
   const more: Column<ScalingPoint>[] = [
     figureColumn("Speed-up", ({ speedup }) => speedup, formatRatio, "Speed-up"),
@@ -146,7 +144,6 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
         <LinesCard
           title="Time"
           points={points}
-          scale={fromZero}
           format={formatSeconds}
           series={[
             series("Wall time", ({ time }) => time.wallSeconds),
@@ -157,7 +154,6 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
         <LinesCard
           title="Speed-up"
           points={points}
-          scale={fromZero}
           format={formatRatio}
           series={[
             series("Reached", ({ speedup }) => speedup),
@@ -167,7 +163,6 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
         <LinesCard
           title="Efficiency"
           points={points}
-          scale={fromZero}
           format={formatShare}
           series={[
             series("Scaling", ({ scalingEfficiency }) => scalingEfficiency),
@@ -179,7 +174,6 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
           title="Calls that scale worst"
           about="on the mean rank"
           points={points}
-          scale={fromZero}
           format={formatSeconds}
           series={growing.map((row) => ({ name: row.site ? nameSite(row.site) : row.function, values: row.seconds }))}
         />

@@ -9,9 +9,13 @@ import { hrefWith } from "../address.ts";
 import { hrefTo, hrefToSite } from "../links.tsx";
 import { RankBarsAlone } from "../ranks/bars.tsx";
 import { describeCode, useRankData } from "../ranks/times.ts";
+import { RunHeat } from "../ranks/view.tsx";
 import { selectsCode, type ViewProps } from "../scope.ts";
 import { Findings } from "./findings.tsx";
 import { EfficiencyMeters, TimeSplitFigure } from "./time.tsx";
+
+/** So few leave room under their bars for the heat map. */
+const fewRanks = 6;
 
 function CostliestCalls({ page }: { page: RunPage }): JSX.Element {
   const costs: readonly (SiteCost | FunctionCost)[] = page.topSites ?? page.report.functions.slice(0, 6);
@@ -85,6 +89,9 @@ export function Overview({ scope }: ViewProps): JSX.Element {
             {data && <RankBarsAlone scope={scope} data={data} mostHeight={fewFindings ? 280 : 128} />}
           </Card>
           {!fewFindings && costliest}
+          {fewFindings && run.ranks <= fewRanks && page.parts.activity && (
+            <Card title="MPI share over the run">{data && <RunHeat scope={scope} data={data} />}</Card>
+          )}
         </div>
       </div>
     </>

@@ -31,7 +31,7 @@ function RankCharts({ scope, data }: ViewProps & { data: RankData }): JSX.Elemen
   );
 }
 
-/** The heat map alone, as the overview of a trace. */
+/** The heat map where no bars share its rows. */
 export function RunHeat({ scope, data }: ViewProps & { data: RankData }): JSX.Element | null {
   const rows = useRows(data, scope.selection.ranks, 160);
   const activity = useLoaded(async () => (await openProfile(scope.page, ["activity"])).activity, []);

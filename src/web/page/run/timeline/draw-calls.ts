@@ -88,7 +88,7 @@ function drawShares(frame: Frame, { timeline, sums }: Scene): void {
 }
 
 /** Whether the view is close enough to show each call. */
-export function showsSingleCalls(frame: Frame, scene: Scene): boolean {
+function showsSingleCalls(frame: Frame, scene: Scene): boolean {
   if (laneLayout(frame, scene.timeline).callsHeight < leastSingleHeight) return false;
   const counts = lanesInView(frame, scene.timeline)
     .map((lane) => callsInView(frame, scene, lane))
@@ -96,9 +96,22 @@ export function showsSingleCalls(frame: Frame, scene: Scene): boolean {
   return Math.max(...counts) <= frame.width / 2 && counts.reduce((sum, count) => sum + count, 0) <= mostSingleCalls;
 }
 
+/** Time outside MPI is computing only while the rank runs and is traced. */
+function clearUncovered(frame: Frame, { timeline }: Scene, lane: number): void {
+  const [left, right] = [xOf(frame, timeline.lanes[lane].from), Math.max(0, xOf(frame, timeline.lanes[lane].to))];
+  const top = laneTop(frame, lane);
+  const height = laneTop(frame, lane + 1) - top;
+  if (left > 0) fill(frame, frame.palette.card, 0, top, Math.min(left, frame.width), height);
+  if (right < frame.width) fill(frame, frame.palette.card, right, top, frame.width - right, height);
+}
+
 export function drawCalls(frame: Frame, scene: Scene): void {
-  if (!showsSingleCalls(frame, scene)) drawShares(frame, scene);
-  else for (const lane of lanesInView(frame, scene.timeline)) drawSingleCalls(frame, scene, lane);
+  const single = showsSingleCalls(frame, scene);
+  if (!single) drawShares(frame, scene);
+  for (const lane of lanesInView(frame, scene.timeline)) {
+    if (single) drawSingleCalls(frame, scene, lane);
+    clearUncovered(frame, scene, lane);
+  }
 }
 
 export function drawRegions(frame: Frame, { timeline, profile }: Scene): void {

@@ -45,7 +45,9 @@ function describe({ timeline, profile }: Scene, time: number, y: number, frame: 
     return <Facts title={`Region ${regionName(profile, regions.region[region])}`} facts={[rank, took]} />;
   }
   const row = rowAt(calls, lane, time, reachPixels * perPixel);
-  if (row < 0) return <Facts title="Computing" facts={[rank, ["At", formatInstant(time, perPixel)]]} />;
+  const { from, to } = timeline.lanes[lane];
+  const otherwise = time >= from && time <= to ? "Computing" : "Not running, or not traced";
+  if (row < 0) return <Facts title={otherwise} facts={[rank, ["At", formatInstant(time, perPixel)]]} />;
   return (
     <Facts
       title={functionOfPath(profile, calls.path[row])}

@@ -56,10 +56,12 @@ export function TimelineView({ scope }: ViewProps): JSX.Element | null {
   const isPart = timeline.shortened || timeline.fromSeconds > 0 || timeline.toSeconds < timeline.traceSeconds;
   const code = describeCode(scope);
   const about = `${counted(timeline.calls.length, "call")} and ${counted(timeline.messages.length, "message")}`;
+  const ranks = new Set(timeline.lanes.map(({ rank }) => rank)).size;
+  const ofSome = ranks < scene.profile.run.ranks ? `, on ${ranks} of ${counted(scene.profile.run.ranks, "rank")}` : "";
   return (
     <>
       {isPart && <WholeRun scope={scope} timeline={timeline} />}
-      {timeline.lanes.length > 0 && <LanesCard scene={scene} about={code ? `calls ${code}` : about} />}
+      {timeline.lanes.length > 0 && <LanesCard scene={scene} about={(code ? `calls ${code}` : about) + ofSome} />}
       <Causes profile={scene.profile} summary={scene.summary} />
     </>
   );
