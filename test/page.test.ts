@@ -192,6 +192,15 @@ test("a run of one rank that makes no call, and a profile that holds nothing", a
   expect(texts.Ranks).toContain("This IPM profile holds no figures over time.");
 });
 
+test("a trace that is too large gives its first part, an overview and the way to the rest", async () => {
+  const file = join(scratch(), "page.html");
+  const { warnings } = await writePage(await ringRun(1, 420_000, ["--trace"]), file);
+  expect(warnings).toEqual([expect.stringContaining("pick a window with --from")]);
+  const page = await show(file, "#view=timeline");
+  expect(await textOf(page, cardOf("The whole run"))).toMatch(/too large for one page[\s\S]*--from [\d.]+ --until/);
+  expect(await page.locator("canvas").count()).toBe(2);
+});
+
 test("a deadlocked run opens on its wait-for graph", async () => {
   const program = [compile(openmpi, "hangs/hangs.c", ["-O0", "-pthread"]), "receives"];
   const { run } = await profile(openmpi, 2, program, { flags: ["--stop-if-stuck", "1s"] });
