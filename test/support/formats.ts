@@ -68,7 +68,7 @@ export interface MadeRank {
 }
 
 /** Each region, and each rank, computes for this long besides what is inside it. */
-export const ownSeconds = 0.25;
+const ownSeconds = 0.25;
 
 function addRegions(draft: Draft, rank: number, calls: readonly MadeCall[]): number {
   const rows = new Map<number, { inside: number; mpiSeconds: number; direct: number }>();

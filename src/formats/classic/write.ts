@@ -8,7 +8,7 @@ import { peerTables, tableHeading, tableRow } from "./peers.ts";
 import { rankSummary } from "./summary.ts";
 
 /** Each peer table has 13 bytes for every pair of ranks: 218 MB at this size. */
-export const mostRanks = 4096;
+const mostRanks = 4096;
 const clockResolution = 1e-9;
 
 export async function* writeClassic(source: ExportSource): Chunks {

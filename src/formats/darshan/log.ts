@@ -7,7 +7,7 @@ import { cutShort, damaged, type Input, tooLarge } from "../reading/input.ts";
 import { commonHeader, compressions, type LogLayout, layouts, logMagic, slotOffset } from "./container.ts";
 
 /** Of one region as it is stored. */
-export const mostRegionBytes = 2 ** 30;
+const mostRegionBytes = 2 ** 30;
 /** A zlib stream that inflates to more than this is read in pieces. */
 const mostAtOnce = 2 ** 22;
 

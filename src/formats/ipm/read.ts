@@ -10,7 +10,7 @@ import { attributeOf, decodeXml, type Tag, tagsOf } from "../reading/xml.ts";
 import { byteMeanings, calleeFinder, Task } from "./task.ts";
 
 /** A clustered log can stand for far more rows than it has bytes. */
-export const mostCopiedRows = 2 ** 23;
+const mostCopiedRows = 2 ** 23;
 
 /** A task's figures, and its rows in each of the tables that a `taskcopy` repeats. */
 interface Original {
