@@ -104,7 +104,9 @@ RANKSCOPE_INLINE_ void rankscope_region_max(const char *name, int64_t amount) {
 }
 
 /* Adds an amount, which may be negative, to a counter's total and level. A reset returns the level to 0. */
-RANKSCOPE_INLINE_ void rankscope_add(const char *name, int64_t amount) { rankscope_call_(RANKSCOPE_ADD_, name, amount); }
+RANKSCOPE_INLINE_ void rankscope_add(const char *name, int64_t amount) {
+  rankscope_call_(RANKSCOPE_ADD_, name, amount);
+}
 RANKSCOPE_INLINE_ void rankscope_reset(const char *name) { rankscope_call_(RANKSCOPE_RESET_, name, 0); }
 
 #ifdef __cplusplus

@@ -22,7 +22,8 @@ rs_counter_record *rs_find_counter(const rs_name *name, bool make) {
 
 bool rs_counter_add(rs_counter_record *counter, int64_t amount) {
   int64_t level, max = __atomic_load_n(&counter->max, __ATOMIC_RELAXED);
-  bool overflowed = __builtin_add_overflow(__atomic_fetch_add(&counter->level, amount, __ATOMIC_RELAXED), amount, &level);
+  int64_t before = __atomic_fetch_add(&counter->level, amount, __ATOMIC_RELAXED);
+  bool overflowed = __builtin_add_overflow(before, amount, &level);
   while (level > max) {
     if (__atomic_compare_exchange_n(&counter->max, &max, level, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) break;
   }

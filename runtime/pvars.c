@@ -111,7 +111,7 @@ static void follow_named(const char *name, int count) {
   facts about;
   int index = 0;
   while (index < count && !(describe(index, &about) && !strcmp(about.name, name))) index++;
-  const char *reason = index < count ? obstacle(&about) : "this MPI has none of that name. `--pvars list` shows its own";
+  const char *reason = index < count ? obstacle(&about) : "this MPI has none of that name; try `--pvars list`";
   if (reason || (reason = follow(index, &about))) warn(name, reason);
 }
 
@@ -148,9 +148,9 @@ void rs_pvars_start(void) {
   }
   char *names = strdup(setting), *rest = names;
   for (const char *name; (name = strsep(&rest, ","));) {
-    bool repeated = false;
-    for (const char *earlier = names; earlier < name; earlier += strlen(earlier) + 1) repeated |= !strcmp(earlier, name);
-    if (repeated || !*name) continue;
+    const char *first = names;
+    while (strcmp(first, name)) first += strlen(first) + 1;
+    if (first != name || !*name) continue;
     if (strcmp(name, "list")) follow_named(name, count);
     else if (rs_process->rank == 0) list(count);
   }

@@ -33,7 +33,7 @@ enum { OBJECT_TYPE = 8, TYPE_BYTES = 32, TYPE_DEALLOC = 48, FIRST_INTERPRETER_OW
 #define FIELD(type, base, offset) (*(type *)((char *)(base) + (offset)))
 
 /* Beside the frames that are kept, room for those of imports, decorators and mpi4py itself. */
-enum { MOST_WALKED = 2 * RS_LIMIT_FRAMES, MOST_CACHED = 16384, GENERATION_BITS = 12 };
+enum { MOST_WALKED = 2 * RS_LIMIT_FRAMES, MOST_CACHED = 16384, MARK_BITS = 14 };
 
 static struct {
   const layout *layout;
@@ -48,14 +48,16 @@ static struct {
 
 /*
  * A freed code object's address is soon another's, as with each `exec`. Comparing contents on every call would cost
- * more than all else here, so the code type's destructor is wrapped to count the deaths at each (hashed) address.
+ * more than all else here, so the code type's destructor is wrapped: the death of one that may be in a cached stack
+ * starts a new epoch, and the epoch is part of every key.
  */
-static uint32_t generations[1 << GENERATION_BITS];
+static bool marks[1 << MARK_BITS];
+static uint64_t epoch;
 
-static uint32_t *generation_of(const void *code) { return &generations[(rs_word)code * RS_GOLDEN >> (64 - GENERATION_BITS)]; }
+static bool *mark_of(const void *code) { return &marks[(rs_word)code * RS_GOLDEN >> (64 - MARK_BITS)]; }
 
 static void free_code(void *code) {
-  __atomic_fetch_add(generation_of(code), 1, __ATOMIC_RELAXED);
+  if (__atomic_exchange_n(mark_of(code), false, __ATOMIC_SEQ_CST)) __atomic_fetch_add(&epoch, 1, __ATOMIC_SEQ_CST);
   python.free_code(code);
 }
 
@@ -104,7 +106,8 @@ static void copy_text(char *to, size_t room, void *text) {
   const char *last = to + room - 5;
   for (ptrdiff_t at = 0, length = python.text_length(text); at < length && to < last; at++) {
     uint32_t character = python.character_at(text, at);
-    int more = character < 0x80 || character >> 7 == 0xdc80 >> 7 ? 0 : character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
+    bool is_byte = character < 0x80 || (character >= 0xdc80 && character <= 0xdcff);
+    int more = is_byte ? 0 : character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
     *to++ = more ? 0xff80 >> more | character >> 6 * more : character;
     while (more--) *to++ = 0x80 | (character >> 6 * more & 0x3f);
   }
@@ -119,41 +122,34 @@ static bool is_plumbing(const char *file) {
          (base && (!strcmp(base, "/rankscope.py") || !strcmp(base, "/runpy.py")));
 }
 
+/* mpi4py makes its last calls after the interpreter has gone. */
+RS_ALWAYS_INLINE void *innermost_frame(const layout *at) {
+  void *state = python.is_initialised() ? python.this_thread() : NULL;
+  void *frame = state ? FIELD(void *, state, at->state_frame) : NULL;
+  return frame && (at->minor == 11 || at->minor == 12) ? FIELD(void *, frame, at->cframe_frame) : frame;
+}
+
+RS_ALWAYS_INLINE bool is_programs(const layout *at, void *frame) {
+  return !at->owner || FIELD(uint8_t, frame, at->owner) < FIRST_INTERPRETER_OWNER;
+}
+
 typedef struct {
   void *code;
   /* Bytes into the code's instructions. */
   int offset;
 } place;
 
-static __attribute__((noinline)) rs_ref describe(const place *places, int count) {
-  char file[PATH_MAX], function[256];
-  int kept[RS_LIMIT_FRAMES], depth = 0;
-  for (int at = 0; at < count && depth < RS_LIMIT_FRAMES; at++) {
-    copy_text(file, sizeof file, FIELD(void *, places[at].code, python.layout->file));
-    if (!is_plumbing(file)) kept[depth++] = at;
-  }
-  if (!depth) return rs_frame(0, rs_source_module("mpi4py", ""), 0);
-  rs_ref frame = 0;
-  while (depth--) {
-    const place *here = &places[kept[depth]];
-    copy_text(file, sizeof file, FIELD(void *, here->code, python.layout->file));
-    copy_text(function, sizeof function, FIELD(void *, here->code, python.layout->function));
-    int line = python.line_at(here->code, here->offset);
-    frame = rs_frame(frame, rs_source_module(file, function), line > 0 ? line : 0);
-  }
-  return frame;
-}
-
-/* Fills in the thread's frames, innermost first, and gives their number. */
-static int walk(const layout *at, void *state, place *places) {
-  void *frame = FIELD(void *, state, at->state_frame);
-  if (frame && (at->minor == 11 || at->minor == 12)) frame = FIELD(void *, frame, at->cframe_frame);
+/* Fills in the frames that the user wrote, innermost first, and gives their number. */
+static int find_places(const layout *at, void *frame, place *places) {
+  char file[PATH_MAX];
   int count = 0;
-  for (; frame && count < MOST_WALKED; frame = FIELD(void *, frame, at->previous)) {
-    if (at->owner && FIELD(uint8_t, frame, at->owner) >= FIRST_INTERPRETER_OWNER) continue;
+  for (int walked = 0; frame && walked < MOST_WALKED; walked++, frame = FIELD(void *, frame, at->previous)) {
     /* From 3.14 the lowest bit of a reference is a tag. */
-    char *code = (char *)(FIELD(rs_word, frame, at->code) & ~(rs_word)1);
+    char *code = is_programs(at, frame) ? (char *)(FIELD(rs_word, frame, at->code) & ~(rs_word)1) : NULL;
     if (!code || FIELD(void *, code, OBJECT_TYPE) != python.code_type) continue;
+    __atomic_store_n(mark_of(code), true, __ATOMIC_SEQ_CST);
+    copy_text(file, sizeof file, FIELD(void *, code, at->file));
+    if (is_plumbing(file) || count == RS_LIMIT_FRAMES) continue;
     int offset = at->minor >= 11 ? FIELD(char *, frame, at->instruction) - code - at->code_bytes
                                  : FIELD(int, frame, at->instruction) * (at->minor == 10 ? 2 : 1);
     places[count++] = (place){code, offset};
@@ -161,27 +157,43 @@ static int walk(const layout *at, void *state, place *places) {
   return count;
 }
 
-rs_ref rs_python_frame(rs_thread *thread, rs_ref native) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  if (rs_unlikely(!thread->python)) {
-    pthread_once(&once, attach);
-    thread->python = rs_allocate(sizeof(rs_map));
+static __attribute__((noinline)) rs_ref learn(rs_map *cache, uint64_t key, void *innermost) {
+  char file[PATH_MAX], function[256];
+  place places[RS_LIMIT_FRAMES];
+  int count = find_places(python.layout, innermost, places);
+  rs_ref frame = count ? 0 : rs_frame(0, rs_source_module("mpi4py", ""), 0);
+  while (count--) {
+    copy_text(file, sizeof file, FIELD(void *, places[count].code, python.layout->file));
+    copy_text(function, sizeof function, FIELD(void *, places[count].code, python.layout->function));
+    int line = python.line_at(places[count].code, places[count].offset);
+    frame = rs_frame(frame, rs_source_module(file, function), line > 0 ? line : 0);
   }
-  if (!python.layout) return native;
-  /* mpi4py makes its last calls after the interpreter has gone. */
-  void *state = python.is_initialised() ? python.this_thread() : NULL;
-  place places[MOST_WALKED];
-  int count = state ? walk(python.layout, state, places) : 0;
-  uint64_t key = count;
-  for (int at = 0; at < count; at++) {
-    uint64_t generation = __atomic_load_n(generation_of(places[at].code), __ATOMIC_RELAXED);
-    key = rs_mix(key + (rs_word)places[at].code, generation << 32 | (uint32_t)places[at].offset);
-  }
-  rs_map *cache = thread->python;
-  void **known = rs_map_find(cache, key | 1);
-  if (rs_likely(known)) return (rs_word)*known;
-  rs_ref frame = describe(places, count);
   if (cache->used >= MOST_CACHED) rs_map_clear(cache);
-  *rs_map_place(cache, key | 1) = (void *)(rs_word)frame;
+  *rs_map_place(cache, key) = (void *)(rs_word)frame;
   return frame;
+}
+
+RS_ALWAYS_INLINE uint64_t key_of(const layout *at, void *frame) {
+  uint64_t key = __atomic_load_n(&epoch, __ATOMIC_SEQ_CST) * RS_GOLDEN;
+  for (int walked = 0; frame && walked < MOST_WALKED; walked++, frame = FIELD(void *, frame, at->previous)) {
+    if (!is_programs(at, frame)) continue;
+    /* The low half of a pointer, or an index: either tells apart the instructions of one code object. */
+    key = rs_mix(key + FIELD(rs_word, frame, at->code), FIELD(uint32_t, frame, at->instruction));
+  }
+  return key | 1;
+}
+
+static __attribute__((noinline)) void start_thread(rs_thread *thread) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, attach);
+  thread->python = rs_allocate(sizeof(rs_map));
+}
+
+rs_ref rs_python_frame(rs_thread *thread, rs_ref native) {
+  if (rs_unlikely(!thread->python)) start_thread(thread);
+  if (!python.layout) return native;
+  void *innermost = innermost_frame(python.layout);
+  uint64_t key = key_of(python.layout, innermost);
+  void **known = rs_map_find(thread->python, key);
+  return rs_likely(known) ? (rs_word)*known : learn(thread->python, key, innermost);
 }

@@ -48,7 +48,9 @@ static region_tree *new_tree(rs_thread *thread) {
   return made;
 }
 
-RS_ALWAYS_INLINE region_tree *tree_of(rs_thread *thread) { return rs_likely(thread->regions) ? thread->regions : new_tree(thread); }
+RS_ALWAYS_INLINE region_tree *tree_of(rs_thread *thread) {
+  return rs_likely(thread->regions) ? thread->regions : new_tree(thread);
+}
 
 /* The clock of `rs_region_record`. Within a thread it never runs backwards, even while another ends a pause. */
 RS_ALWAYS_INLINE int64_t read_clock(region_tree *tree, rs_ticks now) {
@@ -237,7 +239,7 @@ RS_ALWAYS_INLINE rs_name name_in(int operation, const char *bytes, size_t length
   return operation == LEAVE ? (rs_name){"", 0, amount} : rs_name_of(bytes, length);
 }
 
-static __attribute__((noinline)) int64_t outside_the_run(int operation, const char *bytes, size_t length, int64_t amount) {
+static __attribute__((noinline)) int64_t off_duty(int operation, const char *bytes, size_t length, int64_t amount) {
   rs_name name = name_in(operation, bytes, length, amount);
   if (rs_modes & RS_MODE_OFF) hand_on(operation, bytes, length, amount);
   if (phase == EARLY) note_early(operation, name);
@@ -248,7 +250,7 @@ static __attribute__((noinline)) int64_t outside_the_run(int operation, const ch
 
 int64_t rankscope_probe_v1(int operation, const char *bytes, size_t length, int64_t amount) {
   if (rs_unlikely(__atomic_load_n(&phase, __ATOMIC_ACQUIRE) != RUNNING || rs_modes & RS_MODE_OFF)) {
-    return outside_the_run(operation, bytes, length, amount);
+    return off_duty(operation, bytes, length, amount);
   }
   rs_thread *thread = rs_likely(rs_here.thread) ? rs_here.thread : rs_this_thread();
   region_tree *tree = tree_of(thread);

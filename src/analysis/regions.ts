@@ -110,9 +110,15 @@ function sumAt(column: Float64Array, rows: readonly number[]): number {
   return rows.reduce((sum, row) => sum + column[row], 0);
 }
 
+/** Rows come in the order in which ranks started, so a tie goes to the lowest rank. */
 function spreadAt(column: Float64Array, ranks: Int32Array, rows: readonly number[]): Spread | null {
   const spread = spreadOf(rows.map((row) => column[row]));
-  return spread && { ...spread, minRank: ranks[rows[spread.minRank]], maxRank: ranks[rows[spread.maxRank]] };
+  const lowestWith = (value: number): number =>
+    rows.reduce(
+      (lowest, row) => (column[row] === value ? Math.min(lowest, ranks[row]) : lowest),
+      Number.POSITIVE_INFINITY,
+    );
+  return spread && { ...spread, minRank: lowestWith(spread.min), maxRank: lowestWith(spread.max) };
 }
 
 function regionCosts(profile: Profile, regions: Regions): RegionCost[] {
