@@ -4,6 +4,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { shellWord } from "../src/model/text.ts";
+import { buildProbe } from "../src/probe/build.ts";
 import { cacheFolder } from "../src/probe/cache.ts";
 import { findExecutable, here } from "../src/probe/discover/files.ts";
 import { type MatrixMpi, matrixMpis } from "../test/matrix/mpis.ts";
@@ -63,8 +64,11 @@ function runTests(mpi: MatrixMpi, prefix: string): Result[] {
   }
 }
 
-function tableRow(mpi: MatrixMpi): string {
+async function tableRow(mpi: MatrixMpi): Promise<string> {
   const { prefix, version } = install(mpi);
+  // Otherwise the first tests would each compile the probe, against their time limits.
+  const mpicc = join(prefix, `bin/mpicc${mpi.ending ?? ""}`);
+  if (existsSync(mpicc)) await buildProbe({ mpicc });
   const results = runTests(mpi, prefix);
   const [passed, failed] = ["passed", "failed"].map((status) => results.filter((result) => result.status === status));
   if (failed.length > 0 || passed.length === 0) process.exitCode = 1;
@@ -80,6 +84,7 @@ if (!names.every((name) => Object.hasOwn(matrixMpis, name))) {
   console.error("The matrix needs micromamba on the PATH, to install MPIs from conda-forge.");
   process.exitCode = 2;
 } else {
-  const rows = names.map((name) => tableRow(matrixMpis[name]));
+  const rows: string[] = [];
+  for (const name of names) rows.push(await tableRow(matrixMpis[name]));
   console.log(["| MPI | Version | Passed | Failed | Left out |", "|---|---|---|---|---|", ...rows].join("\n"));
 }

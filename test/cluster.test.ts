@@ -1,6 +1,7 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { buildProbe } from "../src/probe/build.ts";
 import { cacheFolder } from "../src/probe/cache.ts";
 import { type Cluster, canMount, startCluster } from "./support/cluster.ts";
 import { mpich, mpis, openmpi, politeEnvironment, scratch } from "./support/mpi.ts";
@@ -70,6 +71,14 @@ describe.skipIf(!canMount)("on two hosts that share a network file system (needs
       expect((await expectOnBothHosts(here, "incomplete")).run.dataAgeSeconds).toBeGreaterThan(0);
       await expectNothingLeftInMemory();
     });
+  });
+
+  test("a cache with a space in its path serves ranks on other hosts", async () => {
+    const cache = join(scratch(), "my cache");
+    const built = dirname((await buildProbe({ mpicc: openmpi.mpicc })).path);
+    mkdirSync(cache, { mode: 0o700 });
+    cpSync(built, join(cache, basename(built)), { recursive: true });
+    await expectProfiled([...cluster.launcher(openmpi), "-n", "4", ring(openmpi)], { RANKSCOPE_CACHE: cache });
   });
 
   describe("the launcher's own options", () => {

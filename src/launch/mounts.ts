@@ -8,11 +8,11 @@ export interface Mount {
 }
 
 /** The mount that holds `path`, or that would hold it. */
-export function mountOf(path: string, table = readFileSync("/proc/self/mounts", "utf8")): Mount | undefined {
+export function mountOf(path: string): Mount | undefined {
   let existing = path;
   while (!existsSync(existing)) existing = dirname(existing);
   const real = `${realpathSync(existing)}/`;
-  const holders = table
+  const holders = readFileSync("/proc/self/mounts", "utf8")
     .split("\n")
     .filter(Boolean)
     .map(parseMount)

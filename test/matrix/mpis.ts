@@ -27,6 +27,8 @@ const mpichHeaders: MatrixMpi["compiler"] = (prefix, wrapper, compiler) =>
   `${compiler} -I/usr/include/$(gcc -dumpmachine)/mpich "$@" -L${prefix}/lib -Wl,-rpath,${prefix}/lib ` +
   `${wrapper === "mpifort" ? "-lmpifort " : ""}-lmpi`;
 
+const invalidCalls = { "invalid calls": "invalid calls, which it reports as successes" };
+
 export const matrixMpis: Readonly<Record<string, MatrixMpi>> = {
   openmpi: {
     title: "Open MPI 5",
@@ -42,7 +44,7 @@ export const matrixMpis: Readonly<Record<string, MatrixMpi>> = {
     compiler: ownWrapper,
     without: {
       "use mpi|Fortran plug-in": "its Fortran modules, which are too new for gfortran 12",
-      "invalid calls": "invalid calls, which it reports as successes",
+      ...invalidCalls,
     },
   },
   abi: {
@@ -53,7 +55,7 @@ export const matrixMpis: Readonly<Record<string, MatrixMpi>> = {
     ending: "_abi",
     without: { Fortran: "Fortran, which it lacks", "invalid calls": "invalid calls, on which it crashes" },
   },
-  mvapich: { title: "MVAPICH 4", package: "mvapich=4", like: "mpich", compiler: ownWrapper },
+  mvapich: { title: "MVAPICH 4", package: "mvapich=4", like: "mpich", compiler: ownWrapper, without: invalidCalls },
   intel: {
     title: "Intel MPI",
     package: "impi_rt",
