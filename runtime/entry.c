@@ -4,9 +4,10 @@
 /* Every MPI function takes only words, and a callee ignores those beyond its own. */
 static rs_word invoke(void *function, const rs_word *words, unsigned count) {
   typedef rs_word W;
+#define WORD(i) (i < count ? words[i] : 0)
+  if (count <= 6) return ((W(*)(W, W, W, W, W, W))function)(WORD(0), WORD(1), WORD(2), WORD(3), WORD(4), WORD(5));
   W w[RS_MOST_WORDS] = {0};
   for (unsigned i = 0; i < count; i++) w[i] = words[i];
-  if (count <= 6) return ((W(*)(W, W, W, W, W, W))function)(w[0], w[1], w[2], w[3], w[4], w[5]);
   return ((W(*)(W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W))function)(
       w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13], w[14], w[15], w[16], w[17],
       w[18], w[19]);
@@ -99,6 +100,9 @@ rs_word rs_pass(unsigned id, unsigned name, const rs_caller *caller, const rs_wo
 
 rs_word rs_time_call(unsigned id, unsigned name, const rs_caller *caller, const rs_word *words, unsigned count,
                      int comm) {
+  void *next = rs_functions[id].next[name];
+  if (rs_facts[id].traits & RS_TRAIT_MPI4PY_ASKS && caller->address - rs_mpi4py_start < rs_mpi4py_bytes)
+    return next ? invoke(next, words, count) : rs_pass(id, name, caller, words, count);
   rs_call call;
   if (!rs_enter(&call, id, name, caller)) return rs_pass(id, name, caller, words, count);
   uint64_t handle = call.thread->record->handle = comm < 0 ? 0 : RS_KEY((MPI_Comm)words[comm]);

@@ -11,6 +11,7 @@
 #include "runtime.h"
 
 uint32_t rs_unloads;
+rs_word rs_mpi4py_start, rs_mpi4py_bytes;
 
 /* A loaded stretch of code. */
 typedef struct {
@@ -113,6 +114,7 @@ static segment segment_of(rs_word address) {
     found.module = module_record(facts, wanted->path);
     found.libc = strstr(wanted->path, "/libc.so") || strstr(wanted->path, "/libc-2.");
     found.python = rs_python_owns(wanted->path);
+    if (found.python) rs_mpi4py_start = found.start, rs_mpi4py_bytes = found.bytes;
     rs_lock();
     segments[segments_known++ % MOST_SEGMENTS] = found;
     rs_unlock();

@@ -33,6 +33,8 @@ enum {
   RS_TRAIT_LIFECYCLE = 4,
   /* Its result is no error code. */
   RS_TRAIT_GIVES_VALUE = 8,
+  /* mpi4py calls it for itself around most messages, and scripts hardly ever do. */
+  RS_TRAIT_MPI4PY_ASKS = 16,
 };
 typedef struct {
   const char *names[RS_NAMES], *group;

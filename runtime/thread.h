@@ -143,6 +143,8 @@ rs_ref rs_native_frame(rs_ref caller, rs_word address);
 bool rs_is_libc(rs_word address);
 /* Whether an address lies in mpi4py. */
 bool rs_is_python(rs_word address);
+/* mpi4py's code, once a call has come from it. */
+extern rs_word rs_mpi4py_start, rs_mpi4py_bytes;
 /* The module for the frames of one function in a script. */
 rs_ref rs_source_module(const char *file, const char *function);
 rs_site *rs_site_at(rs_thread *thread, unsigned id, rs_ref frame);

@@ -53,6 +53,7 @@ describe.each(mpis)("under $name", (mpi) => {
 
 test("mpi4py's buffers and pickles count with their bytes", async () => {
   const tables = await tablesFrom(openmpi, 2, ["/usr/bin/python3", join(root, "test/programs/languages/objects.py")]);
+  expect(tables.pathsOf("MPI_Type_get_extent")).toEqual([]);
   const [[count, bytes]] = Object.values(tables.traffic("sent"));
   expect(count).toBe(2);
   expect(bytes).toBeGreaterThan(1400);

@@ -28,6 +28,7 @@ function facts(wrapped: Wrapped, keys: ReadonlySet<string>): string {
     TRACKS: tracks(wrapped),
     RUNS_CALLBACKS: runsCallbacks(wrapped),
     LIFECYCLE: wrapped.role?.kind === "lifecycle",
+    MPI4PY_ASKS: /^(Type_get_extent(_[cx])?|Comm_test_inter)$/.test(wrapped.key),
     GIVES_VALUE: !wrapped.returnsCode,
   }).flatMap(([trait, holds]) => (holds ? [`RS_TRAIT_${trait}`] : []));
   const names = symbolsOf(wrapped).map((symbol) => `"${symbol}"`);
