@@ -219,7 +219,7 @@ void rs_after_init(const void *session) {
 }
 
 void rs_before_finalize(void) {
-  if (instances <= 0 || --instances) return;
+  if (instances <= 0 || --instances || rs_process->state == RS_STATE_ABORTED) return;
   rs_regions_finish();
   rs_beat();
   rs_set_modes(RS_MODE_UNCREDITED, true);
