@@ -93,7 +93,7 @@ void rs_release(void *memory, size_t bytes) {
 }
 
 static rs_slot *slot_for(const rs_map *map, uint64_t key) {
-  for (uint32_t at = key * RS_GOLDEN >> 32;; at++) {
+  for (uint32_t at = rs_first_slot(key);; at++) {
     rs_slot *slot = &map->slots[at & map->mask];
     if (slot->key == key || !slot->key) return slot;
   }

@@ -83,14 +83,20 @@ typedef struct {
   uint32_t mask, used;
 } rs_map;
 
-/* The place of the key's value, or NULL if it has none. */
-RS_ALWAYS_INLINE void **rs_map_find(const rs_map *map, uint64_t key) {
-  if (rs_unlikely(!map->slots)) return NULL;
-  for (uint32_t at = key * RS_GOLDEN >> 32;; at++) {
+RS_ALWAYS_INLINE uint32_t rs_first_slot(uint64_t key) { return key * RS_GOLDEN >> 32; }
+
+/* Like `rs_map_find`, for a map that has had an entry. */
+RS_ALWAYS_INLINE void **rs_map_search(const rs_map *map, uint64_t key) {
+  for (uint32_t at = rs_first_slot(key);; at++) {
     rs_slot *slot = &map->slots[at & map->mask];
     if (rs_likely(slot->key == key)) return &slot->value;
     if (!slot->key) return NULL;
   }
+}
+
+/* The place of the key's value, or NULL if it has none. */
+RS_ALWAYS_INLINE void **rs_map_find(const rs_map *map, uint64_t key) {
+  return rs_likely(map->slots) ? rs_map_search(map, key) : NULL;
 }
 
 RS_ALWAYS_INLINE void *rs_map_get(const rs_map *map, uint64_t key) {

@@ -73,37 +73,46 @@ RS_ALWAYS_INLINE void rs_end_binding(rs_word outer_guard) {
 
 #define RS_READS_STACK __attribute__((no_sanitize("address")))
 
-RS_ALWAYS_INLINE rs_word rs_address_key(unsigned id, rs_word address) { return address ^ (rs_word)id << 52; }
-
-RS_ALWAYS_INLINE unsigned rs_stack_index(rs_word address_key, rs_word stack_key) {
-  return (address_key + stack_key) * RS_GOLDEN >> (64 - RS_STACK_CACHE_BITS);
+RS_ALWAYS_INLINE unsigned rs_stack_index(rs_word address, rs_word stack) {
+  return (address + stack) % (1 << RS_STACK_CACHE_BITS);
 }
 
-/* The first check that fails, or the end. Going outwards and stopping there reads only inside live frames. */
+/* The first check that fails, or NULL. Going outwards and stopping there reads only inside live frames. */
 RS_ALWAYS_INLINE RS_READS_STACK const rs_check *rs_first_difference(const rs_stack *stack) {
   const rs_check *check = stack->check;
-  /* The list ends with a check that never holds. */
-  for (;; check += 4) {
-    if (*check[0].slot != check[0].value) return check;
-    if (*check[1].slot != check[1].value) return check + 1;
-    if (*check[2].slot != check[2].value) return check + 2;
-    if (*check[3].slot != check[3].value) return check + 3;
+  if (rs_unlikely(*check[0].slot != check[0].value)) return check;
+  if (rs_unlikely(*check[1].slot != check[1].value)) return check + 1;
+  if (rs_likely(!stack->further_pairs)) return NULL;
+  for (uint32_t pairs = stack->further_pairs; pairs; pairs--) {
+    check += 2;
+    if (rs_unlikely(*check[0].slot != check[0].value)) return check;
+    if (rs_unlikely(*check[1].slot != check[1].value)) return check + 1;
   }
+  return NULL;
 }
 
-/* The stack that was last seen at this address and stack pointer, if that is the present one; else NULL. */
-RS_ALWAYS_INLINE RS_READS_STACK const rs_stack *rs_recent_stack(rs_thread *thread, unsigned id, rs_caller caller) {
-  rs_word address_key = rs_address_key(id, caller.address), stack_key = caller.stack ^ thread->region_key;
-  const rs_stack *stack = thread->recent[rs_stack_index(address_key, stack_key)];
+RS_ALWAYS_INLINE bool rs_starts_alike(const rs_stack *known, const rs_thread *thread, unsigned id, rs_word address,
+                                      rs_word stack) {
+  return rs_likely(known->address == address) && rs_likely(known->stack == stack) && rs_likely(known->id == id) &&
+         rs_likely(known->region == thread->region);
+}
+
+/* Sets the call's site if the stack is the one that was last seen at this address and stack pointer. */
+RS_ALWAYS_INLINE RS_READS_STACK bool rs_recall_site(rs_call *call, unsigned id, rs_caller caller) {
+  rs_thread *thread = call->thread;
+  const rs_stack *known = thread->recent[rs_stack_index(caller.address, caller.stack)];
   thread->caller_frame = caller.frame;
-  if (rs_unlikely(stack->address_key != address_key || stack->stack_key != stack_key)) return NULL;
-  return rs_likely(rs_first_difference(stack) == stack->end) ? stack : NULL;
+  if (!rs_starts_alike(known, thread, id, caller.address, caller.stack) || rs_first_difference(known)) return false;
+  call->site = known->site;
+  thread->record->path = known->path;
+  return true;
 }
 
 /* ---- Entering and leaving ----
  *
- * There are three ways in. The plain one is for a frequent function while no mode is on. `rs_enter` adds the modes that
- * a whole run may have, and `rs_enter_slowly` takes all the rest. */
+ * A frequent function first tries the quick way, which is for a call that is in every way like an earlier one, and then
+ * the plain one, for any call while no mode is on. `rs_enter` adds the modes that a whole run may have, and
+ * `rs_enter_slowly` takes all the rest. */
 
 RS_ALWAYS_INLINE rs_ticks rs_clock(const rs_call *call) {
   return rs_unlikely(call->modes & RS_MODE_SYSTEM_CLOCK) ? rs_nanoseconds(CLOCK_MONOTONIC) : rs_counter();
@@ -124,25 +133,24 @@ RS_ALWAYS_INLINE bool rs_is_plain(rs_call *call, unsigned id, unsigned name, rs_
 RS_ALWAYS_INLINE void rs_admit(rs_call *call, unsigned id, rs_word wrapper_stack, rs_caller caller) {
   rs_here.guard = wrapper_stack;
   rs_here.awaited = 0;
-  /* Work ahead of a reading of the clock delays it, while work after it runs alongside MPI's own. */
-  call->entered = rs_clock(call);
-  const rs_stack *stack = rs_recent_stack(call->thread, id, caller);
-  if (rs_likely(stack)) {
-    call->site = stack->site;
-  } else {
-    rs_thread *thread = call->thread;
-    thread->learned = false;
-    call->site = rs_find_site(thread, id, caller.address, caller.stack);
-    if (rs_unlikely(thread->learned)) call->entered = rs_clock(call);
+  if (!rs_recall_site(call, id, caller)) {
+    call->site = rs_find_site(call->thread, id, caller.address, caller.stack);
+    call->thread->record->path = call->site->path;
   }
-  call->thread->record->path = call->site->path;
 }
 
-RS_ALWAYS_INLINE bool rs_enter_plainly(rs_call *call, unsigned id, unsigned name, rs_caller caller) {
-  rs_word stack = caller.stack;
+/* Calls nothing, so that the arguments can stay where they are. The guard is left for the wrapper to set. */
+RS_ALWAYS_INLINE bool rs_try_quickly(rs_call *call, unsigned id, rs_caller caller) {
+  *call = (rs_call){.thread = rs_here.thread};
+  if (rs_unlikely(rs_here.guard | __atomic_load_n(&rs_modes, __ATOMIC_RELAXED)) || rs_unlikely(!call->thread)) return false;
+  return rs_likely(rs_functions[id].plain[RS_NAME_MPI]) && rs_recall_site(call, id, caller);
+}
+
+RS_ALWAYS_INLINE bool rs_enter_plainly(rs_call *call, unsigned id, unsigned name, const rs_caller *wrapper_caller) {
+  rs_caller caller = {wrapper_caller->address, wrapper_caller->stack, wrapper_caller->frame};
   call->modes = 0;
-  if (rs_unlikely(__atomic_load_n(&rs_modes, __ATOMIC_RELAXED)) || !rs_is_plain(call, id, name, &caller)) return false;
-  rs_admit(call, id, stack, caller);
+  if (!rs_is_plain(call, id, name, &caller)) return false;
+  rs_admit(call, id, wrapper_caller->stack, caller);
   return true;
 }
 
@@ -154,7 +162,7 @@ RS_INLINE bool rs_enter(rs_call *call, unsigned id, unsigned name, const rs_call
   if (rs_unlikely(call->modes & UNUSUAL || !rs_is_plain(call, id, name, &caller))) {
     rs_call slow;
     if (!rs_enter_slowly(&slow, id, name, wrapper_caller)) return false;
-    *call = (rs_call){slow.thread, slow.site, NULL, slow.entered, 0, slow.outer_guard, slow.modes};
+    *call = (rs_call){slow.thread, slow.site, NULL, 0, 0, slow.outer_guard, slow.modes};
     return true;
   }
   rs_admit(call, id, wrapper_caller->stack, caller);
@@ -194,23 +202,22 @@ RS_ALWAYS_INLINE void rs_take_shared_time(rs_thread *thread, rs_ticks left) {
 
 /* A poll that follows an empty one with no room for work in between starts where that one ended. The gap is the probe's
  * own cost, and would make a rank that only spins look as if it computed half the time. */
-RS_INLINE void rs_join_polls(rs_call *call) {
+RS_ALWAYS_INLINE void rs_join_polls(rs_call *call) {
   const rs_thread_record *now = call->thread->record;
-  if (call->entered - now->polled < rs_spin_ticks && now->polled > now->left) call->entered = now->polled + 1;
+  rs_ticks next = now->polled + 1;
+  if (call->entered - next < rs_spin_ticks && now->polled > now->left) call->entered = next;
 }
 
 /* Shows readers that the thread is in the call, once the rest of its record describes it. */
-RS_INLINE void rs_start(rs_call *call) {
+RS_INLINE void rs_start(rs_call *call, bool polls) {
   rs_publish();
+  call->entered = rs_clock(call);
+  if (polls) rs_join_polls(call);
   call->thread->record->entered = call->entered;
   if (call->modes & RS_MODE_THREADS) rs_share_time(call->thread, call->entered);
 }
 
-RS_INLINE void rs_stop(rs_call *call) {
-  call->left = rs_clock(call);
-  /* A thread that moves to another core may see the counter a few ticks behind. */
-  if (rs_unlikely(call->left <= call->entered)) call->left = call->entered + 1;
-}
+RS_INLINE void rs_stop(rs_call *call) { call->left = rs_clock(call); }
 
 RS_INLINE void rs_leave(const rs_call *call) {
   if (!(call->modes & (RS_MODE_THREADS | RS_MODE_UNCREDITED)))

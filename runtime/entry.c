@@ -66,7 +66,6 @@ bool rs_enter_slowly(rs_call *call, unsigned id, unsigned name, const rs_caller 
   thread->caller_frame = caller->frame;
   call->site = silent ? &thread->silent : rs_find_site(thread, id, caller->address, caller->stack);
   thread->record->path = call->site->path;
-  call->entered = rs_clock(call);
   return true;
 }
 
@@ -106,7 +105,7 @@ rs_word rs_time_call(unsigned id, unsigned name, const rs_caller *caller, const 
   rs_call call;
   if (!rs_enter(&call, id, name, caller)) return rs_pass(id, name, caller, words, count);
   uint64_t handle = call.thread->record->handle = comm < 0 ? 0 : RS_KEY((MPI_Comm)words[comm]);
-  rs_start(&call);
+  rs_start(&call, false);
   rs_word result = invoke(rs_functions[id].next[name], words, count);
   rs_stop(&call);
   if (!(rs_facts[id].traits & RS_TRAIT_GIVES_VALUE) && (int)result != MPI_SUCCESS)

@@ -8,7 +8,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "call.h"
+#include "objects.h"
 
 uint32_t rs_modes = RS_MODE_OFF;
 rs_process_record *rs_process;
@@ -130,6 +130,7 @@ void rs_before_init(const rs_caller *caller) {
     rs_process->init_entered = rs_now();
     rs_set_modes(RS_MODE_UNCREDITED | (rs_counter_trusted ? 0 : RS_MODE_SYSTEM_CLOCK), true);
     rs_set_modes(RS_MODE_OFF, false);
+    rs_objects_start();
   }
   errno = saved;
 }

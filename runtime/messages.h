@@ -113,6 +113,7 @@ RS_INLINE bool rs_repeats(rs_call *call, rs_arguments given) {
   if (rs_unlikely(entry->arguments.numbers != given.numbers || entry->arguments.type != given.type ||
                   entry->arguments.comm != given.comm))
     return false;
+  if (!entry) __builtin_unreachable();
   call->repeated = call->site->recent[RS_LANE_CALL] = entry;
   return true;
 }
@@ -127,9 +128,9 @@ RS_ALWAYS_INLINE bool rs_expect(rs_entry *previous, rs_entry *entry, rs_argument
   return true;
 }
 
-RS_ALWAYS_INLINE void rs_count_repeat(const rs_call *call, int tag, uint32_t serial) {
+RS_INLINE void rs_count_repeat(const rs_call *call, bool empty_poll, int tag, uint32_t serial) {
   rs_entry *entry = call->repeated;
-  rs_mark_returned(call, false);
+  rs_mark_returned(call, empty_poll);
   rs_item item = {.bytes = entry->size, .tag = tag, .comm = entry->comm_id, .serial = serial};
   rs_add(call, entry, &item, call->left - call->entered);
   rs_note_time(call, entry);
@@ -148,13 +149,13 @@ RS_INLINE uint32_t rs_follow_repeat(const rs_call *call, MPI_Request request) {
 /* A repeated send, or else a nonblocking receive. `serial` is that of its request, or 0. */
 RS_INLINE void rs_message_repeated(const rs_call *call, bool sends, uint32_t serial) {
   int tag = call->thread->record->tag;
-  rs_count_repeat(call, tag, serial);
+  rs_count_repeat(call, false, tag, serial);
   if (sends) rs_note_tag(call, call->repeated, tag);
 }
 
 RS_INLINE void rs_transfer_repeated(const rs_call *call, bool collective) {
   call->repeated->cell->other += call->repeated->other;
-  rs_count_repeat(call, collective ? (int)++call->repeated->communicator->collectives : 0, 0);
+  rs_count_repeat(call, false, collective ? (int)++call->repeated->communicator->collectives : 0, 0);
 }
 
 /* messages.c: the long way, which also teaches the site. `request` is NULL for a blocking call. */
@@ -172,7 +173,7 @@ RS_ALWAYS_INLINE rs_arguments rs_receive_arguments(const rs_call *call, const MP
 
 RS_INLINE void rs_received(rs_call *call, const MPI_Status *status) {
   if (!rs_repeats(call, rs_receive_arguments(call, status))) return rs_learn_receive(RS_COPY(*call), status);
-  rs_count_repeat(call, status->MPI_TAG, 0);
+  rs_count_repeat(call, false, status->MPI_TAG, 0);
 }
 
 /* ---- Other point-to-point calls ---- */
@@ -208,6 +209,12 @@ RS_INLINE void rs_exchange_started(const rs_call *call, rs_envelope out, rs_enve
   object.serial = rs_follow(call, request, object);
   rs_count_exchange(call, &out, &posted, call->left - call->entered, object.serial);
   if (call->modes & RS_MODE_TRACE) rs_trace_post(call->thread, &object);
+}
+
+RS_INLINE void rs_probed_in_vain(const rs_call *call, const rs_comm *comm, int source, rs_arguments given) {
+  rs_entry *previous = call->site->recent[RS_LANE_CALL];
+  rs_count_call(call, comm, rs_world_rank(comm, source), true);
+  rs_expect(previous, call->site->recent[RS_LANE_CALL], given, &(rs_item){.comm = comm->id});
 }
 
 /* `matched` is the handle that a matched probe gave, or 0. */

@@ -16,6 +16,7 @@ extern struct rs_objects {
   bool cancels_claimed;
 } rs_objects;
 
+void rs_objects_start(void);
 rs_object *rs_new_object(void);
 void rs_wait_for_objects(void);
 
@@ -29,7 +30,7 @@ RS_ALWAYS_INLINE void rs_unlock_objects(uint32_t modes) {
 }
 
 RS_ALWAYS_INLINE void rs_file_object(rs_object *object) {
-  void **place = rs_map_find(&rs_objects.by_handle, object->handle);
+  void **place = rs_map_search(&rs_objects.by_handle, object->handle);
   if (rs_unlikely(!place)) place = rs_map_place(&rs_objects.by_handle, object->handle);
   rs_object *newest = *place;
   object->next = object;
@@ -40,16 +41,19 @@ RS_ALWAYS_INLINE void rs_file_object(rs_object *object) {
   *place = object;
 }
 
-/* Takes the oldest object with this handle out of the table, or gives NULL. */
-RS_ALWAYS_INLINE rs_object *rs_take_object(uint64_t handle) {
-  void **place = rs_map_find(&rs_objects.by_handle, handle);
-  if (!place || !*place) return NULL;
+/* Takes the oldest object at a handle's place out of the table, or gives NULL. */
+RS_ALWAYS_INLINE rs_object *rs_take_from(void **place) {
+  if (rs_unlikely(!place || !*place)) return NULL;
   rs_object *newest = *place, *oldest = newest->next;
   if (oldest == newest)
     *place = NULL;
   else
     newest->next = oldest->next;
   return oldest;
+}
+
+RS_ALWAYS_INLINE rs_object *rs_take_object(uint64_t handle) {
+  return rs_take_from(rs_map_search(&rs_objects.by_handle, handle));
 }
 
 RS_ALWAYS_INLINE rs_object *rs_peek_object(uint64_t handle) {
@@ -74,17 +78,13 @@ RS_ALWAYS_INLINE void rs_deactivate(rs_object *object) {
   object->flags &= ~(RS_REQUEST_ACTIVE | RS_REQUEST_CANCELLING);
 }
 
-/* These two are for an object that has been taken out of the table. */
-RS_ALWAYS_INLINE void rs_recycle_object(rs_object *object) {
-  object->kind = RS_OBJECT_FREE;
-  object->next = rs_objects.unused;
-  rs_objects.unused = object;
-}
-
+/* For an object that has been taken out of the table. */
 RS_ALWAYS_INLINE void rs_discard_object(rs_object *object) {
   rs_deactivate(object);
   if (rs_unlikely(object->flags & RS_REQUEST_WILDCARD)) rs_comm_drop(object->link);
-  rs_recycle_object(object);
+  object->kind = RS_OBJECT_FREE;
+  object->next = rs_objects.unused;
+  rs_objects.unused = object;
 }
 
 #pragma GCC visibility pop

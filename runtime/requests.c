@@ -11,6 +11,8 @@
 
 struct rs_objects rs_objects;
 
+void rs_objects_start(void) { rs_map_place(&rs_objects.by_handle, RS_KEY(MPI_REQUEST_NULL)); }
+
 rs_object *rs_new_object(void) {
   rs_lock();
   rs_object *object = RS_RECORD(object, RS_KIND_OBJECT, NULL);

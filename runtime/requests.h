@@ -79,20 +79,23 @@ RS_INLINE rs_batch rs_await_many(const rs_call *call, int count, const MPI_Reque
   return batch;
 }
 
-/* Counts a plain send or receive that ends as the last one from the same entry did, and gives its cell; else NULL. */
-RS_ALWAYS_INLINE rs_cell_record *rs_count_repeated_completion(const rs_call *call, const rs_object *object,
-                                                             const MPI_Status *status) {
+/* The entry for a plain send or receive that ends as the last one from the same entry did; else NULL. */
+RS_ALWAYS_INLINE rs_entry *rs_repeated_completion(const rs_call *call, const rs_object *object,
+                                                  const MPI_Status *status) {
   if (rs_unlikely(object->flags != RS_REQUEST_ACTIVE)) return NULL;
   if (call->modes & RS_MODE_LOCKS && __atomic_load_n(&rs_objects.cancels_claimed, __ATOMIC_ACQUIRE)) return NULL;
   rs_entry *entry = __atomic_load_n(&((rs_entry *)object->link)->completion, __ATOMIC_ACQUIRE);
-  if (rs_unlikely(entry->site != call->site)) return NULL;
-  bool sent = object->kind == RS_OBJECT_SEND;
-  if (rs_unlikely(entry->size != (sent ? object->bytes : rs_arrived(call, status)))) return NULL;
+  uint64_t bytes = object->kind == RS_OBJECT_SEND ? object->bytes : rs_arrived(call, status);
+  if (rs_unlikely(entry->site != call->site || entry->size != bytes)) return NULL;
+  if (!entry) __builtin_unreachable();
+  return entry;
+}
+
+RS_ALWAYS_INLINE void rs_count_repeated_completion(const rs_call *call, rs_entry *entry, const rs_object *object,
+                                                   const MPI_Status *status, rs_ticks share) {
   rs_item item = {.bytes = entry->size, .comm = object->communicator, .serial = object->serial};
-  item.tag = sent ? object->tag : status->MPI_TAG;
-  rs_add(call, entry, &item, 0);
-  if (!entry->cell) __builtin_unreachable();
-  return entry->cell;
+  item.tag = object->kind == RS_OBJECT_SEND ? object->tag : status->MPI_TAG;
+  rs_add(call, entry, &item, share);
 }
 
 /* Returns an object to the table, or discards it if MPI has freed its handle. */
@@ -102,6 +105,34 @@ RS_ALWAYS_INLINE void rs_close_request(rs_object *object, MPI_Request now, bool 
   rs_file_object(object);
 }
 
+/* Goes through the requests from the first for as long as all are repeats, as in a steady exchange, where each has the
+ * same `share` of the time. Gives how many those were. */
+RS_ALWAYS_INLINE int rs_complete_repeats(const rs_call *call, const rs_batch *batch, int done, const MPI_Status *statuses,
+                                         rs_ticks share) {
+  const rs_map table = rs_objects.by_handle;
+  rs_object *unused = rs_objects.unused;
+  uint64_t ended_bytes = 0, handle = 0;
+  void **place = NULL;
+  int k = 0;
+  for (; k < done; k++) {
+    if (handle != RS_KEY(batch->before[k])) place = rs_map_search(&table, handle = RS_KEY(batch->before[k]));
+    if (rs_unlikely(!place || !*place)) break;
+    rs_object *object = ((rs_object *)*place)->next;
+    rs_entry *entry = rs_repeated_completion(call, object, &statuses[k]);
+    if (!entry) break;
+    rs_take_from(place);
+    rs_count_repeated_completion(call, entry, object, &statuses[k], share);
+    batch->cells[k] = entry->cell;
+    ended_bytes += object->bytes;
+    object->kind = RS_OBJECT_FREE;
+    object->next = unused;
+    unused = object;
+  }
+  rs_objects.unused = unused;
+  rs_objects.pending_bytes -= ended_bytes;
+  return k;
+}
+
 /* Counts a call that completed `done` requests: those at `indices`, or else the first ones. Statuses are in that order. */
 RS_INLINE void rs_completed(const rs_call *call, const rs_batch *batch, int done, const int *indices,
                             const MPI_Status *statuses, bool empty_poll) {
@@ -109,34 +140,28 @@ RS_INLINE void rs_completed(const rs_call *call, const rs_batch *batch, int done
   rs_count(call, &(rs_item){.role = role, .peer = RS_PEER_NONE, .bytes = empty_poll ? 0 : batch->pending_bytes});
   bool claimed = call->modes & RS_MODE_LOCKS;
   if (rs_unlikely(done > batch->count)) done = 0;
-
   rs_cell_record **cells = batch->cells;
-  unsigned peers = 0;
-  uint64_t ended_bytes = 0;
-  for (int k = 0; k < done; k++) {
+  rs_ticks ticks = call->left - call->entered, guess = done > 1 ? ticks / done : ticks;
+  int repeats = claimed || indices ? 0 : rs_complete_repeats(call, batch, done, statuses, guess), peers = repeats;
+  if (rs_likely(repeats == done) && !claimed) {
+    if (done > 1) cells[0]->ticks += ticks - done * guess;
+    return;
+  }
+
+  for (int k = repeats; k < done; k++) {
     int i = indices ? indices[k] : k;
     rs_object *object = claimed ? batch->objects[i] : rs_take_object(RS_KEY(batch->before[i]));
-    if (rs_unlikely(!object)) continue;
-    rs_cell_record *cell = rs_count_repeated_completion(call, object, &statuses[k]);
-    if (rs_likely(cell) && !claimed) {
-      ended_bytes += object->bytes;
-      rs_recycle_object(object);
-    } else if (!cell) {
-      cell = rs_count_completion(RS_COPY(*call), object, &statuses[k]);
-      if (!claimed) rs_close_request(object, batch->after[i], true);
-      if (!cell) continue;
-    }
-    cells[peers++] = cell;
+    if (!object) continue;
+    rs_entry *entry = rs_repeated_completion(call, object, &statuses[k]);
+    if (entry) rs_count_repeated_completion(call, entry, object, &statuses[k], 0);
+    rs_cell_record *cell = entry ? entry->cell : rs_count_completion(RS_COPY(*call), object, &statuses[k]);
+    if (!claimed) rs_close_request(object, batch->after[i], true);
+    if (cell) cells[peers++] = cell;
   }
-  if (!claimed) rs_objects.pending_bytes -= ended_bytes;
-
-  rs_ticks ticks = call->left - call->entered;
-  if (batch->count > 1 && peers > 1) {
-    rs_ticks share = ticks / peers;
-    for (unsigned k = 1; k < peers; k++) cells[k]->ticks += share;
-    ticks -= (peers - 1) * share;
-  }
-  if (peers) cells[0]->ticks += ticks;
+  /* Requests without a peer take no share, so the repeats may have been given too little. */
+  rs_ticks share = peers > 1 ? ticks / peers : ticks;
+  for (int k = 0; k < peers && k < batch->count; k++) cells[k]->ticks += k < repeats ? share - guess : share;
+  if (peers > 1) cells[0]->ticks += ticks - peers * share;
   if (claimed) rs_return_claimed(RS_COPY(*batch), done, indices);
 }
 

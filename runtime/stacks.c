@@ -18,7 +18,8 @@ enum { DEPTH = RS_LIMIT_FRAMES + RS_LIMIT_SPARE_FRAMES, MOST_HOPS = 4 * DEPTH };
 #endif
 
 const rs_stack rs_no_stack;
-static const rs_word never = 0;
+/* What the check that fills up a pair looks at. */
+static const rs_word always = 0;
 
 typedef struct {
   /* The frame of the wrapper's caller is the first. */
@@ -105,7 +106,7 @@ static void drop_start_up(unwound *stack) {
   for (stack->depth -= 2; stack->depth > 1 && rs_is_libc(stack->frame[stack->depth - 1].address);) stack->depth--;
 }
 
-static size_t bytes_of(size_t checks) { return sizeof(rs_stack) + (checks + 1) * sizeof(rs_check); }
+static size_t bytes_of(uint32_t further_pairs) { return sizeof(rs_stack) + 2 * (1 + further_pairs) * sizeof(rs_check); }
 
 static rs_stack *learn(rs_thread *thread, unsigned id, rs_word address, rs_word stack_pointer) {
   bool python = rs_is_python(address);
@@ -114,21 +115,24 @@ static rs_stack *learn(rs_thread *thread, unsigned id, rs_word address, rs_word 
   if (!python) _Unwind_Backtrace(visit, &stack);
   drop_start_up(&stack);
   int count = list_checks(thread, &stack, checks);
+  while (count == 0 || count % 2) checks[count++] = (rs_check){&always, always};
 
-  rs_stack *known = rs_allocate(bytes_of(count));
+  rs_stack *known = rs_allocate(bytes_of(count / 2 - 1));
+  *known = (rs_stack){address, stack_pointer, id, thread->region, .further_pairs = count / 2 - 1};
   memcpy(known->check, checks, count * sizeof *checks);
-  known->check[count] = (rs_check){&never, 1};
-  known->end = &known->check[count];
-  known->address_key = rs_address_key(id, address);
-  known->stack_key = stack_pointer ^ thread->region_key;
-  known->python = python;
   while (stack.depth--) known->frame = rs_native_frame(known->frame, stack.frame[stack.depth].address);
-  if (!python) known->site = rs_site_at(thread, id, known->frame);
+  if (python) return known;
+  known->site = rs_site_at(thread, id, known->frame);
+  known->path = known->site->path;
   return known;
 }
 
 static void release(rs_stack *known) {
-  if (known) rs_release(known, bytes_of(known->end - known->check));
+  if (known) rs_release(known, bytes_of(known->further_pairs));
+}
+
+static uint64_t first_key(const rs_thread *thread, unsigned id, rs_word address, rs_word stack_pointer) {
+  return rs_mix(address ^ (rs_word)id << 52, stack_pointer + thread->region * RS_GOLDEN);
 }
 
 static void forget_all(rs_thread *thread) {
@@ -141,11 +145,10 @@ static void forget_all(rs_thread *thread) {
 static __attribute__((noinline)) rs_stack *add_stack(rs_thread *thread, unsigned id, rs_word address,
                                                      rs_word stack_pointer, uint64_t key, bool tangled) {
   int saved = errno;
-  thread->learned = true;
   /* Frames of variable size give one path many stacks, so these are bounded apart from paths. */
   if (tangled || thread->stacks.used >= 2 * RS_LIMIT_PATHS) {
     forget_all(thread);
-    key = rs_mix(rs_address_key(id, address), stack_pointer ^ thread->region_key);
+    key = first_key(thread, id, address, stack_pointer);
   }
   rs_stack *known = learn(thread, id, address, stack_pointer);
   *rs_map_place(&thread->stacks, key) = known;
@@ -155,20 +158,19 @@ static __attribute__((noinline)) rs_stack *add_stack(rs_thread *thread, unsigned
 
 RS_READS_STACK rs_site *rs_find_site(rs_thread *thread, unsigned id, rs_word address, rs_word stack_pointer) {
   if (rs_unlikely(thread->unloads != __atomic_load_n(&rs_unloads, __ATOMIC_ACQUIRE))) forget_all(thread);
-  rs_word address_key = rs_address_key(id, address), stack_key = stack_pointer ^ thread->region_key;
-  uint64_t key = rs_mix(address_key, stack_key);
+  uint64_t key = first_key(thread, id, address, stack_pointer);
   const rs_stack *known;
   for (int hops = 0;; hops++) {
     known = rs_map_get(&thread->stacks, key);
-    if (rs_unlikely(!known || hops == MOST_HOPS || known->stack_key != stack_key)) {
+    if (rs_unlikely(!known || hops == MOST_HOPS || !rs_starts_alike(known, thread, id, address, stack_pointer))) {
       known = add_stack(thread, id, address, stack_pointer, key, known != NULL);
       break;
     }
     const rs_check *failed = rs_first_difference(known);
-    if (failed == known->end) break;
+    if (!failed) break;
     key = rs_mix(key + (rs_word)failed->slot, *failed->slot);
   }
-  if (known->python) return rs_site_at(thread, id, rs_python_frame(thread, known->frame));
-  thread->recent[rs_stack_index(address_key, stack_key)] = known;
+  if (!known->site) return rs_site_at(thread, id, rs_python_frame(thread, known->frame));
+  thread->recent[rs_stack_index(address, stack_pointer)] = known;
   return known->site;
 }

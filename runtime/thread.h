@@ -59,11 +59,13 @@ typedef struct {
 } rs_check;
 /* One known shape of the stack: it is the present one if all its checks hold. */
 typedef struct {
-  rs_word address_key, stack_key;
+  rs_word address, stack;
+  /* The function's id; its site, unless that depends on Python's frames too; and the site's region and path. */
+  uint32_t id;
+  rs_ref region, path, frame;
   rs_site *site;
-  const rs_check *end;
-  rs_ref frame;
-  bool python;
+  /* Checks come in pairs, and there is at least one pair. */
+  uint32_t further_pairs;
   rs_check check[];
 } rs_stack;
 
@@ -75,7 +77,6 @@ struct rs_thread {
   rs_ticks bin_end;
   /* The caller's frame pointer, where a check can read it. */
   rs_word caller_frame;
-  rs_word region_key;
   rs_ref region, ref;
   /* Room for the requests of one Wait or Test call. */
   int room;
@@ -85,8 +86,6 @@ struct rs_thread {
   rs_cell_record **completions;
   /* Counted in `rs_process->inside`. */
   bool shares_time;
-  /* The last search for a site met a new stack or path, which is too slow to count as part of the call. */
-  bool learned;
   rs_ticks probed_wait;
   uint32_t unloads;
   rs_map stacks, sites, entries;
@@ -128,10 +127,7 @@ rs_thread *rs_inner_thread(rs_thread *outer);
 void rs_close_bins(rs_thread *thread, rs_ticks from, rs_ticks to);
 
 /* Later calls of this thread carry this region record, or none for 0. */
-RS_ALWAYS_INLINE void rs_set_region(rs_thread *thread, rs_ref region) {
-  thread->region = region;
-  thread->region_key = region * RS_GOLDEN;
-}
+RS_ALWAYS_INLINE void rs_set_region(rs_thread *thread, rs_ref region) { thread->region = region; }
 
 /* Stands for any frame once the limit on paths is reached. */
 #define RS_FOLDED_FRAME UINT32_MAX

@@ -43,7 +43,7 @@ export const objectRoles: RoleTable = {
   Comm_join: make("members", "_ made"),
   Comm_free: role("other", "freed", { does: "freeCommunicator" }),
   Comm_disconnect: role("collective", "freed", { does: "freeCommunicator" }, { collective: true }),
-  Comm_set_name: role("other", "comm name", { does: "nameCommunicator" }),
+  Comm_set_name: role("other", "comm newName", { does: "nameCommunicator" }),
 
   Type_dup: makeType(1),
   Type_contiguous: makeType(2),

@@ -64,6 +64,6 @@ export function runsCallbacks({ name }: Wrapped): boolean {
 /** Whether the probe must see it even when it is not timed. */
 export function tracks({ role }: Wrapped): boolean {
   if (!role) return false;
-  const follows = ["request", "requests", "message", "made", "freed", "name", "level"];
+  const follows = ["request", "requests", "message", "made", "freed", "newName", "level"];
   return role.collective === true || role.parameters.some((parameter) => follows.includes(parameter));
 }

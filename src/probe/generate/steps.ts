@@ -11,7 +11,7 @@ export interface Steps {
   /** Once the clock has started. */
   readonly timed?: readonly string[];
   /** For a call that these arguments describe in full: what stands in for `succeeded` when they repeat. */
-  readonly repeat?: { readonly arguments: string; readonly succeeded: string };
+  readonly repeat?: { readonly arguments: string; readonly when?: string; readonly succeeded: string };
   /** Must count the call. */
   readonly succeeded: readonly string[];
   /** Must count the call. */
@@ -133,8 +133,12 @@ function complete({ has, role }: Context, which: "one" | "any" | "all" | "some")
 
 function probe({ has }: Context): Steps {
   const found = `rs_probed(call, ${arrived}, peer, ${has("message") ? "RS_KEY(*message)" : "0"});`;
-  const polled = [`if (*flag) ${found}`, "else rs_count_call(call, on, rs_world_rank(on, peer), true);"];
-  return { before: ownStatus, succeeded: has("flag") ? polled : [found] };
+  if (!has("flag")) return { before: ownStatus, succeeded: [found] };
+  return {
+    before: ownStatus,
+    repeat: { arguments: argumentsOf(has), when: "!*flag", succeeded: "rs_count_repeat(call, true, 0, 0);" },
+    succeeded: [`if (*flag) ${found}`, `else rs_probed_in_vain(call, on, peer, ${argumentsOf(has)});`],
+  };
 }
 
 function receiveMatched(mode: Mode): Steps {
@@ -192,7 +196,7 @@ function stepsOf(context: Context, action: Action): Steps {
     case "finalize":
     case "closeSession":
       return {
-        before: ["rs_before_finalize();", "call->entered = rs_clock(call);"],
+        before: ["rs_before_finalize();"],
         succeeded: [countPlain],
         after: ["rs_after_finalize();"],
       };
@@ -258,7 +262,7 @@ function stepsOf(context: Context, action: Action): Steps {
     case "freeCommunicator":
       return freeCommunicator(context);
     case "nameCommunicator":
-      return { succeeded: ["rs_comm_named(on, name);", countPlain] };
+      return { succeeded: ["rs_comm_named(on, newName);", countPlain] };
     case "makeType":
       return { succeeded: [countPlain, "rs_type_made(*made, call->site->path);"] };
     case "freeType":
@@ -277,7 +281,6 @@ export function stepsFor(role: Role, types: readonly string[]): Steps {
   const steps = stepsOf({ role, has, typeOf }, role.action);
   const slots = { peer: "peer", tag: "tag", sendPeer: "send_peer", sendTag: "send_tag" };
   const whereabouts = [
-    ...(role.kind === "poll" ? ["rs_join_polls(call);"] : []),
     ...(has("comm") ? ["now->handle = RS_KEY(comm);"] : role.kind === "collective" ? ["now->handle = 0;"] : []),
     ...Object.entries(slots).flatMap(([parameter, slot]) => (has(parameter) ? [`now->${slot} = ${parameter};`] : [])),
   ];

@@ -39,16 +39,16 @@ function body(wrapped: Wrapped, role: Role, steps: Steps): string[] {
   const given = words.map((word, index) =>
     /^status(es)?$/.test(role.parameters[index]) ? `(rs_word)${role.parameters[index]}` : word,
   );
+  const repeated = ["call->repeated", ...(steps.repeat?.when ? [steps.repeat.when] : [])].join(" && ");
   const lines = [
     ...(steps.before ?? []),
-    ...(steps.repeat ? [`rs_repeats(call, ${steps.repeat.arguments});`] : []),
-    "rs_start(call);",
+    `rs_start(call, ${role.kind === "poll"});`,
     ...(steps.timed ?? []),
     `int code = (${pointerTo(words)}next)(${given.join(", ")});`,
     "rs_stop(call);",
     "if (rs_unlikely(code != MPI_SUCCESS)) {",
     ...indent(steps.failed ?? ["rs_count_failure(RS_COPY(*call));"]),
-    ...(steps.repeat ? ["} else if (rs_likely(call->repeated)) {", ...indent([steps.repeat.succeeded])] : []),
+    ...(steps.repeat ? [`} else if (rs_likely(${repeated})) {`, ...indent([steps.repeat.succeeded])] : []),
     "} else {",
     ...indent(steps.succeeded),
     "}",
@@ -64,38 +64,46 @@ function body(wrapped: Wrapped, role: Role, steps: Steps): string[] {
   ];
 }
 
+/** The ways into a call, which runtime/call.h describes. Each has its own copy of the body. */
 function followed(wrapped: Wrapped, role: Role): string[] {
   const { key, types } = wrapped;
   const id = `RS_ID_${key}`;
   const words = wordsOf(wrapped);
   const steps = stepsFor(role, types);
+  const repeats = steps.repeat ? [`rs_repeats(&call, ${steps.repeat.arguments})`] : [];
   const record = (next: string): string =>
     `return record_${key}(${list("&call", `rs_functions[${id}].${next}`, words)});`;
-  const general = [
-    ...namedParameters(role, types, steps.unseen ?? []),
+  const way = (name: string, first: readonly string[]): string[] => [
+    `static __attribute__((noinline)) rs_word ${name}_${key}(${list(declare(words), "unsigned name", "const rs_caller *caller")}) {`,
+    ...indent([...namedParameters(role, types, [...first, ...repeats]), "rs_call call;", ...first]),
+    ...indent([...repeats.map((test) => `${test};`), record("next[name]")]),
+    "}",
+  ];
+  const general = way("general", [
     ...(steps.first ?? []),
-    "rs_call call;",
     `if (!rs_enter(&call, ${id}, name, caller)) {`,
     ...indent([...(steps.unseen ?? []), `return rs_pass(${id}, name, caller, ${asArray(words)});`]),
     "}",
-    record("next[name]"),
+  ]);
+  const plain = way("plain", [
+    `if (!rs_enter_plainly(&call, ${id}, name, caller)) return general_${key}(${list(words, "name", "caller")});`,
+  ]);
+  const slower = wrapped.frequent ? `(rs_modes ? general_${key} : plain_${key})` : `general_${key}`;
+  const handOn = (name: string): string => `return ${slower}(${list(words, name, "&RS_CALLER")});`;
+  const quick = [
+    ...namedParameters(role, types, repeats),
+    "rs_call call;",
+    `if (rs_unlikely(!(${[`rs_try_quickly(&call, ${id}, RS_CALLER)`, ...repeats].join(" && ")})))`,
+    `  ${handOn("RS_NAME_MPI")}`,
+    "rs_here.guard = RS_CALLER_STACK;",
+    record("plain[RS_NAME_MPI]"),
   ];
-  const entry = (name: string): string[] => {
-    const otherwise = `return general_${key}(${list(words, name, "&RS_CALLER")});`;
-    if (!wrapped.frequent) return [otherwise];
-    return [
-      "rs_call call;",
-      `if (rs_unlikely(!rs_enter_plainly(&call, ${id}, ${name}, RS_CALLER))) ${otherwise}`,
-      record(`plain[${name}]`),
-    ];
-  };
   return [
     ...body(wrapped, role, steps),
-    `static __attribute__((noinline)) rs_word general_${key}(${list(declare(words), "unsigned name", "const rs_caller *caller")}) {`,
-    ...indent(general),
-    "}",
-    ...exported(wrapped, 0, words, entry("RS_NAME_MPI")),
-    ...exported(wrapped, 1, words, entry("RS_NAME_PMPI")),
+    ...general,
+    ...(wrapped.frequent ? plain : []),
+    ...exported(wrapped, 0, words, wrapped.frequent ? quick : [handOn("RS_NAME_MPI")]),
+    ...exported(wrapped, 1, words, [handOn("RS_NAME_PMPI")]),
   ];
 }
 
