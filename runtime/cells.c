@@ -1,5 +1,5 @@
 /* Finding and making cells, and what only some calls add to them. */
-#include "call.h"
+#include "tally.h"
 
 /* The last band takes all calls of about 4 s and more. */
 enum { BANDS = 22 };

@@ -1,7 +1,7 @@
 /* Communicators: who is in them, and an identity that all members agree on without talking. */
 #include <string.h>
 
-#include "call.h"
+#include "tally.h"
 
 static rs_communicator_record no_record;
 rs_comm rs_no_comm = {.record = &no_record, .holders = 1};

@@ -1,5 +1,5 @@
 /* The ways into a call that are too rare to be inlined, and the wrappers that many functions share. */
-#include "call.h"
+#include "tally.h"
 
 /* Every MPI function takes only words, and a callee ignores those beyond its own. */
 static rs_word invoke(void *function, const rs_word *words, unsigned count) {

@@ -1,6 +1,6 @@
 /* The table of the requests, matched messages and types that the program holds. */
 #pragma once
-#include "call.h"
+#include "tally.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -1,4 +1,4 @@
-/* The parts of the runtime and what they share. The inline path of a call is in call.h, messages.h and requests.h. */
+/* The parts of the runtime and what they share. A call's inline path is in call.h, tally.h, messages.h and requests.h. */
 #pragma once
 #include "base.h"
 #include "functions.h" /* generated: includes mpi.h; RS_ID_Send and RS_HAS_Send for each function */

@@ -3,7 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "call.h"
+#include "tally.h"
 
 __thread struct rs_here rs_here;
 rs_thread *rs_threads;

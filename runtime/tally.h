@@ -1,0 +1,119 @@
+/* Adding a call, message or request to its cell, and what must be looked up for that. */
+#pragma once
+#include "call.h"
+
+#pragma GCC visibility push(hidden)
+
+/* ---- Cells ---- */
+
+/* One call, message or request to count. */
+typedef struct {
+  unsigned role, flags;
+  int32_t peer;
+  rs_ref group;
+  /* `other` is what a transfer moved in the other direction. */
+  uint64_t bytes, other;
+  /* For the trace alone. */
+  int tag;
+  uint64_t comm, serial;
+} rs_item;
+
+RS_ALWAYS_INLINE uint64_t rs_what(unsigned role, unsigned flags, int32_t peer) {
+  return (uint32_t)peer | (uint64_t)role << 32 | (uint64_t)flags << 40;
+}
+
+RS_ALWAYS_INLINE void rs_add(const rs_call *call, rs_entry *entry, const rs_item *item, rs_ticks ticks) {
+  entry->cell->count++;
+  entry->cell->ticks += ticks;
+  if (call->modes & RS_MODE_TRACE)
+    rs_trace_tally(call->thread, entry, call->left, item->bytes, item->tag, item->comm, item->serial);
+}
+
+/* `path` is that of the call that posted the item, or 0 if that is this call. The item must then be added. */
+RS_ALWAYS_INLINE rs_entry *rs_entry_for(const rs_call *call, unsigned lane, rs_ref path, const rs_item *item) {
+  uint64_t what = rs_what(item->role, item->flags, item->peer), where = item->group | (uint64_t)path << 32;
+  rs_entry *entry = call->site->recent[lane];
+  if (rs_unlikely(entry->what != what || entry->where != where || entry->size != item->bytes))
+    entry = call->site->recent[lane] = rs_find_entry(call->thread, call->site, what, where, item->bytes);
+  return entry;
+}
+
+RS_ALWAYS_INLINE rs_entry *rs_tally(const rs_call *call, unsigned lane, rs_ref path, const rs_item *item,
+                                    rs_ticks ticks) {
+  rs_entry *entry = rs_entry_for(call, lane, path, item);
+  if (item->role == RS_ROLE_TRANSFER || item->role == RS_ROLE_TRANSFER_PART) entry->cell->other += item->other;
+  rs_add(call, entry, item, ticks);
+  return entry;
+}
+
+/* First of all, so that a rank killed while it counts a call does not seem to be still in it. */
+RS_ALWAYS_INLINE void rs_mark_returned(const rs_call *call, bool empty_poll) {
+  *(empty_poll ? &call->thread->record->polled : &call->thread->record->left) = call->left;
+}
+
+RS_ALWAYS_INLINE void rs_note_time(const rs_call *call, rs_entry *entry) {
+  rs_ticks ticks = call->left - call->entered;
+  if (rs_unlikely(ticks - entry->least >= entry->span)) rs_note_unusual_time(entry, ticks);
+  if (call->modes & RS_MODE_PROBE_RECEIVES && call->thread->probed_wait) rs_note_probed_wait(call->thread, entry);
+}
+
+/* Counts the call itself, which every wrapper does once. */
+RS_ALWAYS_INLINE rs_entry *rs_count(const rs_call *call, const rs_item *item) {
+  rs_mark_returned(call, item->role == RS_ROLE_EMPTY_POLL);
+  rs_entry *entry = rs_tally(call, RS_LANE_CALL, 0, item, call->left - call->entered);
+  rs_note_time(call, entry);
+  return entry;
+}
+
+/* A call that moved nothing. */
+RS_INLINE void rs_count_call(const rs_call *call, const rs_comm *comm, int32_t peer, bool empty_poll) {
+  unsigned role = empty_poll ? RS_ROLE_EMPTY_POLL : RS_ROLE_CALL;
+  rs_count(call, &(rs_item){.role = role, .peer = peer, .group = comm->group, .comm = comm->id});
+}
+
+/* ---- Communicators and types ---- */
+
+RS_ALWAYS_INLINE unsigned rs_comm_index(uint64_t handle) { return handle * RS_GOLDEN >> (64 - RS_COMM_CACHE_BITS); }
+RS_ALWAYS_INLINE unsigned rs_type_index(uint64_t handle) { return handle * RS_GOLDEN >> (64 - RS_TYPE_CACHE_BITS); }
+
+/* Only after the call has succeeded, unless `discover` is false: asking MPI about a bad handle is an error too. */
+RS_INLINE rs_comm *rs_comm_of(const rs_call *call, uint64_t handle, bool discover) {
+  unsigned at = rs_comm_index(handle);
+  if (rs_likely(call->thread->comms[at].handle == handle)) return call->thread->comms[at].comm;
+  return rs_find_comm(call->thread, handle, discover);
+}
+
+/* Only for arguments that are significant, after the call has succeeded. */
+RS_INLINE uint64_t rs_bytes(const rs_call *call, MPI_Count count, MPI_Datatype type) {
+  /* With nothing to move, a type need not be valid. MPICH 5 reports success once an error handler has returned. */
+  if (count <= 0) return 0;
+  unsigned at = rs_type_index(RS_KEY(type));
+  if (rs_likely(call->thread->types[at].handle == RS_KEY(type))) return count * call->thread->types[at].bytes;
+  return rs_find_type_bytes(call->thread, count, type);
+}
+
+RS_INLINE int32_t rs_world_rank(const rs_comm *comm, int rank) {
+  if (rs_likely((uint32_t)rank < comm->peers))
+    return rs_unlikely(comm->world) ? comm->world[rank] : comm->first + rank * comm->stride;
+  return rank == MPI_ANY_SOURCE ? RS_PEER_ANY : RS_PEER_NONE;
+}
+
+/* Asking MPI for a status's bytes costs as much as all the rest of a call, so known layouts are read directly. */
+RS_ALWAYS_INLINE uint64_t rs_peek_status(const MPI_Status *status) {
+#if defined(MPI_ABI_VERSION)
+  return (uint32_t)status->MPI_internal[0] | (uint64_t)((uint32_t)status->MPI_internal[1] >> 1) << 32;
+#elif defined(OPEN_MPI)
+  return status->_ucount;
+#elif defined(MPICH_VERSION)
+  return (uint32_t)status->count_lo | (uint64_t)((uint32_t)status->count_hi_and_cancelled >> 1) << 32;
+#else
+  (void)status;
+  return 0;
+#endif
+}
+
+RS_ALWAYS_INLINE uint64_t rs_arrived(const rs_call *call, const MPI_Status *status) {
+  return call->modes & RS_MODE_QUERY_STATUS ? rs_query_status(status) : rs_peek_status(status);
+}
+
+#pragma GCC visibility pop
