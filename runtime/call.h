@@ -23,11 +23,11 @@ typedef struct {
  * no error: its wrapper is unused, and the linker drops it. */
 #ifdef RS_STATIC
 #define RS_WRAPPER(symbol, ...) rs_word __wrap_##symbol(__VA_ARGS__)
-#define RS_LINKED(symbol, id, name)  \
+#define RS_LINKED(symbol, id, name)     \
   extern rs_word __real_##symbol(void); \
   rs_functions[id].next[name] = (void *)__real_##symbol
 #else
-#define RS_WRAPPER(symbol, ...)                                    \
+#define RS_WRAPPER(symbol, ...)                                  \
   RS_EXPORT rs_word wrap_##symbol(__VA_ARGS__) __asm__(#symbol); \
   rs_word wrap_##symbol(__VA_ARGS__)
 #define RS_LINKED(symbol, id, name)
@@ -145,7 +145,8 @@ RS_ALWAYS_INLINE void rs_admit(rs_call *call, unsigned id, rs_word wrapper_stack
 /* Calls nothing, so that the arguments can stay where they are. The guard is left for the wrapper to set. */
 RS_ALWAYS_INLINE bool rs_try_quickly(rs_call *call, unsigned id, rs_caller caller) {
   *call = (rs_call){.thread = rs_here.thread};
-  if (rs_unlikely(rs_here.guard | __atomic_load_n(&rs_modes, __ATOMIC_RELAXED)) || rs_unlikely(!call->thread)) return false;
+  if (rs_unlikely(rs_here.guard | __atomic_load_n(&rs_modes, __ATOMIC_RELAXED)) || rs_unlikely(!call->thread))
+    return false;
   /* Work ahead of a reading of the counter delays it, while work after it runs alongside MPI's own. */
   call->entered = rs_counter();
   call->started = true;
@@ -226,10 +227,8 @@ RS_INLINE void rs_start(rs_call *call, bool polls) {
 RS_INLINE void rs_stop(rs_call *call) { call->left = rs_clock(call); }
 
 RS_INLINE void rs_leave(const rs_call *call) {
-  if (!(call->modes & (RS_MODE_THREADS | RS_MODE_UNCREDITED)))
-    rs_credit(call->thread, call->entered, call->left);
-  else if (call->thread->shares_time)
-    rs_take_shared_time(call->thread, call->left);
+  if (!(call->modes & (RS_MODE_THREADS | RS_MODE_UNCREDITED))) rs_credit(call->thread, call->entered, call->left);
+  else if (call->thread->shares_time) rs_take_shared_time(call->thread, call->left);
   if (call->modes & RS_MODE_TOGGLES_CALLBACKS) rs_here.callbacks = !rs_here.callbacks;
   rs_here.guard = call->outer_guard;
 }

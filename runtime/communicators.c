@@ -102,7 +102,8 @@ static void prepare_translation(rs_comm *comm) {
 static uint64_t members_hash(const rs_comm *comm) {
   if (!comm->ranges) return 1;
   uint64_t local = rs_hash(0, comm->ranges, range_bytes(comm->local_ranges));
-  return local + (comm->inter ? rs_hash(0, comm->ranges + 3 * comm->local_ranges, range_bytes(comm->remote_ranges)) : 0);
+  return local +
+         (comm->inter ? rs_hash(0, comm->ranges + 3 * comm->local_ranges, range_bytes(comm->remote_ranges)) : 0);
 }
 
 static uint64_t group_key(const rs_comm *comm, const char *name) {
@@ -140,10 +141,8 @@ static known_group *add_group(const rs_comm *comm, const char *name) {
 static void join_group(rs_comm *comm, const char *name) {
   known_group *group = rs_map_get(&groups, group_key(comm, name));
   if (!group && group_count < rs_limit(RS_LIMIT_COMMUNICATORS)) group = add_group(comm, name);
-  if (group)
-    group->record->made++;
-  else
-    rs_flag(RS_FLAG_FOLDED_COMMUNICATORS);
+  if (group) group->record->made++;
+  else rs_flag(RS_FLAG_FOLDED_COMMUNICATORS);
   comm->group_record = group ? group->record : NULL;
   comm->record->group = comm->group = group ? group->ref : 0;
 }
@@ -230,10 +229,8 @@ static rs_comm *add_comm(rs_comm *comm, uint64_t handle, rs_comm *parent, const 
   comm->record->collectives = 0;
   comm->record->rank = comm->rank;
   comm->record->made_at = path;
-  if (name)
-    join_group(comm, name);
-  else
-    comm->record->group = comm->group = parent->group;
+  if (name) join_group(comm, name);
+  else comm->record->group = comm->group = parent->group;
   rs_publish();
   comm->record->handle = handle;
   void **place = rs_map_place(&by_handle, handle);

@@ -9,8 +9,8 @@ static rs_word invoke(void *function, const rs_word *words, unsigned count) {
   W w[RS_MOST_WORDS] = {0};
   for (unsigned i = 0; i < count; i++) w[i] = words[i];
   return ((W(*)(W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W))function)(
-      w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13], w[14], w[15], w[16], w[17],
-      w[18], w[19]);
+      w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13], w[14], w[15], w[16],
+      w[17], w[18], w[19]);
 }
 
 /* An error handler may leave a call by longjmp or an exception, and its guard behind. A later call from as high up
@@ -18,7 +18,8 @@ static rs_word invoke(void *function, const rs_word *words, unsigned count) {
 static bool is_nested(unsigned name, const rs_caller *caller) {
   if (!rs_here.guard) return false;
   bool by_mpi = name == RS_NAME_PMPI || rs_here.awaited || caller->address - rs_library_start < rs_library_bytes;
-  if (caller->stack < rs_here.guard && (by_mpi || rs_modes & RS_MODE_OFF || !rs_was_unwound(rs_here.guard))) return true;
+  if (caller->stack < rs_here.guard && (by_mpi || rs_modes & RS_MODE_OFF || !rs_was_unwound(rs_here.guard)))
+    return true;
   rs_thread *thread = rs_here.thread;
   if (thread && thread->shares_time) rs_take_shared_time(thread, thread->record->entered);
   rs_here = (struct rs_here){.thread = thread};
@@ -108,10 +109,8 @@ rs_word rs_time_call(unsigned id, unsigned name, const rs_caller *caller, const 
   rs_start(&call, false);
   rs_word result = invoke(rs_functions[id].next[name], words, count);
   rs_stop(&call);
-  if (!(rs_facts[id].traits & RS_TRAIT_GIVES_VALUE) && (int)result != MPI_SUCCESS)
-    rs_count_failure(&call);
-  else
-    rs_count_call(&call, comm < 0 ? &rs_no_comm : rs_comm_of(&call, handle, true), RS_PEER_NONE, false);
+  if (!(rs_facts[id].traits & RS_TRAIT_GIVES_VALUE) && (int)result != MPI_SUCCESS) rs_count_failure(&call);
+  else rs_count_call(&call, comm < 0 ? &rs_no_comm : rs_comm_of(&call, handle, true), RS_PEER_NONE, false);
   rs_leave(&call);
   return result;
 }

@@ -24,7 +24,8 @@ int rs_launcher_rank(void) {
 }
 
 int rs_launcher_size(void) {
-  return first_number((const char *[]){"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "FLUX_JOB_SIZE", "SLURM_STEP_NUM_TASKS", NULL});
+  return first_number(
+      (const char *[]){"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "FLUX_JOB_SIZE", "SLURM_STEP_NUM_TASKS", NULL});
 }
 
 const char *rs_host_name(void) {

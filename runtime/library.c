@@ -129,9 +129,10 @@ static void explain_mismatch(const char *family) {
   char mark[64];
   snprintf(mark, sizeof mark, "rankscope_probe_%s", family);
   if (dlsym(RTLD_DEFAULT, mark) || rs_launcher_rank() > 0) return;
-  rs_say("the probe was built for the %s family, but this program uses %s, of the %s family, so it runs unprofiled. "
-         "Give rankscope that MPI's compiler wrapper with --mpicc.",
-         RS_FAMILY, library_path, family);
+  rs_say(
+      "the probe was built for the %s family, but this program uses %s, of the %s family, so it runs unprofiled. "
+      "Give rankscope that MPI's compiler wrapper with --mpicc.",
+      RS_FAMILY, library_path, family);
 }
 
 bool rs_library_matches(rs_word caller, bool explain) {

@@ -19,9 +19,7 @@ rs_ticks rs_spin_ticks;
 static int instances;
 static bool forked, has_world;
 static uint32_t limit;
-static struct {
-  uint64_t count, nanoseconds;
-} early[RS_FUNCTIONS];
+static struct { uint64_t count, nanoseconds; } early[RS_FUNCTIONS];
 
 void rs_set_modes(uint32_t modes, bool on) {
   on ? __atomic_or_fetch(&rs_modes, modes, __ATOMIC_RELEASE) : __atomic_and_fetch(&rs_modes, ~modes, __ATOMIC_RELEASE);

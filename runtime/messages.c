@@ -2,8 +2,8 @@
 #include "messages.h"
 
 /* Counts the call, follows its request if it has one, and has the site expect it after the same call from now on. */
-RS_ALWAYS_INLINE rs_entry *count_and_learn(const rs_call *call, unsigned role, bool wildcard, const rs_envelope *message,
-                                           rs_arguments given, const MPI_Request *request) {
+RS_ALWAYS_INLINE rs_entry *count_and_learn(const rs_call *call, unsigned role, bool wildcard,
+                                           const rs_envelope *message, rs_arguments given, const MPI_Request *request) {
   rs_item item = rs_item_of(role, wildcard, message, 0);
   rs_entry *previous = call->site->recent[RS_LANE_CALL], *entry = rs_entry_for(call, RS_LANE_CALL, 0, &item);
   /* Each wildcard request must hold its communicator. */
@@ -44,5 +44,6 @@ void rs_learn_post(const rs_call *call, MPI_Comm comm, int peer, int tag, MPI_Co
 void rs_learn_receive(const rs_call *call, const MPI_Status *status) {
   const rs_thread_record *now = call->thread->record;
   rs_envelope message = rs_arrival_of(call, rs_comm_of(call, now->handle, true), now->peer, status);
-  count_and_learn(call, RS_ROLE_RECEIVE, now->peer == MPI_ANY_SOURCE, &message, rs_receive_arguments(call, status), NULL);
+  count_and_learn(call, RS_ROLE_RECEIVE, now->peer == MPI_ANY_SOURCE, &message, rs_receive_arguments(call, status),
+                  NULL);
 }

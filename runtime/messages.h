@@ -42,7 +42,8 @@ RS_ALWAYS_INLINE void rs_note_tag(const rs_call *call, rs_entry *entry, int tag)
 }
 
 /* A new request's object, for `rs_follow`. It is active unless `flags` has RS_REQUEST_PERSISTENT. */
-RS_ALWAYS_INLINE rs_object rs_describe(const rs_call *call, unsigned kind, unsigned flags, const rs_envelope *envelope) {
+RS_ALWAYS_INLINE rs_object rs_describe(const rs_call *call, unsigned kind, unsigned flags,
+                                       const rs_envelope *envelope) {
   bool wildcard = envelope->peer == RS_PEER_ANY;
   if (rs_unlikely(wildcard)) rs_comm_hold(envelope->comm);
   return (rs_object){
@@ -60,7 +61,8 @@ RS_ALWAYS_INLINE rs_object rs_describe(const rs_call *call, unsigned kind, unsig
 }
 
 /* An object for a request, in the table. Its kind must be stored last, and then `rs_end_following` called. */
-RS_ALWAYS_INLINE rs_object *rs_begin_following(const rs_call *call, MPI_Request request, int tag, uint64_t pending_bytes) {
+RS_ALWAYS_INLINE rs_object *rs_begin_following(const rs_call *call, MPI_Request request, int tag,
+                                               uint64_t pending_bytes) {
   rs_lock_objects(call->modes);
   rs_object *object = rs_add_object(RS_KEY(request));
   object->serial = ++rs_objects.serial;
@@ -232,7 +234,9 @@ RS_INLINE void rs_probed(const rs_call *call, rs_envelope found, int source, uin
 
 /* ---- Collectives, one-sided calls and files ---- */
 
-RS_ALWAYS_INLINE bool rs_is_root(const rs_comm *comm, int root) { return root == (comm->inter ? MPI_ROOT : comm->rank); }
+RS_ALWAYS_INLINE bool rs_is_root(const rs_comm *comm, int root) {
+  return root == (comm->inter ? MPI_ROOT : comm->rank);
+}
 
 RS_ALWAYS_INLINE bool rs_is_leaf(const rs_comm *comm, int root) {
   return !comm->inter || (root != MPI_ROOT && root != MPI_PROC_NULL);
@@ -266,7 +270,8 @@ RS_INLINE void rs_count_other(const rs_call *call, unsigned role, unsigned flags
 }
 
 /* The same for a transfer that `given` describes in full, so that it can be repeated. */
-RS_INLINE void rs_learn_transfer(const rs_call *call, unsigned flags, rs_envelope size, uint64_t other, rs_arguments given) {
+RS_INLINE void rs_learn_transfer(const rs_call *call, unsigned flags, rs_envelope size, uint64_t other,
+                                 rs_arguments given) {
   rs_entry *previous = call->site->recent[RS_LANE_CALL];
   rs_count_other(call, RS_ROLE_TRANSFER, flags, size, other, 0);
   rs_entry *entry = call->site->recent[RS_LANE_CALL];

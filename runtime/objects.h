@@ -45,10 +45,8 @@ RS_ALWAYS_INLINE void rs_file_object(rs_object *object) {
 RS_ALWAYS_INLINE rs_object *rs_take_from(void **place) {
   if (rs_unlikely(!place || !*place)) return NULL;
   rs_object *newest = *place, *oldest = newest->next;
-  if (oldest == newest)
-    *place = NULL;
-  else
-    newest->next = oldest->next;
+  if (oldest == newest) *place = NULL;
+  else newest->next = oldest->next;
   return oldest;
 }
 
@@ -64,10 +62,8 @@ RS_ALWAYS_INLINE rs_object *rs_peek_object(uint64_t handle) {
 /* An object in the table that is still of kind RS_OBJECT_FREE, so that readers pass it by until it is filled in. */
 RS_ALWAYS_INLINE rs_object *rs_add_object(uint64_t handle) {
   rs_object *object = rs_objects.unused;
-  if (rs_likely(object))
-    rs_objects.unused = object->next;
-  else
-    object = rs_new_object();
+  if (rs_likely(object)) rs_objects.unused = object->next;
+  else object = rs_new_object();
   object->handle = handle;
   rs_file_object(object);
   return object;

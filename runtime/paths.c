@@ -44,7 +44,9 @@ static rs_ref function_record(unsigned id) {
   return rs_functions[id].record;
 }
 
-static uint64_t path_key(unsigned id, rs_ref frame, rs_ref region) { return rs_mix(id, (uint64_t)frame << 32 | region); }
+static uint64_t path_key(unsigned id, rs_ref frame, rs_ref region) {
+  return rs_mix(id, (uint64_t)frame << 32 | region);
+}
 
 static rs_ref path_at(unsigned id, rs_ref frame, rs_ref region) {
   rs_ref ref = (rs_word)rs_map_get(&paths, path_key(id, frame, region));

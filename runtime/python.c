@@ -25,9 +25,9 @@ typedef struct {
 } layout;
 
 static const layout layouts[] = {
-    {9, 24, 0, 24, 32, 104, 0, 104, 112, 176}, {10, 24, 0, 24, 32, 96, 0, 104, 112, 176},
+    {9, 24, 0, 24, 32, 104, 0, 104, 112, 176},  {10, 24, 0, 24, 32, 96, 0, 104, 112, 176},
     {11, 56, 8, 48, 32, 56, 69, 112, 128, 184}, {12, 56, 0, 8, 0, 56, 70, 112, 128, 192},
-    {13, 72, 0, 8, 0, 56, 70, 112, 128, 200},  {14, 72, 0, 8, 0, 56, 74, 112, 128, 208},
+    {13, 72, 0, 8, 0, 56, 70, 112, 128, 200},   {14, 72, 0, 8, 0, 56, 74, 112, 128, 208},
 };
 enum { OBJECT_TYPE = 8, TYPE_BYTES = 32, TYPE_DEALLOC = 48, FIRST_INTERPRETER_OWNER = 3 };
 #define FIELD(type, base, offset) (*(type *)((char *)(base) + (offset)))
@@ -91,8 +91,9 @@ bool rs_python_owns(const char *module_path) {
 static void attach(void) {
   const layout *found = find_layout();
   if (!found) {
-    static const char warning[] = "Call paths show the interpreter's C frames, since Python lines need CPython 3.9 to "
-                                  "3.14 in a build with the global interpreter lock.";
+    static const char warning[] =
+        "Call paths show the interpreter's C frames, since Python lines need CPython 3.9 to "
+        "3.14 in a build with the global interpreter lock.";
     rs_add_text(RS_TOPIC_WARNING, warning, sizeof warning - 1);
     return;
   }

@@ -56,7 +56,8 @@ bool rs_make_room(rs_thread *thread, int count) {
 }
 
 static rs_item item_for(unsigned role, const rs_object *object) {
-  return (rs_item){role, 0, object->peer, object->group, object->bytes, 0, object->tag, object->communicator, object->serial};
+  return (rs_item){role, 0,           object->peer,         object->group, object->bytes,
+                   0,    object->tag, object->communicator, object->serial};
 }
 
 static bool was_cancelled(const rs_object *object, const MPI_Status *status) {
@@ -71,8 +72,8 @@ RS_ALWAYS_INLINE rs_item arrival_of(const rs_call *call, const rs_object *object
   uint64_t arrived = rs_arrived(call, status);
   /* Both sides of a partitioned message have the same size. MPICH leaves the status of an Isendrecv empty, or as the
    * request's last user left it, so there the posted size has to do. */
-  bool described = !(object->flags & RS_REQUEST_PARTITIONED) &&
-                   (!(object->flags & RS_REQUEST_EXCHANGE) || EXCHANGE_HAS_STATUS);
+  bool described =
+      !(object->flags & RS_REQUEST_PARTITIONED) && (!(object->flags & RS_REQUEST_EXCHANGE) || EXCHANGE_HAS_STATUS);
   if (described) item.bytes = arrived, item.tag = status->MPI_TAG;
   if (object->peer == RS_PEER_ANY) {
     item.flags = RS_CELL_WILDCARD;
@@ -100,7 +101,8 @@ rs_cell_record *rs_count_completion(const rs_call *call, const rs_object *object
     item.flags = RS_CELL_INWARD;
     item.bytes = rs_arrived(call, status);
   }
-  rs_entry *entry = rs_tally(call, object->kind == RS_OBJECT_SEND ? RS_LANE_SENT : RS_LANE_RECEIVED, object->path, &item, 0);
+  rs_entry *entry =
+      rs_tally(call, object->kind == RS_OBJECT_SEND ? RS_LANE_SENT : RS_LANE_RECEIVED, object->path, &item, 0);
   if (item.role != RS_ROLE_COMPLETED_SEND && item.role != RS_ROLE_RECEIVED_MESSAGE) return NULL;
   if (object->flags == RS_REQUEST_ACTIVE && object->link != &rs_no_entry)
     __atomic_store_n(&((rs_entry *)object->link)->completion, entry, __ATOMIC_RELEASE);
@@ -211,10 +213,8 @@ void rs_started(const rs_call *call, int count, const MPI_Request *before, const
 void rs_cancelling(const rs_call *call, MPI_Request request) {
   rs_lock_objects(call->modes);
   rs_object *object = rs_peek_object(RS_KEY(request));
-  if (object)
-    object->flags |= RS_REQUEST_CANCELLING;
-  else
-    __atomic_store_n(&rs_objects.cancels_claimed, true, __ATOMIC_RELEASE);
+  if (object) object->flags |= RS_REQUEST_CANCELLING;
+  else __atomic_store_n(&rs_objects.cancels_claimed, true, __ATOMIC_RELEASE);
   rs_unlock_objects(call->modes);
 }
 

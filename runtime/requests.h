@@ -67,8 +67,7 @@ RS_INLINE int rs_save_requests(rs_thread *thread, int count, const MPI_Request *
   if (rs_unlikely(count < 0 || !requests || (count > thread->room && !rs_make_room(thread, count)))) count = 0;
   if (count <= 4)
     for (int i = 0; i < 4 && i < count; i++) thread->handles[i] = requests[i];
-  else
-    __builtin_memcpy(thread->handles, requests, count * sizeof *requests);
+  else __builtin_memcpy(thread->handles, requests, count * sizeof *requests);
   return thread->record->request_count = count;
 }
 
@@ -107,8 +106,8 @@ RS_ALWAYS_INLINE void rs_close_request(rs_object *object, MPI_Request now, bool 
 
 /* Goes through the requests from the first for as long as all are repeats, as in a steady exchange, where each has the
  * same `share` of the time. Gives how many those were. */
-RS_ALWAYS_INLINE int rs_complete_repeats(const rs_call *call, const rs_batch *batch, int done, const MPI_Status *statuses,
-                                         rs_ticks share) {
+RS_ALWAYS_INLINE int rs_complete_repeats(const rs_call *call, const rs_batch *batch, int done,
+                                         const MPI_Status *statuses, rs_ticks share) {
   const rs_map table = rs_objects.by_handle;
   rs_object *unused = rs_objects.unused;
   uint64_t ended_bytes = 0, handle = 0;
@@ -133,7 +132,8 @@ RS_ALWAYS_INLINE int rs_complete_repeats(const rs_call *call, const rs_batch *ba
   return k;
 }
 
-/* Counts a call that completed `done` requests: those at `indices`, or else the first ones. Statuses are in that order. */
+/* Counts a call that completed `done` requests: those at `indices`, or else the first ones. Statuses are in that order.
+ */
 RS_INLINE void rs_completed(const rs_call *call, const rs_batch *batch, int done, const int *indices,
                             const MPI_Status *statuses, bool empty_poll) {
   unsigned role = empty_poll ? RS_ROLE_EMPTY_POLL : RS_ROLE_CALL;

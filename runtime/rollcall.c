@@ -56,10 +56,8 @@ static bool all_present(unsigned modes) {
   uint64_t deadline = rs_nanoseconds(CLOCK_MONOTONIC) + 5000000000ull + 2000000ull * rs_process->size;
   for (unsigned pause = 200; readlink(decision, verdict, sizeof verdict - 1) < 0; pause += pause < 100000 ? pause : 0) {
     bool all = speaks && answers(folder, modes) == rs_process->size, late = rs_nanoseconds(CLOCK_MONOTONIC) > deadline;
-    if (!all && !late)
-      usleep(pause);
-    else if (symlink(all ? "all" : "some", decision) && errno != EEXIST)
-      return false;
+    if (!all && !late) usleep(pause);
+    else if (symlink(all ? "all" : "some", decision) && errno != EEXIST) return false;
   }
   return !strcmp(verdict, "all");
 }

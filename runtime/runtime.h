@@ -1,4 +1,5 @@
-/* The parts of the runtime and what they share. A call's inline path is in call.h, tally.h, messages.h and requests.h. */
+/* The parts of the runtime and what they share. A call's inline path is in call.h, tally.h, messages.h and requests.h.
+ */
 #pragma once
 #include "base.h"
 #include "functions.h" /* generated: includes mpi.h; RS_ID_Send and RS_HAS_Send for each function */
@@ -8,11 +9,10 @@
 
 /* Open MPI's predefined handles are addresses in its library, to which the probe must not be linked. */
 #if defined(OPEN_MPI) && !defined(RS_STATIC)
-#define RS_GLOBALS(X) \
-  X(ompi_mpi_comm_world) X(ompi_mpi_comm_self) X(ompi_mpi_comm_null) X(ompi_request_null) X(ompi_mpi_byte) \
-  X(ompi_mpi_datatype_null) X(ompi_mpi_op_no_op) \
-  X(ompi_mpi_double) X(ompi_mpi_int) X(ompi_mpi_op_max) \
-  X(ompi_mpi_unsigned) X(ompi_mpi_char)
+#define RS_GLOBALS(X)                                                                                         \
+  X(ompi_mpi_comm_world)                                                                                      \
+  X(ompi_mpi_comm_self) X(ompi_mpi_comm_null) X(ompi_request_null) X(ompi_mpi_byte) X(ompi_mpi_datatype_null) \
+      X(ompi_mpi_op_no_op) X(ompi_mpi_double) X(ompi_mpi_int) X(ompi_mpi_op_max) X(ompi_mpi_unsigned) X(ompi_mpi_char)
 #define RS_GLOBAL_FIELD(name) void *name;
 extern struct rs_globals { RS_GLOBALS(RS_GLOBAL_FIELD) } rs_globals;
 #undef OMPI_PREDEFINED_GLOBAL
@@ -59,7 +59,11 @@ RS_ALWAYS_INLINE void *rs_next(unsigned id, unsigned name, rs_word caller) {
 }
 /* The probe's own calls, which no tool sees: RS_PMPI(Comm_rank)(comm, &rank). */
 #ifdef RS_STATIC
-#define RS_PMPI(name) __extension__({ extern __typeof__(MPI_##name) __real_PMPI_##name; __real_PMPI_##name; })
+#define RS_PMPI(name)                                 \
+  __extension__({                                     \
+    extern __typeof__(MPI_##name) __real_PMPI_##name; \
+    __real_PMPI_##name;                               \
+  })
 #else
 #define RS_PMPI(name) ((__typeof__(&MPI_##name))rs_next(RS_ID_##name, RS_NAME_PMPI, 0))
 #endif
@@ -163,7 +167,8 @@ void rs_start_resources(void);
 
 /* ---- rollcall.c, waits.c: the modes that communicate ---- */
 
-/* Turns on what was asked for. What needs all ranks is left off unless a roll call, made without MPI, finds them all. */
+/* Turns on what was asked for. What needs all ranks is left off unless a roll call, made without MPI, finds them all.
+ */
 void rs_start_communicating(bool has_world);
 void rs_stop_communicating(void);
 /* A copy of the world for the probe alone, or MPI_COMM_NULL unless all ranks answered the roll call. */

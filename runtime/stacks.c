@@ -55,13 +55,15 @@ static _Unwind_Reason_Code approach(struct _Unwind_Context *context, void *state
 
 bool rs_was_unwound(rs_word guard) {
   /* The linker's names for the start of this file and the end of its code. */
-  extern const char __ehdr_start[] __attribute__((visibility("hidden"))), __etext[] __attribute__((visibility("hidden")));
+  extern const char __ehdr_start[] __attribute__((visibility("hidden"))),
+      __etext[] __attribute__((visibility("hidden")));
   guard_search search = {guard, 0, false};
   _Unwind_Backtrace(approach, &search);
   return search.passed && (search.inner_address < (rs_word)__ehdr_start || search.inner_address > (rs_word)__etext);
 }
 
-/* Whether a frame keeps a frame pointer, as one of variable size must: it then points at the caller's and its address. */
+/* Whether a frame keeps a frame pointer, as one of variable size must: it then points at the caller's and its address.
+ */
 RS_READS_STACK static bool has_frame_pointer(const rs_caller *frame) {
   const rs_caller *outer = frame + 1;
   return frame->frame % 8 == 0 && frame->frame >= frame->stack && frame->frame + 16 <= outer->stack &&
@@ -137,7 +139,8 @@ static uint64_t first_key(const rs_thread *thread, unsigned id, rs_word address,
 
 static void forget_all(rs_thread *thread) {
   for (size_t i = 0; i < 1 << RS_STACK_CACHE_BITS; i++) thread->recent[i] = &rs_no_stack;
-  for (uint32_t at = 0; thread->stacks.slots && at <= thread->stacks.mask; at++) release(thread->stacks.slots[at].value);
+  for (uint32_t at = 0; thread->stacks.slots && at <= thread->stacks.mask; at++)
+    release(thread->stacks.slots[at].value);
   rs_map_clear(&thread->stacks);
   thread->unloads = rs_unloads;
 }

@@ -111,7 +111,8 @@ extern __thread struct rs_here {
   rs_thread *thread;
   /* The stack pointer of the caller of the MPI call in progress, or 0. Calls from deeper down are MPI's own. */
   rs_word guard;
-  /* While a Fortran binding is on its way to the C function: RS_AWAITING of that function, and who called the binding. */
+  /* While a Fortran binding is on its way to the C function: RS_AWAITING of that function, and who called the binding.
+   */
   uint32_t awaited;
   const rs_caller *binding;
   /* The call in progress may run the program's attribute callbacks. */
