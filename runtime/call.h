@@ -13,8 +13,6 @@ typedef struct {
   rs_ticks entered, left;
   rs_word outer_guard;
   uint32_t modes;
-  /* `entered` is already set. */
-  bool started;
 } rs_call;
 
 /* RS_WRAPPER defines a function under one of MPI's names, though with other types than mpi.h gives it.
@@ -113,8 +111,10 @@ RS_ALWAYS_INLINE RS_READS_STACK bool rs_recall_site(rs_call *call, unsigned id, 
 /* ---- Entering and leaving ----
  *
  * A frequent function first tries the quick way, which is for a call that is in every way like an earlier one, and then
- * the plain one, for any call while no mode is on. `rs_enter` adds the modes that a whole run may have, and
- * `rs_enter_slowly` takes all the rest. */
+ * the plain one, which is compiled for one set of modes. `rs_enter` takes any modes that a whole run may have, and
+ * `rs_enter_slowly` all the rest.
+ *
+ * The clock is read before the look-ups: work ahead of a reading delays it, while work after it overlaps with MPI's. */
 
 RS_ALWAYS_INLINE rs_ticks rs_clock(const rs_call *call) {
   return rs_unlikely(call->modes & RS_MODE_SYSTEM_CLOCK) ? rs_nanoseconds(CLOCK_MONOTONIC) : rs_counter();
@@ -125,7 +125,6 @@ RS_ALWAYS_INLINE bool rs_is_plain(rs_call *call, unsigned id, unsigned name, rs_
   call->thread = rs_here.thread;
   call->outer_guard = rs_here.guard;
   call->repeated = NULL;
-  call->started = false;
   if (rs_unlikely(!call->thread || !rs_functions[id].plain[name])) return false;
   if (name == RS_NAME_MPI && rs_likely(!call->outer_guard)) return true;
   if (rs_here.awaited != RS_AWAITING(id) || caller->stack >= call->outer_guard) return false;
@@ -133,13 +132,17 @@ RS_ALWAYS_INLINE bool rs_is_plain(rs_call *call, unsigned id, unsigned name, rs_
   return true;
 }
 
-RS_ALWAYS_INLINE void rs_admit(rs_call *call, unsigned id, rs_word wrapper_stack, rs_caller caller) {
+/* `entered` is a reading of the clock that the quick way took before it gave up, or 0. */
+RS_ALWAYS_INLINE void rs_admit(rs_call *call, unsigned id, rs_word wrapper_stack, rs_caller caller, rs_ticks entered) {
   rs_here.guard = wrapper_stack;
   rs_here.awaited = 0;
-  if (!rs_recall_site(call, id, caller)) {
-    call->site = rs_find_site(call->thread, id, caller.address, caller.stack);
-    call->thread->record->path = call->site->path;
-  }
+  call->entered = entered ? entered : rs_clock(call);
+  if (rs_recall_site(call, id, caller)) return;
+  rs_thread *thread = call->thread;
+  thread->learned = false;
+  call->site = rs_find_site(thread, id, caller.address, caller.stack);
+  thread->record->path = call->site->path;
+  if (rs_unlikely(thread->learned)) call->entered = rs_clock(call);
 }
 
 /* Calls nothing, so that the arguments can stay where they are. The guard is left for the wrapper to set. */
@@ -147,17 +150,17 @@ RS_ALWAYS_INLINE bool rs_try_quickly(rs_call *call, unsigned id, rs_caller calle
   *call = (rs_call){.thread = rs_here.thread};
   if (rs_unlikely(rs_here.guard | __atomic_load_n(&rs_modes, __ATOMIC_RELAXED)) || rs_unlikely(!call->thread))
     return false;
-  /* Work ahead of a reading of the counter delays it, while work after it runs alongside MPI's own. */
   call->entered = rs_counter();
-  call->started = true;
   return rs_likely(rs_functions[id].plain[RS_NAME_MPI]) && rs_recall_site(call, id, caller);
 }
 
-RS_ALWAYS_INLINE bool rs_enter_plainly(rs_call *call, unsigned id, unsigned name, const rs_caller *wrapper_caller) {
+/* `modes` is a constant: those that are on. */
+RS_ALWAYS_INLINE bool rs_enter_plainly(rs_call *call, unsigned id, unsigned name, const rs_caller *wrapper_caller,
+                                       uint32_t modes, rs_ticks entered) {
   rs_caller caller = {wrapper_caller->address, wrapper_caller->stack, wrapper_caller->frame};
-  call->modes = 0;
+  call->modes = modes;
   if (!rs_is_plain(call, id, name, &caller)) return false;
-  rs_admit(call, id, wrapper_caller->stack, caller);
+  rs_admit(call, id, wrapper_caller->stack, caller, entered);
   return true;
 }
 
@@ -169,10 +172,10 @@ RS_INLINE bool rs_enter(rs_call *call, unsigned id, unsigned name, const rs_call
   if (rs_unlikely(call->modes & UNUSUAL || !rs_is_plain(call, id, name, &caller))) {
     rs_call slow;
     if (!rs_enter_slowly(&slow, id, name, wrapper_caller)) return false;
-    *call = (rs_call){slow.thread, slow.site, NULL, 0, 0, slow.outer_guard, slow.modes, false};
+    *call = (rs_call){slow.thread, slow.site, NULL, slow.entered, 0, slow.outer_guard, slow.modes};
     return true;
   }
-  rs_admit(call, id, wrapper_caller->stack, caller);
+  rs_admit(call, id, wrapper_caller->stack, caller, 0);
   return true;
 }
 
@@ -218,7 +221,6 @@ RS_ALWAYS_INLINE void rs_join_polls(rs_call *call) {
 /* Shows readers that the thread is in the call, once the rest of its record describes it. */
 RS_INLINE void rs_start(rs_call *call, bool polls) {
   rs_publish();
-  if (!call->started) call->entered = rs_clock(call);
   if (polls) rs_join_polls(call);
   call->thread->record->entered = call->entered;
   if (call->modes & RS_MODE_THREADS) rs_share_time(call->thread, call->entered);

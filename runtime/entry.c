@@ -67,6 +67,7 @@ bool rs_enter_slowly(rs_call *call, unsigned id, unsigned name, const rs_caller 
   thread->caller_frame = caller->frame;
   call->site = silent ? &thread->silent : rs_find_site(thread, id, caller->address, caller->stack);
   thread->record->path = call->site->path;
+  call->entered = rs_clock(call);
   return true;
 }
 

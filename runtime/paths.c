@@ -76,6 +76,7 @@ rs_site *rs_site_at(rs_thread *thread, unsigned id, rs_ref frame) {
   uint64_t key = path_key(id, frame, thread->region);
   rs_site *site = rs_map_get(&thread->sites, key);
   if (site) return site;
+  thread->learned = true;
   rs_lock();
   rs_ref path = path_at(id, frame, thread->region);
   bool folded = frame && !rs_map_get(&paths, key);

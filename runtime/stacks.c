@@ -148,6 +148,7 @@ static void forget_all(rs_thread *thread) {
 static __attribute__((noinline)) rs_stack *add_stack(rs_thread *thread, unsigned id, rs_word address,
                                                      rs_word stack_pointer, uint64_t key, bool tangled) {
   int saved = errno;
+  thread->learned = true;
   /* Frames of variable size give one path many stacks, so these are bounded apart from paths. */
   if (tangled || thread->stacks.used >= 2 * RS_LIMIT_PATHS) {
     forget_all(thread);

@@ -86,6 +86,8 @@ struct rs_thread {
   rs_cell_record **completions;
   /* Counted in `rs_process->inside`. */
   bool shares_time;
+  /* The last search for a site met a new stack or path, which is too slow to count as part of the call. */
+  bool learned;
   rs_ticks probed_wait;
   uint32_t unloads;
   rs_map stacks, sites, entries;

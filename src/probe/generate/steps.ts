@@ -196,7 +196,7 @@ function stepsOf(context: Context, action: Action): Steps {
     case "finalize":
     case "closeSession":
       return {
-        before: ["rs_before_finalize();"],
+        before: ["rs_before_finalize();", "call->entered = rs_clock(call);"],
         succeeded: [countPlain],
         after: ["rs_after_finalize();"],
       };

@@ -73,37 +73,44 @@ function followed(wrapped: Wrapped, role: Role): string[] {
   const repeats = steps.repeat ? [`rs_repeats(&call, ${steps.repeat.arguments})`] : [];
   const record = (next: string): string =>
     `return record_${key}(${list("&call", `rs_functions[${id}].${next}`, words)});`;
-  const way = (name: string, first: readonly string[]): string[] => [
-    `static __attribute__((noinline)) rs_word ${name}_${key}(${list(declare(words), "unsigned name", "const rs_caller *caller")}) {`,
+  const way = (name: string, more: readonly string[], first: readonly string[]): string[] => [
+    `static __attribute__((noinline)) rs_word ${name}(${list(declare(words), "unsigned name", "const rs_caller *caller", more)}) {`,
     ...indent([...namedParameters(role, types, [...first, ...repeats]), "rs_call call;", ...first]),
     ...indent([...repeats.map((test) => `${test};`), record("next[name]")]),
     "}",
   ];
-  const general = way("general", [
+  const general = [
     ...(steps.first ?? []),
     `if (!rs_enter(&call, ${id}, name, caller)) {`,
     ...indent([...(steps.unseen ?? []), `return rs_pass(${id}, name, caller, ${asArray(words)});`]),
     "}",
-  ]);
-  const plain = way("plain", [
-    `if (!rs_enter_plainly(&call, ${id}, name, caller)) return general_${key}(${list(words, "name", "caller")});`,
-  ]);
-  const slower = wrapped.frequent ? `(rs_modes ? general_${key} : plain_${key})` : `general_${key}`;
-  const handOn = (name: string): string => `return ${slower}(${list(words, name, "&RS_CALLER")});`;
+  ];
+  const plain = (modes: string): string[] => [
+    `if (!rs_enter_plainly(&call, ${id}, name, caller, ${modes}, entered))`,
+    `  return general_${key}(${list(words, "name", "caller")});`,
+  ];
+  const handOn = (name: string, entered: string): string[] => [
+    ...wrapped.plainModes.map(
+      (modes, index) =>
+        `if (rs_modes == ${modes}) return plain${index}_${key}(${list(words, name, "&RS_CALLER", entered)});`,
+    ),
+    `return general_${key}(${list(words, name, "&RS_CALLER")});`,
+  ];
   const quick = [
     ...namedParameters(role, types, repeats),
     "rs_call call;",
-    `if (rs_unlikely(!(${[`rs_try_quickly(&call, ${id}, RS_CALLER)`, ...repeats].join(" && ")})))`,
-    `  ${handOn("RS_NAME_MPI")}`,
+    `if (rs_unlikely(!(${[`rs_try_quickly(&call, ${id}, RS_CALLER)`, ...repeats].join(" && ")}))) {`,
+    ...indent(handOn("RS_NAME_MPI", "call.entered")),
+    "}",
     "rs_here.guard = RS_CALLER_STACK;",
     record("plain[RS_NAME_MPI]"),
   ];
   return [
     ...body(wrapped, role, steps),
-    ...general,
-    ...(wrapped.frequent ? plain : []),
-    ...exported(wrapped, 0, words, wrapped.frequent ? quick : [handOn("RS_NAME_MPI")]),
-    ...exported(wrapped, 1, words, [handOn("RS_NAME_PMPI")]),
+    ...way(`general_${key}`, [], general),
+    ...wrapped.plainModes.flatMap((modes, index) => way(`plain${index}_${key}`, ["rs_ticks entered"], plain(modes))),
+    ...exported(wrapped, 0, words, wrapped.frequent ? quick : handOn("RS_NAME_MPI", "0")),
+    ...exported(wrapped, 1, words, handOn("RS_NAME_PMPI", "0")),
   ];
 }
 
