@@ -9,7 +9,7 @@ test("LAMMPS: every pair of ranks agrees, the probe holds under 1 MiB, and the s
   copyFileSync("/usr/share/lammps/examples/melt/in.melt", join(cwd, "in.melt"));
   const job = await profile(openmpi, 4, ["lmp", "-in", "in.melt"], { cwd });
   expect(job.status, job.stderr).toBe(0);
-  expect(job.stderr).toContain("LAMMPS_NS::");
+  expect(job.stderr).toContain("CommBrick::");
   const tables = await readTables(job.run);
   expect(Object.keys(tables.traffic("sent")).length).toBeGreaterThanOrEqual(8);
   expect(tables.traffic("received")).toEqual(tables.traffic("sent"));
