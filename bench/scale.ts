@@ -74,6 +74,8 @@ function once(words: readonly string[]): Cost {
     ["--import", `data:text/javascript,${encodeURIComponent(tellUsage)}`, ...words],
     {
       stdio: ["ignore", "ignore", "pipe", "pipe"],
+      // Node.js parses these certificates as it starts, which would pad the empty start and flatter every ratio to it.
+      env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
       encoding: "utf8",
       timeout: 900_000,
     },
