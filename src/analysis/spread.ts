@@ -4,15 +4,22 @@ import type { Spread } from "./results.ts";
 /** Of a value for each rank, leaving out unknown ones. */
 export function spreadOf(values: ArrayLike<number>): Spread | null {
   let [minRank, maxRank, sum, count] = [-1, -1, 0, 0];
+  let [min, max] = [Number.NaN, Number.NaN];
   for (let rank = 0; rank < values.length; rank++) {
     const value = values[rank];
     if (Number.isNaN(value)) continue;
-    if (count === 0 || value < values[minRank]) minRank = rank;
-    if (count === 0 || value > values[maxRank]) maxRank = rank;
+    if (!(value >= min)) {
+      min = value;
+      minRank = rank;
+    }
+    if (!(value <= max)) {
+      max = value;
+      maxRank = rank;
+    }
     sum += value;
     count++;
   }
-  return count === 0 ? null : { min: values[minRank], mean: sum / count, max: values[maxRank], minRank, maxRank };
+  return count === 0 ? null : { min, mean: sum / count, max, minRank, maxRank };
 }
 
 export function meanOf(values: ArrayLike<number>): number {

@@ -66,8 +66,8 @@ export class Catalog {
   /** Paths here are as recorded. A profile's are fewer: see `mergePaths`. */
   pathId(file: HostFile, ref: number): number {
     if (file !== this.file) this.turnTo(file);
-    const known = this.known[ref >>> 1];
-    return (known & 7) === pathKind ? known >> 3 : this.internPath(file, ref);
+    const id = this.recall(ref, pathKind);
+    return id < 0 ? this.internPath(file, ref) : id;
   }
 
   /** Index into `functionNames`. */
@@ -100,43 +100,51 @@ export class Catalog {
     return id;
   }
 
+  /** -1 if the record has not been met. It calls nothing, so it is compiled into its callers: ask it first. */
+  private recall(ref: number, kind: number): number {
+    const known = this.known[ref >>> 1];
+    return (known & 7) === kind ? known >> 3 : -1;
+  }
+
   private internPath(file: HostFile, ref: number): number {
     if (!file.holds(path, ref)) return -1;
     const { ints } = file;
-    const called = this.functionId(file, ints[2 * ref + functionAt]);
+    const functionRef = ints[2 * ref + functionAt];
+    let called = this.recall(functionRef, functionKind);
+    if (called < 0) called = this.internFunction(file, functionRef);
     if (called < 0) return -1;
-    const region = ints[2 * ref + regionAt];
-    const innermost = this.frameId(file, ints[2 * ref + frameAt], deepest);
-    return this.remember(
-      ref,
-      pathKind,
-      this.paths.idOf(called, innermost, region === 0 ? -1 : this.regionOf(file, region)),
-    );
-  }
-
-  private frameId(file: HostFile, ref: number, depth: number): number {
-    const known = this.known[ref >>> 1];
-    return (known & 7) === frameKind ? known >> 3 : this.internFrame(file, ref, depth);
+    const frameRef = ints[2 * ref + frameAt];
+    let innermost = this.recall(frameRef, frameKind);
+    if (innermost < 0) innermost = this.internFrame(file, frameRef, deepest);
+    const regionRef = ints[2 * ref + regionAt];
+    const region = regionRef === 0 ? -1 : this.regionOf(file, regionRef);
+    return this.remember(ref, pathKind, this.paths.idOf(called, innermost, region));
   }
 
   /** `depth` ends a loop of callers in a damaged file. */
   private internFrame(file: HostFile, ref: number, depth: number): number {
     if (depth === 0 || !file.holds(frame, ref)) return -1;
     const { ints } = file;
-    const caller = this.frameId(file, ints[2 * ref + callerAt], depth - 1);
-    const module = this.moduleId(file, ints[2 * ref + moduleAt]);
+    const callerRef = ints[2 * ref + callerAt];
+    let caller = this.recall(callerRef, frameKind);
+    if (caller < 0) caller = this.internFrame(file, callerRef, depth - 1);
+    const moduleRef = ints[2 * ref + moduleAt];
+    let module = this.recall(moduleRef, moduleRecordKind);
+    if (module < 0) module = this.internModule(file, moduleRef);
     return this.remember(ref, frameKind, this.frames.idOf(caller, module, ints[2 * ref + offsetAt]));
   }
 
   functionId(file: HostFile, ref: number): number {
     if (file !== this.file) this.turnTo(file);
-    const known = this.known[ref >>> 1];
-    if ((known & 7) === functionKind) return known >> 3;
+    const id = this.recall(ref, functionKind);
+    return id < 0 ? this.internFunction(file, ref) : id;
+  }
+
+  private internFunction(file: HostFile, ref: number): number {
     if (!file.holds(functionRecord, ref)) return -1;
     const variant = contentId(this.functionContents, file, ref, functionRecord.at.hash);
     this.functionIds[variant] ??= this.addFunction(readFunctionName(file, ref));
-    const id = this.functionIds[variant];
-    return this.remember(ref, functionKind, id);
+    return this.remember(ref, functionKind, this.functionIds[variant]);
   }
 
   private addFunction(name: string): number {
@@ -145,9 +153,7 @@ export class Catalog {
     return this.functionsByName.get(name) as number;
   }
 
-  private moduleId(file: HostFile, ref: number): number {
-    const known = this.known[ref >>> 1];
-    if ((known & 7) === moduleRecordKind) return known >> 3;
+  private internModule(file: HostFile, ref: number): number {
     if (!file.holds(moduleRecord, ref)) return -1;
     const id = contentId(this.moduleContents, file, ref, moduleRecord.at.hash);
     if (id === this.modules.length) this.modules.push(readModule(file, ref));

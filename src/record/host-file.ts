@@ -1,6 +1,7 @@
 /** A host file in memory: its processes, and their records by ref. Nothing here trusts the bytes. */
 import { readScalars, type Values } from "./fields.ts";
 import { recordTypes } from "./layout/c-header.ts";
+import { frame, functionRecord, moduleRecord, path } from "./layout/calls.ts";
 import { chunk, header, hostFile, processRecord, text } from "./layout/host.ts";
 import { type Fields, type RecordType, roundUp, type Struct, wordBytes } from "./layout/struct.ts";
 import { newerFormat } from "./run-record.ts";
@@ -15,6 +16,13 @@ const lastPlausibleVersion = 255;
 const leastWords = new Int32Array(256).fill(1).fill(2 ** 30, 0, 1);
 for (const type of recordTypes) leastWords[type.kind] = type.bytes / wordBytes;
 
+/** By kind. These are half of all records, and are nearly always reached through others, so they are listed on demand. */
+const unlisted = new Uint8Array(256);
+for (const { kind } of [functionRecord, moduleRecord, frame, path]) unlisted[kind] = 1;
+
+/** Taken out of the layout once, as it is read for every function and module of every rank. */
+const recordBytesAt = header.at.recordBytes;
+
 const none: readonly number[] = [];
 
 export class HostProcess {
@@ -23,7 +31,8 @@ export class HostProcess {
   readonly info: ProcessInfo;
   /** Some of its records are lost or unreadable. */
   damaged = false;
-  chunks = 0;
+  /** Where the whole records of each of its chunks start and end. */
+  readonly chunks: { readonly start: number; readonly end: number }[] = [];
   readonly byKind: number[][] = [];
 
   constructor(file: HostFile, ref: number) {
@@ -34,7 +43,18 @@ export class HostProcess {
 
   /** Its records of one type, oldest first. Each is whole. */
   refs(type: RecordType): readonly number[] {
-    return this.byKind[type.kind] ?? none;
+    return this.byKind[type.kind] ?? (unlisted[type.kind] ? this.list(type.kind) : none);
+  }
+
+  private list(kind: number): number[] {
+    const { words } = this.file;
+    const found: number[] = [];
+    for (const { start, end } of this.chunks) {
+      for (let ref = start; ref < end; ref += words[2 * ref] >>> 8)
+        if ((words[2 * ref] & 255) === kind) found.push(ref);
+    }
+    this.byKind[kind] = found;
+    return found;
   }
 
   /** The bytes of its `text` records on one `textTopic`. */
@@ -134,7 +154,7 @@ export class HostFile {
 
   /** The size of a kind without its trailing array, before which a later writer may have put more fields. */
   writtenBytes(kind: number): number {
-    return this.header ? this.view.getUint16(header.at.recordBytes + 2 * kind, true) : 0;
+    return this.header ? this.view.getUint16(recordBytesAt + 2 * kind, true) : 0;
   }
 
   /** Ask this before following a ref that was read from a record. It is false for 0. */
@@ -173,7 +193,7 @@ export class HostFile {
       const owner = this.ownerOf(ref, owners);
       if (owner) ref = this.findRecords(owner, ref) - 1;
     }
-    for (const process of this.processes) process.damaged ||= process.chunks < process.info.chunks;
+    for (const process of this.processes) process.damaged ||= process.chunks.length < process.info.chunks;
   }
 
   private ownerOf(ref: number, owners: Map<number, HostProcess>): HostProcess | undefined {
@@ -195,20 +215,24 @@ export class HostFile {
     const { ints } = this;
     const { byKind } = owner;
     const least = leastWords;
+    const skipped = unlisted;
     const used = chunkRef + (this.u32(chunkRef, chunk.at.used) >>> 3);
     const end = Math.min(used, chunkRef + (this.u32(chunkRef, chunk.at.bytes) >>> 3), ints.length >>> 1) | 0;
-    let ref = (chunkRef + chunk.bytes / wordBytes) | 0;
+    const start = (chunkRef + chunk.bytes / wordBytes) | 0;
+    let ref = start;
     while (ref < end) {
       const head = ints[ref * 2];
       const kind = head & 255;
       const length = head >>> 8;
       if (length < least[kind] || ref + length > end) break;
-      const refs = byKind[kind];
-      if (refs) refs.push(ref);
-      else byKind[kind] = [ref];
+      if (skipped[kind] === 0) {
+        const refs = byKind[kind];
+        if (refs) refs.push(ref);
+        else byKind[kind] = [ref];
+      }
       ref += length;
     }
-    owner.chunks++;
+    owner.chunks.push({ start, end: ref });
     owner.damaged ||= ref < used;
     return ref;
   }

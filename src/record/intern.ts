@@ -21,6 +21,12 @@ export class TripleIndex {
     return this.keys[3 * id + which];
   }
 
+  /** Starts again from 0. */
+  clear(): void {
+    if (this.length > 0) this.slots.fill(0);
+    this.length = 0;
+  }
+
   private add(slot: number, a: number, b: number, c: number): number {
     const id = this.length++;
     this.keys[3 * id] = a;

@@ -75,7 +75,8 @@ export function findUnreceived(facts: Facts): Finding[] {
   const [inbound, outbound] = [new Float64Array(ranks.length), new Float64Array(ranks.length)];
   let bytes = 0;
   for (let row = 0; row < peers.length; row++) {
-    const [rank, peer] = [peers.rank[row], peers.peer[row]];
+    const rank = peers.rank[row];
+    const peer = peers.peer[row];
     if (peer < 0) continue;
     inbound[peer] += peers.sentCount[row];
     inbound[rank] -= peers.receivedCount[row];

@@ -24,8 +24,9 @@ export class Cells implements WaitCells {
   rank = 0;
   host = 0;
   processFlags = 0;
-  wallSeconds = 0;
-  slowSeconds = 0;
+  /** Not 0 at first: a field that turns from whole to fractional makes V8 compile all its readers again. */
+  wallSeconds = Number.NaN;
+  slowSeconds = Number.NaN;
   length = 0;
   role = new Uint8Array();
   flags = new Uint8Array();
@@ -42,6 +43,7 @@ export class Cells implements WaitCells {
   size = floats();
   bytes = floats();
   otherBytes = floats();
+  /** Only for call roles. */
   minSeconds = floats();
   maxSeconds = floats();
   waitCount = floats();
@@ -75,7 +77,8 @@ export class Cells implements WaitCells {
     this.slowSeconds = info.slowTicks * info.secondsPerTick;
     this.damaged = false;
     this.makeRoom(process, process.refs(cell).length + clock.inFlight.length);
-    this.readCells(process);
+    this.readKeys(process);
+    this.readFigures(process);
     for (const call of clock.inFlight) this.addInFlight(this.catalog.pathId(file, call.path), call.seconds);
     this.spread.fill(0, 0, this.length);
     this.firstBand.fill(-1, 0, this.length);
@@ -117,52 +120,66 @@ export class Cells implements WaitCells {
     this.firstBand[row] = -1;
   }
 
-  /** The hottest loop of a large run, so layout and columns are held in locals. */
-  private readCells(process: HostProcess): void {
+  /** Gives a row to each cell that counted something and makes sense. */
+  private readKeys(process: HostProcess): void {
     const { file } = process;
     const { words, ints } = file;
-    const { secondsPerTick } = process.info;
     const { role: roleAt, path: pathAt, group: groupAt, peer: peerAt, via: viaAt, count: countAt } = cellWords;
-    const { ticks: ticksAt, size: sizeAt, other: otherAt, minTicks: minAt, maxTicks: maxAt } = cellWords;
-    const { catalog, communicators, ranks, refs, rows } = this;
-    const { role, flags, path, via, peer, group, count, seconds, size, bytes, otherBytes, minSeconds, maxSeconds } =
-      this;
+    const { catalog, communicators, ranks, refs, path, via, group } = this;
     const found = process.refs(cell);
     let row = 0;
     for (let index = 0; index < found.length; index++) {
       const at = 2 * found[index];
       const counted = wide(words, at + countAt);
       if (counted === 0) continue;
-      const itsRole = ints[at + roleAt] & 255;
-      const itsPeer = ints[at + peerAt];
+      const role = ints[at + roleAt] & 255;
+      const peer = ints[at + peerAt];
       const itsPath = catalog.pathId(file, ints[at + pathAt]);
-      if (itsPath < 0 || itsRole > lastRole || itsPeer >= ranks || itsPeer < lowestPeer || counted > 2 ** 53) {
+      if (itsPath < 0 || role > lastRole || peer >= ranks || peer < lowestPeer || counted > 2 ** 53) {
         // A request that was posted during a pause has no path.
-        this.damaged ||= isCallRole(itsRole) || ints[at + pathAt] !== 0;
+        this.damaged ||= isCallRole(role) || ints[at + pathAt] !== 0;
         continue;
       }
-      const itsSize = wide(words, at + sizeAt);
-      const shortest = wide(words, at + minAt);
-      const longest = wide(words, at + maxAt);
       refs[row] = found[index];
-      rows[found[index] >>> 3] = row;
-      role[row] = itsRole;
-      flags[row] = ints[at + roleAt] >> 8;
       path[row] = itsPath;
-      via[row] = itsRole >= receivedMessage ? catalog.pathId(file, ints[at + viaAt]) : -1;
-      peer[row] = itsPeer;
+      via[row] = role >= receivedMessage ? catalog.pathId(file, ints[at + viaAt]) : -1;
       group[row] = communicators.idOf(process, ints[at + groupAt]);
+      row++;
+    }
+    this.length = row;
+  }
+
+  /** Apart from `readKeys`, since a loop that calls nothing has its many columns checked once and not for each cell. */
+  private readFigures({ file, info }: HostProcess): void {
+    const { words, ints } = file;
+    const { secondsPerTick } = info;
+    const { role: roleAt, peer: peerAt, count: countAt, ticks: ticksAt, size: sizeAt } = cellWords;
+    const { other: otherAt, minTicks: minAt, maxTicks: maxAt } = cellWords;
+    const { length, refs, rows, role, flags, peer, count, seconds, size, bytes, otherBytes } = this;
+    const { minSeconds, maxSeconds } = this;
+    for (let row = 0; row < length; row++) {
+      const ref = refs[row];
+      const at = 2 * ref;
+      const roleAndFlags = ints[at + roleAt];
+      const itsRole = roleAndFlags & 255;
+      const counted = wide(words, at + countAt);
+      const itsSize = wide(words, at + sizeAt);
+      rows[ref >>> 3] = row;
+      role[row] = itsRole;
+      flags[row] = roleAndFlags >> 8;
+      peer[row] = ints[at + peerAt];
       count[row] = counted;
       seconds[row] = wide(words, at + ticksAt) * secondsPerTick;
       size[row] = itsSize;
       bytes[row] = itsSize * counted;
       otherBytes[row] = hasTwoDirections(itsRole) ? wide(words, at + otherAt) : 0;
+      if (!isCallRole(itsRole)) continue;
+      const shortest = wide(words, at + minAt);
+      const longest = wide(words, at + maxAt);
       // A rank may have been stopped between counting its first call and noting that call's time.
       minSeconds[row] = Math.min(shortest, longest) * secondsPerTick;
       maxSeconds[row] = longest * secondsPerTick;
-      row++;
     }
-    this.length = row;
   }
 
   private addInFlight(path: number, seconds: number): void {

@@ -55,6 +55,7 @@ interface PathRows {
 
 /** Gives a table's rows their merged paths, in place. Rows of a rank that then agree are added up; pathless ones go. */
 export function renumberRows(table: PathRows, { finalPath, sources }: MergedPaths): void {
+  if (finalPath.every((id, path) => id === path)) return;
   const { rank, path, kind } = table.columns;
   const columns: (Int32Array | Uint8Array | Float64Array)[] = Object.values(table.columns);
   const figures = columns.filter((column) => column instanceof Float64Array);

@@ -2,10 +2,11 @@
 import type { CallPath, pathRankSchema, SizeBin } from "../../model/profile.ts";
 import { maxBytesOf } from "../../model/sizes.ts";
 import { type Table, TableBuilder } from "../../model/table.ts";
-import { TripleIndex } from "../intern.ts";
 
 const totalSchema = {
   used: "flag",
+  /** A row of the bins, or -1; their `next` links the others. */
+  firstBin: "index",
   count: "number",
   seconds: "number",
   minSeconds: "number",
@@ -17,28 +18,33 @@ const totalSchema = {
   emptySeconds: "number",
 } as const;
 
-const binSchema = { count: "number", seconds: "number" } as const;
+const binSchema = { sizeClass: "flag", next: "index", count: "number", seconds: "number" } as const;
 
 export type PathFigures = Omit<CallPath, "function" | "frames" | "region">;
 
 export class PathTotals {
   /** Row p is path p. */
   readonly table = new TableBuilder(totalSchema);
-  private readonly binIds = new TripleIndex();
   private readonly bins = new TableBuilder(binSchema);
 
   growTo(paths: number): void {
     while (this.table.length < paths) {
       const row = this.table.append();
       this.table.columns.minSeconds[row] = Number.POSITIVE_INFINITY;
+      this.table.columns.firstBin[row] = -1;
     }
   }
 
   addSize(path: number, sizeClass: number, count: number, seconds: number): void {
-    const id = this.binIds.idOf(path, sizeClass, 0);
-    if (id === this.bins.length) this.bins.append();
-    this.bins.columns.count[id] += count;
-    this.bins.columns.seconds[id] += seconds;
+    const { firstBin } = this.table.columns;
+    const { columns } = this.bins;
+    for (let bin = firstBin[path]; bin >= 0; bin = columns.next[bin]) {
+      if (columns.sizeClass[bin] !== sizeClass) continue;
+      columns.count[bin] += count;
+      columns.seconds[bin] += seconds;
+      return;
+    }
+    firstBin[path] = this.bins.add({ sizeClass, next: firstBin[path], count, seconds });
   }
 
   /** Call it once, when all ranks have been added. */
@@ -59,8 +65,6 @@ export class PathTotals {
   /** For each merged path, given the paths that it stands for. */
   figures(merged: readonly (readonly number[])[]): PathFigures[] {
     const totals = this.table.columns;
-    const binsOf = Array.from({ length: this.table.length }, (): number[] => []);
-    for (let id = 0; id < this.bins.length; id++) binsOf[this.binIds.part(id, 0)].push(id);
     return merged.map((paths) => {
       const sum = (column: Float64Array): number => paths.reduce((total, path) => total + column[path], 0);
       const count = sum(totals.count);
@@ -76,18 +80,20 @@ export class PathTotals {
         receivedBytes: sum(totals.receivedBytes),
         emptyCount: sum(totals.emptyCount),
         emptySeconds: sum(totals.emptySeconds),
-        sizes: this.sizeBins(paths.flatMap((path) => binsOf[path])),
+        sizes: this.sizeBins(paths),
       };
     });
   }
 
-  private sizeBins(ids: readonly number[]): SizeBin[] {
+  private sizeBins(paths: readonly number[]): SizeBin[] {
+    const { columns } = this.bins;
     const byClass = new Map<number, SizeBin>();
-    for (const id of ids) {
-      const maxBytes = maxBytesOf(this.binIds.part(id, 1));
-      const { count = 0, seconds = 0 } = byClass.get(maxBytes) ?? {};
-      const { columns } = this.bins;
-      byClass.set(maxBytes, { maxBytes, count: count + columns.count[id], seconds: seconds + columns.seconds[id] });
+    for (const path of paths) {
+      for (let bin = this.table.columns.firstBin[path]; bin >= 0; bin = columns.next[bin]) {
+        const maxBytes = maxBytesOf(columns.sizeClass[bin]);
+        const { count = 0, seconds = 0 } = byClass.get(maxBytes) ?? {};
+        byClass.set(maxBytes, { maxBytes, count: count + columns.count[bin], seconds: seconds + columns.seconds[bin] });
+      }
     }
     return [...byClass.values()].filter((bin) => bin.count > 0).sort((a, b) => a.maxBytes - b.maxBytes);
   }

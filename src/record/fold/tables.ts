@@ -43,8 +43,10 @@ class RowsByKey<S extends Schema> extends TableBuilder<S> {
 
   /** A new row is all zeros. */
   rowOf(key: number): number {
-    if (!this.has(key)) this.rows[key] = ++this.length;
-    return this.rows[key] - 1;
+    const last = this.rows[key];
+    if (last > this.first) return last - 1;
+    this.rows[key] = this.length + 1;
+    return this.length++;
   }
 }
 

@@ -1,18 +1,16 @@
 /** Splits the time of calls into waiting and the rest: `learn` from a sample, `estimate` every rank, then `settle`. */
 import { MessageCosts } from "../../analysis/waiting/messages.ts";
-import { type FunctionKind, type MpiFunction, type Profile, waitSchema } from "../../model/profile.ts";
-import { TableBuilder } from "../../model/table.ts";
+import type { FunctionKind, MpiFunction, Profile } from "../../model/profile.ts";
 import { cellRole } from "../layout/calls.ts";
 import { processFlag } from "../layout/host.ts";
+import { Blame } from "./blame.ts";
 import type { WaitCells, WaitContext } from "./cells.ts";
 import { CollectiveWaits } from "./collectives.ts";
 import { learnMessages } from "./learn.ts";
-import { type BlamePeer, MessageWaits } from "./messages.ts";
+import { MessageWaits } from "./messages.ts";
 import { settleWaits } from "./settle.ts";
 import { Traffic } from "./traffic.ts";
 
-/** The `waits` table holds rows above this share of the rank's wall time. */
-const listedShare = 1e-3;
 const blockingKinds: readonly FunctionKind[] = ["send", "receive", "exchange", "probe", "wait", "collective"];
 const { emptyPoll, sentMessage: firstMessageRole } = cellRole;
 
@@ -25,9 +23,7 @@ export class WaitEstimator {
   private readonly traffic: Traffic;
   private readonly messages: MessageWaits;
   private readonly collectives: CollectiveWaits;
-  private readonly waits = new TableBuilder(waitSchema);
-  /** The current rank's waiting, by path, direction and peer packed into one number. */
-  private readonly blamed = new Map<number, number>();
+  private readonly blame = new Blame();
   private readonly functions: MpiFunction[] = [];
   private learned = 0;
   private probed = false;
@@ -35,7 +31,7 @@ export class WaitEstimator {
   constructor(context: WaitContext) {
     this.context = context;
     this.traffic = new Traffic(context);
-    this.messages = new MessageWaits(context, this.costs, this.traffic);
+    this.messages = new MessageWaits(context, this.costs, this.traffic, this.blame);
     this.collectives = new CollectiveWaits(context);
   }
 
@@ -47,38 +43,21 @@ export class WaitEstimator {
 
   /** Makes room for `factor` times the ranks estimated so far, which spares the copies of growing. */
   expect(factor: number): void {
-    this.waits.reserve(this.waits.length * factor);
+    this.blame.table.reserve(this.blame.table.length * factor);
     this.collectives.expect(factor);
   }
 
   /** Fills in the waiting of a rank's cells, but leaves that of collectives 0 for `settle`. */
   estimate(cells: WaitCells): void {
     this.probed ||= (cells.processFlags & processFlag.probedReceives) !== 0;
-    const least = cells.wallSeconds * listedShare;
-    const { ranks } = this.context;
-    this.fill(cells, "add", (path, peer, sending, seconds) => {
-      // A row is the sum of several size classes, each of which may be too small by itself.
-      if (peer < 0 || !(seconds > least / 4)) return;
-      const key = (2 * path + Number(sending)) * ranks + peer;
-      this.blamed.set(key, (this.blamed.get(key) ?? 0) + seconds);
-    });
-    for (const [key, waitSeconds] of this.blamed) {
-      if (waitSeconds <= least) continue;
-      const row = this.waits.append();
-      const place = Math.floor(key / ranks);
-      const { columns } = this.waits;
-      columns.path[row] = place >> 1;
-      columns.sending[row] = place & 1;
-      columns.rank[row] = cells.rank;
-      columns.peer[row] = key % ranks;
-      columns.waitSeconds[row] = waitSeconds;
-    }
-    this.blamed.clear();
+    this.blame.startRank(cells.wallSeconds);
+    this.fill(cells, "add");
+    this.blame.endRank(cells.rank);
   }
 
   /** Adds the waiting in collectives to the profile's tables, in place. `finalPath` maps the cells' paths to its own. */
   settle(profile: Profile, finalPath?: Int32Array): Profile {
-    const waits = this.waits.finish();
+    const waits = this.blame.table.finish();
     if (finalPath) for (let row = 0; row < waits.length; row++) waits.path[row] = finalPath[waits.path[row]];
     const paths = settleWaits(profile, this.collectives, finalPath);
     return { ...profile, run: { ...profile.run, waitMethod: this.probed ? "probed" : "estimated" }, paths, waits };
@@ -86,12 +65,12 @@ export class WaitEstimator {
 
   /** After `settle`: fills in all the waiting of a rank's cells. */
   revisit(cells: WaitCells): void {
-    this.fill(cells, "revisit", () => {});
+    this.fill(cells, "revisit");
   }
 
-  private fill(cells: WaitCells, pass: Pass, blame: BlamePeer): void {
+  private fill(cells: WaitCells, pass: Pass): void {
     const { role, path, count, firstBand, waitCount, waitSeconds } = cells;
-    const { traffic, messages } = this;
+    const { traffic, messages, blame } = this;
     const emptyPolls: number[] = [];
     traffic.load(cells);
     for (let cell = 0; cell < cells.length; cell++) {
@@ -101,13 +80,13 @@ export class WaitEstimator {
         const called = this.functions[path[cell]] ?? this.describe(path[cell]);
         // Most cells hold only fast calls, which teach nothing unless they are the last to reach a collective.
         const idle = firstBand[cell] < 0 && count[cell] > 0 && called.kind !== "wait" && !isCollective(called);
-        if (!idle) this.fillCalls(cells, cell, called, pass, blame);
-        else if (waitSeconds[cell] > 0) blame(path[cell], cells.peer[cell], false, waitSeconds[cell]);
+        if (!idle) this.fillCalls(cells, cell, called, pass);
+        else if (waitSeconds[cell] > 0) blame.add(path[cell], cells.peer[cell], false, waitSeconds[cell]);
       }
     }
-    messages.estimatePolls(cells, emptyPolls, blame);
-    for (const [completing, completions] of traffic.byPath) {
-      if (completions.waitSeconds !== 0) messages.shareOut(cells, completing, completions, blame);
+    messages.estimatePolls(cells, emptyPolls);
+    for (const completions of traffic.all) {
+      if (completions.waitSeconds !== 0) messages.shareOut(cells, completions);
     }
   }
 
@@ -116,9 +95,9 @@ export class WaitEstimator {
     return this.functions[path];
   }
 
-  private fillCalls(cells: WaitCells, cell: number, called: MpiFunction, pass: Pass, blame: BlamePeer): void {
+  private fillCalls(cells: WaitCells, cell: number, called: MpiFunction, pass: Pass): void {
     const { kind } = called;
-    const completions = kind === "wait" || kind === "exchange" ? this.traffic.byPath.get(cells.path[cell]) : undefined;
+    const completions = kind === "wait" || kind === "exchange" ? this.traffic.at(cells.path[cell]) : undefined;
     if (cells.count[cell] === 0) {
       // A call that never returned had no partner.
       cells.waitCount[cell] = 0;
@@ -135,7 +114,7 @@ export class WaitEstimator {
       completions.waitCount += cells.waitCount[cell];
       completions.waitSeconds += cells.waitSeconds[cell];
     } else if (cells.waitSeconds[cell] > 0 && kind !== "collective") {
-      blame(cells.path[cell], cells.peer[cell], kind === "send", cells.waitSeconds[cell]);
+      this.blame.add(cells.path[cell], cells.peer[cell], kind === "send", cells.waitSeconds[cell]);
     }
   }
 }

@@ -46,7 +46,7 @@ function learnCalls(costs: MessageCosts, context: WaitContext, cells: WaitCells,
   for (let cell = 0; cell < cells.length; cell++) {
     const { kind } = context.functionOf(cells.path[cell]);
     if (!isCall(cells, cell) || !moving.has(kind)) continue;
-    const completions = traffic.byPath.get(cells.path[cell]);
+    const completions = traffic.at(cells.path[cell]);
     if ((kind === "wait" || kind === "poll") && !completions?.messages) continue;
     const role = cells.role[cell];
     const bytes = cells.bytes[cell] / cells.count[cell] / (kind === "exchange" ? 2 : 1);

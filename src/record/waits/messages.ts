@@ -2,6 +2,7 @@
 import { type MessageCosts, sides, unitBytes, unitsOf } from "../../analysis/waiting/messages.ts";
 import type { FunctionKind } from "../../model/profile.ts";
 import { cellRole } from "../layout/calls.ts";
+import type { Blame } from "./blame.ts";
 import { isRemote, slowCountOf, type WaitCells, type WaitContext } from "./cells.ts";
 import type { Completions, Traffic } from "./traffic.ts";
 
@@ -10,18 +11,17 @@ export const tolerance = 1.4;
 /** A small send seldom needs its receiver, but with cold caches it can take this long all by itself. */
 const coldSendSeconds = 50e-6;
 
-/** Told of waiting at a call path for one peer; `sending` if that peer is a late receiver. */
-export type BlamePeer = (path: number, peer: number, sending: boolean, seconds: number) => void;
-
 export class MessageWaits {
   private readonly context: WaitContext;
   private readonly costs: MessageCosts;
   private readonly traffic: Traffic;
+  private readonly blame: Blame;
 
-  constructor(context: WaitContext, costs: MessageCosts, traffic: Traffic) {
+  constructor(context: WaitContext, costs: MessageCosts, traffic: Traffic, blame: Blame) {
     this.context = context;
     this.costs = costs;
     this.traffic = traffic;
+    this.blame = blame;
   }
 
   /** Fills in the waiting of a cell of blocking calls. */
@@ -33,17 +33,17 @@ export class MessageWaits {
   }
 
   /** A poll that finds nothing waits. But polls also drive transfers, so what a loop's messages cost is taken off. */
-  estimatePolls(cells: WaitCells, emptyPolls: readonly number[], blame: BlamePeer): void {
+  estimatePolls(cells: WaitCells, emptyPolls: readonly number[]): void {
     for (const cell of emptyPolls) {
-      const completions = this.traffic.byPath.get(cells.path[cell]);
+      const completions = this.traffic.at(cells.path[cell]);
       if (completions) completions.emptySeconds += cells.seconds[cell];
     }
     for (const cell of emptyPolls) {
-      const completions = this.traffic.byPath.get(cells.path[cell]);
+      const completions = this.traffic.at(cells.path[cell]);
       const idle = completions ? this.idleShare(completions) : 1;
       cells.waitCount[cell] = Math.round(cells.count[cell] * idle);
       cells.waitSeconds[cell] = cells.seconds[cell] * idle;
-      if (!completions) blame(cells.path[cell], cells.peer[cell], false, cells.waitSeconds[cell]);
+      if (!completions) this.blame.add(cells.path[cell], cells.peer[cell], false, cells.waitSeconds[cell]);
       else {
         completions.waitCount = Math.min(completions.calls, completions.waitCount + cells.waitCount[cell]);
         completions.waitSeconds += cells.waitSeconds[cell];
@@ -61,8 +61,9 @@ export class MessageWaits {
    * Gives a path's waiting to the messages that it completed, by their time beyond their own cost. Where one call
    * completes several, nothing says which came last, and the receives get the blame: most sends are done at once.
    */
-  shareOut(cells: WaitCells, path: number, completions: Completions, blame: BlamePeer): void {
+  shareOut(cells: WaitCells, completions: Completions): void {
     const { next } = this.traffic;
+    const { path } = completions;
     const singly = completions.messages <= completions.calls;
     const unit = singly ? this.costs.unitSeconds(completions.remote) || 0 : 0;
     const weightOf = (cell: number): number =>
@@ -81,8 +82,9 @@ export class MessageWaits {
       const calls = completions.waitCount * (singly ? share : cells.count[cell] / completions.calls);
       cells.waitSeconds[cell] = completions.waitSeconds * share;
       cells.waitCount[cell] = Math.min(cells.count[cell], Math.round(calls));
-      if (blameAll) blame(path, cells.peer[cell], sending, cells.waitSeconds[cell]);
-      else if (!sending) blame(path, cells.peer[cell], false, (cells.waitSeconds[cell] * weights) / receiveWeights);
+      if (blameAll) this.blame.add(path, cells.peer[cell], sending, cells.waitSeconds[cell]);
+      else if (!sending)
+        this.blame.add(path, cells.peer[cell], false, (cells.waitSeconds[cell] * weights) / receiveWeights);
     }
   }
 

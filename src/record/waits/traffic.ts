@@ -6,6 +6,7 @@ import { isRemote, type WaitCells, type WaitContext } from "./cells.ts";
 const { call, post, sentMessage } = cellRole;
 
 export class Completions {
+  readonly path: number;
   messages = 0;
   sentUnits = 0;
   receivedUnits = 0;
@@ -25,6 +26,10 @@ export class Completions {
   /** The first of the messages' cells; `Traffic.next` links the others. */
   first = -1;
 
+  constructor(path: number) {
+    this.path = path;
+  }
+
   /** Messages in opposite directions move at the same time. */
   get units(): number {
     return Math.max(this.sentUnits, this.receivedUnits);
@@ -32,10 +37,13 @@ export class Completions {
 }
 
 export class Traffic {
-  readonly byPath = new Map<number, Completions>();
+  /** In order of first sight. */
+  readonly all: Completions[] = [];
   next = new Int32Array(0);
   /** Of all paths together. */
   units = 0;
+  /** Without holes, which would make it a hash table. */
+  private readonly byPath: (Completions | undefined)[] = [];
   private readonly context: WaitContext;
 
   constructor(context: WaitContext) {
@@ -43,7 +51,8 @@ export class Traffic {
   }
 
   load(cells: WaitCells): void {
-    this.byPath.clear();
+    for (const { path } of this.all) this.byPath[path] = undefined;
+    this.all.length = 0;
     this.units = 0;
     if (this.next.length < cells.length) this.next = new Int32Array(2 * cells.length);
     const { role } = cells;
@@ -53,17 +62,21 @@ export class Traffic {
       if (role[cell] < sentMessage) continue;
       const path = this.completingPath(cells, cell);
       if (path < 0) continue;
-      if (path !== lastPath || !completions) completions = this.completionsOf(path);
+      if (path !== lastPath || !completions) completions = this.at(path) ?? this.addPath(path);
       lastPath = path;
       if (cells.role[cell] === cellRole.completedOther) this.addRequests(completions, cells, cell);
       else this.addMessages(completions, cells, cell);
     }
-    if (this.byPath.size > 0) this.countCalls(cells);
+    if (this.all.length > 0) this.countCalls(cells);
+  }
+
+  at(path: number): Completions | undefined {
+    return path < this.byPath.length ? this.byPath[path] : undefined;
   }
 
   private countCalls({ role, path, count, length }: WaitCells): void {
     for (let cell = 0; cell < length; cell++) {
-      const completions = role[cell] === call || role[cell] === post ? this.byPath.get(path[cell]) : undefined;
+      const completions = role[cell] === call || role[cell] === post ? this.at(path[cell]) : undefined;
       if (completions) completions.calls += count[cell];
     }
   }
@@ -75,12 +88,11 @@ export class Traffic {
     return this.context.functionOf(cells.path[cell]).kind === "exchange" ? cells.path[cell] : -1;
   }
 
-  private completionsOf(path: number): Completions {
-    let completions = this.byPath.get(path);
-    if (!completions) {
-      completions = new Completions();
-      this.byPath.set(path, completions);
-    }
+  private addPath(path: number): Completions {
+    const completions = new Completions(path);
+    while (this.byPath.length < path) this.byPath.push(undefined);
+    this.byPath[path] = completions;
+    this.all.push(completions);
     return completions;
   }
 
