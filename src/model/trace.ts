@@ -6,38 +6,39 @@
  */
 import type { Profile, RankRange } from "./profile.ts";
 
-export const eventKind = {
-  call: 0,
+/** The kinds are enums so that the bundler puts their values into the loops of a replay. */
+export enum eventKind {
+  call = 0,
   /** A run of polls that found nothing, from the start of the first to the end of the last. */
-  polls: 1,
+  polls = 1,
   /** A call that had not returned when the record ends. It has no parts. */
-  unfinished: 2,
-  enterRegion: 3,
-  leaveRegion: 4,
-} as const;
+  unfinished = 2,
+  enterRegion = 3,
+  leaveRegion = 4,
+}
 
-export const partKind = {
+export enum partKind {
   /** Starts a message. Without a request, the same call completes it. */
-  send: 0,
+  send = 0,
   /** Takes a place in the order of matching. Its peer and tag may be `any`. */
-  post: 1,
+  post = 1,
   /** A message has arrived. Without a request, the same call posted for it. */
-  receive: 2,
+  receive = 2,
   /** Found a message and left it to be received. */
-  probe: 3,
+  probe = 3,
   /** Found a message and took it out of matching, under `request`. */
-  claim: 4,
+  claim = 4,
   /** Joins a collective, whose number on its communicator is `tag` and whose root is `peer`. */
-  collective: 5,
+  collective = 5,
   /** Completes a request that received no message: a send, say, or a collective. */
-  complete: 6,
+  complete = 6,
   /** Moves bytes one-sidedly or to a file, or starts a request that has no partner to match. */
-  transfer: 7,
+  transfer = 7,
   /** The polls of a run that share one call path. */
-  poll: 8,
+  poll = 8,
   /** Completes a request that was cancelled. */
-  cancel: 9,
-} as const;
+  cancel = 9,
+}
 
 /** No peer, tag, communicator, request, path or region. */
 export const none = -1;
@@ -80,7 +81,8 @@ export type StopReason = "limit" | "space" | "damage";
 
 /** Is itself the current event, which `next` overwrites. Events do not overlap, and time never goes back. */
 export interface EventCursor extends TraceEvent {
-  next(): boolean;
+  /** Given `room`, it makes its parts there from now on, and leaves the earlier ones as they are. */
+  next(room?: Part[]): boolean;
   /** Set once `next` has returned false, if events are missing from `end` on. */
   readonly stop: StopReason | null;
 }

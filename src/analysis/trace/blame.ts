@@ -29,13 +29,22 @@ class Account {
   readonly history: History;
   /** By stretch, an index into the causes. */
   readonly causes = new Map<number, number>();
-  /** For lanes of a higher index: when one of the two last ended the other's wait. */
-  readonly inStep = new Map<number, number>();
+  private readonly inStep = new Map<number, { at: number }>();
   readonly rank: number;
 
   constructor(rank: number, scratch: Sums) {
     this.rank = rank;
     this.history = new History(scratch);
+  }
+
+  /** For a lane of a higher index: when one of the two last ended the other's wait. */
+  inStepWith(lane: number): { at: number } {
+    let moment = this.inStep.get(lane);
+    if (moment === undefined) {
+      moment = { at: 0 };
+      this.inStep.set(lane, moment);
+    }
+    return moment;
   }
 }
 
@@ -64,14 +73,11 @@ export class Blame {
     const { excess } = this;
     const { history } = this.accounts[lane.index];
     const late = this.accounts[event.partner];
-    const { inStep } = this.accounts[Math.min(lane.index, event.partner)];
-    const other = Math.max(lane.index, event.partner);
+    const inStep = this.accounts[Math.min(lane.index, event.partner)].inStepWith(Math.max(lane.index, event.partner));
     const brief = event.waitSeconds < briefSeconds;
-    const from = brief
-      ? event.start
-      : Math.min(event.start, Math.max(met, history.lastMeeting, inStep.get(other) ?? 0));
+    const from = brief ? event.start : Math.min(event.start, Math.max(met, history.lastMeeting, inStep.at));
     const until = Math.min(event.partnerAt, event.end);
-    inStep.set(other, until);
+    inStep.at = until;
     excess.length = 0;
     late.history.sum(from, event.partnerAt, 1, excess);
     if (!brief) history.sum(from, event.start, -1, excess);
@@ -97,15 +103,17 @@ export class Blame {
     }
     if (total === 0) return;
     let rest = 1;
+    let mainCause = 0;
     for (let at = 0; at < length; at++) {
       if (values[at] <= 0) continue;
       const share = values[at] / total;
       const cause = this.charge(late, keys[at], share * event.waitSeconds);
+      if (at === largest) mainCause = cause;
       if (at === largest || share < leastInheritedShare) continue;
       history.add(event.start, until, causeKey(cause), share * lost);
       rest -= share;
     }
-    history.add(event.start, until, causeKey(this.charge(late, keys[largest], 0)), rest * lost);
+    history.add(event.start, until, causeKey(mainCause), rest * lost);
   }
 
   /** Gives the cause's index. */

@@ -5,44 +5,70 @@ import { Message } from "./lane.ts";
 class Channel {
   first: Message | null = null;
   last: Message | null = null;
+  /** The next in its bucket. */
+  sibling: Channel | null = null;
+  readonly sender: number;
+  readonly receiver: number;
+  readonly communicator: number;
+  readonly tag: number;
+
+  constructor(sender: number, receiver: number, communicator: number, tag: number) {
+    this.sender = sender;
+    this.receiver = receiver;
+    this.communicator = communicator;
+    this.tag = tag;
+  }
 }
 
 /** Empty channels are kept for reuse until there are this many, some for each rank, and twice those in use. */
-const leastSweep = 2 ** 16;
-const keptForEachRank = 32;
+const leastSweep = 2 ** 12;
+const keptForEachRank = 16;
 
 /** MPI's rule of matching: in each channel, the nth message that is sent goes to the nth receive that is posted. */
 export class Channels {
   /** Sends and receives that wait for their other half. */
   queued = 0;
   private count = 0;
-  private sweepAt = leastSweep;
-  /** By receiver; then by communicator and sender; then by tag. */
-  private readonly inboxes: (Map<number, Map<number, Channel>> | undefined)[];
+  /** A hash table of 2^bits buckets, since a Map has no keys of four numbers. */
+  private buckets: (Channel | null)[] = [];
+  private bits = 0;
+  private readonly leastBuckets: number;
+  private readonly spare: Message[] = [];
 
   constructor(ranks: number) {
-    this.inboxes = new Array(ranks).fill(undefined);
+    this.leastBuckets = Math.max(leastSweep, keptForEachRank * ranks);
+    this.sweep();
   }
 
   /** Use it at once: an empty channel may be dropped when the next is asked for. */
   find(sender: number, receiver: number, communicator: number, tag: number): Channel {
-    const key = communicator * this.inboxes.length + sender;
-    return this.inboxes[receiver]?.get(key)?.get(tag) ?? this.make(receiver, key, tag);
+    for (let at = this.buckets[this.bucketOf(sender, receiver, communicator, tag)]; at !== null; at = at.sibling) {
+      if (at.tag === tag && at.sender === sender && at.receiver === receiver && at.communicator === communicator) {
+        return at;
+      }
+    }
+    if (this.count === this.buckets.length) this.sweep();
+    return this.insert(new Channel(sender, receiver, communicator, tag));
   }
 
   /** The message that a send or receive belongs to. The caller fills in its own side. */
   join(channel: Channel, sending: boolean): Message {
     const first = this.firstOf(channel);
-    if (first && (first.sender === none) === sending) {
+    if (first !== null && (first.sender === none) === sending) {
       this.shift(channel, first);
       return first;
     }
-    const message = new Message();
+    const message = this.spare.pop()?.reset() ?? new Message();
     this.queued++;
-    if (channel.last) channel.last.next = message;
+    if (channel.last !== null) channel.last.next = message;
     else channel.first = message;
     channel.last = message;
     return message;
+  }
+
+  /** One side is done with the message. After both, it is used again, which is far cheaper than making another. */
+  close(message: Message): void {
+    if (++message.closedSides === 2) this.spare.push(message);
   }
 
   /** The message that the next receive would get, if it has been sent. */
@@ -60,28 +86,32 @@ export class Channels {
   private shift(channel: Channel, first: Message): void {
     this.queued--;
     channel.first = first.next;
-    if (!first.next) channel.last = null;
+    if (first.next === null) channel.last = null;
     first.next = null;
   }
 
-  private make(receiver: number, key: number, tag: number): Channel {
-    if (++this.count > this.sweepAt) this.sweep();
-    this.inboxes[receiver] ??= new Map();
-    const inbox = this.inboxes[receiver];
-    const byTag = inbox.get(key) ?? new Map<number, Channel>();
-    const channel = new Channel();
-    inbox.set(key, byTag.set(tag, channel));
+  private bucketOf(sender: number, receiver: number, communicator: number, tag: number): number {
+    const sum = Math.imul(sender, 0x2545f491) + Math.imul(receiver, 0x5bd1e995) + Math.imul(communicator, 0x27d4eb2f);
+    return Math.imul(sum + tag, 0x61c88647) >>> (32 - this.bits);
+  }
+
+  private insert(channel: Channel): Channel {
+    const bucket = this.bucketOf(channel.sender, channel.receiver, channel.communicator, channel.tag);
+    channel.sibling = this.buckets[bucket];
+    this.buckets[bucket] = channel;
+    this.count++;
     return channel;
   }
 
   /** Some programs never use a tag twice. */
   private sweep(): void {
-    for (const inbox of this.inboxes) {
-      for (const [key, byTag] of inbox ?? []) {
-        for (const [tag, channel] of byTag) if (!this.firstOf(channel) && byTag.delete(tag)) this.count--;
-        if (byTag.size === 0) inbox?.delete(key);
-      }
+    const used: Channel[] = [];
+    for (const first of this.buckets) {
+      for (let channel = first; channel; channel = channel.sibling) if (this.firstOf(channel)) used.push(channel);
     }
-    this.sweepAt = Math.max(leastSweep, 2 * this.count, keptForEachRank * this.inboxes.length);
+    this.bits = Math.ceil(Math.log2(Math.max(this.leastBuckets, 2 * used.length)));
+    this.buckets = new Array(2 ** this.bits).fill(null);
+    this.count = 0;
+    for (const channel of used) this.insert(channel);
   }
 }

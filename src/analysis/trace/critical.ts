@@ -1,7 +1,7 @@
 /** The critical path: back from the end of the run, changing threads wherever one had waited for another. */
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { type Table, TableBuilder } from "../../model/table.ts";
-import { eventKind, none, type Trace, type TraceThread } from "../../model/trace.ts";
+import { eventKind, none, type Trace, type TraceEvent, type TraceThread } from "../../model/trace.ts";
 import { Sums } from "./history.ts";
 import { type CriticalPath, criticalSpanSchema } from "./result.ts";
 import { byRank, byStretch, type Cost, type Stretches } from "./stretches.ts";
@@ -9,6 +9,9 @@ import { byRank, byStretch, type Cost, type Stretches } from "./stretches.ts";
 type Spans = Table<typeof criticalSpanSchema>;
 
 const hopSchema = { at: "number", partner: "index", earlier: "index" } as const;
+/** Growing the table is slow, so it starts with room for as many hops as a trace of its size is likely to have. */
+const bytesPerHop = 16;
+const mostReserved = 2 ** 23;
 
 /** The moments at which threads were released by others: the one thing that a replay keeps to its end. */
 export class Hops {
@@ -16,8 +19,9 @@ export class Hops {
   /** By lane: its last hop, from which `earlier` leads back. */
   private readonly last: Int32Array;
 
-  constructor(lanes: number) {
-    this.last = new Int32Array(lanes).fill(none);
+  constructor({ threads, bytes }: Trace) {
+    this.last = new Int32Array(threads.length).fill(none);
+    this.hops.reserve(Math.min(mostReserved, bytes / bytesPerHop));
   }
 
   add(lane: number, at: number, partner: number): void {
@@ -32,6 +36,7 @@ export class Hops {
   /** Uses the hops up. `firstCalls` says when each lane first called MPI: before that, a thread is its rank's first. */
   walkBack(threads: readonly TraceThread[], firstCalls: readonly number[], lastLane: number, end: number): Spans {
     const spans = new TableBuilder(criticalSpanSchema);
+    spans.reserve(this.hops.length + 1);
     const { at, partner, earlier } = this.hops.columns;
     for (let lane = lastLane, time = end; lane !== none; ) {
       let hop = this.last[lane];
@@ -84,21 +89,28 @@ class Overlap {
     let reached = thread.start;
     sums.length = 0;
     while (this.row !== none && event.next()) {
-      const { kind, start, end, path } = event;
+      const { kind, end, path } = event;
       if (kind === eventKind.enterRegion || kind === eventKind.leaveRegion) continue;
-      const before = this.within(reached, start);
-      if (before > 0) sums.add(stretches.idOf(after, path), before);
-      const during = this.within(start, end);
-      if (during > 0 && kind === eventKind.polls) {
-        let inside = 0;
-        for (let at = 0; at < event.partCount; at++) inside += event.parts[at].seconds / (end - start);
-        sums.add(path, during * inside);
-        sums.add(stretches.idOf(path, path), during * (1 - inside));
-      } else if (during > 0) sums.add(path, during);
+      if (end > this.spans.start[this.row]) this.addEvent(event, stretches, after, reached);
       after = path;
       reached = end;
     }
     sums.add(stretches.idOf(after, none), this.within(reached, Number.POSITIVE_INFINITY));
+  }
+
+  /** Adds the event, and the code since the one before, which had the path `after` and ended at `reached`. */
+  private addEvent(event: TraceEvent, stretches: Stretches, after: number, reached: number): void {
+    const { sums } = this;
+    const { kind, start, end, path } = event;
+    const before = this.within(reached, start);
+    if (before > 0) sums.add(stretches.idOf(after, path), before);
+    const during = this.within(start, end);
+    if (during > 0 && kind === eventKind.polls) {
+      let inside = 0;
+      for (let at = 0; at < event.partCount; at++) inside += event.parts[at].seconds / (end - start);
+      sums.add(path, during * inside);
+      sums.add(stretches.idOf(path, path), during * (1 - inside));
+    } else if (during > 0) sums.add(path, during);
   }
 }
 

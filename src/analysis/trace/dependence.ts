@@ -67,7 +67,7 @@ export class Dependence {
     this.missing = false;
     for (let index = 0; index < partCount; index++) {
       const link = links[index];
-      if (!link || onlyStarts(parts[index])) continue;
+      if (link === null || onlyStarts(parts[index])) continue;
       const { kind } = parts[index];
       if (!(link instanceof Message)) this.meet(lane, link);
       else if (kind === partKind.send || kind === partKind.complete) this.deliver(lane.event, link);
@@ -82,11 +82,11 @@ export class Dependence {
     const { needed, possible } = this;
     event.end = Math.max(event.end, needed.at);
     event.seconds = event.end - event.start;
-    const since = polls ? polls.start : event.start;
+    const since = polls === null ? event.start : polls.start;
     const added = possible.at - Math.max(needed.at, since);
     const latest = added > coincidenceSeconds && added > coincidenceShare * (possible.at - since) ? possible : needed;
     latest.explain(event);
-    if (polls) latest.explain(polls);
+    if (polls !== null) latest.explain(polls);
     lane.ideal = this.ideal;
   }
 

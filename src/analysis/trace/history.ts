@@ -103,10 +103,15 @@ export class History {
     this.entries.set(entries);
   }
 
+  /** The first entry that ends after this time. */
   private firstAfter(time: number): number {
-    let at = 0;
-    while (at < this.used && this.entries[at + 1] <= time) at += stride;
-    return at;
+    let low = 0;
+    for (let high = this.used / stride; low < high; ) {
+      const middle = (low + high) >> 1;
+      if (this.entries[stride * middle + 1] <= time) low = middle + 1;
+      else high = middle;
+    }
+    return stride * low;
   }
 
   private merge(from: number, to: number): void {

@@ -21,6 +21,18 @@ export class Message implements MatchedMessage {
   done = false;
   /** The next in its channel. */
   next: Message | null = null;
+  closedSides = 0;
+
+  /** Clears what is read before its side has come. */
+  reset(): this {
+    this.sender = none;
+    this.receiver = none;
+    this.awaitedAt = 0;
+    this.awaySince = 0;
+    this.done = false;
+    this.closedSides = 0;
+    return this;
+  }
 }
 
 /** One collective operation, as far as its members have reached it. */
@@ -78,6 +90,22 @@ export class PlayedEvent implements PlayedCall {
   /** If it waited: when the partner came, and for what. */
   partnerAt = 0;
   cause: Link = null;
+  /** The thread's next event, if that has been read. */
+  following: PlayedEvent | null = null;
+  private readonly room: Part[] = [];
+
+  /** Becomes the cursor's next event, with its times as recorded. */
+  read(cursor: EventCursor): boolean {
+    if (!cursor.next(this.room)) return false;
+    this.kind = cursor.kind;
+    this.start = cursor.start;
+    this.end = cursor.end;
+    this.path = cursor.path;
+    this.region = cursor.region;
+    if (this.parts !== cursor.parts) this.parts = cursor.parts;
+    this.partCount = cursor.partCount;
+    return true;
+  }
 
   messageAt(part: number): Message | null {
     const link = this.links[part];
@@ -102,7 +130,7 @@ export class Lane {
   readonly rank: number;
   readonly thread: TraceThread;
   readonly cursor: EventCursor;
-  readonly event = new PlayedEvent();
+  event = new PlayedEvent();
   /** A run of polls is kept back, since only the call after it shows what it waited for. */
   polls: PlayedEvent | null = null;
   inside = false;
@@ -115,6 +143,7 @@ export class Lane {
   /** Its next turn, and its place in the schedule. */
   due = 0;
   slot = 0;
+  private readonly spare: PlayedEvent[] = [];
 
   constructor(index: number, thread: TraceThread) {
     this.index = index;
@@ -123,5 +152,24 @@ export class Lane {
     this.cursor = thread.open();
     this.reached = thread.start;
     this.ideal = thread.start;
+  }
+
+  /** Moves on to the next event, if there is one. */
+  step(): boolean {
+    const { event } = this;
+    if (event.following === null) return event.read(this.cursor);
+    this.event = event.following;
+    event.following = null;
+    this.spare.push(event);
+    return true;
+  }
+
+  /** The event after the current one or a later one. It is kept until its turn. */
+  after(event: PlayedEvent): PlayedEvent | null {
+    if (event.following === null) {
+      const next = this.spare.pop() ?? new PlayedEvent();
+      if (next.read(this.cursor)) event.following = next;
+    }
+    return event.following;
   }
 }

@@ -2,7 +2,8 @@
 import { membersOf, none, type Part, partKind, type Trace, type TraceThread } from "../../model/trace.ts";
 import { Channels } from "./channels.ts";
 import { type Envelope, Foresight, isOpenEnded } from "./foresight.ts";
-import { type Attendance, type Lane, type Link, Meeting, Message } from "./lane.ts";
+import { type Attendance, type Lane, type Link, Meeting, Message, type PlayedEvent } from "./lane.ts";
+import { Meetings } from "./meetings.ts";
 import { Requests } from "./requests.ts";
 import type { Rule } from "./rules.ts";
 
@@ -16,12 +17,6 @@ class RankState {
   readonly persistent = new Map<string, { readonly path: number; starts: number }>();
   sweepAt = leastSweep;
   foresight: Foresight | undefined;
-}
-
-interface Meetings {
-  /** Members that have a trace. */
-  readonly expected: number;
-  readonly open: Map<number, Meeting>;
 }
 
 export class Matcher {
@@ -64,20 +59,35 @@ export class Matcher {
     return this.channels.peek(this.channels.find(part.peer, lane.rank, part.communicator, part.tag));
   }
 
-  /** Gives the message back if its send is known. */
-  received(message: Message | null): Message | null {
-    if (message) message.done = true;
-    if (message && message.sender !== none) {
-      this.matched++;
-      return message;
+  /** Ends what the call completed. Its messages stay as they are until the next call begins. */
+  end({ parts, partCount, links }: PlayedEvent): void {
+    for (let index = 0; index < partCount; index++) {
+      const { kind, request } = parts[index];
+      const link = links[index];
+      if (kind === partKind.receive) {
+        if (!this.received(link as Message | null)) links[index] = null;
+      } else if (link !== null && (kind === partKind.complete || request === none)) {
+        if (!(link instanceof Message)) this.leave(link.meeting);
+        else if (kind !== partKind.probe) this.channels.close(link);
+      }
     }
-    this.unmatchedReceives++;
-    return null;
   }
 
-  leave(meeting: Meeting): void {
+  /** Whether its send is known. */
+  private received(message: Message | null): boolean {
+    if (message !== null) message.done = true;
+    if (message === null || message.sender === none) {
+      this.unmatchedReceives++;
+      return false;
+    }
+    this.matched++;
+    this.channels.close(message);
+    return true;
+  }
+
+  private leave(meeting: Meeting): void {
     if (++meeting.left < meeting.expected) return;
-    if (this.meetings[meeting.communicator].open.delete(meeting.ordinal)) this.openMeetings--;
+    if (this.meetings[meeting.communicator].delete(meeting.ordinal)) this.openMeetings--;
   }
 
   private stateOf(rank: number): RankState {
@@ -111,7 +121,7 @@ export class Matcher {
   }
 
   private hold(rank: RankState, part: Part, link: Link): Link {
-    if (part.request === none || !link) return link;
+    if (part.request === none || link === null) return link;
     rank.requests.set(part.request, link);
     if (rank.requests.older.size > rank.sweepAt) this.sweep(rank);
     return link;
@@ -146,10 +156,10 @@ export class Matcher {
     let envelope: Envelope | null = part;
     if (isOpenEnded(part, lane.thread)) {
       rank.foresight ??= new Foresight(rank.threads);
-      envelope = rank.foresight.outcomeOf(part.request);
+      envelope = rank.foresight.outcomeOf(lane, part.request);
     }
     if (this.rules[part.path].stage === "claimed") return this.release(rank, part);
-    return envelope && this.post(lane, part, envelope);
+    return envelope === null ? null : this.post(lane, part, envelope);
   }
 
   private post(lane: Lane, part: Part, { peer, tag }: Envelope): Message | null {
@@ -212,12 +222,12 @@ export class Matcher {
 
   private meetingOf(communicator: number, ordinal: number): Meeting | undefined {
     if (communicator === none) return undefined;
-    this.meetings[communicator] ??= { expected: this.tracedMembers(communicator), open: new Map() };
-    const { expected, open } = this.meetings[communicator];
+    this.meetings[communicator] ??= new Meetings(this.tracedMembers(communicator));
+    const open = this.meetings[communicator];
     let meeting = open.get(ordinal);
-    if (!meeting && expected > 0) {
-      meeting = new Meeting(communicator, ordinal, expected);
-      open.set(ordinal, meeting);
+    if (!meeting && open.expected > 0) {
+      meeting = new Meeting(communicator, ordinal, open.expected);
+      open.add(meeting);
       this.openMeetings++;
     }
     return meeting;

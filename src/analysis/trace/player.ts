@@ -5,7 +5,7 @@
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { eventKind, none, partKind, type Trace } from "../../model/trace.ts";
 import { Dependence, isIndependent } from "./dependence.ts";
-import { Lane, Message, PlayedEvent } from "./lane.ts";
+import { Lane, PlayedEvent } from "./lane.ts";
 import { Matcher } from "./matcher.ts";
 import type { TraceSummary } from "./result.ts";
 import { type Rule, rulesOf, waitKind } from "./rules.ts";
@@ -82,7 +82,7 @@ export class Player {
   private playBatch(): void {
     for (let turn = 0; turn < turnsPerBatch; turn++) {
       const lane = this.schedule.first;
-      if (!lane) return;
+      if (lane === undefined) return;
       if (lane.inside) this.leave(lane);
       else if (lane.event.start > this.until) this.retire(lane);
       else this.enter(lane);
@@ -100,21 +100,17 @@ export class Player {
   }
 
   private advance(lane: Lane): void {
-    const { cursor, event } = lane;
     lane.inside = false;
-    if (!cursor.next()) {
-      if (cursor.stop) this.noteStop({ rank: lane.rank, seconds: cursor.end, reason: cursor.stop });
+    if (!lane.step()) {
+      const { stop, end } = lane.cursor;
+      if (stop) this.noteStop({ rank: lane.rank, seconds: end, reason: stop });
       this.retire(lane);
       return;
     }
-    event.kind = cursor.kind;
-    event.start = Math.max(cursor.start, lane.reached);
-    event.end = Math.max(cursor.end, event.start);
+    const { event } = lane;
+    if (event.start < lane.reached) event.start = lane.reached;
+    if (event.end < event.start) event.end = event.start;
     event.seconds = event.end - event.start;
-    event.path = cursor.path;
-    event.region = cursor.region;
-    if (event.parts !== cursor.parts) event.parts = cursor.parts;
-    event.partCount = cursor.partCount;
     event.waitSeconds = 0;
     this.schedule.move(lane, event.start);
   }
@@ -129,8 +125,8 @@ export class Player {
     lane.ideal += event.start - lane.reached;
     lane.reached = event.end;
     if (event.kind === eventKind.call) {
-      if (lane.polls && !this.rules[event.path].endsPolling) this.passPolls(lane);
-      if (!lane.polls) this.listener.begin?.(lane, event);
+      if (lane.polls !== null && !this.rules[event.path].endsPolling) this.passPolls(lane);
+      if (lane.polls === null) this.listener.begin?.(lane, event);
       this.matcher.begin(lane);
       lane.inside = lane.polls !== null || !isIndependent(event);
       if (lane.inside) this.schedule.move(lane, event.end);
@@ -160,10 +156,10 @@ export class Player {
       this.correctedCalls++;
       this.largestCorrectionSeconds = Math.max(this.largestCorrectionSeconds, event.end - recordedEnd);
     }
-    this.closeLinks(event);
+    this.matcher.end(event);
     lane.reached = event.end;
     lane.progressedAt = event.end;
-    if (lane.polls) {
+    if (lane.polls !== null) {
       this.passPolls(lane);
       this.listener.begin?.(lane, event);
     }
@@ -173,17 +169,6 @@ export class Player {
   private finish(lane: Lane): void {
     this.listener.end(lane, lane.event);
     this.advance(lane);
-  }
-
-  private closeLinks({ parts, partCount, links }: PlayedEvent): void {
-    for (let index = 0; index < partCount; index++) {
-      const { kind, request } = parts[index];
-      const link = links[index];
-      if (kind === partKind.receive) links[index] = this.matcher.received(link as Message | null);
-      else if (link && !(link instanceof Message) && (kind === partKind.complete || request === none)) {
-        this.matcher.leave(link.meeting);
-      }
-    }
   }
 
   private wake(lane: Lane): void {

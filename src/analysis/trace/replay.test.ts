@@ -301,3 +301,24 @@ describe("the critical path and the ideal network", () => {
     expect([await ideal(8), await ideal(2 ** 20)]).toEqual([11, 15]);
   });
 });
+
+describe("long traces", () => {
+  it.each([0, 300])("keep a wildcard's place in the order of posting, with %i calls before it ends", async (calls) => {
+    const step = (at, between) => [
+      `${at}..${at} Irecv:1 post peer=any request=${at + 1}`,
+      `${at}..${at + 5} Recv:2 receive peer=1`,
+      ...Array(between).fill(`${at + 5}..${at + 5} Comm_rank:3`),
+      `${at + 5}..${at + 5} Wait:4 receive peer=1 request=${at + 1}`,
+    ];
+    const sends = [1, 4, 11, 14, 21, 24].map((at) => `${at}..${at} Send:5 send peer=0`);
+    const found = await replay([[...step(0, 0), ...step(10, calls), ...step(20, 0)], sends]);
+    expect(found.waits).toEqual(["rank 0 Recv:2 lateSender 1: 12"]);
+    expect(found.messages).toEqual({ matched: 6, unmatchedSends: 0, unmatchedReceives: 0 });
+  });
+
+  it("match thousands of messages that are in flight together, each with its own tag", async () => {
+    const calls = (text) => Array.from({ length: 5000 }, (_, tag) => `${text} tag=${tag}`);
+    const found = await replay([calls("1..1 Send:1 send peer=1"), calls("2..2 Recv:2 receive peer=0").reverse()]);
+    expect(found.messages).toEqual({ matched: 5000, unmatchedSends: 0, unmatchedReceives: 0 });
+  });
+});

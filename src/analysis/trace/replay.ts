@@ -53,7 +53,7 @@ class Analyst implements Listener {
     this.progress = trace.threads.map((thread) => new Progress(thread.start));
     this.stretches = new Stretches(trace.paths.length);
     this.blame = new Blame(ranks);
-    this.hops = new Hops(ranks.length);
+    this.hops = new Hops(trace);
   }
 
   begin(lane: Lane, { path, start }: PlayedEvent): void {
@@ -90,7 +90,7 @@ class Analyst implements Listener {
       const { parts, seconds } = event;
       for (const part of parts) this.count(lane, event, part.path, peer, part.seconds / seconds, part.count);
     }
-    if (!cause) return event.end;
+    if (cause === null) return event.end;
     const until = Math.min(event.partnerAt, event.end);
     const idle = spins(event);
     const met = cause instanceof Message ? undefined : this.met[cause.meeting.communicator];
@@ -118,7 +118,7 @@ class Analyst implements Listener {
   /** A blocking collective that nobody can leave before the last has come brings its members into step. */
   private noteMeeting(lane: Lane, event: PlayedEvent): void {
     const link = event.links[0];
-    if (!link || link instanceof Message) return;
+    if (link === null || link instanceof Message) return;
     const { blocks, strict, needs } = this.rules[link.path];
     const { communicator, ordinal, arrived, expected, latestAt } = link.meeting;
     if (!blocks || !strict || needs !== "all" || arrived < expected) return;

@@ -34,7 +34,6 @@ export interface Stream {
 
 /** An event that ends later than this after its process did is damage. */
 const slackSeconds = 1e-3;
-const anyChange = traceChange.bytes | traceChange.tag | traceChange.request;
 const requestMask = 0x7fffffff;
 const noUnits = new Uint16Array(0);
 
@@ -51,7 +50,7 @@ export class Cursor implements EventCursor {
   end = 0;
   path = none;
   region = none;
-  readonly parts: Part[] = [];
+  parts: Part[] = [];
   partCount = 0;
   stop: StopReason | null = null;
   private readonly stream: Stream;
@@ -74,7 +73,8 @@ export class Cursor implements EventCursor {
     this.end = stream.start;
   }
 
-  next(): boolean {
+  next(room = this.parts): boolean {
+    if (room !== this.parts) this.parts = room;
     const reached = this.end;
     try {
       return this.readEvent() || this.readEnding();
@@ -123,7 +123,7 @@ export class Cursor implements EventCursor {
 
   private cell(ordinal: number): CellMemo {
     const cell = this.cells[ordinal - 1];
-    if (!cell) throw new Damage();
+    if (cell === undefined) throw new Damage();
     return cell;
   }
 
@@ -133,31 +133,42 @@ export class Cursor implements EventCursor {
     while (this.at < this.length || this.hasItem()) {
       const mark = this.at;
       const head = this.number() | 0;
-      const cell = head >= 8 ? this.cell(head >> 3) : undefined;
-      if (cell ? cell.isCall : head >= traceItem.polls && head <= traceItem.leaveRegion) {
-        if (begun) {
-          this.at = mark;
-          break;
-        }
-        this.partCount = 0;
-        begun = cell ? this.readCall(cell) : head === traceItem.polls ? this.readPolls() : this.readRegion(head);
-      } else if (!cell) this.readAside(head);
-      if (!cell) continue;
-      if (head & anyChange) this.readChanges(cell, head);
+      if (head < 8) {
+        const begins = head >= traceItem.polls && head <= traceItem.leaveRegion;
+        if (begins && begun) return this.backTo(mark);
+        if (!begins) this.readAside(head);
+        else begun = head === traceItem.polls ? this.readPolls() : this.readRegion(head);
+        continue;
+      }
+      const cell = this.cell(head >> 3);
+      if (cell.isCall) {
+        if (begun) return this.backTo(mark);
+        begun = this.readCall(cell);
+      }
+      if ((head & 7) !== 0) this.readChanges(cell, head);
       if (this.detailed) this.addTally(cell);
     }
     return begun;
+  }
+
+  private backTo(mark: number): true {
+    this.at = mark;
+    return true;
   }
 
   /** Begins an event whose times come next. */
   private beginTimed(kind: number, path: number, lasts: boolean): void {
     const { origin, unitSeconds, start, end, last } = this.stream;
     const entered = this.time + this.number();
-    this.time = lasts ? entered + this.number() : entered;
+    const left = lasts ? entered + this.number() : entered;
     const from = origin + entered * unitSeconds;
-    const to = origin + this.time * unitSeconds;
+    const to = origin + left * unitSeconds;
     if (to > last + slackSeconds) throw new Damage();
-    this.begin(kind, Math.min(end, Math.max(start, from)), Math.min(end, Math.max(start, to)), path);
+    this.time = left;
+    this.begin(kind, from, to, path);
+    if (from >= start && to <= end) return;
+    this.start = Math.min(end, Math.max(start, from));
+    this.end = Math.min(end, Math.max(start, to));
   }
 
   private begin(kind: number, start: number, end: number, path: number): void {
@@ -166,6 +177,7 @@ export class Cursor implements EventCursor {
     this.end = end;
     this.path = path;
     this.region = none;
+    this.partCount = 0;
   }
 
   /** These three say whether the event is one to show. */
@@ -241,7 +253,7 @@ export class Cursor implements EventCursor {
   }
 
   private addPart(kind: number, path: number, peer: number, tag: number): Part {
-    this.parts[this.partCount] ??= blankPart();
+    if (this.partCount === this.parts.length) this.parts.push(blankPart());
     const part = this.parts[this.partCount++];
     part.kind = kind;
     part.path = path;
