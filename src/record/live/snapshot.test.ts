@@ -97,6 +97,17 @@ describe("reading a snapshot", () => {
     expect(views).toMatchObject([{ path: `${folder}/2`, stuck: { verdict: "deadlock" } }]);
   });
 
+  it.each([
+    { size: 2 ** 21, launcherSize: 2 },
+    { size: 0, launcherSize: 2 ** 21 },
+  ])("does not take a huge world from one damaged record: %o", async (damage) => {
+    const host = new HostWriter("n1");
+    addRank(host, 0, 2, damage);
+    addRank(host, 1, 2, { launcherSize: 0 });
+    const run = await findRun(writeRun(scratch(), [host], ended));
+    expect((await readSnapshot(run.jobs[0])).ranks.length).toBe(2);
+  });
+
   it("gives a report or a clear error, whatever words of a file are damaged", async () => {
     const folder = writeRun(scratch(), [deadlocked()], ended);
     const file = join(folder, "jobs/job/n1.host");

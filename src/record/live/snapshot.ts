@@ -4,7 +4,7 @@ import { leftByItself } from "../../analysis/stuck/fates.ts";
 import type { Watch } from "../../model/progress.ts";
 import type { RankState, Snapshot } from "../../model/snapshot.ts";
 import { describeFunction } from "../../mpi/functions.ts";
-import { mostRanks } from "../fold/survey.ts";
+import { mostRanks, SizeVote } from "../fold/survey.ts";
 import type { Job, RunRecord } from "../folder.ts";
 import type { HostProcess } from "../host-file.ts";
 import { copySeconds } from "../liveness.ts";
@@ -17,7 +17,7 @@ const faults = ["SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT"] as const;
 export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapshot> {
   const reader = new RankReader(job);
   const states = new Map<number, RankState>();
-  const sizes = new Map<number, number>();
+  const votes = new SizeVote();
   const copies: { copiedAt: number; seconds: number }[] = [];
   let host = 0;
   for await (const file of scanHosts(job.files, watch)) {
@@ -26,7 +26,8 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
     for (const process of file.processes) {
       const { rank, size } = identityOf(process);
       if (!(rank >= 0 && rank < size && size <= mostRanks)) continue;
-      sizes.set(size, (sizes.get(size) ?? 0) + 1);
+      // Before Init the size is the launcher's, which cannot confirm itself.
+      votes.add(size, process.info.size > 0 ? process.info.launcherSize : 0);
       if (process.damaged || states.has(rank)) continue;
       const state = reader.read(process, host, now);
       states.set(rank, state);
@@ -36,8 +37,7 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
       copies.push({ copiedAt: file.header.copiedAt / 1e9, seconds: copySeconds(file) });
     host++;
   }
-  const [[size] = [0]] = [...sizes].sort((a, b) => b[1] - a[1]);
-  const ranks = Array.from({ length: size }, (_, rank) => states.get(rank) ?? null);
+  const ranks = Array.from({ length: votes.winner() }, (_, rank) => states.get(rank) ?? null);
   const { catalog, communicators, traffic } = reader;
   const { frames } = await resolveFrames(job, catalog, [...Array(catalog.pathCount).keys()], watch);
   const running = ranks.some((state) => state?.alive);
