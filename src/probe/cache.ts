@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, statSync } from "node:fs";
+import { mkdtemp, readdir, rm, stat } from "node:fs/promises";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { messageOf, RankscopeError } from "../model/error.ts";
 
 const elsewhere = "Set RANKSCOPE_CACHE to a folder of your own that the compute nodes can see.";
@@ -23,6 +24,21 @@ export function cacheFolder(): string {
     );
   }
   return folder;
+}
+
+const buildMark = ".building-";
+/** Another host may be compiling in the same cache, so only age shows that a build was killed. */
+const abandonedMilliseconds = 3_600_000;
+
+/** Makes a folder in which to build what will become `home`, and clears away those of killed builds. */
+export async function buildFolder(home: string): Promise<string> {
+  const cache = dirname(home);
+  const removeIfAbandoned = async (path: string): Promise<void> => {
+    if (Date.now() - (await stat(path)).mtimeMs > abandonedMilliseconds) await rm(path, { recursive: true });
+  };
+  const builds = (await readdir(cache)).filter((name) => name.includes(buildMark));
+  await Promise.allSettled(builds.map((name) => removeIfAbandoned(join(cache, name))));
+  return mkdtemp(home + buildMark);
 }
 
 export function digest(parts: readonly (string | Uint8Array)[]): string {

@@ -1,11 +1,11 @@
 /** Generates and compiles the probe for one MPI, unless the cache holds one made from the same sources. */
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { rename, rm, writeFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
 import { packagePath } from "../system/package.ts";
 import type { Family, Probe, ProbeRequest } from "./build.ts";
-import { cacheFolder, digest, fileStamp } from "./cache.ts";
+import { buildFolder, cacheFolder, digest, fileStamp } from "./cache.ts";
 import { includeFoldersOf, runTool } from "./compiler.ts";
 import { symbolsOf, type Wrapped, wrappedFunctions } from "./generate/functions.ts";
 import { generateSources } from "./generate/sources.ts";
@@ -97,7 +97,7 @@ export async function compileProbe(
   if (existsSync(probe.path)) return probe;
 
   request.onBuild?.();
-  const folder = await mkdtemp(`${home}.building-`);
+  const folder = await buildFolder(home);
   try {
     await Promise.all([...generated].map(([file, text]) => writeFile(join(folder, file), text)));
     const sources = [...[...generated.keys()].map((file) => join(folder, file)), ...handWritten];
