@@ -1,11 +1,13 @@
 /** What a collective costs on a rank that arrives last. */
 import type { CollectiveShape } from "../../model/profile.ts";
-import { sizeClassOf } from "../../model/sizes.ts";
-import { fastestUnitSeconds, slowestUnitSeconds, unitsOf } from "./messages.ts";
+import { maxBytesOf, sizeClassOf } from "../../model/sizes.ts";
+import { fastestUnitSeconds, rendezvousBytes, slowestUnitSeconds, unitsOf } from "./messages.ts";
 import { Timings, trusted } from "./timings.ts";
 
 /** How much slower than the ranks in another role or with another size a rank may be, and still be believed. */
 const leeway = { counterpart: 1.5, collectingRoot: 4, otherSize: 16 } as const;
+/** 1 GB/s, which is slow for the arithmetic of a reduction. */
+const arithmeticUnitSeconds = 4e-6;
 
 /** The calls of one collective that agree in size class and in being the root's or not. */
 export class CollectivePart {
@@ -60,13 +62,25 @@ export class CollectivePart {
   }
 
   private heldAgainstOthers(own: number): number {
-    const { members, parts, shape } = this.collective;
+    const { members, parts } = this.collective;
     const counterpart = parts.find((other) => other !== this && other.sizeClass === this.sizeClass);
-    // The root of a reduction also does the arithmetic.
-    const factor = this.root && shape === "allToOne" ? leeway.collectingRoot : leeway.counterpart;
-    if (counterpart) return trusted(own, this.boundFrom(counterpart), factor);
+    if (counterpart) {
+      const bound = this.boundFrom(counterpart);
+      return trusted(own, bound, this.leewayOver(bound));
+    }
     const others = parts.filter((other) => other !== this && other.timings.ranks < members);
     return trusted(own, Math.min(...others.map((other) => this.boundFrom(other))), leeway.otherSize);
+  }
+
+  /**
+   * The root of a reduction also does the arithmetic. Large parts hold their senders until they have been taken, so then
+   * the arithmetic is all that the root adds, and it takes no longer for transfers being slow.
+   */
+  private leewayOver(bound: number): number {
+    const { shape, steps } = this.collective;
+    if (!this.root || shape !== "allToOne") return leeway.counterpart;
+    if (maxBytesOf(this.sizeClass) <= rendezvousBytes) return leeway.collectingRoot;
+    return Math.min(leeway.collectingRoot, leeway.counterpart + (steps * arithmeticUnitSeconds) / bound);
   }
 
   /** A call with fewer bytes costs at most what the larger one does, and a tree takes several steps. */

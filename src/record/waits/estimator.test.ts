@@ -221,6 +221,19 @@ describe("collectives", () => {
     expect((await delaysOf(8, gather(9 * delay)))[0]).toBeGreaterThan(0.95 * 900);
   });
 
+  test("a root's arithmetic is no waiting, but a late leaf is, also where transfers are slow", async () => {
+    const reduce =
+      (leaf: number, root: number): Write =>
+      (writer, rank, group) =>
+        calls(writer, { call: "MPI_Reduce a.c:9", role: "transfer", group, peer: 0, size: 2 * mebibyte }, [
+          100,
+          rank ? leaf : root,
+        ]);
+    expect(await delaysOf(2, reduce(2 * transfer, 6 * transfer))).toEqual([0, 0]);
+    expect(await delaysOf(2, reduce(4e-3, 6e-3))).toEqual([0, 0]);
+    expect(await delaysOf(2, reduce(4e-3, 4e-3 + delay))).toEqual([100, 0]);
+  });
+
   test("all leaves may wait for the root in every call", async () => {
     const write: Write = (writer, rank, group) =>
       calls(writer, { call: "MPI_Bcast a.c:9", role: "transfer", group, peer: 0, size: 8 }, [
