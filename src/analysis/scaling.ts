@@ -101,7 +101,7 @@ export function scalingOf(digests: readonly Digest[], mode: ScalingMode): Scalin
   const [functions, paths] = comparable ? [growths.ofFunctions(), growths.ofPaths()] : [[], null];
   const notes: Note[] = comparisonNotes(digests);
   if (sizes.length === 1) {
-    const message = `Scaling needs runs on at least two rank counts, and here there is only ${base.ranks}. \`rankscope diff\` compares runs of one size.`;
+    const message = `Scaling needs runs on at least two rank counts, and the only one here is ${base.ranks}. \`rankscope diff\` compares runs of one size.`;
     notes.unshift({ kind: "one-rank-count", message });
   }
   const [from, to] = [points[sizes.indexOf(base)], points[sizes.indexOf(last)]];

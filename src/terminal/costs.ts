@@ -33,7 +33,7 @@ function costColumns<Row extends Cost>(ranks: number): Column<Row>[] {
 
 function remarkOn(all: readonly Cost[], shown: readonly Cost[]): string {
   const share = sumOf(shown, (cost) => cost.totalSeconds) / sumOf(all, (cost) => cost.totalSeconds);
-  const covered = share >= 0 ? `, with ${formatShare(share)} of the time in MPI` : "";
+  const covered = share >= 0 ? `, making up ${formatShare(share)} of all MPI time` : "";
   return [...shownOf({ rows: shown, total: all.length }).map((text) => text + covered), "times are per rank"].join(
     "; ",
   );
