@@ -270,7 +270,11 @@ describe("ranks that have stopped", () => {
   it("knows a finished rank, and a finished job", () => {
     const finished: MadeUp = { ...computing, stage: "finished", alive: false };
     expect(verdict([recv(1), finished])).toBe("waiting 1");
-    expect(explain([finished, finished, null])).toMatchObject({ verdict: "finished", job: "finished", notes: [] });
+    expect(explain([finished, finished])).toMatchObject({ verdict: "finished", job: "finished", notes: [] });
+    expect(explain([finished, finished, null])).toMatchObject({
+      verdict: "finished",
+      notes: [expect.stringContaining("Nothing is known of rank 2")],
+    });
   });
 });
 

@@ -143,17 +143,18 @@ function doubts(scene: Scene, ranks: readonly number[]): string[] {
 
 export function findNotes({ scene, diagnosis }: Case): string[] {
   const { ranks, dataAgeSeconds, copySeconds } = scene.snapshot;
-  if (diagnosis.verdict === "finished") return [];
   const unrecorded = [...ranks.keys()].filter((rank) => !ranks[rank]);
+  const unknown =
+    unrecorded.length > 0 &&
+    `Nothing is known of ${nameRanks(unrecorded)} (no probe, not started, or a damaged record)`;
+  if (diagnosis.verdict === "finished") return unknown ? [`${unknown}, so the verdict covers only the others.`] : [];
   const inexact = [...ranks.keys()].filter((rank) => ranks[rank]?.exact === false);
   const { first } = scene.fates;
   const notes = [
     dataAgeSeconds !== null &&
       `Counters are copied from their hosts every ${formatSeconds(copySeconds)} or sooner; ` +
         `this is the state up to ${formatSeconds(dataAgeSeconds)} ${scene.fates.running ? "ago" : "before the end"}.`,
-    unrecorded.length > 0 &&
-      `Nothing is known of ${nameRanks(unrecorded)} (no probe, not started, or a damaged record), ` +
-        "so a deadlock that runs through there cannot be seen.",
+    unknown && `${unknown}, so a deadlock that runs through there cannot be seen.`,
     inexact.length > 0 &&
       `Some calls of ${nameRanks(inexact)} were paused, excluded or folded. Whom such a call waits for is not known.`,
     first.length > 0 && diagnosis.cause !== "failure" && `The first to stop: ${nameRanks(first)}.`,
