@@ -7,6 +7,9 @@ import { buildProbe } from "../src/probe/build.ts";
 import { compile, execute, launch, mpich, mpis, openmpi, scratch } from "./support/mpi.ts";
 import { readTables } from "./support/tables.ts";
 
+/** The same code with less inlining, which compiles several times faster. */
+const compact = "-DRS_COMPACT=";
+
 afterEach(() => vi.unstubAllEnvs());
 
 function probeBuiltWith(mpi, compiler, flags) {
@@ -16,11 +19,11 @@ function probeBuiltWith(mpi, compiler, flags) {
 }
 
 test.each([
-  ["gcc", openmpi],
-  ["clang", mpich],
-  ["aarch64-linux-gnu-gcc", mpich],
-])("%s builds the probe without a warning, and it needs no symbol of MPI's", async (compiler, mpi) => {
-  const { path } = await probeBuiltWith(mpi, compiler, "-Werror");
+  ["gcc", openmpi, ""],
+  ["clang", mpich, compact],
+  ["aarch64-linux-gnu-gcc", mpich, compact],
+])("%s builds the probe without a warning, and it needs no symbol of MPI's", async (compiler, mpi, flags) => {
+  const { path } = await probeBuiltWith(mpi, compiler, `-Werror ${flags}`);
   const symbols = execFileSync("readelf", ["--dyn-syms", "-W", path], { encoding: "utf8" });
   expect(symbols).toMatch(/ \d+ MPI_Send$/m);
   expect(symbols).not.toMatch(/UND.*mpi/i);
@@ -40,7 +43,11 @@ test.each(mpis)("every function that $name declares is wrapped, but for clocks, 
 });
 
 test("the runtime is clean under AddressSanitizer and UndefinedBehaviorSanitizer", async () => {
-  const probe = await probeBuiltWith(openmpi, "gcc", "-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all");
+  const probe = await probeBuiltWith(
+    openmpi,
+    "gcc",
+    `${compact} -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all`,
+  );
   const sanitizer = execFileSync("gcc", ["-print-file-name=libasan.so"], { encoding: "utf8" }).trim();
   const library = compile(openmpi, "exact/library.cpp", ["-shared", "-fPIC", "-DOMPI_SKIP_MPICXX"]);
   const cases = [
