@@ -5,7 +5,7 @@ import type { Losses } from "./notes.ts";
 import type { Ranks } from "./ranks.ts";
 
 /** What the probe adds to a call, over the two readings of the clock that each rank times. From bench/percall.ts. */
-const costOverTimer = 1.5;
+const costOverTimer = 1.2;
 
 function statusOf(ranks: Ranks, losses: Losses): RunStatus {
   if (ranks.alive) return "running";
