@@ -17,6 +17,9 @@ void *rs_library_symbol(const char *name) {
 }
 
 bool rs_library_matches(rs_word caller, bool explain) {
+  /* Where MPI is a shared library after all, a preloaded probe would record the same calls again. */
+  extern void rankscope_stand_down(void) __attribute__((weak, visibility("default")));
+  if (rankscope_stand_down) rankscope_stand_down();
   (void)caller, (void)explain;
   return true;
 }
@@ -38,6 +41,9 @@ RS_EXPORT const char rs_family_mark[] __asm__("rankscope_probe_" RS_FAMILY) = RS
 
 static void *library;
 static const char *library_path;
+static bool stood_down;
+
+RS_EXPORT void rankscope_stand_down(void) { stood_down = true; }
 
 /* Opens the loaded file that holds an address. While it is open, dlclose leaves the file loaded. */
 static void *open_holder(const void *address, const char **path) {
@@ -137,7 +143,7 @@ static void explain_mismatch(const char *family) {
 
 bool rs_library_matches(rs_word caller, bool explain) {
   static bool matches;
-  if (matches) return true;
+  if (matches || stood_down) return !stood_down;
   int saved = errno;
   if (find_library(caller)) {
     const char *family = loaded_family();
