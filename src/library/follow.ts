@@ -1,11 +1,11 @@
 /** Following a job as it runs. */
 import { readdirSync } from "node:fs";
-import { statOf } from "../record/files.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import { History, type Pulse, pulseOf, totalsOf } from "../analysis/live/pulse.ts";
 import type { LiveView } from "../analysis/live/view.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Profile } from "../model/profile.ts";
+import { statOf } from "../record/files.ts";
 import { findRun, type Job, type RunFolder } from "../record/folder.ts";
 import { noJobs } from "../record/listing.ts";
 import { notRecorded } from "../record/live/refusal.ts";
@@ -29,7 +29,10 @@ const stalledShare = 0.99;
  * Looks at a run again and again until it has ended. The first pulse is that of the whole run so far, and so is the
  * last. Of several jobs in one folder it follows one that is running.
  */
-export async function* follow(path: string, { signal, intervalSeconds = 1 }: FollowOptions = {}): AsyncGenerator<LiveView> {
+export async function* follow(
+  path: string,
+  { signal, intervalSeconds = 1 }: FollowOptions = {},
+): AsyncGenerator<LiveView> {
   const ended = new Map<string, LiveView>();
   const histories = new Map<string, History>();
   for (;;) {
