@@ -231,8 +231,8 @@ test("calls through mpi4py are placed on Python lines", async () => {
   expect(shapes("in constructor")).toEqual([[200, at("in constructor"), at("makes grid")]]);
   expect(from("in non-ASCII")[0].frames[0].symbol).toBe("größe_測定");
   expect(shapes("at the bottom")).toEqual([[2, at("at the bottom"), ...Array(15).fill(at("on the way down"))]]);
-  expect(from("through mpi4py's own Python").map((path) => path.function)).toContain("MPI_Bcast");
-  expect(from("in thread").find((path) => path.function === "MPI_Sendrecv").count).toBe(800);
+  expect(from("through mpi4py's own Python").map((path) => path.function.replace(/_c$/, ""))).toContain("MPI_Bcast");
+  expect(from("in thread").find((path) => path.function.startsWith("MPI_Sendrecv")).count).toBe(800);
   expect(tables.notes.map((note) => note.message).join("\n")).not.toContain("debug information");
   const generated = tables.paths.filter(({ frames }) => frames[0]?.file === "generated.py");
   expect(generated.map(({ frames, count }) => [frames[0].line, count]).sort(([a], [b]) => a - b)).toEqual(

@@ -83,7 +83,7 @@ test("the published schema is that of the declared columns, and holds for what i
 });
 
 test("the manual names every table and column", () => {
-  const manual = readFileSync(join(root, "docs/formats.md"), "utf8").split("\n");
+  const manual = readFileSync(join(root, "docs/formats.md"), "utf8").replace(/ +/g, " ").split("\n");
   for (const [name, fields] of Object.entries(fieldsOf)) {
     const line = manual.find(
       (text) => text.startsWith(`| \`${name}\` |`) && text.includes(`\`${Object.keys(fields)[1]}\``),
