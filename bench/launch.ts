@@ -1,6 +1,7 @@
 /** What `rankscope run` adds to a launch when the probe is in the cache. */
 import { spawnSync } from "node:child_process";
 import { cli, compile, launch, mpiEnvironment, mpis, scratch } from "../test/support/mpi.ts";
+import { median } from "./percall/measure.ts";
 
 const rounds = 21;
 
@@ -10,10 +11,6 @@ function milliseconds(command: readonly string[], env: NodeJS.ProcessEnv): numbe
   const { status, stderr } = spawnSync(command[0], command.slice(1), { cwd, env, timeout: 120_000 });
   if (status !== 0) throw new Error(`${command.join(" ")} failed:\n${stderr}`);
   return performance.now() - started;
-}
-
-function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
 }
 
 export async function run(): Promise<void> {
