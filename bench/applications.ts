@@ -1,9 +1,10 @@
 /** How much longer LAMMPS and hpcc take with the probe, on 2 ranks under Open MPI. Arguments: [ROUNDS]. */
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { medianOf } from "../src/analysis/spread.ts";
 import { open } from "../src/index.ts";
 import { execute, launch, openmpi, scratch } from "../test/support/mpi.ts";
-import { median, probeEnvironment } from "./percall/measure.ts";
+import { probeEnvironment } from "./percall/measure.ts";
 
 interface Application {
   readonly name: string;
@@ -51,7 +52,7 @@ export async function run([rounds = "15"]: string[]): Promise<void> {
     const { calls, ranks } = (await open(env.RANKSCOPE_OUTPUT)).profile;
     const callsPerRank = calls.count.reduce((sum, count) => sum + count) / ranks.length;
     console.log(
-      `${application.name}: ${median(bare).toFixed(2)} s bare, ${median(slowdowns).toFixed(1)}% more profiled ` +
+      `${application.name}: ${medianOf(bare).toFixed(2)} s bare, ${medianOf(slowdowns).toFixed(1)}% more profiled ` +
         `(quartiles ${quartiles}); ${Math.round(callsPerRank)} calls and ` +
         `${Math.ceil(Math.max(...ranks.probeBytes) / 1024)} KiB of probe for each rank`,
     );

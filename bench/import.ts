@@ -5,6 +5,7 @@
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { medianOf } from "../src/analysis/spread.ts";
 import { root, scratch } from "../test/support/mpi.ts";
 import { inputs } from "./import/inputs.ts";
 
@@ -27,7 +28,7 @@ function secondsOf([command, ...words]: readonly string[], folder: string): numb
 /** Takes the commands in turn, so that a change in the machine's load meets them all. */
 function mediansOf(commands: readonly (readonly string[])[], folder: string): number[] {
   const times = Array.from({ length: rounds }, () => commands.map((command) => secondsOf(command, folder)));
-  return commands.map((_, which) => times.map((round) => round[which]).sort((a, b) => a - b)[rounds >> 1]);
+  return commands.map((_, which) => medianOf(times.map((round) => round[which])));
 }
 
 export async function run(options: string[]): Promise<void> {

@@ -1,7 +1,7 @@
 /** What `rankscope run` adds to a launch when the probe is in the cache. */
 import { spawnSync } from "node:child_process";
+import { medianOf } from "../src/analysis/spread.ts";
 import { cli, compile, launch, mpiEnvironment, mpis, scratch } from "../test/support/mpi.ts";
-import { median } from "./percall/measure.ts";
 
 const rounds = 21;
 
@@ -21,7 +21,7 @@ export async function run(): Promise<void> {
     const commands = [[process.execPath, "-e", ""], bare, [process.execPath, cli, "run", "--", ...bare]];
     milliseconds(commands[2], env);
     const times = Array.from({ length: rounds }, () => commands.map((command) => milliseconds(command, env)));
-    const [node, alone, profiled] = commands.map((_, index) => median(times.map((round) => round[index])));
+    const [node, alone, profiled] = commands.map((_, index) => medianOf(times.map((round) => round[index])));
     console.log(
       `${mpi.name}: Node.js starts in ${node.toFixed(0)} ms; hello on 2 ranks takes ${alone.toFixed(0)} ms bare and ` +
         `${profiled.toFixed(0)} ms under run, with its summary (medians of ${rounds}).\n` +

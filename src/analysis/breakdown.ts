@@ -1,4 +1,6 @@
 /** The tables beyond the summary. Each gives its most telling rows, and says how many there are in all. */
+
+import { heaviestRows } from "../model/lists.ts";
 import type { Communicator, Profile } from "../model/profile.ts";
 import { formatRanges } from "../model/ranges.ts";
 import { maxBytesOf, minBytesOf } from "../model/sizes.ts";
@@ -121,23 +123,13 @@ function peerListing(profile: Profile, selection: Selection): Listing<PeerRow> |
   const chosen = rankFilter(profile, selection);
   const timed = peers.sendSeconds.some((seconds) => seconds >= 0);
   const [out, back] = timed ? [peers.sendSeconds, peers.receiveSeconds] : [peers.sentBytes, peers.receivedBytes];
-  const weight = (row: number): number => (out[row] || 0) + (back[row] || 0);
-  const heaviest = (rows: number[]): number[] => rows.sort((a, b) => weight(b) - weight(a) || a - b).slice(0, top);
-  let kept: number[] = [];
-  let [total, least] = [0, -1];
-  for (let row = 0; row < peers.length; row++) {
-    if (!chosen[peers.rank[row]]) continue;
-    total++;
-    if (weight(row) <= least || kept.push(row) < 2 * top) continue;
-    kept = heaviest(kept);
-    least = weight(kept[top - 1]);
-  }
-  const rows = heaviest(kept).map((row) => ({
+  const weight = (row: number): number => (chosen[peers.rank[row]] ? (out[row] || 0) + (back[row] || 0) : -1);
+  const rows = heaviestRows(peers.length, top, weight).map((row) => ({
     rank: peers.rank[row],
     peer: peers.peer[row] < 0 ? null : peers.peer[row],
     ...Object.fromEntries(peerFigures.map((figure) => [figure, known(peers[figure][row])])),
   }));
-  return { rows: rows as PeerRow[], total };
+  return { rows: rows as PeerRow[], total: peers.rank.reduce((count, rank) => count + chosen[rank], 0) };
 }
 
 /** The costliest classes, by function and then by size. */

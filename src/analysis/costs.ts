@@ -1,9 +1,11 @@
 /** What each function, call site and call path cost, costliest first. Init and Finalize are left out. */
-import type { CallPath, Frame, Profile } from "../model/profile.ts";
+
+import { append, sumOf } from "../model/lists.ts";
+import type { CallPath, Profile } from "../model/profile.ts";
 import { known } from "../model/table.ts";
-import { siteOf } from "./names.ts";
+import { frameKey, siteOf } from "./names.ts";
 import type { Cost, FunctionCost, PathCost, SiteCost, Spread } from "./results.ts";
-import { spreadsByGroup, sumOf } from "./spread.ts";
+import { spreadsByGroup } from "./spread.ts";
 import { type RankTimes, rankTimes } from "./times.ts";
 
 const figures = ["count", "seconds", "waitSeconds", "sentBytes", "receivedBytes"] as const;
@@ -47,12 +49,6 @@ export function functionCosts(profile: Profile, times = rankTimes(profile)): Fun
     .sort(costliestFirst);
 }
 
-/** Tells lines of the program apart; without lines, calls. */
-function frameKey(frame: Frame | undefined): string {
-  if (!frame) return "";
-  return frame.line === null ? `${frame.symbol}\0${frame.module}\0${frame.offset}` : `${frame.file}\0${frame.line}`;
-}
-
 export function siteCosts(profile: Profile, times = rankTimes(profile)): SiteCost[] | null {
   return groupedCosts(profile, times, (path) => `${path.function}\0${frameKey(path.frames[0])}`);
 }
@@ -71,8 +67,7 @@ function groupedCosts(
   const byKey = new Map<string | number, number[]>();
   paths.forEach((path, id) => {
     if (profile.functions[path.function].kind === "lifecycle" || (path.count === 0 && path.seconds === 0)) return;
-    const key = keyOf(path, id);
-    if (!byKey.get(key)?.push(id)) byKey.set(key, [id]);
+    append(byKey, keyOf(path, id), id);
   });
   const groups = [...byKey.values()].map((ids) => ids.sort((a, b) => paths[b].seconds - paths[a].seconds));
   const rows = pathRanks && { rank: pathRanks.rank, key: pathRanks.path, value: pathRanks.seconds };
@@ -94,4 +89,9 @@ export function groupOfPath(paths: number, groups: readonly (readonly number[])[
     for (const id of ids) indices[id] = group;
   });
   return indices;
+}
+
+/** The part of its time that was waiting. */
+export function waitShareOf({ totalWaitSeconds, totalSeconds }: Cost): number | null {
+  return totalWaitSeconds === null || totalSeconds === null ? null : totalWaitSeconds / totalSeconds || 0;
 }

@@ -34,7 +34,14 @@ test("callers tell paths apart, and a routine that was inlined or moved still ma
   ]);
 });
 
-test("the verdict names the largest part of the change", () => {
+test("bytes are those sent, else those received, and unknown where the direction that has any is", () => {
+  const bytes = (figures: string) =>
+    diff("0 MPI_Barrier a.c:1", `0 MPI_Bcast a.c:2 seconds=1 ${figures}`).functions[0].bytes.after;
+  const given = ["sent=8 received=4", "received=4", "sent=NaN received=4", "sent=NaN", "received=NaN", "count=1"];
+  expect(given.map(bytes)).toEqual([8, 4, 4, null, null, 0]);
+});
+
+test("the verdict names the chief part of the change", () => {
   const { verdict, wallSeconds, functions } = diff("0-1 MPI_Recv a.c:3 wait=1", "0-1 MPI_Recv a.c:3 wait=6", {
     wall: 15,
   });

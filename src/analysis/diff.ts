@@ -34,16 +34,21 @@ function costChange(name: string, before: Figures | undefined, after: Figures | 
   };
 }
 
-function times(value: number | null, factor: number): number | null {
+function scaled(value: number | null, factor: number): number | null {
   return value === null ? null : value * factor;
+}
+
+/** What was sent, or by calls that only receive, what arrived. */
+function bytesOf({ sentBytes, receivedBytes }: Cost): number | null {
+  return sentBytes === 0 ? receivedBytes : (sentBytes ?? (receivedBytes || null));
 }
 
 function figuresOf(cost: Cost, { ranks }: Digest): Figures {
   return {
-    seconds: times(cost.totalSeconds, 1 / ranks),
-    waitSeconds: times(cost.totalWaitSeconds, 1 / ranks),
-    count: times(cost.count, 1 / ranks),
-    bytes: times(cost.sentBytes || cost.receivedBytes, 1 / ranks),
+    seconds: scaled(cost.totalSeconds, 1 / ranks),
+    waitSeconds: scaled(cost.totalWaitSeconds, 1 / ranks),
+    count: scaled(cost.count, 1 / ranks),
+    bytes: scaled(bytesOf(cost), 1 / ranks),
   };
 }
 
@@ -68,10 +73,10 @@ function regionFigures({ regions, ranks }: Digest): Map<string, Figures> {
       names.set(cost.region, name);
       const entered = cost.ranks / ranks;
       const figures = {
-        seconds: times(cost.seconds?.mean ?? null, entered),
-        waitSeconds: times(cost.waitSeconds, entered),
-        count: times(cost.count, 1 / ranks),
-        bytes: times(cost.totalSentBytes, 1 / ranks),
+        seconds: scaled(cost.seconds?.mean ?? null, entered),
+        waitSeconds: scaled(cost.waitSeconds, entered),
+        count: scaled(cost.count, 1 / ranks),
+        bytes: scaled(cost.totalSentBytes, 1 / ranks),
       };
       return [name, figures];
     }),
@@ -145,9 +150,7 @@ function verdictOf(diff: Omit<Diff, "before" | "after" | "notes" | "verdict">): 
   const wall = `The second run takes ${formatShare(Math.abs(relative))} ${change > 0 ? "more" : "less"} time, ${from}`;
   const along = (part: Change): number => (part.change ?? 0) * Math.sign(change);
   const most = (part: Change, where: string): string =>
-    along(part) > 0
-      ? `${wall}; the largest part of that is ${where} (${formatSigned(part.change, formatSeconds)}).`
-      : `${wall}.`;
+    along(part) > 0 ? `${wall}, chiefly ${where} (${formatSigned(part.change, formatSeconds)}).` : `${wall}.`;
   if (along(diff.computeSeconds) >= along(diff.mpiSeconds)) return most(diff.computeSeconds, "in computing");
   const path = diff.paths?.find(({ seconds }) => along(seconds) > 0);
   const chief = path ?? diff.functions.find(({ seconds }) => along(seconds) > 0);

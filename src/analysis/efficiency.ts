@@ -18,7 +18,7 @@ export function popEfficiency(usefulSeconds: ArrayLike<number>, wallSeconds: num
 }
 
 /** The mean over each host's ranks; NaN for a host with no known value. */
-export function hostMeans(profile: Profile, values: Float64Array): Float64Array {
+function hostMeans(profile: Profile, values: Float64Array): Float64Array {
   const sums = new Float64Array(profile.hosts.length);
   const counts = new Float64Array(profile.hosts.length);
   profile.ranks.host.forEach((host, rank) => {

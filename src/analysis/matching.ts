@@ -1,4 +1,6 @@
 /** Pairs the call paths of two runs, whose programs may have been edited and rebuilt in between. */
+
+import { groupBy } from "../model/lists.ts";
 import type { Frame } from "../model/profile.ts";
 import { baseName, shortSymbol } from "./names.ts";
 import type { PathCost } from "./results.ts";
@@ -13,7 +15,7 @@ function positionOf(frame: Frame | undefined): number {
   return frame?.line ?? frame?.offset ?? 0;
 }
 
-function chainOf(path: PathCost): string {
+function routinesOf(path: PathCost): string {
   return [path.region, ...path.frames.map(routineOf)].join("\0");
 }
 
@@ -22,10 +24,10 @@ function chainOf(path: PathCost): string {
  * moves one call onto the old line of another; the order of the calls in a routine survives it.
  */
 const likenesses: readonly ((path: PathCost) => string)[] = [
-  chainOf,
-  (path) => `${chainOf(path)}\0${path.count}\0${path.sentBytes}\0${path.receivedBytes}`,
-  (path) => `${chainOf(path)}\0${path.frames.map(positionOf)}`,
-  chainOf,
+  routinesOf,
+  (path) => `${routinesOf(path)}\0${path.count}\0${path.sentBytes}\0${path.receivedBytes}`,
+  (path) => `${routinesOf(path)}\0${path.frames.map(positionOf)}`,
+  routinesOf,
   ({ frames: [frame] }) => `${baseName(frame?.file ?? "")}\0${positionOf(frame)}`,
   ({ frames: [frame] }) => routineOf(frame),
 ];
@@ -39,12 +41,7 @@ function inProgramOrder(a: PathCost, b: PathCost): number {
 }
 
 function groupsOf(paths: Iterable<PathCost>, likeness: (path: PathCost) => string): Map<string, PathCost[]> {
-  const groups = new Map<string, PathCost[]>();
-  for (const path of paths) {
-    const key = `${path.function}\0${likeness(path)}`;
-    if (!groups.get(key)?.push(path)) groups.set(key, [path]);
-  }
-  return groups;
+  return groupBy(paths, (path) => `${path.function}\0${likeness(path)}`);
 }
 
 /** For each path of `later` that has one, its like in `earlier`. */

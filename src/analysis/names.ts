@@ -49,6 +49,18 @@ export function placeOf(frame: Frame | undefined): string {
   return frame.symbol === null ? line : `${line} in ${symbolOf(frame)}`;
 }
 
+/** `a.c:4 in halo ← a.c:20 in main`, the innermost `most` frames. */
+export function chainOf(frames: readonly Frame[], most: number): string {
+  const shown = frames.slice(0, most).map(placeOf);
+  return (shown.join(" ← ") || unknownPlace) + (frames.length > most ? " ← …" : "");
+}
+
+/** Equal for frames at the same line of the program or, without lines, at the same call. */
+export function frameKey(frame: Frame | undefined): string {
+  if (!frame) return "";
+  return frame.line === null ? `${frame.symbol}\0${frame.module}\0${frame.offset}` : `${frame.file}\0${frame.line}`;
+}
+
 /** `MPI_Recv at halo.c:42`, `MPI_Recv in exchange` or `MPI_Recv`. */
 export function nameSite(site: Pick<Site, "function" | "frames">): string {
   const [frame] = site.frames;

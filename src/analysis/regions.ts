@@ -1,4 +1,6 @@
 /** The program's own regions and counters, over all ranks. */
+
+import { groupBy, sumOf } from "../model/lists.ts";
 import type { Profile } from "../model/profile.ts";
 import { known } from "../model/table.ts";
 import { type PopEfficiency, popEfficiency } from "./efficiency.ts";
@@ -97,17 +99,11 @@ export function withRegionCosts(profile: Profile): Profile {
 
 /** The rows that hold each value of `keys`. */
 function rowsByKey(keys: Int32Array): Map<number, number[]> {
-  const groups = new Map<number, number[]>();
-  for (let row = 0; row < keys.length; row++) {
-    const rows = groups.get(keys[row]);
-    if (rows) rows.push(row);
-    else groups.set(keys[row], [row]);
-  }
-  return groups;
+  return groupBy(keys.keys(), (row) => keys[row]);
 }
 
 function sumAt(column: Float64Array, rows: readonly number[]): number {
-  return rows.reduce((sum, row) => sum + column[row], 0);
+  return sumOf(rows, (row) => column[row]);
 }
 
 /** Rows come in the order in which ranks started, so a tie goes to the lowest rank. */
@@ -168,12 +164,12 @@ function valuesByRegion({ regionValues, names }: Profile, regions: Regions): Map
 function inTreeOrder(costs: readonly RegionCost[]): RegionCost[] {
   const sorted = costs.toSorted((a, b) => b.seconds.mean * b.ranks - a.seconds.mean * a.ranks || a.region - b.region);
   const present = new Set(costs.map(({ region }) => region));
-  const children = rowsByKey(Int32Array.from(sorted, ({ parent }) => (present.has(parent) ? parent : -1)));
+  const children = groupBy(sorted, ({ parent }) => (present.has(parent) ? parent : -1));
   const ordered: RegionCost[] = [];
-  const pending = (children.get(-1) ?? []).map((at) => sorted[at]).reverse();
+  const pending = children.get(-1)?.reverse() ?? [];
   for (let cost = pending.pop(); cost; cost = pending.pop()) {
     ordered.push(cost);
-    for (const at of children.get(cost.region)?.reverse() ?? []) pending.push({ ...sorted[at], depth: cost.depth + 1 });
+    for (const child of children.get(cost.region)?.reverse() ?? []) pending.push({ ...child, depth: cost.depth + 1 });
   }
   return ordered;
 }

@@ -1,11 +1,12 @@
 /** How a program's time changes with its number of ranks, and which calls keep it from scaling. */
 import { RankscopeError } from "../model/error.ts";
+import { sumOf } from "../model/lists.ts";
 import type { Note } from "../model/profile.ts";
 import { comparisonNotes, type Digest } from "./compared.ts";
 import { matchPaths } from "./matching.ts";
 import { bareSite, nameSite } from "./names.ts";
 import type { Cost, Growth, Scaling, ScalingMode, ScalingPoint, Site } from "./results.ts";
-import { meanOf, sumOf } from "./spread.ts";
+import { meanOf } from "./spread.ts";
 import { counted, formatRatio, formatShare } from "./units.ts";
 
 interface Size {

@@ -33,10 +33,6 @@ export function medianOf(values: ArrayLike<number>): number {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-export function sumOf<T>(items: readonly T[], value: (item: T) => number | null): number {
-  return items.reduce((sum, item) => sum + (value(item) ?? Number.NaN), 0);
-}
-
 /** The ranks whose value passes a test, ascending. */
 export function ranksWhere(values: ArrayLike<number>, test: (value: number, rank: number) => boolean): number[] {
   const ranks: number[] = [];

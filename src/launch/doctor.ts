@@ -22,11 +22,11 @@ export interface Check {
   readonly lines: readonly string[];
 }
 
-type Finding = Omit<Check, "subject">;
+type Outcome = Omit<Check, "subject">;
 export type DoctorOptions = Pick<InjectionOptions, "mpicc" | "onCompile">;
 
-const ok = (...lines: string[]): Finding => ({ state: "ok", lines });
-const warning = (...lines: string[]): Finding => ({ state: "warning", lines });
+const ok = (...lines: string[]): Outcome => ({ state: "ok", lines });
+const warning = (...lines: string[]): Outcome => ({ state: "warning", lines });
 
 const localFileSystem = /^(ext\d|xfs|btrfs|zfs|f2fs|tmpfs|overlay)$/;
 const batchCommands = ["sbatch", "qsub", "bsub", "flux"];
@@ -46,7 +46,7 @@ export async function* examine(options: DoctorOptions): AsyncGenerator<Check> {
   for (const headers of mpis) yield await check("MPI", () => checkMpi(headers, options));
 }
 
-async function check(subject: string, look: () => Finding | Promise<Finding>): Promise<Check> {
+async function check(subject: string, look: () => Outcome | Promise<Outcome>): Promise<Check> {
   try {
     return { subject, ...(await look()) };
   } catch (error) {
@@ -59,13 +59,13 @@ function failed(subject: string, error: unknown): Check {
   return { subject, state: "problem", lines: [...messageOf(error).split("\n"), ...cure] };
 }
 
-function checkSymbols(): Finding {
+function checkSymbols(): Outcome {
   const found = findExecutable("addr2line", here()) ?? findExecutable("llvm-symbolizer", here());
   if (found) return ok(found);
   return warning("There is no addr2line, so call sites get no files and lines.", "Install binutils.");
 }
 
-function checkCache(): Finding {
+function checkCache(): Outcome {
   const folder = cacheFolder();
   preloadChanges([`${folder}/probe`]);
   const elsewhere = "Set RANKSCOPE_CACHE to a folder of your own that every node mounts.";
@@ -75,7 +75,7 @@ function checkCache(): Finding {
   return visibility(folder, "load the probe", elsewhere);
 }
 
-function checkFolder(): Finding {
+function checkFolder(): Outcome {
   const elsewhere = "Give `run` a folder with -o that every node can write to.";
   const folder = process.cwd();
   if (!permits(folder, constants.W_OK)) return warning(`Runs cannot be written to ${folder}.`, elsewhere);
@@ -83,7 +83,7 @@ function checkFolder(): Finding {
 }
 
 /** A local disk is only worth a warning where there are signs of other hosts. */
-function visibility(folder: string, purpose: string, cure: string): Finding {
+function visibility(folder: string, purpose: string, cure: string): Outcome {
   const type = mountOf(folder)?.type ?? "an unknown file system";
   const found = `${folder} (${type})`;
   if (!localFileSystem.test(type)) return ok(found);
@@ -91,7 +91,7 @@ function visibility(folder: string, purpose: string, cure: string): Finding {
   return warning(`${found} is this host's own, so ranks on other nodes cannot ${purpose} unless it is exported.`, cure);
 }
 
-async function checkMpi(headers: Headers, options: DoctorOptions): Promise<Finding> {
+async function checkMpi(headers: Headers, options: DoctorOptions): Promise<Outcome> {
   const probe = await buildProbe(probeRequest(headers, options));
   const built = `${describeHeaders(headers)}: the probe wraps ${probe.functions.length} functions.`;
   if (!("mpicc" in headers)) return ok(built, "There is no compiler wrapper to build a trial job with.");

@@ -1,28 +1,17 @@
 /** Tables of ranks, peers, message sizes and communicators. */
 import type { CommunicatorRow, Listing, PeerRow, RankRow, SizeRow } from "../analysis/breakdown.ts";
+import { nameMembers } from "../analysis/members.ts";
 import { nameSite } from "../analysis/names.ts";
 import { formatBytes, formatCount, formatSeconds, formatShare, unknown } from "../analysis/units.ts";
-import type { RankRange } from "../model/profile.ts";
-import { shownOf } from "./costs.ts";
-import { bar, heading, type Screen } from "./screen.ts";
-import { type Column, knownColumns, renderTable } from "./table.ts";
+import { largestOf } from "../model/lists.ts";
+import { bar, type Screen } from "./screen.ts";
+import { type Column, shownOf, tableSection } from "./table.ts";
 
 const barWidth = 16;
 
-function section<Row>(
-  screen: Screen,
-  title: string,
-  remarks: readonly string[],
-  columns: readonly Column<Row>[],
-  rows: readonly Row[],
-): string[] {
-  if (rows.length === 0) return heading(screen, title, "none");
-  return [...heading(screen, title, remarks.join("; ")), ...renderTable(screen, knownColumns(columns, rows), rows)];
-}
-
 /** A bar for each row, full for the largest. */
 function barColumn<Row>(rows: readonly Row[], value: (row: Row) => number | null): Column<Row> {
-  const most = rows.reduce((largest, row) => Math.max(largest, value(row) ?? 0), 0);
+  const most = largestOf(rows, value);
   const text = (row: Row): string => bar((value(row) ?? 0) / most, barWidth);
   return { title: "", text, align: "left", tone: () => "computing", optional: 4 };
 }
@@ -43,7 +32,7 @@ export function rankSection(screen: Screen, ranks: Listing<RankRow>): string[] {
     barColumn(ranks.rows, (row) => row.computeSeconds),
   ];
   const remarks = shownOf(ranks).map((text) => `${text}: those that compute most and least`);
-  return section(screen, "Ranks", remarks, columns, ranks.rows);
+  return tableSection(screen, "Ranks", remarks, columns, ranks.rows);
 }
 
 export function peerSection(screen: Screen, peers: Listing<PeerRow>): string[] {
@@ -59,7 +48,13 @@ export function peerSection(screen: Screen, peers: Listing<PeerRow>): string[] {
     { title: "Waits", text: (row) => formatCount(row.waitCount), optional: 3 },
     { title: "Waiting", text: (row) => formatSeconds(row.waitSeconds) },
   ];
-  return section(screen, "Peers", [...shownOf(peers), "point-to-point messages, costliest first"], columns, peers.rows);
+  return tableSection(
+    screen,
+    "Peers",
+    [...shownOf(peers), "point-to-point messages, costliest first"],
+    columns,
+    peers.rows,
+  );
 }
 
 function sizeText({ minBytes, maxBytes }: SizeRow): string {
@@ -78,33 +73,16 @@ export function sizeSection(screen: Screen, sizes: Listing<SizeRow>): string[] {
     barColumn(sizes.rows, (row) => row.totalSeconds ?? row.count),
   ];
   const remarks = [...shownOf(sizes).map((text) => `the costliest ${text}`), "summed over ranks"];
-  return section(screen, "Message sizes", remarks, columns, sizes.rows);
-}
-
-const mostRanges = 6;
-
-function rangeText({ first, count, stride }: RankRange): string {
-  const last = first + (count - 1) * stride;
-  if (first < 0) return `${count} outside`;
-  if (count === 1) return String(first);
-  if (stride === 1) return `${first}-${last}`;
-  return `${first},${first + stride}${count > 3 ? ",…" : ""}${count > 2 ? `,${last}` : ""}`;
-}
-
-function membersText(ranges: readonly RankRange[] | null): string {
-  if (!ranges) return unknown;
-  return ranges.slice(0, mostRanges).map(rangeText).join(",") + (ranges.length > mostRanges ? " and more" : "");
+  return tableSection(screen, "Message sizes", remarks, columns, sizes.rows);
 }
 
 export function communicatorSection(screen: Screen, communicators: Listing<CommunicatorRow>): string[] {
-  const members = (row: CommunicatorRow): string =>
-    membersText(row.members) + (row.remoteMembers ? ` with ${membersText(row.remoteMembers)}` : "");
   const columns: Column<CommunicatorRow>[] = [
     { title: "Name", text: (row) => row.name, align: "left", cut: "end" },
     { title: "Size", text: (row) => formatCount(row.size) },
     { title: "Calls", text: (row) => formatCount(row.count) },
     { title: "Time", text: (row) => formatSeconds(row.totalSeconds) },
-    { title: "Ranks", text: members, align: "left", cut: "end", optional: 1 },
+    { title: "Ranks", text: (row) => nameMembers(row) ?? unknown, align: "left", cut: "end", optional: 1 },
     {
       title: "Made by",
       text: (row) => (row.madeAt && nameSite(row.madeAt) !== row.name ? nameSite(row.madeAt) : ""),
@@ -114,5 +92,5 @@ export function communicatorSection(screen: Screen, communicators: Listing<Commu
     },
   ];
   const remarks = [...shownOf(communicators), "summed over ranks"];
-  return section(screen, "Communicators", remarks, columns, communicators.rows);
+  return tableSection(screen, "Communicators", remarks, columns, communicators.rows);
 }

@@ -1,22 +1,16 @@
 /** Tables of functions, call sites and call paths. */
 import type { Listing } from "../analysis/breakdown.ts";
+import { waitShareOf } from "../analysis/costs.ts";
 import { placeOf } from "../analysis/names.ts";
 import type { Cost, FunctionCost, PathCost, SiteCost } from "../analysis/results.ts";
-import { sumOf } from "../analysis/spread.ts";
 import { formatBytes, formatCount, formatSeconds, formatShare, unknown } from "../analysis/units.ts";
+import { sumOf } from "../model/lists.ts";
 import { heading, paragraph, type Screen } from "./screen.ts";
-import { type Column, knownColumns, renderTable } from "./table.ts";
-
-/** `5 of 31`, or nothing where all are shown. */
-export function shownOf({ rows, total }: Listing<unknown>): string[] {
-  return rows.length < total ? [`${formatCount(rows.length)} of ${formatCount(total)}`] : [];
-}
+import { type Column, knownColumns, renderTable, shownOf, tableSection } from "./table.ts";
 
 /** `ranks` divides the totals where the spread over ranks is unknown. */
 function costColumns<Row extends Cost>(ranks: number): Column<Row>[] {
   const mean = ({ spread, totalSeconds }: Row): number => spread?.mean ?? (totalSeconds ?? Number.NaN) / ranks;
-  const waiting = ({ totalWaitSeconds, totalSeconds }: Row): number =>
-    (totalWaitSeconds ?? Number.NaN) / (totalSeconds || 1);
   const overRanks: Column<Row>[] = [
     { title: "Least", text: (row) => formatSeconds(row.spread?.min), optional: 3 },
     { title: "Most", text: (row) => formatSeconds(row.spread?.max), optional: 1 },
@@ -26,17 +20,15 @@ function costColumns<Row extends Cost>(ranks: number): Column<Row>[] {
     { title: "Calls", text: (row) => formatCount(row.count), optional: 2 },
     { title: "Time", text: (row) => formatSeconds(mean(row)) },
     { title: "Share", text: (row) => formatShare(row.share), optional: 1 },
-    { title: "Waiting", text: (row) => formatShare(waiting(row)) },
+    { title: "Waiting", text: (row) => formatShare(waitShareOf(row)) },
     ...(ranks > 1 ? overRanks : []),
   ];
 }
 
-function remarkOn(all: readonly Cost[], shown: readonly Cost[]): string {
+function remarkOn(all: readonly Cost[], shown: readonly Cost[]): string[] {
   const share = sumOf(shown, (cost) => cost.totalSeconds) / sumOf(all, (cost) => cost.totalSeconds);
   const covered = share >= 0 ? `, making up ${formatShare(share)} of all MPI time` : "";
-  return [...shownOf({ rows: shown, total: all.length }).map((text) => text + covered), "times are per rank"].join(
-    "; ",
-  );
+  return [...shownOf({ rows: shown, total: all.length }).map((text) => text + covered), "times are per rank"];
 }
 
 export function functionSection(screen: Screen, costs: readonly FunctionCost[], ranks: number, top: number): string[] {
@@ -52,10 +44,7 @@ export function functionSection(screen: Screen, costs: readonly FunctionCost[], 
     { title: "Written", text: (row) => moved(row, row.sentBytes, true), optional: 2 },
     { title: "Read", text: (row) => moved(row, row.receivedBytes, true), optional: 5 },
   ];
-  return [
-    ...heading(screen, "Functions", remarkOn(costs, shown)),
-    ...renderTable(screen, knownColumns(columns, shown), shown),
-  ];
+  return tableSection(screen, "Functions", remarkOn(costs, shown), columns, shown);
 }
 
 export function siteSection(screen: Screen, costs: readonly SiteCost[], ranks: number, top: number): string[] {
@@ -66,10 +55,7 @@ export function siteSection(screen: Screen, costs: readonly SiteCost[], ranks: n
     ...costColumns(ranks),
     { title: "Where", text: (row) => placeOf(row.frames[0]), align: "left", cut: "end", tone: () => "accent" },
   ];
-  return [
-    ...heading(screen, "Call sites", remarkOn(costs, shown)),
-    ...renderTable(screen, knownColumns(columns, shown), shown),
-  ];
+  return tableSection(screen, "Call sites", remarkOn(costs, shown), columns, shown);
 }
 
 /** Each path's row has its frames under it, innermost first. */

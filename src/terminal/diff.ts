@@ -1,5 +1,6 @@
 /** Two runs side by side. */
 import { listing } from "../analysis/breakdown.ts";
+import { chainOf } from "../analysis/names.ts";
 import type { Change, ComparedRun, CostChange, Diff, PathChange } from "../analysis/results.ts";
 import {
   counted,
@@ -10,11 +11,8 @@ import {
   formatSigned,
   unknown,
 } from "../analysis/units.ts";
-import { shownOf } from "./costs.ts";
-import { chainOf } from "./findings.ts";
-import { notesSection } from "./overview.ts";
-import { heading, joinSections, paragraph, type Screen, type Tone } from "./screen.ts";
-import { type Column, knownColumns, renderTable } from "./table.ts";
+import { joinSections, noteLines, paragraph, type Screen, type Tone } from "./screen.ts";
+import { type Column, renderTable, shownOf, tableSection } from "./table.ts";
 
 export function diffText(screen: Screen, diff: Diff, top: number): string {
   // Changes below a hundredth of the run are left uncoloured.
@@ -34,15 +32,13 @@ export function diffText(screen: Screen, diff: Diff, top: number): string {
   ): string[] => {
     if (!all || all.length === 0) return [];
     const shown = listing(all, top);
-    return [
-      ...heading(screen, title, [...shownOf(shown), "per rank, largest change first"].join("; ")),
-      ...renderTable(screen, knownColumns([...costColumns<Row>(name, least), ...more], shown.rows), shown.rows),
-    ];
+    const remarks = [...shownOf(shown), "per rank, largest change first"];
+    return tableSection(screen, title, remarks, [...costColumns<Row>(name, least), ...more], shown.rows);
   };
   return joinSections([
     [...runLines(screen, "Before ", diff.before), ...runLines(screen, "After  ", diff.after)],
     paragraph(screen, diff.verdict, { tone: "strong" }),
-    notesSection(screen, diff.notes),
+    diff.notes.flatMap(({ message }) => noteLines(screen, message)),
     totalsSection(screen, diff, least),
     section("Functions", "Function", diff.functions),
     section("Call paths", "Function", diff.paths, where),

@@ -1,18 +1,10 @@
-/** Findings, each with its evidence, its place in the code and what to try. */
-import { placeOf } from "../analysis/names.ts";
+import { chainOf } from "../analysis/names.ts";
 import type { Finding, FindingSite, Report } from "../analysis/results.ts";
 import { counted, formatSeconds, formatShare } from "../analysis/units.ts";
-import type { Frame } from "../model/profile.ts";
 import { printable } from "../model/text.ts";
 import { paint, paragraph, type Screen, textWidth } from "./screen.ts";
 
 const indent = "   ";
-
-/** `a.c:4 in halo ← a.c:20 in main`, the innermost `most` frames. */
-export function chainOf(frames: readonly Frame[], most: number): string {
-  const shown = frames.slice(0, most).map(placeOf);
-  return (shown.join(" ← ") || placeOf(undefined)) + (frames.length > most ? " ← …" : "");
-}
 
 /** Gives `inFull` findings whole, and then the headlines of as many more. */
 export function findingsSection(screen: Screen, report: Report, inFull: number): string[] {

@@ -2,7 +2,7 @@
 import type { Report } from "../analysis/results.ts";
 import { counted, formatCount, formatSeconds, formatShare, unknown } from "../analysis/units.ts";
 import { printable, shellWord } from "../model/text.ts";
-import { heading, joinSections, paint, paragraph, type Screen } from "./screen.ts";
+import { heading, joinSections, noteLines, paint, type Screen } from "./screen.ts";
 import { type Column, renderTable } from "./table.ts";
 
 export interface JobReport {
@@ -30,20 +30,14 @@ const columns: Column<JobReport>[] = [
 export function jobListText(screen: Screen, jobs: readonly JobReport[]): string {
   const ordered = jobs.toSorted((a, b) => (a.report.run.startedAt ?? 0) - (b.report.run.startedAt ?? 0));
   const left = ordered.length - mostListed;
-  const notes = new Set(
-    ordered.flatMap(({ report }) => report.notes.filter(isAboutLaunch).map(({ message }) => message)),
-  );
+  const launchNote = ordered.flatMap(({ report }) => report.notes).find(({ kind }) => kind === "wrong-launcher");
   return joinSections([
     [
       ...heading(screen, `The command started ${counted(jobs.length, "MPI job")}`, "each is a run of its own"),
       ...renderTable(screen, columns, ordered.slice(0, mostListed)),
       ...(left > 0 ? [`and ${formatCount(left)} more beside these`] : []),
     ],
-    [...notes].slice(0, 1).flatMap((note) => paragraph(screen, note, { lead: "Note: ", leadTone: "warning" })),
+    launchNote ? noteLines(screen, launchNote.message) : [],
     [`Next: ${paint(screen, "accent", printable(`rankscope report ${shellWord(ordered[0].path)}`))}`],
   ]);
-}
-
-function isAboutLaunch({ kind }: { kind: string }): boolean {
-  return kind === "wrong-launcher";
 }

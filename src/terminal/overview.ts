@@ -1,7 +1,8 @@
 /** What was run, where its time went, and what a reader must know beside the numbers. */
 import type { Efficiency, Report, TimeSplit } from "../analysis/results.ts";
 import { counted, formatSeconds, formatShare } from "../analysis/units.ts";
-import type { Note, WaitMethod } from "../model/profile.ts";
+import { sumOf } from "../model/lists.ts";
+import type { WaitMethod } from "../model/profile.ts";
 import { printable } from "../model/text.ts";
 import { clip, paint, paragraph, type Screen, type Tone, textWidth } from "./screen.ts";
 
@@ -34,12 +35,6 @@ interface Part {
   readonly tone: Tone;
 }
 
-const waitingNames: Readonly<Record<WaitMethod, string>> = {
-  estimated: "waiting (estimated)",
-  probed: "waiting (probed)",
-  traced: "waiting (traced)",
-};
-
 function partsOf(time: TimeSplit, method: WaitMethod | null): Part[] {
   const { computeSeconds, mpiSeconds, waitSeconds, transferSeconds, fileSeconds } = time;
   if (computeSeconds === null || mpiSeconds === null || computeSeconds + mpiSeconds === 0) return [];
@@ -47,7 +42,7 @@ function partsOf(time: TimeSplit, method: WaitMethod | null): Part[] {
     waitSeconds === null || transferSeconds === null || method === null
       ? [{ name: "in MPI (waiting unknown)", seconds: mpiSeconds - fileSeconds, mark: "░", tone: "moving" }]
       : [
-          { name: waitingNames[method], seconds: waitSeconds, mark: "▒", tone: "waiting" },
+          { name: `waiting (${method})`, seconds: waitSeconds, mark: "▒", tone: "waiting" },
           { name: "moving data", seconds: transferSeconds, mark: "░", tone: "moving" },
         ];
   const files: Part[] = fileSeconds > 0 ? [{ name: "MPI-IO", seconds: fileSeconds, mark: "▓", tone: "file" }] : [];
@@ -65,7 +60,7 @@ function barLines(screen: Screen, parts: readonly Part[]): string[] {
   if (parts.length === 0) return [];
   const room = screen.width - labelWidth;
   const width = Math.min(mostBarWidth, room);
-  const total = parts.reduce((sum, part) => sum + part.seconds, 0);
+  const total = sumOf(parts, (part) => part.seconds);
   let before = 0;
   const bar = parts.map(({ seconds, mark, tone }) => {
     const start = Math.round((width * before) / total);
@@ -107,8 +102,4 @@ export function timeSection(screen: Screen, { run, time, efficiency }: Report): 
     ...factorTexts(efficiency).flatMap((text) => labelled(screen, "", text)),
     ...(probe ? labelled(screen, "Probe cost", `${probe} of the time (estimated)`) : []),
   ];
-}
-
-export function notesSection(screen: Screen, notes: readonly Note[]): string[] {
-  return notes.flatMap(({ message }) => paragraph(screen, message, { lead: "Note: ", leadTone: "warning" }));
 }

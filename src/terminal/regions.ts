@@ -1,8 +1,8 @@
 /** The region tree and the counters. */
 import type { CounterSummary, RegionCost, RegionReport } from "../analysis/regions.ts";
 import { counted, formatBytes, formatCount, formatSeconds, formatShare, unknown } from "../analysis/units.ts";
-import { heading, paragraph, type Screen } from "./screen.ts";
-import { type Column, renderTable } from "./table.ts";
+import { paragraph, type Screen } from "./screen.ts";
+import { type Column, tableSection } from "./table.ts";
 
 /** Deeper regions are indented no further, so that their names keep some room. */
 const mostIndents = 12;
@@ -35,55 +35,41 @@ function treeLines(screen: Screen, tree: readonly RegionCost[], mostRows: number
   if (tree.length === 0) return [];
   const rows = longest(tree, mostRows);
   const name = (row: RegionCost): string => "  ".repeat(Math.min(row.depth, mostIndents)) + row.name;
-  const columns: (Column<RegionCost> | false)[] = [
-    { title: "region", text: name, align: "left", cut: "end" },
-    rows.some((row) => row.ranks !== rows[0].ranks) && { title: "ranks", text: (row) => formatCount(row.ranks) },
-    { title: "count", text: (row) => formatCount(row.count), optional: 2 },
-    { title: "time", text: (row) => formatSeconds(row.seconds.mean) },
-    { title: "share", text: (row) => formatShare(row.share), optional: 6 },
-    { title: "exclusive", text: (row) => formatSeconds(row.exclusiveSeconds), optional: 3 },
-    { title: "in MPI", text: (row) => formatSeconds(row.mpiSeconds) },
-    { title: "waiting", text: (row) => formatSeconds(row.waitSeconds), optional: 1 },
-    { title: "sent", text: (row) => formatBytes(row.totalSentBytes), optional: 4 },
-    { title: "efficiency", text: (row) => formatShare(row.efficiency.parallel), optional: 2 },
-    rows.some((row) => row.values.length > 0) && {
-      title: "values",
-      text: valuesText,
-      align: "left",
-      cut: "end",
-      optional: 5,
-    },
+  const ranksDiffer = rows.some((row) => row.ranks !== rows[0].ranks);
+  const columns: Column<RegionCost>[] = [
+    { title: "Region", text: name, align: "left", cut: "end" },
+    { title: "Ranks", text: (row) => (ranksDiffer ? formatCount(row.ranks) : "") },
+    { title: "Count", text: (row) => formatCount(row.count), optional: 2 },
+    { title: "Time", text: (row) => formatSeconds(row.seconds.mean) },
+    { title: "Share", text: (row) => formatShare(row.share), optional: 6 },
+    { title: "Exclusive", text: (row) => formatSeconds(row.exclusiveSeconds), optional: 3 },
+    { title: "In MPI", text: (row) => formatSeconds(row.mpiSeconds) },
+    { title: "Waiting", text: (row) => formatSeconds(row.waitSeconds), optional: 1 },
+    { title: "Sent", text: (row) => formatBytes(row.totalSentBytes), optional: 4 },
+    { title: "Efficiency", text: (row) => formatShare(row.efficiency.parallel), optional: 2 },
+    { title: "Values", text: valuesText, align: "left", cut: "end", optional: 5 },
   ];
+  const remarks = ["counts and times for the mean rank that entered each", "bytes and values over all ranks"];
   return [
-    ...heading(
-      screen,
-      "Regions",
-      "counts and times for the mean rank that entered each; bytes and values over all ranks",
-    ),
-    ...renderTable(
-      screen,
-      columns.filter((column) => column !== false),
-      rows,
-    ),
+    ...tableSection(screen, "Regions", remarks, columns, rows),
     ...leftOut(screen, tree.length - rows.length, "shorter region"),
   ];
 }
 
 const counterColumns: readonly Column<CounterSummary>[] = [
-  { title: "counter", text: (row) => row.name, align: "left", cut: "end" },
-  { title: "ranks", text: (row) => formatCount(row.ranks), optional: 1 },
-  { title: "total", text: (row) => formatCount(row.total) },
-  { title: "least on a rank", text: (row) => formatCount(row.spread.min), optional: 3 },
-  { title: "most", text: (row) => formatCount(row.spread.max), optional: 3 },
-  { title: "highest level", text: (row) => formatCount(row.max) },
-  { title: "on rank", text: (row) => (row.max === null ? unknown : `${row.maxRank}`), optional: 2 },
+  { title: "Counter", text: (row) => row.name, align: "left", cut: "end" },
+  { title: "Ranks", text: (row) => formatCount(row.ranks), optional: 1 },
+  { title: "Total", text: (row) => formatCount(row.total) },
+  { title: "Least on a rank", text: (row) => formatCount(row.spread.min), optional: 3 },
+  { title: "Most", text: (row) => formatCount(row.spread.max), optional: 3 },
+  { title: "Highest level", text: (row) => formatCount(row.max) },
+  { title: "On rank", text: (row) => (row.max === null ? unknown : `${row.maxRank}`), optional: 2 },
 ];
 
 function counterLines(screen: Screen, counters: readonly CounterSummary[], mostRows: number): string[] {
   if (counters.length === 0) return [];
   return [
-    ...heading(screen, "Counters"),
-    ...renderTable(screen, counterColumns, counters.slice(0, mostRows)),
+    ...tableSection(screen, "Counters", [], counterColumns, counters.slice(0, mostRows)),
     ...leftOut(screen, counters.length - mostRows, "more counter"),
   ];
 }

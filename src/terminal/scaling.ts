@@ -1,17 +1,15 @@
 /** Runs over rank counts. */
 import { listing } from "../analysis/breakdown.ts";
+import { chainOf } from "../analysis/names.ts";
 import type { Growth, Scaling, ScalingPoint } from "../analysis/results.ts";
 import { formatCount, formatRatio, formatSeconds, formatShare, formatSigned, unknown } from "../analysis/units.ts";
-import { shownOf } from "./costs.ts";
-import { chainOf } from "./findings.ts";
-import { notesSection } from "./overview.ts";
-import { heading, joinSections, paragraph, type Screen } from "./screen.ts";
-import { type Column, knownColumns, renderTable } from "./table.ts";
+import { joinSections, noteLines, paragraph, type Screen } from "./screen.ts";
+import { type Column, shownOf, tableSection } from "./table.ts";
 
 export function scalingText(screen: Screen, scaling: Scaling, top: number): string {
   return joinSections([
     paragraph(screen, scaling.verdict, { tone: "strong" }),
-    notesSection(screen, scaling.notes),
+    scaling.notes.flatMap(({ message }) => noteLines(screen, message)),
     pointSection(screen, scaling),
     growthSection(screen, scaling, top),
   ]);
@@ -35,7 +33,7 @@ function pointSection(screen: Screen, { mode, points }: Scaling): string[] {
     mode === "weak"
       ? ["Weak scaling", "the problem grows with the ranks"]
       : ["Strong scaling", "the same problem on each rank count; else use --weak"];
-  return [...heading(screen, title, remark), ...renderTable(screen, knownColumns(columns, points), points)];
+  return tableSection(screen, title, [remark], columns, points);
 }
 
 function growthSection(screen: Screen, { points, paths, functions }: Scaling, top: number): string[] {
@@ -65,9 +63,12 @@ function growthSection(screen: Screen, { points, paths, functions }: Scaling, to
       tone: () => "accent",
     },
   ];
-  const remark = [...shownOf(growing), "time per rank, and its excess over perfect scaling"].join("; ");
-  return [
-    ...heading(screen, `${paths ? "Call paths" : "Functions"} that grow fastest`, remark),
-    ...renderTable(screen, knownColumns(columns, growing.rows), growing.rows),
-  ];
+  const remarks = [...shownOf(growing), "time per rank, and its excess over perfect scaling"];
+  return tableSection(
+    screen,
+    `${paths ? "Call paths" : "Functions"} that grow fastest`,
+    remarks,
+    columns,
+    growing.rows,
+  );
 }

@@ -108,6 +108,10 @@ export function paragraph(screen: Screen, text: string, { lead = "", leadTone, t
   );
 }
 
+export function noteLines(screen: Screen, note: string): string[] {
+  return paragraph(screen, note, { lead: "Note: ", leadTone: "warning" });
+}
+
 /** A section's title, with a remark beside it or, where there is no room, below it. */
 export function heading(screen: Screen, title: string, remark = ""): string[] {
   if (!remark) return paragraph(screen, title, { tone: "strong" });

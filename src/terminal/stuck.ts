@@ -1,12 +1,13 @@
 /** Who waits for whom, as text. */
 
-import { capitalised } from "../analysis/findings/facts.ts";
 import { nameSite, placeOf } from "../analysis/names.ts";
 import type { PendingSummary, StuckGroup, StuckReport, Verdict } from "../analysis/stuck/report.ts";
 import { counted, formatCount, formatSeconds } from "../analysis/units.ts";
+import { capitalised } from "../analysis/words.ts";
+import { sumOf } from "../model/lists.ts";
 import { nameRanks } from "../model/ranges.ts";
 import { printable, shellWord } from "../model/text.ts";
-import { joinSections, paint, paragraph, type Screen, type Tone } from "./screen.ts";
+import { joinSections, noteLines, paint, paragraph, type Screen, type Tone } from "./screen.ts";
 
 export const verdictTones: Record<Verdict, Tone> = {
   deadlock: "bad",
@@ -28,14 +29,14 @@ export function renderStuck(report: StuckReport, screen: Screen, { all = false }
   const limits = all ? whole : brief;
   const groups = report.verdict === "finished" ? [] : report.groups;
   const hidden = groups.slice(limits.groups);
-  const hiddenRanks = hidden.reduce((sum, group) => sum + group.ranks.length, 0);
+  const hiddenRanks = sumOf(hidden, (group) => group.ranks.length);
   const rest = `${counted(hiddenRanks, "more rank")} in ${counted(hidden.length, "place")}; see them with rankscope stuck --all.`;
   return joinSections([
     verdictLines(screen, report, limits),
     report.hints.flatMap((hint) => paragraph(screen, hint, { lead: "→ ", leadTone: "accent" })),
     ...groups.slice(0, limits.groups).map((group) => groupLines(screen, report, group, limits)),
     hidden.length > 0 ? paragraph(screen, rest, { tone: "faint" }) : [],
-    report.notes.flatMap((note) => paragraph(screen, note, { lead: "Note: ", leadTone: "warning" })),
+    report.notes.flatMap((note) => noteLines(screen, note)),
   ]);
 }
 

@@ -1,15 +1,15 @@
 /** The report of one run: a screenful by default, or the tables that were asked for. */
 import type { Breakdown } from "../analysis/breakdown.ts";
 import type { Cost, Report } from "../analysis/results.ts";
-import { sumOf } from "../analysis/spread.ts";
-import type { Profile } from "../model/profile.ts";
+import { sumOf } from "../model/lists.ts";
+import type { Profile, RunInfo } from "../model/profile.ts";
 import { printable, shellWord } from "../model/text.ts";
 import { communicatorSection, peerSection, rankSection, sizeSection } from "./breakdown.ts";
 import { functionSection, pathSection, siteSection } from "./costs.ts";
 import { findingsSection } from "./findings.ts";
-import { notesSection, timeSection, titleSection } from "./overview.ts";
+import { timeSection, titleSection } from "./overview.ts";
 import { regionSection } from "./regions.ts";
-import { joinSections, paint, paragraph, type Screen, textWidth } from "./screen.ts";
+import { joinSections, noteLines, paint, paragraph, type Screen, textWidth } from "./screen.ts";
 import { traceSection } from "./trace.ts";
 
 const findingsInFull = 2;
@@ -37,7 +37,7 @@ export function summaryText(screen: Screen, report: Report, path: string, profil
     siteSection(screen, sites, run.ranks, worthShowing(sites, rows)),
     regionSection(screen, report.regions, mostRegions),
     trace && profile ? traceSection(screen, trace, profile) : [],
-    notesSection(screen, report.notes),
+    report.notes.flatMap(({ message }) => noteLines(screen, message)),
     nextSection(screen, report, path),
   ]);
 }
@@ -74,6 +74,16 @@ export interface TablesRequest {
   readonly top: number;
 }
 
+/** `held`: the source has such a table, but it is empty. */
+function absenceOf(name: TableName, held: boolean, { tool, region }: RunInfo): string {
+  if (held) return `There are no ${name}.`;
+  if (tool !== "rankscope") return `This ${tool} profile holds no ${name}.`;
+  if (name !== "trace") return `This run holds no ${name}.`;
+  return region === null
+    ? "This run holds no trace. Record one with rankscope run --trace."
+    : "A trace is not shown by region. Leave out --region.";
+}
+
 export function tablesText(screen: Screen, report: Report, path: string, request: TablesRequest): string {
   const { ranks, paths, peers, sizes, communicators } = request.breakdown;
   const { run } = report;
@@ -92,10 +102,11 @@ export function tablesText(screen: Screen, report: Report, path: string, request
   const shown = request.names.map((name) => {
     const lines = sections[name]();
     if (lines?.length || request.all) return lines ?? [];
-    return paragraph(
-      screen,
-      lines ? `There are no ${name}.` : `This run, as ${run.tool} recorded it, holds no ${name}.`,
-    );
+    return paragraph(screen, absenceOf(name, Boolean(lines), run));
   });
-  return joinSections([titleSection(screen, report, path), ...shown, notesSection(screen, report.notes)]);
+  return joinSections([
+    titleSection(screen, report, path),
+    ...shown,
+    report.notes.flatMap(({ message }) => noteLines(screen, message)),
+  ]);
 }

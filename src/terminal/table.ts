@@ -1,7 +1,10 @@
 /** Aligned tables that fit the screen. */
-import { unknown } from "../analysis/units.ts";
+
+import type { Listing } from "../analysis/breakdown.ts";
+import { formatCount, unknown } from "../analysis/units.ts";
+import { largestOf } from "../model/lists.ts";
 import { printable } from "../model/text.ts";
-import { clip, pad, paint, type Screen, type Tone, textWidth } from "./screen.ts";
+import { clip, heading, pad, paint, type Screen, type Tone, textWidth } from "./screen.ts";
 
 export interface Column<Row> {
   readonly title: string;
@@ -32,11 +35,28 @@ export function knownColumns<Row>(columns: readonly Column<Row>[], rows: readonl
   return columns.filter(({ text }) => rows.some((row) => ![unknown, ""].includes(text(row))));
 }
 
+/** `5 of 31`, or nothing where all are shown. */
+export function shownOf({ rows, total }: Listing<unknown>): string[] {
+  return rows.length < total ? [`${formatCount(rows.length)} of ${formatCount(total)}`] : [];
+}
+
+/** A heading with its remarks, over a table of the columns that say something. */
+export function tableSection<Row>(
+  screen: Screen,
+  title: string,
+  remarks: readonly string[],
+  columns: readonly Column<Row>[],
+  rows: readonly Row[],
+): string[] {
+  if (rows.length === 0) return heading(screen, title, "none");
+  return [...heading(screen, title, remarks.join("; ")), ...renderTable(screen, knownColumns(columns, rows), rows)];
+}
+
 /** A line of titles and a line for each row. */
 export function renderTable<Row>(screen: Screen, columns: readonly Column<Row>[], rows: readonly Row[]): string[] {
   const all = columns.map((column) => {
     const cells = [column.title, ...rows.map(column.text)].map(printable);
-    return { column, cells, width: cells.reduce((most, cell) => Math.max(most, textWidth(cell)), 0) };
+    return { column, cells, width: largestOf(cells, textWidth) };
   });
   const shown = screen.clips ? fit(all, screen.width) : all;
   return Array.from({ length: rows.length + 1 }, (_, line) => {

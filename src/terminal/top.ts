@@ -1,8 +1,8 @@
 /** One frame of `top`. */
-import { extremes } from "../analysis/live/heat.ts";
 import type { Pulse, SitePulse } from "../analysis/live/pulse.ts";
 import type { LiveView } from "../analysis/live/view.ts";
 import { placeOf } from "../analysis/names.ts";
+import { spreadOf } from "../analysis/spread.ts";
 import { counted, formatBytes, formatCount, formatSeconds, formatShare } from "../analysis/units.ts";
 import { printable } from "../model/text.ts";
 import { clip, heading, pad, paint, paragraph, type Screen, type Tone, textWidth } from "./screen.ts";
@@ -84,9 +84,9 @@ function rateLines(screen: Screen, pulse: Pulse): string[] {
   const { mpiShare, rankShares, course, fileBytesPerSecond } = pulse;
   const room = screen.width - labelWidth;
   const line = (label: string, text: string): string => paint(screen, "faint", pad(label, labelWidth)) + text;
-  const ends = extremes(rankShares);
+  const ends = spreadOf(rankShares);
   const at = (rank: number): string => `${formatShare(rankShares[rank])} (rank ${rank})`;
-  const spread = ends && rankShares.length > 1 ? `  least ${at(ends.least)}, most ${at(ends.most)}` : "";
+  const spread = ends && rankShares.length > 1 ? `  least ${at(ends.minRank)}, most ${at(ends.maxRank)}` : "";
   const gaugeWidth = 16;
   const fits = gaugeWidth + 6 + spread.length <= room;
   const rates = [

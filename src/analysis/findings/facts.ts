@@ -1,4 +1,6 @@
 /** What every kind of finding starts from, and the making of a finding. */
+
+import { sumOf } from "../../model/lists.ts";
 import type { Profile } from "../../model/profile.ts";
 import { bareSite, regionName } from "../names.ts";
 import type { Finding, FindingKind, FindingSite, Site, SiteCost } from "../results.ts";
@@ -36,7 +38,7 @@ const titles: Readonly<Record<FindingKind, string>> = {
   "unreceived-messages": "Messages never received",
 };
 
-export type Draft = Pick<Finding, "kind" | "seconds" | "message" | "advice"> &
+type Draft = Pick<Finding, "kind" | "seconds" | "message" | "advice"> &
   Partial<Pick<Finding, "culprits" | "evidence" | "sites" | "regionIndex">>;
 
 /** Without a region of its own, a finding takes that of its chief site. */
@@ -56,17 +58,8 @@ export function functionAt({ profile }: Facts, site: Site): Profile["functions"]
   return profile.functions[profile.paths?.[site.path].function ?? -1];
 }
 
-export function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
-/** The verb that goes with a list of ranks or hosts. */
-export function verb(subjects: readonly unknown[], one: string, many: string): string {
-  return subjects.length === 1 ? one : many;
-}
-
 export function meanOver(ranks: readonly number[], values: Float64Array): number {
-  return ranks.reduce((sum, rank) => sum + values[rank], 0) / ranks.length;
+  return sumOf(ranks, (rank) => values[rank]) / ranks.length;
 }
 
 /** Visits the rows of `pathRanks` that belong to one rank. */

@@ -4,7 +4,8 @@ import { nameSite } from "../names.ts";
 import type { Finding } from "../results.ts";
 import { ranksWhere } from "../spread.ts";
 import { formatRatio, formatSeconds } from "../units.ts";
-import { capitalised, type Facts, findingOf, inRole, meanOver, verb } from "./facts.ts";
+import { agreeing, capitalised, ranksDo } from "../words.ts";
+import { type Facts, findingOf, inRole, meanOver } from "./facts.ts";
 import { type Load, regionOfExcess } from "./load.ts";
 import type { Place } from "./places.ts";
 import { isRootAt, rootFinding } from "./root.ts";
@@ -48,7 +49,7 @@ function describe(facts: Facts, load: Load, places: readonly Place[], slowHosts:
   const others = facts.times.ranks - late.length === 1 ? "the other rank" : "the others";
   const where = sites.length > 0 ? `; the difference is spent ${known ? "waiting " : ""}in ${nameSite(sites[0])}` : "";
   const compared =
-    `${nameRanks(late)} ${verb(late, "computes", "compute")} for ${formatSeconds(lateWork)} ` +
+    `${ranksDo(late, "compute")} for ${formatSeconds(lateWork)} ` +
     `and ${others} for ${formatSeconds(usual)}${where}.`;
   if (slowHosts) {
     return findingOf(facts, {
@@ -78,5 +79,5 @@ function slowHostsOf({ profile }: Facts, load: Load): string | null {
   if (residents.length < 2 * slow.size || load.late.length < 0.75 * residents.length) return null;
   const names = [...slow].map((index) => profile.hosts[index]);
   const more = names.length > 3 ? ` and ${names.length - 3} more` : "";
-  return `${verb(names, "host", "hosts")} ${names.slice(0, 3).join(", ")}${more}`;
+  return `${agreeing(names, "host", "hosts")} ${names.slice(0, 3).join(", ")}${more}`;
 }

@@ -1,10 +1,14 @@
 /** What the program left behind at Finalize. These are faults, but cost no time that can be measured. */
+
+import { ascending, sumOf } from "../../model/lists.ts";
 import { leakKinds, type Profile } from "../../model/profile.ts";
 import { nameRanks } from "../../model/ranges.ts";
 import { nameSite, siteOf } from "../names.ts";
 import type { Finding } from "../results.ts";
+import { ranksWhere } from "../spread.ts";
 import { counted, formatBytes, formatCount } from "../units.ts";
-import { capitalised, type Facts, findingOf, inRole, verb } from "./facts.ts";
+import { capitalised, ranksDo } from "../words.ts";
+import { type Facts, findingOf, inRole } from "./facts.ts";
 
 /** A communicator or type that is made once and kept to the end does no harm; a leak repeats. */
 const leaks = {
@@ -44,7 +48,7 @@ export function findLeaks(facts: Facts): Finding[] {
       total += table.count[row];
     }
     if (total === 0) return [];
-    const culprits = [...ranks].sort((a, b) => a - b);
+    const culprits = ascending(ranks);
     const worst = [...byPath].filter(([path]) => path >= 0).sort((a, b) => b[1] - a[1]);
     const sites = worst.slice(0, 2).map(([path]) => inRole("made by", siteOf(profile, path)));
     const from = sites.length === 0 ? "" : `, made ${byPath.size > 1 ? "chiefly " : ""}by ${nameSite(sites[0])}`;
@@ -52,7 +56,7 @@ export function findLeaks(facts: Facts): Finding[] {
       kind,
       seconds: 0,
       culprits,
-      message: `${capitalised(nameRanks(culprits))} still ${verb(culprits, "holds", "hold")} ${counted(total, noun)} at MPI_Finalize${from}.`,
+      message: `${capitalised(ranksDo(culprits, "still hold"))} ${counted(total, noun)} at MPI_Finalize${from}.`,
       evidence: byPath.size > 1 ? [`They come from ${byPath.size} call paths.`] : [],
       advice,
       sites,
@@ -84,8 +88,8 @@ export function findUnreceived(facts: Facts): Finding[] {
     outbound[peer] -= peers.receivedCount[row];
     bytes += peers.sentBytes[row] - peers.receivedBytes[row];
   }
-  const [receivers, senders] = [inbound, outbound].map((lost) => [...lost.keys()].filter((rank) => lost[rank] > 0));
-  const count = receivers.reduce((sum, rank) => sum + inbound[rank], 0);
+  const [receivers, senders] = [inbound, outbound].map((lost) => ranksWhere(lost, (count) => count > 0));
+  const count = sumOf(receivers, (rank) => inbound[rank]);
   if (count === 0 || senders.length === 0) return [];
   const sending = facts.sites.filter((site) => /send/i.test(site.function) && site.sentBytes !== null);
   const matching = sending.filter((site) => site.count === count && site.sentBytes === bytes);

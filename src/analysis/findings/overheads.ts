@@ -1,9 +1,11 @@
 /** Time lost to the sheer number of calls. */
+
+import { sumOf } from "../../model/lists.ts";
 import type { CallPath, FunctionKind } from "../../model/profile.ts";
 import { sizeClassOf } from "../../model/sizes.ts";
 import { nameSite } from "../names.ts";
 import type { Finding, SiteCost } from "../results.ts";
-import { ranksWhere, sumOf } from "../spread.ts";
+import { ranksWhere } from "../spread.ts";
 import { sumOfCalls } from "../times.ts";
 import { counted, formatBytes, formatCount, formatSeconds } from "../units.ts";
 import { unitBytes } from "../waiting/messages.ts";

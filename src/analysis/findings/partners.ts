@@ -1,10 +1,13 @@
 /** Late senders and receivers: waiting for particular ranks that are doing something else. */
+
+import { sumOf } from "../../model/lists.ts";
 import { nameRanks } from "../../model/ranges.ts";
 import { nameSite } from "../names.ts";
 import type { Finding, SiteCost } from "../results.ts";
 import { meanOf, ranksWhere, spreadOf } from "../spread.ts";
 import { counted, formatSeconds, formatShare } from "../units.ts";
-import { capitalised, type Facts, findingOf, forEachPathOf, functionAt, inRole, meanOver, verb } from "./facts.ts";
+import { agreeing, capitalised, ranksDo } from "../words.ts";
+import { type Facts, findingOf, forEachPathOf, functionAt, inRole, meanOver } from "./facts.ts";
 import { type Load, regionOfExcess } from "./load.ts";
 import type { Place } from "./places.ts";
 import { hubOf, rootFinding } from "./root.ts";
@@ -80,24 +83,24 @@ function describe(facts: Facts, load: Load, lateness: Lateness, seconds: number)
   const { place, sending, culprits, victims } = lateness;
   const partner = partnerSite(facts, lateness);
   const waited = meanOver(victims, place.wait);
-  const late = `${nameRanks(culprits)}, which ${verb(culprits, "is", "are")} late`;
+  const late = `${nameRanks(culprits)}, which ${agreeing(culprits, "is", "are")} late`;
   const loaded = culprits.every(load.isLate);
   return findingOf(facts, {
     kind: sending ? "late-receiver" : "late-sender",
     seconds,
     culprits,
     message:
-      `${capitalised(nameRanks(victims))} ${verb(victims, "waits", "wait")} ${formatSeconds(waited)} in ` +
+      `${capitalised(ranksDo(victims, "wait"))} ${formatSeconds(waited)} in ` +
       `${nameSite(place.site)} for ${late} ${partner ? `to ${nameSite(partner)}` : sending ? "to receive" : "to send"}.`,
     evidence: [
       `That is ${formatShare(waited / meanOver(victims, place.seconds))} of the time in ` +
         `${counted(Math.round(meanOver(victims, place.count)), "call")}. ` +
-        `${capitalised(nameRanks(culprits))} ${verb(culprits, "computes", "compute")} for ` +
+        `${capitalised(ranksDo(culprits, "compute"))} for ` +
         `${formatSeconds(meanOver(culprits, load.work))}, ${nameRanks(victims)} for ` +
         `${formatSeconds(meanOver(victims, load.work))}.`,
     ],
     advice: sending
-      ? `Post the receive with MPI_Irecv before ${nameRanks(culprits)} ${verb(culprits, "starts", "start")} to compute, ` +
+      ? `Post the receive with MPI_Irecv before ${ranksDo(culprits, "start")} to compute, ` +
         "or send with MPI_Isend and complete it later."
       : `Send before the work on ${nameRanks(culprits)} that the message does not depend on, or move some of that ` +
         "work to the ranks that wait.",
@@ -110,7 +113,7 @@ function describe(facts: Facts, load: Load, lateness: Lateness, seconds: number)
 function partnerSite(facts: Facts, { place, sending, culprits, victims }: Lateness): SiteCost | undefined {
   const calls = new Map<number, number>();
   forEachPathOf(facts.profile, culprits[0], (path, row) => calls.set(path, facts.profile.pathRanks?.count[row] ?? 0));
-  const countAt = (site: SiteCost): number => site.paths.reduce((sum, path) => sum + (calls.get(path) ?? 0), 0);
+  const countAt = (site: SiteCost): number => sumOf(site.paths, (path) => calls.get(path) ?? 0);
   const candidates = facts.sites.filter((site) => {
     const { kind } = functionAt(facts, site);
     if (kind === "start" || kind === "exchange")

@@ -1,7 +1,11 @@
 /** Ranks that must share CPUs. Their binding says that they must; their CPU time says what it cost. */
+
+import { groupBy } from "../../model/lists.ts";
 import { formatRanges, nameRanks } from "../../model/ranges.ts";
 import type { Finding } from "../results.ts";
+import { ranksWhere } from "../spread.ts";
 import { counted, formatShare } from "../units.ts";
+import { agreeing } from "../words.ts";
 import { type Facts, findingOf } from "./facts.ts";
 
 interface Crowd {
@@ -16,11 +20,8 @@ interface Crowd {
 /** `turns` is lateness that goes round the ranks. Where CPUs are shared, it is a symptom of that. */
 export function findCrowding(facts: Facts, turns: Finding | undefined): Finding[] {
   const { hostCpus, ranks } = facts.profile;
-  const residents = new Map<number, number[]>();
-  for (let rank = 0; rank < ranks.length; rank++) {
-    if (ranks.host[rank] < 0 || ranks.cpuSet[rank] < 0) continue;
-    if (!residents.get(ranks.host[rank])?.push(rank)) residents.set(ranks.host[rank], [rank]);
-  }
+  const placed = ranksWhere(ranks.host, (host, rank) => host >= 0 && ranks.cpuSet[rank] >= 0);
+  const residents = groupBy(placed, (rank) => ranks.host[rank]);
   const crowds = [...residents]
     .flatMap(([host, members]) => crowdsOn(facts, host, members))
     .map((crowd) => {
@@ -38,8 +39,7 @@ export function findCrowding(facts: Facts, turns: Finding | undefined): Finding[
 /** Each CPU set in use, and all of them together, is crowded if more ranks are confined to it than it has CPUs. */
 function crowdsOn(facts: Facts, host: number, members: readonly number[]): Crowd[] {
   const { cpuSets, ranks } = facts.profile;
-  const bySet = new Map<number, number[]>();
-  for (const rank of members) if (!bySet.get(ranks.cpuSet[rank])?.push(rank)) bySet.set(ranks.cpuSet[rank], [rank]);
+  const bySet = groupBy(members, (rank) => ranks.cpuSet[rank]);
   const crowded = [...bySet].filter(([set, confined]) => confined.length > cpuSets[set].length);
   if (crowded.length > 0) return crowded.map(([set, confined]) => crowdOf(facts, host, confined, cpuSets[set]));
   const all = [...new Set([...bySet.keys()].flatMap((set) => cpuSets[set]))];
@@ -61,7 +61,7 @@ function describe(facts: Facts, crowds: readonly Crowd[], hasRoom: boolean, turn
   const onHost = ranks.host.reduce((count, index) => count + Number(index === host), 0);
   const otherHosts = new Set(crowds.map((crowd) => crowd.host)).size - 1;
   const elsewhere = otherHosts > 0 ? `, and it is the same on ${counted(otherHosts, "other host")}` : "";
-  const bound = `${nameRanks(sharing)} are confined to ${cpus.length === 1 ? "CPU" : "CPUs"} ${formatRanges(cpus)}`;
+  const bound = `${nameRanks(sharing)} are confined to ${agreeing(cpus, "CPU", "CPUs")} ${formatRanges(cpus)}`;
   return findingOf(facts, {
     kind: hasRoom ? "bad-binding" : "oversubscribed",
     seconds,

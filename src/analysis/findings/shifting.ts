@@ -1,10 +1,9 @@
-/** Imbalance that evens out over the run, so that only the waiting shows it. */
-import { nameRanks } from "../../model/ranges.ts";
 import { nameSite } from "../names.ts";
 import type { Finding } from "../results.ts";
 import { meanOf, ranksWhere } from "../spread.ts";
 import { counted, formatSeconds, formatShare } from "../units.ts";
-import { capitalised, type Facts, findingOf, inRole, meanOver, verb } from "./facts.ts";
+import { capitalised, ranksDo } from "../words.ts";
+import { type Facts, findingOf, inRole, meanOver } from "./facts.ts";
 import type { Load } from "./load.ts";
 import type { Place } from "./places.ts";
 import { isRootAt, rootFinding } from "./root.ts";
@@ -56,7 +55,7 @@ function describeShifting(facts: Facts, place: Place, late: readonly number[], s
   if (late.length > 0) {
     return findingOf(facts, {
       ...common,
-      message: `${capitalised(nameRanks(late))} ${verb(late, "comes", "come")} late to ${nameSite(place.site)}, where the others wait ${waited} in ${calls}.`,
+      message: `${capitalised(ranksDo(late, "come"))} late to ${nameSite(place.site)}, where the others wait ${waited} in ${calls}.`,
       evidence: ["The ranks' totals do not show it, since others are late elsewhere."],
       advice:
         "Even out the work in the code before this call: each stretch between two meetings needs its own balance.",

@@ -32,14 +32,3 @@ export function ranksPerCell(ranks: number, cells: number): number {
     if (step) return step;
   }
 }
-
-/** The ranks with the least and the most share; `null` if none is known. */
-export function extremes(shares: Float32Array): { least: number; most: number } | null {
-  const first = shares.findIndex((share) => !Number.isNaN(share));
-  const found = { least: first, most: first };
-  shares.forEach((share, rank) => {
-    if (share < shares[found.least]) found.least = rank;
-    if (share > shares[found.most]) found.most = rank;
-  });
-  return first < 0 ? null : found;
-}

@@ -1,5 +1,6 @@
 /** What a job has been doing lately: the difference between two of its profiles. */
 import { type Frame, fullShare, noShare, type Profile, type RunStatus } from "../../model/profile.ts";
+import { frameKey } from "../names.ts";
 
 export interface SitePulse {
   readonly function: string;
@@ -55,7 +56,7 @@ export function totalsOf({ ranks, paths, functions }: Profile): Totals {
     const { name, kind } = functions[path.function];
     if (kind === "lifecycle") continue;
     const frames = path.frames.slice(0, 1);
-    const key = JSON.stringify([name, frames[0]?.symbol, frames[0]?.file, frames[0]?.line ?? frames[0]?.offset]);
+    const key = `${name}\0${frameKey(frames[0])}`;
     const site = sites.get(key) ?? { function: name, frames, count: 0, seconds: 0, bytes: 0 };
     sites.set(key, site);
     site.count += path.count;

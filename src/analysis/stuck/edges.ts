@@ -1,6 +1,6 @@
 /** The wait-for graph as reports give it: between ranks, and between groups, with the shared nodes taken out. */
 
-import { ascending } from "./lists.ts";
+import { ascending } from "../../model/lists.ts";
 import { mostWaitsFor, type WaitEdge } from "./report.ts";
 import type { Knot, Scene } from "./verdict.ts";
 

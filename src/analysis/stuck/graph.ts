@@ -1,5 +1,5 @@
 /** Wait-for graphs in which a node needs all of its targets, or any one. Everything here is linear in their size. */
-import { bucket, marked } from "./lists.ts";
+import { groupRows, marked, rowsWithKey } from "../../model/lists.ts";
 
 export interface Needs {
   readonly any: boolean;
@@ -23,11 +23,11 @@ export function neverReleased(nodes: readonly Needs[]): Uint8Array {
       targets.push(target);
     }
   });
-  const edgesInto = bucket(targets, nodes.length);
+  const edgesInto = groupRows(targets, nodes.length);
   const blocked = new Uint8Array(nodes.length).fill(1);
   for (const node of released) {
     blocked[node] = 0;
-    for (const edge of edgesInto(node)) if (--lacking[sources[edge]] === 0) released.push(sources[edge]);
+    for (const edge of rowsWithKey(edgesInto, node)) if (--lacking[sources[edge]] === 0) released.push(sources[edge]);
   }
   return blocked;
 }

@@ -1,10 +1,11 @@
 /** Gathers the ranks that are in one state at one call path. */
 
+import { append, groupBy } from "../../model/lists.ts";
 import type { Operation } from "../../model/snapshot.ts";
 import { known } from "../../model/table.ts";
+import { frameKey } from "../names.ts";
 import { framesAt, functionAt, siteAt } from "./calls.ts";
 import { describeOperations } from "./details.ts";
-import { append } from "./lists.ts";
 import type { PendingSummary, StuckGroup, Whereabouts } from "./report.ts";
 import type { Scene } from "./verdict.ts";
 
@@ -34,8 +35,7 @@ function placeNumbers({ snapshot }: Scene): (path: number) => number {
   return (path) => {
     let number = numbers.get(path);
     if (number === undefined) {
-      const frames = framesAt(snapshot, path).map((frame) => [frame.symbol, frame.file, frame.line ?? frame.offset]);
-      const key = JSON.stringify([functionAt(snapshot, path).name, frames]);
+      const key = [functionAt(snapshot, path).name, ...framesAt(snapshot, path).map(frameKey)].join("\0");
       number = firstPaths.get(key) ?? path;
       firstPaths.set(key, number);
       numbers.set(path, number);
@@ -103,8 +103,7 @@ function summariseRequests(
   placeOf: (path: number) => number,
 ): PendingSummary[] {
   const { snapshot, graph } = scene;
-  const alike = new Map<number, Operation[]>();
-  for (const request of requests) append(alike, 2 * placeOf(request.path) + graph.unmet[request.index], request);
+  const alike = groupBy(requests, ({ path, index }) => 2 * placeOf(path) + graph.unmet[index]);
   return [...alike.values()]
     .map((operations) => {
       const [operation] = operations;

@@ -1,8 +1,8 @@
 /** What lies behind a verdict: near misses, likely mistakes, and the limits of what was recorded. */
 import { nameRanks } from "../../model/ranges.ts";
 import { anyPeer, type Operation } from "../../model/snapshot.ts";
-import { capitalised } from "../findings/facts.ts";
 import { counted, formatCount, formatSeconds } from "../units.ts";
+import { capitalised } from "../words.ts";
 import { communicatorName, functionAt, matchingName, siteAt } from "./calls.ts";
 import { type Message, sameCommunicator, sameTag } from "./messages.ts";
 import { type Case, ranksAre } from "./summary.ts";

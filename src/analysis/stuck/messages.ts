@@ -3,8 +3,9 @@
  * rank has started to another, less those that the other has received, are on their way. Their number is exact. Their
  * tags are exact while the send is pending, and otherwise a guess from the last tag that each place sent.
  */
+
+import { append, type Grouping, groupRows, rowsWithKey } from "../../model/lists.ts";
 import { anyPeer, anyTag, type Operation, type Snapshot } from "../../model/snapshot.ts";
-import { append, type Buckets, bucket } from "./lists.ts";
 
 /** A message that was started and may not have been received. */
 export interface Message {
@@ -91,7 +92,7 @@ class Matcher implements Matching {
   readonly strays = new Map<number, Message[]>();
   readonly movingBytes: Float64Array;
   private readonly snapshot: Snapshot;
-  private byReceiver: Record<"sends" | "receipts", Buckets> | undefined;
+  private byReceiver: Record<"sends" | "receipts", Grouping> | undefined;
   /** By sender, for the inbox in hand; 0 and empty in between. */
   private readonly balance: Float64Array;
   private readonly channels: (Channel | undefined)[];
@@ -128,8 +129,9 @@ class Matcher implements Matching {
   private openChannels(rank: number, pending: readonly Operation[]): number[] {
     const { sends, receipts, ranks } = this.snapshot;
     const { balance, channels } = this;
-    this.byReceiver ??= { sends: bucket(sends.to, ranks.length), receipts: bucket(receipts.to, ranks.length) };
-    const [sent, received] = [this.byReceiver.sends(rank), this.byReceiver.receipts(rank)];
+    this.byReceiver ??= { sends: groupRows(sends.to, ranks.length), receipts: groupRows(receipts.to, ranks.length) };
+    const sent = rowsWithKey(this.byReceiver.sends, rank);
+    const received = rowsWithKey(this.byReceiver.receipts, rank);
     for (const row of sent) balance[sends.from[row]] += sends.count[row];
     for (const row of received) balance[receipts.from[row]] -= receipts.count[row];
     for (const send of pending) if (send.blocking) balance[send.rank]++;

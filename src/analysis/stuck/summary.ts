@@ -1,8 +1,10 @@
 /** The verdict in plain words. */
+
+import { largestOf } from "../../model/lists.ts";
 import { nameRanks } from "../../model/ranges.ts";
-import { capitalised } from "../findings/facts.ts";
 import { nameSite } from "../names.ts";
 import { counted, formatSeconds } from "../units.ts";
+import { agreeing, capitalised } from "../words.ts";
 import { communicatorName, siteAt } from "./calls.ts";
 import type { StuckGroup } from "./report.ts";
 import type { Cause, Diagnosis, Knot, Scene } from "./verdict.ts";
@@ -25,7 +27,7 @@ const summaries: Record<Cause, (told: Case) => string> = {
     const [knot, ...more] = told.diagnosis.knots;
     const others =
       more.length > 0
-        ? ` Apart from this there ${more.length === 1 ? "is" : "are"} ${counted(more.length, "more deadlock")}.`
+        ? ` Apart from this there ${agreeing(more, "is", "are")} ${counted(more.length, "more deadlock")}.`
         : "";
     return describeKnot(told, knot) + others;
   },
@@ -63,8 +65,7 @@ export function summarise(told: Case): string {
 
 /** `ranks 0-1 are` in a live job, `rank 0 was` in one that is gone. */
 export function ranksAre({ fates }: Scene, ranks: readonly number[]): string {
-  const verbs = fates.running ? ["is", "are"] : ["was", "were"];
-  return `${nameRanks(ranks)} ${verbs[Number(ranks.length > 1)]}`;
+  return `${nameRanks(ranks)} ${fates.running ? agreeing(ranks, "is", "are") : agreeing(ranks, "was", "were")}`;
 }
 
 function describeKnot(told: Case, { nodes, culprits, party }: Knot): string {
@@ -79,7 +80,7 @@ function describeKnot(told: Case, { nodes, culprits, party }: Knot): string {
     return `${capitalised(waiting)}, but ${describePlaces(told, culprits)}.`;
   }
   const ranks = nodes.filter((node) => node < snapshot.ranks.length);
-  const waiting = `${capitalised(ranksAre(scene, ranks))} waiting for ${ranks.length === 1 ? "itself" : "each other"}`;
+  const waiting = `${capitalised(ranksAre(scene, ranks))} waiting for ${agreeing(ranks, "itself", "each other")}`;
   const [first, ...others] = groupsOf(told, ranks);
   return others.length === 0 ? `${waiting}, ${siteOf(first.group)}.` : `${waiting}: ${describePlaces(told, ranks)}.`;
 }
@@ -114,7 +115,7 @@ function describeQueue({ scene, groups }: Case): string {
   const waiting = groups.filter(({ state, culprit }) => !culprit && (state === "blocked" || state === "polling"));
   if (waiting.length === 0) return "";
   const ranks = waiting.flatMap((group) => group.ranks);
-  const longest = waiting.reduce((most, group) => Math.max(most, group.maxSeconds ?? 0), 0);
+  const longest = largestOf(waiting, (group) => group.maxSeconds);
   const time = longest > 0 ? `, for ${ranks.length > 1 ? "up to " : ""}${formatSeconds(longest)}` : "";
   return ` ${capitalised(ranksAre(scene, ranks))} waiting${time}.`;
 }

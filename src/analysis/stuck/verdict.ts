@@ -1,9 +1,10 @@
 /** Decides what is holding a job up, and whose doing it is. */
+
+import { ascending, largestOf, marked } from "../../model/lists.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Party } from "./collectives.ts";
 import { type Fates, findFates } from "./fates.ts";
 import { findKnots, neverReleased, reachable } from "./graph.ts";
-import { ascending, marked } from "./lists.ts";
 import type { Verdict } from "./report.ts";
 import { findStandings, type Standing } from "./standing.ts";
 import { buildWaitGraph, type WaitGraph } from "./waits.ts";
@@ -72,7 +73,7 @@ export function diagnose(scene: Scene): Diagnosis {
   const settled = sureKnots.filter((nodes) => overlapSeconds(scene, nodes) >= patienceSeconds(scene, nodes));
   if (settled.length > 0) {
     const knots = likelyKnots(scene, marked(graph.sure.length, settled.flat()));
-    const deadlockSeconds = settled.reduce((most, nodes) => Math.max(most, overlapSeconds(scene, nodes)), 0);
+    const deadlockSeconds = largestOf(settled, (nodes) => overlapSeconds(scene, nodes));
     return { verdict: "deadlock", cause: "deadlock", culprits: culpritsOf(knots), knots, deadlockSeconds };
   }
 
@@ -109,7 +110,7 @@ function overlapSeconds({ snapshot }: Scene, nodes: readonly number[]): number {
 
 function patienceSeconds({ graph }: Scene, nodes: readonly number[]): number {
   const doubtful = nodes.filter((node) => graph.doubtful[node]);
-  const bytes = doubtful.reduce((most, rank) => Math.max(most, graph.matching.movingBytes[rank]), 0);
+  const bytes = largestOf(doubtful, (rank) => graph.matching.movingBytes[rank]);
   return settleSeconds + bytes / leastBytesPerSecond;
 }
 

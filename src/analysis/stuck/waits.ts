@@ -5,11 +5,12 @@
  * Nodes below the job's size are ranks. The others are shared: one for each collective in progress and one for the
  * senders that a communicator's wildcard receives accept, which keeps the graph linear in the number of ranks.
  */
+
+import { distinct } from "../../model/lists.ts";
 import { anyPeer, type Operation, type RankState, type Snapshot, type ThreadState } from "../../model/snapshot.ts";
 import { expandMembers, functionAt } from "./calls.ts";
 import { findParty, membersOf, type Party, partyKey } from "./collectives.ts";
 import { type Needs, needsNothing } from "./graph.ts";
-import { distinct } from "./lists.ts";
 import { type Matching, match, matchMessages } from "./messages.ts";
 
 export interface WaitGraph {

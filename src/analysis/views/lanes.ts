@@ -1,7 +1,9 @@
 /** A timeline indexed so that drawing it takes time by the pixels on the screen, not by the events. */
+
+import { groupRows, largestOf } from "../../model/lists.ts";
 import type { Timeline } from "../../model/timeline.ts";
 import type { TraceThread } from "../../model/trace.ts";
-import { groupRows, pickRows } from "./grouping.ts";
+import { pickRows } from "./rows.ts";
 
 /** Rows by lane and, within a lane, by time: those of lane k run from `starts[k]` up to `starts[k + 1]`. */
 export type ByLane<T> = T & { readonly starts: Int32Array };
@@ -15,8 +17,8 @@ export interface LaneTimeline extends Omit<Timeline, "lanes" | "calls" | "region
   readonly regionDepths: number;
 }
 
-function byLane<T extends { length: number }>(table: T, lanes: number, laneOf: (row: number) => number): ByLane<T> {
-  const { starts, rows } = groupRows(table.length, lanes, laneOf);
+function byLane<T extends { length: number }>(table: T, laneOfRow: Int32Array, lanes: number): ByLane<T> {
+  const { starts, rows } = groupRows(laneOfRow, lanes);
   return { ...pickRows(table, rows), starts };
 }
 
@@ -42,18 +44,19 @@ function coveredLanes(
 /** Regions nested deeper than `mostDepths` are left out. */
 export function sortIntoLanes(timeline: Timeline, coverage: Coverage, mostDepths: number): LaneTimeline {
   const { regions, lanes } = timeline;
-  const calls = byLane(timeline.calls, lanes.length, (row) => timeline.calls.lane[row]);
+  const calls = byLane(timeline.calls, timeline.calls.lane, lanes.length);
   const regionDepths = Math.min(
     mostDepths,
-    regions.depth.reduce((most, depth) => Math.max(most, depth + 1), 0),
+    largestOf(regions.depth, (depth) => depth + 1),
+  );
+  const regionLanes = regions.lane.map((lane, row) =>
+    regions.depth[row] < regionDepths ? lane * regionDepths + regions.depth[row] : -1,
   );
   return {
     ...timeline,
     lanes: coveredLanes(lanes, calls, coverage),
     calls,
-    regions: byLane(regions, lanes.length * regionDepths, (row) =>
-      regions.depth[row] < regionDepths ? regions.lane[row] * regionDepths + regions.depth[row] : -1,
-    ),
+    regions: byLane(regions, regionLanes, lanes.length * regionDepths),
     regionDepths,
   };
 }

@@ -1,8 +1,10 @@
 /** The rank-to-rank matrix, summed into as many cells as a screen can show. */
+
+import { groupRows, heaviestRows } from "../../model/lists.ts";
 import type { Profile } from "../../model/profile.ts";
 import type { Bands } from "./bands.ts";
-import { groupRows, pickRows } from "./grouping.ts";
 import type { RankOrder } from "./rank-order.ts";
+import { pickRows } from "./rows.ts";
 
 export const measures = ["sentBytes", "sentCount", "waitSeconds"] as const;
 export type Measure = (typeof measures)[number];
@@ -17,9 +19,8 @@ export interface Matrix extends Pairs {
 
 /** Peers outside the world have no place in it. */
 export function matrixOf(pairs: Pairs, { positionOf }: RankOrder): Matrix {
-  const { starts, rows } = groupRows(pairs.length, positionOf.length, (row) =>
-    pairs.peer[row] < 0 ? -1 : positionOf[pairs.rank[row]],
-  );
+  const positions = pairs.rank.map((rank, row) => (pairs.peer[row] < 0 ? -1 : positionOf[rank]));
+  const { starts, rows } = groupRows(positions, positionOf.length);
   const sorted = pickRows(pairs, rows);
   return { ...sorted, starts, column: sorted.peer.map((peer) => positionOf[peer]) };
 }
@@ -43,15 +44,7 @@ export function binMatrix(matrix: Matrix, measure: Measure, rows: Bands, columns
 
 /** Rows of the `most` heaviest pairs in which a chosen rank takes part, heaviest first. */
 export function heaviestPairs(matrix: Matrix, measure: Measure, chosen: Uint8Array, most: number): number[] {
-  const values = matrix[measure];
-  let rows: number[] = [];
-  let floor = 0;
-  const trim = (): number[] => rows.sort((a, b) => values[b] - values[a]).slice(0, most);
-  for (let row = 0; row < matrix.length; row++) {
-    if (!(values[row] > floor && (chosen[matrix.rank[row]] || chosen[matrix.peer[row]]))) continue;
-    if (rows.push(row) < 2 * most) continue;
-    rows = trim();
-    floor = values[rows[most - 1]];
-  }
-  return trim();
+  const { rank, peer, [measure]: values } = matrix;
+  const counts = (row: number): boolean => values[row] > 0 && (chosen[rank[row]] === 1 || chosen[peer[row]] === 1);
+  return heaviestRows(matrix.length, most, (row) => (counts(row) ? values[row] : -1));
 }

@@ -1,7 +1,9 @@
 /** A profile cut down to what the reader has selected, so that the usual analyses can run on it. */
+
+import { marked } from "../../model/lists.ts";
 import { type CallPath, callSchema, type Profile } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
-import { keepRows } from "./grouping.ts";
+import { keepRows } from "./rows.ts";
 
 /** What is left out does not narrow. */
 export interface Selection {
@@ -16,12 +18,10 @@ export interface Selection {
 
 /** 1 for each selected rank. */
 export function rankMask(ranks: number, selection: Selection): Uint8Array {
-  const mask = new Uint8Array(ranks).fill(selection.ranks ? 0 : 1);
-  for (const rank of selection.ranks ?? []) mask[rank] = 1;
-  return mask;
+  return selection.ranks ? marked(ranks, selection.ranks) : new Uint8Array(ranks).fill(1);
 }
 
-export function regionMask({ regionTree }: Pick<Profile, "regionTree">, region: number | undefined): Uint8Array {
+function regionMask({ regionTree }: Pick<Profile, "regionTree">, region: number | undefined): Uint8Array {
   const mask = new Uint8Array(regionTree.length);
   regionTree.forEach(({ parent }, at) => {
     mask[at] = +(region === undefined || at === region || mask[parent] === 1);

@@ -1,3 +1,4 @@
+import { groupBy } from "../../model/lists.ts";
 import type { Profile } from "../../model/profile.ts";
 
 /** The positions from `from` up to `to`, which hold the ranks of one host. `host` is -1 where it is unknown. */
@@ -16,10 +17,7 @@ export interface RankOrder {
 }
 
 export function orderByHost({ host }: Pick<Profile["ranks"], "host">): RankOrder {
-  const members = new Map<number, number[]>();
-  for (let rank = 0; rank < host.length; rank++) {
-    if (!members.get(host[rank])?.push(rank)) members.set(host[rank], [rank]);
-  }
+  const members = groupBy(host.keys(), (rank) => host[rank]);
   const rankAt = new Int32Array(host.length);
   const positionOf = new Int32Array(host.length);
   const blocks: HostBlock[] = [];

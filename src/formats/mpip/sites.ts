@@ -5,7 +5,7 @@ import { type Draft, detached, Numbering } from "../reading/draft.ts";
 import type { SectionRow } from "./sections.ts";
 
 /** mpiP counts one block of an all-to-all, and does not record how many there were. */
-export const byteMeanings = meaningsOf({ unusable: "Alltoall", received: "Reduce_scatter_block", sent: "Scatterv" });
+const byteMeanings = meaningsOf({ unusable: "Alltoall", received: "Reduce_scatter_block", sent: "Scatterv" });
 
 export interface Site {
   readonly function: number;

@@ -1,4 +1,6 @@
 /** Lets an importer add rows in whatever order its format has them. */
+
+import { groupRows } from "../../model/lists.ts";
 import { type Schema, type Table, TableBuilder } from "../../model/table.ts";
 
 export type RankedSchema = Schema & { readonly rank: "index" };
@@ -19,19 +21,13 @@ export function combined(column: string, a: number, b: number): number {
   return Number.isNaN(b) ? a : (combiners[column] ?? sum)(a, b);
 }
 
-/** Row numbers by ascending rank, otherwise in their own order. */
-function rankOrder(ranks: Int32Array, rankCount: number): Int32Array {
-  const next = new Int32Array(rankCount + 2);
-  for (let row = 0; row < ranks.length; row++) next[ranks[row] + 2]++;
-  for (let slot = 1; slot < next.length; slot++) next[slot] += next[slot - 1];
-  const order = new Int32Array(ranks.length);
-  for (let row = 0; row < ranks.length; row++) order[next[ranks[row] + 1]++] = row;
-  return order;
-}
-
 /** Gives each row its place in the result; rows of one rank with the same key get the same place. */
 function placesOf(ranks: Int32Array, rankCount: number, keyOf: (row: number) => number): [Int32Array, number] {
-  const order = rankOrder(ranks, rankCount);
+  // Rank -1, the sum over ranks, comes first.
+  const { rows: order } = groupRows(
+    ranks.map((rank) => rank + 1),
+    rankCount + 1,
+  );
   const places = new Int32Array(ranks.length);
   const lastPlace = new Map<number, number>();
   let [length, firstOfRank] = [0, 0];

@@ -1,4 +1,6 @@
 /** A thread's MPI timers and message events as calls, peers, sizes and counters. */
+
+import { sumOf } from "../../model/lists.ts";
 import { classOf } from "../reading/bytes.ts";
 import type { Draft } from "../reading/draft.ts";
 import type { Callee, EventLine, Thread, TimerLine } from "./thread.ts";
@@ -18,12 +20,6 @@ export const microseconds = 1e6;
 
 const isCall = ({ timer }: TimerLine): boolean => timer.callee !== null && !timer.isPath;
 const inChildren = (line: TimerLine): number => Math.max(0, line.inclusive - line.exclusive);
-
-function sumOf(lines: readonly TimerLine[], part: (line: TimerLine) => number): number {
-  let sum = 0;
-  for (const line of lines) sum += part(line);
-  return sum;
-}
 
 /** The calls made from inside other MPI calls, as by an I/O library at Finalize; `null` without call paths to tell. */
 function nestedCalls(timers: readonly TimerLine[]): Map<Callee, { calls: number; inclusive: number }> | null {

@@ -26,7 +26,7 @@ const noFrame: Frame = { symbol: null, file: null, line: null, module: null, off
 const longestElement = 500;
 
 /** Users' text with what TAU's readers would take for syntax spelled otherwise. */
-export function plain(text: string): string {
+function plain(text: string): string {
   const spaced = text.slice(0, longestElement).replace(/[\s\p{Cc}]+/gu, " ");
   return (
     spaced

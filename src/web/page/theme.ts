@@ -3,22 +3,9 @@ import { createContext } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 
 const colourNames = [
-  ...[
-    "ground",
-    "card",
-    "wash",
-    "line",
-    "rule",
-    "ink",
-    "soft",
-    "link",
-    "computing",
-    "moving",
-    "waiting",
-    "paused",
-    "region",
-  ],
-  ...["on-moving", "on-waiting", "file", "critical", "moving-low", "moving-high", "waiting-low", "waiting-high"],
+  ...["ground", "card", "wash", "line", "rule", "ink", "soft", "link"],
+  ...["computing", "moving", "waiting", "file", "paused", "region", "critical"],
+  ...["on-moving", "on-waiting", "moving-low", "moving-high", "waiting-low", "waiting-high"],
 ] as const;
 
 export type ColourName = (typeof colourNames)[number];

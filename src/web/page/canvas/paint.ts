@@ -1,4 +1,4 @@
-/** What the canvas views share: their frame, axes and colour ramps. */
+/** What the canvas views share: the sheet that they draw on, axes and colour ramps. */
 import type { Palette } from "../theme.ts";
 import { lengthOf, type Span, shareAt, ticks } from "./viewport.ts";
 
@@ -8,59 +8,59 @@ export interface View {
 }
 
 /** One drawing. The origin is the top left corner of the data area, and margins lie outside it. */
-export interface Frame extends View {
+export interface Sheet extends View {
   readonly context: CanvasRenderingContext2D;
   readonly palette: Palette;
   readonly width: number;
   readonly height: number;
 }
 
-export function xOf(frame: Frame, value: number): number {
-  return shareAt(frame.x, value) * frame.width;
+export function xOf(sheet: Sheet, value: number): number {
+  return shareAt(sheet.x, value) * sheet.width;
 }
 
-export function yOf(frame: Frame, value: number): number {
-  return shareAt(frame.y, value) * frame.height;
+export function yOf(sheet: Sheet, value: number): number {
+  return shareAt(sheet.y, value) * sheet.height;
 }
 
-export function rowHeight(frame: Frame): number {
-  return frame.height / lengthOf(frame.y);
+export function rowHeight(sheet: Sheet): number {
+  return sheet.height / lengthOf(sheet.y);
 }
 
-export function fill(frame: Frame, colour: string, x: number, y: number, width: number, height: number): void {
-  frame.context.fillStyle = colour;
-  frame.context.fillRect(x, y, width, height);
+export function fill(sheet: Sheet, colour: string, x: number, y: number, width: number, height: number): void {
+  sheet.context.fillStyle = colour;
+  sheet.context.fillRect(x, y, width, height);
 }
 
 export function label(
-  frame: Frame,
+  sheet: Sheet,
   text: string,
   x: number,
   y: number,
   align: CanvasTextAlign,
-  colour = frame.palette.soft,
+  colour = sheet.palette.soft,
 ): void {
-  frame.context.fillStyle = colour;
-  frame.context.textAlign = align;
-  frame.context.fillText(text, x, y);
+  sheet.context.fillStyle = colour;
+  sheet.context.textAlign = align;
+  sheet.context.fillText(text, x, y);
 }
 
 /** As much of the text as fits, or nothing. */
-export function shortened(frame: Frame, text: string, width: number): string {
-  const needed = frame.context.measureText(text).width;
+export function shortened(sheet: Sheet, text: string, width: number): string {
+  const needed = sheet.context.measureText(text).width;
   if (needed <= width) return text;
   const kept = Math.floor((text.length * width) / needed) - 2;
   return kept < 3 ? "" : `${text.slice(0, kept)}…`;
 }
 
 /** Runs `draw` with the margins protected. */
-export function clipped(frame: Frame, draw: () => void): void {
-  frame.context.save();
-  frame.context.beginPath();
-  frame.context.rect(0, 0, frame.width, frame.height);
-  frame.context.clip();
+export function clipped(sheet: Sheet, draw: () => void): void {
+  sheet.context.save();
+  sheet.context.beginPath();
+  sheet.context.rect(0, 0, sheet.width, sheet.height);
+  sheet.context.clip();
   draw();
-  frame.context.restore();
+  sheet.context.restore();
 }
 
 const timeUnits = [
@@ -78,13 +78,13 @@ export function formatInstant(seconds: number, step: number, largest = seconds):
 }
 
 /** A scale of seconds above the data area. */
-export function drawTimeAxis(frame: Frame): void {
-  const { values, step } = ticks(frame.x, frame.width / 90);
+export function drawTimeAxis(sheet: Sheet): void {
+  const { values, step } = ticks(sheet.x, sheet.width / 90);
   for (const value of values) {
-    const x = Math.round(xOf(frame, value));
-    const text = formatInstant(value, step, frame.x.to);
-    fill(frame, frame.palette.rule, x, -6, 1, 4);
-    if (x + frame.context.measureText(text).width < frame.width) label(frame, text, x, -14, "left");
+    const x = Math.round(xOf(sheet, value));
+    const text = formatInstant(value, step, sheet.x.to);
+    fill(sheet, sheet.palette.rule, x, -6, 1, 4);
+    if (x + sheet.context.measureText(text).width < sheet.width) label(sheet, text, x, -14, "left");
   }
 }
 
@@ -115,12 +115,12 @@ export function rampOf(palette: Palette, hue: Hue): Uint32Array {
 const scratch = document.createElement("canvas");
 
 /** Stretches a grid of pixels, `columns` wide, over the part of the data that `area` names. Pixels of 0 are clear. */
-export function drawPixels(frame: Frame, pixels: Uint32Array<ArrayBuffer>, columns: number, area: View): void {
+export function drawPixels(sheet: Sheet, pixels: Uint32Array<ArrayBuffer>, columns: number, area: View): void {
   if (pixels.length === 0) return;
   const image = new ImageData(new Uint8ClampedArray(pixels.buffer), columns);
   [scratch.width, scratch.height] = [image.width, image.height];
   scratch.getContext("2d")?.putImageData(image, 0, 0);
-  const [left, top] = [xOf(frame, area.x.from), yOf(frame, area.y.from)];
-  frame.context.imageSmoothingEnabled = false;
-  frame.context.drawImage(scratch, left, top, xOf(frame, area.x.to) - left, yOf(frame, area.y.to) - top);
+  const [left, top] = [xOf(sheet, area.x.from), yOf(sheet, area.y.from)];
+  sheet.context.imageSmoothingEnabled = false;
+  sheet.context.drawImage(scratch, left, top, xOf(sheet, area.x.to) - left, yOf(sheet, area.y.to) - top);
 }

@@ -5,7 +5,7 @@ import { hideTip, showTip } from "../parts/tip.tsx";
 import { useWidth } from "../parts/width.ts";
 import { PaletteContext } from "../theme.ts";
 import type { Camera } from "./camera.tsx";
-import type { Frame } from "./paint.ts";
+import type { Sheet } from "./paint.ts";
 import { valueAt } from "./viewport.ts";
 
 export interface Margins {
@@ -19,9 +19,9 @@ interface PlaneProps {
   readonly margins: Margins;
   /** Of the data area, given its width. */
   height(width: number): number;
-  draw(frame: Frame): void;
+  draw(sheet: Sheet): void;
   /** Takes a point of the data; it may lie in the margins. */
-  describe(x: number, y: number, frame: Frame): ComponentChildren;
+  describe(x: number, y: number, sheet: Sheet): ComponentChildren;
   pick?(x: number, y: number): void;
 }
 
@@ -47,7 +47,7 @@ export function Plane({ label, camera, margins, height: heightFor, draw, describ
   const palette = useContext(PaletteContext);
   const [box, outerWidth] = useWidth();
   const canvas = useRef<HTMLCanvasElement>(null);
-  const drawn = useRef<Frame>(null);
+  const drawn = useRef<Sheet>(null);
   const drag = useRef<{ x: number; y: number; moved: boolean }>(null);
   const width = Math.max(0, outerWidth - margins.left);
   const height = heightFor(width);

@@ -1,7 +1,7 @@
 /** Rank numbers, host names and host boundaries along an axis of ranks. */
 import type { HostBlock, RankOrder } from "../../../analysis/views/rank-order.ts";
 import { nameRanks } from "../../../model/ranges.ts";
-import { type Frame, fill, label, rowHeight, shortened, xOf, yOf } from "./paint.ts";
+import { fill, label, rowHeight, type Sheet, shortened, xOf, yOf } from "./paint.ts";
 import { type Axis, type Span, ticks } from "./viewport.ts";
 
 export interface Placement {
@@ -57,44 +57,44 @@ export function positionsToLabel(span: Span, most: number): number[] {
 }
 
 /** Rank numbers in the left margin, and with `hosts` their names further left. */
-export function drawRankAxis(frame: Frame, order: RankOrder, hosts?: readonly string[]): void {
-  const spacing = rowHeight(frame) >= labelHeight ? labelHeight : 2 * labelHeight;
-  for (const position of positionsToLabel(frame.y, frame.height / spacing)) {
-    const y = Math.max(5, Math.min(frame.height - 5, yOf(frame, position + 0.5)));
-    label(frame, `${order.rankAt[position]}`, -14, y, "right");
+export function drawRankAxis(sheet: Sheet, order: RankOrder, hosts?: readonly string[]): void {
+  const spacing = rowHeight(sheet) >= labelHeight ? labelHeight : 2 * labelHeight;
+  for (const position of positionsToLabel(sheet.y, sheet.height / spacing)) {
+    const y = Math.max(5, Math.min(sheet.height - 5, yOf(sheet, position + 0.5)));
+    label(sheet, `${order.rankAt[position]}`, -14, y, "right");
   }
   if (!hosts) return;
   const x = -numberWidth(order.rankAt.length) - 4;
   let free = 0;
-  for (const { host, from, to } of blocksIn(order, frame.y)) {
-    const [top, bottom] = [Math.max(0, yOf(frame, from)), Math.min(frame.height, yOf(frame, to))];
+  for (const { host, from, to } of blocksIn(order, sheet.y)) {
+    const [top, bottom] = [Math.max(0, yOf(sheet, from)), Math.min(sheet.height, yOf(sheet, to))];
     const middle = (top + bottom) / 2;
-    const isNamed = middle - 5 >= free && middle + 5 <= frame.height;
+    const isNamed = middle - 5 >= free && middle + 5 <= sheet.height;
     if (isNamed || bottom - top >= leastHostPixels / 2)
-      fill(frame, frame.palette.rule, x, top, 1, Math.max(1, bottom - top - 2));
+      fill(sheet, sheet.palette.rule, x, top, 1, Math.max(1, bottom - top - 2));
     if (!isNamed) continue;
-    label(frame, shortened(frame, hosts[host] ?? "unknown", hostNameWidth), x - 6, middle, "right");
+    label(sheet, shortened(sheet, hosts[host] ?? "unknown", hostNameWidth), x - 6, middle, "right");
     free = middle + (bottom - top >= labelHeight ? 0 : 1.5 * labelHeight);
   }
 }
 
 /** Rank numbers above the data area. */
-export function drawRankColumns(frame: Frame, order: RankOrder): void {
-  for (const position of positionsToLabel(frame.x, frame.width / (numberWidth(order.rankAt.length) + 8))) {
+export function drawRankColumns(sheet: Sheet, order: RankOrder): void {
+  for (const position of positionsToLabel(sheet.x, sheet.width / (numberWidth(order.rankAt.length) + 8))) {
     const text = `${order.rankAt[position]}`;
-    const x = Math.min(xOf(frame, position + 0.5), frame.width - (digitWidth * text.length) / 2);
-    label(frame, text, x, -10, "center");
+    const x = Math.min(xOf(sheet, position + 0.5), sheet.width - (digitWidth * text.length) / 2);
+    label(sheet, text, x, -10, "center");
   }
 }
 
-export function drawHostRows(frame: Frame, order: RankOrder, colour: string): void {
-  for (const at of boundariesIn(order, frame.y, frame.height))
-    fill(frame, colour, 0, Math.round(yOf(frame, at)), frame.width, 1);
+export function drawHostRows(sheet: Sheet, order: RankOrder, colour: string): void {
+  for (const at of boundariesIn(order, sheet.y, sheet.height))
+    fill(sheet, colour, 0, Math.round(yOf(sheet, at)), sheet.width, 1);
 }
 
-export function drawHostColumns(frame: Frame, order: RankOrder, colour: string): void {
-  for (const at of boundariesIn(order, frame.x, frame.width))
-    fill(frame, colour, Math.round(xOf(frame, at)), 0, 1, frame.height);
+export function drawHostColumns(sheet: Sheet, order: RankOrder, colour: string): void {
+  for (const at of boundariesIn(order, sheet.x, sheet.width))
+    fill(sheet, colour, Math.round(xOf(sheet, at)), 0, 1, sheet.height);
 }
 
 /** Whether a chosen rank lies in the span. */

@@ -11,9 +11,9 @@ import {
   formatShare,
   formatSigned,
 } from "../../../analysis/units.ts";
+import { largestOf } from "../../../model/lists.ts";
 import type { Stored } from "../../embed/stored.ts";
 import { load, useLoaded } from "../blocks.ts";
-import { largest } from "../parts/bars.tsx";
 import { Card, LeftOut, Notes } from "../parts/card.tsx";
 import { Chart } from "../parts/chart.tsx";
 import { Place } from "../parts/place.tsx";
@@ -32,7 +32,7 @@ const signedSeconds = (change: Figure): string => formatSigned(change, formatSec
 
 function changeChart(all: readonly Bar[], marginLeft: number): PlotOptions {
   const bars = all.filter(({ change }) => change !== null).slice(0, barsShown);
-  const [gain, loss] = [-1, 1].map((sign) => largest(bars, ({ change }) => sign * (change ?? 0)));
+  const [gain, loss] = [-1, 1].map((sign) => largestOf(bars, ({ change }) => sign * (change ?? 0)));
   // Room for the figure beyond the end of each bar.
   const room = 0.28 * (gain + loss) || 1;
   const y = (_: Bar, at: number): number => at;

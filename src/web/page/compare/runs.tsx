@@ -2,14 +2,15 @@
 import type { JSX } from "preact";
 import type { ComparedRun } from "../../../analysis/results.ts";
 import { formatCount, formatSeconds, formatShare } from "../../../analysis/units.ts";
-import { largest, StackedBar, TermKey } from "../parts/bars.tsx";
+import { largestOf } from "../../../model/lists.ts";
+import { StackedBar, TermKey } from "../parts/bars.tsx";
 import { Card } from "../parts/card.tsx";
 import { type Column, DataTable, figureColumn } from "../parts/table.tsx";
 import { timeParts } from "../parts/time-parts.ts";
 
 export function RunsCard<Run extends ComparedRun>(props: { runs: readonly Run[]; more?: Column<Run>[] }): JSX.Element {
   const { runs, more = [] } = props;
-  const whole = largest(runs, ({ time }) => time.wallSeconds ?? time.mpiSeconds);
+  const whole = largestOf(runs, ({ time }) => time.wallSeconds ?? time.mpiSeconds);
   const keys = new Map(runs.flatMap(({ time }) => timeParts(time)).map(({ term, colour }) => [term, colour]));
   const columns: Column<Run>[] = [
     {

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { nameSite, placeOf } from "../../../analysis/names.ts";
 import type { Growth, Scaling, ScalingPoint } from "../../../analysis/results.ts";
 import { counted, type Figure, formatCount, formatRatio, formatSeconds, formatShare } from "../../../analysis/units.ts";
+import { sumOf } from "../../../model/lists.ts";
 import type { Stored } from "../../embed/stored.ts";
 import { load, useLoaded } from "../blocks.ts";
 import { Card, Notes } from "../parts/card.tsx";
@@ -82,15 +83,13 @@ function LinesCard({ title, about, points, series, format }: LinesProps): JSX.El
   );
 }
 
-function GrowthTable({
-  title,
-  rows,
-  points,
-}: {
-  title: string;
-  rows: readonly Growth[];
-  points: readonly ScalingPoint[];
-}): JSX.Element {
+interface GrowthProps {
+  readonly title: string;
+  readonly rows: readonly Growth[];
+  readonly points: readonly ScalingPoint[];
+}
+
+function GrowthTable({ title, rows, points }: GrowthProps): JSX.Element {
   const placesOf = ({ site }: Growth): string | undefined => site?.frames.map(placeOf).join(" ");
   const [found, search] = useSearch(
     `Search ${title.toLowerCase()}`,
@@ -130,7 +129,7 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
     values: points.map(value),
     isIdeal,
   });
-  const first = points[0].time.wallSeconds ?? Number.NaN;
+  const base = points.find(({ idealSpeedup }) => idealSpeedup === 1)?.time.wallSeconds ?? Number.NaN;
   const growing = (scaling.paths ?? scaling.functions).slice(0, styles.length);
   const more: Column<ScalingPoint>[] = [
     figureColumn("Speed-up", ({ speedup }) => speedup, formatRatio, "Speed-up"),
@@ -148,7 +147,7 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
           series={[
             series("Wall time", ({ time }) => time.wallSeconds),
             series("In MPI", ({ time }) => time.mpiSeconds),
-            series("Ideal", ({ idealSpeedup }) => (mode === "strong" ? first / idealSpeedup : first), true),
+            series("Ideal", ({ idealSpeedup }) => (mode === "strong" ? base / idealSpeedup : base), true),
           ]}
         />
         <LinesCard
@@ -190,17 +189,9 @@ export function ScalingPage({ stored }: { stored: Stored<Scaling> }): JSX.Elemen
   if (!scaling) return null;
   const { points, mode } = scaling;
   const range = `${formatCount(points[0].ranks)} to ${counted(points[points.length - 1].ranks, "rank")}`;
+  const runs = sumOf(points, ({ repeats }) => repeats);
   return (
-    <Shell
-      title={`${mode} scaling`}
-      facts={[
-        range,
-        counted(
-          points.reduce((sum, { repeats }) => sum + repeats, 0),
-          "run",
-        ),
-      ]}
-    >
+    <Shell title={`${mode} scaling`} facts={[range, counted(runs, "run")]}>
       <ScalingView scaling={scaling} />
     </Shell>
   );

@@ -61,10 +61,6 @@ export function RampKey({ hue, low, high }: { hue: "moving" | "waiting"; low: st
   );
 }
 
-export function largest<Row>(rows: readonly Row[], value: (row: Row) => Figure): number {
-  return rows.reduce((most, row) => Math.max(most, value(row) || 0), 0);
-}
-
 /** The key of a colour that stands for a term. */
 export function TermKey({ colour, term }: { colour: ColourName; term: TermName }): JSX.Element {
   return (

@@ -1,10 +1,12 @@
 /** The tables of call sites and of functions. */
 import type { JSX } from "preact";
+import { waitShareOf } from "../../../../analysis/costs.ts";
 import { placeOf, regionName } from "../../../../analysis/names.ts";
 import type { Cost, FunctionCost, SiteCost } from "../../../../analysis/results.ts";
 import { counted, formatBytes, formatCount, formatSeconds, formatShare } from "../../../../analysis/units.ts";
+import { largestOf } from "../../../../model/lists.ts";
 import type { Profile } from "../../../../model/profile.ts";
-import { largest, SpreadBar } from "../../parts/bars.tsx";
+import { SpreadBar } from "../../parts/bars.tsx";
 import { Card } from "../../parts/card.tsx";
 import { Place } from "../../parts/place.tsx";
 import { type Column, DataTable, figureColumn, useSearch } from "../../parts/table.tsx";
@@ -17,12 +19,8 @@ import { Frames, Source } from "./source.tsx";
 
 const mostPathsShown = 3;
 
-function waitShare({ totalWaitSeconds, totalSeconds }: Cost): number | null {
-  return totalWaitSeconds === null || totalSeconds === null ? null : totalWaitSeconds / totalSeconds || 0;
-}
-
 function costColumns<Row extends Cost>(rows: readonly Row[]): Column<Row>[] {
-  const whole = largest(rows, ({ spread }) => spread?.max);
+  const whole = largestOf(rows, ({ spread }) => spread?.max);
   const time: Column<Row> = rows.some(({ spread }) => spread)
     ? figureColumn("Per rank", ({ spread }) => spread?.mean, formatSeconds, "Time per rank")
     : figureColumn("Time on all ranks", ({ totalSeconds }) => totalSeconds, formatSeconds);
@@ -36,7 +34,7 @@ function costColumns<Row extends Cost>(rows: readonly Row[]): Column<Row>[] {
       value: ({ spread }) => spread && spread.max - spread.min,
       cell: ({ spread }) => <SpreadBar spread={spread} whole={whole} />,
     },
-    figureColumn("Waiting", waitShare, formatShare, "Waiting"),
+    figureColumn("Waiting", waitShareOf, formatShare, "Waiting"),
     figureColumn("Calls", ({ count }) => count, formatCount, "Calls"),
     figureColumn("Sent", ({ sentBytes }) => sentBytes, formatBytes, "Sent"),
     figureColumn("Received", ({ receivedBytes }) => receivedBytes, formatBytes, "Received"),

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { formatCount, formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import { type FlameBox, type FlameNode, flameTree, layOutFlame } from "../../../../analysis/views/flame.ts";
+import { largestOf } from "../../../../model/lists.ts";
 import type { Profile } from "../../../../model/profile.ts";
 import { MpiKeys, mpiSegments, percent, StackedBar } from "../../parts/bars.tsx";
 import { Card, Choice } from "../../parts/card.tsx";
@@ -44,7 +45,7 @@ export function FlameGraph({ profile }: { profile: Profile }): JSX.Element {
   const weight = root.waitSeconds > 0 ? weights[choice] : "seconds";
   const focus = zoomed?.root === root && zoomed.node[weight] > 0 ? zoomed.node : root;
   const boxes = useMemo(() => layOutFlame(focus, weight, leastWidth), [focus, weight]);
-  const depth = boxes.reduce((most, box) => Math.max(most, box.depth), 0);
+  const depth = largestOf(boxes, (box) => box.depth);
   const activate = (node: FlameNode): void => {
     hideTip();
     if (node.isCall) go(hrefToggling("function", node.name));

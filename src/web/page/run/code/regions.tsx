@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
 import type { CounterSummary, RegionCost } from "../../../../analysis/regions.ts";
 import { formatCount, formatSeconds, formatShare } from "../../../../analysis/units.ts";
-import { largest, StackedBar } from "../../parts/bars.tsx";
+import { largestOf } from "../../../../model/lists.ts";
+import { StackedBar } from "../../parts/bars.tsx";
 import { Card } from "../../parts/card.tsx";
 import { type Column, DataTable, figureColumn, useSearch } from "../../parts/table.tsx";
 import { hrefToggling } from "../address.ts";
@@ -30,7 +31,7 @@ function RegionBar({ cost, whole }: { cost: RegionCost; whole: number }): JSX.El
 
 export function RegionTable({ scope, tree }: ViewProps & { tree: readonly RegionCost[] }): JSX.Element {
   const [found, search] = useSearch("Search regions", tree, ({ name }) => name);
-  const whole = largest(tree, ({ seconds }) => seconds.mean);
+  const whole = largestOf(tree, ({ seconds }) => seconds.mean);
   const columns: Column<RegionCost>[] = [
     {
       title: "Region",

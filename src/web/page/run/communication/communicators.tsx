@@ -1,30 +1,12 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { nameMembers } from "../../../../analysis/members.ts";
 import { nameSite, siteOf } from "../../../../analysis/names.ts";
 import { formatCount, formatSeconds } from "../../../../analysis/units.ts";
 import type { Communicator, Profile, RankRange } from "../../../../model/profile.ts";
 import { Card } from "../../parts/card.tsx";
 import { type Column, DataTable, figureColumn, useSearch } from "../../parts/table.tsx";
 import type { ViewProps } from "../scope.ts";
-
-const mostRangesShown = 4;
-
-function nameRange({ first, count, stride }: RankRange): string {
-  if (first < 0) return "others";
-  const last = first + (count - 1) * stride;
-  if (count <= 2) return count === 1 ? `${first}` : `${first},${last}`;
-  return stride === 1 ? `${first}-${last}` : `${first},${first + stride},…,${last}`;
-}
-
-function nameMembers(ranges: readonly RankRange[]): string {
-  return (
-    ranges.slice(0, mostRangesShown).map(nameRange).join(", ") + (ranges.length > mostRangesShown ? " and more" : "")
-  );
-}
-
-function membersOf({ members, remoteMembers }: Communicator): string | null {
-  return members && nameMembers(members) + (remoteMembers?.length ? ` with ${nameMembers(remoteMembers)}` : "");
-}
 
 /** A communicator that the program did not name is named after its origin already. */
 function originOf(profile: Profile, { name, madeAt }: Communicator): string | null {
@@ -55,7 +37,7 @@ export function CommunicatorTable({ scope, profile }: ViewProps & { profile: Pro
   const columns: Column<Communicator>[] = [
     { title: "Name", term: "Communicator", kind: "text", value: ({ name }) => name },
     { title: "Made by", kind: "text", value: (row) => originOf(profile, row) },
-    { title: "Members", kind: "name", value: membersOf },
+    { title: "Members", kind: "name", value: nameMembers },
     figureColumn("Size", ({ size }) => size, formatCount),
     figureColumn("Calls", ({ count }) => count, formatCount, "Calls"),
     figureColumn("Time on all ranks", ({ seconds }) => seconds, formatSeconds),

@@ -4,7 +4,7 @@ import { counted, type Figure, formatBytes, formatCount, formatSeconds } from ".
 import { type Bands, bandAt, bandsOver } from "../../../../analysis/views/bands.ts";
 import { binMatrix, type Matrix, type Measure, measures } from "../../../../analysis/views/matrix.ts";
 import type { Camera } from "../../canvas/camera.tsx";
-import { clipped, drawPixels, type Frame, fill, type Hue, label, rampOf, xOf, yOf } from "../../canvas/paint.ts";
+import { clipped, drawPixels, fill, type Hue, label, rampOf, type Sheet, xOf, yOf } from "../../canvas/paint.ts";
 import { Plane } from "../../canvas/plane.tsx";
 import {
   anyChosen,
@@ -79,8 +79,8 @@ function spanOf({ first, size, count }: Bands): Span {
   return { from: first, to: first + size * count };
 }
 
-function pixelsOf(frame: Frame, cells: Cells, { chosen, placement, measure }: MatrixProps): Uint32Array<ArrayBuffer> {
-  const ramp = rampOf(frame.palette, looks[measure].hue);
+function pixelsOf(sheet: Sheet, cells: Cells, { chosen, placement, measure }: MatrixProps): Uint32Array<ArrayBuffer> {
+  const ramp = rampOf(sheet.palette, looks[measure].hue);
   const [inRows, inColumns] = [cells.rows, cells.columns].map((bands) =>
     Array.from({ length: bands.count }, (_, at) =>
       anyChosen(chosen, placement.order, bandAt(bands, bands.first + at * bands.size, chosen.length)),
@@ -95,40 +95,40 @@ function pixelsOf(frame: Frame, cells: Cells, { chosen, placement, measure }: Ma
   return pixels;
 }
 
-function drawGrid(frame: Frame, { rows, columns }: Cells): void {
+function drawGrid(sheet: Sheet, { rows, columns }: Cells): void {
   for (let at = 0; at <= Math.max(rows.count, columns.count); at++) {
-    fill(frame, frame.palette.card, 0, Math.round(yOf(frame, rows.first + at)), frame.width, 1);
-    fill(frame, frame.palette.card, Math.round(xOf(frame, columns.first + at)), 0, 1, frame.height);
+    fill(sheet, sheet.palette.card, 0, Math.round(yOf(sheet, rows.first + at)), sheet.width, 1);
+    fill(sheet, sheet.palette.card, Math.round(xOf(sheet, columns.first + at)), 0, 1, sheet.height);
   }
 }
 
-function drawValues(frame: Frame, cells: Cells, { measure, chosen, placement }: MatrixProps): void {
+function drawValues(sheet: Sheet, cells: Cells, { measure, chosen, placement }: MatrixProps): void {
   const { rows, columns } = cells;
   cells.values.forEach((value, cell) => {
     const [row, column] = [rows.first + Math.floor(cell / columns.count), columns.first + (cell % columns.count)];
     if (value === 0 || !(chosen[placement.order.rankAt[row]] || chosen[placement.order.rankAt[column]])) return;
     const colour =
-      strengthOf(cells, value) > (measure === "waitSeconds" ? 0.72 : 0.5) ? frame.palette.card : frame.palette.ink;
-    label(frame, looks[measure].format(value), xOf(frame, column + 0.5), yOf(frame, row + 0.5), "center", colour);
+      strengthOf(cells, value) > (measure === "waitSeconds" ? 0.72 : 0.5) ? sheet.palette.card : sheet.palette.ink;
+    label(sheet, looks[measure].format(value), xOf(sheet, column + 0.5), yOf(sheet, row + 0.5), "center", colour);
   });
 }
 
-function draw(frame: Frame, cells: Cells, props: MatrixProps): void {
+function draw(sheet: Sheet, cells: Cells, props: MatrixProps): void {
   const { order, hosts } = props.placement;
-  const pitch = frame.width / lengthOf(frame.x);
-  drawRankAxis(frame, order, hosts);
-  drawRankColumns(frame, order);
-  clipped(frame, () => {
-    fill(frame, frame.palette.ground, 0, 0, frame.width, frame.height);
-    drawPixels(frame, pixelsOf(frame, cells, props), cells.columns.count, {
+  const pitch = sheet.width / lengthOf(sheet.x);
+  drawRankAxis(sheet, order, hosts);
+  drawRankColumns(sheet, order);
+  clipped(sheet, () => {
+    fill(sheet, sheet.palette.ground, 0, 0, sheet.width, sheet.height);
+    drawPixels(sheet, pixelsOf(sheet, cells, props), cells.columns.count, {
       x: spanOf(cells.columns),
       y: spanOf(cells.rows),
     });
-    if (pitch >= leastGridPixels) drawGrid(frame, cells);
-    if (pitch >= leastLabelledPixels) drawValues(frame, cells, props);
-    const boundary = order.blocks.length * (lengthOf(frame.x) / order.rankAt.length) > 16 ? "line" : "rule";
-    drawHostRows(frame, order, frame.palette[boundary]);
-    drawHostColumns(frame, order, frame.palette[boundary]);
+    if (pitch >= leastGridPixels) drawGrid(sheet, cells);
+    if (pitch >= leastLabelledPixels) drawValues(sheet, cells, props);
+    const boundary = order.blocks.length * (lengthOf(sheet.x) / order.rankAt.length) > 16 ? "line" : "rule";
+    drawHostRows(sheet, order, sheet.palette[boundary]);
+    drawHostColumns(sheet, order, sheet.palette[boundary]);
   });
 }
 
@@ -156,7 +156,7 @@ export function MatrixPlane(props: MatrixProps): JSX.Element {
         camera={camera}
         margins={{ left: rankMargin(placement), top: 20 }}
         height={(width) => width}
-        draw={(frame) => draw(frame, cells, props)}
+        draw={(sheet) => draw(sheet, cells, props)}
         describe={(x, y) => x >= camera.view.x.from && describe(props, cells, x, y)}
         pick={selectRow}
       />

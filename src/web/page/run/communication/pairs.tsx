@@ -2,9 +2,10 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { heaviestPairs, type Matrix, type Measure, measures } from "../../../../analysis/views/matrix.ts";
 import { rankMask } from "../../../../analysis/views/narrow.ts";
+import { largestOf } from "../../../../model/lists.ts";
 import { useCamera, ZoomButtons } from "../../canvas/camera.tsx";
 import { rankAxis, rankMargin, spanOfRanks } from "../../canvas/rank-axis.ts";
-import { largest, StackedBar } from "../../parts/bars.tsx";
+import { StackedBar } from "../../parts/bars.tsx";
 import { Card, Choice } from "../../parts/card.tsx";
 import { type Column, DataTable, figureColumn } from "../../parts/table.tsx";
 import { RankLink } from "../links.tsx";
@@ -20,7 +21,7 @@ const mostPairs = 500;
 function PairTable(props: { matrix: Matrix; measure: Measure; chosen: Uint8Array; limit: number }): JSX.Element {
   const { matrix, measure, chosen } = props;
   const rows = useMemo(() => heaviestPairs(matrix, measure, chosen, mostPairs), [matrix, measure, chosen]);
-  const whole = largest(rows, (row) => matrix[measure][row]);
+  const whole = largestOf(rows, (row) => matrix[measure][row]);
   const rankColumn = (title: string, ranks: Int32Array): Column<number> => ({
     title,
     kind: "name",

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import type { Efficiency, TimeSplit } from "../../../../analysis/results.ts";
 import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
+import { sumOf } from "../../../../model/lists.ts";
 import type { WaitMethod } from "../../../../model/profile.ts";
 import { percent, StackedBar, TermKey } from "../../parts/bars.tsx";
 import { Term } from "../../parts/term.tsx";
@@ -22,7 +23,7 @@ function remarksOn({ mpiShare: share, probeShare }: TimeSplit): string {
 export function TimeSplitFigure({ time, method }: { time: TimeSplit; method: WaitMethod | null }): JSX.Element {
   const parts = timeParts(time);
   // Without computing time the parts are no whole, and shares of them would mislead.
-  const whole = time.computeSeconds === null ? Number.NaN : parts.reduce((sum, { seconds }) => sum + seconds, 0);
+  const whole = time.computeSeconds === null ? Number.NaN : sumOf(parts, ({ seconds }) => seconds);
   if (parts.length === 0) return <p class="empty">No times are recorded.</p>;
   return (
     <div class="split">

@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import type { FunctionCost, SiteCost } from "../../../../analysis/results.ts";
 import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
+import { largestOf } from "../../../../model/lists.ts";
 import type { RunPage } from "../../../page-data.ts";
-import { largest, mpiSegments, StackedBar } from "../../parts/bars.tsx";
+import { mpiSegments, StackedBar } from "../../parts/bars.tsx";
 import { Card, Notes } from "../../parts/card.tsx";
 import { Place } from "../../parts/place.tsx";
 import { hrefWith } from "../address.ts";
@@ -19,7 +20,7 @@ const fewRanks = 6;
 
 function CostliestCalls({ page }: { page: RunPage }): JSX.Element {
   const costs: readonly (SiteCost | FunctionCost)[] = page.topSites ?? page.report.functions.slice(0, 6);
-  const whole = largest(costs, (cost) => cost.totalSeconds);
+  const whole = largestOf(costs, (cost) => cost.totalSeconds);
   if (costs.length === 0) return <p class="empty">No MPI calls are recorded.</p>;
   return (
     <ol class="costliest">

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { counted, formatSeconds } from "../../../../analysis/units.ts";
 import { type MeanTimes, meanTimes } from "../../../../analysis/views/rank-times.ts";
-import { clipped, drawTimeAxis, type Frame, fill, xOf } from "../../canvas/paint.ts";
+import { clipped, drawTimeAxis, fill, type Sheet, xOf } from "../../canvas/paint.ts";
 import { Plane } from "../../canvas/plane.tsx";
 import { drawHostRows, drawRankAxis, nameSpan, rankMargin, ranksAt } from "../../canvas/rank-axis.ts";
 import { lengthOf, type Span } from "../../canvas/viewport.ts";
@@ -26,7 +26,7 @@ function outliersIn({ outliers, profile }: RankData, band: Span): number {
   return ranksAt(profile.order, band).filter((rank) => outliers.sides[rank] !== 0).length;
 }
 
-function drawMark({ context, palette }: Frame, y: number): void {
+function drawMark({ context, palette }: Sheet, y: number): void {
   context.fillStyle = palette.critical;
   context.beginPath();
   context.moveTo(-9, y - 4);
@@ -35,26 +35,26 @@ function drawMark({ context, palette }: Frame, y: number): void {
   context.fill();
 }
 
-function draw(frame: Frame, rows: RowsProps): void {
+function draw(sheet: Sheet, rows: RowsProps): void {
   const { times, profile } = rows.data;
-  drawTimeAxis(frame);
-  drawRankAxis(frame, profile.order, profile.hosts);
-  clipped(frame, () => {
-    eachBand(frame, rows, (band, top, height) => {
+  drawTimeAxis(sheet);
+  drawRankAxis(sheet, profile.order, profile.hosts);
+  clipped(sheet, () => {
+    eachBand(sheet, rows, (band, top, height) => {
       let seconds = 0;
       for (const [colour, amount] of timeSegments(meanTimes(times, profile.order, band.from, band.to))) {
         if (!amount || amount < 0) continue;
-        const left = Math.round(xOf(frame, seconds));
+        const left = Math.round(xOf(sheet, seconds));
         seconds += amount;
-        fill(frame, frame.palette[colour], left, top, Math.round(xOf(frame, seconds)) - left, height);
+        fill(sheet, sheet.palette[colour], left, top, Math.round(xOf(sheet, seconds)) - left, height);
       }
     });
-    finishRows(frame, rows);
-    drawHostRows(frame, profile.order, frame.palette.card);
+    finishRows(sheet, rows);
+    drawHostRows(sheet, profile.order, sheet.palette.card);
   });
-  eachBand(frame, rows, (band, top, height) => {
+  eachBand(sheet, rows, (band, top, height) => {
     const middle = top + height / 2;
-    if (middle >= 0 && middle <= frame.height && outliersIn(rows.data, band) > 0) drawMark(frame, middle);
+    if (middle >= 0 && middle <= sheet.height && outliersIn(rows.data, band) > 0) drawMark(sheet, middle);
   });
 }
 
@@ -88,7 +88,7 @@ export function RankBars(rows: RowsProps): JSX.Element {
         camera={camera}
         margins={{ left: rankMargin(data.profile), top: 22 }}
         height={() => height}
-        draw={(frame) => draw({ ...frame, x: { from: 0, to: most } }, rows)}
+        draw={(sheet) => draw({ ...sheet, x: { from: 0, to: most } }, rows)}
         describe={(_, y) => <BandFacts data={data} band={bandUnder(rows, y)} />}
         pick={(_, y) => selectBand(rows, y)}
       />

@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import { activeSeconds, binActivity } from "../../../../analysis/views/activity.ts";
 import type { Activity } from "../../../../model/profile.ts";
-import { clipped, drawPixels, drawTimeAxis, type Frame, rampOf } from "../../canvas/paint.ts";
+import { clipped, drawPixels, drawTimeAxis, rampOf, type Sheet } from "../../canvas/paint.ts";
 import { Plane } from "../../canvas/plane.tsx";
 import { drawHostRows, drawRankAxis, nameSpan, numberWidth } from "../../canvas/rank-axis.ts";
 import { lengthOf } from "../../canvas/viewport.ts";
@@ -16,21 +16,21 @@ interface HeatProps extends RowsProps {
   readonly activity: Activity;
 }
 
-function draw(frame: Frame, props: HeatProps): void {
+function draw(sheet: Sheet, props: HeatProps): void {
   const { activity, data } = props;
   const { order } = data.profile;
   const bands = bandsOf(props);
-  const ramp = rampOf(frame.palette, "moving");
+  const ramp = rampOf(sheet.palette, "moving");
   const pixels = Uint32Array.from(binActivity(activity, order, bands), (share) => ramp[Math.round(255 * share)] ?? 0);
-  drawTimeAxis(frame);
-  drawRankAxis(frame, order);
-  clipped(frame, () => {
-    drawPixels(frame, pixels, activity.bins, {
+  drawTimeAxis(sheet);
+  drawRankAxis(sheet, order);
+  clipped(sheet, () => {
+    drawPixels(sheet, pixels, activity.bins, {
       x: { from: 0, to: activity.bins * activity.binSeconds },
       y: { from: bands.first, to: bands.first + bands.count * bands.size },
     });
-    finishRows(frame, props);
-    drawHostRows(frame, order, frame.palette.card);
+    finishRows(sheet, props);
+    drawHostRows(sheet, order, sheet.palette.card);
   });
 }
 
@@ -56,7 +56,7 @@ export function HeatMap(props: HeatProps): JSX.Element {
         camera={camera}
         margins={{ left: numberWidth(data.profile.run.ranks), top: 22 }}
         height={() => height}
-        draw={(frame) => draw({ ...frame, x: { from: 0, to: seconds } }, props)}
+        draw={(sheet) => draw({ ...sheet, x: { from: 0, to: seconds } }, props)}
         describe={(x, y) => describe(props, x * seconds, y)}
         pick={(_, y) => selectBand(props, y)}
       />

@@ -1,7 +1,7 @@
 /** What the charts that give each rank a row have in common. */
 import { type Bands, bandAt, bandsOver } from "../../../../analysis/views/bands.ts";
 import { type Camera, fixedAxis, useCamera } from "../../canvas/camera.tsx";
-import { type Frame, fill, yOf } from "../../canvas/paint.ts";
+import { fill, type Sheet, yOf } from "../../canvas/paint.ts";
 import { anyChosen, rankAxis, ranksAt, spanOfRanks } from "../../canvas/rank-axis.ts";
 import { lengthOf, type Span } from "../../canvas/viewport.ts";
 import { go, hrefToggling } from "../address.ts";
@@ -35,27 +35,27 @@ export function bandUnder(rows: RowsProps, y: number): Span {
 }
 
 /** Calls `draw` for each band in view, with its top and height in pixels. */
-export function eachBand(frame: Frame, rows: RowsProps, draw: (band: Span, top: number, height: number) => void): void {
+export function eachBand(sheet: Sheet, rows: RowsProps, draw: (band: Span, top: number, height: number) => void): void {
   const { first, size, count } = bandsOf(rows);
   for (let at = 0; at < count; at++) {
     const band = bandUnder(rows, first + at * size);
-    const top = Math.round(yOf(frame, band.from));
-    if (lengthOf(band) > 0) draw(band, top, Math.max(1, Math.round(yOf(frame, band.to)) - top));
+    const top = Math.round(yOf(sheet, band.from));
+    if (lengthOf(band) > 0) draw(band, top, Math.max(1, Math.round(yOf(sheet, band.to)) - top));
   }
 }
 
 /** Parts the rows, where they are tall enough, and fades those that are not selected. */
-export function finishRows(frame: Frame, rows: RowsProps): void {
+export function finishRows(sheet: Sheet, rows: RowsProps): void {
   const { chosen, profile } = rows.data;
-  const pitch = frame.height / lengthOf(frame.y);
+  const pitch = sheet.height / lengthOf(sheet.y);
   const gap = pitch >= 20 ? 6 : pitch >= 10 ? 2 : pitch >= 5 ? 1 : 0;
-  eachBand(frame, rows, (band, top, height) => {
-    fill(frame, frame.palette.card, 0, top, frame.width, Math.floor(gap / 2));
-    fill(frame, frame.palette.card, 0, top + height - Math.ceil(gap / 2), frame.width, Math.ceil(gap / 2));
+  eachBand(sheet, rows, (band, top, height) => {
+    fill(sheet, sheet.palette.card, 0, top, sheet.width, Math.floor(gap / 2));
+    fill(sheet, sheet.palette.card, 0, top + height - Math.ceil(gap / 2), sheet.width, Math.ceil(gap / 2));
     if (anyChosen(chosen, profile.order, band)) return;
-    frame.context.globalAlpha = dimmed;
-    fill(frame, frame.palette.card, 0, top, frame.width, height);
-    frame.context.globalAlpha = 1;
+    sheet.context.globalAlpha = dimmed;
+    fill(sheet, sheet.palette.card, 0, top, sheet.width, height);
+    sheet.context.globalAlpha = 1;
   });
 }
 

@@ -1,6 +1,6 @@
 /** What runs between lanes: messages and the critical path. */
 import { firstAbove } from "../../../../analysis/views/lanes.ts";
-import { type Frame, xOf } from "../../canvas/paint.ts";
+import { type Sheet, xOf } from "../../canvas/paint.ts";
 import { lengthOf } from "../../canvas/viewport.ts";
 import { laneLayout, laneTop, type Scene } from "./scene.ts";
 
@@ -8,22 +8,22 @@ const head = { length: 7, angle: 0.4 };
 /** Lines far longer than the canvas are slow to draw and land in the wrong place. */
 const farPixels = 1e5;
 
-function clampedX(frame: Frame, seconds: number): number {
-  return Math.max(-farPixels, Math.min(farPixels, xOf(frame, seconds)));
+function clampedX(sheet: Sheet, seconds: number): number {
+  return Math.max(-farPixels, Math.min(farPixels, xOf(sheet, seconds)));
 }
 
-export function drawMessages(frame: Frame, { timeline }: Scene, rows: readonly number[]): void {
-  const { context } = frame;
+export function drawMessages(sheet: Sheet, { timeline }: Scene, rows: readonly number[]): void {
+  const { context } = sheet;
   const { fromLane, toLane, sent, received } = timeline.messages;
-  const { callsTop, callsHeight } = laneLayout(frame, timeline);
+  const { callsTop, callsHeight } = laneLayout(sheet, timeline);
   const middleOf = (lane: number): number =>
-    laneTop(frame, lane) + callsTop + Math.max(callsHeight / 2, callsHeight - 16);
-  context.strokeStyle = context.fillStyle = frame.palette.ink;
+    laneTop(sheet, lane) + callsTop + Math.max(callsHeight / 2, callsHeight - 16);
+  context.strokeStyle = context.fillStyle = sheet.palette.ink;
   context.globalAlpha = rows.length > 100 ? 0.4 : 0.7;
   context.lineWidth = 1;
   for (const row of rows) {
-    const [x0, y0] = [clampedX(frame, sent[row]), middleOf(fromLane[row])];
-    const [x1, y1] = [clampedX(frame, received[row]), middleOf(toLane[row])];
+    const [x0, y0] = [clampedX(sheet, sent[row]), middleOf(fromLane[row])];
+    const [x1, y1] = [clampedX(sheet, received[row]), middleOf(toLane[row])];
     const angle = Math.atan2(y1 - y0, x1 - x0);
     context.beginPath();
     context.moveTo(x0, y0);
@@ -40,27 +40,27 @@ export function drawMessages(frame: Frame, { timeline }: Scene, rows: readonly n
 }
 
 /** A line under the lane that the path runs through. Its steps between lanes are drawn where they are few. */
-export function drawCriticalPath(frame: Frame, { timeline }: Scene): void {
-  const { context } = frame;
+export function drawCriticalPath(sheet: Sheet, { timeline }: Scene): void {
+  const { context } = sheet;
   const { lane, start, end, length } = timeline.criticalPath;
-  const { callsTop, callsHeight } = laneLayout(frame, timeline);
+  const { callsTop, callsHeight } = laneLayout(sheet, timeline);
   const thickness = callsHeight >= 15 ? 3 : 2;
-  const secondsPerPixel = lengthOf(frame.x) / frame.width;
-  const first = firstAbove(end, frame.x.from, 0, length);
-  const last = firstAbove(start, frame.x.to, first, length);
+  const secondsPerPixel = lengthOf(sheet.x) / sheet.width;
+  const first = firstAbove(end, sheet.x.from, 0, length);
+  const last = firstAbove(start, sheet.x.to, first, length);
   const levelOf = (row: number): number =>
-    laneTop(frame, lane[row]) + callsTop + callsHeight + (thickness === 3 ? 1 : -1);
-  context.fillStyle = context.strokeStyle = frame.palette.critical;
+    laneTop(sheet, lane[row]) + callsTop + callsHeight + (thickness === 3 ? 1 : -1);
+  context.fillStyle = context.strokeStyle = sheet.palette.critical;
   for (let row = first; row < last; row = firstAbove(end, start[row] + secondsPerPixel, row + 1, last)) {
-    const left = Math.max(0, xOf(frame, start[row]));
-    context.fillRect(left, levelOf(row), Math.max(1, clampedX(frame, end[row]) - left), thickness);
+    const left = Math.max(0, xOf(sheet, start[row]));
+    context.fillRect(left, levelOf(row), Math.max(1, clampedX(sheet, end[row]) - left), thickness);
   }
-  if (last - first > frame.width / 16) return;
+  if (last - first > sheet.width / 16) return;
   context.lineWidth = 1;
   context.beginPath();
   for (let row = Math.max(1, first); row <= Math.min(length - 1, last); row++) {
-    context.moveTo(clampedX(frame, end[row - 1]), levelOf(row - 1) + thickness / 2);
-    context.lineTo(clampedX(frame, start[row]), levelOf(row) + thickness / 2);
+    context.moveTo(clampedX(sheet, end[row - 1]), levelOf(row - 1) + thickness / 2);
+    context.lineTo(clampedX(sheet, start[row]), levelOf(row) + thickness / 2);
   }
   context.stroke();
 }

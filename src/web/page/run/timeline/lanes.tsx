@@ -4,7 +4,7 @@ import { placeOf, regionName } from "../../../../analysis/names.ts";
 import { formatBytes, formatCount, formatSeconds } from "../../../../analysis/units.ts";
 import { firstAbove, type LaneTimeline, messagesIn } from "../../../../analysis/views/lanes.ts";
 import { useCamera, ZoomButtons } from "../../canvas/camera.tsx";
-import { clipped, drawTimeAxis, type Frame, fill, formatInstant, label, rowHeight, yOf } from "../../canvas/paint.ts";
+import { clipped, drawTimeAxis, fill, formatInstant, label, rowHeight, type Sheet, yOf } from "../../canvas/paint.ts";
 import { Plane } from "../../canvas/plane.tsx";
 import { numberWidth, positionsToLabel, rankAxis } from "../../canvas/rank-axis.ts";
 import { lengthOf } from "../../canvas/viewport.ts";
@@ -32,13 +32,13 @@ function rowAt(table: LaneTimeline["calls" | "regions"], lane: number, time: num
   return under > first && table.end[under - 1] >= time - reach ? under - 1 : -1;
 }
 
-function describe({ timeline, profile }: Scene, time: number, y: number, frame: Frame): JSX.Element | null {
+function describe({ timeline, profile }: Scene, time: number, y: number, sheet: Sheet): JSX.Element | null {
   const { calls, regions, regionDepths } = timeline;
   const lane = Math.floor(y);
-  if (time < frame.x.from || lane >= timeline.lanes.length) return null;
-  const perPixel = lengthOf(frame.x) / frame.width;
+  if (time < sheet.x.from || lane >= timeline.lanes.length) return null;
+  const perPixel = lengthOf(sheet.x) / sheet.width;
   const rank = ["Rank", nameLane(timeline, lane)] as const;
-  const depth = Math.floor((yOf(frame, y) - laneTop(frame, lane)) / laneLayout(frame, timeline).regionHeight);
+  const depth = Math.floor((yOf(sheet, y) - laneTop(sheet, lane)) / laneLayout(sheet, timeline).regionHeight);
   const region = depth >= 0 && depth < regionDepths ? rowAt(regions, lane * regionDepths + depth, time, 0) : -1;
   if (region >= 0) {
     const took = ["Took", formatSeconds(regions.end[region] - regions.start[region])] as const;
@@ -65,21 +65,21 @@ function describe({ timeline, profile }: Scene, time: number, y: number, frame: 
   );
 }
 
-function drawLaneNames(frame: Frame, timeline: LaneTimeline): void {
-  const { callsTop, callsHeight } = laneLayout(frame, timeline);
-  for (const lane of positionsToLabel(frame.y, frame.height / (rowHeight(frame) >= 16 ? 16 : 32))) {
-    const y = laneTop(frame, lane) + callsTop + callsHeight / 2;
-    label(frame, nameLane(timeline, lane), -10, Math.min(frame.height - 5, y), "right");
+function drawLaneNames(sheet: Sheet, timeline: LaneTimeline): void {
+  const { callsTop, callsHeight } = laneLayout(sheet, timeline);
+  for (const lane of positionsToLabel(sheet.y, sheet.height / (rowHeight(sheet) >= 16 ? 16 : 32))) {
+    const y = laneTop(sheet, lane) + callsTop + callsHeight / 2;
+    label(sheet, nameLane(timeline, lane), -10, Math.min(sheet.height - 5, y), "right");
   }
 }
 
-function fadeOtherLanes(frame: Frame, { timeline, chosenLanes }: Scene): void {
-  frame.context.globalAlpha = dimmed;
-  for (const lane of lanesInView(frame, timeline)) {
-    const top = laneTop(frame, lane);
-    if (!chosenLanes[lane]) fill(frame, frame.palette.card, 0, top, frame.width, laneTop(frame, lane + 1) - top);
+function fadeOtherLanes(sheet: Sheet, { timeline, chosenLanes }: Scene): void {
+  sheet.context.globalAlpha = dimmed;
+  for (const lane of lanesInView(sheet, timeline)) {
+    const top = laneTop(sheet, lane);
+    if (!chosenLanes[lane]) fill(sheet, sheet.palette.card, 0, top, sheet.width, laneTop(sheet, lane + 1) - top);
   }
-  frame.context.globalAlpha = 1;
+  sheet.context.globalAlpha = 1;
 }
 
 function Toggle(props: { text: string; on: boolean; onChange(on: boolean): void }): JSX.Element {
@@ -109,15 +109,15 @@ export function LanesCard({ scene, about }: { scene: Scene; about: string }): JS
   const isShown = (lane: number): boolean => chosenLanes[lane] === 1 && lane + 1 > y.from && lane < y.to;
   const keep = (row: number): boolean => isShown(messages.fromLane[row]) || isShown(messages.toLane[row]);
   const arrows = withArrows ? messagesIn(messages, x, keep, mostArrows) : [];
-  const draw = (frame: Frame): void => {
-    drawTimeAxis(frame);
-    drawLaneNames(frame, timeline);
-    clipped(frame, () => {
-      drawCalls(frame, scene);
-      drawRegions(frame, scene);
-      fadeOtherLanes(frame, scene);
-      if (withCritical) drawCriticalPath(frame, scene);
-      drawMessages(frame, scene, arrows ?? []);
+  const draw = (sheet: Sheet): void => {
+    drawTimeAxis(sheet);
+    drawLaneNames(sheet, timeline);
+    clipped(sheet, () => {
+      drawCalls(sheet, scene);
+      drawRegions(sheet, scene);
+      fadeOtherLanes(sheet, scene);
+      if (withCritical) drawCriticalPath(sheet, scene);
+      drawMessages(sheet, scene, arrows ?? []);
     });
   };
   const tools = (
@@ -139,7 +139,7 @@ export function LanesCard({ scene, about }: { scene: Scene; about: string }): JS
         }}
         height={() => Math.min(mostHeight, lanes.length * (laneHeight + mostRegionHeight * timeline.regionDepths))}
         draw={draw}
-        describe={(time, lane, frame) => describe(scene, time, lane, frame)}
+        describe={(time, lane, sheet) => describe(scene, time, lane, sheet)}
         pick={(time, lane) => time < x.from && go(hrefToggling("ranks", lanes[Math.floor(lane)].rank))}
       />
       <p class="legend">

@@ -1,7 +1,7 @@
 /** What the timeline draws, and where the parts of a lane lie. */
 import type { CallSums, LaneTimeline } from "../../../../analysis/views/lanes.ts";
 import type { Profile } from "../../../../model/profile.ts";
-import { type Frame, rowHeight, yOf } from "../../canvas/paint.ts";
+import { rowHeight, type Sheet, yOf } from "../../canvas/paint.ts";
 
 export interface Scene {
   readonly timeline: LaneTimeline;
@@ -22,8 +22,8 @@ export interface LaneLayout {
 
 export const mostRegionHeight = 14;
 
-export function laneLayout(frame: Frame, { regionDepths }: LaneTimeline): LaneLayout {
-  const height = rowHeight(frame);
+export function laneLayout(sheet: Sheet, { regionDepths }: LaneTimeline): LaneLayout {
+  const height = rowHeight(sheet);
   const gap = height >= 24 ? 9 : height >= 10 ? 3 : height >= 4 ? 1 : 0;
   const regionHeight =
     height >= 24 && regionDepths > 0
@@ -33,13 +33,13 @@ export function laneLayout(frame: Frame, { regionDepths }: LaneTimeline): LaneLa
   return { regionHeight, callsTop, callsHeight: Math.floor(height - gap - callsTop) };
 }
 
-export function laneTop(frame: Frame, lane: number): number {
-  return Math.round(yOf(frame, lane));
+export function laneTop(sheet: Sheet, lane: number): number {
+  return Math.round(yOf(sheet, lane));
 }
 
-export function lanesInView(frame: Frame, { lanes }: LaneTimeline): number[] {
-  const first = Math.floor(frame.y.from);
-  return Array.from({ length: Math.min(lanes.length, Math.ceil(frame.y.to)) - first }, (_, at) => first + at);
+export function lanesInView(sheet: Sheet, { lanes }: LaneTimeline): number[] {
+  const first = Math.floor(sheet.y.from);
+  return Array.from({ length: Math.min(lanes.length, Math.ceil(sheet.y.to)) - first }, (_, at) => first + at);
 }
 
 export function nameLane({ lanes }: LaneTimeline, lane: number): string {
