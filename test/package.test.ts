@@ -8,10 +8,10 @@ import { execute, root, scratch } from "./support/mpi.ts";
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 test("the package depends on exactly what its build imports", () => {
-  const bundles = readdirSync(join(root, "dist")).filter((name) => name.endsWith(".js") && name !== "page.js");
+  const bundles = readdirSync(join(root, "dist")).filter((name) => /\.c?js$/.test(name) && name !== "page.js");
   const code = bundles.map((name) => readFileSync(join(root, "dist", name), "utf8")).join("\n");
   const imports = code.matchAll(
-    /(?:^(?:import|\}).* from |\bimport\(|\.url\)\()"(?!node:|\.)((?:@[\w-]+\/)?[\w.-]+)/gm,
+    /(?:^(?:import|\}).* from |\b(?:import|require)\(|\.url\)\()"(?!node:|\.)((?:@[\w-]+\/)?[\w.-]+)/gm,
   );
   expect([...new Set(Array.from(imports, (match) => match[1]))].sort()).toEqual(Object.keys(manifest.dependencies));
 });

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command } from "commander";
 import { packageVersion } from "../system/package.ts";
 import { explainFailure } from "./failure.ts";
@@ -17,11 +16,13 @@ const program = new Command("rankscope")
   .showHelpAfterError("(add --help for usage)")
   .addHelpText("after", "\nStart with:\n  rankscope run -- mpirun -n 4 ./app");
 
-// Loading only the command that was asked for keeps start-up near that of Node itself.
-const asked = process.argv[2];
-for (const name of commandNames.includes(asked) ? [asked] : commandNames) {
-  const module: CommandModule = await import(`./commands/${name}.ts`);
-  module.define(program.command(name));
+/** Loading only the command that was asked for keeps start-up near that of Node itself. */
+async function main(asked: string): Promise<void> {
+  for (const name of commandNames.includes(asked) ? [asked] : commandNames) {
+    const module: CommandModule = await import(`./commands/${name}.ts`);
+    module.define(program.command(name));
+  }
+  await program.parseAsync();
 }
 
 // A reader such as `head` may close the pipe early; that is no failure.
@@ -29,6 +30,6 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) =>
   process.exit(error.code === "EPIPE" ? 0 : explainFailure(error)),
 );
 
-await program.parseAsync().catch((error: unknown) => {
+main(process.argv[2]).catch((error: unknown) => {
   process.exitCode = explainFailure(error);
 });

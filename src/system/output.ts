@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
@@ -20,7 +19,7 @@ export async function writeWhole(
     throw new RankscopeError(`${path} already exists.`, "Choose another name with -o, or replace it with --force.");
   }
   if (!existsSync(dirname(path))) throw new RankscopeError(`The folder ${dirname(path)} does not exist.`);
-  const temporary = join(dirname(path), `.${basename(path).slice(0, 100)}.${randomBytes(6).toString("hex")}.part`);
+  const temporary = join(dirname(path), `.${basename(path).slice(0, 100)}.${crypto.randomUUID()}.part`);
   try {
     await write(temporary);
     await rename(temporary, path).catch((error: NodeJS.ErrnoException) => {

@@ -5,7 +5,7 @@ import { availableParallelism, tmpdir } from "node:os";
 import { basename, extname, join, resolve } from "node:path";
 
 export const root = resolve(import.meta.dirname, "../..");
-export const cli = join(root, "dist/cli.js");
+export const cli = join(root, "dist/cli.cjs");
 
 export interface Mpi {
   readonly name: "openmpi" | "mpich";
