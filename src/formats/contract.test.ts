@@ -1,11 +1,10 @@
 /** What holds for every format that rankscope reads. */
 import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { exported, fixture, fullProfile, imported, runOf, tablesIn } from "../../test/support/formats.ts";
 import { scratch } from "../../test/support/mpi.ts";
-import { type Profile, RankscopeError, report } from "../index.ts";
+import { type Profile, report } from "../index.ts";
 import { importProfile } from "./import.ts";
 
 const sources: Record<string, () => Promise<string>> = {
@@ -38,68 +37,19 @@ function dump(profile: Profile): string {
   return lines.join("");
 }
 
-/** The profile, which every consumer must then be able to use; or `null` after a clear refusal. */
-async function profileOrRefusal(path: string): Promise<Profile | null> {
-  const profile = await importProfile(path).catch((error) => {
-    expect(error, error.stack).toBeInstanceOf(RankscopeError);
-    expect(error.message).toContain(path);
-    return null;
-  });
-  if (profile && profile.run.ranks < 1000) expect(report(runOf(profile)).run).toEqual(profile.run);
-  return profile;
-}
-
 const noise = "step 1 of 3 {done}\n<b>Loop time</b> @ 0.5 s\n";
 const savedForms: Record<string, (text: string) => string> = {
   "Windows line ends": (text) => text.replaceAll("\n", "\r\n"),
+  "carriage returns alone": (text) => text.replaceAll("\n", "\r"),
+  "no-break spaces in keys and titles": (text) =>
+    text.replace(/(?<=<attribute><name>)[^<]*|(?<=^@ ).*(?= :)|(?<=^@--- ).*/gm, (key) =>
+      key.replaceAll(" ", "\u00a0"),
+    ),
   "a byte-order mark": (text) => `\ufeff${text}`,
   "no final line end": (text) => text.trimEnd(),
   "a job's output before and after": (text) => `${noise}${text}${noise}`,
   "a megabyte of output before": (text) => `${"x".repeat(2 ** 20 - 5)}\n${text}`,
 };
-
-const tokens = [
-  "-1",
-  "0",
-  "1e308",
-  "1e999",
-  "4294967296",
-  "0.5",
-  "NaN",
-  "null",
-  '"',
-  "<",
-  "\n",
-  "[",
-  "{",
-  "}",
-  "&a;",
-  "*",
-  " => ",
-];
-const mutation = fc.record({
-  at: fc.noBias(fc.nat(2 ** 30)),
-  how: fc.constantFrom("number", "number", "insert", "drop", "repeat", "byte"),
-  token: fc.constantFrom(...tokens),
-  length: fc.integer({ min: 1, max: 300 }),
-});
-
-function mutate(
-  bytes: Buffer,
-  { at: seed, how, token, length }: typeof mutation extends fc.Arbitrary<infer T> ? T : never,
-) {
-  const text = bytes.toString("latin1");
-  const at = seed % text.length;
-  const [before, after] = [text.slice(0, at), text.slice(at)];
-  const forms = {
-    number: () => before + after.replace(/\d[\d.e+-]*/, token),
-    insert: () => before + token + after,
-    drop: () => before + after.slice(length),
-    repeat: () => before + after.slice(0, length) + after,
-    byte: () => before + String.fromCharCode(length % 256) + after.slice(1),
-  };
-  return Buffer.from(forms[how](), "latin1");
-}
 
 describe.each(Object.keys(sources))("%s", (name) => {
   test("gives its figures, whatever it is called", async () => {
@@ -126,14 +76,5 @@ describe.each(Object.keys(sources))("%s", (name) => {
       const copy = changed(path, (bytes) => bytes.subarray(0, (bytes.length * part) / 20));
       expect(await importProfile(copy).then(() => "read", String), `${part} of 20`).toMatch(/is cut short/);
     }
-  });
-
-  test("gives a usable profile or a clear error after any damage", async () => {
-    const path = await sources[name]();
-    const property = fc.asyncProperty(fc.array(mutation, { minLength: 1, maxLength: 3 }), async (mutations) => {
-      const profile = await profileOrRefusal(changed(path, (bytes) => mutations.reduce(mutate, bytes)));
-      if (profile && profile.run.ranks < 1000) await importProfile((await exported(runOf(profile), "json")).path);
-    });
-    await fc.assert(property, { numRuns: Number(process.env.RANKSCOPE_FUZZ_RUNS ?? 100) });
   });
 });

@@ -3,7 +3,7 @@ import { open } from "node:fs/promises";
 import { RankscopeError } from "../../model/error.ts";
 import type { Profile } from "../../model/profile.ts";
 import { lastSizeClass } from "../../model/sizes.ts";
-import { blockingName, broadcastNote, byteSplitter } from "../reading/bytes.ts";
+import { broadcastNote, byteSplitter } from "../reading/bytes.ts";
 import { Draft } from "../reading/draft.ts";
 import { damaged, type Input } from "../reading/input.ts";
 import {
@@ -124,18 +124,14 @@ function addCalls(draft: Draft, rank: number, values: Values, hasSync: boolean):
 
 function addNotes(draft: Draft, job: Job): void {
   const rounded = job.wholeSeconds ? ", rounded to whole seconds" : "";
-  draft.note("inexact-source", `Darshan has one run time for the job${rounded}; it stands for each rank's wall time.`);
-  draft.note(
-    "inexact-source",
+  draft.noteInexact(`Darshan has one run time for the job${rounded}; it stands for each rank's wall time.`);
+  draft.noteInexact(
     "APMPI knows 74 MPI functions. Time in others, such as MPI-IO and persistent requests, counts as computing.",
   );
-  for (const name of draft.functionNames) {
-    const caveat = caveats.get(blockingName(name));
-    if (caveat) draft.note("inexact-source", caveat);
-  }
+  draft.noteCaveats(caveats);
   const { lastClass } = draft.sizes.finish();
   if (!job.metadata.has("rankscope_ver") && lastClass.includes(lastSizeClass)) {
-    draft.note("inexact-source", "Darshan's bytes are wrong for calls of 2 GiB or more, if there were any.");
+    draft.noteInexact("Darshan's bytes are wrong for calls of 2 GiB or more, if there were any.");
   }
 }
 

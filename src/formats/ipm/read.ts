@@ -3,7 +3,7 @@ import type { Profile } from "../../model/profile.ts";
 import { nameRanks } from "../../model/ranges.ts";
 import type { Schema, TableBuilder } from "../../model/table.ts";
 import type { Span } from "../by-rank.ts";
-import { blockingName, broadcastNote, meaningOf } from "../reading/bytes.ts";
+import { broadcastNote, meaningOf } from "../reading/bytes.ts";
 import { Draft } from "../reading/draft.ts";
 import { cutShort, damaged, decimal, type Input, piecesOf, type Text, tooLarge } from "../reading/input.ts";
 import { attributeOf, decodeXml, type Tag, tagsOf } from "../reading/xml.ts";
@@ -107,25 +107,19 @@ class IpmReader {
     // A copy's partners are not those of its original, and a part of the matrix would mislead.
     draft.peers.length = 0;
     const ranks = pairs.map(({ rank }) => rank);
-    draft.note(
-      "inexact-source",
-      `The figures of ${nameRanks(ranks)} are estimates: IPM kept those of a like rank.`,
-      ranks,
-    );
+    draft.noteInexact(`The figures of ${nameRanks(ranks)} are estimates: IPM kept those of a like rank.`, ranks);
   }
 
   private addNotes(): void {
-    const note = (message: string): void => this.draft.note("inexact-source", message);
+    const { draft } = this;
     if (!this.version.startsWith("0.")) {
-      note("IPM rounds sizes down to three bits, so bytes are approximate and up to 20% too low.");
+      draft.noteInexact("IPM rounds sizes down to three bits, so bytes are approximate and up to 20% too low.");
     }
-    note("IPM's wall time can include the start of MPI, which then counts as computing.");
-    for (const name of this.draft.functionNames) {
-      const caveat = caveats.get(blockingName(name));
-      if (caveat) note(caveat);
-    }
-    const unusable = this.draft.functionNames.filter((name) => meaningOf(name, byteMeanings) === "unusable");
-    if (unusable.length > 0) note(`IPM counts only one block of ${unusable.join(", ")}, so those bytes are unknown.`);
+    draft.noteInexact("IPM's wall time can include the start of MPI, which then counts as computing.");
+    draft.noteCaveats(caveats);
+    const unusable = draft.functionNames.filter((name) => meaningOf(name, byteMeanings) === "unusable");
+    if (unusable.length > 0)
+      draft.noteInexact(`IPM counts only one block of ${unusable.join(", ")}, so those bytes are unknown.`);
   }
 }
 

@@ -1,7 +1,7 @@
 /** An mpiP report as a profile. */
 import type { Profile } from "../../model/profile.ts";
 import { known } from "../../model/table.ts";
-import { blockingName, broadcastNote } from "../reading/bytes.ts";
+import { broadcastNote } from "../reading/bytes.ts";
 import { Draft } from "../reading/draft.ts";
 import { damaged, decimal, type Input, type Text } from "../reading/input.ts";
 import { type SectionRow, type Visitor, visitReport } from "./sections.ts";
@@ -63,12 +63,9 @@ class MpipReader implements Visitor {
     if (!byRank) this.keepOnlySums();
     if (sites.located) this.addPathTotals();
     const status = draft.settleRanks("the report has no row");
-    draft.note(
-      "inexact-source",
-      "mpiP prints three or four digits, so times and bytes can be off by 0.5%; counts are exact.",
-    );
-    draft.note("inexact-source", "mpiP does not record the bytes of receives, nor who talked to whom.");
-    if (draft.functionNames.some((name) => blockingName(name) === "Bcast")) draft.note("inexact-source", broadcastNote);
+    draft.noteInexact("mpiP prints three or four digits, so times and bytes can be off by 0.5%; counts are exact.");
+    draft.noteInexact("mpiP does not record the bytes of receives, nor who talked to whom.");
+    draft.noteCaveats(new Map([["Bcast", broadcastNote]]));
     return draft.finish({ tool: "mpiP", command: this.command, status });
   }
 
@@ -170,10 +167,7 @@ class MpipReader implements Visitor {
     const someUnseen = !this.hasEverySite && !this.sites.located && this.listed >= mostListed;
     const unseen = someUnseen ? Number.NaN : 0;
     if (someUnseen) {
-      draft.note(
-        "inexact-source",
-        "This mpiP report has only its twenty costliest call sites; times are of those alone.",
-      );
+      draft.noteInexact("This mpiP report has only its twenty costliest call sites; times are of those alone.");
     }
     const sums = new Map<number, { count: number; seconds: number; bytes: number; site: Site }>();
     for (const site of this.sites.all) {
@@ -186,7 +180,7 @@ class MpipReader implements Visitor {
     for (const { count, seconds, bytes, site } of sums.values()) {
       draft.calls.add({ rank: -1, function: site.function, count, seconds, ...site.bytes(Math.round(bytes)) });
     }
-    draft.note("inexact-source", "This mpiP report does not have every rank's calls, so only their sums are known.");
+    draft.noteInexact("This mpiP report does not have every rank's calls, so only their sums are known.");
   }
 }
 

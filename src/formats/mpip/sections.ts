@@ -1,5 +1,5 @@
 /** An mpiP report as header lines and rows of sections. Titles and columns vary with version and options. */
-import { cutShort, damaged, decimal, excerpt, type Input, piecesOf, type Text } from "../reading/input.ts";
+import { cutShort, damaged, decimal, excerpt, type Input, piecesOf, squeezed, type Text } from "../reading/input.ts";
 
 export class SectionRow {
   readonly cells: readonly string[];
@@ -50,7 +50,7 @@ export async function visitReport(input: Input, text: Text, visitor: Visitor): P
   let line = "";
   for await (const lines of piecesOf(input, text, "\n")) {
     for (const next of lines) {
-      if (next.includes("@--- End of Report")) return visit();
+      if (/@---\sEnd\sof\sReport/.test(next)) return visit();
       visit();
       line = next.trim();
       number++;
@@ -61,11 +61,11 @@ export async function visitReport(input: Input, text: Text, visitor: Visitor): P
   function visit(): void {
     if (line === "" || line.startsWith("---")) return;
     if (line.startsWith("@---")) {
-      take = visitor.section(line.slice("@---".length).trim());
+      take = visitor.section(squeezed(line.slice("@---".length)));
       columns = undefined;
     } else if (line.startsWith("@")) {
       const colon = line.indexOf(":");
-      if (colon > 0) visitor.header(line.slice(1, colon).trim(), line.slice(colon + 1).trim());
+      if (colon > 0) visitor.header(squeezed(line.slice(1, colon)), line.slice(colon + 1).trim());
     } else if (take && columns) {
       take(new SectionRow(input, number, columns, line.split(/\s+/)));
     } else {

@@ -24,33 +24,20 @@ export interface Site {
 
 const deepestStack = 256;
 
+/** `FILE LINE FUNCTION` or, unresolved, `ADDRESS FUNCTION`. Files and functions may have spaces in them. */
 function frameOf(cells: readonly string[]): Frame {
-  const unresolved = /^0x[\da-f]+$/.test(cells[0]);
-  const lineAt = unresolved
-    ? 0
-    : Math.max(
-        0,
-        cells.findIndex((cell, index) => index > 0 && /^\d{1,9}$/.test(cell)),
-      );
-  const [file, symbol] = [cells.slice(0, lineAt || 1), cells.slice(lineAt + 1)].map((words) =>
-    detached(words.join(" ")),
-  );
-  const named = (text: string): string | null => (text === "" || text === "[unknown]" ? null : text);
-  if (!unresolved)
-    return {
-      symbol: named(symbol),
-      file: named(file),
-      line: Number(cells[lineAt]) || null,
-      module: null,
-      offset: null,
-    };
-  return {
-    symbol: named(symbol),
-    file: null,
-    line: null,
-    module: "unresolved",
-    offset: Math.min(Number(file), 2 ** 53),
+  const named = (words: readonly string[]): string | null => {
+    const text = words.join(" ");
+    return text === "" || text === "[unknown]" ? null : detached(text);
   };
+  if (/^0x[\da-f]+$/.test(cells[0])) {
+    const offset = Math.min(Number(cells[0]), 2 ** 53);
+    return { symbol: named(cells.slice(1)), file: null, line: null, module: "unresolved", offset };
+  }
+  const lineAt = cells.findIndex((cell, index) => index > 0 && /^\d{1,9}$/.test(cell));
+  const [file, symbol] =
+    lineAt < 0 ? [cells.slice(0, 1), cells.slice(1)] : [cells.slice(0, lineAt), cells.slice(lineAt + 1)];
+  return { symbol: named(symbol), file: named(file), line: Number(cells[lineAt]) || null, module: null, offset: null };
 }
 
 export class Sites {

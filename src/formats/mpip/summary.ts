@@ -50,7 +50,7 @@ export class TaskSummary {
     }
     if (!wall || !mpi) {
       const times = `Wall time was ${describe(this.wall)}; time in MPI ${describe(this.mpi)}.`;
-      draft.note("inexact-source", `A concise mpiP report does not have each rank's time. ${times}`);
+      draft.noteInexact(`A concise mpiP report does not have each rank's time. ${times}`);
     }
     return true;
   }

@@ -21,6 +21,7 @@ import {
 import { nameRanks } from "../../model/ranges.ts";
 import { type Row, type Schema, type Table, TableBuilder, tableOf } from "../../model/table.ts";
 import { describeFunction } from "../../mpi/functions.ts";
+import { blockingName } from "./bytes.ts";
 import { type Consolidated, combined, consolidate, type RankedSchema } from "./consolidate.ts";
 import { damaged, type Input, inputLimits, tooLarge } from "./input.ts";
 import { checked } from "./ranges.ts";
@@ -161,6 +162,19 @@ export class Draft {
   /** A message that was already noted is left out. */
   note(kind: string, message: string, ranks?: readonly number[]): void {
     this.notes.set(message, ranks ? { kind, message, ranks } : { kind, message });
+  }
+
+  /** Says how the tool's figures fall short. */
+  noteInexact(message: string, ranks?: readonly number[]): void {
+    this.note("inexact-source", message, ranks);
+  }
+
+  /** Of a tool's `caveats` by `blockingName`, notes those about functions that were called. */
+  noteCaveats(caveats: ReadonlyMap<string, string>): void {
+    for (const name of this.functionNames) {
+      const caveat = caveats.get(blockingName(name));
+      if (caveat) this.noteInexact(caveat);
+    }
   }
 
   /** Notes the ranks that were never given, and tells whether all others reached Finalize. */

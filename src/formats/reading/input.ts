@@ -51,11 +51,21 @@ export function decimal(text: string | undefined): number {
   return Number.isFinite(value) ? value : Number.NaN;
 }
 
+/** With one plain space for each run of spaces of any kind, as names are compared. */
+export function squeezed(name: string): string {
+  return name.replace(/\s+/g, " ").trim();
+}
+
+/** For text whose lines end in a carriage return alone. */
+export function withLineFeeds(text: string): string {
+  return text.includes("\n") ? text : text.replaceAll("\r", "\n");
+}
+
 /** A file as UTF-8, a stretch at a time. */
 export async function* textOf({ path, watch }: Input, bytes: number): AsyncGenerator<string> {
   const stream = createReadStream(path, { encoding: "utf8", highWaterMark: mebibyte });
   for await (const chunk of stream) {
-    yield chunk;
+    yield withLineFeeds(chunk);
     await checkpoint(watch, "Reading", stream.bytesRead, bytes);
   }
 }

@@ -186,7 +186,12 @@ export class FileParser {
   }
 }
 
-function metadataOf(heading: string): Thread["metadata"] {
+const noBreakSpace = Buffer.from("\u00a0").toString("latin1");
+
+function metadataOf(line: string): Thread["metadata"] {
+  const heading = line.includes(noBreakSpace)
+    ? line.replace(/<name>[^<]*/g, (name) => name.replaceAll(noBreakSpace, " "))
+    : line;
   return (name) => {
     const key = `>${name}</name><value>`;
     const at = heading.indexOf(key);

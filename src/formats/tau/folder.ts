@@ -4,7 +4,7 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Profile } from "../../model/profile.ts";
 import { checkpoint } from "../../model/progress.ts";
-import { type Input, inputLimits, tooLarge } from "../reading/input.ts";
+import { type Input, inputLimits, tooLarge, withLineFeeds } from "../reading/input.ts";
 import { FileParser } from "./file.ts";
 import { TauJob } from "./job.ts";
 import { bestMetric } from "./names.ts";
@@ -49,7 +49,7 @@ function wholeFileReader(): (path: string) => string {
         buffer = Buffer.allocUnsafe(Math.max(size + 1, buffer.length));
         length = readSync(descriptor, buffer, 0, buffer.length, 0);
       }
-      return buffer.toString("latin1", 0, length);
+      return withLineFeeds(buffer.toString("latin1", 0, length));
     } finally {
       closeSync(descriptor);
     }

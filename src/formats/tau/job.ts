@@ -40,7 +40,7 @@ export class TauJob {
         "Profile with TIME among TAU_METRICS.",
       );
     }
-    this.draft.note("inexact-source", `All times are TAU's ${metric}, not wall time.`);
+    this.draft.noteInexact(`All times are TAU's ${metric}, not wall time.`);
   }
 
   /** Takes what is common to the job, which TAU may keep with rank 0 alone. */
@@ -107,16 +107,21 @@ export class TauJob {
   }
 
   private addNotes(): void {
-    const note = (message: string): void => this.draft.note("inexact-source", message);
-    const { sizes } = this.draft;
+    const { draft } = this;
+    const { sizes } = draft;
     if (this.throttled.size > 0) {
       const names = [...this.throttled].join(", ");
-      note(`TAU stopped measuring ${names} after many calls: counts and times are too low, and computing too high.`);
+      draft.noteInexact(
+        `TAU stopped measuring ${names} after many calls: counts and times are too low, and computing too high.`,
+      );
     }
-    if (this.synchronised) note("Waiting is known only for collectives, from a barrier that TAU put inside them.");
-    if (this.places.flattened) note("TAU's timers are shown side by side, as the profile does not hold how they nest.");
-    if (sizes.length > 0) note("TAU has sizes for some functions only, and of those only the smallest and largest.");
+    if (this.synchronised)
+      draft.noteInexact("Waiting is known only for collectives, from a barrier that TAU put inside them.");
+    if (this.places.flattened)
+      draft.noteInexact("TAU's timers are shown side by side, as the profile does not hold how they nest.");
+    if (sizes.length > 0)
+      draft.noteInexact("TAU has sizes for some functions only, and of those only the smallest and largest.");
     const measured = new Set(sizes.finish().function);
-    if (measured.has(this.draft.functionNames.indexOf("MPI_Bcast"))) note(broadcastNote);
+    if (measured.has(draft.functionNames.indexOf("MPI_Bcast"))) draft.noteInexact(broadcastNote);
   }
 }

@@ -9,6 +9,7 @@ import {
   type Input,
   inputLimits,
   piecesOf,
+  squeezed,
   type Text,
   tooLarge,
 } from "../reading/input.ts";
@@ -62,7 +63,7 @@ class MergedReader {
   private define(name: string): void {
     const { owner, job } = this;
     const id = (owner && attributeOf(owner, "id")) ?? "";
-    if (owner?.name === "attribute") this.attribute = name;
+    if (owner?.name === "attribute") this.attribute = squeezed(name);
     else if (owner?.name === "metric") this.metrics.set(id, name);
     else if (owner?.name === "event") this.timers.set(decimal(id), job.vocabulary.timer(detached(name)));
     else if (owner?.name === "userevent") this.events.set(decimal(id), job.vocabulary.event(name));

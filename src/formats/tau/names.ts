@@ -1,5 +1,6 @@
 /** What TAU's names of timers and events mean, and how ours are spelled in them. */
 import type { Frame } from "../../model/profile.ts";
+import { squeezed } from "../reading/input.ts";
 
 export const rootTimer = ".TAU application";
 export const pathSeparator = " => ";
@@ -95,10 +96,6 @@ function elementOf(text: string): Element {
   // The position is where the function begins, so it is no line for a call inside it.
   const { name, file } = placed(text);
   return { kind: "user", name, frame: { ...noFrame, symbol: name, file } };
-}
-
-export function squeezed(name: string): string {
-  return name.replace(/\s+/g, " ").trim();
 }
 
 /** Outermost first; one for a timer that is no call path. */

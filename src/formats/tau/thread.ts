@@ -3,7 +3,8 @@ import type { FunctionKind } from "../../model/profile.ts";
 import { describeFunction } from "../../mpi/functions.ts";
 import { type Bytes, byteSplitter, meaningsOf } from "../reading/bytes.ts";
 import type { Draft } from "../reading/draft.ts";
-import { type Element, elementsOf, isRepeat, messageEvents, squeezed } from "./names.ts";
+import { squeezed } from "../reading/input.ts";
+import { type Element, elementsOf, isRepeat, messageEvents } from "./names.ts";
 
 /** An MPI function. `unmeasured` is its bytes where no event tells them: 0 for a direction that it cannot have. */
 export interface Callee {
