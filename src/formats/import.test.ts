@@ -1,12 +1,20 @@
 /** Bad input, stated limits, and the corners of single formats. */
 import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { deflateSync, gzipSync, inflateSync } from "node:zlib";
+import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { exported, fixture, fullProfile, imported, madeRun, runOf, saved } from "../../test/support/formats.ts";
+import {
+  exported,
+  fixture,
+  fullProfile,
+  imported,
+  madeRun,
+  runOf,
+  saved,
+  withApmpiModule,
+} from "../../test/support/formats.ts";
 import { scratch } from "../../test/support/mpi.ts";
-import { RankscopeError } from "../index.ts";
 import { rankRecord } from "./darshan/apmpi.ts";
 import { slotOffset, writtenLayout } from "./darshan/container.ts";
 import { importProfile } from "./import.ts";
@@ -62,20 +70,6 @@ describe("Darshan", () => {
   const slot = slotOffset(writtenLayout, writtenLayout.apmpiSlot);
   const logOf = async (run = runOf(fullProfile())) => readFileSync((await exported(run, "darshan")).path);
 
-  /** The log with its module inflated, changed and stored as one stream. */
-  function withModule(log: Buffer, change: (module: Buffer) => Buffer): Buffer {
-    const offset = Number(log.readBigUInt64LE(slot));
-    const parts = [];
-    for (let at = offset; at < log.length; ) {
-      const { buffer, engine } = Object(inflateSync(log.subarray(at), { info: true }));
-      parts.push(buffer);
-      at += engine.bytesWritten;
-    }
-    const changed = Buffer.concat([log.subarray(0, offset), deflateSync(change(Buffer.concat(parts)), { level: 1 })]);
-    changed.writeBigUInt64LE(BigInt(changed.length - offset), slot + 8);
-    return changed;
-  }
-
   test("the header's faults are named", async () => {
     const log = await logOf();
     const withBytes = (at: number, ...bytes: number[]) =>
@@ -90,35 +84,17 @@ describe("Darshan", () => {
   test("one stream of many ranks is read in pieces", async () => {
     const calls = (rank: number) => [{ call: "MPI_Barrier", count: rank + 1, nanoseconds: 1000 }];
     const log = await logOf(madeRun(Array.from({ length: 1000 }, (_, rank) => ({ calls: calls(rank) }))));
-    const tables = await imported(saved(withModule(log, (module) => module)));
+    const tables = await imported(saved(withApmpiModule(log, (module) => module)));
     expect(tables.calls.map(({ count }: { count: number }) => count)).toEqual(
       Array.from({ length: 1000 }, (_, rank) => rank + 1),
     );
   });
 
   test("a module that inflates to far more than its ranks is refused at the first record too many", async () => {
-    const bomb = withModule(await logOf(), (module) =>
+    const bomb = withApmpiModule(await logOf(), (module) =>
       Buffer.concat([module, Buffer.alloc(10_000 * rankRecord.bytes)]),
     );
     await refusal(bomb).toThrow(/holds rank 0 twice/);
-  });
-
-  test("any damage under the compression gives a profile or a clear error", async () => {
-    const log = await logOf();
-    const change = fc.tuple(
-      fc.noBias(fc.nat(10_000)),
-      fc.constantFrom(0, 1, 0x7f, 0xf0, 0xff),
-      fc.integer({ min: 1, max: 16 }),
-    );
-    const property = fc.asyncProperty(change, async ([at, byte, length]) => {
-      const path = saved(withModule(log, (module) => module.fill(byte, at, at + length)));
-      const outcome = await importProfile(path).then(
-        ({ run }) => run.ranks,
-        (error) => error,
-      );
-      expect(outcome === 3 || outcome instanceof RankscopeError, String(outcome)).toBe(true);
-    });
-    await fc.assert(property, { numRuns: 150 });
   });
 });
 

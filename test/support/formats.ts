@@ -1,7 +1,9 @@
 /** Made-up runs, and ways to pass them through the formats. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { deflateSync, inflateSync } from "node:zlib";
 import fc from "fast-check";
+import { slotOffset, writtenLayout } from "../../src/formats/darshan/container.ts";
 import { importProfile } from "../../src/formats/import.ts";
 import { Draft } from "../../src/formats/reading/draft.ts";
 import { runRow } from "../../src/formats/tables/rows.ts";
@@ -49,6 +51,21 @@ export function saved(content: string | Uint8Array, name = "input") {
 }
 
 export const imported = async (path: string) => tablesIn(await importProfile(path));
+
+/** A Darshan log with its module inflated, changed and stored as one stream. */
+export function withApmpiModule(log: Buffer, change: (module: Buffer) => Buffer): Buffer {
+  const slot = slotOffset(writtenLayout, writtenLayout.apmpiSlot);
+  const offset = Number(log.readBigUInt64LE(slot));
+  const parts = [];
+  for (let at = offset; at < log.length; ) {
+    const { buffer, engine } = Object(inflateSync(log.subarray(at), { info: true }));
+    parts.push(buffer);
+    at += engine.bytesWritten;
+  }
+  const changed = Buffer.concat([log.subarray(0, offset), deflateSync(change(Buffer.concat(parts)), { level: 1 })]);
+  changed.writeBigUInt64LE(BigInt(changed.length - offset), slot + 8);
+  return changed;
+}
 
 /** Calls of one function from one place, all of one size. Times are whole nanoseconds. */
 export interface MadeCall extends Partial<Pick<Tally, "role" | "peer" | "wildcard" | "failed">> {
