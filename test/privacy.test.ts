@@ -1,0 +1,30 @@
+/** What a run and the cache give away. That staged counters go to no other user is in staging.test.ts. */
+import { lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { buildProbe } from "../src/probe/build.ts";
+import { cacheFolder } from "../src/probe/cache.ts";
+import { mpis, openmpi, profile } from "./support/mpi.ts";
+import { expectRing, ring } from "./support/ring.ts";
+
+function filesIn(folder: string): string[] {
+  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
+  return paths.filter((path) => lstatSync(path).isFile());
+}
+
+test.each(mpis)("a run under $name holds the command line, but nothing of the environment", async (mpi) => {
+  const names = ["API_TOKEN", "LOGNAME", "SLURM_JOB_NAME", "OMPI_MCA_made_up", "PMI_MADE_UP", "RANKSCOPE_MADE_UP"];
+  const env = Object.fromEntries(names.map((name) => [name, "private-value"]));
+  const program = ["env", "A=public-word", ring(mpi)];
+  const { run } = await profile(mpi, 2, program, { env, flags: ["--trace"] });
+  await expectRing(run, 2);
+  const held = filesIn(run).map((file) => readFileSync(file, "latin1"));
+  const isHeld = (text: string) => held.some((content) => content.includes(text));
+  expect(["public-word", "private-value", "API_TOKEN", `${process.env.PATH}`].filter(isHeld)).toEqual(["public-word"]);
+});
+
+test("each probe is closed to other users, so that it is private even in a cache that they may list", async () => {
+  const { path } = await buildProbe({ mpicc: openmpi.mpicc });
+  const home = dirname(path);
+  expect([dirname(home), statSync(home).mode & 0o077]).toEqual([cacheFolder(), 0]);
+});
