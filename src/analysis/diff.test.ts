@@ -50,6 +50,21 @@ test("the verdict names the chief part of the change", () => {
   expect(verdict).toMatch(/50% more time.*waiting in MPI_Recv at a.c:3 \(\+5.00 s\)/);
 });
 
+test("a change that is spread over many calls is laid on none of them", () => {
+  const calls = (seconds: number) =>
+    ["Send", "Recv", "Bcast", "Reduce"].map((name) => `0 MPI_${name} a.c:1 seconds=${seconds}`).join("\n");
+  expect(diff(calls(1), calls(2), { wall: 14 }).verdict).toMatch(/chiefly in MPI \(\+4.00 s\)/);
+});
+
+test("a function that another tool's profile lacks is unknown there, not new", () => {
+  const before = "0 MPI_Send a.c:1 seconds=1";
+  const added = (tool: string) =>
+    diff(before, `${before}\n0 MPI_Start a.c:2 seconds=2`, { run: { tool } }, { run: { tool: "Darshan" } })
+      .functions[0];
+  expect(added("rankscope")).toMatchObject({ presence: "unknown", seconds: { before: null, after: 2, change: null } });
+  expect(added("Darshan")).toMatchObject({ presence: "added", seconds: { before: 0, change: 2 } });
+});
+
 test("regions match by their names", () => {
   const timed = (names: string[], seconds: number[]): GridOptions => ({
     with: {

@@ -14,23 +14,34 @@ interface Figures {
   readonly bytes: number | null;
 }
 
-const absent: Figures = { seconds: 0, waitSeconds: 0, count: 0, bytes: 0 };
+const notCalled: Figures = { seconds: 0, waitSeconds: 0, count: 0, bytes: 0 };
+const notRecorded: Figures = { seconds: null, waitSeconds: null, count: null, bytes: null };
+
+type Comparer = (name: string, before: Figures | undefined, after: Figures | undefined) => CostChange;
 
 function changeOf(before: number | null, after: number | null): Change {
   const change = before === null || after === null ? null : after - before;
   return { before, after, change, relative: change !== null && before ? change / before : null };
 }
 
-function costChange(name: string, before: Figures | undefined, after: Figures | undefined): CostChange {
-  const of = (figure: keyof Figures): Change => changeOf((before ?? absent)[figure], (after ?? absent)[figure]);
-  const presence = before && after ? "both" : after ? "added" : "removed";
-  return {
-    name,
-    presence,
-    seconds: of("seconds"),
-    waitSeconds: of("waitSeconds"),
-    count: of("count"),
-    bytes: of("bytes"),
+/** Other tools record only some functions, so what they lack may have happened all the same. */
+function ifAbsentFrom({ summary: own }: Digest, { summary: other }: Digest): Figures {
+  return own.run.tool === "rankscope" || own.run.tool === other.run.tool ? notCalled : notRecorded;
+}
+
+function comparerOf(first: Digest, second: Digest): Comparer {
+  return (name, inFirst, inSecond) => {
+    const [before, after] = [inFirst ?? ifAbsentFrom(first, second), inSecond ?? ifAbsentFrom(second, first)];
+    const of = (figure: keyof Figures): Change => changeOf(before[figure], after[figure]);
+    const found = inFirst && inSecond ? "both" : inSecond ? "added" : "removed";
+    return {
+      name,
+      presence: before === notRecorded || after === notRecorded ? "unknown" : found,
+      seconds: of("seconds"),
+      waitSeconds: of("waitSeconds"),
+      count: of("count"),
+      bytes: of("bytes"),
+    };
   };
 }
 
@@ -53,10 +64,17 @@ function figuresOf(cost: Cost, { ranks }: Digest): Figures {
 }
 
 function largestFirst<Row extends CostChange>(rows: Row[]): Row[] {
-  return rows.sort((a, b) => Math.abs(b.seconds.change ?? 0) - Math.abs(a.seconds.change ?? 0));
+  const size = ({ seconds }: Row): number => Math.abs(seconds.change ?? seconds.after ?? seconds.before ?? 0);
+  return rows.sort((a, b) => size(b) - size(a));
 }
 
-function changesByName(before: Map<string, Figures>, after: Map<string, Figures>): CostChange[] {
+function changesByName(
+  first: Digest,
+  second: Digest,
+  figuresIn: (digest: Digest) => Map<string, Figures>,
+): CostChange[] {
+  const [before, after] = [figuresIn(first), figuresIn(second)];
+  const costChange = comparerOf(first, second);
   const names = new Set([...after.keys(), ...before.keys()]);
   return largestFirst([...names].map((name) => costChange(name, before.get(name), after.get(name))));
 }
@@ -86,6 +104,7 @@ function regionFigures({ regions, ranks }: Digest): Map<string, Figures> {
 function pathChanges(before: Digest, after: Digest): PathChange[] | null {
   if (!before.paths || !after.paths) return null;
   const pairs = matchPaths(before.paths, after.paths);
+  const costChange = comparerOf(before, after);
   const matched = new Set(pairs.values());
   const kept = after.paths.map((path) => {
     const earlier = pairs.get(path);
@@ -122,12 +141,9 @@ export function diffOf(before: Digest, after: Digest): Diff {
     computeSeconds: of("computeSeconds"),
     mpiSeconds: of("mpiSeconds"),
     waitSeconds: of("waitSeconds"),
-    functions: changesByName(functionFigures(before), functionFigures(after)),
+    functions: changesByName(before, after, functionFigures),
     paths,
-    regions:
-      before.regions.length + after.regions.length > 0
-        ? changesByName(regionFigures(before), regionFigures(after))
-        : null,
+    regions: before.regions.length + after.regions.length > 0 ? changesByName(before, after, regionFigures) : null,
   };
   const whole = [before, after].every(({ summary }) => summary.run.status === "complete");
   return {
@@ -141,6 +157,8 @@ export function diffOf(before: Digest, after: Digest): Diff {
 
 /** Two runs of the same thing differ by about this much. */
 const noise = 0.02;
+/** Of the change in MPI: a call with less is not named for it. */
+const chiefShare = 1 / 3;
 
 function verdictOf(diff: Omit<Diff, "before" | "after" | "notes" | "verdict">): string {
   const { before, after, change, relative } = diff.wallSeconds;
@@ -152,9 +170,10 @@ function verdictOf(diff: Omit<Diff, "before" | "after" | "notes" | "verdict">): 
   const most = (part: Change, where: string): string =>
     along(part) > 0 ? `${wall}, chiefly ${where} (${formatSigned(part.change, formatSeconds)}).` : `${wall}.`;
   if (along(diff.computeSeconds) >= along(diff.mpiSeconds)) return most(diff.computeSeconds, "in computing");
-  const path = diff.paths?.find(({ seconds }) => along(seconds) > 0);
-  const chief = path ?? diff.functions.find(({ seconds }) => along(seconds) > 0);
-  if (!chief) return `${wall}.`;
+  const explains = ({ seconds }: CostChange): boolean => along(seconds) >= chiefShare * along(diff.mpiSeconds);
+  const path = diff.paths?.find(explains);
+  const chief = path ?? diff.functions.find(explains);
+  if (!chief) return most(diff.mpiSeconds, "in MPI");
   const waiting = along(chief.waitSeconds) > along(chief.seconds) / 2 ? "waiting " : "";
   return most(chief.seconds, `${waiting}in ${path ? nameSite(path.site) : chief.name}`);
 }

@@ -169,7 +169,8 @@ export interface Change {
 export interface CostChange {
   /** A function, or a region with its parents. */
   readonly name: string;
-  readonly presence: "both" | "added" | "removed";
+  /** `unknown`: one run lacks it, but was measured by another tool, which may not record it. */
+  readonly presence: "both" | "added" | "removed" | "unknown";
   readonly seconds: Change;
   readonly waitSeconds: Change;
   readonly count: Change;

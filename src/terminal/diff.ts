@@ -86,7 +86,7 @@ function ifChanged({ change }: Change, format: (size: number) => string): string
 
 function costColumns<Row extends CostChange>(name: string, least: number): Column<Row>[] {
   const relative = ({ presence, seconds }: Row): string =>
-    ({ both: formatSigned(seconds.relative, formatShare), added: "new", removed: "gone" })[presence];
+    ({ both: formatSigned(seconds.relative, formatShare), added: "new", removed: "gone", unknown })[presence];
   return [
     { title: name, text: (row) => row.name, align: "left", cut: "start" },
     ...timeColumns((row: Row) => row.seconds, least),
