@@ -49,8 +49,8 @@ function siteLines(screen: Screen, sites: readonly FindingSite[], brief: boolean
     const style = { lead: `${indent}${site.role.padEnd(width)} `, leadTone: "faint", tone: "accent" } as const;
     const linesOf = (frames: number): string[] =>
       paragraph(screen, `${site.function}, ${chainOf(site.frames, frames)}`, style);
-    let frames = site.frames.length;
-    while (brief && frames > 1 && linesOf(frames).length > 1) frames--;
+    let frames = brief ? 1 : site.frames.length;
+    while (frames < site.frames.length && linesOf(frames + 1).length === 1) frames++;
     return linesOf(frames);
   });
 }

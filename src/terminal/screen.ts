@@ -51,8 +51,11 @@ export function paint(screen: Screen, tone: Tone | undefined, text: string): str
 const narrow = /^[ -~\u00a1-\u00ac\u00ae-\u024f…←→─█▉▊▋▌▍▎▏▒░▓│├└]*$/;
 let unicodeWidth: ((text: string) => number) | undefined;
 
+/** Measuring takes time by the square of the length, and longer text fits no screen, so its length will do. */
+const mostMeasured = 2000;
+
 export function textWidth(text: string): number {
-  if (narrow.test(text)) return text.length;
+  if (text.length > mostMeasured || narrow.test(text)) return text.length;
   unicodeWidth ??= createRequire(import.meta.url)("string-width").default as (text: string) => number;
   return unicodeWidth(text);
 }
@@ -81,10 +84,12 @@ const breakable = / (?!(?<=\d )(?:[nµm]?s|min|h|[kMGTP]|(?:[KMGTP]i)?B)\b|(?<=\
 /** Breaks text into printable lines at spaces, keeping a number with its unit or its rank. A longer word stays whole. */
 export function wrap(text: string, width: number): string[] {
   const lines: string[] = [];
+  let used = Number.POSITIVE_INFINITY;
   for (const word of printable(text).split(breakable)) {
-    const last = lines.length - 1;
-    if (last >= 0 && textWidth(lines[last]) + 1 + textWidth(word) <= width) lines[last] += ` ${word}`;
-    else lines.push(word);
+    const size = textWidth(word);
+    const fits = used + 1 + size <= width;
+    lines.push(fits ? `${lines.pop()} ${word}` : word);
+    used = fits ? used + 1 + size : size;
   }
   return lines;
 }

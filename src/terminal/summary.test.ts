@@ -69,6 +69,14 @@ test("a command cannot steer the terminal", () => {
   expect(summary(100, { NO_COLOR: "1" }, "a\u001b[2Jb\nc")).toContain("a\\x1b[2Jb\\x0ac\n");
 });
 
+test("a huge command and a deep call path are cut to the screen", () => {
+  const deep = grid.replaceAll("<main.c:31", "<main.c:31".repeat(20_000));
+  const report = reportOf(gridProfile(deep, { run: { command: "交換 1 ".repeat(200_000) } }));
+  const text = summaryText(screenOf({}, { COLUMNS: "80" }), report, "run");
+  expect(Math.max(...text.split("\n").map(textWidth))).toBeLessThanOrEqual(80);
+  expect(text).toContain("solver.c:88 in residual ← main.c:31 in main ← …");
+});
+
 test("a number stays with its unit and its rank", () => {
   expect(wrap("took 12 ms on rank 3", 5)).toEqual(["took", "12 ms", "on", "rank 3"]);
 });
