@@ -1,7 +1,8 @@
 /** Sizes, counts and durations as users type them. `option` names the flag in the error. */
+
+import { secondsIn } from "../model/durations.ts";
 import { RankscopeError } from "../model/error.ts";
 
-const unitSeconds: Readonly<Record<string, number>> = { "": 1, ms: 1e-3, s: 1, m: 60, min: 60, h: 3600 };
 const largestCount = 2 ** 31 - 1;
 
 /** `4096`, `64k`, `1.5GiB`. Units are powers of 1024. */
@@ -19,8 +20,7 @@ export function parseCount(count: number | string, option: string): number {
 
 /** `90`, `90s`, `5m`, `1.5h`, in seconds. */
 export function parseDuration(duration: string, option: string): number {
-  const [, number, unit] = /^(\d+(?:\.\d+)?) ?(ms|s|m|min|h|)$/.exec(duration) ?? [];
-  const seconds = Number(number) * unitSeconds[unit];
+  const seconds = secondsIn(duration);
   if (seconds > 0 && Number.isFinite(seconds)) return seconds;
   throw new RankscopeError(`${option} cannot be "${duration}".`, "Give a duration such as 30s, 5m or 1h.");
 }
