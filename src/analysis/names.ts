@@ -1,5 +1,6 @@
 /** How places in a program are named. */
 import type { Frame, Profile } from "../model/profile.ts";
+import { regionNames } from "../model/regions.ts";
 import type { Site } from "./results.ts";
 
 export const unknownPlace = "unknown place";
@@ -71,9 +72,7 @@ export function nameSite(site: Pick<Site, "function" | "frames">): string {
 
 /** A region with its parents, outermost first: `step / halo`. */
 export function regionName(profile: Pick<Profile, "regionTree">, region: number): string | null {
-  const names: string[] = [];
-  for (let at = region; at >= 0; at = profile.regionTree[at].parent) names.push(profile.regionTree[at].name);
-  return names.length > 0 ? names.reverse().join(" / ") : null;
+  return region < 0 ? null : regionNames(profile, region).join(" / ");
 }
 
 /** `path` must be one of the profile's. */

@@ -2,18 +2,14 @@
 
 import { groupBy, sumOf } from "../model/lists.ts";
 import type { Profile } from "../model/profile.ts";
+import type { RegionValue } from "../model/regions.ts";
 import { known } from "../model/table.ts";
 import { type PopEfficiency, popEfficiency } from "./efficiency.ts";
 import type { Spread } from "./results.ts";
 import { spreadOf } from "./spread.ts";
 import { rankTimes } from "./times.ts";
 
-export interface RegionValue {
-  readonly name: string;
-  readonly maximised: boolean;
-  /** The largest amount that any rank gave, or the sum of all. */
-  readonly value: number;
-}
+export type { RegionValue };
 
 /**
  * Figures are means over the ranks that entered the region, unless a name says `total`. They add up the rank's threads,

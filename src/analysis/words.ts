@@ -10,6 +10,11 @@ export function agreeing(subjects: readonly unknown[], one: string, many: string
   return subjects.length === 1 ? one : many;
 }
 
+/** `a, b, c and 5 more`. */
+export function firstFew(names: readonly string[], most = 3): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
 /** `rank 2 waits` or `ranks 0-3 wait`. */
 export function ranksDo(ranks: readonly number[], verb: string): string {
   return `${nameRanks(ranks)} ${agreeing(ranks, `${verb}s`, verb)}`;

@@ -1,21 +1,16 @@
 /** Runs the user's command as a shell would. */
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
 import { constants } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, RankscopeError } from "../model/error.ts";
 import type { Surroundings } from "../probe/discover/files.ts";
+import { stopProcessTree } from "../system/processes.ts";
 
 export interface Ending {
   /** As a shell reports it: 128 and the signal's number for a command that a signal ended. */
   readonly exitStatus: number;
   readonly signal: NodeJS.Signals | null;
 }
-
-/** Launchers end their ranks within a few seconds of being told to. */
-const graceMilliseconds = 10_000;
-const pollMilliseconds = 20;
 
 export async function startProcess(
   words: readonly string[],
@@ -41,43 +36,4 @@ export async function endingOf(child: ChildProcess, stop: AbortSignal | undefine
   while (isRunning()) await exit();
   const signal = child.signalCode;
   return { exitStatus: signal ? 128 + constants.signals[signal] : (child.exitCode ?? 0), signal };
-}
-
-/** Ends a process and all below it: a script does not pass a signal on to the launcher that it waits for. */
-async function stopProcessTree(pid: number): Promise<void> {
-  let alive = withDescendants(pid);
-  signalEach(alive, "SIGTERM");
-  for (let waited = 0; alive.length > 0 && waited < graceMilliseconds; waited += pollMilliseconds) {
-    await sleep(pollMilliseconds);
-    alive = alive.filter((member) => !["Z", undefined].includes(statusOf(member)?.state));
-  }
-  signalEach(alive, "SIGKILL");
-}
-
-function withDescendants(pid: number): number[] {
-  const all = readdirSync("/proc").map(Number).filter(Number.isInteger);
-  const parents = all.map((member) => statusOf(member)?.parent);
-  const tree = [pid];
-  for (const member of tree) tree.push(...all.filter((_, index) => parents[index] === member));
-  return tree;
-}
-
-function statusOf(pid: number): { state: string; parent: number } | undefined {
-  try {
-    const text = readFileSync(`/proc/${pid}/stat`, "latin1");
-    const [state, parent] = text.slice(text.lastIndexOf(")") + 2).split(" ");
-    return { state, parent: Number(parent) };
-  } catch {
-    return undefined;
-  }
-}
-
-function signalEach(pids: readonly number[], signal: NodeJS.Signals): void {
-  for (const pid of pids) {
-    try {
-      process.kill(pid, signal);
-    } catch {
-      // It has ended by itself meanwhile.
-    }
-  }
 }

@@ -4,7 +4,7 @@ import { nameSite } from "../names.ts";
 import type { Finding } from "../results.ts";
 import { ranksWhere } from "../spread.ts";
 import { formatRatio, formatSeconds } from "../units.ts";
-import { agreeing, capitalised, ranksDo } from "../words.ts";
+import { agreeing, capitalised, firstFew, ranksDo } from "../words.ts";
 import { type Facts, findingOf, inRole, meanOver } from "./facts.ts";
 import { type Load, regionOfExcess } from "./load.ts";
 import type { Place } from "./places.ts";
@@ -78,6 +78,5 @@ function slowHostsOf({ profile }: Facts, load: Load): string | null {
   const residents = ranksWhere(load.work, (work, rank) => work >= 0 && slow.has(host[rank]));
   if (residents.length < 2 * slow.size || load.late.length < 0.75 * residents.length) return null;
   const names = [...slow].map((index) => profile.hosts[index]);
-  const more = names.length > 3 ? ` and ${names.length - 3} more` : "";
-  return `${agreeing(names, "host", "hosts")} ${names.slice(0, 3).join(", ")}${more}`;
+  return `${agreeing(names, "host", "hosts")} ${firstFew(names)}`;
 }
