@@ -13,6 +13,8 @@ const forNode: BuildOptions = {
   platform: "node",
   target: "node20.19",
   external: Object.keys(manifest.dependencies),
+  // Puts constants into the loops that use them.
+  minifySyntax: true,
   logLevel: "warning",
 };
 
