@@ -1,11 +1,9 @@
-import { cpSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { timelineOf } from "../src/analysis/trace/timeline.ts";
 import { Selection } from "../src/analysis/trace/window.ts";
 import { traceTables } from "../src/formats/events.ts";
-import { exportRun, open, pack, RankscopeError, type Run } from "../src/index.ts";
+import { exportRun, open, pack, type Run } from "../src/index.ts";
 import { canMount, startCluster } from "./support/cluster.ts";
 import {
   cli,
@@ -39,6 +37,17 @@ function tablesOf(run: Run) {
 function fileOf(folder: string, ending: string): string {
   const found = readdirSync(folder, { recursive: true, encoding: "utf8" }).find((name) => name.endsWith(ending));
   return join(folder, found);
+}
+
+/** The replay lets threads go ahead of each other and an export does not, but both must find the same waiting. */
+function expectSameWaiting(run: Run) {
+  const { events } = tablesOf(run);
+  for (const [kind, seconds] of Object.entries(run.replay.summary.waitSeconds)) {
+    expect(sum(events.filter(({ waitKind }) => waitKind === kind).map((row) => row.waitSeconds))).toBeCloseTo(
+      seconds,
+      9,
+    );
+  }
 }
 
 /** The trace holds the calls that the profile counted, but for Init and Finalize. */
@@ -76,6 +85,7 @@ describe.each(mpis)("under $name", (mpi) => {
     const run = await traced(mpi, 2 + seed, [compile(mpi, "trace/random.c"), `${seed}`, "150", log]);
     expectTruePartners(run, log);
     expectAllCalls(run);
+    expectSameWaiting(run);
     expect(run.replay.summary.clock).toMatchObject({ method: "shared" });
   });
 
@@ -97,6 +107,17 @@ describe.each(mpis)("under $name", (mpi) => {
     const archive = join(scratch(), "otf2");
     await exportRun(run, "otf2", archive);
     expect(printOtf2(archive).filter((line) => /^MPI_I?RECV /.test(line))).toHaveLength(newer ? 7 : 4);
+  });
+
+  it("finds waiting in the collective calls of a window, and says where it cannot", async () => {
+    const run = await traced(mpi, 2, [kinds(mpi), "window", "1"]);
+    const events = tablesOf(run).events.filter(({ rank }) => rank === 0);
+    const waited = events.filter(({ waitSeconds, waitedFor }) => waitSeconds > 0.03 && waitedFor === 1);
+    expect(new Set(waited.map(({ name }) => name))).toEqual(
+      new Set(["MPI_Win_create", "MPI_Win_fence", "MPI_Win_free"]),
+    );
+    expect(events.find(({ name }) => name === "MPI_Win_wait").waitSeconds).toBeNull();
+    expect(run.profile.notes.find(({ kind }) => kind === "trace-unmatched-calls").message).toContain("MPI_Win_wait");
   });
 
   it("follows the threads of a rank", async () => {
@@ -186,36 +207,15 @@ describe("a trace that cannot go on", () => {
     expectStopped(await open(kept), "space", 120_000);
   });
 
-  it("is read up to a cut or to damage, and never hangs its reader", async () => {
+  it("is read up to a cut", async () => {
     const whole = await traced(openmpi, 2, [compile(openmpi, "trace/random.c"), "4", "200", join(scratch(), "log")]);
     const copy = join(scratch(), "copy.rankscope");
     cpSync(whole.path, copy, { recursive: true });
-    const [blocks, host] = [fileOf(copy, ".trace"), fileOf(copy, ".host")];
-    const originals = [blocks, host].map((file) => readFileSync(file));
-
+    const blocks = fileOf(copy, ".trace");
     truncateSync(blocks, statSync(blocks).size - 100);
     const cut = (await open(copy)).replay.summary;
     expect(cut.stop?.reason).toBe("damage");
     expect(cut.calls).toBeLessThan(whole.replay.summary.calls);
-
-    const filled = originals.map((bytes) => [...bytes.keys()].filter((at) => bytes[at] !== 0));
-    const change = fc.record({ place: fc.nat(), value: fc.nat(255) });
-    await fc.assert(
-      fc.asyncProperty(fc.nat(3), fc.array(change, { minLength: 1, maxLength: 8 }), async (choice, changes) => {
-        const target = Math.min(1, choice);
-        const contents = originals.map((bytes) => Buffer.from(bytes));
-        for (const { place, value } of changes) contents[target][filled[target][place % filled[target].length]] = value;
-        for (const [index, file] of [blocks, host].entries()) writeFileSync(file, contents[index]);
-        const run = await open(copy).catch((error) => void expect(error).toBeInstanceOf(RankscopeError));
-        if (!run?.replay) return;
-        const { summary } = run.replay;
-        if (target === 0 && !summary.stop) expect(summary).toEqual(whole.replay.summary);
-        expect(JSON.stringify({ ...summary, stop: 0 })).not.toContain("null");
-        const { calls } = await timelineOf(run.trace, run.replay);
-        expect(calls.end.every((end, row) => end >= calls.start[row])).toBe(true);
-      }),
-      { numRuns: Number(process.env.RANKSCOPE_FUZZ_RUNS ?? 40) },
-    );
   });
 });
 

@@ -1,5 +1,5 @@
 /** A trace as two tables, for CSV and Parquet. */
-import { type Playback, type PlayedCall, type Viewer, waitKinds } from "../model/playback.ts";
+import { hidesWaiting, type Playback, type PlayedCall, type Viewer, waitKinds } from "../model/playback.ts";
 import { eventKind, none, type Part, partKind } from "../model/trace.ts";
 import { choice, count, integer, maybe, number, type RowOf, text } from "./tables/fields.ts";
 import type { TableStream } from "./tables/stream.ts";
@@ -13,7 +13,7 @@ const eventFields = {
   startSeconds: number(),
   endSeconds: number(),
   count: count("Above 1 for a run of polls that found nothing."),
-  waitSeconds: maybe(number()),
+  waitSeconds: maybe(number("Unknown where the trace does not name the call's partners.")),
   waitKind: maybe(choice(waitKinds)),
   waitedFor: maybe(integer("A rank.")),
   peer: maybe(integer("Of a call's only message or request, as are the next three. A collective's root.")),
@@ -43,20 +43,21 @@ type MessageRow = RowOf<typeof messageFields>;
 const given = (value: number | undefined): number | null => (value === undefined || value < 0 ? null : value);
 const untagged: readonly number[] = [partKind.collective, partKind.transfer, partKind.poll];
 
-function callRow({ trace, lanes }: Playback, place: number, call: PlayedCall): EventRow {
+function callRow({ trace, lanes }: Playback, place: number, call: PlayedCall, hiding: readonly boolean[]): EventRow {
   const { rank, thread } = trace.threads[lanes[place]];
   const only: Part | undefined = call.partCount === 1 ? call.parts[0] : undefined;
+  const called = trace.paths[call.path].function;
   const waited = call.waitSeconds > 0;
   return {
     rank,
     thread,
     kind: call.kind === eventKind.call ? "call" : call.kind === eventKind.polls ? "polls" : "unfinished",
-    name: trace.functions[trace.paths[call.path].function].name,
+    name: trace.functions[called].name,
     path: call.path,
     startSeconds: call.start,
     endSeconds: call.end,
     count: call.count,
-    waitSeconds: call.waitSeconds,
+    waitSeconds: hiding[called] && !waited ? null : call.waitSeconds,
     waitKind: waited ? waitKinds[call.waitKind] : null,
     waitedFor: waited && call.partner !== none ? trace.threads[call.partner].rank : null,
     peer: given(only?.peer),
@@ -119,8 +120,9 @@ function* rowsOf<Row>(playback: Playback, viewerFor: (rows: Row[]) => Viewer): G
 
 /** Each thread's rows come in the order of their ends. */
 export function traceTables(playback: Playback): [TableStream<typeof eventFields>, TableStream<typeof messageFields>] {
+  const hiding = playback.trace.functions.map(hidesWaiting);
   const events = rowsOf<EventRow>(playback, (rows) => ({
-    call: (place, call) => rows.push(callRow(playback, place, call)),
+    call: (place, call) => rows.push(callRow(playback, place, call, hiding)),
     leave: (place, region, start, end) => rows.push(regionRow(playback, place, region, start, end)),
   }));
   const messages = rowsOf<MessageRow>(playback, (rows) => ({

@@ -1,6 +1,6 @@
 export type {
+  CostlyStretch,
   CriticalPath,
-  CriticalStretch,
   RankShare,
   Replay,
   RootCause,

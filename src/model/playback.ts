@@ -1,9 +1,17 @@
 /** A window of a trace as exporters see it: with times corrected, messages matched and waiting known. */
+import type { MpiFunction } from "./profile.ts";
 import type { Trace, TraceEvent } from "./trace.ts";
 
 /** `allToAll` includes scans and neighbour collectives. `unfinished` is the time in calls that never returned. */
 export const waitKinds = ["lateSender", "lateReceiver", "barrier", "allToAll", "rooted", "unfinished"] as const;
 export type WaitKind = (typeof waitKinds)[number];
+
+/** Whether its calls may wait for ranks that the trace does not name: the group of an epoch, say, or a lock's holder. */
+export function hidesWaiting({ name }: MpiFunction): boolean {
+  const epochs = /^MPI_Win_(start|complete|wait|test|lock|unlock|flush)/;
+  const communicators = /^MPI_(Intercomm_create|Comm_(create_(from_)?group|spawn|accept|connect|join))/;
+  return epochs.test(name) || communicators.test(name) || /^MPI_(Parrived|Buffer_detach)/.test(name);
+}
 
 export interface MatchedMessage {
   /** From 1, in order of sending. */

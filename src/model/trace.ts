@@ -76,15 +76,59 @@ export interface TraceEvent {
   readonly partCount: number;
 }
 
-/** Why a thread's events end before the thread did. */
-export type StopReason = "limit" | "space" | "damage";
+function blankPart(): Part {
+  return {
+    kind: 0,
+    peer: none,
+    tag: none,
+    communicator: none,
+    request: none,
+    sentBytes: 0,
+    receivedBytes: 0,
+    path: none,
+    count: 0,
+    seconds: 0,
+  };
+}
 
-/** Is itself the current event, which `next` overwrites. Events do not overlap, and time never goes back. */
+/** An event that is overwritten by the next, so that reading allocates nothing. */
+export class EventRoom implements TraceEvent {
+  kind = 0;
+  start = 0;
+  end = 0;
+  path = none;
+  region = none;
+  readonly parts: Part[] = [];
+  partCount = 0;
+
+  begin(kind: number, start: number, end: number, path: number): void {
+    this.kind = kind;
+    this.start = start;
+    this.end = end;
+    this.path = path;
+    this.region = none;
+    this.partCount = 0;
+  }
+
+  /** The part still holds what an earlier event left in it. */
+  addPart(): Part {
+    if (this.partCount === this.parts.length) this.parts.push(blankPart());
+    return this.parts[this.partCount++];
+  }
+}
+
+/** From when and why a thread's events are missing. */
+export interface Stop {
+  readonly seconds: number;
+  readonly reason: "limit" | "space" | "damage";
+}
+
+/** Events do not overlap, and time never goes back. */
 export interface EventCursor extends TraceEvent {
-  /** Given `room`, it makes its parts there from now on, and leaves the earlier ones as they are. */
-  next(room?: Part[]): boolean;
-  /** Set once `next` has returned false, if events are missing from `end` on. */
-  readonly stop: StopReason | null;
+  /** Reads the next event into `room`, or else into the cursor itself. */
+  next(room?: EventRoom): boolean;
+  /** Set once `next` has returned false, if the events end before the thread did. */
+  readonly stop: Stop | null;
 }
 
 export interface TraceThread {

@@ -27,11 +27,11 @@ it("shows waiting, its causes, the critical path, and what is uncertain", async 
                    that nothing arrives before it was sent
 
     Root causes  the code that made other ranks wait, and for how long in all
-      time  share  passed on  ranks  code
+      Time  Share  Passed on  Ranks  Code
     6.00 s   100%         0%      0  MPI_Comm_rank at app.c:3 → MPI_Send at app.c:4
 
     Critical path  10.0 s, 70% on rank 0, 30% on rank 1
-      time  share  ranks  code
+      Time  Share  Ranks  Code
     6.00 s    60%      0  MPI_Comm_rank at app.c:3 → MPI_Send at app.c:4
     2.00 s    20%      1  MPI_Recv at app.c:6 → MPI_Comm_free at app.c:7
     1.00 s    10%      0  the start → MPI_Comm_rank at app.c:3

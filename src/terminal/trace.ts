@@ -1,6 +1,12 @@
 /** What the replay of a trace found. */
 import { nameSite, placeOf, siteOf } from "../analysis/names.ts";
-import type { RankShare, Stretch, TraceSummary } from "../analysis/trace/result.ts";
+import {
+  type CostlyStretch,
+  mainRanks,
+  type Stretch,
+  type TraceSummary,
+  totalWaiting,
+} from "../analysis/trace/result.ts";
 import { counted, formatBytes, formatSeconds, formatShare } from "../analysis/units.ts";
 import { type WaitKind, waitKinds } from "../model/playback.ts";
 import type { Profile } from "../model/profile.ts";
@@ -20,10 +26,6 @@ const waitNames: Readonly<Record<WaitKind, string>> = {
 /** Smaller shares of a total are left out, unless more rows are asked for. */
 const leastShare = 0.01;
 const usualRows = 5;
-/** Ranks are named until they hold this much of a row. */
-const namedShare = 0.9;
-
-type Row = Stretch & { readonly seconds: number; readonly ranks: readonly RankShare[] };
 
 function nameStretch(profile: Profile, { after, before, inMpi }: Stretch): string {
   const site = (path: number, otherwise: string): string => (path < 0 ? otherwise : nameSite(siteOf(profile, path)));
@@ -48,23 +50,13 @@ function nameAmong(profile: Profile, stretch: Stretch, all: readonly Stretch[]):
   return own === undefined ? name : `${name}, under ${own}`;
 }
 
-function mainRanks({ ranks, seconds }: Pick<Row, "ranks" | "seconds">): string {
-  const named: number[] = [];
-  let held = 0;
-  for (const share of ranks) {
-    if (held >= namedShare * seconds) break;
-    named.push(share.rank);
-    held += share.seconds;
-  }
-  return held >= namedShare * seconds ? formatRanges(named, 3) : "many";
+function nameMainRanks(stretch: CostlyStretch): string {
+  const ranks = mainRanks(stretch);
+  return ranks ? formatRanges(ranks, 3) : "many";
 }
 
 function fact(screen: Screen, label: string, text: string): string[] {
   return paragraph(screen, text, { lead: label.padEnd(15), leadTone: "faint" });
-}
-
-function totalWaiting({ waitSeconds }: TraceSummary): number {
-  return waitKinds.reduce((sum, kind) => sum + waitSeconds[kind], 0);
 }
 
 function waiting(summary: TraceSummary): string {
@@ -97,7 +89,7 @@ function clocks({ clock }: TraceSummary): string {
   return `${how}; ${moved} so that nothing arrives before it was sent`;
 }
 
-function stretchTable<R extends Row>(
+function stretchTable<R extends CostlyStretch>(
   screen: Screen,
   profile: Profile,
   all: readonly R[],
@@ -107,11 +99,11 @@ function stretchTable<R extends Row>(
 ): string[] {
   const shown = rows ? all.slice(0, rows) : all.filter((row) => row.seconds >= leastShare * total).slice(0, usualRows);
   const columns: Column<R>[] = [
-    { title: "time", text: (row) => formatSeconds(row.seconds) },
-    { title: "share", text: (row) => formatShare(row.seconds / total) },
+    { title: "Time", text: (row) => formatSeconds(row.seconds) },
+    { title: "Share", text: (row) => formatShare(row.seconds / total) },
     ...more,
-    { title: "ranks", text: mainRanks },
-    { title: "code", text: (row) => nameAmong(profile, row, shown), align: "left", cut: "end", tone: () => "accent" },
+    { title: "Ranks", text: nameMainRanks },
+    { title: "Code", text: (row) => nameAmong(profile, row, shown), align: "left", cut: "end", tone: () => "accent" },
   ];
   return shown.length > 0 ? renderTable(screen, columns, shown) : [];
 }
@@ -130,7 +122,7 @@ export function traceSection(screen: Screen, summary: TraceSummary, profile: Pro
     .slice(0, 3)
     .map(({ rank, seconds }) => `${formatShare(seconds / criticalPath.seconds)} on rank ${rank}`);
   const causes = stretchTable(screen, profile, summary.rootCauses, totalWaiting(summary), rows, [
-    { title: "passed on", text: (row) => formatShare(Math.max(0, 1 - row.directSeconds / row.seconds)), optional: 1 },
+    { title: "Passed on", text: (row) => formatShare(Math.max(0, 1 - row.directSeconds / row.seconds)), optional: 1 },
   ]);
   const path = stretchTable(screen, profile, criticalPath.stretches, criticalPath.seconds, rows, []);
   return [

@@ -10,7 +10,7 @@
  */
 import { blankProfile } from "../../src/model/blank.ts";
 import type { CallPath } from "../../src/model/profile.ts";
-import { type EventCursor, eventKind, type Part, partKind, type Trace } from "../../src/model/trace.ts";
+import { type EventCursor, EventRoom, eventKind, type Part, partKind, type Trace } from "../../src/model/trace.ts";
 import { describeFunction } from "../../src/mpi/functions.ts";
 
 export interface TraceSpec extends Partial<Pick<Trace, "clock" | "communicators">> {
@@ -54,7 +54,7 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
   const eventOf = (line: string) => {
     const [times, what, ...rest] = line.split(" ");
     const [start, end = start] = times.split("..").map((time) => (time === "" ? (spec.end ?? 0) : Number(time)));
-    const event = { kind: 0, start, end, path: -1, region: -1, parts: [] as Part[], partCount: 0, stop: null };
+    const event = { kind: 0, start, end, path: -1, region: -1, parts: [] as Part[], stop: null };
     if (what === "stop") return { ...event, stop: rest[0] };
     if (what === "enter" || what === "leave") {
       return { ...event, kind: eventKind[`${what}Region`], region: idOf(regions, rest.join(" ")) };
@@ -68,18 +68,24 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
             .map((text) => partOf(text, path))
         : [];
     const kind = times.endsWith("..") ? eventKind.unfinished : rest[0] === "poll" ? eventKind.polls : eventKind.call;
-    return { ...event, kind, path, parts, partCount: parts.length };
+    return { ...event, kind, path, parts };
   };
   const ranks = spec.ranks ?? [...threads.keys()];
   const events = threads.map((lines) => lines.map(eventOf));
   const size = spec.size ?? (ranks.at(-1) ?? 0) + 1;
   const open = (lane: number): EventCursor => {
     let at = 0;
-    const cursor = {
-      ...eventOf("0 stop"),
-      next: () => at < events[lane].length && !Object.assign(cursor, events[lane][at++]).stop,
+    const next = (room: EventRoom = cursor): boolean => {
+      const event = events[lane][at++];
+      if (event?.stop) Object.assign(cursor, { stop: { seconds: event.start, reason: event.stop } });
+      if (!event || event.stop) return false;
+      room.begin(event.kind, event.start, event.end, event.path);
+      room.region = event.region;
+      for (const part of event.parts) Object.assign(room.addPart(), part);
+      return true;
     };
-    return Object.assign(cursor, { stop: null });
+    const cursor = Object.assign(new EventRoom(), { next, stop: null });
+    return cursor;
   };
   return {
     run: blankProfile({ ranks: size, tool: "rankscope", command: "./app" }).run,

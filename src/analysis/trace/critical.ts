@@ -1,10 +1,11 @@
 /** The critical path: back from the end of the run, changing threads wherever one had waited for another. */
+import { sumOf } from "../../model/lists.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { type Table, TableBuilder } from "../../model/table.ts";
 import { eventKind, none, type Trace, type TraceEvent, type TraceThread } from "../../model/trace.ts";
-import { Sums } from "./history.ts";
 import { type CriticalPath, criticalSpanSchema } from "./result.ts";
 import { byRank, byStretch, type Cost, type Stretches } from "./stretches.ts";
+import { Sums } from "./sums.ts";
 
 type Spans = Table<typeof criticalSpanSchema>;
 
@@ -83,11 +84,10 @@ class Overlap {
 
   /** Sums the time on the path by stretch. */
   follow(thread: TraceThread, stretches: Stretches): void {
-    const { sums } = this;
     const event = thread.open(false);
     let after = none;
     let reached = thread.start;
-    sums.length = 0;
+    this.sums.length = 0;
     while (this.row !== none && event.next()) {
       const { kind, end, path } = event;
       if (kind === eventKind.enterRegion || kind === eventKind.leaveRegion) continue;
@@ -95,22 +95,21 @@ class Overlap {
       after = path;
       reached = end;
     }
-    sums.add(stretches.idOf(after, none), this.within(reached, Number.POSITIVE_INFINITY));
+    this.sums.add(stretches.idOf(after, none), this.within(reached, Number.POSITIVE_INFINITY));
   }
 
   /** Adds the event, and the code since the one before, which had the path `after` and ended at `reached`. */
   private addEvent(event: TraceEvent, stretches: Stretches, after: number, reached: number): void {
-    const { sums } = this;
     const { kind, start, end, path } = event;
     const before = this.within(reached, start);
-    if (before > 0) sums.add(stretches.idOf(after, path), before);
+    if (before > 0) this.sums.add(stretches.idOf(after, path), before);
     const during = this.within(start, end);
     if (during > 0 && kind === eventKind.polls) {
       let inside = 0;
       for (let at = 0; at < event.partCount; at++) inside += event.parts[at].seconds / (end - start);
-      sums.add(path, during * inside);
-      sums.add(stretches.idOf(path, path), during * (1 - inside));
-    } else if (during > 0) sums.add(path, during);
+      this.sums.add(path, during * inside);
+      this.sums.add(stretches.idOf(path, path), during * (1 - inside));
+    } else if (during > 0) this.sums.add(path, during);
   }
 }
 
@@ -138,7 +137,7 @@ export async function describePath(
     for (let at = 0; at < length; at++) costs.push({ stretch: keys[at], rank: thread.rank, seconds: values[at] });
   }
   return {
-    seconds: costs.reduce((sum, cost) => sum + cost.seconds, 0),
+    seconds: sumOf(costs, ({ seconds }) => seconds),
     ranks: byRank(costs),
     stretches: byStretch(costs).map((group) => ({
       ...stretches.describe(group.stretch),

@@ -1,6 +1,6 @@
 /** Decides, as a call ends, what it waited for and when it would have ended on an ideal network. */
 import { none, type Part, partKind, type Trace } from "../../model/trace.ts";
-import { type Attendance, type Lane, type Link, Message, type PlayedEvent } from "./lane.ts";
+import type { Attendance, Lane, Link, Message, PlayedEvent } from "./lane.ts";
 import { type Rule, waitKind } from "./rules.ts";
 
 /** A call may or may not need a receiver or a bystander. It is taken not to have if that came this soon after it began, */
@@ -69,7 +69,7 @@ export class Dependence {
       const link = links[index];
       if (link === null || onlyStarts(parts[index])) continue;
       const { kind } = parts[index];
-      if (!(link instanceof Message)) this.meet(lane, link);
+      if (link.meeting !== null) this.meet(lane, link);
       else if (kind === partKind.send || kind === partKind.complete) this.deliver(lane.event, link);
       else this.receive(link);
     }

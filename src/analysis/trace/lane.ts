@@ -1,9 +1,11 @@
 /** One thread of a trace while it is played. */
 import type { MatchedMessage, PlayedCall } from "../../model/playback.ts";
-import { type EventCursor, none, type Part, type TraceThread } from "../../model/trace.ts";
+import { type EventCursor, EventRoom, none, type TraceThread } from "../../model/trace.ts";
 
 /** A message, made by whichever comes first of its send and its receive. Lanes are `none` until their side has come. */
 export class Message implements MatchedMessage {
+  /** Tells it from an `Attendance`. */
+  readonly meeting = null;
   id = 0;
   sender = none;
   sentAt = 0;
@@ -72,14 +74,7 @@ export interface Attendance {
 export type Link = Message | Attendance | null;
 
 /** An event with corrected times and with what the other threads tell about it. */
-export class PlayedEvent implements PlayedCall {
-  kind = 0;
-  start = 0;
-  end = 0;
-  path = none;
-  region = none;
-  parts: readonly Part[] = [];
-  partCount = 0;
+export class PlayedEvent extends EventRoom implements PlayedCall {
   /** For each part, its message or collective. */
   readonly links: Link[] = [];
   count = 1;
@@ -92,29 +87,14 @@ export class PlayedEvent implements PlayedCall {
   cause: Link = null;
   /** The thread's next event, if that has been read. */
   following: PlayedEvent | null = null;
-  private readonly room: Part[] = [];
-
-  /** Becomes the cursor's next event, with its times as recorded. */
-  read(cursor: EventCursor): boolean {
-    if (!cursor.next(this.room)) return false;
-    this.kind = cursor.kind;
-    this.start = cursor.start;
-    this.end = cursor.end;
-    this.path = cursor.path;
-    this.region = cursor.region;
-    if (this.parts !== cursor.parts) this.parts = cursor.parts;
-    this.partCount = cursor.partCount;
-    return true;
-  }
 
   messageAt(part: number): Message | null {
     const link = this.links[part];
-    return link instanceof Message ? link : null;
+    return link?.meeting === null ? link : null;
   }
 
   meetingAt(part: number): number {
-    const link = this.links[part];
-    return link && !(link instanceof Message) ? link.meeting.firstAt : Number.NaN;
+    return this.links[part]?.meeting?.firstAt ?? Number.NaN;
   }
 
   total(direction: "sentBytes" | "receivedBytes"): number {
@@ -124,29 +104,42 @@ export class PlayedEvent implements PlayedCall {
   }
 }
 
+/** Where a lane is with its event. One that is `held` has reached the end of a call whose partner has not yet come. */
+export enum lanePhase {
+  before,
+  inside,
+  held,
+  done,
+}
+
+/** Follows one thread's events, in their order. They are reused, so keep none. */
+export interface Listener {
+  /** Only its kind, start and path are settled. */
+  begin?(event: PlayedEvent): void;
+  end?(event: PlayedEvent): void;
+}
+
 export class Lane {
   /** Index into the trace's `threads`. */
   readonly index: number;
   readonly rank: number;
   readonly thread: TraceThread;
   readonly cursor: EventCursor;
+  readonly listener: Listener;
   event = new PlayedEvent();
   /** A run of polls is kept back, since only the call after it shows what it waited for. */
   polls: PlayedEvent | null = null;
-  inside = false;
-  held = false;
+  phase = lanePhase.before;
   /** How far it has been played, and that moment on an ideal network. */
   reached = 0;
   ideal = 0;
   /** The end of its last call that could move data for others. */
   progressedAt = 0;
-  /** Its next turn, and its place in the schedule. */
-  due = 0;
-  slot = 0;
   private readonly spare: PlayedEvent[] = [];
 
-  constructor(index: number, thread: TraceThread) {
+  constructor(index: number, thread: TraceThread, listener: Listener) {
     this.index = index;
+    this.listener = listener;
     this.rank = thread.rank;
     this.thread = thread;
     this.cursor = thread.open();
@@ -157,7 +150,7 @@ export class Lane {
   /** Moves on to the next event, if there is one. */
   step(): boolean {
     const { event } = this;
-    if (event.following === null) return event.read(this.cursor);
+    if (event.following === null) return this.cursor.next(event);
     this.event = event.following;
     event.following = null;
     this.spare.push(event);
@@ -168,7 +161,7 @@ export class Lane {
   after(event: PlayedEvent): PlayedEvent | null {
     if (event.following === null) {
       const next = this.spare.pop() ?? new PlayedEvent();
-      if (next.read(this.cursor)) event.following = next;
+      if (this.cursor.next(next)) event.following = next;
     }
     return event.following;
   }

@@ -1,8 +1,9 @@
 /** Finds, as each call begins, the message or collective behind each of its parts. */
+import { groupBy } from "../../model/lists.ts";
 import { membersOf, none, type Part, partKind, type Trace, type TraceThread } from "../../model/trace.ts";
 import { Channels } from "./channels.ts";
 import { type Envelope, Foresight, isOpenEnded } from "./foresight.ts";
-import { type Attendance, type Lane, type Link, Meeting, Message, type PlayedEvent } from "./lane.ts";
+import { type Attendance, type Lane, type Link, Meeting, type Message, type PlayedEvent } from "./lane.ts";
 import { Meetings } from "./meetings.ts";
 import { Requests } from "./requests.ts";
 import type { Rule } from "./rules.ts";
@@ -12,11 +13,14 @@ const rendezvousBytes = 32 * 1024;
 const leastSweep = 2 ** 17;
 
 class RankState {
-  readonly threads: TraceThread[] = [];
   readonly requests = new Requests<Message | Attendance>();
   readonly persistent = new Map<string, { readonly path: number; starts: number }>();
   sweepAt = leastSweep;
-  foresight: Foresight | undefined;
+  readonly foresight: Foresight;
+
+  constructor(threads: readonly TraceThread[]) {
+    this.foresight = new Foresight(threads);
+  }
 }
 
 export class Matcher {
@@ -39,7 +43,8 @@ export class Matcher {
     this.wake = wake;
     this.channels = new Channels(trace.run.ranks);
     this.ranks = new Array(trace.run.ranks).fill(undefined);
-    for (const thread of trace.threads) this.stateOf(thread.rank).threads.push(thread);
+    for (const [rank, threads] of groupBy(trace.threads, (thread) => thread.rank))
+      this.ranks[rank] = new RankState(threads);
   }
 
   /** Messages and collectives that some side has begun and another has not. */
@@ -49,7 +54,7 @@ export class Matcher {
 
   begin(lane: Lane): void {
     const { parts, partCount, links } = lane.event;
-    const rank = this.stateOf(lane.rank);
+    const rank = this.ranks[lane.rank] as RankState;
     for (let index = 0; index < partCount; index++) links[index] = this.link(lane, rank, parts[index]);
   }
 
@@ -67,7 +72,7 @@ export class Matcher {
       if (kind === partKind.receive) {
         if (!this.received(link as Message | null)) links[index] = null;
       } else if (link !== null && (kind === partKind.complete || request === none)) {
-        if (!(link instanceof Message)) this.leave(link.meeting);
+        if (link.meeting !== null) this.leave(link.meeting);
         else if (kind !== partKind.probe) this.channels.close(link);
       }
     }
@@ -88,11 +93,6 @@ export class Matcher {
   private leave(meeting: Meeting): void {
     if (++meeting.left < meeting.expected) return;
     if (this.meetings[meeting.communicator].delete(meeting.ordinal)) this.openMeetings--;
-  }
-
-  private stateOf(rank: number): RankState {
-    this.ranks[rank] ??= new RankState();
-    return this.ranks[rank];
   }
 
   private isTraced(peer: number, part: Part): boolean {
@@ -134,7 +134,7 @@ export class Matcher {
   /** A request that the program freed is never completed. Once its message has arrived it can hold nobody up. */
   private sweep(rank: RankState): void {
     const { older } = rank.requests;
-    for (const [request, link] of older) if (link instanceof Message && link.done) older.delete(request);
+    for (const [request, link] of older) if (link.meeting === null && link.done) older.delete(request);
     rank.sweepAt = Math.max(leastSweep, 2 * older.size);
   }
 
@@ -153,11 +153,7 @@ export class Matcher {
   }
 
   private postAhead(lane: Lane, rank: RankState, part: Part): Link {
-    let envelope: Envelope | null = part;
-    if (isOpenEnded(part, lane.thread)) {
-      rank.foresight ??= new Foresight(rank.threads);
-      envelope = rank.foresight.outcomeOf(lane, part.request);
-    }
+    const envelope = isOpenEnded(part, lane.thread) ? rank.foresight.outcomeOf(lane, part.request) : part;
     if (this.rules[part.path].stage === "claimed") return this.release(rank, part);
     return envelope === null ? null : this.post(lane, part, envelope);
   }
@@ -172,7 +168,7 @@ export class Matcher {
   }
 
   private awaited(lane: Lane, part: Part, posted: Link): Message | null {
-    if (!(posted instanceof Message)) return this.post(lane, part, part);
+    if (posted === null || posted.meeting !== null) return this.post(lane, part, part);
     posted.receiver = lane.index;
     posted.awaitedAt = lane.event.start;
     posted.awaySince = lane.progressedAt;
@@ -181,7 +177,7 @@ export class Matcher {
 
   /** Only a send needs taking back: a cancelled receive was foreseen, and never posted. */
   private cancel(link: Link): null {
-    if (link instanceof Message && link.receiver === none) {
+    if (link?.meeting === null && link.receiver === none) {
       link.done = true;
       this.sends--;
     }

@@ -5,24 +5,24 @@
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { eventKind, none, partKind, type Trace } from "../../model/trace.ts";
 import { Dependence, isIndependent } from "./dependence.ts";
-import { Lane, PlayedEvent } from "./lane.ts";
+import { Lane, type Listener, lanePhase, PlayedEvent } from "./lane.ts";
 import { Matcher } from "./matcher.ts";
 import type { TraceSummary } from "./result.ts";
 import { type Rule, rulesOf, waitKind } from "./rules.ts";
 import { Schedule } from "./schedule.ts";
 
-/** A lane's events come in its own order. They are reused, so keep none. */
-export interface Listener {
-  /** Whether playing is to end where the first thread's events do, if they end early. */
+export interface PlayerOptions {
+  /** Playing ends where the first thread's events do, if they end early. */
   readonly wary?: boolean;
-  /** Only its kind, start and path are settled. */
-  begin?(lane: Lane, event: PlayedEvent): void;
-  end(lane: Lane, event: PlayedEvent): void;
+  /** A thread may go ahead of the others where that changes no waiting, which spares most of the turns. */
+  readonly eager?: boolean;
 }
 
 /** The most messages and collectives that may be half begun at once. */
-export const mostBacklog = 2_000_000;
+const mostBacklog = 2_000_000;
 const turnsPerBatch = 2 ** 15;
+/** How far a thread may go ahead. Its history must still tell in what order it did things at the others' time. */
+const mostAhead = { events: 32, seconds: 1e-4 } as const;
 /** Far above the drift between the clocks of working hosts. */
 const mostDrift = 2e-4;
 
@@ -38,6 +38,17 @@ function toleranceOf(trace: Trace): number {
   return 1e-3 + 2 * uncertaintySeconds + mostDrift * lengthOf(trace);
 }
 
+/** Whether the order of all threads' calls decides what is matched, and not only that of each. */
+function needsStrictOrder({ hasGaps, threads }: Trace): boolean {
+  return hasGaps || threads.some(({ thread, cancels }) => thread > 0 || cancels);
+}
+
+/** A meeting knows only its latest member, so they must join in order of time. */
+function joinsMeeting({ parts, partCount }: PlayedEvent): boolean {
+  for (let index = 0; index < partCount; index++) if (parts[index].kind === partKind.collective) return true;
+  return false;
+}
+
 export class Player {
   readonly lanes: readonly Lane[];
   readonly matcher: Matcher;
@@ -47,31 +58,38 @@ export class Player {
   largestCorrectionSeconds = 0;
   /** Playing ends when every lane has finished the calls that began by this time. A listener may lower it. */
   until = Number.POSITIVE_INFINITY;
-  private readonly schedule = new Schedule();
+  private readonly schedule: Schedule;
   private readonly dependence: Dependence;
   private readonly rules: readonly Rule[];
-  private readonly listener: Listener;
+  private readonly wary: boolean;
+  private readonly eventsAhead: number;
   private readonly tolerance: number;
   private readonly seconds: number;
 
-  constructor(trace: Trace, listener: Listener) {
-    this.listener = listener;
+  /** `listeners` has one for each of the trace's threads. */
+  constructor(trace: Trace, listeners: readonly Listener[], { wary = false, eager = false }: PlayerOptions = {}) {
+    this.wary = wary;
+    this.eventsAhead = eager && !needsStrictOrder(trace) ? mostAhead.events : 0;
     this.seconds = lengthOf(trace);
     this.tolerance = toleranceOf(trace);
     this.rules = rulesOf(trace);
-    this.lanes = trace.threads.map((thread, index) => new Lane(index, thread));
+    this.lanes = trace.threads.map((thread, index) => new Lane(index, thread, listeners[index]));
+    this.schedule = new Schedule(this.lanes.length);
     this.matcher = new Matcher(trace, this.rules, (index) => this.wake(this.lanes[index]));
     this.dependence = new Dependence(trace, this.rules);
-    for (const lane of this.lanes) this.schedule.add(lane, 0);
-    for (const lane of this.lanes) this.advance(lane);
+    for (const lane of this.lanes) {
+      this.advance(lane);
+      this.reschedule(lane);
+    }
   }
 
   /** Plays to the end, and pauses now and then with the share that is done. */
   *batches(): Generator<number> {
-    for (let lane = this.schedule.first; lane; lane = this.schedule.first) {
-      const { due } = lane;
+    const { schedule } = this;
+    while (schedule.first !== none) {
+      const { now } = schedule;
       this.playBatch();
-      yield Math.min(1, due / Math.min(this.seconds, this.until));
+      yield Math.min(1, now / Math.min(this.seconds, this.until));
     }
   }
 
@@ -80,30 +98,46 @@ export class Player {
   }
 
   private playBatch(): void {
-    for (let turn = 0; turn < turnsPerBatch; turn++) {
-      const lane = this.schedule.first;
-      if (lane === undefined) return;
-      if (lane.inside) this.leave(lane);
-      else if (lane.event.start > this.until) this.retire(lane);
-      else this.enter(lane);
+    const { schedule, lanes } = this;
+    for (let turn = 0; turn < turnsPerBatch && schedule.first !== none; turn++) this.takeTurn(lanes[schedule.first]);
+    if (schedule.first === none || this.matcher.backlog <= mostBacklog) return;
+    this.noteStop({ rank: lanes[schedule.first].rank, seconds: schedule.now, reason: "backlog" });
+    this.until = Math.min(this.until, schedule.now);
+  }
+
+  private takeTurn(lane: Lane): void {
+    const horizon = this.schedule.now + mostAhead.seconds;
+    if (lane.phase === lanePhase.before) this.enter(lane);
+    else this.leave(lane);
+    for (let left = this.eventsAhead; left > 0 && lane.phase === lanePhase.before; left--) {
+      if (lane.event.start > horizon || joinsMeeting(lane.event)) break;
+      this.enter(lane);
     }
-    const lane = this.schedule.first;
-    if (!lane || this.matcher.backlog <= mostBacklog) return;
-    this.noteStop({ rank: lane.rank, seconds: lane.due, reason: "backlog" });
-    this.until = Math.min(this.until, lane.due);
+    this.reschedule(lane);
+  }
+
+  private reschedule({ index, phase, event }: Lane): void {
+    const due = phase === lanePhase.before ? event.start : event.end;
+    if (phase === lanePhase.done) this.schedule.remove(index);
+    else this.schedule.move(index, phase === lanePhase.held ? due + this.tolerance : due);
+  }
+
+  private wake(lane: Lane): void {
+    if (lane.phase !== lanePhase.held) return;
+    lane.phase = lanePhase.inside;
+    this.reschedule(lane);
   }
 
   private noteStop(stop: NonNullable<TraceSummary["stop"]>): void {
     if (this.stop && this.stop.seconds <= stop.seconds) return;
     this.stop = stop;
-    if (this.listener.wary) this.until = Math.min(this.until, stop.seconds);
+    if (this.wary) this.until = Math.min(this.until, stop.seconds);
   }
 
   private advance(lane: Lane): void {
-    lane.inside = false;
     if (!lane.step()) {
-      const { stop, end } = lane.cursor;
-      if (stop) this.noteStop({ rank: lane.rank, seconds: end, reason: stop });
+      const { stop } = lane.cursor;
+      if (stop) this.noteStop({ rank: lane.rank, ...stop });
       this.retire(lane);
       return;
     }
@@ -112,25 +146,28 @@ export class Player {
     if (event.end < event.start) event.end = event.start;
     event.seconds = event.end - event.start;
     event.waitSeconds = 0;
-    this.schedule.move(lane, event.start);
+    lane.phase = lanePhase.before;
   }
 
   private retire(lane: Lane): void {
     this.passPolls(lane);
-    this.schedule.remove(lane);
+    lane.phase = lanePhase.done;
   }
 
   private enter(lane: Lane): void {
     const { event } = lane;
+    if (event.start > this.until) {
+      this.retire(lane);
+      return;
+    }
     lane.ideal += event.start - lane.reached;
     lane.reached = event.end;
     if (event.kind === eventKind.call) {
       if (lane.polls !== null && !this.rules[event.path].endsPolling) this.passPolls(lane);
-      if (lane.polls === null) this.listener.begin?.(lane, event);
+      if (lane.polls === null) lane.listener.begin?.(event);
       this.matcher.begin(lane);
-      lane.inside = lane.polls !== null || !isIndependent(event);
-      if (lane.inside) this.schedule.move(lane, event.end);
-      else this.finish(lane);
+      if (lane.polls === null && isIndependent(event)) this.finish(lane);
+      else lane.phase = lanePhase.inside;
       return;
     }
     this.passPolls(lane);
@@ -145,12 +182,10 @@ export class Player {
     if (event.partCount > 0 && event.parts[0].kind === partKind.probe) {
       event.links[0] = this.matcher.probed(lane, event.parts[0]);
     }
-    if (!this.dependence.gather(lane) && !lane.held) {
-      lane.held = true;
-      this.schedule.move(lane, recordedEnd + this.tolerance);
+    if (!this.dependence.gather(lane) && lane.phase !== lanePhase.held) {
+      lane.phase = lanePhase.held;
       return;
     }
-    lane.held = false;
     this.dependence.settle(lane);
     if (event.end > recordedEnd) {
       this.correctedCalls++;
@@ -161,20 +196,14 @@ export class Player {
     lane.progressedAt = event.end;
     if (lane.polls !== null) {
       this.passPolls(lane);
-      this.listener.begin?.(lane, event);
+      lane.listener.begin?.(event);
     }
     this.finish(lane);
   }
 
   private finish(lane: Lane): void {
-    this.listener.end(lane, lane.event);
+    lane.listener.end?.(lane.event);
     this.advance(lane);
-  }
-
-  private wake(lane: Lane): void {
-    if (!lane.held) return;
-    lane.held = false;
-    this.schedule.move(lane, lane.event.end);
   }
 
   /** For regions, and calls that never returned, which no network would have shortened. */
@@ -187,23 +216,19 @@ export class Player {
       event.cause = null;
     }
     lane.ideal += event.seconds;
-    this.listener.begin?.(lane, event);
-    this.listener.end(lane, event);
+    lane.listener.begin?.(event);
+    lane.listener.end?.(event);
   }
 
   private keepPolls(lane: Lane): void {
     const { event } = lane;
     const polls = new PlayedEvent();
-    polls.kind = event.kind;
-    polls.start = event.start;
-    polls.end = event.end;
-    polls.path = event.path;
-    polls.parts = event.parts.slice(0, event.partCount).map((part) => ({ ...part }));
-    polls.partCount = event.partCount;
+    polls.begin(event.kind, event.start, event.end, event.path);
     polls.count = 0;
-    for (const part of polls.parts) {
-      polls.count += part.count;
-      polls.seconds += part.seconds;
+    for (let index = 0; index < event.partCount; index++) {
+      const { count, seconds } = Object.assign(polls.addPart(), event.parts[index]);
+      polls.count += count;
+      polls.seconds += seconds;
     }
     polls.seconds = Math.min(polls.seconds, event.seconds);
     lane.ideal += event.seconds - polls.seconds;
@@ -215,7 +240,7 @@ export class Player {
     const { polls } = lane;
     if (!polls) return;
     lane.polls = null;
-    this.listener.begin?.(lane, polls);
-    this.listener.end(lane, polls);
+    lane.listener.begin?.(polls);
+    lane.listener.end?.(polls);
   }
 }

@@ -1,7 +1,8 @@
 /** What a replay finds. Paths are indices into the profile's `paths`. */
+import { sumOf } from "../../model/lists.ts";
 import type { WaitKind } from "../../model/playback.ts";
 import type { Table } from "../../model/table.ts";
-import type { StopReason, TraceClock } from "../../model/trace.ts";
+import type { Stop, TraceClock } from "../../model/trace.ts";
 
 /** The code that ran between two MPI calls, or the part of one MPI call that was not waiting. */
 export interface Stretch {
@@ -18,27 +19,23 @@ export interface RankShare {
   readonly seconds: number;
 }
 
-/** A stretch of code in which some ranks took longer than those who then waited for them. */
-export interface RootCause extends Stretch {
-  /** The waiting that it caused, summed over the ranks that waited. */
+export interface CostlyStretch extends Stretch {
   readonly seconds: number;
-  /** The part of it in ranks that waited for the culprit itself, and not for another of its victims. */
-  readonly directSeconds: number;
-  /** Who ran the code, with the waiting that each caused, largest first. */
+  /** Who ran the code, with each one's part of `seconds`, largest first. */
   readonly ranks: readonly RankShare[];
 }
 
-export interface CriticalStretch extends Stretch {
-  readonly seconds: number;
-  /** Largest first. */
-  readonly ranks: readonly RankShare[];
+/** Code in which some ranks took longer than those who then waited for them. `seconds` is that waiting, in all. */
+export interface RootCause extends CostlyStretch {
+  /** The part of it in ranks that waited for the culprit itself, and not for another of its victims. */
+  readonly directSeconds: number;
 }
 
 /** The chain of work and messages, free of waiting, that set the length of the run. Lists are largest first. */
 export interface CriticalPath {
   readonly seconds: number;
   readonly ranks: readonly RankShare[];
-  readonly stretches: readonly CriticalStretch[];
+  readonly stretches: readonly CostlyStretch[];
 }
 
 /** Plain data, fit for JSON. Lists hold at most `mostListed` entries. */
@@ -49,7 +46,11 @@ export interface TraceSummary {
   readonly calls: number;
   readonly bytes: number;
   /** Where events first end early, or too many messages lack their other half. The figures cover the run up to then. */
-  readonly stop: { readonly rank: number; readonly seconds: number; readonly reason: StopReason | "backlog" } | null;
+  readonly stop: {
+    readonly rank: number;
+    readonly seconds: number;
+    readonly reason: Stop["reason"] | "backlog";
+  } | null;
   /** Ranks without a trace. Waiting for them is not counted. */
   readonly untracedRanks: number;
   readonly clock: TraceClock & {
@@ -74,6 +75,20 @@ export interface TraceSummary {
 }
 
 export const mostListed = 100;
+
+export function totalWaiting({ waitSeconds }: TraceSummary): number {
+  return sumOf(Object.values(waitSeconds), (seconds) => seconds);
+}
+
+/** The fewest ranks that make up nine tenths of a stretch's time; `null` if they are more than it lists. */
+export function mainRanks({ ranks, seconds }: CostlyStretch): number[] | null {
+  let held = 0;
+  for (const [index, share] of ranks.entries()) {
+    held += share.seconds;
+    if (held >= 0.9 * seconds) return ranks.slice(0, index + 1).map(({ rank }) => rank);
+  }
+  return null;
+}
 
 /** One row for each rank, path, kind and rank waited for. */
 export const tracedWaitSchema = {

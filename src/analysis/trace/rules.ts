@@ -1,5 +1,4 @@
 /** What the replay needs to know about the function at the end of each call path. */
-
 import { type WaitKind, waitKinds } from "../../model/playback.ts";
 import type { FunctionKind, MpiFunction } from "../../model/profile.ts";
 import type { Trace } from "../../model/trace.ts";

@@ -1,56 +1,57 @@
-import type { Lane } from "./lane.ts";
+import { none } from "../../model/trace.ts";
 
-/** Lanes by their next turn: a binary heap in which each lane knows its place. */
+/** Lanes, as indices, by their next turn: a binary heap in which each lane can be found. */
 export class Schedule {
-  private readonly heap: Lane[] = [];
+  private length: number;
+  /** By place in the heap. */
+  private readonly lanes: Int32Array;
+  private readonly dues: Float64Array;
+  /** By lane. */
+  private readonly places: Int32Array;
 
-  get first(): Lane | undefined {
-    return this.heap[0];
+  /** At first all are due at time 0. */
+  constructor(lanes: number) {
+    this.length = lanes;
+    this.lanes = Int32Array.from({ length: lanes }, (_, lane) => lane);
+    this.places = this.lanes.slice();
+    this.dues = new Float64Array(lanes);
   }
 
-  add(lane: Lane, due: number): void {
-    lane.slot = this.heap.push(lane) - 1;
-    lane.due = due;
-    this.rise(lane);
+  /** `none` once all have been removed. */
+  get first(): number {
+    return this.length > 0 ? this.lanes[0] : none;
   }
 
-  move(lane: Lane, due: number): void {
-    const earlier = due < lane.due;
-    lane.due = due;
-    if (earlier) this.rise(lane);
-    else this.sink(lane);
+  get now(): number {
+    return this.dues[0];
   }
 
-  remove(lane: Lane): void {
-    const last = this.heap.pop();
-    if (!last || last === lane) return;
-    this.put(last, lane.slot);
-    this.rise(last);
-    this.sink(last);
-  }
-
-  private put(lane: Lane, slot: number): void {
-    this.heap[slot] = lane;
-    lane.slot = slot;
-  }
-
-  private rise(lane: Lane): void {
-    let { slot } = lane;
-    for (; slot > 0 && this.heap[(slot - 1) >> 1].due > lane.due; slot = (slot - 1) >> 1) {
-      this.put(this.heap[(slot - 1) >> 1], slot);
+  move(lane: number, due: number): void {
+    const { lanes, dues, length } = this;
+    let place = this.places[lane];
+    for (let parent = (place - 1) >> 1; place > 0 && dues[parent] > due; parent = (place - 1) >> 1) {
+      this.put(place, lanes[parent], dues[parent]);
+      place = parent;
     }
-    this.put(lane, slot);
+    for (let child = 2 * place + 1; child < length; child = 2 * place + 1) {
+      if (child + 1 < length && dues[child + 1] < dues[child]) child++;
+      if (dues[child] >= due) break;
+      this.put(place, lanes[child], dues[child]);
+      place = child;
+    }
+    this.put(place, lane, due);
   }
 
-  private sink(lane: Lane): void {
-    const { heap } = this;
-    let { slot } = lane;
-    for (let child = 2 * slot + 1; child < heap.length; child = 2 * slot + 1) {
-      if (child + 1 < heap.length && heap[child + 1].due < heap[child].due) child++;
-      if (heap[child].due >= lane.due) break;
-      this.put(heap[child], slot);
-      slot = child;
-    }
-    if (slot !== lane.slot) this.put(lane, slot);
+  remove(lane: number): void {
+    const last = this.lanes[--this.length];
+    if (last === lane) return;
+    this.places[last] = this.places[lane];
+    this.move(last, this.dues[this.length]);
+  }
+
+  private put(place: number, lane: number, due: number): void {
+    this.lanes[place] = lane;
+    this.dues[place] = due;
+    this.places[lane] = place;
   }
 }

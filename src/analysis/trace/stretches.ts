@@ -1,31 +1,21 @@
 /** Numbers the stretches of code in a run, and ranks them by some cost. */
+import { Numbering } from "./numbering.ts";
 import { mostListed, type RankShare, type Stretch } from "./result.ts";
 
 /** Ids below the number of paths are the time inside the call with that path. */
 export class Stretches {
   private readonly paths: number;
-  private readonly ids = new Map<number, number>();
+  private readonly ids = new Numbering();
   private readonly between: Stretch[] = [];
-  /** For each path (plus 1), the one that last came before it and the id of that stretch: loops repeat themselves. */
-  private readonly recent: Int32Array;
 
   constructor(paths: number) {
     this.paths = paths;
-    this.recent = new Int32Array(2 * (paths + 1)).fill(-2);
   }
 
   idOf(after: number, before: number): number {
-    const slot = 2 * (before + 1);
-    if (this.recent[slot] === after) return this.recent[slot + 1];
-    const key = (after + 1) * (this.paths + 1) + before + 1;
-    let id = this.ids.get(key);
-    if (id === undefined) {
-      id = this.paths + this.between.push({ after, before, inMpi: false }) - 1;
-      this.ids.set(key, id);
-    }
-    this.recent[slot] = after;
-    this.recent[slot + 1] = id;
-    return id;
+    const id = this.ids.idOf(after, before);
+    if (id === this.between.length) this.between.push({ after, before, inMpi: false });
+    return this.paths + id;
   }
 
   describe(id: number): Stretch {
@@ -39,7 +29,7 @@ export interface Cost {
   readonly seconds: number;
 }
 
-export function largestFirst<T extends { readonly seconds: number }>(items: T[]): T[] {
+function largestFirst<T extends { readonly seconds: number }>(items: T[]): T[] {
   return items.sort((a, b) => b.seconds - a.seconds).slice(0, mostListed);
 }
 

@@ -1,9 +1,8 @@
 /** Puts a replay's exact waiting in the place of a profile's estimate. */
-import { type Note, type Profile, waitSchema } from "../../model/profile.ts";
+import { type Profile, waitSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { none } from "../../model/trace.ts";
 import { regionName } from "../names.ts";
-import { counted, formatSeconds } from "../units.ts";
 import type { Replay, TraceSummary } from "./result.ts";
 import { waitKind } from "./rules.ts";
 
@@ -101,44 +100,4 @@ function listedWaits({ ranks }: Profile, waits: Waits): Profile["waits"] {
     });
   }
   return listed.finish();
-}
-
-const stopReasons: Record<NonNullable<TraceSummary["stop"]>["reason"], (rank: number) => string> = {
-  limit: (rank) => `rank ${rank} reached the size limit, which --trace-limit raises`,
-  space: (rank) => `rank ${rank} could write no more of it: the disk was full or not writable`,
-  damage: (rank) => `that of rank ${rank} is damaged or cut off`,
-  backlog: () => "too many messages and collectives lacked their other half to go on",
-};
-
-/** What a reader must know about a trace that does not tell everything. */
-export function traceNotes(profile: Profile, { stop, untracedRanks, doubtful, clock }: TraceSummary): Note[] {
-  const notes: Note[] = [];
-  const add = (kind: string, message: string): number => notes.push({ kind, message });
-  const estimated = `so waiting in the profile is ${profile.run.waitMethod}, not traced`;
-  if (stop) {
-    const why = stopReasons[stop.reason](stop.rank);
-    add(
-      "trace-stopped",
-      `The trace is whole only up to ${formatSeconds(stop.seconds)}, when ${why}. The profile covers the whole run, ${estimated}.`,
-    );
-  }
-  if (untracedRanks > 0) {
-    add(
-      "trace-partial",
-      `The trace lacks ${counted(untracedRanks, "rank")} and cannot show who waited for them, ${estimated}.`,
-    );
-  }
-  if (clock.method === "system") {
-    add(
-      "trace-clock",
-      "The hosts' clocks could not be compared, so traced times are only as good as their time of day.",
-    );
-  }
-  if (doubtful) {
-    add(
-      "trace-gaps",
-      `Calls that were not recorded left messages with one end only, and the trace may pair later ones wrongly, ${estimated}.`,
-    );
-  }
-  return notes;
 }

@@ -1,27 +1,18 @@
 /** Choosing a part of a trace. */
+import { secondsIn } from "../../model/durations.ts";
 import { RankscopeError } from "../../model/error.ts";
 import type { Playback, Viewer } from "../../model/playback.ts";
 import { parseRanks } from "../../model/ranges.ts";
 import { eventKind, none, type Trace, type TraceWindow } from "../../model/trace.ts";
 import { formatSeconds } from "../units.ts";
-import type { Lane, PlayedEvent } from "./lane.ts";
-import { type Listener, lengthOf, Player } from "./player.ts";
-
-const unitSeconds: Readonly<Record<string, number>> = {
-  ns: 1e-9,
-  us: 1e-6,
-  µs: 1e-6,
-  ms: 1e-3,
-  s: 1,
-  min: 60,
-  h: 3600,
-};
+import type { Listener, PlayedEvent } from "./lane.ts";
+import { lengthOf, Player } from "./player.ts";
 
 function parseTime(option: string, text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
-  const match = /^\s*((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(ns|us|µs|ms|s|min|h)?\s*$/.exec(text);
-  if (!match) throw new RankscopeError(`${option} ${text} is not a time.`, "Write it like 1.5, 20ms or 3min.");
-  return Number(match[1]) * unitSeconds[match[2] ?? "s"];
+  const seconds = secondsIn(text);
+  if (seconds >= 0) return seconds;
+  throw new RankscopeError(`${option} ${text} is not a time.`, "Write it like 1.5, 20ms or 3min.");
 }
 
 /** Reads the options `--from`, `--until` and `--ranks` for a job of `size` ranks. */
@@ -67,68 +58,79 @@ export class Selection implements Playback {
   }
 }
 
-interface Nest {
-  readonly open: { readonly region: number; start: number }[];
-  /** How many of them the viewer has been told of. */
-  shown: number;
-  reached: number;
-}
-
-/** Passes on to a viewer what a player finds inside a window. */
-export class Screening implements Listener {
-  readonly player: Player;
-  private readonly selection: Selection;
+/** Passes on to a viewer what one thread does inside a window. */
+class Projector implements Listener {
+  private readonly place: number;
+  private readonly from: number;
   private readonly viewer: Viewer;
-  private readonly nests: readonly Nest[];
+  private readonly open: { readonly region: number; start: number }[] = [];
+  /** How many of the open regions the viewer has been told of. */
+  private shown = 0;
+  private reached = 0;
 
-  constructor(selection: Selection, viewer: Viewer) {
-    this.selection = selection;
+  constructor(place: number, from: number, viewer: Viewer) {
+    this.place = place;
+    this.from = from;
     this.viewer = viewer;
-    this.nests = selection.lanes.map(() => ({ open: [], shown: 0, reached: 0 }));
-    this.player = new Player(selection.trace, this);
-    this.player.until = selection.to;
   }
 
-  end(lane: Lane, event: PlayedEvent): void {
-    const place = this.selection.places[lane.index];
-    if (place === none) return;
-    const nest = this.nests[place];
-    const visible = event.end >= this.selection.from;
-    if (visible && nest.shown < nest.open.length) this.reveal(place, event.start);
-    nest.reached = event.end;
+  end(event: PlayedEvent): void {
+    const visible = event.end >= this.from;
+    if (visible) this.reveal(event.start);
+    this.reached = event.end;
     if (event.kind === eventKind.enterRegion) {
-      nest.open.push({ region: event.region, start: event.start });
+      this.open.push({ region: event.region, start: event.start });
     } else if (event.kind === eventKind.leaveRegion) {
-      const depth = nest.open.findLastIndex(({ region }) => region === event.region);
-      if (depth >= 0) this.close(place, depth, event.end);
-    } else if (visible) this.viewer.call(place, event);
+      const depth = this.open.findLastIndex(({ region }) => region === event.region);
+      if (depth >= 0) this.close(depth, event.end);
+    } else if (visible) this.viewer.call(this.place, event);
+  }
+
+  /** Closes the regions that are still open at the end of the window or of the thread. */
+  finish(time: number): void {
+    const end = Math.max(this.reached, time);
+    if (end >= this.from) this.reveal(end);
+    this.close(0, end);
+  }
+
+  private reveal(latest: number): void {
+    for (; this.shown < this.open.length; this.shown++) {
+      const open = this.open[this.shown];
+      open.start = Math.max(open.start, Math.min(this.from, latest));
+      this.viewer.enter?.(this.place, open.region, open.start);
+    }
+  }
+
+  private close(depth: number, time: number): void {
+    for (; this.shown > depth; this.shown--) {
+      const { region, start } = this.open[this.shown - 1];
+      this.viewer.leave?.(this.place, region, start, time, this.shown - 1);
+    }
+    this.open.length = depth;
+  }
+}
+
+/** Plays the whole trace up to the end of a window, since waiting depends on all ranks, and shows what is inside. */
+export class Screening {
+  readonly player: Player;
+  private readonly lanes: readonly number[];
+  private readonly projectors: readonly Projector[];
+
+  constructor({ trace, lanes, places, from, to }: Selection, viewer: Viewer) {
+    this.lanes = lanes;
+    this.projectors = lanes.map((_, place) => new Projector(place, from, viewer));
+    this.player = new Player(
+      trace,
+      Array.from(places, (place) => (place === none ? {} : this.projectors[place])),
+    );
+    this.player.until = to;
   }
 
   /** Call this when the player is done. */
   finish(): void {
-    for (const [place, nest] of this.nests.entries()) {
-      const { thread, cursor } = this.player.lanes[this.selection.lanes[place]];
-      const end = Math.max(nest.reached, Math.min(cursor.stop ? cursor.end : thread.end, this.player.until));
-      if (end >= this.selection.from) this.reveal(place, end);
-      this.close(place, 0, end);
+    for (const [place, projector] of this.projectors.entries()) {
+      const { thread, cursor } = this.player.lanes[this.lanes[place]];
+      projector.finish(Math.min(cursor.stop?.seconds ?? thread.end, this.player.until));
     }
-  }
-
-  private reveal(place: number, latest: number): void {
-    const nest = this.nests[place];
-    for (; nest.shown < nest.open.length; nest.shown++) {
-      const open = nest.open[nest.shown];
-      open.start = Math.max(open.start, Math.min(this.selection.from, latest));
-      this.viewer.enter?.(place, open.region, open.start);
-    }
-  }
-
-  private close(place: number, depth: number, time: number): void {
-    const nest = this.nests[place];
-    for (; nest.shown > depth; nest.shown--) {
-      const { region, start } = nest.open[nest.shown - 1];
-      this.viewer.leave?.(place, region, start, time, nest.shown - 1);
-    }
-    nest.open.length = depth;
   }
 }

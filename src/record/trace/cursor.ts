@@ -1,19 +1,18 @@
 /** Decodes one thread's items into events. The format is described in layout/trace.ts. */
-import { any, type EventCursor, eventKind, none, type Part, partKind, type StopReason } from "../../model/trace.ts";
+import {
+  any,
+  type EventCursor,
+  EventRoom,
+  eventKind,
+  none,
+  type Part,
+  partKind,
+  type Stop,
+} from "../../model/trace.ts";
 import { traceChange, traceConstants, traceItem } from "../layout/trace.ts";
 import type { BlockReader } from "./blocks.ts";
-import type { CellMemo, Meanings } from "./meanings.ts";
-
-/** What follows a thread's last item. Times are the trace's. */
-export interface Ending {
-  readonly polls: {
-    readonly start: number;
-    readonly end: number;
-    readonly cells: readonly { readonly ordinal: number; readonly count: number; readonly seconds: number }[];
-  } | null;
-  readonly unfinished: { readonly start: number; readonly path: number } | null;
-  readonly stop: { readonly seconds: number; readonly reason: StopReason } | null;
-}
+import type { Ending } from "./ending.ts";
+import { type CellMemo, cellForm, type Meanings } from "./meanings.ts";
 
 export interface Stream {
   readonly meanings: Meanings;
@@ -34,7 +33,6 @@ export interface Stream {
 
 /** An event that ends later than this after its process did is damage. */
 const slackSeconds = 1e-3;
-const requestMask = 0x7fffffff;
 const noUnits = new Uint16Array(0);
 
 class Damage extends Error {}
@@ -44,15 +42,8 @@ function unfold(number: number): number {
   return number % 2 === 0 ? number / 2 : -(number + 1) / 2;
 }
 
-export class Cursor implements EventCursor {
-  kind = 0;
-  start = 0;
-  end = 0;
-  path = none;
-  region = none;
-  parts: Part[] = [];
-  partCount = 0;
-  stop: StopReason | null = null;
+export class Cursor extends EventRoom implements EventCursor {
+  stop: Stop | null = null;
   private readonly stream: Stream;
   private readonly readBlock: BlockReader;
   private readonly detailed: boolean;
@@ -60,29 +51,29 @@ export class Cursor implements EventCursor {
   private units: Uint16Array = noUnits;
   private length = 0;
   private at = 0;
+  /** The end of the last event, in the stream's units. */
   private time = 0;
   private serial = 0;
   private ending: Ending;
   private drained = false;
 
   constructor(stream: Stream, readBlock: BlockReader, detailed: boolean) {
+    super();
     this.detailed = detailed;
     this.stream = stream;
     this.readBlock = readBlock;
     this.ending = stream.ending;
-    this.end = stream.start;
   }
 
-  next(room = this.parts): boolean {
-    if (room !== this.parts) this.parts = room;
-    const reached = this.end;
+  next(event: EventRoom = this): boolean {
+    const { time } = this;
     try {
-      return this.readEvent() || this.readEnding();
+      return this.readEvent(event) || this.readEnding(event);
     } catch (error) {
       if (!(error instanceof Damage)) throw error;
-      this.end = reached;
+      this.time = time;
       this.abandon();
-      return this.readEnding();
+      return this.readEnding(event);
     }
   }
 
@@ -128,7 +119,7 @@ export class Cursor implements EventCursor {
   }
 
   /** Reads up to the item that begins the event after. */
-  private readEvent(): boolean {
+  private readEvent(event: EventRoom): boolean {
     let begun = false;
     while (this.at < this.length || this.hasItem()) {
       const mark = this.at;
@@ -136,17 +127,18 @@ export class Cursor implements EventCursor {
       if (head < 8) {
         const begins = head >= traceItem.polls && head <= traceItem.leaveRegion;
         if (begins && begun) return this.backTo(mark);
-        if (!begins) this.readAside(head);
-        else begun = head === traceItem.polls ? this.readPolls() : this.readRegion(head);
+        if (!begins) this.readAside(event, head);
+        else begun = head === traceItem.polls ? this.readPolls(event) : this.readRegion(event, head);
         continue;
       }
       const cell = this.cell(head >> 3);
-      if (cell.isCall) {
+      if (cell.form !== cellForm.part) {
         if (begun) return this.backTo(mark);
-        begun = this.readCall(cell);
+        this.beginTimed(event, eventKind.call, cell.path, this.number(), this.number());
+        begun = cell.form === cellForm.call && event.start < this.stream.end;
       }
       if ((head & 7) !== 0) this.readChanges(cell, head);
-      if (this.detailed) this.addTally(cell);
+      if (this.detailed) this.addTally(event, cell);
     }
     return begun;
   }
@@ -156,81 +148,83 @@ export class Cursor implements EventCursor {
     return true;
   }
 
-  /** Begins an event whose times come next. */
-  private beginTimed(kind: number, path: number, lasts: boolean): void {
-    const { origin, unitSeconds, start, end, last } = this.stream;
-    const entered = this.time + this.number();
-    const left = lasts ? entered + this.number() : entered;
-    const from = origin + entered * unitSeconds;
-    const to = origin + left * unitSeconds;
-    if (to > last + slackSeconds) throw new Damage();
-    this.time = left;
-    this.begin(kind, from, to, path);
-    if (from >= start && to <= end) return;
-    this.start = Math.min(end, Math.max(start, from));
-    this.end = Math.min(end, Math.max(start, to));
+  /** Begins an event that comes `gap` units after the last and takes `length`. */
+  private beginTimed(event: EventRoom, kind: number, path: number, gap: number, length: number): void {
+    const { origin, unitSeconds, start, end } = this.stream;
+    const entered = this.time + gap;
+    this.time = entered + length;
+    event.begin(kind, origin + entered * unitSeconds, origin + this.time * unitSeconds, path);
+    if (event.start < start || event.end > end) this.confine(event);
   }
 
-  private begin(kind: number, start: number, end: number, path: number): void {
-    this.kind = kind;
-    this.start = start;
-    this.end = end;
-    this.path = path;
-    this.region = none;
-    this.partCount = 0;
+  private confine(event: EventRoom): void {
+    if (event.end > this.stream.last + slackSeconds) throw new Damage();
+    event.start = this.within(event.start);
+    event.end = this.within(event.end);
   }
 
-  /** These three say whether the event is one to show. */
-  private readCall(cell: CellMemo): boolean {
-    this.beginTimed(eventKind.call, cell.path, true);
-    return cell.path !== none && !cell.isLifecycle && this.start < this.stream.end;
+  /** The nearest moment of the rank's wall time. */
+  private within(seconds: number): number {
+    return Math.min(this.stream.end, Math.max(this.stream.start, seconds));
   }
 
-  private readPolls(): boolean {
-    this.beginTimed(eventKind.polls, none, true);
+  /** These two say whether the event is one to show. */
+  private readPolls(event: EventRoom): boolean {
+    this.beginTimed(event, eventKind.polls, none, this.number(), this.number());
     const cells = this.number();
     if (cells > traceConstants.pollCells) throw new Damage();
     for (let slot = 0; slot < cells; slot++) {
-      this.addPolls(this.cell(this.number()), this.number(), this.number() * this.stream.unitSeconds);
+      addPolls(event, this.cell(this.number()), this.number(), this.number() * this.stream.unitSeconds);
     }
-    return this.partCount > 0;
+    return event.partCount > 0;
   }
 
-  private readRegion(head: number): boolean {
-    this.beginTimed(head === traceItem.enterRegion ? eventKind.enterRegion : eventKind.leaveRegion, none, false);
-    this.region = this.stream.meanings.region(this.number());
-    return this.region !== none;
+  private readRegion(event: EventRoom, head: number): boolean {
+    const kind = head === traceItem.enterRegion ? eventKind.enterRegion : eventKind.leaveRegion;
+    this.beginTimed(event, kind, none, this.number(), 0);
+    event.region = this.stream.meanings.region(this.number());
+    return event.region !== none;
   }
 
   private readChanges(cell: CellMemo, head: number): void {
     if (head & traceChange.bytes) {
-      cell.bytes += unfold(this.number());
-      if (cell.isTransfer) cell.otherBytes += unfold(this.number());
-      if (cell.bytes < 0 || cell.otherBytes < 0) throw new Damage();
+      const change = unfold(this.number());
+      const other = cell.isTransfer ? unfold(this.number()) : 0;
+      cell.sentBytes += cell.inward ? other : change;
+      cell.receivedBytes += cell.inward ? change : other;
+      if (cell.sentBytes < 0 || cell.receivedBytes < 0) throw new Damage();
     }
     if (head & traceChange.tag) cell.tagStep = unfold(this.number()) | 0;
     if (head & traceChange.request) {
-      const step = this.number();
-      cell.hasRequest = step > 0;
-      cell.requestStep = step > 0 ? unfold(step - 1) | 0 : 0;
+      const code = this.number();
+      cell.requestStep = code > 0 ? unfold(code - 1) | 0 : null;
     }
   }
 
-  private addTally(cell: CellMemo): void {
+  private addTally(event: EventRoom, cell: CellMemo): void {
+    const { requestStep, path } = cell;
     const tag = (cell.tag + cell.tagStep) | 0;
+    const request = requestStep === null ? none : serialOf(this.serial + requestStep);
     cell.tag = tag;
-    this.serial = (this.serial + cell.requestStep) & requestMask;
+    if (request !== none) this.serial = request;
     if (cell.part === none) return;
+    const part = event.addPart();
     // Without a number on its communicator, a call meets nobody.
-    const kind = cell.part === partKind.collective && tag === 0 ? partKind.transfer : cell.part;
-    const part = this.addPart(kind, cell.path === none ? this.path : cell.path, cell.peer, tag);
+    part.kind = cell.part === partKind.collective && tag === 0 ? partKind.transfer : cell.part;
+    part.path = path === none ? event.path : path;
+    part.peer = cell.peer;
+    part.tag = cell.part === partKind.post ? this.postedTag(tag) : tag;
     part.communicator = cell.communicator;
-    part.request = cell.hasRequest ? this.serial : none;
-    part.sentBytes = cell.inward ? cell.otherBytes : cell.bytes;
-    part.receivedBytes = cell.inward ? cell.bytes : cell.otherBytes;
+    part.request = request;
+    part.sentBytes = cell.sentBytes;
+    part.receivedBytes = cell.receivedBytes;
   }
 
-  private readAside(head: number): void {
+  private postedTag(tag: number): number {
+    return tag === this.stream.anyTag ? any : tag;
+  }
+
+  private readAside(event: EventRoom, head: number): void {
     const { meanings } = this.stream;
     if (head === traceItem.cell) {
       const cell = meanings.cell(this.number());
@@ -240,74 +234,60 @@ export class Cursor implements EventCursor {
       const cell = this.cell(this.number());
       cell.communicator = meanings.communicator(this.number(), this.number(), cell.group);
     } else if (head === traceItem.post) {
-      const request = this.number() & requestMask;
-      const part = this.addPart(
-        partKind.post,
-        this.path,
-        meanings.peer(unfold(this.number())),
-        unfold(this.number()) | 0,
-      );
-      part.request = request;
+      const part = addBarePart(event, partKind.post, event.path);
+      part.request = serialOf(this.number());
+      part.peer = meanings.peer(unfold(this.number()));
+      part.tag = this.postedTag(unfold(this.number()) | 0);
       part.communicator = meanings.communicator(this.number(), this.number(), 0);
     } else throw new Damage();
   }
 
-  private addPart(kind: number, path: number, peer: number, tag: number): Part {
-    if (this.partCount === this.parts.length) this.parts.push(blankPart());
-    const part = this.parts[this.partCount++];
-    part.kind = kind;
-    part.path = path;
-    part.peer = peer;
-    part.tag = kind === partKind.post && tag === this.stream.anyTag ? any : tag;
-    part.communicator = none;
-    part.request = none;
-    part.sentBytes = 0;
-    part.receivedBytes = 0;
-    return part;
-  }
-
-  private addPolls(cell: CellMemo, count: number, seconds: number): void {
-    if (cell.path === none || count === 0) return;
-    if (this.partCount === 0) this.path = cell.path;
-    const part = this.addPart(partKind.poll, cell.path, none, none);
-    part.count = count;
-    part.seconds = Math.min(seconds, this.end - this.start);
-  }
-
-  private readEnding(): boolean {
+  private readEnding(event: EventRoom): boolean {
     const { polls, unfinished, stop } = this.ending;
-    const { end, unitSeconds } = this.stream;
-    this.partCount = 0;
+    const { origin, unitSeconds, end } = this.stream;
+    const reached = this.within(origin + this.time * unitSeconds);
+    const later = (seconds: number): number => this.within(Math.max(reached, seconds));
     if (polls) {
       this.ending = { ...this.ending, polls: null };
       // A kill may come between writing a run of polls and forgetting it.
-      if (polls.end < this.end + 2 * unitSeconds) return this.readEnding();
-      this.begin(eventKind.polls, Math.min(end, Math.max(this.end, polls.start)), Math.min(end, polls.end), none);
-      for (const { ordinal, count, seconds } of polls.cells) this.addPolls(this.cell(ordinal), count, seconds);
-      return this.partCount > 0 || this.readEnding();
+      if (polls.end < reached + 2 * unitSeconds) return this.readEnding(event);
+      event.begin(eventKind.polls, later(polls.start), later(polls.end), none);
+      for (const { ordinal, count, seconds } of polls.cells) addPolls(event, this.cell(ordinal), count, seconds);
+      this.time = Math.ceil((event.end - origin) / unitSeconds);
+      return event.partCount > 0 || this.readEnding(event);
     }
     if (unfinished) {
       this.ending = { ...this.ending, unfinished: null };
-      this.begin(eventKind.unfinished, Math.min(end, Math.max(this.end, unfinished.start)), end, unfinished.path);
+      event.begin(eventKind.unfinished, later(unfinished.start), end, unfinished.path);
       return true;
     }
-    this.stop = stop?.reason ?? null;
-    this.end = Math.max(this.end, Math.min(end, stop?.seconds ?? 0));
+    this.stop = stop && { seconds: later(stop.seconds), reason: stop.reason };
     return false;
   }
 }
 
-function blankPart(): Part {
-  return {
-    kind: 0,
-    peer: none,
-    tag: none,
-    communicator: none,
-    request: none,
-    sentBytes: 0,
-    receivedBytes: 0,
-    path: none,
-    count: 0,
-    seconds: 0,
-  };
+/** Requests are numbered in 31 bits. */
+function serialOf(number: number): number {
+  return number & 0x7fffffff;
+}
+
+function addBarePart(event: EventRoom, kind: number, path: number): Part {
+  const part = event.addPart();
+  part.kind = kind;
+  part.path = path;
+  part.peer = none;
+  part.tag = none;
+  part.communicator = none;
+  part.request = none;
+  part.sentBytes = 0;
+  part.receivedBytes = 0;
+  return part;
+}
+
+function addPolls(event: EventRoom, cell: CellMemo, count: number, seconds: number): void {
+  if (cell.path === none || count === 0) return;
+  if (event.partCount === 0) event.path = cell.path;
+  const part = addBarePart(event, partKind.poll, cell.path);
+  part.count = count;
+  part.seconds = Math.min(seconds, event.end - event.start);
 }

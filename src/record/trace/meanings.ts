@@ -1,4 +1,5 @@
 /** What the refs and ids in a host's trace stand for. */
+import { sumOf } from "../../model/lists.ts";
 import type { Profile } from "../../model/profile.ts";
 import { any, none, partKind, type TraceCommunicator } from "../../model/trace.ts";
 import { roleOf } from "../../mpi/functions.ts";
@@ -10,27 +11,32 @@ import type { HostFile } from "../host-file.ts";
 import { cell, cellFlag, cellRole, group, path, specialPeer } from "../layout/calls.ts";
 import { region } from "../layout/regions.ts";
 
+/** A `part` belongs to the call before it. Init, Finalize and calls that the profile does not know are `hidden`. */
+export enum cellForm {
+  part,
+  call,
+  hidden,
+}
+
 /** A cell as a cursor knows it: what is always so, and what was so when it was last added to. */
 export class CellMemo {
+  form = cellForm.part;
   path = none;
   /** A `partKind`, or `none`. */
   part = none;
   peer = none;
-  group = 0;
-  isCall = false;
-  /** Init, Finalize or Abort, which lie outside the trace. */
-  isLifecycle = false;
-  /** Has bytes in both directions. */
-  isTransfer = false;
-  /** `bytes` were received and `otherBytes` sent. */
-  inward = false;
   communicator = none;
-  bytes = 0;
-  otherBytes = 0;
+  sentBytes = 0;
+  receivedBytes = 0;
   tag = 0;
   tagStep = 0;
-  hasRequest = false;
-  requestStep = 0;
+  /** `null` where it has no request. */
+  requestStep: number | null = null;
+  group = 0;
+  /** Items give its bytes in both directions. */
+  isTransfer = false;
+  /** The bytes that they give first were received. */
+  inward = false;
 }
 
 const unknownCommunicator: TraceCommunicator = { name: "", members: [], remoteMembers: [] };
@@ -123,11 +129,11 @@ export class Meanings {
     const called = this.roleAt(memo.path);
     memo.peer = this.peer(file.i32(ref, cell.at.peer));
     memo.group = file.u32(ref, cell.at.group);
-    memo.isCall = role < cellRole.sentMessage;
-    memo.part = flags & cellFlag.failed ? (memo.isCall ? none : partKind.cancel) : partOf(role, called);
+    const isCall = role < cellRole.sentMessage;
+    if (isCall) memo.form = memo.path === none || called?.kind === "lifecycle" ? cellForm.hidden : cellForm.call;
+    memo.part = flags & cellFlag.failed ? (isCall ? none : partKind.cancel) : partOf(role, called);
     // The call that completed it was not recorded, so nothing says when the message arrived.
     if (role === cellRole.receivedMessage && file.u32(ref, cell.at.via) === 0) memo.part = partKind.complete;
-    memo.isLifecycle = called?.kind === "lifecycle";
     memo.isTransfer = role === cellRole.transfer || role === cellRole.transferPart;
     memo.inward = memo.isTransfer ? (flags & cellFlag.inward) !== 0 : memo.part === partKind.receive;
     return memo;
@@ -141,7 +147,7 @@ export class Meanings {
     let facts = this.groups.get(ref);
     if (!facts && this.file.holds(group, ref)) {
       const { name, members, remoteMembers } = readGroup(this.file, ref);
-      const size = [...(members ?? []), ...(remoteMembers ?? [])].reduce((sum, range) => sum + range.count, 0);
+      const size = sumOf([...(members ?? []), ...(remoteMembers ?? [])], ({ count }) => count);
       if (members && size <= mostRanks) facts = { name, members, remoteMembers: remoteMembers ?? [] };
     }
     this.groups.set(ref, facts ?? unknownCommunicator);

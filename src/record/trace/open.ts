@@ -1,8 +1,9 @@
 /** Adds to a job's profile what its trace knows better. */
+import { traceNotes } from "../../analysis/trace/notes.ts";
 import { replayTrace } from "../../analysis/trace/replay.ts";
 import type { Replay } from "../../analysis/trace/result.ts";
 import { withTracedTallies } from "../../analysis/trace/tallies.ts";
-import { coversRun, narrowWaits, traceNotes, withTracedWaits } from "../../analysis/trace/waits.ts";
+import { coversRun, narrowWaits, withTracedWaits } from "../../analysis/trace/waits.ts";
 import type { DetailSource } from "../../model/detail.ts";
 import type { Profile } from "../../model/profile.ts";
 import type { Watch } from "../../model/progress.ts";

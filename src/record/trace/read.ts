@@ -1,19 +1,20 @@
 /** Opens the trace of a job whose profile has been read. Events are decoded only when a cursor asks for them. */
 import type { Profile } from "../../model/profile.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
-import { none, type Trace, type TraceThread } from "../../model/trace.ts";
+import type { Trace, TraceThread } from "../../model/trace.ts";
 import { clockOf } from "../fold/clock.ts";
 import type { RecordedJob } from "../fold/fold.ts";
 import { isRank } from "../fold/survey.ts";
-import type { HostFile, HostProcess } from "../host-file.ts";
+import type { HostProcess } from "../host-file.ts";
 import { path } from "../layout/calls.ts";
 import { thread } from "../layout/state.ts";
-import { traceBlock, traceConstants, traceState, traceStop } from "../layout/trace.ts";
+import { traceBlock, traceState, traceStop } from "../layout/trace.ts";
 import { isAlive, isInCall } from "../liveness.ts";
 import { hostEntries, readHostFile } from "../scan.ts";
 import { type BlockReader, TraceFile, traceFileName } from "./blocks.ts";
 import { alignClocks, type HostClock, secondsAt } from "./clocks.ts";
-import { Cursor, type Ending, type Stream } from "./cursor.ts";
+import { Cursor, type Stream } from "./cursor.ts";
+import { type Ending, openPolls, unfinishedCall } from "./ending.ts";
 import { CommunicatorIndex, Meanings } from "./meanings.ts";
 
 /** About a hundred days: up to here a double holds every nanosecond. A rank that seems to run longer is damaged. */
@@ -109,26 +110,4 @@ function threadsOf(job: RecordedJob, host: Host, clock: HostClock, process: Host
       new Cursor(stream, block === undefined ? lost : host.blocks.reader(block), detailed);
     return { rank: info.rank, thread: index, start, end, cancels, open };
   });
-}
-
-function openPolls(file: HostFile, block: number, clock: HostClock): Ending["polls"] {
-  const { at } = traceBlock;
-  const length = Math.min(traceConstants.pollCells, file.u32(block, at.pollCells));
-  if (length === 0) return null;
-  const start = secondsAt(clock, file.u64(block, at.pollsEntered));
-  return {
-    start,
-    end: Math.max(start, secondsAt(clock, file.u64(block, at.pollsLeft))),
-    cells: Array.from({ length }, (_, slot) => ({
-      ordinal: file.u32(block, at.pollOrdinal + 4 * slot),
-      count: file.u64(block, at.pollCount + 8 * slot),
-      seconds: file.u64(block, at.pollTicks + 8 * slot) * clock.secondsPerTick,
-    })),
-  };
-}
-
-function unfinishedCall(file: HostFile, ref: number, clock: HostClock, meanings: Meanings): Ending["unfinished"] {
-  const called = isInCall(file, ref) ? meanings.path(file.u32(ref, thread.at.path)) : none;
-  if (called === none || meanings.roleAt(called)?.kind === "lifecycle") return null;
-  return { start: secondsAt(clock, file.u64(ref, thread.at.entered)), path: called };
 }

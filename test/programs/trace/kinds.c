@@ -75,6 +75,31 @@ static void rare_forms(void) {
 #endif
 }
 
+static void delay_rank_1(void) { usleep(rank == 1 ? 100000 : 0); }
+
+/* For two ranks. The second comes late to a window's making, a fence, the end of an epoch, and its freeing. */
+static void window(void) {
+  static int shared[64];
+  int other = 1 - rank;
+  MPI_Win win;
+  MPI_Group world, partner;
+  MPI_Comm_group(MPI_COMM_WORLD, &world);
+  MPI_Group_incl(world, 1, &other, &partner);
+  delay_rank_1();
+  MPI_Win_create(shared, sizeof shared, sizeof *shared, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+  MPI_Win_fence(0, win);
+  MPI_Put(&rank, 1, MPI_INT, other, 0, 1, MPI_INT, win);
+  delay_rank_1();
+  MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
+  MPI_Win_post(partner, 0, win);
+  MPI_Win_start(partner, 0, win);
+  delay_rank_1();
+  MPI_Win_complete(win);
+  MPI_Win_wait(win);
+  delay_rank_1();
+  MPI_Win_free(&win);
+}
+
 int main(int argc, char **argv) {
   int threaded = !strcmp(argv[1], "threads"), provided;
   MPI_Init_thread(&argc, &argv, threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
@@ -85,6 +110,7 @@ int main(int argc, char **argv) {
   if (!strcmp(argv[1], "ring")) ring(0);
   if (!strcmp(argv[1], "regions")) regions();
   if (!strcmp(argv[1], "rare")) rare_forms();
+  if (!strcmp(argv[1], "window")) window();
   if (!strcmp(argv[1], "killed")) killed();
   MPI_Finalize();
   return 0;

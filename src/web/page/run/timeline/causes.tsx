@@ -1,7 +1,13 @@
 /** What the replay of a trace found: who caused the waiting, and what set the length of the run. */
 import type { JSX } from "preact";
 import { nameSite, siteOf } from "../../../../analysis/names.ts";
-import type { CriticalStretch, Stretch, TraceSummary } from "../../../../analysis/trace/result.ts";
+import {
+  type CostlyStretch,
+  mainRanks,
+  type Stretch,
+  type TraceSummary,
+  totalWaiting,
+} from "../../../../analysis/trace/result.ts";
 import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import type { Profile } from "../../../../model/profile.ts";
 import { formatRanges } from "../../../../model/ranges.ts";
@@ -11,17 +17,13 @@ import { Term } from "../../parts/term.tsx";
 import { hrefToggling } from "../address.ts";
 import { hrefToSite, ranksForAddress } from "../links.tsx";
 
-/** Ranks are named until they make up this much of a stretch's time. */
-const mainShare = 0.9;
-
-function mainRanks({ ranks, seconds }: CriticalStretch): number[] {
-  let before = 0;
-  return ranks
-    .filter((share) => {
-      before += share.seconds;
-      return before - share.seconds < mainShare * seconds;
-    })
-    .map(({ rank }) => rank);
+function MainRanks({ stretch }: { stretch: CostlyStretch }): JSX.Element {
+  const ranks = mainRanks(stretch);
+  return ranks ? (
+    <a href={hrefToggling("ranks", ranksForAddress(ranks))}>{formatRanges(ranks, 4)}</a>
+  ) : (
+    <span>many</span>
+  );
 }
 
 function StretchName({ profile, stretch }: { profile: Profile; stretch: Stretch }): JSX.Element {
@@ -35,7 +37,7 @@ function StretchName({ profile, stretch }: { profile: Profile; stretch: Stretch 
   );
 }
 
-function stretchColumns(profile: Profile, title: string, whole: number): Column<CriticalStretch>[] {
+function stretchColumns(profile: Profile, title: string, whole: number): Column<CostlyStretch>[] {
   return [
     {
       title: "Code",
@@ -47,9 +49,7 @@ function stretchColumns(profile: Profile, title: string, whole: number): Column<
       title: "Mainly on ranks",
       kind: "name",
       value: ({ ranks }) => ranks[0]?.rank,
-      cell: (stretch) => (
-        <a href={hrefToggling("ranks", ranksForAddress(mainRanks(stretch)))}>{formatRanges(mainRanks(stretch), 4)}</a>
-      ),
+      cell: (stretch) => <MainRanks stretch={stretch} />,
     },
     figureColumn(title, ({ seconds }) => seconds, formatSeconds),
     figureColumn("Share", ({ seconds }) => seconds / whole, formatShare),
@@ -58,7 +58,7 @@ function stretchColumns(profile: Profile, title: string, whole: number): Column<
 
 export function Causes({ profile, summary }: { profile: Profile; summary: TraceSummary }): JSX.Element {
   const { rootCauses, criticalPath } = summary;
-  const waiting = Object.values(summary.waitSeconds).reduce((sum, seconds) => sum + seconds, 0);
+  const waiting = totalWaiting(summary);
   return (
     <>
       {rootCauses.length > 0 && (

@@ -1,0 +1,53 @@
+/** What a reader must know about a trace that does not tell everything. */
+import { sumOf } from "../../model/lists.ts";
+import { hidesWaiting } from "../../model/playback.ts";
+import type { Note, Profile } from "../../model/profile.ts";
+import { counted, formatSeconds } from "../units.ts";
+import type { TraceSummary } from "./result.ts";
+
+const stopReasons: Record<NonNullable<TraceSummary["stop"]>["reason"], (rank: number) => string> = {
+  limit: (rank) => `rank ${rank} reached the size limit, which --trace-limit raises`,
+  space: (rank) => `rank ${rank} could write no more of it: the disk was full or not writable`,
+  damage: (rank) => `that of rank ${rank} is damaged or cut off`,
+  backlog: () => "too many messages and collectives lacked their other half to go on",
+};
+
+/** Functions with less of the time in MPI than this are not worth a note. */
+const leastShare = 0.01;
+
+function hiddenWaiting({ calls, functions, ranks }: Profile): string | null {
+  const seconds = new Float64Array(functions.length);
+  for (let row = 0; row < calls.length; row++) seconds[calls.function[row]] += calls.seconds[row];
+  const least = leastShare * sumOf(ranks.mpiSeconds, (inMpi) => inMpi || 0);
+  const hiding = [...functions.keys()].filter((called) => hidesWaiting(functions[called]));
+  const total = sumOf(hiding, (called) => seconds[called]);
+  if (total <= least) return null;
+  const [costliest, ...others] = hiding.sort((a, b) => seconds[b] - seconds[a]);
+  const names = [costliest, ...others.filter((called) => seconds[called] > least)].map(
+    (called) => functions[called].name,
+  );
+  return `The trace cannot tell for whom ${names.join(", ")} waited. All ${formatSeconds(total)} in such calls, summed over ranks, count as moving data, which an ideal network would save.`;
+}
+
+export function traceNotes(profile: Profile, { stop, untracedRanks, doubtful, clock }: TraceSummary): Note[] {
+  const estimated = `so waiting in the profile is ${profile.run.waitMethod}, not traced`;
+  const messages = {
+    "trace-stopped":
+      stop &&
+      `The trace is whole only up to ${formatSeconds(stop.seconds)}, when ${stopReasons[stop.reason](stop.rank)}. The profile covers the whole run, ${estimated}.`,
+    "trace-partial":
+      untracedRanks > 0 &&
+      `The trace lacks ${counted(untracedRanks, "rank")} and cannot show who waited for them, ${estimated}.`,
+    "trace-clock":
+      clock.method === "system" &&
+      "The hosts' clocks could not be compared, so traced times are only as good as their time of day.",
+    "trace-gaps":
+      doubtful &&
+      `Calls that were not recorded left messages with one end only, and the trace may pair later ones wrongly, ${estimated}.`,
+    "trace-unmatched-calls": hiddenWaiting(profile),
+    "trace-partitions":
+      profile.functions.some(({ name }) => name.startsWith("MPI_Pready")) &&
+      "In the trace a partitioned send begins at its MPI_Start, so waiting for a late MPI_Pready counts as moving data.",
+  };
+  return Object.entries(messages).flatMap(([kind, message]) => (message ? [{ kind, message }] : []));
+}
