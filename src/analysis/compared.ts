@@ -28,6 +28,11 @@ export function digestOf(label: string, profile: Profile): Digest {
   };
 }
 
+/** Whether `own` would hold a call that `other` does, had it been made. Other tools record only some functions. */
+export function wouldRecord({ summary: own }: Digest, { summary: other }: Digest): boolean {
+  return own.run.tool === "rankscope" || own.run.tool === other.run.tool;
+}
+
 /** Names that a program goes by: its file, and the source of its main routine. Our own command is the launcher's. */
 function namesOf({ summary: { run }, paths }: Digest): string[] {
   const outermost = paths?.slice(0, 20).flatMap(({ frames }) => frames.at(-1) ?? []) ?? [];

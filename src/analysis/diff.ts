@@ -1,6 +1,6 @@
 /** What changed from one run to another, by function, call path and region. */
 import type { Note } from "../model/profile.ts";
-import { comparisonNotes, type Digest } from "./compared.ts";
+import { comparisonNotes, type Digest, wouldRecord } from "./compared.ts";
 import { matchPaths } from "./matching.ts";
 import { bareSite, nameSite } from "./names.ts";
 import type { Change, Cost, CostChange, Diff, PathChange, TimeSplit } from "./results.ts";
@@ -24,14 +24,10 @@ function changeOf(before: number | null, after: number | null): Change {
   return { before, after, change, relative: change !== null && before ? change / before : null };
 }
 
-/** Other tools record only some functions, so what they lack may have happened all the same. */
-function ifAbsentFrom({ summary: own }: Digest, { summary: other }: Digest): Figures {
-  return own.run.tool === "rankscope" || own.run.tool === other.run.tool ? notCalled : notRecorded;
-}
-
 function comparerOf(first: Digest, second: Digest): Comparer {
   return (name, inFirst, inSecond) => {
-    const [before, after] = [inFirst ?? ifAbsentFrom(first, second), inSecond ?? ifAbsentFrom(second, first)];
+    const before = inFirst ?? (wouldRecord(first, second) ? notCalled : notRecorded);
+    const after = inSecond ?? (wouldRecord(second, first) ? notCalled : notRecorded);
     const of = (figure: keyof Figures): Change => changeOf(before[figure], after[figure]);
     const found = inFirst && inSecond ? "both" : inSecond ? "added" : "removed";
     return {

@@ -215,7 +215,7 @@ export interface Growth {
   /** In the largest run that has it; `null` in the list by function. */
   readonly site: Site | null;
   /** Of the mean rank, one for each point. */
-  readonly seconds: readonly number[];
+  readonly seconds: readonly (number | null)[];
   /** Seconds in the largest run beyond what perfect scaling would leave. */
   readonly excessSeconds: number;
   /** The k for which the seconds best follow ranks^k. */

@@ -48,3 +48,15 @@ test("one rank count is said to be too few", () => {
   const { notes, points, functions } = scalingOf([run(4, 6), run(4, 7)], "strong");
   expect([notes[0].kind, points.length, functions]).toEqual(["one-rank-count", 1, []]);
 });
+
+test("a function that another tool's profile lacks is not taken to grow from nothing", () => {
+  const runs = [
+    gridProfile("0-1 MPI_Send a.c:1 seconds=1", { run: { tool: "Darshan" } }),
+    gridProfile("0-3 MPI_Send a.c:1 seconds=1\n0-3 MPI_Start a.c:2 seconds=5"),
+  ];
+  const { functions } = scalingOf(
+    runs.map((profile) => digestOf("run", profile)),
+    "strong",
+  );
+  expect(functions).toMatchObject([{ function: "MPI_Send", seconds: [1, 1], excessSeconds: 0.5 }]);
+});

@@ -2,7 +2,8 @@
 import { RankscopeError } from "../model/error.ts";
 import { sumOf } from "../model/lists.ts";
 import type { Note } from "../model/profile.ts";
-import { comparisonNotes, type Digest } from "./compared.ts";
+import { known } from "../model/table.ts";
+import { comparisonNotes, type Digest, wouldRecord } from "./compared.ts";
 import { matchPaths } from "./matching.ts";
 import { bareSite, nameSite } from "./names.ts";
 import type { Cost, Growth, Scaling, ScalingMode, ScalingPoint, Site } from "./results.ts";
@@ -67,29 +68,34 @@ class Growths {
     const byName = this.sizes.map(({ digest }) => new Map(digest.functions.map((cost) => [cost.function, cost])));
     const growthOf = ({ function: name }: { function: string }): Growth =>
       this.growth(name, null, (at) => byName[at].get(name));
-    return this.last.digest.functions.map(growthOf).sort(largestExcessFirst);
+    return byExcess(this.last.digest.functions.map(growthOf));
   }
 
   ofPaths(): Growth[] | null {
     const latest = this.last.digest.paths;
     if (!latest || this.sizes.some(({ digest }) => !digest.paths)) return null;
     const pairs = this.sizes.map(({ digest }) => matchPaths(digest.paths ?? [], latest));
-    return latest
-      .map((path) => this.growth(path.function, bareSite(path), (at) => pairs[at].get(path)))
-      .sort(largestExcessFirst);
+    return byExcess(latest.map((path) => this.growth(path.function, bareSite(path), (at) => pairs[at].get(path))));
   }
 
   private growth(name: string, site: Site | null, costAt: (at: number) => Cost | undefined): Growth {
     const { sizes, base, last } = this;
-    const seconds = sizes.map(({ digest }, at) => (costAt(at)?.totalSeconds ?? 0) / digest.ranks);
+    const seconds = sizes.map(({ digest }, at) => {
+      const cost = costAt(at);
+      if (cost) return (cost.totalSeconds ?? Number.NaN) / digest.ranks;
+      return wouldRecord(digest, last.digest) ? 0 : Number.NaN;
+    });
     const perfect = seconds[sizes.indexOf(base)] * (this.mode === "weak" ? 1 : base.ranks / last.ranks);
     const excessSeconds = seconds[sizes.indexOf(last)] - perfect;
-    return { function: name, site, seconds, excessSeconds, exponent: exponentOf(sizes, seconds) };
+    return { function: name, site, seconds: seconds.map(known), excessSeconds, exponent: exponentOf(sizes, seconds) };
   }
 }
 
-function largestExcessFirst(a: Growth, b: Growth): number {
-  return b.excessSeconds - a.excessSeconds;
+/** Largest first, without those whose excess is unknown. */
+function byExcess(growths: readonly Growth[]): Growth[] {
+  return growths
+    .filter(({ excessSeconds }) => !Number.isNaN(excessSeconds))
+    .sort((a, b) => b.excessSeconds - a.excessSeconds);
 }
 
 export function scalingOf(digests: readonly Digest[], mode: ScalingMode): Scaling {
