@@ -48,6 +48,8 @@ export class Analyst implements Listener {
   /** The start of its first call, and the end and path of its last. */
   firstCall = Number.POSITIVE_INFINITY;
   lastCall = 0;
+  /** The start of a wait that never ended. */
+  stuckAt = Number.POSITIVE_INFINITY;
   private path = none;
   private readonly ledger: Ledger;
   private readonly stretches: Stretches;
@@ -101,7 +103,10 @@ export class Analyst implements Listener {
     if (event.kind === eventKind.polls) this.countPolls(event, peer);
     // A call that never returned adds to no count.
     else this.count(event.path, peer, event.waitKind, event.kind === eventKind.call ? 1 : 0, event.waitSeconds);
-    if (cause === null) return event.end;
+    if (cause === null) {
+      this.stuckAt = start;
+      return event.end;
+    }
     const until = Math.min(event.partnerAt, event.end);
     const idle = spins(event);
     const met = cause.meeting === null ? undefined : this.ledger.met[cause.meeting.communicator];

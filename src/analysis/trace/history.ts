@@ -10,7 +10,7 @@ enum entry {
   seconds,
   width,
 }
-const firstEntries = 16;
+const firstEntries = 128;
 const usualEntries = 512;
 
 /** Old entries are merged by key, so that they keep their totals and lose only their order. */

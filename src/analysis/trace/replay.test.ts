@@ -286,6 +286,12 @@ describe("the critical path and the ideal network", () => {
     expect(found.criticalPath).toMatchObject({ seconds: 18, ranks: [{ seconds: 9 }, { seconds: 9 }] });
   });
 
+  it("ends with the last work, and not in a call that never returned", async () => {
+    const found = await replay([["2.. Recv:1"], ["4..4 Comm_rank:2", "7.. Barrier:3"]], { end: 60 });
+    expect(found.spans).toEqual(["1: 0..7"]);
+    expect(found.seconds).toBe(60);
+  });
+
   it("keeps the order of work and drops the time of transfer", async () => {
     expect(await replay(inTurn)).toMatchObject({ idealSeconds: 13, serialisation: 8 / 13, transfer: 13 / 18 });
   });

@@ -14,6 +14,8 @@ interface Finish {
   readonly end: number;
   /** The same moment on an ideal network. */
   readonly ideal: number;
+  /** The end of its work, which is earlier if it got stuck. */
+  readonly worked: number;
   /** Its time outside MPI. */
   readonly useful: number;
 }
@@ -27,8 +29,9 @@ function finishes(player: Player, analysts: readonly Analyst[]): Finish[] {
   }
   return [...leading.values()].map(({ index, thread, reached, ideal }) => {
     const end = Math.max(reached, Math.min(thread.end, player.stop?.seconds ?? thread.end));
-    const useful = end - thread.start - analysts[index].mpiSeconds;
-    return { lane: index, end, ideal: ideal + end - reached, useful };
+    const { mpiSeconds, stuckAt } = analysts[index];
+    const useful = end - thread.start - mpiSeconds;
+    return { lane: index, end, ideal: ideal + end - reached, worked: Math.min(end, stuckAt), useful };
   });
 }
 
@@ -48,14 +51,15 @@ export async function replayTrace(trace: Trace, watch: Watch = {}): Promise<Repl
   await player.play(watch, "Replaying the trace");
   const { matcher, stop, correctedCalls, largestCorrectionSeconds } = player;
   const ends = finishes(player, analysts);
-  const last = ends.reduce((latest, finish) => (finish.end > latest.end ? finish : latest));
+  const last = ends.reduce((latest, finish) => (finish.worked > latest.worked ? finish : latest));
+  const seconds = largestOf(ends, ({ end }) => end);
   const idealSeconds = largestOf(ends, ({ ideal }) => ideal);
   const mostUseful = largestOf(ends, ({ useful }) => useful);
   const firstCalls = analysts.map(({ firstCall }) => firstCall);
-  const criticalSpans = ledger.hops.walkBack(trace.threads, firstCalls, last.lane, last.end);
+  const criticalSpans = ledger.hops.walkBack(trace.threads, firstCalls, last.lane, last.worked);
   const waits = ledger.waits.finish();
   const summary: TraceSummary = {
-    seconds: last.end,
+    seconds,
     calls: sumOf(analysts, ({ calls }) => calls),
     bytes: trace.bytes,
     stop,
@@ -72,7 +76,7 @@ export async function replayTrace(trace: Trace, watch: Watch = {}): Promise<Repl
     criticalPath: await describePath(trace, criticalSpans, ledger.stretches, watch),
     idealSeconds,
     serialisation: ratio(mostUseful, idealSeconds),
-    transfer: ratio(idealSeconds, last.end),
+    transfer: ratio(idealSeconds, seconds),
   };
   return { summary, waits, criticalSpans };
 }

@@ -10,6 +10,7 @@ import type { Watch } from "../../model/progress.ts";
 import type { Trace } from "../../model/trace.ts";
 import { type Folded, foldJob } from "../fold/fold.ts";
 import { readTrace } from "./read.ts";
+import { lackOfRoom } from "./room.ts";
 
 export interface Traced {
   readonly profile: Profile;
@@ -22,6 +23,9 @@ export interface Traced {
 export async function traceRun({ job, profile, detail }: Folded, watch: Watch): Promise<Traced> {
   const narrowed = profile.run.region !== null;
   const whole = narrowed ? await foldJob(job, null, watch) : { job, profile };
+  const refusal = lackOfRoom(whole.profile);
+  if (refusal)
+    return { profile: { ...profile, notes: [...profile.notes, refusal] }, detail, trace: null, replay: null };
   const trace = await readTrace(whole.job, whole.profile, watch);
   if (!trace) return { profile, detail, trace, replay: null };
   const replay = await replayTrace(trace, watch);

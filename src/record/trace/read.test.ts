@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { scratch } from "../../../test/support/mpi.ts";
+import { rankscope, scratch } from "../../../test/support/mpi.ts";
 import { callsPerStep, writeSyntheticTrace } from "../../../test/support/synthetic-trace.ts";
 import { open } from "../../library/open.ts";
 
@@ -12,4 +12,12 @@ it.each([
   expect({ calls, stop }).toEqual({ calls: spec.ranks * spec.steps * callsPerStep, stop: null });
   expect(messages).toEqual({ matched: spec.ranks * spec.steps * 4, unmatchedSends: 0, unmatchedReceives: 0 });
   expect([rootCauses[0].ranks[0].rank, criticalPath.ranks[0].rank]).toEqual([spec.slowRank, spec.slowRank]);
+});
+
+it("leaves out a trace that would fill the heap, and says how to make room", async () => {
+  const run = writeSyntheticTrace(scratch(), { ranks: 4000, steps: 1, slowRank: 0 });
+  const env = { NODE_OPTIONS: "--max-old-space-size=40 --max-semi-space-size=1" };
+  const { status, stdout } = await rankscope(["report", run, "--json"], { env });
+  expect([status, JSON.parse(stdout).trace]).toEqual([0, null]);
+  expect(stdout).toContain("NODE_OPTIONS=--max-old-space-size=1024");
 });
