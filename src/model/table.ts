@@ -43,8 +43,14 @@ export class TableBuilder<S extends Schema> {
 
   /** Appends a row of zeros and gives its index: the fast way, for loops that fill `columns` themselves. */
   append(): number {
-    if (this.length === this.capacity) this.reserve(Math.max(16, this.capacity * 2));
-    return this.length++;
+    return this.extend(1);
+  }
+
+  /** Appends `rows` rows of zeros and gives the index of the first. */
+  extend(rows: number): number {
+    if (this.length + rows > this.capacity) this.reserve(Math.max(16, this.capacity * 2, this.length + rows));
+    this.length += rows;
+    return this.length - rows;
   }
 
   /** Appends a row. Columns that are left out are unknown. */
@@ -59,6 +65,9 @@ export class TableBuilder<S extends Schema> {
     return { ...columns, length: this.length };
   }
 }
+
+/** A table of any schema that is being built. */
+export type Growing = Pick<TableBuilder<Schema>, "length" | "columns" | "reserve">;
 
 export function tableOf<S extends Schema>(schema: S, rows: Iterable<Partial<Row<S>>>): Table<S> {
   const builder = new TableBuilder(schema);

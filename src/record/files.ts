@@ -1,5 +1,5 @@
 /** A folder of a run, whether it lies on disk or inside a packed run. */
-import { closeSync, openSync, read, readdirSync, readSync, type Stats, statSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readSync, readv, type Stats, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -53,10 +53,10 @@ export function readAt(path: string, into: Uint8Array, position: number): number
 }
 
 /** Opens at once, since a promise of that would wait for the caller to be idle before the reading could start. */
-async function readInBackground(path: string, into: Uint8Array): Promise<number> {
+export async function readInBackground(path: string, into: NodeJS.ArrayBufferView[]): Promise<number> {
   const descriptor = openSync(path, "r");
   try {
-    return (await promisify(read)(descriptor, into, 0, into.length, 0)).bytesRead;
+    return (await promisify(readv)(descriptor, into)).bytesRead;
   } finally {
     closeSync(descriptor);
   }
@@ -93,7 +93,7 @@ export function diskFiles(path: string): Files {
     folders: () => entriesOf(path).flatMap((entry) => (entry.folder ? [entry.name] : [])),
     folder: (name) => diskFiles(join(path, name)),
     read: (name, into, position) => readAt(join(path, name), into, position),
-    readAhead: (name, into) => readInBackground(join(path, name), into),
+    readAhead: (name, into) => readInBackground(join(path, name), [into]),
     store: (name, text) => writeWhole(join(path, name), true, (file) => writeFile(file, text)).catch(() => undefined),
   };
 }

@@ -1,3 +1,4 @@
+import { sumOf } from "../model/lists.ts";
 import type { RankRange } from "../model/profile.ts";
 import type { HostFile } from "./host-file.ts";
 import { group } from "./layout/calls.ts";
@@ -32,6 +33,6 @@ export function readGroup(file: HostFile, ref: number): Group {
 }
 
 function whole(ranges: RankRange[], size: number): RankRange[] | null {
-  const total = ranges.reduce((sum, range) => sum + range.count, 0);
+  const total = sumOf(ranges, ({ count }) => count);
   return total === size && ranges.every((range) => range.count > 0) ? ranges : null;
 }

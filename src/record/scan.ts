@@ -1,6 +1,7 @@
 /** Reads a job's host files one after another, in bounded memory. */
 import { join } from "node:path";
 import { RankscopeError } from "../model/error.ts";
+import { largestOf } from "../model/lists.ts";
 import { checkpoint, type Watch } from "../model/progress.ts";
 import type { FileEntry, Files } from "./files.ts";
 import { HostFile } from "./host-file.ts";
@@ -35,7 +36,7 @@ export async function* scanHosts(
   watch: Watch = {},
   entries: readonly FileEntry[] = hostEntries(files),
 ): AsyncGenerator<HostFile> {
-  const room = Math.min(largestReadAhead, entries.reduce((most, { bytes }) => Math.max(most, bytes), 0) + slackBytes);
+  const room = Math.min(largestReadAhead, largestOf(entries, ({ bytes }) => bytes) + slackBytes);
   const buffers = entries.slice(0, 2).map(() => Buffer.from(new ArrayBuffer(room)));
   // Whatever goes wrong is met again, and thrown, when the file is read in its turn.
   const readAhead = async (index: number): Promise<number | undefined> =>

@@ -1,12 +1,13 @@
 /** Communicator groups, merged over their members. */
-import type { Communicator, FunctionKind, MpiFunction } from "../../model/profile.ts";
+import { sumOf } from "../../model/lists.ts";
+import type { Communicator, FunctionKind } from "../../model/profile.ts";
 import type { Catalog } from "../catalog.ts";
+import type { Cell, RankCells } from "../cells.ts";
 import { type Group, readGroup } from "../groups.ts";
 import type { HostProcess } from "../host-file.ts";
 import { TripleIndex } from "../intern.ts";
 import { cellRole, group } from "../layout/calls.ts";
 import { processFlag } from "../layout/host.ts";
-import { type Cells, isCallRole } from "./cells.ts";
 
 interface Entry {
   group: Group;
@@ -23,20 +24,23 @@ const other: Group = { name: "other", size: Number.NaN, members: null, remoteMem
 
 const communicating = new Set<FunctionKind>(["send", "receive", "exchange", "probe", "collective", "startCollective"]);
 
+/** A cell without a group may be that of a local call, or of one whose communicator was folded. */
+function usesOne({ role, called: { kind } }: Cell): boolean {
+  return kind === "start" ? role !== cellRole.call : communicating.has(kind);
+}
+
 export class Communicators {
   private readonly ids = new TripleIndex();
   private readonly entries: Entry[] = [];
   private readonly folded: Entry = { group: other, madeAt: -1, rank: 0, count: 0, seconds: 0 };
   private readonly catalog: Catalog;
-  private readonly functionOf: (path: number) => MpiFunction;
   /** Most cells name the same group as the one before. */
   private lastProcess: HostProcess | undefined;
   private lastRef = 0;
   private lastId = -1;
 
-  constructor(catalog: Catalog, functionOf: (path: number) => MpiFunction) {
+  constructor(catalog: Catalog) {
     this.catalog = catalog;
-    this.functionOf = functionOf;
   }
 
   /** -1 for none. */
@@ -55,31 +59,22 @@ export class Communicators {
   /** The remote size of an intercommunicator; NaN for -1. */
   partnersOf(id: number): number {
     const { size, remoteMembers } = this.entries[id]?.group ?? other;
-    return remoteMembers ? remoteMembers.reduce((sum, range) => sum + range.count, 0) : size;
+    return remoteMembers ? sumOf(remoteMembers, ({ count }) => count) : size;
   }
 
   sizeOf(id: number): number {
     return this.entries[id]?.group.size ?? Number.NaN;
   }
 
-  add(cells: Cells): void {
-    const folds = (cells.processFlags & (processFlag.foldedCommunicators | processFlag.foldedCells)) !== 0;
-    const { length, role, path, via, group, count, seconds } = cells;
-    for (let cell = 0; cell < length; cell++) {
-      const id = group[cell];
-      if (id < 0 && !(folds && this.usesOne(cells, cell))) continue;
-      const entry = id < 0 ? this.folded : this.entries[id];
-      const isCall = isCallRole(role[cell]);
-      if (isCall) entry.count += count[cell];
+  add({ cells, processFlags }: RankCells): void {
+    const folds = (processFlags & (processFlag.foldedCommunicators | processFlag.foldedCells)) !== 0;
+    for (const cell of cells) {
+      if (cell.group < 0 && !(folds && usesOne(cell))) continue;
+      const entry = cell.group < 0 ? this.folded : this.entries[cell.group];
+      if (cell.isCall) entry.count += cell.count;
       // A Wait or Test call has no communicator, so its time comes through the requests that it completed.
-      if (isCall || (via[cell] >= 0 && via[cell] !== path[cell])) entry.seconds += seconds[cell];
+      if (cell.isCall || (cell.via >= 0 && cell.via !== cell.path)) entry.seconds += cell.seconds;
     }
-  }
-
-  /** A cell without a group may be that of a local call, or of one whose communicator was folded. */
-  private usesOne(cells: Cells, cell: number): boolean {
-    const { kind } = this.functionOf(cells.path[cell]);
-    return kind === "start" ? cells.role[cell] !== cellRole.call : communicating.has(kind);
   }
 
   /** `finalPath` gives the profile's path for one of the catalog, and `nameOf` names that. */

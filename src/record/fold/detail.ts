@@ -1,8 +1,9 @@
 /** Reads a job again, for the figures that are too many to keep. */
 import type { RankDetail, Tally, TallyRole } from "../../model/detail.ts";
+import type { Cell, RankCells } from "../cells.ts";
 import type { HostProcess } from "../host-file.ts";
 import { cellFlag, cellRole, spread } from "../layout/calls.ts";
-import type { Cells } from "./cells.ts";
+import { usualCount } from "./cell-reader.ts";
 import type { Survey } from "./survey.ts";
 
 export interface DetailSources {
@@ -11,7 +12,7 @@ export interface DetailSources {
   readonly files: Int32Array;
   readonly cellsPerRank: number;
   /** With their waiting. */
-  cellsOf(process: HostProcess, file: number): Cells;
+  cellsOf(process: HostProcess, file: number): RankCells;
   /** The profile's path for one of the catalog, or -1: a live run has gained paths since. */
   finalPath(path: number): number;
   functionOf(path: number): number;
@@ -40,39 +41,35 @@ export async function* readDetail(sources: DetailSources): AsyncGenerator<RankDe
   }
 }
 
-function talliesOf(process: HostProcess, cells: Cells, sources: DetailSources): Tally[] {
-  const tallies: Tally[] = [];
-  for (let row = 0; row < cells.length; row++) {
-    const counts = cells.count[row] > 0 || cells.seconds[row] > 0;
-    if (counts && sources.finalPath(cells.path[row]) >= 0) tallies.push(tallyOf(process, cells, row, sources));
-  }
-  return tallies;
+function talliesOf(process: HostProcess, { cells }: RankCells, sources: DetailSources): Tally[] {
+  return cells
+    .filter((cell) => !cell.isEmpty && sources.finalPath(cell.path) >= 0)
+    .map((cell) => tallyOf(process, cell, sources));
 }
 
-function tallyOf({ file }: HostProcess, cells: Cells, row: number, sources: DetailSources): Tally {
-  const role = cells.role[row];
+function tallyOf({ file }: HostProcess, cell: Cell, sources: DetailSources): Tally {
+  const { role, via } = cell;
   // The `size` of a Wait or Test call is what was pending, not what it moved.
   const moves = role !== cellRole.call && role !== cellRole.emptyPoll;
-  const size = moves ? cells.size[row] : 0;
-  const usual = cells.usualCount(file, row);
-  const ref = moves && usual < cells.count[row] ? cells.spread[row] : 0;
+  const size = moves ? cell.size : 0;
+  const usual = usualCount(file, cell);
+  const ref = moves && usual < cell.count ? cell.spread : 0;
   const least = ref ? file.u64(ref, spread.at.minBytes) : size;
   const most = ref ? file.u64(ref, spread.at.maxBytes) : size;
-  const completedVia = cells.via[row];
   return {
-    function: sources.functionOf(cells.path[row]),
-    path: sources.finalPath(cells.path[row]),
+    function: cell.called.id,
+    path: sources.finalPath(cell.path),
     role: roleNames[role],
-    completedBy: sources.finalPath(completedVia) < 0 ? -1 : sources.functionOf(completedVia),
-    peer: Math.max(-1, cells.peer[row]),
-    wildcard: (cells.flags[row] & cellFlag.wildcard) !== 0,
-    failed: (cells.flags[row] & cellFlag.failed) !== 0,
-    communicatorSize: sources.partnersOf(cells.group[row]),
-    count: cells.count[row],
-    seconds: cells.seconds[row],
-    waitCount: cells.waitCount[row],
-    waitSeconds: cells.waitSeconds[row],
-    bytes: moves ? cells.bytes[row] : 0,
+    completedBy: sources.finalPath(via) < 0 ? -1 : sources.functionOf(via),
+    peer: Math.max(-1, cell.peer),
+    wildcard: (cell.flags & cellFlag.wildcard) !== 0,
+    failed: (cell.flags & cellFlag.failed) !== 0,
+    communicatorSize: sources.partnersOf(cell.group),
+    count: cell.count,
+    seconds: cell.seconds,
+    waitCount: cell.waitCount,
+    waitSeconds: cell.waitSeconds,
+    bytes: moves ? cell.bytes : 0,
     minBytes: usual > 0 ? Math.min(size, least) : least,
     maxBytes: usual > 0 ? Math.max(size, most) : most,
     sumOfSquaredBytes: usual * size * size + (ref ? file.f64(ref, spread.at.sumOfSquares) : 0),

@@ -1,21 +1,24 @@
 /** Folds a job's host files into a profile, one host at a time. */
 import { nameSite } from "../../analysis/names.ts";
 import type { DetailSource } from "../../model/detail.ts";
-import { leakSchema, type MpiFunction, type Profile } from "../../model/profile.ts";
+import { leakSchema, type Profile } from "../../model/profile.ts";
 import type { Watch } from "../../model/progress.ts";
-import { TableBuilder } from "../../model/table.ts";
+import { type Growing, TableBuilder } from "../../model/table.ts";
 import { describeFunction } from "../../mpi/functions.ts";
 import { Catalog } from "../catalog.ts";
+import type { RankCells } from "../cells.ts";
 import type { Job } from "../folder.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
+import { cell as cellRecord } from "../layout/calls.ts";
 import { processState } from "../layout/host.ts";
 import { region as regionRecord } from "../layout/regions.ts";
 import { traceState } from "../layout/trace.ts";
 import { RegionReader } from "../regions/reader.ts";
 import { resolveFrames } from "../symbols/frames.ts";
+import { Tables } from "../tables/tables.ts";
 import { WaitEstimator } from "../waits/estimator.ts";
 import { ActivityFold } from "./activity.ts";
-import { Cells } from "./cells.ts";
+import { CellReader } from "./cell-reader.ts";
 import { clockOf } from "./clock.ts";
 import { Communicators } from "./communicators.ts";
 import { readDetail } from "./detail.ts";
@@ -23,9 +26,9 @@ import { addLeaks } from "./leaks.ts";
 import { type MergedPaths, mergePaths, renumberRows } from "./merge.ts";
 import { type Losses, runNotes } from "./notes.ts";
 import { Ranks } from "./ranks.ts";
+import { Room } from "./room.ts";
 import { runInfo } from "./run-info.ts";
 import { isRank, Survey } from "./survey.ts";
-import { Tables } from "./tables.ts";
 
 /** A job whose records can be matched with its profile. */
 export interface RecordedJob extends Job {
@@ -49,8 +52,12 @@ export async function foldJob(job: Job, region: string | null, watch: Watch): Pr
   const fold = new Fold(job, survey, region);
   fold.learn();
   for (const [index, file] of survey.sample) fold.addHost(file, index);
-  fold.expect(survey.growth());
-  for await (const [index, file] of survey.rest(watch)) fold.addHost(file, index);
+  const rooms = fold.rows.map((table) => new Room(table, survey.growth()));
+  for await (const [index, file] of survey.rest(watch)) {
+    // No table gets more than one row from a record, or any from one that is smaller than a cell.
+    for (const room of rooms) await room.claim(Math.ceil(file.bytes.length / cellRecord.bytes));
+    fold.addHost(file, index);
+  }
   return fold.finish(watch);
 }
 
@@ -61,11 +68,10 @@ class Fold {
   private readonly region: string | null;
   private readonly regions: RegionReader;
   private readonly catalog: Catalog;
-  private readonly functions: MpiFunction[] = [];
   private readonly communicators: Communicators;
   private readonly leaks = new TableBuilder(leakSchema);
   private readonly losses: Losses = { damagedRanks: [], damagedFiles: [], doubledRanks: [], starting: 0 };
-  private readonly cells: Cells;
+  private readonly reader: CellReader;
   private readonly ranks: Ranks;
   private readonly activity: ActivityFold;
   private readonly waits: WaitEstimator;
@@ -81,16 +87,15 @@ class Fold {
     this.region = region;
     this.regions = new RegionReader(region);
     this.catalog = new Catalog(this.regions.nodeOf);
-    this.communicators = new Communicators(this.catalog, (path) => this.functionOf(path));
-    this.tables = new Tables(this.catalog, ranks, (path) => this.functionOf(path));
-    this.cells = new Cells(this.catalog, this.communicators, ranks);
+    this.communicators = new Communicators(this.catalog);
+    this.tables = new Tables(this.catalog, ranks);
+    this.reader = new CellReader(this.catalog, this.communicators, ranks);
     this.ranks = new Ranks(job, ranks);
     this.activity = new ActivityFold(ranks);
     this.hostOf = new Int32Array(ranks).fill(-1);
     this.waits = new WaitEstimator({
       ranks,
       hostOf: this.hostOf,
-      functionOf: (path) => this.functionOf(path),
       groupSize: (group) => this.communicators.sizeOf(group),
     });
   }
@@ -103,10 +108,9 @@ class Fold {
     }
   }
 
-  /** Makes room for `factor` times what has been added so far. */
-  expect(factor: number): void {
-    this.tables.expect(factor);
-    this.waits.expect(factor);
+  /** The tables that grow with each rank. */
+  get rows(): Growing[] {
+    return [...this.tables.rows, ...this.waits.rows];
   }
 
   addHost(file: HostFile, index: number): void {
@@ -125,7 +129,7 @@ class Fold {
 
   async finish(watch: Watch): Promise<Folded> {
     const { catalog, job } = this;
-    const used = this.tables.paths.usedPaths();
+    const used = this.tables.paths.used();
     const { frames, notes } = await resolveFrames(job, catalog, used, watch);
     const merged = mergePaths(catalog, used, frames);
     const profile = this.waits.settle(this.profile(merged, notes), merged.finalPath);
@@ -138,33 +142,21 @@ class Fold {
     };
   }
 
-  private functionAt(id: number): MpiFunction {
-    this.functions[id] ??= describeFunction(this.catalog.functionNames[id]);
-    return this.functions[id];
-  }
-
-  private functionOf(path: number): MpiFunction {
-    return this.functionAt(this.catalog.functionOf(path));
-  }
-
   private ranksIn(file: HostFile, index: number): HostProcess[] {
     const processes = file.processes.filter((process) => this.survey.belongs(process));
     for (const { info } of processes) this.hostOf[info.rank] = index;
     return processes;
   }
 
-  private cellsOf(process: HostProcess, index: number, clock = clockOf(this.job, process)): Cells {
-    this.cells.read(process, clock, index);
-    return this.cells;
+  private cellsOf(process: HostProcess, index: number, clock = clockOf(this.job, process)): RankCells {
+    return this.reader.read(process, clock, index);
   }
 
   /** Erases the cells outside the region asked for. */
-  private narrow(cells: Cells): Cells {
-    if (this.region === null) return cells;
-    for (let cell = 0; cell < cells.length; cell++) {
-      if (!this.regions.selects(this.catalog.regionOfPath(cells.path[cell]))) cells.erase(cell);
-    }
-    return cells;
+  private narrow(rank: RankCells): RankCells {
+    if (this.region === null) return rank;
+    for (const cell of rank.cells) if (!this.regions.selects(this.catalog.regionOfPath(cell.path))) cell.erase();
+    return rank;
   }
 
   private addRank(process: HostProcess, index: number): void {
@@ -182,14 +174,13 @@ class Fold {
     if (state === processState.finished) addLeaks(this.leaks, process, this.catalog);
     if (process.damaged || cells.damaged) this.losses.damagedRanks.push(rank);
     this.traced ||= process.refs(traceState).length > 0;
-    this.cellCount += cells.length;
+    this.cellCount += cells.cells.length;
   }
 
-  private addRegionTraffic(cells: Cells): void {
-    for (let cell = 0; cell < cells.length; cell++) {
-      const region = this.catalog.regionOfPath(cells.path[cell]);
-      if (region < 0 || this.functionOf(cells.path[cell]).kind === "file") continue;
-      this.regions.addTraffic(region, cells.sentBytes(cell), cells.receivedBytes(cell));
+  private addRegionTraffic({ cells }: RankCells): void {
+    for (const { path, called, sentBytes, receivedBytes } of cells) {
+      const region = this.catalog.regionOfPath(path);
+      if (region >= 0 && called.kind !== "file") this.regions.addTraffic(region, sentBytes, receivedBytes);
     }
   }
 
@@ -197,15 +188,14 @@ class Fold {
     const { catalog, tables, ranks } = this;
     // The files of a running job change while they are read, which looks like damage.
     const losses = ranks.alive ? { ...this.losses, damagedRanks: [], damagedFiles: [] } : this.losses;
-    const functions = catalog.functionNames.map((_, id) => this.functionAt(id));
-    tables.paths.addRanks(tables.pathRanks.finish());
-    const paths = tables.paths.figures(merged.sources).map((figures, id) => ({
-      function: catalog.functionOf(merged.sources[id][0]),
+    const functions = catalog.functionNames.map(describeFunction);
+    const paths = merged.sources.map((sources, id) => ({
+      function: catalog.functionOf(sources[0]),
       frames: merged.frames[id],
-      region: catalog.regionOfPath(merged.sources[id][0]),
-      ...figures,
+      region: catalog.regionOfPath(sources[0]),
+      ...tables.paths.merge(sources),
     }));
-    renumberRows(tables.pathRanks, merged);
+    renumberRows(tables.paths.rows, merged);
     renumberRows(this.leaks, merged);
     const regionParts = this.regions.finish();
     return {
@@ -216,10 +206,10 @@ class Fold {
       waits: null,
       functions,
       paths,
-      calls: tables.calls.finish(),
-      pathRanks: tables.pathRanks.finish(),
-      peers: tables.peers.finish(),
-      sizes: tables.sizes.finish(),
+      calls: tables.calls.rows.finish(),
+      pathRanks: tables.paths.rows.finish(),
+      peers: tables.peers.rows.finish(),
+      sizes: tables.sizes.rows.finish(),
       leaks: this.leaks.finish(),
       communicators: this.communicators.finish(merged.finalPath, (id) =>
         nameSite({ function: functions[paths[id].function].name, frames: paths[id].frames }),
@@ -235,8 +225,9 @@ class Fold {
         files: this.ranks.files,
         cellsPerRank: this.cellCount / this.ranks.recorded,
         cellsOf: (process, index) => {
-          this.waits.revisit(this.narrow(this.cellsOf(process, index)));
-          return this.cells;
+          const cells = this.narrow(this.cellsOf(process, index));
+          this.waits.revisit(cells);
+          return cells;
         },
         finalPath,
         functionOf: (path) => this.catalog.functionOf(path),

@@ -1,9 +1,11 @@
 /** What a reader of a recorded run must know beside its numbers. */
 import { counted, formatSeconds } from "../../analysis/units.ts";
+import { capitalised, firstFew } from "../../analysis/words.ts";
+import { largestOf } from "../../model/lists.ts";
 import type { Note } from "../../model/profile.ts";
 import { formatRanges } from "../../model/ranges.ts";
 import { processFlag, processState } from "../layout/host.ts";
-import { firstFew, wrongLauncher } from "../listing.ts";
+import { wrongLauncher } from "../listing.ts";
 import type { Ranks } from "./ranks.ts";
 
 /** What could not be read. */
@@ -73,8 +75,7 @@ function named(ranks: readonly number[]): string {
 
 function about(kind: string, ranks: readonly number[], message: (who: string) => string): Note[] {
   if (ranks.length === 0) return [];
-  const text = message(named(ranks));
-  return [{ kind, message: text[0].toUpperCase() + text.slice(1), ranks: ranks.toSorted((a, b) => a - b) }];
+  return [{ kind, message: capitalised(message(named(ranks))), ranks: ranks.toSorted((a, b) => a - b) }];
 }
 
 function ranksWhere(ranks: Ranks, test: (rank: number) => boolean): number[] {
@@ -164,7 +165,7 @@ function settingNotes(ranks: Ranks): Note[] {
   const excluded = ranks.spokesman?.excluded ?? [];
   const { pausedSeconds } = ranks.table.columns;
   const paused = ranksWhere(ranks, (rank) => pausedSeconds[rank] > 0);
-  const longest = paused.reduce((most, rank) => Math.max(most, pausedSeconds[rank]), 0);
+  const longest = largestOf(paused, (rank) => pausedSeconds[rank]);
   return [
     ...(excluded.length > 0
       ? [

@@ -1,12 +1,13 @@
 /** The table of ranks, and what their process records say about the job as a whole. */
+import { append, sumOf } from "../../model/lists.ts";
 import { type Profile, rankSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
+import type { Cell, RankCells } from "../cells.ts";
 import type { Job } from "../folder.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
 import { processState, textTopic } from "../layout/host.ts";
 import { commandOf, strandedOf } from "../listing.ts";
 import { copySeconds, isAlive } from "../liveness.ts";
-import type { Cells } from "./cells.ts";
 import type { RankClock } from "./clock.ts";
 
 /** What the first rank of a job says for all. */
@@ -40,6 +41,12 @@ function cpusOf(mask: Uint8Array): number[] {
   const cpus: number[] = [];
   for (let cpu = 0; cpu < 8 * mask.length; cpu++) if ((mask[cpu >> 3] >> (cpu & 7)) & 1) cpus.push(cpu);
   return cpus;
+}
+
+function waitSecondsOf(cells: readonly Cell[]): number {
+  let seconds = 0;
+  for (const cell of cells) if (cell.isCall) seconds += cell.waitSeconds;
+  return seconds;
 }
 
 export class Ranks {
@@ -82,7 +89,7 @@ export class Ranks {
     return this.files[rank] >= 0;
   }
 
-  add(process: HostProcess, clock: RankClock, cells: Cells): void {
+  add(process: HostProcess, clock: RankClock, { cells, host }: RankCells): void {
     const { info, file } = process;
     const { rank, secondsPerTick } = info;
     const { columns } = this.table;
@@ -93,7 +100,7 @@ export class Ranks {
     columns.cpuSet[rank] = this.cpuSetId(process);
     columns.wallSeconds[rank] = clock.wallSeconds;
     columns.mpiSeconds[rank] = clock.mpiSeconds;
-    columns.waitSeconds[rank] = cells.sumOverCalls(cells.waitSeconds);
+    columns.waitSeconds[rank] = waitSecondsOf(cells);
     const pause = info.pausedSince ? since(Math.max(info.pausedSince, info.initLeft), clock.endTicks) : 0;
     columns.pausedSeconds[rank] = Math.min(clock.wallSeconds, info.pausedTicks * secondsPerTick + pause);
     columns.initSeconds[rank] = since(info.initEntered, info.initLeft);
@@ -103,16 +110,16 @@ export class Ranks {
     columns.peakBytes[rank] = info.peakBytes || Number.NaN;
     columns.probeBytes[rank] = info.probeBytes || Number.NaN;
     columns.threads[rank] = info.threads;
-    this.files[rank] = cells.host;
+    this.files[rank] = host;
     this.addToJob(process);
   }
 
   /** Makes a region's time the wall time of a rank that was added. `cells` are those inside it. */
-  narrow(cells: Cells, secondsInside: number): void {
-    const { rank } = cells;
+  narrow({ rank, cells }: RankCells, secondsInside: number): void {
+    const inCalls = sumOf(cells, (cell) => (cell.isCall ? cell.seconds : 0));
     const { columns } = this.table;
     columns.wallSeconds[rank] = Math.min(secondsInside, columns.wallSeconds[rank]);
-    columns.mpiSeconds[rank] = Math.min(columns.wallSeconds[rank], cells.sumOverCalls(cells.seconds));
+    columns.mpiSeconds[rank] = Math.min(columns.wallSeconds[rank], inCalls);
     columns.pausedSeconds[rank] = 0;
     columns.initSeconds[rank] = columns.finalizeSeconds[rank] = columns.cpuSeconds[rank] = Number.NaN;
   }
@@ -132,12 +139,8 @@ export class Ranks {
       this.stale.copiedAt = Math.min(this.stale.copiedAt, file.header.copiedAt / 1e9);
       this.stale.interval = Math.max(this.stale.interval, copySeconds(file));
     }
-    for (const text of process.texts(textTopic.warning)) {
-      const warning = text.toString().replace(/\0+$/, "");
-      const ranks = this.warnings.get(warning) ?? [];
-      ranks.push(rank);
-      this.warnings.set(warning, ranks);
-    }
+    for (const text of process.texts(textTopic.warning))
+      append(this.warnings, text.toString().replace(/\0+$/, ""), rank);
   }
 
   /** How far staged counters may lag behind the job, or behind its end. */

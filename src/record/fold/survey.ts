@@ -1,5 +1,6 @@
 /** A first look at a job through a bounded sample of its hosts. */
 import { RankscopeError } from "../../model/error.ts";
+import { sumOf } from "../../model/lists.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import type { FileEntry } from "../files.ts";
 import type { Job } from "../folder.ts";
@@ -88,20 +89,14 @@ export class Survey {
   /** The files outside the sample, each with its index. */
   async *rest(watch: Watch): AsyncGenerator<[number, HostFile]> {
     const indices = [...this.entries.keys()].filter((index) => !this.sample.has(index));
+    const entries = indices.map((index) => this.entries[index]);
     let done = 0;
-    for await (const file of scanHosts(
-      this.job.files,
-      watch,
-      indices.map((index) => this.entries[index]),
-    ))
-      yield [indices[done++], file];
+    for await (const file of scanHosts(this.job.files, watch, entries)) yield [indices[done++], file];
   }
 
-  /** A generous guess at how many times the sample the whole job is. */
+  /** A guess at how many times the sample the whole job is. */
   growth(): number {
-    const all = this.entries.reduce((sum, entry) => sum + entry.bytes, 0);
-    const sampled = [...this.sample.values()].reduce((sum, file) => sum + file.bytes.length, 0);
-    return all > sampled ? (1.5 * all) / sampled : 1;
+    return sumOf(this.entries, ({ bytes }) => bytes) / sumOf(this.sample.values(), ({ bytes }) => bytes.length);
   }
 
   /** A file outside the sample is valid only until the next is read. */

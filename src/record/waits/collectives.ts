@@ -2,10 +2,12 @@
  * Waiting in collectives. The rank that arrives last may be any one of 100,000, so no sample will do: every rank's
  * times are learned, its slow calls are set aside, and their waiting is worked out when all ranks have been read.
  */
+
 import { Collective, type CollectivePart } from "../../analysis/waiting/collectives.ts";
 import { unitsOf } from "../../analysis/waiting/messages.ts";
 import { TableBuilder } from "../../model/table.ts";
-import { Levels, type WaitCells, type WaitContext } from "./cells.ts";
+import type { Cell, RankCells } from "../cells.ts";
+import { Levels, type WaitContext } from "./cells.ts";
 import { tolerance } from "./messages.ts";
 
 /** The slow calls of one cell. Counts stop at the largest 32-bit number. */
@@ -37,7 +39,7 @@ export class CollectiveWaits {
   /** For each function, its collectives by group; and the same for each path, which spares a look-up by name. */
   private readonly byFunction = new Map<string, Map<number, Collective>>();
   private readonly byPath: Map<number, Collective>[] = [];
-  private readonly slow = new TableBuilder(slowSchema);
+  readonly slow = new TableBuilder(slowSchema);
   private readonly parts: CollectivePart[] = [];
   private readonly levels = new Levels();
   private readonly calls: SlowCalls = { count: 0, longCount: 0, seconds: 0, units: 0, fastestSeconds: 0 };
@@ -46,24 +48,20 @@ export class CollectiveWaits {
     this.context = context;
   }
 
-  expect(factor: number): void {
-    this.slow.reserve(this.slow.length * factor);
-  }
-
   /** `cell` holds the time. `started` names the collective: the same cell, or for a Wait call the request's. */
-  add(cells: WaitCells, cell: number, started: number): void {
-    if (!(cells.count[cell] > 0)) return;
-    const part = this.partOf(cells, cell, started);
-    const calls = this.slowCallsOf(cells, cell);
-    part.addBytes(cells.count[cell], Math.max(cells.bytes[cell], cells.otherBytes[cell]));
-    const levels = this.levels.of(cells, cell);
+  add(rank: RankCells, cell: Cell, started: Cell): void {
+    if (!(cell.count > 0)) return;
+    const part = this.partOf(rank, cell, started);
+    const calls = this.slowCallsOf(cell);
+    part.addBytes(cell.count, Math.max(cell.bytes, cell.otherBytes));
+    const levels = this.levels.of(rank, cell);
     for (let at = 0; at < levels.length; at++)
-      part.timings.add(cells.rank, levels.count[at], levels.each[at] / calls.units);
+      part.timings.add(rank.rank, levels.count[at], levels.each[at] / calls.units);
     if (calls.count === 0 || part.collective.members === 1) return;
     const row = this.slow.append();
     const { columns } = this.slow;
-    columns.rank[row] = cells.rank;
-    columns.path[row] = cells.path[cell];
+    columns.rank[row] = rank.rank;
+    columns.path[row] = cell.path;
     columns.count[row] = Math.min(mostCount, calls.count);
     columns.longCount[row] = Math.min(mostCount, calls.longCount);
     columns.seconds[row] = calls.seconds;
@@ -74,13 +72,13 @@ export class CollectiveWaits {
   }
 
   /** Fills in a cell that was added before, once all ranks have been. */
-  revisit(cells: WaitCells, cell: number, started: number): void {
-    if (cells.firstBand[cell] < 0) return;
-    const part = this.partOf(cells, cell, started);
+  revisit(rank: RankCells, cell: Cell, started: Cell): void {
+    if (cell.bands === null) return;
+    const part = this.partOf(rank, cell, started);
     if (part.collective.members === 1) return;
-    const waited = waitingOf(part, this.slowCallsOf(cells, cell));
-    cells.waitCount[cell] = waited.count;
-    cells.waitSeconds[cell] = waited.seconds;
+    const waited = waitingOf(part, this.slowCallsOf(cell));
+    cell.waitCount = waited.count;
+    cell.waitSeconds = waited.seconds;
   }
 
   /** Visits the waiting of everything set aside, each rank's together. */
@@ -98,22 +96,20 @@ export class CollectiveWaits {
     }
   }
 
-  private partOf(cells: WaitCells, cell: number, started: number): CollectivePart {
-    const path = cells.path[started];
-    const group = cells.group[started];
-    const byGroup = this.byPath[path] ?? this.collectivesAt(path);
+  private partOf(rank: RankCells, cell: Cell, started: Cell): CollectivePart {
+    const { path, group, called } = started;
+    const byGroup = this.byPath[path] ?? this.collectivesAt(started);
     let collective = byGroup.get(group);
     if (!collective) {
       const members = group < 0 ? this.context.ranks : this.context.groupSize(group);
-      collective = new Collective(members, this.context.functionOf(path).shape);
+      collective = new Collective(members, called.shape);
       byGroup.set(group, collective);
     }
-    const root = collective.rooted && cells.peer[started] === cells.rank;
-    return collective.partOf(cells.rank, root, cells.bytes[cell] / cells.count[cell]);
+    const root = collective.rooted && started.peer === rank.rank;
+    return collective.partOf(rank.rank, root, cell.bytes / cell.count);
   }
 
-  private collectivesAt(path: number): Map<number, Collective> {
-    const { name, kind } = this.context.functionOf(path);
+  private collectivesAt({ path, called: { name, kind } }: Cell): Map<number, Collective> {
     // A fence costs what its epoch moved, and Start may start anything, so these compare only within a path.
     const key = kind === "oneSided" || kind === "start" ? String(path) : name;
     const byGroup = this.byFunction.get(key) ?? new Map<number, Collective>();
@@ -122,16 +118,15 @@ export class CollectiveWaits {
     return byGroup;
   }
 
-  private slowCallsOf(cells: WaitCells, cell: number): SlowCalls {
+  private slowCallsOf(cell: Cell): SlowCalls {
     const { calls } = this;
-    const { firstBand, nextBand, bandCount, bandSeconds } = cells;
-    calls.units = unitsOf(1, Math.max(cells.bytes[cell], cells.otherBytes[cell]) / cells.count[cell]);
+    calls.units = unitsOf(1, Math.max(cell.bytes, cell.otherBytes) / cell.count);
     calls.count = calls.longCount = calls.seconds = 0;
-    calls.fastestSeconds = cells.minSeconds[cell];
-    for (let band = firstBand[cell]; band >= 0; band = nextBand[band]) {
-      calls.count += bandCount[band];
-      calls.seconds += bandSeconds[band];
-      if (bandSeconds[band] > 2 * calls.fastestSeconds * bandCount[band]) calls.longCount += bandCount[band];
+    calls.fastestSeconds = cell.minSeconds;
+    for (let band = cell.bands; band !== null; band = band.next) {
+      calls.count += band.count;
+      calls.seconds += band.seconds;
+      if (band.seconds > 2 * calls.fastestSeconds * band.count) calls.longCount += band.count;
     }
     return calls;
   }

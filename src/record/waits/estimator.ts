@@ -1,10 +1,13 @@
 /** Splits the time of calls into waiting and the rest: `learn` from a sample, `estimate` every rank, then `settle`. */
+
 import { MessageCosts } from "../../analysis/waiting/messages.ts";
 import type { FunctionKind, MpiFunction, Profile } from "../../model/profile.ts";
+import type { Growing } from "../../model/table.ts";
+import type { Cell, RankCells } from "../cells.ts";
 import { cellRole } from "../layout/calls.ts";
 import { processFlag } from "../layout/host.ts";
 import { Blame } from "./blame.ts";
-import type { WaitCells, WaitContext } from "./cells.ts";
+import type { WaitContext } from "./cells.ts";
 import { CollectiveWaits } from "./collectives.ts";
 import { learnMessages } from "./learn.ts";
 import { MessageWaits } from "./messages.ts";
@@ -12,7 +15,6 @@ import { settleWaits } from "./settle.ts";
 import { Traffic } from "./traffic.ts";
 
 const blockingKinds: readonly FunctionKind[] = ["send", "receive", "exchange", "probe", "wait", "collective"];
-const { emptyPoll, sentMessage: firstMessageRole } = cellRole;
 
 /** Whether collectives are being learned, or are known and can be filled in. */
 type Pass = "add" | "revisit";
@@ -24,7 +26,6 @@ export class WaitEstimator {
   private readonly messages: MessageWaits;
   private readonly collectives: CollectiveWaits;
   private readonly blame = new Blame();
-  private readonly functions: MpiFunction[] = [];
   private learned = 0;
   private probed = false;
 
@@ -35,86 +36,72 @@ export class WaitEstimator {
     this.collectives = new CollectiveWaits(context);
   }
 
-  learn(cells: WaitCells): void {
-    this.traffic.load(cells);
-    learnMessages(this.costs, this.context, cells, this.traffic);
+  learn(rank: RankCells): void {
+    this.traffic.load(rank);
+    learnMessages(this.costs, this.context, rank, this.traffic);
     this.costs.wholeJob = ++this.learned >= this.context.ranks;
   }
 
-  /** Makes room for `factor` times the ranks estimated so far, which spares the copies of growing. */
-  expect(factor: number): void {
-    this.blame.table.reserve(this.blame.table.length * factor);
-    this.collectives.expect(factor);
+  get rows(): Growing[] {
+    return [this.blame.table, this.collectives.slow];
   }
 
-  /** Fills in the waiting of a rank's cells, but leaves that of collectives 0 for `settle`. */
-  estimate(cells: WaitCells): void {
-    this.probed ||= (cells.processFlags & processFlag.probedReceives) !== 0;
-    this.blame.startRank(cells.wallSeconds);
-    this.fill(cells, "add");
-    this.blame.endRank(cells.rank);
+  /** Fills in the waiting of a rank's rank, but leaves that of collectives 0 for `settle`. */
+  estimate(rank: RankCells): void {
+    this.probed ||= (rank.processFlags & processFlag.probedReceives) !== 0;
+    this.blame.startRank(rank.wallSeconds);
+    this.fill(rank, "add");
+    this.blame.endRank(rank.rank);
   }
 
   /** Adds the waiting in collectives to the profile's tables, in place. `finalPath` maps the cells' paths to its own. */
-  settle(profile: Profile, finalPath?: Int32Array): Profile {
+  settle(profile: Profile, finalPath: Int32Array): Profile {
     const waits = this.blame.table.finish();
-    if (finalPath) for (let row = 0; row < waits.length; row++) waits.path[row] = finalPath[waits.path[row]];
+    for (let row = 0; row < waits.length; row++) waits.path[row] = finalPath[waits.path[row]];
     const paths = settleWaits(profile, this.collectives, finalPath);
     return { ...profile, run: { ...profile.run, waitMethod: this.probed ? "probed" : "estimated" }, paths, waits };
   }
 
   /** After `settle`: fills in all the waiting of a rank's cells. */
-  revisit(cells: WaitCells): void {
-    this.fill(cells, "revisit");
+  revisit(rank: RankCells): void {
+    this.fill(rank, "revisit");
   }
 
-  private fill(cells: WaitCells, pass: Pass): void {
-    const { role, path, count, firstBand, waitCount, waitSeconds } = cells;
+  private fill(rank: RankCells, pass: Pass): void {
     const { traffic, messages, blame } = this;
-    const emptyPolls: number[] = [];
-    traffic.load(cells);
-    for (let cell = 0; cell < cells.length; cell++) {
-      if (role[cell] >= firstMessageRole) waitCount[cell] = waitSeconds[cell] = 0;
-      else if (role[cell] === emptyPoll) emptyPolls.push(cell);
-      else {
-        const called = this.functions[path[cell]] ?? this.describe(path[cell]);
-        // Most cells hold only fast calls, which teach nothing unless they are the last to reach a collective.
-        const idle = firstBand[cell] < 0 && count[cell] > 0 && called.kind !== "wait" && !isCollective(called);
-        if (!idle) this.fillCalls(cells, cell, called, pass);
-        else if (waitSeconds[cell] > 0) blame.add(path[cell], cells.peer[cell], false, waitSeconds[cell]);
-      }
+    const emptyPolls: Cell[] = [];
+    traffic.load(rank);
+    for (const cell of rank.cells) {
+      if (!cell.isCall) cell.waitCount = cell.waitSeconds = 0;
+      else if (cell.role === cellRole.emptyPoll) emptyPolls.push(cell);
+      else if (mayHaveWaited(cell)) this.fillCalls(rank, cell, pass);
+      else if (cell.waitSeconds > 0) blame.add(cell.path, cell.peer, false, cell.waitSeconds);
     }
-    messages.estimatePolls(cells, emptyPolls);
-    for (const completions of traffic.all) {
-      if (completions.waitSeconds !== 0) messages.shareOut(cells, completions);
-    }
+    messages.estimatePolls(emptyPolls);
+    for (const completions of traffic.all) if (completions.waitSeconds !== 0) messages.shareOut(completions);
   }
 
-  private describe(path: number): MpiFunction {
-    this.functions[path] = this.context.functionOf(path);
-    return this.functions[path];
-  }
-
-  private fillCalls(cells: WaitCells, cell: number, called: MpiFunction, pass: Pass): void {
-    const { kind } = called;
-    const completions = kind === "wait" || kind === "exchange" ? this.traffic.at(cells.path[cell]) : undefined;
-    if (cells.count[cell] === 0) {
+  private fillCalls(rank: RankCells, cell: Cell, pass: Pass): void {
+    const { kind } = cell.called;
+    const completions = kind === "wait" || kind === "exchange" ? this.traffic.at(cell.path) : undefined;
+    if (cell.count === 0) {
       // A call that never returned had no partner.
-      cells.waitCount[cell] = 0;
-      cells.waitSeconds[cell] = blockingKinds.includes(kind) ? cells.seconds[cell] : 0;
+      cell.waitCount = 0;
+      cell.waitSeconds = blockingKinds.includes(kind) ? cell.seconds : 0;
       return;
     }
-    if (!wasMeasured(cells, cell, kind)) {
-      cells.waitCount[cell] = cells.waitSeconds[cell] = 0;
-      const started = completions?.messages === 0 ? completions.collective : isCollective(called) ? cell : -1;
-      if (started >= 0) this.collectives[pass](cells, cell, started);
-      else this.messages.estimate(cells, cell, kind, completions);
+    if (!wasMeasured(rank, cell)) {
+      cell.waitCount = cell.waitSeconds = 0;
+      const started = completions?.messages === 0 ? completions.collective : isCollective(cell.called) ? cell : null;
+      if (started === null) this.messages.estimate(rank, cell, completions);
+      else if (pass === "add") this.collectives.add(rank, cell, started);
+      else this.collectives.revisit(rank, cell, started);
     }
     if (completions) {
-      completions.waitCount += cells.waitCount[cell];
-      completions.waitSeconds += cells.waitSeconds[cell];
-    } else if (cells.waitSeconds[cell] > 0 && kind !== "collective") {
-      this.blame.add(cells.path[cell], cells.peer[cell], kind === "send", cells.waitSeconds[cell]);
+      completions.waitCount += cell.waitCount;
+      completions.waitSeconds += cell.waitSeconds;
+    } else if (cell.waitSeconds > 0 && kind !== "collective") {
+      this.blame.add(cell.path, cell.peer, kind === "send", cell.waitSeconds);
     }
   }
 }
@@ -123,8 +110,13 @@ function isCollective({ kind, shape }: MpiFunction): boolean {
   return kind === "collective" || (kind === "oneSided" && shape !== undefined);
 }
 
+/** Most cells hold only fast calls, which teach nothing unless they are the last to reach a collective. */
+function mayHaveWaited({ bands, count, called }: Cell): boolean {
+  return bands !== null || count === 0 || called.kind === "wait" || isCollective(called);
+}
+
 /** With probed waits, receives and collectives come with their waiting. */
-function wasMeasured(cells: WaitCells, cell: number, kind: FunctionKind): boolean {
-  if (kind === "collective") return (cells.processFlags & processFlag.probedCollectives) !== 0;
-  return cells.role[cell] === cellRole.receive && (cells.processFlags & processFlag.probedReceives) !== 0;
+function wasMeasured({ processFlags }: RankCells, { role, called }: Cell): boolean {
+  if (called.kind === "collective") return (processFlags & processFlag.probedCollectives) !== 0;
+  return role === cellRole.receive && (processFlags & processFlag.probedReceives) !== 0;
 }

@@ -1,4 +1,5 @@
 /** Teaches `MessageCosts` from the cells of one sampled rank. */
+
 import {
   fastestUnitSeconds,
   type MessageCosts,
@@ -10,8 +11,9 @@ import {
 } from "../../analysis/waiting/messages.ts";
 import { Timings } from "../../analysis/waiting/timings.ts";
 import type { FunctionKind } from "../../model/profile.ts";
+import type { RankCells } from "../cells.ts";
 import { cellRole } from "../layout/calls.ts";
-import { isCall, isRemote, Levels, type WaitCells, type WaitContext } from "./cells.ts";
+import { isRemote, Levels, type WaitContext } from "./cells.ts";
 import type { Traffic } from "./traffic.ts";
 
 const moving: ReadonlySet<FunctionKind> = new Set(["send", "receive", "exchange", "start", "wait", "poll"]);
@@ -28,34 +30,34 @@ interface Level {
   readonly units: number;
 }
 
-export function learnMessages(costs: MessageCosts, context: WaitContext, cells: WaitCells, traffic: Traffic): void {
-  const levels = learnCalls(costs, context, cells, traffic);
-  const { sent, received, messages, remote } = unitsMoved(context, cells);
+export function learnMessages(costs: MessageCosts, context: WaitContext, rank: RankCells, traffic: Traffic): void {
+  const levels = learnCalls(costs, context, rank, traffic);
+  const { sent, received, messages, remote } = unitsMoved(context, rank);
   const units = sent + received;
   if (units === 0) return;
-  const unitSeconds = secondsWithoutLongCalls(levels, cells.slowSeconds) / Math.max(sent, received);
+  const unitSeconds = secondsWithoutLongCalls(levels, rank.slowSeconds) / Math.max(sent, received);
   // A rank that only sends large messages may have them fetched by their receivers while it computes.
   const fetched = unitSeconds < fastestUnitSeconds && received < units / 4 && units > messages * largeUnits;
-  if (!fetched) costs.learnRank(cells.rank, remote > units / 4, unitSeconds);
+  if (!fetched) costs.learnRank(rank.rank, remote > units / 4, unitSeconds);
 }
 
 /** Teaches the blocking calls, and gives the levels of all calls that may move messages. */
-function learnCalls(costs: MessageCosts, context: WaitContext, cells: WaitCells, traffic: Traffic): Level[] {
+function learnCalls(costs: MessageCosts, context: WaitContext, rank: RankCells, traffic: Traffic): Level[] {
   const all: Level[] = [];
   const levels = new Levels();
-  for (let cell = 0; cell < cells.length; cell++) {
-    const { kind } = context.functionOf(cells.path[cell]);
-    if (!isCall(cells, cell) || !moving.has(kind)) continue;
-    const completions = traffic.at(cells.path[cell]);
+  for (const cell of rank.cells) {
+    const { kind } = cell.called;
+    if (!cell.isCall || !moving.has(kind)) continue;
+    const completions = traffic.at(cell.path);
     if ((kind === "wait" || kind === "poll") && !completions?.messages) continue;
-    const role = cells.role[cell];
-    const bytes = cells.bytes[cell] / cells.count[cell] / (kind === "exchange" ? 2 : 1);
+    const { role } = cell;
+    const bytes = cell.bytes / cell.count / (kind === "exchange" ? 2 : 1);
     const side = kind === "exchange" && completions ? sides.exchange : blockingSide(kind, role);
-    const remote = completions?.remote ?? isRemote(context, cells, cell);
-    for (let at = levels.of(cells, cell).length - 1; at >= 0; at--) {
+    const remote = completions?.remote ?? isRemote(context, rank, cell);
+    for (let at = levels.of(rank, cell).length - 1; at >= 0; at--) {
       const [count, each] = [levels.count[at], levels.each[at]];
-      if (side !== undefined) costs.learnCalls(cells.rank, side, remote, bytes, count, each);
-      if (role !== cellRole.emptyPoll || each > cells.slowSeconds) all.push({ count, each, units: unitsOf(1, bytes) });
+      if (side !== undefined) costs.learnCalls(rank.rank, side, remote, bytes, count, each);
+      if (role !== cellRole.emptyPoll || each > rank.slowSeconds) all.push({ count, each, units: unitsOf(1, bytes) });
     }
   }
   return all;
@@ -68,17 +70,15 @@ function blockingSide(kind: FunctionKind, role: number): Side | undefined {
 
 function unitsMoved(
   context: WaitContext,
-  cells: WaitCells,
+  rank: RankCells,
 ): Record<"sent" | "received" | "messages" | "remote", number> {
   const moved = { sent: 0, received: 0, messages: 0, remote: 0 };
-  for (let cell = 0; cell < cells.length; cell++) {
-    const role = cells.role[cell];
-    const sent = role === cellRole.send || role === cellRole.sentMessage;
-    if (!sent && role !== cellRole.receive && role !== cellRole.receivedMessage) continue;
-    const units = unitsOf(cells.count[cell], cells.bytes[cell]);
-    moved[sent ? "sent" : "received"] += units;
-    moved.messages += cells.count[cell];
-    if (isRemote(context, cells, cell)) moved.remote += units;
+  for (const cell of rank.cells) {
+    if (!cell.sends && !cell.receives) continue;
+    const units = unitsOf(cell.count, cell.bytes);
+    moved[cell.sends ? "sent" : "received"] += units;
+    moved.messages += cell.count;
+    if (isRemote(context, rank, cell)) moved.remote += units;
   }
   return moved;
 }

@@ -1,9 +1,10 @@
 /** Waiting in one rank's point-to-point calls, and its share-out among the rank's peers. */
+
 import { type MessageCosts, sides, unitBytes, unitsOf } from "../../analysis/waiting/messages.ts";
-import type { FunctionKind } from "../../model/profile.ts";
+import type { Cell, RankCells } from "../cells.ts";
 import { cellRole } from "../layout/calls.ts";
 import type { Blame } from "./blame.ts";
-import { isRemote, slowCountOf, type WaitCells, type WaitContext } from "./cells.ts";
+import { isRemote, slowCountOf, type WaitContext } from "./cells.ts";
 import type { Completions, Traffic } from "./traffic.ts";
 
 /** A call has waited when it took this many times its baseline. */
@@ -25,28 +26,28 @@ export class MessageWaits {
   }
 
   /** Fills in the waiting of a cell of blocking calls. */
-  estimate(cells: WaitCells, cell: number, kind: FunctionKind, completions: Completions | undefined): void {
-    if (cells.firstBand[cell] < 0) return;
-    const baseline = this.baseline(cells, cell, kind, completions);
-    const eager = kind === "send" && cells.bytes[cell] <= unitBytes * cells.count[cell];
-    this.fillAbove(cells, cell, baseline, Math.max(tolerance * baseline, eager ? coldSendSeconds : 0));
+  estimate(rank: RankCells, cell: Cell, completions: Completions | undefined): void {
+    if (cell.bands === null) return;
+    const baseline = this.baseline(rank, cell, completions);
+    const eager = cell.called.kind === "send" && cell.bytes <= unitBytes * cell.count;
+    fillAbove(cell, baseline, Math.max(tolerance * baseline, eager ? coldSendSeconds : 0));
   }
 
   /** A poll that finds nothing waits. But polls also drive transfers, so what a loop's messages cost is taken off. */
-  estimatePolls(cells: WaitCells, emptyPolls: readonly number[]): void {
+  estimatePolls(emptyPolls: readonly Cell[]): void {
     for (const cell of emptyPolls) {
-      const completions = this.traffic.at(cells.path[cell]);
-      if (completions) completions.emptySeconds += cells.seconds[cell];
+      const completions = this.traffic.at(cell.path);
+      if (completions) completions.emptySeconds += cell.seconds;
     }
     for (const cell of emptyPolls) {
-      const completions = this.traffic.at(cells.path[cell]);
+      const completions = this.traffic.at(cell.path);
       const idle = completions ? this.idleShare(completions) : 1;
-      cells.waitCount[cell] = Math.round(cells.count[cell] * idle);
-      cells.waitSeconds[cell] = cells.seconds[cell] * idle;
-      if (!completions) this.blame.add(cells.path[cell], cells.peer[cell], false, cells.waitSeconds[cell]);
+      cell.waitCount = Math.round(cell.count * idle);
+      cell.waitSeconds = cell.seconds * idle;
+      if (!completions) this.blame.add(cell.path, cell.peer, false, cell.waitSeconds);
       else {
-        completions.waitCount = Math.min(completions.calls, completions.waitCount + cells.waitCount[cell]);
-        completions.waitSeconds += cells.waitSeconds[cell];
+        completions.waitCount = Math.min(completions.calls, completions.waitCount + cell.waitCount);
+        completions.waitSeconds += cell.waitSeconds;
       }
     }
   }
@@ -61,59 +62,55 @@ export class MessageWaits {
    * Gives a path's waiting to the messages that it completed, by their time beyond their own cost. Where one call
    * completes several, nothing says which came last, and the receives get the blame: most sends are done at once.
    */
-  shareOut(cells: WaitCells, completions: Completions): void {
-    const { next } = this.traffic;
+  shareOut(completions: Completions): void {
     const { path } = completions;
     const singly = completions.messages <= completions.calls;
     const unit = singly ? this.costs.unitSeconds(completions.remote) || 0 : 0;
-    const weightOf = (cell: number): number =>
-      Math.max(cells.seconds[cell] * 1e-6, cells.seconds[cell] - unit * unitsOf(cells.count[cell], cells.bytes[cell]));
+    const weightOf = (cell: Cell): number =>
+      Math.max(cell.seconds * 1e-6, cell.seconds - unit * unitsOf(cell.count, cell.bytes));
     let weights = 0;
     let receiveWeights = 0;
-    for (let cell = completions.first; cell >= 0; cell = next[cell]) {
+    for (let cell = completions.first; cell !== null; cell = cell.nextCompleted) {
       weights += weightOf(cell);
-      if (cells.role[cell] === cellRole.receivedMessage) receiveWeights += weightOf(cell);
+      if (cell.role === cellRole.receivedMessage) receiveWeights += weightOf(cell);
     }
     if (weights === 0) return;
     const blameAll = singly || receiveWeights === 0;
-    for (let cell = completions.first; cell >= 0; cell = next[cell]) {
+    for (let cell = completions.first; cell !== null; cell = cell.nextCompleted) {
       const share = weightOf(cell) / weights;
-      const sending = cells.role[cell] !== cellRole.receivedMessage;
-      const calls = completions.waitCount * (singly ? share : cells.count[cell] / completions.calls);
-      cells.waitSeconds[cell] = completions.waitSeconds * share;
-      cells.waitCount[cell] = Math.min(cells.count[cell], Math.round(calls));
-      if (blameAll) this.blame.add(path, cells.peer[cell], sending, cells.waitSeconds[cell]);
-      else if (!sending)
-        this.blame.add(path, cells.peer[cell], false, (cells.waitSeconds[cell] * weights) / receiveWeights);
+      const sending = cell.role !== cellRole.receivedMessage;
+      const calls = completions.waitCount * (singly ? share : cell.count / completions.calls);
+      cell.waitSeconds = completions.waitSeconds * share;
+      cell.waitCount = Math.min(cell.count, Math.round(calls));
+      if (blameAll) this.blame.add(path, cell.peer, sending, cell.waitSeconds);
+      else if (!sending) this.blame.add(path, cell.peer, false, (cell.waitSeconds * weights) / receiveWeights);
     }
   }
 
   /** Seconds that one call takes without waiting; infinite for calls that never wait. */
-  private baseline(cells: WaitCells, cell: number, kind: FunctionKind, completions: Completions | undefined): number {
-    const bytes = cells.bytes[cell] / cells.count[cell];
-    const remote = completions?.remote ?? isRemote(this.context, cells, cell);
-    const role = cells.role[cell];
-    if (kind === "probe") return this.costs.unitSeconds(remote) || cells.slowSeconds;
+  private baseline(rank: RankCells, cell: Cell, completions: Completions | undefined): number {
+    const bytes = cell.bytes / cell.count;
+    const remote = completions?.remote ?? isRemote(this.context, rank, cell);
+    const { role } = cell;
+    const { kind } = cell.called;
+    if (kind === "probe") return this.costs.unitSeconds(remote) || rank.slowSeconds;
     if (kind === "send" && role === cellRole.send) return this.costs.blockingSeconds(sides.send, remote, bytes);
     if (role === cellRole.receive) return this.costs.blockingSeconds(sides.receive, remote, bytes);
     if (!completions?.messages) return Number.POSITIVE_INFINITY;
     if (kind === "exchange") return this.costs.blockingSeconds(sides.exchange, remote, bytes / 2);
     if (kind !== "wait") return Number.POSITIVE_INFINITY;
     // Receives are pending with their buffer's size, but the slow calls cannot have moved more than the rank did.
-    const pending = Math.min(bytes / unitBytes, (2 * this.traffic.units) / slowCountOf(cells, cell));
+    const pending = Math.min(bytes / unitBytes, (2 * this.traffic.units) / slowCountOf(cell));
     const oneWay = completions.units / (completions.sentUnits + completions.receivedUnits);
     return this.costs.unitSeconds(remote) * oneWay * (pending + completions.messages / completions.calls);
   }
+}
 
-  private fillAbove(cells: WaitCells, cell: number, baseline: number, limit: number): void {
-    let count = Number.isNaN(baseline) ? Number.NaN : 0;
-    let seconds = count;
-    for (let band = cells.firstBand[cell]; band >= 0; band = cells.nextBand[band]) {
-      if (!(cells.bandSeconds[band] > cells.bandCount[band] * limit)) continue;
-      count += cells.bandCount[band];
-      seconds += cells.bandSeconds[band] - cells.bandCount[band] * baseline;
-    }
-    cells.waitCount[cell] = count;
-    cells.waitSeconds[cell] = seconds;
+function fillAbove(cell: Cell, baseline: number, limit: number): void {
+  cell.waitCount = cell.waitSeconds = Number.isNaN(baseline) ? Number.NaN : 0;
+  for (let band = cell.bands; band !== null; band = band.next) {
+    if (!(band.seconds > band.count * limit)) continue;
+    cell.waitCount += band.count;
+    cell.waitSeconds += band.seconds - band.count * baseline;
   }
 }

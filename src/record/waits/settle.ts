@@ -31,14 +31,14 @@ class RowFinder {
 }
 
 /** Changes the tables in place, and gives the paths anew. */
-export function settleWaits(profile: Profile, collectives: CollectiveWaits, finalPath?: Int32Array): CallPath[] | null {
+export function settleWaits(profile: Profile, collectives: CollectiveWaits, finalPath: Int32Array): CallPath[] | null {
   const { ranks, calls, paths, pathRanks } = profile;
   if (!paths || !pathRanks) return null;
   const callRows = new RowFinder(calls.rank, calls.function, ranks.length, profile.functions.length);
   const pathRows = new RowFinder(pathRanks.rank, pathRanks.path, ranks.length, paths.length);
   const added = new Float64Array(paths.length);
   collectives.forEachWait((rank, cellPath, { count, seconds }) => {
-    const path = finalPath ? finalPath[cellPath] : cellPath;
+    const path = finalPath[cellPath];
     if (path < 0) return;
     const callRow = callRows.find(rank, paths[path].function);
     const pathRow = pathRows.find(rank, path);

@@ -1,9 +1,9 @@
 /** For one rank at a time: the messages and requests that each Wait, Test and Sendrecv call path completed. */
-import { unitsOf } from "../../analysis/waiting/messages.ts";
-import { cellRole } from "../layout/calls.ts";
-import { isRemote, type WaitCells, type WaitContext } from "./cells.ts";
 
-const { call, post, sentMessage } = cellRole;
+import { unitsOf } from "../../analysis/waiting/messages.ts";
+import type { Cell, RankCells } from "../cells.ts";
+import { cellRole } from "../layout/calls.ts";
+import { isRemote, type WaitContext } from "./cells.ts";
 
 export class Completions {
   readonly path: number;
@@ -13,8 +13,8 @@ export class Completions {
   /** The time of the calls that completed them. */
   seconds = 0;
   remote = false;
-  /** The cell of a nonblocking collective among them, or -1. */
-  collective = -1;
+  /** The cell of a nonblocking collective among them. */
+  collective: Cell | null = null;
   /** File and one-sided requests, which have no partner to wait for. */
   others = 0;
   /** The calls of the path that completed something, and the waiting in all of its calls. */
@@ -23,8 +23,8 @@ export class Completions {
   waitSeconds = 0;
   /** The time of the path's polls that found nothing. */
   emptySeconds = 0;
-  /** The first of the messages' cells; `Traffic.next` links the others. */
-  first = -1;
+  /** The first of the messages' cells; `nextCompleted` links the others. */
+  first: Cell | null = null;
 
   constructor(path: number) {
     this.path = path;
@@ -39,7 +39,6 @@ export class Completions {
 export class Traffic {
   /** In order of first sight. */
   readonly all: Completions[] = [];
-  next = new Int32Array(0);
   /** Of all paths together. */
   units = 0;
   /** Without holes, which would make it a hash table. */
@@ -50,42 +49,29 @@ export class Traffic {
     this.context = context;
   }
 
-  load(cells: WaitCells): void {
+  load(rank: RankCells): void {
     for (const { path } of this.all) this.byPath[path] = undefined;
     this.all.length = 0;
     this.units = 0;
-    if (this.next.length < cells.length) this.next = new Int32Array(2 * cells.length);
-    const { role } = cells;
-    let lastPath = -1;
-    let completions: Completions | undefined;
-    for (let cell = 0; cell < cells.length; cell++) {
-      if (role[cell] < sentMessage) continue;
-      const path = this.completingPath(cells, cell);
+    for (const cell of rank.cells) {
+      const path = cell.isCall ? -1 : completingPath(cell);
       if (path < 0) continue;
-      if (path !== lastPath || !completions) completions = this.at(path) ?? this.addPath(path);
-      lastPath = path;
-      if (cells.role[cell] === cellRole.completedOther) this.addRequests(completions, cells, cell);
-      else this.addMessages(completions, cells, cell);
+      const completions = this.at(path) ?? this.addPath(path);
+      if (cell.role === cellRole.completedOther) addRequests(completions, cell);
+      else this.addMessages(completions, rank, cell);
     }
-    if (this.all.length > 0) this.countCalls(cells);
+    if (this.all.length > 0) this.countCalls(rank.cells);
   }
 
   at(path: number): Completions | undefined {
     return path < this.byPath.length ? this.byPath[path] : undefined;
   }
 
-  private countCalls({ role, path, count, length }: WaitCells): void {
-    for (let cell = 0; cell < length; cell++) {
-      const completions = role[cell] === call || role[cell] === post ? this.at(path[cell]) : undefined;
-      if (completions) completions.calls += count[cell];
+  private countCalls(cells: readonly Cell[]): void {
+    for (const cell of cells) {
+      const completions = cell.role === cellRole.call || cell.role === cellRole.post ? this.at(cell.path) : undefined;
+      if (completions !== undefined) completions.calls += cell.count;
     }
-  }
-
-  private completingPath(cells: WaitCells, cell: number): number {
-    const role = cells.role[cell];
-    if (role === cellRole.transferPart) return -1;
-    if (role !== sentMessage) return cells.via[cell];
-    return this.context.functionOf(cells.path[cell]).kind === "exchange" ? cells.path[cell] : -1;
   }
 
   private addPath(path: number): Completions {
@@ -96,21 +82,27 @@ export class Traffic {
     return completions;
   }
 
-  private addRequests(completions: Completions, cells: WaitCells, cell: number): void {
-    const { kind } = this.context.functionOf(cells.path[cell]);
-    if (kind === "file" || kind === "oneSided") completions.others += cells.count[cell];
-    else if (kind === "startCollective" || (kind === "start" && cells.group[cell] >= 0)) completions.collective = cell;
-  }
-
-  private addMessages(completions: Completions, cells: WaitCells, cell: number): void {
-    const units = unitsOf(cells.count[cell], cells.bytes[cell]);
-    if (cells.role[cell] === cellRole.receivedMessage) completions.receivedUnits += units;
+  private addMessages(completions: Completions, rank: RankCells, cell: Cell): void {
+    const units = unitsOf(cell.count, cell.bytes);
+    if (cell.role === cellRole.receivedMessage) completions.receivedUnits += units;
     else completions.sentUnits += units;
     this.units += units;
-    completions.messages += cells.count[cell];
-    completions.seconds += cells.seconds[cell];
-    completions.remote ||= isRemote(this.context, cells, cell);
-    this.next[cell] = completions.first;
+    completions.messages += cell.count;
+    completions.seconds += cell.seconds;
+    completions.remote ||= isRemote(this.context, rank, cell);
+    cell.nextCompleted = completions.first;
     completions.first = cell;
   }
+}
+
+function completingPath({ role, path, via, called }: Cell): number {
+  if (role === cellRole.transferPart) return -1;
+  if (role !== cellRole.sentMessage) return via;
+  return called.kind === "exchange" ? path : -1;
+}
+
+function addRequests(completions: Completions, cell: Cell): void {
+  const { kind } = cell.called;
+  if (kind === "file" || kind === "oneSided") completions.others += cell.count;
+  else if (kind === "startCollective" || (kind === "start" && cell.group >= 0)) completions.collective = cell;
 }
