@@ -3,12 +3,12 @@
  * `npm run bench -- scale [WORD...]` keeps to the runs and the commands that the words name: `scale 100000 report csv`.
  * With no command named, all are timed on 1,000 ranks, and only `report` and `stuck` on the rest. `every` names all.
  */
-import { spawnSync } from "node:child_process";
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { exporters } from "../src/formats/exporters.ts";
 import { cli, scratch } from "../test/support/mpi.ts";
 import { type SyntheticSpec, writeSyntheticRun } from "../test/support/synthetic.ts";
+import { type Cost, costOf } from "./support/usage.ts";
 
 const runs: Record<string, SyntheticSpec> = {
   small: { ranks: 4 },
@@ -45,20 +45,6 @@ for (const format of Object.keys(exporters).filter((name) => !needTrace.some((wo
   };
 }
 
-interface Cost {
-  readonly seconds: number;
-  readonly cpuSeconds: number;
-  readonly mebibytes: number;
-  readonly failure: string | null;
-}
-
-/** The peak in `resourceUsage` would include that of this process, from which the child was forked. */
-const tellUsage = `import { readFileSync, writeSync } from "node:fs";
-process.on("exit", () => {
-  const peak = Number(/VmHWM:\\s*(\\d+)/.exec(readFileSync("/proc/self/status", "utf8"))[1]);
-  writeSync(3, JSON.stringify({ ...process.resourceUsage(), maxRSS: peak }));
-});`;
-
 const readBytes = `const fs = require("node:fs");
 const buffer = Buffer.alloc(2 ** 22);
 for (const name of fs.readdirSync(process.argv[1])) {
@@ -67,34 +53,12 @@ for (const name of fs.readdirSync(process.argv[1])) {
   fs.closeSync(file);
 }`;
 
-function once(words: readonly string[]): Cost {
-  const started = performance.now();
-  const { status, output } = spawnSync(
-    process.execPath,
-    ["--import", `data:text/javascript,${encodeURIComponent(tellUsage)}`, ...words],
-    {
-      stdio: ["ignore", "ignore", "pipe", "pipe"],
-      // Node.js parses these certificates as it starts, which would pad the empty start and flatter every ratio to it.
-      env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
-      encoding: "utf8",
-      timeout: 900_000,
-    },
-  );
-  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(output[3] || "{}");
-  return {
-    seconds: (performance.now() - started) / 1000,
-    cpuSeconds: (userCPUTime + systemCPUTime) / 1e6,
-    mebibytes: maxRSS / 1024,
-    failure: status === 0 ? null : output[2]?.trim().split("\n")[0] || "stopped",
-  };
-}
-
 /** The fastest of as many tries, up to five, as fit into a few seconds. */
 function measure(words: readonly string[], prepare = (): void => {}): Cost {
   const costs: Cost[] = [];
   do {
     prepare();
-    costs.push(once(words));
+    costs.push(costOf(words));
   } while (costs.length < 5 && costs.length * costs[0].seconds < 2);
   return costs.reduce((best, cost) => (cost.seconds < best.seconds ? cost : best));
 }

@@ -1,11 +1,10 @@
 import { RankscopeError } from "../model/error.ts";
-import { printable } from "../model/text.ts";
+import { say } from "./say.ts";
 
 /** Says on stderr what went wrong and gives the exit status for it. */
 export function explainFailure(error: unknown): number {
   if (error instanceof Error && error.name === "AbortError") return 130;
-  const lines = describe(error).split("\n").map(printable);
-  process.stderr.write(`rankscope: ${lines.join("\n  ")}\n`);
+  say(describe(error));
   return 2;
 }
 

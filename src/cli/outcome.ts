@@ -7,7 +7,7 @@ import { renderStuck, stallWarning } from "../terminal/stuck.ts";
 import { summaryText } from "../terminal/summary.ts";
 import { explainFailure } from "./failure.ts";
 import { watched } from "./progress.ts";
-import { say } from "./recording.ts";
+import { say } from "./say.ts";
 
 interface Reading {
   readonly jobs: readonly JobReport[];

@@ -1,7 +1,7 @@
 /** What the commands that print results share. */
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { printable } from "../model/text.ts";
 import { showOnDesktop } from "./desktop.ts";
+import { say } from "./say.ts";
 
 export function topOption(rows: number): Option {
   return new Option("--top <n>", "rows in each table").default(rows).argParser((text) => {
@@ -40,6 +40,6 @@ export async function offerPage(
 ): Promise<void> {
   if (html === undefined) return;
   await write(html, { replace: force });
-  process.stderr.write(`rankscope: wrote ${printable(html)}\n`);
+  say(`wrote ${html}`);
   if (open) showOnDesktop(html);
 }

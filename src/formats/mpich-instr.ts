@@ -1,10 +1,11 @@
 /** Regions as MPICH's durations and counters as its counters. MPICH's lines do not say whose they are; ours do. */
 import { checkpoint } from "../model/progress.ts";
+import { regionNames } from "../model/regions.ts";
 import { printable } from "../model/text.ts";
 import { spansByRank } from "./by-rank.ts";
 import type { Chunks, ExportSource } from "./exporter.ts";
 import { exponential, whole } from "./printf.ts";
-import { regionNames, valuesByRow } from "./regions.ts";
+import { valuesByRow } from "./regions.ts";
 
 const descriptionWidth = 40;
 const ranksPerChunk = 256;

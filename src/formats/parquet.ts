@@ -1,6 +1,7 @@
 /** The tables as Parquet files, with lists, records and maps as Parquet's own nested types. */
 import { join } from "node:path";
 import { fileWriter, ParquetWriter, type SchemaElement } from "hyparquet-writer";
+import { RankscopeError } from "../model/error.ts";
 import type { Watch } from "../model/progress.ts";
 import type { ExportSource } from "./exporter.ts";
 import { allTables } from "./tables/all.ts";
@@ -44,12 +45,20 @@ function schemaOf(name: string, { shape, nullable }: Field): SchemaElement[] {
   }
 }
 
+/** Only damage to a run gives a figure that its column cannot hold. */
+function fitting(value: number, bits: 32 | 64): number {
+  if (Number.isInteger(value) && Math.abs(value) < (bits === 32 ? 2 ** 31 : 2 ** 63)) return value;
+  throw new RankscopeError(`The run is damaged: it holds ${value} where Parquet needs an integer of ${bits} bits.`);
+}
+
 /** The writer wants 64-bit integers as BigInt, at any depth. */
 function stored({ shape }: Field, value: unknown): unknown {
   if (value === null) return null;
   switch (shape.kind) {
+    case "integer":
+      return fitting(value as number, 32);
     case "count":
-      return BigInt(Math.round(value as number));
+      return BigInt(fitting(Math.round(value as number), 64));
     case "list":
       return (value as unknown[]).map((item) => stored(shape.item, item));
     case "record":

@@ -1,18 +1,6 @@
-/** Regions as other formats want them: by their names, with their values at hand. */
+/** The values of regions, by the row that they belong to. */
 import type { Profile } from "../model/profile.ts";
-
-export interface RegionValue {
-  readonly name: string;
-  readonly maximised: boolean;
-  readonly value: number;
-}
-
-/** The names from the outermost region down to `region`, which may be -1 for none. */
-export function regionNames({ regionTree }: Profile, region: number): string[] {
-  const names: string[] = [];
-  for (let node = region; node >= 0; node = regionTree[node].parent) names.push(regionTree[node].name);
-  return names.reverse();
-}
+import type { RegionValue } from "../model/regions.ts";
 
 /** Gives the values of any row of `regions`, after one pass over them all. */
 export function valuesByRow({ regions, regionValues: values, names }: Profile): (row: number) => RegionValue[] {

@@ -39,7 +39,7 @@ function* entries(bytes: Buffer, size: number): Generator<number> {
   for (let at = 0; at + size <= bytes.length; at += size) yield at;
 }
 
-export class Elf {
+class Elf {
   private readonly descriptor: number;
   private readonly sections: readonly Section[];
 

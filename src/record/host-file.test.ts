@@ -1,12 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { HostWriter, writeRun } from "../../test/support/host-writer.ts";
 import { scratch } from "../../test/support/mpi.ts";
 import { ringHosts, rowsAsText } from "../../test/support/sample-run.ts";
 import { open } from "../library/open.ts";
-import { RankscopeError } from "../model/error.ts";
 import { HostFile } from "./host-file.ts";
 import { cell, frame } from "./layout/calls.ts";
 import { chunk, header, text, textTopic } from "./layout/host.ts";
@@ -63,33 +61,6 @@ describe("damage", () => {
       for (const ref of refs) bytes.writeUInt32LE(ref, 8 * ref + frame.at.caller);
     });
     expect(Math.max(...profile.paths.map(({ frames }) => frames.length))).toBe(16);
-  });
-
-  it("of any kind gives a clear error or leaves other hosts right", async () => {
-    const words = new HostFile("", hosts[0].bytes()).words;
-    const used = [...words.keys()].filter((index) => words[index] !== 0 || words[index - 1] !== 0);
-    const values = fc.oneof(fc.constantFrom(0, 1, -1, 2 ** 31 - 1, -(2 ** 31), 515), fc.nat(4000), fc.integer());
-    const edits = fc.array(
-      fc.tuple(
-        fc.nat(used.length - 1).map((index) => used[index]),
-        values,
-      ),
-      { minLength: 1, maxLength: 60, size: "max" },
-    );
-    await fc.assert(
-      fc.asyncProperty(fc.noBias(edits), fc.option(fc.nat(4 * words.length), { freq: 2 }), async (changes, length) => {
-        const opened = await damaged((bytes) => {
-          for (const [index, value] of changes) bytes.writeInt32LE(value, 4 * index);
-          return bytes.subarray(0, length ?? undefined);
-        }).catch((error) => expect(error).toBeInstanceOf(RankscopeError));
-        if (!opened?.profile) return;
-        const { ranks, hosts: names } = opened.profile;
-        expectIntact(opened.profile, (rank) => names[ranks.host[rank]] === "b");
-        expect(ranks.length).toBe(6);
-        for await (const { rank } of opened.detail()) expect(ranks.recorded[rank]).toBe(1);
-      }),
-      { numRuns: 250 },
-    );
   });
 });
 

@@ -19,11 +19,6 @@ export function firstProcess(files: Files): HostProcess | undefined {
   return new HostFile(name, head.subarray(0, files.read(name, head, 0))).processes[0];
 }
 
-/** `a, b, c and 5 more`. */
-export function firstFew(names: readonly string[], most = 3): string {
-  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
-}
-
 export function commandOf(process: HostProcess): string[] | null {
   return process.texts(textTopic.command)[0]?.toString().replace(/\0$/, "").split("\0") ?? null;
 }

@@ -1,6 +1,6 @@
 /** Whether a process still runs, and up to when its records speak. */
-import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
+import { statusOf } from "../system/processes.ts";
 import type { Job } from "./folder.ts";
 import type { HostFile, HostProcess } from "./host-file.ts";
 import { processConstants, processState } from "./layout/host.ts";
@@ -57,14 +57,10 @@ export function isAlive(job: Job, process: HostProcess, now = Date.now() / 1000)
 
 /** A pid that exists proves nothing, as it may have been reused. A stopped process has no heartbeat. */
 function localState(pid: number): "gone" | "stopped" | "unknown" {
-  try {
-    const status = readFileSync(`/proc/${pid}/stat`, "latin1");
-    const state = status[status.lastIndexOf(")") + 2];
-    if (state === "Z" || state === "X") return "gone";
-    return state === "T" || state === "t" ? "stopped" : "unknown";
-  } catch {
-    return exists(pid) ? "unknown" : "gone";
-  }
+  const state = statusOf(pid)?.state;
+  if (state === undefined) return exists(pid) ? "unknown" : "gone";
+  if (state === "Z" || state === "X") return "gone";
+  return state === "T" || state === "t" ? "stopped" : "unknown";
 }
 
 /** Signal 0 sends nothing. It finds processes that /proc hides from other users. */

@@ -57,7 +57,7 @@ export function readRunRecord(files: Files): RunRecord | null {
     command: Array.isArray(command) && command.every((word) => typeof word === "string") ? command : null,
     startedAt: number(found.startedAt),
     endedAt: number(found.endedAt),
-    exitStatus: number(found.exitStatus),
+    exitStatus: Number.isInteger(found.exitStatus) ? number(found.exitStatus) : null,
     signal: typeof signal === "string" ? signal : null,
   };
 }

@@ -9,7 +9,8 @@ import { installMpi, usualWrapper } from "../../probe/discover/choose.ts";
 import { findExecutable, here } from "../../probe/discover/files.ts";
 import { launcherBeside } from "../../probe/discover/launcher.ts";
 import { superviseJob } from "../job.ts";
-import { addRecordingOptions, say } from "../recording.ts";
+import { addRecordingOptions } from "../recording.ts";
+import { say } from "../say.ts";
 
 export function define(command: Command): void {
   addRecordingOptions(command).description("profile a small example program that has a flaw to find").action(demo);

@@ -5,6 +5,7 @@ import { diffText } from "../../terminal/diff.ts";
 import { screenOf } from "../../terminal/screen.ts";
 import { watched } from "../progress.ts";
 import { type ComparisonOptions, jsonText, offerPage, withComparisonOptions } from "../results.ts";
+import { say } from "../say.ts";
 
 interface Options extends ComparisonOptions {
   readonly failAbove?: number;
@@ -37,6 +38,6 @@ function judge({ before, after, wallSeconds: { relative } }: Diff, percent: numb
     throw new RankscopeError("--fail-above needs two complete runs with a wall time.");
   }
   if (100 * relative <= percent) return;
-  process.stderr.write(`rankscope: the wall time grew by ${formatShare(relative)}, above the ${percent}% allowed.\n`);
+  say(`the wall time grew by ${formatShare(relative)}, above the ${percent}% allowed.`);
   process.exitCode = 1;
 }

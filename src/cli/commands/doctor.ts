@@ -1,14 +1,14 @@
 import type { Command } from "commander";
 import { type Check, type DoctorOptions, examine } from "../../launch/doctor.ts";
 import { pad, paragraph, type Screen, screenOf, type Tone } from "../../terminal/screen.ts";
-import { mpiccOption, sayCompiling } from "../recording.ts";
+import { mpiccFlags, sayCompiling } from "../recording.ts";
 
 const tones: Record<Check["state"], Tone> = { ok: "good", warning: "warning", problem: "bad" };
 
 export function define(command: Command): void {
   command
     .description("check the compiler, the MPIs, the cache and this folder, and build the probes")
-    .option(mpiccOption[0], "check only the MPI of this compiler wrapper")
+    .option(mpiccFlags, "check only the MPI of this compiler wrapper")
     .addHelpText("after", "\nThe exit status is 1 if a problem was found.")
     .action(async (options: DoctorOptions) => {
       for await (const check of examine({ ...options, onCompile: sayCompiling })) {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { type EnvironmentOptions, environmentScript } from "../../index.ts";
-import { addRecordingOptions, sayCompiling } from "../recording.ts";
+import { addRecordingOptions, mpiOfCommand, sayCompiling } from "../recording.ts";
 
 const examples = `
 Every MPI job that the script starts afterwards is profiled. In a batch script:
@@ -12,7 +12,7 @@ Where compute nodes have no Node.js, save the lines on the login node and read t
   . ./rankscope.sh`;
 
 export function define(command: Command): void {
-  addRecordingOptions(command)
+  addRecordingOptions(command, mpiOfCommand)
     .description("print the shell lines that make a batch script profile its jobs")
     .usage("[options] [-- <command...>]")
     .argument("[command...]", "not run, but looked at to find the MPI and to name the run")

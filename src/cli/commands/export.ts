@@ -1,8 +1,8 @@
 import { parse, resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { type ExportFormat, exporters, exportRun, open, parseWindow, RankscopeError } from "../../index.ts";
-import { printable } from "../../model/text.ts";
 import { watched } from "../progress.ts";
+import { say } from "../say.ts";
 
 interface Options {
   readonly to: ExportFormat;
@@ -37,8 +37,8 @@ async function exportCommand(path: string, options: Options): Promise<void> {
     const window = parseWindow(options, run.profile.run.ranks);
     return exportRun(run, options.to, output ?? process.stdout, { ...watch, replace: options.force, window });
   });
-  const lines = output === null ? warnings : [...warnings, `wrote ${output}`];
-  for (const line of lines) process.stderr.write(`rankscope: ${printable(line)}\n`);
+  warnings.forEach(say);
+  if (output !== null) say(`wrote ${output}`);
 }
 
 export function define(command: Command): void {

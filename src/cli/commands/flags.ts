@@ -15,7 +15,7 @@ export function define(command: Command): void {
     .addOption(new Option("--fortran", "for Fortran: the module's source, to compile first").conflicts("static"))
     .addOption(new Option("--python", "for Python: the folder of rankscope.py").conflicts(["static", "fortran"]))
     .option("--static", "link the probe into the program; put these after its object files")
-    .option(...mpiccOption)
+    .addOption(mpiccOption())
     .addHelpText("after", examples)
     .action(async (options: FlagsOptions) => {
       console.log((await compilerFlags({ ...options, onCompile: sayCompiling })).join(" "));

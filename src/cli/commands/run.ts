@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { EnvironmentOptions } from "../../index.ts";
 import { parseDuration } from "../../launch/quantities.ts";
 import { superviseJob } from "../job.ts";
-import { addRecordingOptions } from "../recording.ts";
+import { addRecordingOptions, mpiOfCommand } from "../recording.ts";
 
 interface Flags extends EnvironmentOptions {
   readonly quiet?: boolean;
@@ -19,7 +19,7 @@ Examples:
   rankscope run --stop-if-stuck 5m -- ./job.sh`;
 
 export function define(command: Command): void {
-  addRecordingOptions(command)
+  addRecordingOptions(command, mpiOfCommand)
     .description("profile an MPI job, and print a summary")
     .usage("[options] -- <command...>")
     .argument("[command...]", "what you would type without rankscope: a launcher, a script or a program")

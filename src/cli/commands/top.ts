@@ -4,6 +4,7 @@ import { printable } from "../../model/text.ts";
 import { screenOf } from "../../terminal/screen.ts";
 import { renderTop, waitingText } from "../../terminal/top.ts";
 import { Display } from "../../terminal/top-display.ts";
+import { say } from "../say.ts";
 
 const [leastInterval, mostInterval] = [0.25, 3600];
 
@@ -34,7 +35,7 @@ async function printOnce(path: string, intervalSeconds: number): Promise<void> {
       process.stdout.write(`${renderTop(view, screenOf(process.stdout)).join("\n")}\n`);
       return;
     }
-    if (!view.pulse && !waited) process.stderr.write(`rankscope: ${printable(waitingText(view.path))}\n`);
+    if (!view.pulse && !waited) say(waitingText(view.path));
     waited ||= !view.pulse;
     seen ||= view.pulse !== null;
   }

@@ -5,6 +5,7 @@ import { open, writePage } from "../../index.ts";
 import { printable } from "../../model/text.ts";
 import { showOnDesktop } from "../desktop.ts";
 import { watched } from "../progress.ts";
+import { say } from "../say.ts";
 
 interface Options {
   readonly output?: string;
@@ -23,7 +24,7 @@ async function view(path: string, options: Options): Promise<void> {
     const window = parseWindow(options, run.profile.run.ranks);
     return writePage(run, output, { ...watch, window, source: options.source, replace: options.force });
   });
-  for (const warning of warnings) process.stderr.write(`rankscope: ${warning}\n`);
+  warnings.forEach(say);
   if (output === "/dev/stdout") return;
   process.stdout.write(`${printable(output)}\n`);
   if (options.open) showOnDesktop(output);

@@ -1,10 +1,11 @@
 /** A profile as the exported tables: names in place of indices, `null` in place of NaN, ranks in order. */
 import { type CallPath, fullShare, leakKinds, noShare, type Profile } from "../../model/profile.ts";
 import { formatRanges } from "../../model/ranges.ts";
+import { regionNames } from "../../model/regions.ts";
 import { lastSizeClass, maxBytesOf, minBytesOf } from "../../model/sizes.ts";
 import { known } from "../../model/table.ts";
 import { mapInRankOrder } from "../by-rank.ts";
-import { regionNames, valuesByRow } from "../regions.ts";
+import { valuesByRow } from "../regions.ts";
 import { type RunRow, runFields, type TableName, type TableRow, tableFields } from "./columns.ts";
 import type { TableStream } from "./stream.ts";
 

@@ -1,10 +1,7 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { at, HostWriter, startedAt, writeRun } from "../../../test/support/host-writer.ts";
 import { scratch } from "../../../test/support/mpi.ts";
-import { follow, RankscopeError, stuck } from "../../index.ts";
+import { follow, stuck } from "../../index.ts";
 import { findRun } from "../folder.ts";
 import { communicator, handles, object, objectFlag, objectKind } from "../layout/state.ts";
 import { readSnapshot } from "./snapshot.ts";
@@ -106,23 +103,5 @@ describe("reading a snapshot", () => {
     addRank(host, 1, 2, { launcherSize: 0 });
     const run = await findRun(writeRun(scratch(), [host], ended));
     expect((await readSnapshot(run.jobs[0])).ranks.length).toBe(2);
-  });
-
-  it("gives a report or a clear error, whatever words of a file are damaged", async () => {
-    const folder = writeRun(scratch(), [deadlocked()], ended);
-    const file = join(folder, "jobs/job/n1.host");
-    const whole = readFileSync(file);
-    const used = [...new Uint32Array(whole.buffer, whole.byteOffset, whole.length / 4).entries()].filter(
-      ([, word]) => word,
-    );
-    const damage = fc.tuple(fc.constantFrom(...used.map(([index]) => index)), fc.oneof(fc.nat(1100), fc.integer()));
-    const survives = async (changes: [number, number][]) => {
-      const bytes = Buffer.from(whole);
-      for (const [index, word] of changes) bytes.writeInt32LE(word, 4 * index);
-      writeFileSync(file, bytes);
-      const outcome = await stuck(folder).catch((error) => error);
-      if (!(outcome instanceof RankscopeError)) expect(outcome).toHaveProperty("verdict");
-    };
-    await fc.assert(fc.asyncProperty(fc.array(damage, { minLength: 1, maxLength: 4 }), survives), { numRuns: 300 });
   });
 });

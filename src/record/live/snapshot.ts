@@ -1,6 +1,7 @@
 /** Reads what every rank of a job is doing. It only reads files, so the job is neither locked nor signalled. */
 import { constants } from "node:os";
 import { leftByItself } from "../../analysis/stuck/fates.ts";
+import { largestOf } from "../../model/lists.ts";
 import type { Watch } from "../../model/progress.ts";
 import type { RankState, Snapshot } from "../../model/snapshot.ts";
 import { describeFunction } from "../../mpi/functions.ts";
@@ -51,8 +52,8 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
     sends: traffic.sends.finish(),
     receipts: traffic.receipts.finish(),
     collectiveCalls: traffic.collectiveCalls.finish(),
-    copySeconds: copies.reduce((most, { seconds }) => Math.max(most, seconds), 0),
-    dataAgeSeconds: ages.length > 0 ? ages.reduce((most, age) => Math.max(most, age)) : null,
+    copySeconds: largestOf(copies, ({ seconds }) => seconds),
+    dataAgeSeconds: ages.length > 0 ? largestOf(ages, (age) => age) : null,
     // A rank that aborts or exits chooses the status, which may then equal the number of a signal.
     crashSignal: ranks.some((state) => state && leftByItself(state)) ? null : crashSignalOf(job.launch),
   };

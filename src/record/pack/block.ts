@@ -7,7 +7,7 @@ import { crc32, gzip } from "node:zlib";
 
 export const packFormat = 1;
 export const blockBytes = 2 ** 20;
-export const longestName = 1024;
+const longestName = 1024;
 /** A block's data, with the tar header before it and the padding after it. */
 export const mostRawBytes = blockBytes + 8192;
 

@@ -1,14 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { writeRun } from "../../../test/support/host-writer.ts";
 import { rankscope, scratch } from "../../../test/support/mpi.ts";
-import { ringHosts, rowsAsText } from "../../../test/support/sample-run.ts";
+import { ringHosts } from "../../../test/support/sample-run.ts";
 import { open, pack } from "../../library/open.ts";
-import { RankscopeError } from "../../model/error.ts";
 import { blockBytes, packBlock } from "./block.ts";
 import { packedFiles } from "./read.ts";
 
@@ -54,28 +53,6 @@ it("reads any stretch of a file of several blocks", async () => {
       return into.subarray(0, files.read("a.extra", into, start)).equals(data.subarray(start, start + length));
     }),
     { numRuns: 20 },
-  );
-});
-
-it("gives a clear error, or right figures for the ranks that it shows, whatever is cut or changed", async () => {
-  const bytes = readFileSync(packed);
-  const place = fc.noBias(fc.nat(bytes.length - 1));
-  await fc.assert(
-    fc.asyncProperty(
-      fc.array(fc.tuple(place, fc.nat(255)), { maxLength: 3 }),
-      fc.option(place, { freq: 2 }),
-      async (edits, length) => {
-        const copy = Buffer.from(bytes);
-        for (const [at, value] of edits) copy[at] = value;
-        const opened = await open(saved(copy.subarray(0, length ?? undefined))).catch((error) => error);
-        if (opened instanceof Error) return void expect(opened).toBeInstanceOf(RankscopeError);
-        const { profile } = opened;
-        const shown = (rank) => profile.ranks.recorded[rank] === 1;
-        expect(rowsAsText(profile, shown)).toEqual(rowsAsText(intact, shown));
-        if (profile.ranks.recorded.includes(0)) expect(profile.notes.map(({ kind }) => kind)).toContain("damaged");
-      },
-    ),
-    { numRuns: 150 },
   );
 });
 

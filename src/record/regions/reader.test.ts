@@ -94,13 +94,13 @@ test("shows the longest regions as a tree, and says what it left out", async () 
   const lines = regionSection({ width: 100, clips: false, colour: false }, await reportOf(unevenSteps()), 2);
   expect(lines.join("\n")).toMatchInlineSnapshot(`
     "Regions  counts and times for the mean rank that entered each; bytes and values over all ranks
-    region  count    time  share  exclusive  in MPI  waiting   sent  efficiency  values
+    Region  Count    Time  Share  Exclusive  In MPI  Waiting   Sent  Efficiency  Values
     step        4  8.00 s    80%     3.00 s  4.00 s   2.00 s  800 B         50%
       halo      4  5.00 s    50%     5.00 s  4.00 s   2.00 s  800 B         14%  cells=20  max widest=-4
     and 1 shorter region
 
     Counters
-    counter  ranks  total  least on a rank  most  highest level  on rank
+    Counter  Ranks  Total  Least on a rank  Most  Highest level  On rank
     queue        2      7                3     4              7        0"
   `);
 });

@@ -1,4 +1,5 @@
 /** Reads the regions, values and counters of a job's processes into a profile's tables. */
+import { firstFew } from "../../analysis/words.ts";
 import { RankscopeError } from "../../model/error.ts";
 import { counterSchema, type Profile, regionSchema, regionValueSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
@@ -156,12 +157,11 @@ export class RegionReader {
 
   private noSuchRegion(): RankscopeError {
     const names = [...new Set(this.names.tree.map(({ name }) => `"${name}"`))];
-    const more = names.length > namesOffered ? ` and ${names.length - namesOffered} more` : "";
     return new RankscopeError(
       `This run recorded no region named "${this.narrowTo}".`,
       names.length === 0
         ? "The program marks none. See docs/regions.md for rankscope_begin and rankscope_end."
-        : `Its regions are ${names.slice(0, namesOffered).join(", ")}${more}.`,
+        : `Its regions are ${firstFew(names, namesOffered)}.`,
     );
   }
 }

@@ -18,8 +18,12 @@ export function moduleKey(module: Module): string {
 }
 
 function isPlace(value: unknown): value is Place {
-  const types = ["string", "string", "number"];
-  return Array.isArray(value) && types.every((type, index) => value[index] === null || typeof value[index] === type);
+  if (!Array.isArray(value)) return false;
+  const [symbol, file, line] = value;
+  return (
+    [symbol, file].every((text) => text === null || typeof text === "string") &&
+    (line === null || Number.isInteger(line))
+  );
 }
 
 function isEntry(value: unknown): value is [number, Place[]] {
