@@ -1,19 +1,25 @@
+import { createRequire } from "node:module";
 import type { Spinner } from "yocto-spinner";
 import type { Watch } from "../index.ts";
 
 const quietMilliseconds = 1000;
 
+/** Most commands end too soon to need it, so it is loaded only now. */
+function startSpinner(text: string): Spinner {
+  const spinners: typeof import("yocto-spinner") = createRequire(import.meta.url)("yocto-spinner");
+  return spinners.default({ text, handleSignals: false }).start();
+}
+
 /** Runs work that Ctrl+C stops cleanly, and that shows its progress on a terminal once it has taken a second. */
 export async function watched<T>(work: (watch: Watch) => Promise<T>): Promise<T> {
-  const makeSpinner = process.stderr.isTTY ? (await import("yocto-spinner")).default : undefined;
   const started = performance.now();
   const controller = new AbortController();
   const stop = (): void => controller.abort();
   let spinner: Spinner | undefined;
   const onProgress = (step: string, done: number, total: number): void => {
-    if (!makeSpinner || performance.now() - started < quietMilliseconds) return;
+    if (!process.stderr.isTTY || performance.now() - started < quietMilliseconds) return;
     const text = total > 0 ? `${step} ${Math.floor((100 * done) / total)}%` : step;
-    spinner ??= makeSpinner({ text, handleSignals: false }).start();
+    spinner ??= startSpinner(text);
     if (spinner.text !== text) spinner.text = text;
   };
   process.once("SIGINT", stop);
