@@ -3,9 +3,11 @@ import { nameRanks } from "../../model/ranges.ts";
 import { nameSite, siteOf } from "../names.ts";
 import type { Finding } from "../results.ts";
 import type { RootCause } from "../trace/result.ts";
+import { mostListed } from "../trace/result.ts";
 import { coversRun } from "../trace/waits.ts";
 import { formatSeconds } from "../units.ts";
 import { type Facts, inRole } from "./facts.ts";
+import type { Load } from "./load.ts";
 
 function ranksOf({ ranks }: RootCause): number[] {
   return ranks
@@ -14,7 +16,16 @@ function ranksOf({ ranks }: RootCause): number[] {
     .sort((a, b) => a - b);
 }
 
-export function withRootCause(facts: Facts, finding: Finding): Finding {
+/** The culprits without those that only passed lateness on: they have no more work, and no large cause is theirs. */
+function originators(culprits: readonly number[], causes: readonly RootCause[], load: Load): readonly number[] {
+  const blamed = causes.map(ranksOf);
+  // A list that was cut short clears nobody.
+  if (blamed.some(({ length }) => length === mostListed)) return culprits;
+  const traced = new Set(blamed.flat());
+  return culprits.filter((rank) => traced.has(rank) || load.isLate(rank));
+}
+
+export function withRootCause(facts: Facts, load: Load, finding: Finding): Finding {
   const { profile, trace } = facts;
   if (!trace || !coversRun(trace)) return finding;
   const causes = trace.rootCauses.filter(({ inMpi, seconds }) => !inMpi && seconds >= finding.seconds / 4);
@@ -29,10 +40,11 @@ export function withRootCause(facts: Facts, finding: Finding): Finding {
   const ends = [after && inRole("late after", after), before && inRole("late to", before)].filter(
     (end) => end !== null,
   );
+  const large = causes.filter(({ seconds }) => seconds >= cause.seconds / 4);
+  const blamesAll = ranks.length === Math.min(facts.times.ranks, mostListed);
   return {
     ...finding,
-    // A list of a cause's ranks is cut short, so ranks that it confirms stand as they are.
-    culprits: confirming || ranks.length === facts.times.ranks ? finding.culprits : ranks,
+    culprits: confirming ? originators(finding.culprits, large, load) : blamesAll ? finding.culprits : ranks,
     evidence: [...finding.evidence, traced],
     sites: [...finding.sites, ...ends.filter((end) => !finding.sites.some(({ path }) => path === end.path))],
   };

@@ -233,3 +233,27 @@ test("a trace names the rank and the code behind lateness that goes round", () =
   expect(finding.culprits).toEqual([3]);
   expect(finding.evidence.at(-1)).toMatch(/rank 3, in the code between MPI_Init and MPI_Allreduce at a.c:9/);
 });
+
+test("a trace clears the ranks that only passed lateness on, but not one with a cause of its own", () => {
+  const grid = `
+    0-2 MPI_Allreduce a.c:9 seconds=0.001
+    3-7 MPI_Allreduce a.c:9 wait=4
+    0-2 MPI_Alltoall  a.c:5 seconds=4`;
+  const causeOn = (rank: number, seconds: number) => ({ after: -1, before: 0, seconds, ranks: [{ rank, seconds }] });
+  const rootCauses = [causeOn(1, 12), causeOn(2, 7), causeOn(0, 1)];
+  const trace = { stop: null, untracedRanks: 0, rootCauses } as unknown as TraceSummary;
+  const culprits = (given: TraceSummary | null) => reportOf(gridProfile(grid), given).findings[0].culprits;
+  expect([culprits(null), culprits(trace)]).toEqual([
+    [0, 1, 2],
+    [1, 2],
+  ]);
+});
+
+test("a receive that never returned has no late sender", () => {
+  const kinds = (count: number) =>
+    findingsOf(`0 MPI_Send a.c:1 peer=1\n1 MPI_Recv a.c:2 peer=0 wait=8 count=${count}`, {
+      run: { status: "incomplete" },
+    }).map(({ kind }) => kind);
+  expect(kinds(10)).toContain("late-sender");
+  expect(kinds(0)).not.toContain("late-sender");
+});

@@ -4,7 +4,7 @@ import { withRootCause } from "./causes.ts";
 import type { Facts } from "./facts.ts";
 import { findImbalance } from "./imbalance.ts";
 import { findLeaks, findUnreceived } from "./leftovers.ts";
-import { loadOf } from "./load.ts";
+import { type Load, loadOf } from "./load.ts";
 import { findBusyPolling, findFrequentCollectives, findSmallMessages } from "./overheads.ts";
 import { findLatePartners } from "./partners.ts";
 import { findCrowding } from "./placement.ts";
@@ -14,7 +14,8 @@ import { findShiftingImbalance } from "./shifting.ts";
 
 /** Largest first. */
 export function findAll(facts: Facts): Finding[] {
-  const { steady, shifting } = findLateness(facts);
+  const load = loadOf(facts);
+  const { steady, shifting } = load ? findLateness(facts, load) : { steady: [], shifting: [] };
   // Ranks that share CPUs take turns at being late whatever the program does.
   const crowding = findCrowding(
     facts,
@@ -22,7 +23,7 @@ export function findAll(facts: Facts): Finding[] {
   );
   const lateness = mergeAlike(crowding.length > 0 ? steady : [...steady, ...shifting], facts.times.seconds);
   const all = [
-    ...lateness.map((finding) => withRootCause(facts, finding)),
+    ...(load ? lateness.map((finding) => withRootCause(facts, load, finding)) : []),
     ...crowding,
     ...[findFunnels, findSmallMessages, findFrequentCollectives, findBusyPolling].flatMap((find) => find(facts)),
     ...findUnreceived(facts),
@@ -31,9 +32,7 @@ export function findAll(facts: Facts): Finding[] {
   return all.sort((a, b) => b.seconds - a.seconds);
 }
 
-function findLateness(facts: Facts): { steady: Finding[]; shifting: Finding[] } {
-  const load = loadOf(facts);
-  if (!load) return { steady: [], shifting: [] };
+function findLateness(facts: Facts, load: Load): { steady: Finding[]; shifting: Finding[] } {
   const places = waitingPlaces(facts);
   const partners = findLatePartners(facts, load, places);
   return {

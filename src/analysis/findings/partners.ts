@@ -50,7 +50,9 @@ function latenessAt(facts: Facts, load: Load, place: Place): Lateness | null {
   const alike = culprits.filter((rank) => place.count[rank] > 0);
   if (culprits.length === 0 || 2 * alike.length > culprits.length) return null;
   const longest = spreadOf(place.wait)?.max ?? 0;
-  return { place, sending, culprits, victims: ranksWhere(place.wait, (seconds) => seconds >= longest / 4) };
+  // A rank whose only call here never returned was not kept waiting by lateness: that is a hang or a crash.
+  const victims = ranksWhere(place.wait, (seconds, rank) => seconds >= longest / 4 && place.count[rank] > 0);
+  return victims.length > 0 ? { place, sending, culprits, victims } : null;
 }
 
 /** A peer that waits as long itself only passes lateness on. Without peers, as after a wildcard poll, load decides. */
