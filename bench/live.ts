@@ -1,12 +1,12 @@
 /**
- * `npm run bench -- live [RANKS]`: `stuck` beside `report` on a large hung run, and the cost per call of a job with and
+ * `npm run bench -- live [RANKS]`: `stuck` beside `report` on large hung runs, and the cost per call of a job with and
  * without a watcher.
  */
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { follow } from "../src/index.ts";
 import { compile, launch, openmpi, rankscope, scratch } from "../test/support/mpi.ts";
-import { writeSyntheticRun } from "../test/support/synthetic.ts";
+import { type SyntheticSpec, writeSyntheticRun } from "../test/support/synthetic.ts";
 import { median } from "./percall/measure.ts";
 
 const [commandRounds, jobRounds] = [3, 9];
@@ -19,8 +19,8 @@ async function outputOf(words: readonly string[]): Promise<string> {
   return stdout;
 }
 
-async function compareWithReport(ranks: number): Promise<void> {
-  const run = writeSyntheticRun(join(scratch(), "hung"), { ranks, state: "running" });
+async function compareWithReport(ranks: number, hang: SyntheticSpec["hang"]): Promise<void> {
+  const run = writeSyntheticRun(join(scratch(), "hung"), { ranks, hang });
   const commands = [["report"], ["stuck"], ["stuck", "--json"]];
   const times = commands.map((): number[] => []);
   for (let round = 0; round < commandRounds; round++) {
@@ -31,7 +31,7 @@ async function compareWithReport(ranks: number): Promise<void> {
     }
   }
   rmSync(run, { recursive: true });
-  console.log(`${ranks} ranks hung in a barrier, medians of ${commandRounds}:`);
+  console.log(`${ranks} ranks hung in a ${hang}, medians of ${commandRounds}:`);
   const seconds = times.map(median);
   for (const [index, words] of commands.entries()) {
     const ratio = seconds[index] / seconds[0];
@@ -71,6 +71,6 @@ async function compareWatched(): Promise<void> {
 }
 
 export async function run([ranks = "100000"]: string[]): Promise<void> {
-  await compareWithReport(Number(ranks));
+  for (const hang of ["barrier", "halo"] as const) await compareWithReport(Number(ranks), hang);
   await compareWatched();
 }

@@ -1,34 +1,19 @@
-import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, it, onTestFinished } from "vitest";
-import { shellLine } from "../src/model/text.ts";
 import { buildProbes, patiently, source, startScenario } from "./support/hangs.ts";
 import { cli, lineOf, mpich, openmpi, rankscope, scratch, start } from "./support/mpi.ts";
+import { terminal } from "./support/terminal.ts";
 
 beforeAll(buildProbes);
 
-/** A shell in a terminal of its own. */
-function terminal() {
-  const socket = join(scratch(), "tmux");
-  const tmux = (...words: string[]) =>
-    execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", socket, ...words]).toString();
-  tmux("new-session", "-d", "-x", "100", "-y", "30", "sh");
-  onTestFinished(() => void tmux("kill-server"));
-  const screen = () => tmux("capture-pane", "-p");
-  return {
-    tmux,
-    screen,
-    shows: (pattern: RegExp) => expect.poll(screen, patiently).toMatch(pattern),
-    top: (run: string) => {
-      const line = shellLine([process.execPath, cli, "top", "--interval", "0.25", run]);
-      tmux("send-keys", `${line}; echo "status $?"; stty -a | grep -o '.icanon'`, "Enter");
-    },
-  };
+function topTerminal() {
+  const shell = terminal();
+  return { ...shell, top: (run: string) => shell.rankscope("top", "--interval", "0.25", run) };
 }
 
 it("waits for a job, follows it, resizes, sees it vanish and gives the terminal back", async () => {
-  const { tmux, screen, shows, top } = terminal();
+  const { tmux, screen, shows, top } = topTerminal();
   const run = join(scratch(), "job.rankscope");
   mkdirSync(run);
   top(run);
@@ -53,7 +38,7 @@ it("waits for a job, follows it, resizes, sees it vanish and gives the terminal 
 });
 
 it("names a deadlock, prints one snapshot when piped, and leaves the other commands working", async () => {
-  const { tmux, shows, top } = terminal();
+  const { tmux, shows, top } = topTerminal();
   const run = join(scratch(), "job.rankscope");
   mkdirSync(run);
   const piped = start([process.execPath, cli, "top", run]);

@@ -4,8 +4,16 @@ import { join } from "node:path";
 import { HostFile } from "../../src/record/host-file.ts";
 import { cell } from "../../src/record/layout/calls.ts";
 import { header, processRecord, textTopic } from "../../src/record/layout/host.ts";
-import { activityConstants, communicator, thread } from "../../src/record/layout/state.ts";
-import { HostWriter, type RankSpec, type RankWriter, startedAt, ticks, writeRun } from "./host-writer.ts";
+import {
+  activityConstants,
+  communicator,
+  handles,
+  object,
+  objectFlag,
+  objectKind,
+  thread,
+} from "../../src/record/layout/state.ts";
+import { HostWriter, type RankWriter, startedAt, ticks, writeRun } from "./host-writer.ts";
 
 export interface SyntheticSpec {
   ranks: number;
@@ -13,8 +21,8 @@ export interface SyntheticSpec {
   /** Call paths and peers of each rank. */
   paths?: number;
   peers?: number;
-  /** `running` leaves every rank hung in a barrier that rank 0 has not joined. */
-  state?: RankSpec["state"];
+  /** Leaves every rank but 0 hung: in a barrier, or waiting for a message from and to each peer. */
+  hang?: "barrier" | "halo";
 }
 
 const wall = 100;
@@ -26,6 +34,11 @@ function place(path: number): string {
   return `solver.c:${100 + 7 * site} stage${site} < phases.c:${20 + phase} advance < main.c:60 step < main.c:90 main`;
 }
 
+/** Peers come in opposite pairs, so that what one rank sends another receives. */
+function peerOf(index: number, ranks: number): number {
+  return (ranks + (index % 2 ? -1 : 1) * (1 + (index >> 1))) % ranks;
+}
+
 /** A halo exchange with each peer, collectives, and local calls. Peers are written as if by rank 0. */
 function addCalls(writer: RankWriter, group: number, { ranks, paths = 100, peers = 26 }: SyntheticSpec): void {
   const exchanges = Math.max(1, Math.min(peers, Math.floor(paths / 4)));
@@ -34,9 +47,7 @@ function addCalls(writer: RankWriter, group: number, { ranks, paths = 100, peers
   writer.cell({ call: "MPI_Finalize main.c:99 main", seconds: 0.05 });
   writer.cell({ call: via, count: 1000, seconds: 10, size: 2 ** 20 });
   for (let index = 0; index < peers; index++) {
-    // Peers come in opposite pairs, so that what one rank sends another receives.
-    const peer = (ranks + (index % 2 ? -1 : 1) * (1 + (index >> 1))) % ranks;
-    const message = { peer, group, count: 1000, size: 512 << ((index >> 1) % 6) };
+    const message = { peer: peerOf(index, ranks), group, count: 1000, size: 512 << ((index >> 1) % 6) };
     const [send, receive] = ["MPI_Isend", "MPI_Irecv"].map((name) => `${name} ${place(index % exchanges)}`);
     writer.cell({ call: send, role: "send", ...message, seconds: 0.001 });
     writer.cell({ call: receive, role: "post", ...message, seconds: 0.0005 });
@@ -52,20 +63,36 @@ function addCalls(writer: RankWriter, group: number, { ranks, paths = 100, peers
   }
 }
 
+/** A Waitall whose sends have another tag than its receives. */
+function addHalo(writer: RankWriter, group: number, { ranks, peers = 26 }: SyntheticSpec): void {
+  const requests = Int32Array.from({ length: 2 * peers }, (_, serial) => 1 + serial);
+  for (const [serial, handle] of requests.entries()) {
+    const [name, kind] = serial < peers ? ["MPI_Irecv", objectKind.receive] : ["MPI_Isend", objectKind.send];
+    const call = `${name} ${place(1)}`;
+    const [peer, bytes] = [peerOf(serial % peers, ranks), 2 ** 20];
+    const request = { kind, flags: objectFlag.active, path: writer.path(call), handle, serial };
+    writer.add(object, { ...request, communicator: 1, peer, tag: kind, bytes });
+    if (kind === objectKind.send) writer.cell({ call, role: "send", peer, group, size: bytes });
+  }
+  const list = writer.add(handles, { capacity: requests.length, values: new Uint8Array(requests.buffer) });
+  writer.inCall(`MPI_Waitall ${place(0)}`, wall - 30, { requestCount: requests.length, handles: list });
+}
+
 function templateHost(spec: SyntheticSpec, count: number): HostFile {
   const host = new HostWriter("template");
   const shift = Math.ceil(Math.log2(ticks(wall) / activityConstants.bins));
   const filled = Math.floor(ticks(wall) / 2 ** shift);
   for (let local = 0; local < count; local++) {
     const process = { cpuNanoseconds: ticks(wall), peakBytes: 2 ** 28, probeBytes: 2 ** 16 };
-    const writer = host.rank(local, spec.ranks, { wall, state: spec.state, process });
+    const writer = host.rank(local, spec.ranks, { wall, state: spec.hang && "running", process });
     const cpus = new Uint8Array(128);
     cpus[local >> 3] = 1 << (local & 7);
     writer.text(textTopic.command, "./app\0").text(textTopic.library, "Made-up MPI 1.0").text(textTopic.cpuSet, cpus);
     const group = writer.group(1, "MPI_COMM_WORLD", [[0, spec.ranks, 1]]);
     writer.add(communicator, { group, handle: 1, id: 1, collectives: 500, rank: local });
     addCalls(writer, group, spec);
-    if (spec.state === "running") writer.inCall(`MPI_Barrier ${place(1)}`, wall - 30, { handle: 1 });
+    if (spec.hang === "barrier") writer.inCall(`MPI_Barrier ${place(1)}`, wall - 30, { handle: 1 });
+    if (spec.hang === "halo") addHalo(writer, group, spec);
     const activity = new Float32Array(2 * activityConstants.bins);
     for (let bin = 0; bin < filled; bin++)
       activity[(shift % 2) * activityConstants.bins + bin] = (writer.busyTicks * (bin + 1)) / (filled + 1);
@@ -75,7 +102,7 @@ function templateHost(spec: SyntheticSpec, count: number): HostFile {
 }
 
 /** Turns the template's ranks into those from `first` on. Their times differ a little, as real ones do. */
-function renumber(template: HostFile, first: number, { ranks, state }: SyntheticSpec, name: string): Buffer {
+function renumber(template: HostFile, first: number, { ranks, hang }: SyntheticSpec, name: string): Buffer {
   const bytes = Buffer.from(template.bytes);
   const words = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
   const word = (ref: number, at: number): number => 2 * ref + at / 4;
@@ -84,11 +111,13 @@ function renumber(template: HostFile, first: number, { ranks, state }: Synthetic
     const rank = first + process.info.rank;
     words[word(process.ref, processRecord.at.rank)] = words[word(process.ref, processRecord.at.launcherRank)] = rank;
     words[word(process.refs(communicator)[0], communicator.at.rank)] = rank;
-    if (rank === 0 && state === "running")
-      bytes.writeBigUInt64LE(0n, 4 * word(process.refs(thread)[0], thread.at.entered));
-    for (const ref of process.refs(cell)) {
-      const peer = word(ref, cell.at.peer);
+    if (rank === 0 && hang) bytes.writeBigUInt64LE(0n, 4 * word(process.refs(thread)[0], thread.at.entered));
+    const shift = (peer: number): void => {
       if (words[peer] >= 0) words[peer] = (words[peer] + rank) % ranks;
+    };
+    for (const ref of process.refs(object)) shift(word(ref, object.at.peer));
+    for (const ref of process.refs(cell)) {
+      shift(word(ref, cell.at.peer));
       words[word(ref, cell.at.ticks)] ^= Math.imul(rank + ref, 0x9e3779b1) >>> 22;
     }
   }
