@@ -1,19 +1,19 @@
-/** What a trace costs to write, store and replay. Arguments: [cost,size,replay [ROUNDS [CALLS]]]. */
+/** What a trace costs to write, store and replay. Arguments: [cost,size,replay,ranks [ROUNDS [CALLS]]]. */
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { formatBytes, formatCount } from "../src/analysis/units.ts";
-import { exportRun, open } from "../src/index.ts";
-import { cli, compile, execute, launch, mpis, openmpi, profile, scratch } from "../test/support/mpi.ts";
+import { formatCount } from "../src/analysis/units.ts";
+import { open } from "../src/index.ts";
+import { execute, launch, mpis, openmpi, profile, scratch } from "../test/support/mpi.ts";
 import {
   againstFloor,
   type Costs,
   floorEnvironment,
   measure,
-  median,
   medianCosts,
   patternsProgram,
   probeEnvironment,
 } from "./percall/measure.ts";
+import { againstDecoding, overRanks } from "./trace/replay.ts";
 
 const eztrace = ["eztrace", "-t", "openmpi"];
 const meltInput = "/usr/share/lammps/examples/melt/in.melt";
@@ -61,36 +61,10 @@ async function size(): Promise<void> {
   console.log(`  EZTrace: ${perCall(bytesIn(folder, ".evt"))}`);
 }
 
-async function timed(command: readonly string[]): Promise<{ seconds: number; output: string }> {
-  const started = performance.now();
-  const output = await succeed(command);
-  return { seconds: (performance.now() - started) / 1000, output };
-}
-
-async function replay(calls: string): Promise<void> {
-  const program = compile(openmpi, join(import.meta.dirname, "trace/solver.c"), ["-O2"]);
-  const { run } = await profile(openmpi, 2, [program, calls], { flags: ["-q", "--trace"] });
-  const archive = join(scratch(), "otf2");
-  const opened = await open(run);
-  await exportRun(opened, "otf2", archive);
-  const peak = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
-  const [ours, decoding, peaks]: number[][] = [[], [], []];
-  for (let round = 0; round < timings; round++) {
-    const report = await timed([process.execPath, "--import", peak, cli, "report", run]);
-    ours.push(report.seconds);
-    peaks.push(1024 * Number(/^peak (\d+)$/m.exec(report.output)?.[1]));
-    decoding.push((await timed(["otf2-print", "--silent", "-Werror", join(archive, "traces.otf2")])).seconds);
-  }
-  const [seconds, peer] = [median(ours), median(decoding)];
-  console.log(
-    `report on ${formatCount(opened.replay?.summary.calls)} calls: ${seconds.toFixed(2)} s in ${formatBytes(median(peaks))}`,
-  );
-  console.log(`  ${(seconds / peer).toFixed(2)} × the ${peer.toFixed(2)} s in which otf2-print decodes the same trace`);
-}
-
 export async function run([chosen = "cost,size,replay", rounds = "9", calls = "10000000"]: string[]): Promise<void> {
   const parts = chosen.split(",");
   if (parts.includes("cost")) await cost(Number(rounds));
   if (parts.includes("size")) await size();
-  if (parts.includes("replay")) await replay(calls);
+  if (parts.includes("replay")) await againstDecoding(calls);
+  if (parts.includes("ranks")) overRanks();
 }

@@ -1,8 +1,6 @@
 import { cpSync, readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { Selection } from "../src/analysis/trace/window.ts";
-import { traceTables } from "../src/formats/events.ts";
 import { exportRun, open, pack, type Run } from "../src/index.ts";
 import { canMount, startCluster } from "./support/cluster.ts";
 import {
@@ -19,6 +17,7 @@ import {
   scratch,
 } from "./support/mpi.ts";
 import { printOtf2, readPerfetto } from "./support/trace-readers.ts";
+import { traceRows } from "./support/traces.ts";
 
 const kinds = (mpi = openmpi) => compile(mpi, "trace/kinds.c", ["-pthread", `-I${join(root, "include")}`]);
 const sum = (values) => [...values].reduce((total, value) => total + value, 0);
@@ -29,11 +28,6 @@ async function traced(mpi, ranks, program, flags: string[] = [], env = {}): Prom
   return open(run);
 }
 
-function tablesOf(run: Run) {
-  const [events, messages] = traceTables(new Selection(run.trace, {})).map((table) => [...table.rows]);
-  return { events, messages };
-}
-
 function fileOf(folder: string, ending: string): string {
   const found = readdirSync(folder, { recursive: true, encoding: "utf8" }).find((name) => name.endsWith(ending));
   return join(folder, found);
@@ -41,7 +35,7 @@ function fileOf(folder: string, ending: string): string {
 
 /** The replay lets threads go ahead of each other and an export does not, but both must find the same waiting. */
 function expectSameWaiting(run: Run) {
-  const { events } = tablesOf(run);
+  const { events } = traceRows(run.trace);
   for (const [kind, seconds] of Object.entries(run.replay.summary.waitSeconds)) {
     expect(sum(events.filter(({ waitKind }) => waitKind === kind).map((row) => row.waitSeconds))).toBeCloseTo(
       seconds,
@@ -54,14 +48,14 @@ function expectSameWaiting(run: Run) {
 function expectAllCalls(run: Run) {
   const { calls, functions } = run.profile;
   const counted = calls.count.filter((_, row) => functions[calls.function[row]].kind !== "lifecycle");
-  expect(sum(tablesOf(run).events.flatMap(({ kind, count }) => (/call|polls/.test(kind) ? count : [])))).toBe(
+  expect(sum(traceRows(run.trace).events.flatMap(({ kind, count }) => (/call|polls/.test(kind) ? count : [])))).toBe(
     sum(counted),
   );
 }
 
 /** Ids follow the order of sending, so a message's place among its sender's is the number that it carried. */
 function expectTruePartners(run: Run, log: string) {
-  const { messages } = tablesOf(run);
+  const { messages } = traceRows(run.trace);
   const sent = new Map<number, number>();
   const numbers = new Map<number, number>();
   for (const { id, sender } of messages.toSorted((a, b) => a.id - b.id)) {
@@ -91,7 +85,7 @@ describe.each(mpis)("under $name", (mpi) => {
 
   it("keeps the trace of a killed job to its end", async () => {
     const run = await traced(mpi, 2, [kinds(mpi), "killed", "5000"]);
-    const last = (rank) => tablesOf(run).events.findLast((event) => event.rank === rank);
+    const last = (rank) => traceRows(run.trace).events.findLast((event) => event.rank === rank);
     expect(last(0)).toMatchObject({ kind: "polls", count: 10_000 });
     expect(last(1)).toMatchObject({ kind: "unfinished", name: "MPI_Recv", waitKind: "unfinished" });
     expect(run.replay.summary).toMatchObject({ stop: null, messages: { matched: 10_000 } });
@@ -102,7 +96,9 @@ describe.each(mpis)("under $name", (mpi) => {
     const run = await traced(mpi, 4, [kinds(mpi), "rare", "3"]);
     const newer = mpi.name === "mpich";
     expect(run.replay.summary.messages).toEqual({ matched: newer ? 7 : 4, unmatchedSends: 0, unmatchedReceives: 0 });
-    const waits = tablesOf(run).events.filter(({ name, waitKind }) => name === "MPI_Wait" && waitKind === "allToAll");
+    const waits = traceRows(run.trace).events.filter(
+      ({ name, waitKind }) => name === "MPI_Wait" && waitKind === "allToAll",
+    );
     expect(waits.length > 0).toBe(newer);
     const archive = join(scratch(), "otf2");
     await exportRun(run, "otf2", archive);
@@ -111,7 +107,7 @@ describe.each(mpis)("under $name", (mpi) => {
 
   it("finds waiting in the collective calls of a window, and says where it cannot", async () => {
     const run = await traced(mpi, 2, [kinds(mpi), "window", "1"]);
-    const events = tablesOf(run).events.filter(({ rank }) => rank === 0);
+    const events = traceRows(run.trace).events.filter(({ rank }) => rank === 0);
     const waited = events.filter(({ waitSeconds, waitedFor }) => waitSeconds > 0.03 && waitedFor === 1);
     expect(new Set(waited.map(({ name }) => name))).toEqual(
       new Set(["MPI_Win_create", "MPI_Win_fence", "MPI_Win_free"]),
@@ -150,7 +146,7 @@ it("blames the slow rank of a pipeline and its code, not those that wait in turn
 
 it("folds polls, records regions, and gives a narrowed profile its traced waiting", async () => {
   const run = await traced(openmpi, 2, [kinds(), "regions", "100000"]);
-  const events = tablesOf(run).events.filter(({ rank }) => rank === 1);
+  const events = traceRows(run.trace).events.filter(({ rank }) => rank === 1);
   expect(events.map(({ name, count }) => `${name} ${count}`).slice(2)).toEqual([
     "MPI_Iprobe 200000",
     "MPI_Barrier 1",
@@ -194,6 +190,8 @@ describe("a trace that cannot go on", () => {
     const run = await traced(openmpi, 2, [kinds(), "ring", "20000"], ["--trace-limit", "100K"]);
     expectStopped(run, "limit", 40_000);
     expect(run.trace.bytes).toBeLessThanOrEqual(2 * 100 * 1024);
+    const { warnings } = await exportRun(run, "perfetto", join(scratch(), "trace"));
+    expect(warnings.join()).toContain("reached the size limit");
   });
 
   it.skipIf(!canMount)("stops on a full disk, and the job ends as it would have", async () => {

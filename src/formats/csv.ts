@@ -6,7 +6,7 @@ import type { Watch } from "../model/progress.ts";
 import type { Chunks, ExportSource } from "./exporter.ts";
 import { allTables } from "./tables/all.ts";
 import { type Field, isNested } from "./tables/fields.ts";
-import { batchesOf, type TableStream } from "./tables/stream.ts";
+import { type AnyTable, batchesOf } from "./tables/stream.ts";
 
 const rowsPerChunk = 1024;
 
@@ -36,7 +36,7 @@ function cellWriter(field: Field): (value: unknown) => string {
   };
 }
 
-async function* csvOf(table: TableStream, watch: Watch): Chunks {
+async function* csvOf(table: AnyTable, watch: Watch): Chunks {
   const columns = Object.entries(table.fields).map(([name, field]) => ({ name, cell: cellWriter(field) }));
   yield stringify([Object.keys(table.fields)]);
   for await (const rows of batchesOf(table, rowsPerChunk, watch)) {

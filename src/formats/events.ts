@@ -2,7 +2,7 @@
 import { hidesWaiting, type Playback, type PlayedCall, type Viewer, waitKinds } from "../model/playback.ts";
 import { eventKind, none, type Part, partKind } from "../model/trace.ts";
 import { choice, count, integer, maybe, number, type RowOf, text } from "./tables/fields.ts";
-import type { TableStream } from "./tables/stream.ts";
+import type { PlayedTable } from "./tables/stream.ts";
 
 const eventFields = {
   rank: integer(),
@@ -113,23 +113,26 @@ function addMessages({ trace, lanes, places }: Playback, place: number, call: Pl
   }
 }
 
-function* rowsOf<Row>(playback: Playback, viewerFor: (rows: Row[]) => Viewer): Generator<Row> {
+function* spurtsOf<Row>(
+  playback: Playback,
+  viewerFor: (rows: Row[]) => Viewer,
+): Generator<{ rows: Row[]; done: number }> {
   const rows: Row[] = [];
-  for (const _ of playback.play(viewerFor(rows))) yield* rows.splice(0);
+  for (const done of playback.play(viewerFor(rows))) yield { rows: rows.splice(0), done };
 }
 
 /** Each thread's rows come in the order of their ends. */
-export function traceTables(playback: Playback): [TableStream<typeof eventFields>, TableStream<typeof messageFields>] {
+export function traceTables(playback: Playback): [PlayedTable<typeof eventFields>, PlayedTable<typeof messageFields>] {
   const hiding = playback.trace.functions.map(hidesWaiting);
-  const events = rowsOf<EventRow>(playback, (rows) => ({
+  const events = spurtsOf<EventRow>(playback, (rows) => ({
     call: (place, call) => rows.push(callRow(playback, place, call, hiding)),
     leave: (place, region, start, end) => rows.push(regionRow(playback, place, region, start, end)),
   }));
-  const messages = rowsOf<MessageRow>(playback, (rows) => ({
+  const messages = spurtsOf<MessageRow>(playback, (rows) => ({
     call: (place, call) => addMessages(playback, place, call, rows),
   }));
   return [
-    { name: "events", fields: eventFields, length: 0, rows: events },
-    { name: "messages", fields: messageFields, length: 0, rows: messages },
+    { name: "events", fields: eventFields, spurts: events },
+    { name: "messages", fields: messageFields, spurts: messages },
   ];
 }

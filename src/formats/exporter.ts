@@ -35,12 +35,14 @@ export type Exporter =
   | (Described & { readonly makes: "text" | "binary"; readonly load: () => Promise<FileWriter> })
   | (Described & { readonly makes: "folder"; readonly load: () => Promise<FolderWriter> });
 
-export function noTrace(): RankscopeError {
+export function noTrace({ notes }: Profile): RankscopeError {
+  const refusal = notes.find(({ kind }) => kind === "trace-too-large");
+  if (refusal) return new RankscopeError(refusal.message);
   return new RankscopeError("This run has no trace.", "Record one with: rankscope run --trace -- COMMAND");
 }
 
 /** The trace, for a format that holds nothing else. */
-export function playbackOf({ playback }: ExportSource): Playback {
-  if (!playback) throw noTrace();
+export function playbackOf({ playback, profile }: ExportSource): Playback {
+  if (!playback) throw noTrace(profile);
   return playback;
 }

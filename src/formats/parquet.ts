@@ -6,7 +6,7 @@ import type { Watch } from "../model/progress.ts";
 import type { ExportSource } from "./exporter.ts";
 import { allTables } from "./tables/all.ts";
 import { type Field, type Fields, isNested, type RowOf, type ScalarKind, text } from "./tables/fields.ts";
-import { batchesOf, type TableStream } from "./tables/stream.ts";
+import { type AnyTable, batchesOf } from "./tables/stream.ts";
 
 /** A row with a list can hold hundreds of values, and a whole group is in memory at once. */
 const groupRows = { flat: 32_768, nested: 4096 } as const;
@@ -70,7 +70,7 @@ function stored({ shape }: Field, value: unknown): unknown {
   }
 }
 
-async function writeTable(table: TableStream, path: string, watch: Watch): Promise<void> {
+async function writeTable(table: AnyTable, path: string, watch: Watch): Promise<void> {
   const schema = groupOf({ name: table.name }, table.fields);
   const rowsPerGroup = Object.values(table.fields).some(isNested) ? groupRows.nested : groupRows.flat;
   const writer = new ParquetWriter({ writer: fileWriter(path), schema, createdBy: "rankscope" });

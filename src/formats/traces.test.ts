@@ -2,9 +2,8 @@ import { buffer } from "node:stream/consumers";
 import { describe, expect, it } from "vitest";
 import { scratch } from "../../test/support/mpi.ts";
 import { printOtf2, readPerfetto } from "../../test/support/trace-readers.ts";
-import { textTrace } from "../../test/support/traces.ts";
+import { textTrace, traceRows } from "../../test/support/traces.ts";
 import { Selection } from "../analysis/trace/window.ts";
-import { traceTables } from "./events.ts";
 import { writeArchive } from "./otf2/write.ts";
 import { perfettoOf } from "./perfetto.ts";
 
@@ -32,7 +31,7 @@ const trace = textTrace(
 );
 
 describe("the tables", () => {
-  const [events, messages] = traceTables(new Selection(trace, {})).map((table) => [...table.rows]);
+  const { events, messages } = traceRows(trace);
 
   it("hold every call and region", () => {
     expect(events).toHaveLength(11);

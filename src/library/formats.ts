@@ -23,7 +23,7 @@ export interface ExportOptions extends Watch {
 }
 
 export interface ExportResult {
-  /** Ranks that the run lacks, and what the format could not hold, or holds otherwise than its readers may think. */
+  /** What the run or its trace lacks, and what the format could not hold, or holds otherwise than its readers may think. */
   readonly warnings: readonly string[];
 }
 
@@ -32,7 +32,7 @@ function playbackFor(run: Run, format: ExportFormat, window: TraceWindow = {}): 
   if (narrowed && !exporters[format].trace) {
     throw new RankscopeError(`A window chooses a part of a trace, and the ${format} format holds none.`);
   }
-  if (narrowed && !run.trace) throw noTrace();
+  if (narrowed && !run.trace) throw noTrace(run.profile);
   return run.trace && exporters[format].trace ? new Selection(run.trace, window) : null;
 }
 
@@ -48,7 +48,8 @@ export async function exportRun(
   }
   const { notes, ranks } = run.profile;
   const ofMissingRanks = notes.filter((note) => note.ranks?.some((rank) => !ranks.recorded[rank]));
-  const warnings = new Set(ofMissingRanks.map(({ message }) => message));
+  const ofTrace = exporters[format].trace ? notes.filter(({ kind }) => kind.startsWith("trace-")) : [];
+  const warnings = new Set([...ofMissingRanks, ...ofTrace].map(({ message }) => message));
   const source: ExportSource = {
     profile: run.profile,
     detail: run.detail,

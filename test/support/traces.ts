@@ -8,6 +8,8 @@
  *
  * Parts are on communicator 0, which is the world, unless they say otherwise.
  */
+import { Selection } from "../../src/analysis/trace/window.ts";
+import { traceTables } from "../../src/formats/events.ts";
 import { blankProfile } from "../../src/model/blank.ts";
 import type { CallPath } from "../../src/model/profile.ts";
 import { type EventCursor, EventRoom, eventKind, type Part, partKind, type Trace } from "../../src/model/trace.ts";
@@ -111,6 +113,15 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
     clock: spec.clock ?? { method: "shared", uncertaintySeconds: 0 },
     hasGaps: false,
     bytes: 1000,
+  };
+}
+
+/** The rows of a trace's two tables. */
+export function traceRows(trace: Trace) {
+  const [events, messages] = traceTables(new Selection(trace, {}));
+  return {
+    events: [...events.spurts].flatMap(({ rows }) => rows),
+    messages: [...messages.spurts].flatMap(({ rows }) => rows),
   };
 }
 

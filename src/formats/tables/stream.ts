@@ -5,16 +5,39 @@ import type { Fields, RowOf } from "./fields.ts";
 export interface TableStream<F extends Fields = Fields> {
   readonly name: string;
   readonly fields: F;
-  /** The number of rows, for showing progress; 0 where it is not known ahead. */
+  /** The number of rows, for showing progress. */
   readonly length: number;
   readonly rows: Iterable<RowOf<F>> | AsyncIterable<RowOf<F>>;
 }
 
-/** A table's rows, `size` at a time, with a chance to stop after each batch. */
-export async function* batchesOf(table: TableStream, size: number, watch: Watch): AsyncIterable<RowOf<Fields>[]> {
+/** A table of unknown length. Its rows come in spurts, which may be empty, each with the share that is done. */
+export interface PlayedTable<F extends Fields = Fields> extends Pick<TableStream<F>, "name" | "fields"> {
+  readonly spurts: Iterable<{ readonly rows: readonly RowOf<F>[]; readonly done: number }>;
+}
+
+export type AnyTable = TableStream | PlayedTable;
+
+type Batches = AsyncIterable<RowOf<Fields>[]>;
+
+/** A table's rows, `size` at a time, with frequent chances to stop. */
+export function batchesOf(table: AnyTable, size: number, watch: Watch): Batches {
+  return "spurts" in table ? playedBatches(table, size, watch) : countedBatches(table, size, watch);
+}
+
+async function* playedBatches({ name, spurts }: PlayedTable, size: number, watch: Watch): Batches {
+  let held: RowOf<Fields>[] = [];
+  for (const { rows, done } of spurts) {
+    await checkpoint(watch, `Writing ${name}`, done, 1);
+    held = held.concat(rows);
+    while (held.length >= size) yield held.splice(0, size);
+  }
+  if (held.length > 0) yield held;
+}
+
+async function* countedBatches(table: TableStream, size: number, watch: Watch): Batches {
   let batch: RowOf<Fields>[] = [];
   let done = 0;
-  async function* flush(): AsyncIterable<RowOf<Fields>[]> {
+  async function* flush(): Batches {
     await checkpoint(watch, `Writing ${table.name}`, done, table.length);
     yield batch;
     done += batch.length;
