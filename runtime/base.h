@@ -25,6 +25,8 @@
 /* Arguments travel as whole words, so that those of another MPI family pass through undamaged. */
 typedef uintptr_t rs_word;
 typedef uint64_t rs_ticks;
+/* Two words that are loaded and stored as one. */
+typedef uint64_t rs_pair __attribute__((vector_size(16), aligned(8), may_alias));
 _Static_assert(sizeof(rs_word) == 8, "rankscope needs a 64-bit system");
 
 extern bool rs_counter_trusted;

@@ -4,14 +4,17 @@
 
 #pragma GCC visibility push(hidden)
 
-/* On the plain path `modes` is the constant 0, so that the compiler drops all that depends on it. */
+/* For a repeat `modes` is a constant, so that the compiler drops all that depends on the others. */
 typedef struct {
   rs_thread *thread;
+  rs_thread_record *now;
   rs_site *site;
-  /* Set beforehand if the call repeats the arguments of an earlier one. */
+  /* The entry of the earlier call that this one seems to repeat. */
   rs_entry *repeated;
   rs_ticks entered, left;
   rs_word outer_guard;
+  /* `rs_epoch` before anything was looked up. */
+  uint64_t epoch;
   uint32_t modes;
 } rs_call;
 
@@ -33,7 +36,7 @@ typedef struct {
 
 /* These describe the caller of the function that they stand in. */
 #define RS_CALLER_ADDRESS ((rs_word)__builtin_return_address(0))
-#define RS_CALLER_FRAME (*(const rs_word *)__builtin_frame_address(0))
+#define RS_CALLER_FRAME ((const rs_word *)__builtin_frame_address(0))
 #if defined(__x86_64__)
 #define RS_CALLER_STACK ((rs_word)__builtin_frame_address(0) + 16)
 #else
@@ -41,7 +44,7 @@ typedef struct {
 #endif
 #define RS_CALLER ((const rs_caller){RS_CALLER_ADDRESS, RS_CALLER_STACK, RS_CALLER_FRAME})
 
-/* For code that is not inlined. Given the call itself, it would keep the compiler from knowing `modes`. */
+/* For code that is not inlined. Given the value itself, it would keep the compiler from holding it in registers. */
 #define RS_COPY(value) ((const __typeof__(value)[]){value})
 
 /* ---- entry.c ---- */
@@ -77,42 +80,40 @@ RS_ALWAYS_INLINE unsigned rs_stack_index(rs_word address, rs_word stack) {
   return (address + stack) % (1 << RS_STACK_CACHE_BITS);
 }
 
+RS_ALWAYS_INLINE RS_READS_STACK bool rs_fails(const rs_check *check) {
+  return rs_unlikely(*check->slot != check->value);
+}
+
+RS_ALWAYS_INLINE rs_entry **rs_repeat_slot(rs_thread *thread, unsigned row, rs_word address, rs_word stack) {
+  return &thread->last[row][(address + stack) % RS_REPEAT_SLOTS];
+}
+
 /* The first check that fails, or NULL. Going outwards and stopping there reads only inside live frames. */
-RS_ALWAYS_INLINE RS_READS_STACK const rs_check *rs_first_difference(const rs_stack *stack) {
-  const rs_check *check = stack->check;
-  if (rs_unlikely(*check[0].slot != check[0].value)) return check;
-  if (rs_unlikely(*check[1].slot != check[1].value)) return check + 1;
-  if (rs_likely(!stack->further_pairs)) return NULL;
-  for (uint32_t pairs = stack->further_pairs; pairs; pairs--) {
-    check += 2;
-    if (rs_unlikely(*check[0].slot != check[0].value)) return check;
-    if (rs_unlikely(*check[1].slot != check[1].value)) return check + 1;
-  }
+RS_ALWAYS_INLINE RS_READS_STACK const rs_check *rs_first_difference(const rs_proof *proof) {
+  const rs_check *check = proof->first;
+  if (rs_fails(check)) return check;
+  if (rs_fails(check + 1)) return check + 1;
+  if (rs_likely(!(check = proof->further))) return NULL;
+  do {
+    if (rs_fails(check)) return check;
+    if (rs_fails(check + 1)) return check + 1;
+  } while ((check += 2)->slot);
   return NULL;
 }
 
-RS_ALWAYS_INLINE bool rs_starts_alike(const rs_stack *known, const rs_thread *thread, unsigned id, rs_word address,
-                                      rs_word stack) {
-  return rs_likely(known->address == address) && rs_likely(known->stack == stack) && rs_likely(known->id == id) &&
-         rs_likely(known->region == thread->region);
+RS_ALWAYS_INLINE bool rs_starts_at(const rs_proof *proof, rs_caller caller) {
+  return rs_likely(proof->address == caller.address) && rs_likely(proof->stack == caller.stack);
 }
 
-/* Sets the call's site if the stack is the one that was last seen at this address and stack pointer. */
-RS_ALWAYS_INLINE RS_READS_STACK bool rs_recall_site(rs_call *call, unsigned id, rs_caller caller) {
-  rs_thread *thread = call->thread;
-  const rs_stack *known = thread->recent[rs_stack_index(caller.address, caller.stack)];
-  thread->caller_frame = caller.frame;
-  if (!rs_starts_alike(known, thread, id, caller.address, caller.stack) || rs_first_difference(known)) return false;
-  call->site = known->site;
-  thread->record->path = known->path;
-  return true;
+RS_ALWAYS_INLINE bool rs_starts_alike(const rs_stack *known, const rs_thread *thread, unsigned id, rs_caller caller) {
+  return rs_starts_at(&known->proof, caller) && rs_likely(known->id == id) &&
+         rs_likely(known->region == thread->region);
 }
 
 /* ---- Entering and leaving ----
  *
- * A frequent function first tries the quick way, which is for a call that is in every way like an earlier one, and then
- * the plain one, which is compiled for one set of modes. `rs_enter` takes any modes that a whole run may have, and
- * `rs_enter_slowly` all the rest.
+ * A frequent function first tries whether the call is a repeat, as in repeats.h. Else `rs_enter` takes any modes that a
+ * whole run may have, and `rs_enter_slowly` all the rest.
  *
  * The clock is read before the look-ups: work ahead of a reading delays it, while work after it overlaps with MPI's. */
 
@@ -124,58 +125,36 @@ RS_ALWAYS_INLINE rs_ticks rs_clock(const rs_call *call) {
 RS_ALWAYS_INLINE bool rs_is_plain(rs_call *call, unsigned id, unsigned name, rs_caller *caller) {
   call->thread = rs_here.thread;
   call->outer_guard = rs_here.guard;
-  call->repeated = NULL;
-  if (rs_unlikely(!call->thread || !rs_functions[id].plain[name])) return false;
+  if (rs_unlikely(!call->thread)) return false;
   if (name == RS_NAME_MPI && rs_likely(!call->outer_guard)) return true;
   if (rs_here.awaited != RS_AWAITING(id) || caller->stack >= call->outer_guard) return false;
   *caller = *rs_here.binding;
   return true;
 }
 
-/* `entered` is a reading of the clock that the quick way took before it gave up, or 0. */
-RS_ALWAYS_INLINE void rs_admit(rs_call *call, unsigned id, rs_word wrapper_stack, rs_caller caller, rs_ticks entered) {
-  rs_here.guard = wrapper_stack;
-  rs_here.awaited = 0;
-  call->entered = entered ? entered : rs_clock(call);
-  if (rs_recall_site(call, id, caller)) return;
-  rs_thread *thread = call->thread;
-  thread->learned = false;
-  call->site = rs_find_site(thread, id, caller.address, caller.stack);
-  thread->record->path = call->site->path;
-  if (rs_unlikely(thread->learned)) call->entered = rs_clock(call);
-}
-
-/* Calls nothing, so that the arguments can stay where they are. The guard is left for the wrapper to set. */
-RS_ALWAYS_INLINE bool rs_try_quickly(rs_call *call, unsigned id, rs_caller caller) {
-  *call = (rs_call){.thread = rs_here.thread};
-  if (rs_unlikely(rs_here.guard | __atomic_load_n(&rs_modes, __ATOMIC_RELAXED)) || rs_unlikely(!call->thread))
-    return false;
-  call->entered = rs_counter();
-  return rs_likely(rs_functions[id].plain[RS_NAME_MPI]) && rs_recall_site(call, id, caller);
-}
-
-/* `modes` is a constant: those that are on. */
-RS_ALWAYS_INLINE bool rs_enter_plainly(rs_call *call, unsigned id, unsigned name, const rs_caller *wrapper_caller,
-                                       uint32_t modes, rs_ticks entered) {
-  rs_caller caller = {wrapper_caller->address, wrapper_caller->stack, wrapper_caller->frame};
-  call->modes = modes;
-  if (!rs_is_plain(call, id, name, &caller)) return false;
-  rs_admit(call, id, wrapper_caller->stack, caller, entered);
-  return true;
-}
-
-/* False if the call is not to be looked into: it is MPI's own, say. The wrapper then gives it to `rs_pass`. */
-RS_INLINE bool rs_enter(rs_call *call, unsigned id, unsigned name, const rs_caller *wrapper_caller) {
+/* False if the call is not to be looked into: it is MPI's own, say. The wrapper then gives it to `rs_pass`.
+ * `entered` is a reading of the clock that was taken for a repeat that the call turned out not to be, or 0. */
+RS_INLINE bool rs_enter(rs_call *call, unsigned id, unsigned name, const rs_caller *wrapper_caller, rs_ticks entered) {
   enum { UNUSUAL = RS_MODE_OFF | RS_MODE_PAUSED | RS_MODE_FULL | RS_MODE_UNCREDITED | RS_MODE_PVARS };
   rs_caller caller = {wrapper_caller->address, wrapper_caller->stack, wrapper_caller->frame};
   call->modes = __atomic_load_n(&rs_modes, __ATOMIC_ACQUIRE);
-  if (rs_unlikely(call->modes & UNUSUAL || !rs_is_plain(call, id, name, &caller))) {
-    rs_call slow;
-    if (!rs_enter_slowly(&slow, id, name, wrapper_caller)) return false;
-    *call = (rs_call){slow.thread, slow.site, NULL, slow.entered, 0, slow.outer_guard, slow.modes};
-    return true;
+  call->epoch = rs_epoch;
+  if (rs_unlikely(call->modes & UNUSUAL || !rs_functions[id].plain[name] || !rs_is_plain(call, id, name, &caller)))
+    return rs_enter_slowly(call, id, name, wrapper_caller);
+  rs_thread *thread = call->thread;
+  call->entered = entered ? entered : rs_clock(call);
+  rs_here.guard = wrapper_caller->stack;
+  rs_here.awaited = 0;
+  const rs_stack *known = thread->stack = thread->recent[rs_stack_index(caller.address, caller.stack)];
+  if (rs_starts_alike(known, thread, id, caller) && !rs_first_difference(&known->proof)) {
+    call->site = known->site;
+  } else {
+    thread->learned = false;
+    call->site = rs_find_site(thread, id, RS_COPY(caller));
+    if (rs_unlikely(thread->learned)) call->entered = rs_clock(call);
   }
-  rs_admit(call, id, wrapper_caller->stack, caller, 0);
+  call->now = thread->record;
+  call->now->path = call->site->path;
   return true;
 }
 
@@ -193,7 +172,7 @@ RS_ALWAYS_INLINE void rs_share_time(rs_thread *thread, rs_ticks entered) {
 }
 
 RS_ALWAYS_INLINE void rs_credit(rs_thread *thread, rs_ticks from, rs_ticks to) {
-  if (rs_unlikely(to >= thread->bin_end)) rs_close_bins(thread, from, to);
+  if (rs_unlikely(to >= thread->record->bin_end)) rs_close_bins(thread, from, to);
   thread->record->busy_ticks += to - from;
 }
 
@@ -213,7 +192,7 @@ RS_ALWAYS_INLINE void rs_take_shared_time(rs_thread *thread, rs_ticks left) {
 /* A poll that follows an empty one with no room for work in between starts where that one ended. The gap is the probe's
  * own cost, and would make a rank that only spins look as if it computed half the time. */
 RS_ALWAYS_INLINE void rs_join_polls(rs_call *call) {
-  const rs_thread_record *now = call->thread->record;
+  const rs_thread_record *now = call->now;
   rs_ticks next = now->polled + 1;
   if (call->entered - next < rs_spin_ticks && now->polled > now->left) call->entered = next;
 }
@@ -222,7 +201,7 @@ RS_ALWAYS_INLINE void rs_join_polls(rs_call *call) {
 RS_INLINE void rs_start(rs_call *call, bool polls) {
   rs_publish();
   if (polls) rs_join_polls(call);
-  call->thread->record->entered = call->entered;
+  call->now->entered = call->entered;
   if (call->modes & RS_MODE_THREADS) rs_share_time(call->thread, call->entered);
 }
 

@@ -4,7 +4,8 @@
 /* The last band takes all calls of about 4 s and more. */
 enum { BANDS = 22 };
 
-rs_entry rs_no_entry = {.what = UINT64_MAX, .successor = &rs_no_entry, .completion = &rs_no_entry};
+rs_entry rs_no_entry = {
+    .what = UINT64_MAX, .stack = &rs_no_stack, .successor = &rs_no_entry, .completion = &rs_no_entry};
 static uint32_t cells;
 
 static unsigned role_of(uint64_t what) { return (uint8_t)(what >> 32); }
@@ -32,7 +33,10 @@ static rs_entry *add_entry(rs_thread *thread, uint64_t key, rs_ref own_path, uin
   rs_unlock();
   entry->what = what;
   entry->where = where;
+  entry->stack = &rs_no_stack;
   entry->successor = entry;
+  entry->thread = thread;
+  entry->now = thread->record;
   entry->completion = &rs_no_entry;
   return *rs_map_place(&thread->entries, key) = entry;
 }

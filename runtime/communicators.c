@@ -6,7 +6,6 @@
 static rs_communicator_record no_record;
 rs_comm rs_no_comm = {.record = &no_record, .holders = 1};
 
-uint64_t rs_handle_epoch = RS_GOLDEN;
 static rs_map by_handle, groups, ordinals;
 static rs_comm *unused;
 static uint32_t group_count;
@@ -148,7 +147,7 @@ static void join_group(rs_comm *comm, const char *name) {
 }
 
 static void forget_handle(uint64_t handle) {
-  __atomic_add_fetch(&rs_handle_epoch, RS_GOLDEN, __ATOMIC_RELAXED);
+  rs_forget_repeats();
   unsigned at = rs_comm_index(handle);
   for (rs_thread *thread = rs_threads; thread; thread = thread->next)
     if (thread->comms[at].handle == handle) __atomic_store_n(&thread->comms[at].handle, 0, __ATOMIC_RELAXED);

@@ -51,8 +51,10 @@ bool rs_enter_slowly(rs_call *call, unsigned id, unsigned name, const rs_caller 
   if (silent && function->excluded && !(traits & RS_TRAIT_TRACKS)) return false;
   if (name <= RS_NAME_PMPI && !function->excluded && !lifecycle && !(traits & RS_TRAIT_RUNS_CALLBACKS))
     function->plain[name] = function->next[name];
+  /* A repeat may come under the other name, and does not look whether that has been found. */
+  if (name <= RS_NAME_PMPI && rs_facts[id].repeats >= 0) rs_next(id, RS_NAME_PMPI - name, caller->address);
 
-  *call = (rs_call){.outer_guard = rs_here.guard};
+  *call = (rs_call){.outer_guard = rs_here.guard, .epoch = rs_epoch};
   rs_here.guard = stack;
   if (rs_here.callbacks != (traits & RS_TRAIT_RUNS_CALLBACKS && !in_callback)) {
     rs_here.callbacks = !rs_here.callbacks;
@@ -64,9 +66,9 @@ bool rs_enter_slowly(rs_call *call, unsigned id, unsigned name, const rs_caller 
   if (silent) modes &= ~(RS_MODE_TRACE | RS_MODE_PVARS);
   call->modes = modes;
   if (modes & RS_MODE_PVARS) rs_pvars_sample(thread);
-  thread->caller_frame = caller->frame;
-  call->site = silent ? &thread->silent : rs_find_site(thread, id, caller->address, caller->stack);
-  thread->record->path = call->site->path;
+  call->site = silent ? &thread->silent : rs_find_site(thread, id, caller);
+  call->now = thread->record;
+  call->now->path = call->site->path;
   call->entered = rs_clock(call);
   return true;
 }
@@ -105,8 +107,8 @@ rs_word rs_time_call(unsigned id, unsigned name, const rs_caller *caller, const 
   if (rs_facts[id].traits & RS_TRAIT_MPI4PY_ASKS && caller->address - rs_mpi4py_start < rs_mpi4py_bytes)
     return next ? invoke(next, words, count) : rs_pass(id, name, caller, words, count);
   rs_call call;
-  if (!rs_enter(&call, id, name, caller)) return rs_pass(id, name, caller, words, count);
-  uint64_t handle = call.thread->record->handle = comm < 0 ? 0 : RS_KEY((MPI_Comm)words[comm]);
+  if (!rs_enter(&call, id, name, caller, 0)) return rs_pass(id, name, caller, words, count);
+  uint64_t handle = call.now->handle = comm < 0 ? 0 : RS_KEY((MPI_Comm)words[comm]);
   rs_start(&call, false);
   rs_word result = invoke(rs_functions[id].next[name], words, count);
   rs_stop(&call);
@@ -120,8 +122,8 @@ rs_word rs_time_call(unsigned id, unsigned name, const rs_caller *caller, const 
 static void count_binding(unsigned id, unsigned name, rs_ticks entered) {
   rs_call call;
   rs_ticks left = rs_now();
-  if (!rs_enter_slowly(&call, id, name, &(rs_caller){0, rs_here.guard - 1, 0})) return;
-  call.thread->record->entered = call.entered = entered;
+  if (!rs_enter_slowly(&call, id, name, &(rs_caller){0, rs_here.guard - 1, NULL})) return;
+  call.now->entered = call.entered = entered;
   call.left = left;
   rs_count_call(&call, &rs_no_comm, RS_PEER_NONE, false);
   rs_leave(&call);

@@ -22,8 +22,6 @@ struct rs_comm {
   rs_group_record *group_record;
   rs_comm *next_unused;
 };
-/* Changes whenever a handle may have come to mean another communicator or type. */
-extern uint64_t rs_handle_epoch;
 /* Stands for no communicator. */
 extern rs_comm rs_no_comm;
 enum rs_origin { RS_ORIGIN_COPY, RS_ORIGIN_CHILD, RS_ORIGIN_MEMBERS };

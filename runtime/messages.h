@@ -60,7 +60,7 @@ RS_ALWAYS_INLINE rs_object rs_describe(const rs_call *call, unsigned kind, unsig
   };
 }
 
-/* An object for a request, in the table. Its kind must be stored last, and then `rs_end_following` called. */
+/* An object for a request. Its kind must be stored last, and then `rs_end_following` called. */
 RS_ALWAYS_INLINE rs_object *rs_begin_following(const rs_call *call, MPI_Request request, int tag,
                                                uint64_t pending_bytes) {
   rs_lock_objects(call->modes);
@@ -99,84 +99,15 @@ RS_INLINE uint32_t rs_follow(const rs_call *call, MPI_Request request, rs_object
   return rs_end_following(call, object);
 }
 
-/* ---- Repeats ----
- *
- * Most calls repeat the arguments of an earlier one at their site, in the same order. They go straight to its entry. */
+/* ---- messages.c: these also teach the thread to expect a repeat. `request` is NULL for a blocking call. ---- */
 
-/* `first` and `second` are numbers such as the peer and the count. With one beyond an int, nothing is repeated. */
-RS_ALWAYS_INLINE rs_arguments rs_arguments_of(uint64_t comm, uint64_t type, int first, MPI_Count second) {
-  uint64_t epoch = __atomic_load_n(&rs_handle_epoch, __ATOMIC_RELAXED);
-  return (rs_arguments){second == (int)second ? comm + epoch : 1, type, (uint32_t)first | (uint64_t)second << 32};
-}
-
-/* Sets `call->repeated` if the call is the one that its site expects next. */
-RS_INLINE bool rs_repeats(rs_call *call, rs_arguments given) {
-  rs_entry *entry = call->site->recent[RS_LANE_CALL]->successor;
-  if (rs_unlikely(entry->arguments.numbers != given.numbers || entry->arguments.type != given.type ||
-                  entry->arguments.comm != given.comm))
-    return false;
-  if (!entry) __builtin_unreachable();
-  call->repeated = call->site->recent[RS_LANE_CALL] = entry;
-  return true;
-}
-
-/* Has the site expect `entry` after `previous` from now on, and says whether it can. */
-RS_ALWAYS_INLINE bool rs_expect(rs_entry *previous, rs_entry *entry, rs_arguments given, const rs_item *item) {
-  /* Folded and discarded entries have no site. */
-  if (entry->size != item->bytes || !entry->site || given.comm == 1) return false;
-  if (previous->site) previous->successor = entry;
-  entry->arguments = given;
-  entry->comm_id = item->comm;
-  return true;
-}
-
-RS_INLINE void rs_count_repeat(const rs_call *call, bool empty_poll, int tag, uint32_t serial) {
-  rs_entry *entry = call->repeated;
-  rs_mark_returned(call, empty_poll);
-  rs_item item = {.bytes = entry->size, .tag = tag, .comm = entry->comm_id, .serial = serial};
-  rs_add(call, entry, &item, call->left - call->entered);
-  rs_note_time(call, entry);
-}
-
-RS_INLINE uint32_t rs_follow_repeat(const rs_call *call, MPI_Request request) {
-  enum { WITH_KIND = 16 };
-  const char *from = (const char *)&call->repeated->request;
-  rs_object *object = rs_begin_following(call, request, call->thread->record->tag, call->repeated->size);
-  __builtin_memcpy((char *)object + WITH_KIND, from + WITH_KIND, offsetof(rs_object, handle) - WITH_KIND);
-  rs_publish();
-  __builtin_memcpy(object, from, WITH_KIND);
-  return rs_end_following(call, object);
-}
-
-/* A repeated send, or else a nonblocking receive. `serial` is that of its request, or 0. */
-RS_INLINE void rs_message_repeated(const rs_call *call, bool sends, uint32_t serial) {
-  int tag = call->thread->record->tag;
-  rs_count_repeat(call, false, tag, serial);
-  if (sends) rs_note_tag(call, call->repeated, tag);
-}
-
-RS_INLINE void rs_transfer_repeated(const rs_call *call, bool collective) {
-  call->repeated->cell->other += call->repeated->other;
-  rs_count_repeat(call, false, collective ? (int)++call->repeated->communicator->collectives : 0, 0);
-}
-
-/* messages.c: the long way, which also teaches the site. `request` is NULL for a blocking call. */
-void rs_learn_send(const rs_call *call, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type,
-                   const MPI_Request *request);
-void rs_learn_post(const rs_call *call, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type,
-                   const MPI_Request *request);
-void rs_learn_receive(const rs_call *call, const MPI_Status *status);
-
-/* Only afterwards is it known whether a blocking receive is a repeat. Its arguments are in the thread's record. */
-RS_ALWAYS_INLINE rs_arguments rs_receive_arguments(const rs_call *call, const MPI_Status *status) {
-  const rs_thread_record *now = call->thread->record;
-  return rs_arguments_of(now->handle, rs_arrived(call, status), now->peer, status->MPI_SOURCE);
-}
-
-RS_INLINE void rs_received(rs_call *call, const MPI_Status *status) {
-  if (!rs_repeats(call, rs_receive_arguments(call, status))) return rs_learn_receive(RS_COPY(*call), status);
-  rs_count_repeat(call, false, status->MPI_TAG, 0);
-}
+void rs_sent(const rs_call *call, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type,
+             const MPI_Request *request);
+void rs_posted(const rs_call *call, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type,
+               const MPI_Request *request);
+void rs_received(const rs_call *call, MPI_Comm comm, int source, const MPI_Status *status);
+/* `status` is NULL if the probe found nothing. `matched` is the handle that a matched probe gave, or 0. */
+void rs_probed(const rs_call *call, MPI_Comm comm, int source, const MPI_Status *status, uint64_t matched);
 
 /* ---- Other point-to-point calls ---- */
 
@@ -213,25 +144,6 @@ RS_INLINE void rs_exchange_started(const rs_call *call, rs_envelope out, rs_enve
   if (call->modes & RS_MODE_TRACE) rs_trace_post(call->thread, &object);
 }
 
-RS_INLINE void rs_probed_in_vain(const rs_call *call, const rs_comm *comm, int source, rs_arguments given) {
-  rs_entry *previous = call->site->recent[RS_LANE_CALL];
-  rs_count_call(call, comm, rs_world_rank(comm, source), true);
-  rs_expect(previous, call->site->recent[RS_LANE_CALL], given, &(rs_item){.comm = comm->id});
-}
-
-/* `matched` is the handle that a matched probe gave, or 0. */
-RS_INLINE void rs_probed(const rs_call *call, rs_envelope found, int source, uint64_t matched) {
-  uint32_t serial = 0;
-  if (matched && found.peer != RS_PEER_NONE) {
-    /* Followed like a request that is not active, until a matched receive takes it. */
-    MPI_Request handle = (MPI_Request)matched;
-    serial = rs_follow(call, handle, rs_describe(call, RS_OBJECT_MESSAGE, RS_REQUEST_PERSISTENT, &found));
-  }
-  found.bytes = 0;
-  rs_item item = rs_item_of(RS_ROLE_POST, source == MPI_ANY_SOURCE, &found, serial);
-  rs_count(call, &item);
-}
-
 /* ---- Collectives, one-sided calls and files ---- */
 
 RS_ALWAYS_INLINE bool rs_is_root(const rs_comm *comm, int root) {
@@ -263,19 +175,17 @@ RS_INLINE uint64_t rs_vector_bytes(const rs_call *call, const void *counts, size
 RS_ALWAYS_INLINE int rs_next_collective(rs_comm *comm) { return (int)++comm->record->collectives; }
 
 /* Counts a call that is not point-to-point. With RS_CELL_INWARD `size.bytes` were received and `other` sent. */
-RS_INLINE void rs_count_other(const rs_call *call, unsigned role, unsigned flags, rs_envelope size, uint64_t other,
-                              uint32_t serial) {
+RS_INLINE rs_entry *rs_count_other(const rs_call *call, unsigned role, unsigned flags, rs_envelope size, uint64_t other,
+                                   uint32_t serial) {
   rs_item item = {role, flags, size.peer, size.comm->group, size.bytes, other, size.tag, size.comm->id, serial};
-  rs_count(call, &item);
+  return rs_count(call, &item);
 }
 
-/* The same for a transfer that `given` describes in full, so that it can be repeated. */
-RS_INLINE void rs_learn_transfer(const rs_call *call, unsigned flags, rs_envelope size, uint64_t other,
-                                 rs_arguments given) {
-  rs_entry *previous = call->site->recent[RS_LANE_CALL];
-  rs_count_other(call, RS_ROLE_TRANSFER, flags, size, other, 0);
-  rs_entry *entry = call->site->recent[RS_LANE_CALL];
-  if (!rs_expect(previous, entry, given, &(rs_item){.bytes = size.bytes, .comm = size.comm->id})) return;
+/* The same for a call that `given` describes in full, so that it can be repeated. */
+RS_INLINE void rs_count_repeatable(const rs_call *call, unsigned role, unsigned flags, rs_envelope size, uint64_t other,
+                                   rs_arguments given) {
+  rs_entry *entry = rs_count_other(call, role, flags, size, other, 0);
+  if (!rs_expect(call, entry, given, &(rs_item){.bytes = size.bytes, .comm = size.comm->id})) return;
   entry->other = other;
   entry->communicator = size.comm->record;
 }

@@ -141,6 +141,7 @@ RS_EXPORT int dlclose(void *handle) {
   rs_lock();
   segments_known = 0;
   __atomic_add_fetch(&rs_unloads, 1, __ATOMIC_RELEASE);
+  rs_forget_repeats();
   for (rs_thread *thread = rs_threads; thread; thread = thread->next)
     for (size_t i = 0; i < 1 << RS_STACK_CACHE_BITS; i++)
       __atomic_store_n(&thread->recent[i], &rs_no_stack, __ATOMIC_RELAXED);

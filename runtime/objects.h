@@ -1,13 +1,19 @@
-/* The table of the requests, matched messages and types that the program holds. */
+/* The requests, matched messages and types that the program holds.
+ *
+ * Most requests end in the order in which they began. So new objects wait in a line, and are filed by their handles
+ * only when one is wanted that is not at its front. */
 #pragma once
 #include "tally.h"
 
 #pragma GCC visibility push(hidden)
 
 extern struct rs_objects {
+  /* One list: the line from `front`, and then from `vacant` on at least one object that is not in use. */
+  rs_object *front, *vacant;
   /* A handle's value is the newest of a ring of objects, since small sends may share one handle. */
   rs_map by_handle;
-  rs_object *unused;
+  /* Those in the map that may share a handle with one in the line, which must then not overtake them. */
+  uint32_t filed_sharers;
   /* Of all active requests. */
   uint64_t pending_bytes;
   uint32_t serial;
@@ -17,7 +23,6 @@ extern struct rs_objects {
 } rs_objects;
 
 void rs_objects_start(void);
-rs_object *rs_new_object(void);
 void rs_wait_for_objects(void);
 
 /* The functions below are for between these two. */
@@ -29,44 +34,34 @@ RS_ALWAYS_INLINE void rs_unlock_objects(uint32_t modes) {
   if (modes & RS_MODE_LOCKS) __atomic_store_n(&rs_objects.locked, false, __ATOMIC_RELEASE);
 }
 
-RS_ALWAYS_INLINE void rs_file_object(rs_object *object) {
-  void **place = rs_map_search(&rs_objects.by_handle, object->handle);
-  if (rs_unlikely(!place)) place = rs_map_place(&rs_objects.by_handle, object->handle);
-  rs_object *newest = *place;
-  object->next = object;
-  if (newest) {
-    object->next = newest->next;
-    newest->next = object;
-  }
-  *place = object;
-}
+__attribute__((cold)) rs_object *rs_new_object(void);
+void rs_file_object(rs_object *object);
+/* These give the oldest object with a handle, or NULL. The first also takes it out. */
+rs_object *rs_take_object(uint64_t handle);
+rs_object *rs_peek_object(uint64_t handle);
 
-/* Takes the oldest object at a handle's place out of the table, or gives NULL. */
-RS_ALWAYS_INLINE rs_object *rs_take_from(void **place) {
-  if (rs_unlikely(!place || !*place)) return NULL;
-  rs_object *newest = *place, *oldest = newest->next;
-  if (oldest == newest) *place = NULL;
-  else newest->next = oldest->next;
-  return oldest;
-}
-
-RS_ALWAYS_INLINE rs_object *rs_take_object(uint64_t handle) {
-  return rs_take_from(rs_map_search(&rs_objects.by_handle, handle));
-}
-
-RS_ALWAYS_INLINE rs_object *rs_peek_object(uint64_t handle) {
-  rs_object *newest = rs_map_get(&rs_objects.by_handle, handle);
-  return newest ? newest->next : NULL;
-}
-
-/* An object in the table that is still of kind RS_OBJECT_FREE, so that readers pass it by until it is filled in. */
+/* An object at the end of the line. It is still of kind RS_OBJECT_FREE, so that readers pass it by until it is filled.
+ */
 RS_ALWAYS_INLINE rs_object *rs_add_object(uint64_t handle) {
-  rs_object *object = rs_objects.unused;
-  if (rs_likely(object)) rs_objects.unused = object->next;
-  else object = rs_new_object();
+  rs_object *object = rs_objects.vacant;
   object->handle = handle;
-  rs_file_object(object);
+  if (rs_unlikely(!object->next)) object->next = rs_new_object();
+  rs_objects.vacant = object->next;
+  __builtin_prefetch(rs_objects.vacant, 1);
+  __builtin_prefetch((char *)rs_objects.vacant + offsetof(rs_object, next), 1);
   return object;
+}
+
+/* Gives up the objects that have been taken from the front of the line, or from anywhere if they are one. */
+RS_ALWAYS_INLINE void rs_vacate(rs_object *first, rs_object *last) {
+  if (rs_objects.front == rs_objects.vacant) {
+    /* A steady exchange then goes through the same objects in the same order. */
+    last->next = rs_objects.vacant;
+    rs_objects.front = rs_objects.vacant = first;
+  } else {
+    last->next = rs_objects.vacant->next;
+    rs_objects.vacant->next = first;
+  }
 }
 
 RS_ALWAYS_INLINE void rs_deactivate(rs_object *object) {
@@ -74,13 +69,13 @@ RS_ALWAYS_INLINE void rs_deactivate(rs_object *object) {
   object->flags &= ~(RS_REQUEST_ACTIVE | RS_REQUEST_CANCELLING);
 }
 
-/* For an object that has been taken out of the table. */
+/* For an object that has been taken out. */
 RS_ALWAYS_INLINE void rs_discard_object(rs_object *object) {
   rs_deactivate(object);
   if (rs_unlikely(object->flags & RS_REQUEST_WILDCARD)) rs_comm_drop(object->link);
   object->kind = RS_OBJECT_FREE;
-  object->next = rs_objects.unused;
-  rs_objects.unused = object;
+  object->flags = 0;
+  rs_vacate(object, object);
 }
 
 #pragma GCC visibility pop

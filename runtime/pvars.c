@@ -4,11 +4,11 @@
 
 #include "names.h"
 
-#define TOOL_FUNCTIONS(X)                                                                                         \
-  X(init_thread)                                                                                                  \
-  X(finalize)                                                                                                     \
-  X(pvar_get_num) X(pvar_get_info) X(pvar_session_create) X(pvar_session_free) X(pvar_handle_alloc) X(pvar_start) \
-      X(pvar_read)
+#define TOOL_FUNCTIONS(X) \
+  X(init_thread)          \
+  X(finalize)             \
+  X(pvar_get_num)         \
+  X(pvar_get_info) X(pvar_session_create) X(pvar_session_free) X(pvar_handle_alloc) X(pvar_start) X(pvar_read)
 #define TOOL_FIELD(name) __typeof__(&MPI_T_##name) name;
 #ifdef RS_STATIC
 #define TOOL_FIND(name) &&(tool.name = PMPI_T_##name)

@@ -1,32 +1,11 @@
-/* What happens to requests less often: errors, cancelling, freeing, persistent starts and matched receives. */
-#include "requests.h"
-
-#include <sched.h>
+/* What happens to requests: completions, errors, cancelling, freeing, persistent starts and matched receives. */
+#include "repeats.h"
 
 #ifdef OPEN_MPI
 #define EXCHANGE_HAS_STATUS true
 #else
 #define EXCHANGE_HAS_STATUS false
 #endif
-
-struct rs_objects rs_objects;
-
-void rs_objects_start(void) { rs_map_place(&rs_objects.by_handle, RS_KEY(MPI_REQUEST_NULL)); }
-
-rs_object *rs_new_object(void) {
-  rs_lock();
-  rs_object *object = RS_RECORD(object, RS_KIND_OBJECT, NULL);
-  rs_commit();
-  rs_unlock();
-  return object;
-}
-
-void rs_wait_for_objects(void) {
-  for (unsigned tries = 1; __atomic_load_n(&rs_objects.locked, __ATOMIC_RELAXED) ||
-                           __atomic_exchange_n(&rs_objects.locked, true, __ATOMIC_ACQUIRE);
-       tries++)
-    if (tries % 256 == 0) sched_yield();
-}
 
 bool rs_make_room(rs_thread *thread, int count) {
   enum { MOST_IN_ONE_RECORD = 1 << 23 };
@@ -83,7 +62,8 @@ RS_ALWAYS_INLINE rs_item arrival_of(const rs_call *call, const rs_object *object
   return item;
 }
 
-rs_cell_record *rs_count_completion(const rs_call *call, const rs_object *object, const MPI_Status *status) {
+/* Counts a completed request. Gives its cell if it has a peer, and so a share in the call's time. */
+static rs_cell_record *count_completion(const rs_call *call, const rs_object *object, const MPI_Status *status) {
   /* Without a path, it was posted while recording was paused. */
   if (!(object->flags & RS_REQUEST_ACTIVE) || !object->path) return NULL;
   rs_item item = item_for(RS_ROLE_COMPLETED_OTHER, object);
@@ -109,15 +89,55 @@ rs_cell_record *rs_count_completion(const rs_call *call, const rs_object *object
   return entry->cell;
 }
 
-void rs_return_claimed(const rs_batch *batch, int done, const int *indices) {
+/* Files an object again, or discards it if MPI has freed its handle. */
+RS_ALWAYS_INLINE void close_request(rs_object *object, MPI_Request now) {
+  now == MPI_REQUEST_NULL ? rs_discard_object(object) : rs_file_object(object);
+}
+
+static void return_claimed(const rs_batch *batch, int done, const int *indices) {
   rs_lock_objects(RS_MODE_LOCKS);
   for (int k = 0; k < done; k++) {
     rs_object *object = batch->objects[indices ? indices[k] : k];
     if (object) rs_deactivate(object);
   }
   for (int i = 0; i < batch->count; i++)
-    if (batch->objects[i]) rs_close_request(batch->objects[i], batch->after[i], false);
+    if (batch->objects[i]) close_request(batch->objects[i], batch->after[i]);
   rs_unlock_objects(RS_MODE_LOCKS);
+}
+
+void rs_complete_rest(const rs_call *call, const rs_batch *batch, int done, const int *indices,
+                      const MPI_Status *statuses, int repeats) {
+  bool claimed = call->modes & RS_MODE_LOCKS;
+  int peers = repeats;
+  for (int k = repeats; k < done; k++) {
+    int i = indices ? indices[k] : k;
+    rs_object *object = claimed ? batch->objects[i] : rs_take_object(RS_KEY(batch->before[i]));
+    if (!object) continue;
+    rs_entry *entry = rs_repeated_completion(call, object, &statuses[k]);
+    if (entry) entry->cell->count++;
+    if (entry && call->modes & RS_MODE_TRACE) rs_trace_completion(call, entry, object, &statuses[k]);
+    rs_cell_record *cell = entry ? entry->cell : count_completion(call, object, &statuses[k]);
+    if (cell) batch->cells[peers++] = cell;
+    if (claimed) continue;
+    rs_deactivate(object);
+    close_request(object, batch->after[i]);
+  }
+  /* Requests without a peer take no share, so the repeats may have been given too little. */
+  rs_ticks ticks = call->left - call->entered, share = peers > 1 ? ticks / peers : ticks;
+  rs_ticks given = repeats ? ticks / done : 0;
+  for (int k = 0; k < peers; k++) batch->cells[k]->ticks += k < repeats ? share - given : share;
+  if (peers > 1) batch->cells[0]->ticks += ticks - peers * share;
+  if (claimed) return_claimed(batch, done, indices);
+}
+
+void rs_completed(const rs_call *call, const rs_batch *batch, int done, const int *indices, const MPI_Status *statuses,
+                  bool empty_poll) {
+  /* Rounded up to its size class, so that a steady pattern stays in one cell. */
+  uint64_t pending = empty_poll ? 0 : rs_pending_bytes(call, batch);
+  rs_item item = {empty_poll ? RS_ROLE_EMPTY_POLL : RS_ROLE_CALL, .peer = RS_PEER_NONE,
+                  .bytes = pending <= 1 ? pending : 2ull << (63 - __builtin_clzll(pending - 1))};
+  rs_expect(call, rs_count(call, &item), (rs_arguments){0}, &item);
+  rs_complete(call, batch, done, indices, statuses);
 }
 
 rs_object *rs_claim(const rs_call *call, uint64_t handle) {
@@ -144,7 +164,7 @@ static rs_object *look_up(const rs_call *call, MPI_Request request) {
 /* Counts the completion of a request that stays in the program's hands for now. */
 static void finish(const rs_call *call, rs_object *object, const MPI_Status *status, rs_ticks share) {
   if (!object) return;
-  rs_cell_record *cell = status ? rs_count_completion(call, object, status) : NULL;
+  rs_cell_record *cell = status ? count_completion(call, object, status) : NULL;
   if (cell) cell->ticks += share;
   rs_lock_objects(call->modes);
   rs_deactivate(object);

@@ -4,6 +4,7 @@
  * the deadline pass, decides for everybody by making one symbolic link. */
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,13 +19,25 @@ static bool has_private_world;
 
 MPI_Comm rs_private_world(void) { return has_private_world ? private_world : MPI_COMM_NULL; }
 
+static void make_file(const char *folder, const char *name) {
+  char path[PATH_MAX + 64];
+  snprintf(path, sizeof path, "%s/%s", folder, name);
+  int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+  if (file >= 0) close(file);
+}
+
 /* Entries are named COUNT.MODES.FILE, where FILE tells host files apart. Of a file's entries, the highest counts. */
 static void answer(const char *folder, unsigned modes, uint32_t count) {
-  char path[PATH_MAX + 320];
-  snprintf(path, sizeof path, "%s/%u.%u.%llx", folder, count, modes,
+  char name[48];
+  snprintf(name, sizeof name, "%u.%u.%llx", count, modes,
            (unsigned long long)rs_hash(0, rs_host_name(), strlen(rs_host_name())));
-  if (symlink("present", path)) { /* The deadline then decides. */
-  }
+  make_file(folder, name);
+}
+
+/* The link leads to a file, since tools that copy a run folder fail on one that dangles. */
+static bool decide(const char *folder, const char *decision, const char *verdict) {
+  make_file(folder, verdict);
+  return !symlink(verdict, decision) || errno == EEXIST;
 }
 
 static long answers(const char *folder, unsigned modes) {
@@ -57,7 +70,7 @@ static bool all_present(unsigned modes) {
   for (unsigned pause = 200; readlink(decision, verdict, sizeof verdict - 1) < 0; pause += pause < 100000 ? pause : 0) {
     bool all = speaks && answers(folder, modes) == rs_process->size, late = rs_nanoseconds(CLOCK_MONOTONIC) > deadline;
     if (!all && !late) usleep(pause);
-    else if (symlink(all ? "all" : "some", decision) && errno != EEXIST) return false;
+    else if (!decide(folder, decision, all ? "all" : "some")) return false;
   }
   return !strcmp(verdict, "all");
 }

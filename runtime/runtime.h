@@ -1,5 +1,4 @@
-/* The parts of the runtime and what they share. A call's inline path is in call.h, tally.h, messages.h and requests.h.
- */
+/* The parts of the runtime and what they share. What wrappers take inline starts in call.h and ends in repeats.h. */
 #pragma once
 #include "base.h"
 #include "functions.h" /* generated: includes mpi.h; RS_ID_Send and RS_HAS_Send for each function */
@@ -9,18 +8,22 @@
 
 /* Open MPI's predefined handles are addresses in its library, to which the probe must not be linked. */
 #if defined(OPEN_MPI) && !defined(RS_STATIC)
-#define RS_GLOBALS(X)                                                                                        \
-  X(ompi_mpi_comm_world)                                                                                     \
-  X(ompi_mpi_comm_self)                                                                                      \
-  X(ompi_mpi_comm_null) X(ompi_request_null) X(ompi_mpi_byte) X(ompi_mpi_datatype_null) X(ompi_mpi_op_no_op) \
-      X(ompi_mpi_double) X(ompi_mpi_int) X(ompi_mpi_op_max) X(ompi_mpi_unsigned) X(ompi_mpi_char)
+#define RS_GLOBALS(X)                                                                                  \
+  X(ompi_mpi_comm_world)                                                                               \
+  X(ompi_mpi_comm_self)                                                                                \
+  X(ompi_mpi_comm_null)                                                                                \
+  X(ompi_request_null)                                                                                 \
+  X(ompi_mpi_byte)                                                                                     \
+  X(ompi_mpi_datatype_null) X(ompi_mpi_op_no_op) X(ompi_mpi_double) X(ompi_mpi_int) X(ompi_mpi_op_max) \
+      X(ompi_mpi_unsigned) X(ompi_mpi_char)
 #define RS_GLOBAL_FIELD(name) void *name;
 extern struct rs_globals { RS_GLOBALS(RS_GLOBAL_FIELD) } rs_globals;
 #undef OMPI_PREDEFINED_GLOBAL
 #define OMPI_PREDEFINED_GLOBAL(type, global) ((type)rs_globals.global)
 #endif
 
-/* Any handle as a table key. */
+/* Any handle as a number, and as a table key. */
+typedef __typeof__(__builtin_choose_expr(sizeof(MPI_Comm) == 4, (uint32_t)0, (uint64_t)0)) rs_handle;
 #define RS_KEY(handle) (sizeof(handle) == 4 ? (uint64_t)(uint32_t)(rs_word)(handle) : (uint64_t)(rs_word)(handle))
 
 /* ---- library.c: finding the MPI and its functions ---- */
@@ -41,6 +44,8 @@ typedef struct {
   const char *names[RS_NAMES], *group;
   /* The id of its form without `_c`. */
   uint16_t base, traits;
+  /* Its row in a thread's table of repeats, or -1. */
+  int16_t repeats;
 } rs_function_facts;
 typedef struct {
   /* The next MPI_ and PMPI_ function, once a call has shown that the function is neither excluded nor special. */
@@ -112,8 +117,9 @@ void rs_add_text(uint32_t topic, const void *bytes, size_t length);
 void rs_pause(uint32_t mode, bool on);
 
 typedef struct {
-  /* The return address, the stack pointer and the frame pointer of the code that made a call. */
-  rs_word address, stack, frame;
+  /* The return address and the stack pointer of the code that made a call, and where its frame pointer was saved. */
+  rs_word address, stack;
+  const rs_word *frame;
 } rs_caller;
 
 void rs_before_init(const rs_caller *caller);
@@ -196,8 +202,7 @@ rs_ref rs_python_frame(rs_thread *thread, rs_ref native);
 void rs_trace_start(void);
 void rs_trace_finish(void);
 /* After each addition to a cell, the call's own first. The call ran from `thread->record->entered` to `left`. */
-void rs_trace_tally(rs_thread *thread, rs_entry *entry, rs_ticks left, uint64_t bytes, int tag, uint64_t comm,
-                    uint64_t serial);
+void rs_trace_tally(rs_thread *thread, rs_entry *entry, rs_ticks left, const rs_item *item);
 /* A receive that was posted without a cell of its own, by Start, Startall or Isendrecv; after the call's tally. */
 void rs_trace_post(rs_thread *thread, const rs_object *receive);
 void rs_trace_region(rs_thread *thread, rs_ref region, rs_ticks ticks, bool entering);

@@ -21,16 +21,21 @@ const rs_stack rs_no_stack;
 /* What the check that fills up a pair looks at. */
 static const rs_word always = 0;
 
+/* The return address, the stack pointer and the frame pointer. */
+typedef struct {
+  rs_word address, stack, frame;
+} registers;
+
 typedef struct {
   /* The frame of the wrapper's caller is the first. */
   rs_word first_address, first_stack;
   int depth;
-  rs_caller frame[DEPTH + 1];
+  registers frame[DEPTH + 1];
 } unwound;
 
 static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *state) {
   unwound *stack = state;
-  rs_caller frame = {_Unwind_GetIP(context), _Unwind_GetCFA(context), 0};
+  registers frame = {_Unwind_GetIP(context), _Unwind_GetCFA(context), 0};
   if (!frame.address) return _URC_END_OF_STACK;
   if (!stack->depth && frame.stack < stack->first_stack) return _URC_NO_REASON;
   if (!stack->depth && frame.address != stack->first_address) return _URC_END_OF_STACK;
@@ -64,14 +69,14 @@ bool rs_was_unwound(rs_word guard) {
 
 /* Whether a frame keeps a frame pointer, as one of variable size must: it then points at the caller's and its address.
  */
-RS_READS_STACK static bool has_frame_pointer(const rs_caller *frame) {
-  const rs_caller *outer = frame + 1;
+RS_READS_STACK static bool has_frame_pointer(const registers *frame) {
+  const registers *outer = frame + 1;
   return frame->frame % 8 == 0 && frame->frame >= frame->stack && frame->frame + 16 <= outer->stack &&
          (((const rs_word *)frame->frame)[1] ^ outer->address) << 16 == 0;
 }
 
 /* Where a frame without a frame pointer has pushed its caller's, among the registers below its return address. */
-RS_READS_STACK static const rs_word *find_pushed(const rs_caller *frame) {
+RS_READS_STACK static const rs_word *find_pushed(const registers *frame) {
   const rs_word *top = (const rs_word *)frame[1].stack - 1;
   for (const rs_word *slot = top - 1; slot >= top - 6 && (rs_word)slot >= frame->stack; slot--)
     if (*slot == frame[1].frame) return slot;
@@ -79,11 +84,10 @@ RS_READS_STACK static const rs_word *find_pushed(const rs_caller *frame) {
 }
 
 /* Lists the checks that prove a stack, and cuts it short at a frame for which there are none. Gives their number. */
-RS_READS_STACK static int list_checks(rs_thread *thread, unwound *stack, rs_check *checks) {
-  const rs_word *frame_pointer = &thread->caller_frame;
+RS_READS_STACK static int list_checks(unwound *stack, const rs_word *frame_pointer, rs_check *checks) {
   int count = 0, depth = 1;
   for (; depth < stack->depth && depth < DEPTH; depth++) {
-    const rs_caller *frame = &stack->frame[depth - 1];
+    const registers *frame = &stack->frame[depth - 1];
     const rs_word *return_address = (const rs_word *)frame[1].stack - 1;
     if (has_frame_pointer(frame)) {
       /* Else a frame of another size could have left its return address here. */
@@ -108,73 +112,78 @@ static void drop_start_up(unwound *stack) {
   for (stack->depth -= 2; stack->depth > 1 && rs_is_libc(stack->frame[stack->depth - 1].address);) stack->depth--;
 }
 
-static size_t bytes_of(uint32_t further_pairs) { return sizeof(rs_stack) + 2 * (1 + further_pairs) * sizeof(rs_check); }
+static size_t bytes_of(uint32_t further_checks) { return sizeof(rs_stack) + (further_checks + 1) * sizeof(rs_check); }
 
-static rs_stack *learn(rs_thread *thread, unsigned id, rs_word address, rs_word stack_pointer) {
+static rs_stack *learn(rs_thread *thread, unsigned id, const rs_caller *caller) {
+  rs_word address = caller->address, stack_pointer = caller->stack;
   bool python = rs_is_python(address);
   rs_check checks[2 * DEPTH];
   unwound stack = {address, stack_pointer, 0, {{address, stack_pointer, 0}}};
   if (!python) _Unwind_Backtrace(visit, &stack);
   drop_start_up(&stack);
-  int count = list_checks(thread, &stack, checks);
+  int count = list_checks(&stack, caller->frame, checks);
   while (count == 0 || count % 2) checks[count++] = (rs_check){&always, always};
 
-  rs_stack *known = rs_allocate(bytes_of(count / 2 - 1));
-  *known = (rs_stack){address, stack_pointer, id, thread->region, .further_pairs = count / 2 - 1};
-  memcpy(known->check, checks, count * sizeof *checks);
+  rs_stack *known = rs_allocate(bytes_of(count - 2));
+  rs_proof proof = {address, stack_pointer, {checks[0], checks[1]}, count > 2 ? known->further : NULL};
+  *known = (rs_stack){proof, id, count - 2, .region = thread->region};
+  memcpy(known->further, checks + 2, (count - 2) * sizeof *checks);
   while (stack.depth--) known->frame = rs_native_frame(known->frame, stack.frame[stack.depth].address);
-  if (python) return known;
-  known->site = rs_site_at(thread, id, known->frame);
-  known->path = known->site->path;
+  if (!python) known->site = rs_site_at(thread, id, known->frame);
   return known;
 }
 
 static void release(rs_stack *known) {
-  if (known) rs_release(known, bytes_of(known->further_pairs));
+  if (known) rs_release(known, bytes_of(known->further_checks));
 }
 
-static uint64_t first_key(const rs_thread *thread, unsigned id, rs_word address, rs_word stack_pointer) {
-  return rs_mix(address ^ (rs_word)id << 52, stack_pointer + thread->region * RS_GOLDEN);
+static uint64_t first_key(const rs_thread *thread, unsigned id, const rs_caller *caller) {
+  return rs_mix(caller->address ^ (rs_word)id << 52, caller->stack + thread->region * RS_GOLDEN);
 }
 
 static void forget_all(rs_thread *thread) {
   for (size_t i = 0; i < 1 << RS_STACK_CACHE_BITS; i++) thread->recent[i] = &rs_no_stack;
+  for (uint32_t at = 0; thread->entries.slots && at <= thread->entries.mask; at++) {
+    rs_entry *entry = thread->entries.slots[at].value;
+    if (entry) entry->stack = &rs_no_stack, entry->proof.address = 0;
+  }
   for (uint32_t at = 0; thread->stacks.slots && at <= thread->stacks.mask; at++)
     release(thread->stacks.slots[at].value);
   rs_map_clear(&thread->stacks);
   thread->unloads = rs_unloads;
 }
 
-static __attribute__((noinline)) rs_stack *add_stack(rs_thread *thread, unsigned id, rs_word address,
-                                                     rs_word stack_pointer, uint64_t key, bool tangled) {
+static __attribute__((noinline)) rs_stack *add_stack(rs_thread *thread, unsigned id, const rs_caller *caller,
+                                                     uint64_t key, bool tangled) {
   int saved = errno;
   thread->learned = true;
   /* Frames of variable size give one path many stacks, so these are bounded apart from paths. */
   if (tangled || thread->stacks.used >= 2 * RS_LIMIT_PATHS) {
     forget_all(thread);
-    key = first_key(thread, id, address, stack_pointer);
+    key = first_key(thread, id, caller);
   }
-  rs_stack *known = learn(thread, id, address, stack_pointer);
+  rs_stack *known = learn(thread, id, caller);
   *rs_map_place(&thread->stacks, key) = known;
   errno = saved;
   return known;
 }
 
-RS_READS_STACK rs_site *rs_find_site(rs_thread *thread, unsigned id, rs_word address, rs_word stack_pointer) {
+RS_READS_STACK rs_site *rs_find_site(rs_thread *thread, unsigned id, const rs_caller *caller) {
   if (rs_unlikely(thread->unloads != __atomic_load_n(&rs_unloads, __ATOMIC_ACQUIRE))) forget_all(thread);
-  uint64_t key = first_key(thread, id, address, stack_pointer);
+  uint64_t key = first_key(thread, id, caller);
   const rs_stack *known;
   for (int hops = 0;; hops++) {
     known = rs_map_get(&thread->stacks, key);
-    if (rs_unlikely(!known || hops == MOST_HOPS || !rs_starts_alike(known, thread, id, address, stack_pointer))) {
-      known = add_stack(thread, id, address, stack_pointer, key, known != NULL);
+    if (rs_unlikely(!known || hops == MOST_HOPS || !rs_starts_alike(known, thread, id, *caller))) {
+      known = add_stack(thread, id, caller, key, known != NULL);
       break;
     }
-    const rs_check *failed = rs_first_difference(known);
+    const rs_check *failed = rs_first_difference(&known->proof);
     if (!failed) break;
     key = rs_mix(key + (rs_word)failed->slot, *failed->slot);
   }
+  thread->stack = known->site ? known : &rs_no_stack;
   if (!known->site) return rs_site_at(thread, id, rs_python_frame(thread, known->frame));
-  thread->recent[rs_stack_index(address, stack_pointer)] = known;
+  thread->recent[rs_stack_index(caller->address, caller->stack)] = known;
   return known->site;
 }

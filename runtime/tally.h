@@ -6,27 +6,18 @@
 
 /* ---- Cells ---- */
 
-/* One call, message or request to count. */
-typedef struct {
-  unsigned role, flags;
-  int32_t peer;
-  rs_ref group;
-  /* `other` is what a transfer moved in the other direction. */
-  uint64_t bytes, other;
-  /* For the trace alone. */
-  int tag;
-  uint64_t comm, serial;
-} rs_item;
-
 RS_ALWAYS_INLINE uint64_t rs_what(unsigned role, unsigned flags, int32_t peer) {
   return (uint32_t)peer | (uint64_t)role << 32 | (uint64_t)flags << 40;
 }
 
+RS_ALWAYS_INLINE void rs_add_to_cell(rs_cell_record *cell, uint64_t count, rs_ticks ticks) {
+  cell->count += count;
+  cell->ticks += ticks;
+}
+
 RS_ALWAYS_INLINE void rs_add(const rs_call *call, rs_entry *entry, const rs_item *item, rs_ticks ticks) {
-  entry->cell->count++;
-  entry->cell->ticks += ticks;
-  if (call->modes & RS_MODE_TRACE)
-    rs_trace_tally(call->thread, entry, call->left, item->bytes, item->tag, item->comm, item->serial);
+  rs_add_to_cell(entry->cell, 1, ticks);
+  if (call->modes & RS_MODE_TRACE) rs_trace_tally(call->thread, entry, call->left, RS_COPY(*item));
 }
 
 /* `path` is that of the call that posted the item, or 0 if that is this call. The item must then be added. */
@@ -48,7 +39,7 @@ RS_ALWAYS_INLINE rs_entry *rs_tally(const rs_call *call, unsigned lane, rs_ref p
 
 /* First of all, so that a rank killed while it counts a call does not seem to be still in it. */
 RS_ALWAYS_INLINE void rs_mark_returned(const rs_call *call, bool empty_poll) {
-  *(empty_poll ? &call->thread->record->polled : &call->thread->record->left) = call->left;
+  *(empty_poll ? &call->now->polled : &call->now->left) = call->left;
 }
 
 RS_ALWAYS_INLINE void rs_note_time(const rs_call *call, rs_entry *entry) {
@@ -69,6 +60,26 @@ RS_ALWAYS_INLINE rs_entry *rs_count(const rs_call *call, const rs_item *item) {
 RS_INLINE void rs_count_call(const rs_call *call, const rs_comm *comm, int32_t peer, bool empty_poll) {
   unsigned role = empty_poll ? RS_ROLE_EMPTY_POLL : RS_ROLE_CALL;
   rs_count(call, &(rs_item){.role = role, .peer = peer, .group = comm->group, .comm = comm->id});
+}
+
+/* ---- Teaching the thread to expect a repeat ---- */
+
+/* Has the thread expect this call again after the one that came before it in its slot, and says whether it can. */
+RS_ALWAYS_INLINE bool rs_expect(const rs_call *call, rs_entry *entry, rs_arguments given, const rs_item *item) {
+  const rs_stack *stack = call->thread->stack;
+  /* Folded and discarded entries have no site. */
+  if (entry->size != item->bytes || !entry->site || stack->site != entry->site) return false;
+  int row = rs_facts[stack->id].repeats;
+  if (row < 0) return false;
+  rs_entry **slot = entry->slot = rs_repeat_slot(call->thread, row, stack->proof.address, stack->proof.stack);
+  if (*slot != &rs_no_entry) (*slot)->successor = entry;
+  *slot = entry;
+  if (entry->stack != stack) entry->stack = stack, entry->proof = stack->proof;
+  entry->arguments = given;
+  entry->context = call->epoch + stack->region;
+  entry->whereabouts = *(rs_pair *)&call->now->path;
+  entry->comm_id = item->comm;
+  return true;
 }
 
 /* ---- Communicators and types ---- */

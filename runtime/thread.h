@@ -3,32 +3,79 @@
 
 typedef struct rs_thread rs_thread;
 typedef struct rs_site rs_site;
-
 typedef struct rs_entry rs_entry;
 typedef rs_object_record rs_object;
 
+typedef struct {
+  const rs_word *slot;
+  rs_word value;
+} rs_check;
+
+/* Shows that the stack is as it once was: the same return address and stack pointer, and all checks hold. */
+typedef struct {
+  rs_word address, stack;
+  /* The first two checks, and the others in pairs that end at a check with no slot; NULL if there are none. */
+  rs_check first[2];
+  const rs_check *further;
+} rs_proof;
+
+/* One known shape of the stack. */
+typedef struct {
+  rs_proof proof;
+  /* The function's id; its site, unless that depends on Python's frames too; and the site's region. */
+  uint32_t id, further_checks;
+  rs_ref region, frame;
+  rs_site *site;
+  rs_check further[];
+} rs_stack;
+
+/* One call, message or request to count. */
+typedef struct {
+  unsigned role, flags;
+  int32_t peer;
+  rs_ref group;
+  /* `other` is what a transfer moved in the other direction. */
+  uint64_t bytes, other;
+  /* For the trace alone. */
+  int tag;
+  uint64_t comm, serial;
+} rs_item;
+
 /* The arguments that decide the cell of a call, as the program gave them. */
 typedef struct {
-  uint64_t comm, type, numbers;
+  rs_handle comm, type;
+  int peer, count;
 } rs_arguments;
+
+/* Part of every context, so that no call is taken for a repeat once a handle or an address may mean something else. */
+extern uint64_t rs_epoch;
+RS_ALWAYS_INLINE void rs_forget_repeats(void) { __atomic_add_fetch(&rs_epoch, 1ull << 32, __ATOMIC_RELAXED); }
 
 /* A thread's grip on one cell. */
 struct rs_entry {
-  /* A call with these arguments counts here, with no look at its communicator or type. */
+  /* A call in this context, from this stack and with these arguments is a repeat: it counts here with no look-up. */
+  uint64_t context;
+  rs_proof proof;
   rs_arguments arguments;
-  /* The entry of the call that came next at this site, last time. */
-  rs_entry *successor;
+  /* Its place in `thread->last`, and the entry that came after it there, last time. */
+  rs_entry **slot, *successor;
+  /* The thread's record, and what it says from `path` on during such a call. */
+  rs_thread_record *now;
+  rs_pair whereabouts;
   rs_cell_record *cell;
   /* Calls of at least `least` ticks and less than `least + span` need only be added up. */
   rs_ticks least, span;
   /* The cell's size; its role, flags and peer; and its path and group. */
   uint64_t size, what, where;
+  rs_thread *thread;
   rs_site *site;
   /* The entry that took the last completion of a request that started here. */
   rs_entry *completion;
-  /* What else follows from the arguments: the object of a request, or a transfer's other bytes and its communicator. */
+  /* What else a repeat needs: the object of its request, the source that a receive expects, or a transfer's other
+   * bytes and its communicator. */
   union {
     rs_object request;
+    int source;
     struct {
       uint64_t other;
       rs_communicator_record *communicator;
@@ -39,9 +86,10 @@ struct rs_entry {
   rs_waited_record *waited;
   rs_band_record **bands;
   rs_ref ref;
-  /* For the trace. */
-  uint32_t ordinal;
-  uint64_t traced;
+  /* Where `proof` is from. */
+  const rs_stack *stack;
+  /* The second is the same while the last addition was a repeat, and else NULL. */
+  struct rs_trace_memo *traced, *steady;
 };
 
 enum { RS_LANE_CALL, RS_LANE_SENT, RS_LANE_RECEIVED, RS_LANES };
@@ -53,31 +101,16 @@ struct rs_site {
   uint64_t salt;
 };
 
-typedef struct {
-  const rs_word *slot;
-  rs_word value;
-} rs_check;
-/* One known shape of the stack: it is the present one if all its checks hold. */
-typedef struct {
-  rs_word address, stack;
-  /* The function's id; its site, unless that depends on Python's frames too; and the site's region and path. */
-  uint32_t id;
-  rs_ref region, path, frame;
-  rs_site *site;
-  /* Checks come in pairs, and there is at least one pair. */
-  uint32_t further_pairs;
-  rs_check check[];
-} rs_stack;
-
 typedef struct rs_comm rs_comm;
 
-enum { RS_STACK_CACHE_BITS = 10, RS_TYPE_CACHE_BITS = 8, RS_COMM_CACHE_BITS = 6 };
+enum { RS_STACK_CACHE_BITS = 10, RS_TYPE_CACHE_BITS = 8, RS_COMM_CACHE_BITS = 6, RS_REPEAT_SLOTS = 64 };
 struct rs_thread {
   rs_thread_record *record;
-  rs_ticks bin_end;
-  /* The caller's frame pointer, where a check can read it. */
-  rs_word caller_frame;
-  rs_ref region, ref;
+  /* That of the call in progress, unless it is a repeat; `rs_no_stack` if it does not settle the call's site. */
+  const rs_stack *stack;
+  /* The ref of the open region. */
+  uint64_t region;
+  rs_ref ref;
   /* Room for the requests of one Wait or Test call. */
   int room;
   MPI_Request *handles;
@@ -97,7 +130,8 @@ struct rs_thread {
   /* The next of all threads, the next unused one, and the one that counts calls made by callbacks. */
   rs_thread *next, *next_unused, *inner;
   /* Owned by regions.c, python.c and trace.c. */
-  void *regions, *python, *trace;
+  void *regions, *python;
+  struct rs_trace_writer *trace;
   struct {
     uint64_t handle;
     rs_comm *comm;
@@ -105,7 +139,10 @@ struct rs_thread {
   struct {
     uint64_t handle, bytes;
   } types[1 << RS_TYPE_CACHE_BITS];
+  /* By the caller's address and stack pointer: the last stack that was looked up, and for each function that has
+   * repeats, the entry of the last call that can be repeated. */
   const rs_stack *recent[1 << RS_STACK_CACHE_BITS];
+  rs_entry *last[RS_REPEATING][RS_REPEAT_SLOTS];
 };
 extern rs_thread *rs_threads;
 
@@ -155,7 +192,8 @@ extern uint32_t rs_unloads;
 /* Whether the stack shows that the wrapper which set this guard is no longer on it. */
 bool rs_was_unwound(rs_word guard);
 extern const rs_stack rs_no_stack;
-rs_site *rs_find_site(rs_thread *thread, unsigned id, rs_word address, rs_word stack);
+/* Also sets `thread->stack`. */
+rs_site *rs_find_site(rs_thread *thread, unsigned id, const rs_caller *caller);
 
 extern rs_entry rs_no_entry;
 rs_entry *rs_find_entry(rs_thread *thread, rs_site *site, uint64_t what, uint64_t where, uint64_t bytes);

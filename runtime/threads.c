@@ -16,8 +16,11 @@ static rs_thread *new_thread(bool nested) {
   _Static_assert(sizeof(rs_thread) <= 32 << 10, "too large for rs_allocate");
   rs_thread *thread = rs_allocate(sizeof *thread);
   for (size_t i = 0; i < 1 << RS_STACK_CACHE_BITS; i++) thread->recent[i] = &rs_no_stack;
+  for (size_t row = 0; row < RS_REPEATING; row++)
+    for (size_t i = 0; i < RS_REPEAT_SLOTS; i++) thread->last[row][i] = &rs_no_entry;
   for (size_t i = 0; i < 1 << RS_COMM_CACHE_BITS; i++) thread->comms[i].comm = &rs_no_comm;
   for (int lane = 0; lane < RS_LANES; lane++) thread->silent.recent[lane] = &rs_no_entry;
+  thread->stack = &rs_no_stack;
   thread->discard = rs_no_entry;
   thread->discard.cell = &thread->discarded;
   thread->discard.span = UINT64_MAX;
@@ -71,10 +74,10 @@ void rs_close_bins(rs_thread *thread, rs_ticks from, rs_ticks to) {
   rs_thread_record *record = thread->record;
   uint64_t shift = record->activity_shape & 0xff, bins = record->activity_shape >> 8;
   if (!shift) shift = 64 - __builtin_clzll(rs_process->slow_ticks << 4);
-  while ((thread->bin_end = rs_process->init_left + ((bins + 1) << shift)) <= to) {
+  while ((record->bin_end = rs_process->init_left + ((bins + 1) << shift)) <= to) {
     float *half = record->activity + shift % 2 * RS_ACTIVITY_BINS;
     if (bins < RS_ACTIVITY_BINS) {
-      half[bins++] = record->busy_ticks + (thread->bin_end > from ? thread->bin_end - from : 0);
+      half[bins++] = record->busy_ticks + (record->bin_end > from ? record->bin_end - from : 0);
     } else {
       float *other = record->activity + ++shift % 2 * RS_ACTIVITY_BINS;
       for (bins = 0; bins < RS_ACTIVITY_BINS / 2; bins++) other[bins] = half[2 * bins + 1];

@@ -6,28 +6,11 @@
 enum { LONGEST_NUMBER = 5, RESERVE = LONGEST_NUMBER * (3 * RS_TRACE_POLL_CELLS + 20) };
 enum { BLOCK_UNITS = (RS_TRACE_BLOCK_BYTES - offsetof(rs_trace_block_record, units)) / sizeof(uint16_t) };
 
-/* What the reader remembers of a cell. */
-typedef struct {
-  uint64_t comm, bytes, other;
-  /* The cell's `other` as it last was. */
-  uint64_t other_total;
-  uint32_t head, tag, tag_step, step;
-  /* `sized` is false where bytes are those of a buffer and not of data. */
-  bool call, poll, sized, transfer;
-} memo;
-
-typedef struct {
-  rs_trace_block_record *block;
-  /* Items may be written while the block has fewer units than this. It is 0 while a run of polls is open. */
-  uint32_t room;
-  uint32_t shift, serial, cells;
-  rs_ticks origin;
-  /* The end of the last event, in the block's units of time. */
-  uint64_t time;
-} writer;
+typedef struct rs_trace_memo memo;
+typedef struct rs_trace_writer writer;
 
 RS_ALWAYS_INLINE uint16_t *put(uint16_t *at, uint64_t number) {
-  for (; rs_unlikely(number >= 0x8000); number >>= 15) *at++ = number | 0x8000;
+  for (; rs_unlikely(number >= RS_TRACE_MORE); number >>= 15) *at++ = number | RS_TRACE_MORE;
   *at++ = number;
   return at;
 }
@@ -36,11 +19,13 @@ RS_ALWAYS_INLINE uint64_t fold_sign(int64_t number) { return (uint64_t)number <<
 
 /* The counters of two cores may differ a little, but time in a trace never goes back. */
 RS_ALWAYS_INLINE uint16_t *put_time(writer *w, uint16_t *at, rs_ticks ticks) {
-  int64_t step = ((int64_t)(ticks - w->origin) >> w->shift) - (int64_t)w->time;
+  int64_t step = (ticks >> w->shift) - w->time;
   if (rs_unlikely(step < 0)) step = 0;
   w->time += step;
   return put(at, step);
 }
+
+RS_ALWAYS_INLINE uint32_t ordinal_of(const memo *m) { return m->head >> RS_TRACE_CHANGE_BITS; }
 
 static uint16_t *put_comm(uint16_t *at, uint64_t comm) { return put(put(at, (uint32_t)comm), comm >> 32); }
 
@@ -58,7 +43,8 @@ static writer *writer_with_room(rs_thread *thread) {
     rs_trace_block_record *block = rs_trace_block(thread);
     if (!block) return NULL;
     w = thread->trace = rs_allocate(sizeof *w);
-    *w = (writer){.block = block, .shift = rs_trace_state->shift, .origin = rs_process->origin_ticks};
+    *w = (writer){
+        .block = block, .shift = rs_trace_state->shift, .time = rs_process->origin_ticks >> rs_trace_state->shift};
   }
   return w->block->used < BLOCK_UNITS - RESERVE || rs_trace_spill(w->block) ? w : NULL;
 }
@@ -86,9 +72,10 @@ static writer *writer_for_item(rs_thread *thread) {
 static memo *introduce(writer *w, rs_entry *entry) {
   unsigned role = entry->cell->role;
   memo *m = rs_allocate(sizeof *m);
-  entry->traced = (rs_word)m;
-  entry->ordinal = ++w->cells;
-  m->head = entry->ordinal << 3;
+  entry->traced = m;
+  m->writer = w;
+  m->block = w->block;
+  m->head = ++w->cells << RS_TRACE_CHANGE_BITS;
   m->call = role < RS_ROLE_SENT_MESSAGE;
   m->poll = role == RS_ROLE_EMPTY_POLL;
   m->transfer = role == RS_ROLE_TRANSFER || role == RS_ROLE_TRANSFER_PART;
@@ -98,89 +85,73 @@ static memo *introduce(writer *w, rs_entry *entry) {
   return m;
 }
 
-/* False if the open run has no slot for this cell. */
-RS_ALWAYS_INLINE bool extend_polls(rs_trace_block_record *block, uint32_t ordinal, rs_ticks entered, rs_ticks left) {
-  for (uint32_t slot = 0; slot < block->poll_cells; slot++) {
-    if (block->poll_ordinal[slot] != ordinal) continue;
-    block->polls_left = left;
-    block->poll_count[slot]++;
-    block->poll_ticks[slot] += rs_likely(left > entered) ? left - entered : 0;
-    return true;
-  }
-  return false;
-}
-
-static void add_poll_cell(writer *w, uint32_t ordinal, rs_ticks entered, rs_ticks left) {
+static void add_poll_cell(writer *w, const memo *m, rs_ticks entered, rs_ticks left) {
   rs_trace_block_record *block = w->block;
   if (block->poll_cells == RS_TRACE_POLL_CELLS) end_polls(w);
   uint32_t slot = block->poll_cells;
   if (!slot) block->polls_entered = block->polls_left = entered;
-  block->poll_ordinal[slot] = ordinal;
+  block->poll_ordinal[slot] = ordinal_of(m);
   block->poll_count[slot] = block->poll_ticks[slot] = 0;
   rs_publish();
   block->poll_cells++;
   w->room = 0;
-  extend_polls(block, ordinal, entered, left);
+  rs_extend_polls(block, m, entered, left);
 }
 
-RS_ALWAYS_INLINE void put_tally(writer *w, memo *m, const rs_entry *entry, rs_ticks entered, rs_ticks left,
-                                uint64_t bytes, uint32_t tag, uint32_t serial) {
-  uint64_t other = 0;
-  uint32_t step = NO_REQUEST;
-  if (!m->sized) bytes = 0;
-  if (m->transfer) {
-    other = entry->cell->other - m->other_total;
-    m->other_total += other;
-  }
-  if (serial) {
-    step = fold_sign((int32_t)(serial - w->serial)) + 1;
-    w->serial = serial;
-  }
-  uint32_t tag_step = tag - m->tag;
-  m->tag = tag;
-  uint32_t changes = (bytes != m->bytes || other != m->other ? RS_CHANGE_BYTES : 0) |
-                     (tag_step != m->tag_step ? RS_CHANGE_TAG : 0) | (step != m->step ? RS_CHANGE_REQUEST : 0);
+RS_ALWAYS_INLINE void put_tally(writer *w, memo *m, rs_ticks entered, rs_ticks left, const rs_item *item) {
+  bool has_request = item->serial;
+  uint32_t step = has_request ? item->serial - w->serial : 0;
+  uint32_t tag_step = item->tag - m->tag;
+  uint32_t changes = (m->sized && (item->bytes != m->bytes || item->other != m->other) ? RS_CHANGE_BYTES : 0) |
+                     (tag_step != m->tag_step ? RS_CHANGE_TAG : 0) |
+                     (step != m->serial_step || has_request != m->has_request ? RS_CHANGE_REQUEST : 0);
   uint16_t *at = put(next_unit(w), m->head | changes);
   if (m->call) at = put_time(w, put_time(w, at, entered), left);
   if (changes & RS_CHANGE_BYTES) {
-    at = put(at, fold_sign(bytes - m->bytes));
-    if (m->transfer) at = put(at, fold_sign(other - m->other));
-    m->bytes = bytes;
-    m->other = other;
+    at = put(at, fold_sign(item->bytes - m->bytes));
+    if (m->transfer) at = put(at, fold_sign(item->other - m->other));
   }
   if (changes & RS_CHANGE_TAG) at = put(at, fold_sign((int32_t)(m->tag_step = tag_step)));
-  if (changes & RS_CHANGE_REQUEST) at = put(at, m->step = step);
+  if (changes & RS_CHANGE_REQUEST) at = put(at, has_request ? fold_sign((int32_t)step) + 1 : NO_REQUEST);
   commit(w, at);
+  m->bytes = item->bytes;
+  m->other = item->other;
+  m->tag = item->tag;
+  m->serial_step = step;
+  m->has_request = has_request;
+  if (has_request) w->serial = item->serial;
 }
 
-static __attribute__((noinline)) void tally_slowly(rs_thread *thread, rs_entry *entry, rs_ticks left, uint64_t bytes,
-                                                   int tag, uint64_t comm, uint64_t serial) {
+static __attribute__((noinline)) void tally_slowly(rs_thread *thread, rs_entry *entry, rs_ticks left,
+                                                   const rs_item *item) {
   /* Calls that are paused or excluded go to an entry with no cell in the file. */
   writer *w = entry->ref ? writer_with_room(thread) : NULL;
   if (!w) return;
-  memo *m = entry->traced ? (memo *)entry->traced : introduce(w, entry);
-  if (m->poll) {
-    add_poll_cell(w, entry->ordinal, thread->record->entered, left);
-    return;
-  }
+  memo *m = entry->traced ? entry->traced : introduce(w, entry);
+  if (m->poll) return add_poll_cell(w, m, thread->record->entered, left);
   end_polls(w);
-  if (m->comm != comm) commit(w, put_comm(put(put(next_unit(w), RS_ITEM_COMMUNICATOR), entry->ordinal), comm));
-  m->comm = comm;
-  put_tally(w, m, entry, thread->record->entered, left, bytes, tag, serial);
+  if (m->comm != item->comm)
+    commit(w, put_comm(put(put(next_unit(w), RS_ITEM_COMMUNICATOR), ordinal_of(m)), m->comm = item->comm));
+  put_tally(w, m, thread->record->entered, left, item);
 }
 
-void rs_trace_tally(rs_thread *thread, rs_entry *entry, rs_ticks left, uint64_t bytes, int tag, uint64_t comm,
-                    uint64_t serial) {
+void rs_trace_tally(rs_thread *thread, rs_entry *entry, rs_ticks left, const rs_item *item) {
   writer *w = thread->trace;
-  memo *m = (memo *)entry->traced;
+  memo *m = entry->traced;
   rs_ticks entered = thread->record->entered;
+  entry->steady = NULL;
   if (rs_likely(m) && m->poll) {
-    if (rs_likely(extend_polls(w->block, entry->ordinal, entered, left))) return;
-  } else if (rs_likely(m && m->comm == comm && w->block->used < w->room)) {
-    put_tally(w, m, entry, entered, left, bytes, tag, serial);
-    return;
+    if (rs_likely(rs_extend_polls(w->block, m, entered, left))) return;
+  } else if (rs_likely(m && m->comm == item->comm && w->block->used < w->room)) {
+    return put_tally(w, m, entered, left, item);
   }
-  tally_slowly(thread, entry, left, bytes, tag, comm, serial);
+  tally_slowly(thread, entry, left, item);
+}
+
+void rs_trace_repeat_slowly(rs_entry *entry, rs_ticks left, uint64_t comm, int tag, uint32_t serial) {
+  uint64_t other = entry->cell->role == RS_ROLE_TRANSFER ? entry->other : 0;
+  rs_trace_tally(entry->thread, entry, left, &(rs_item){.bytes = entry->size, other, tag, comm, serial});
+  if (entry->traced && entry->traced->head < RS_TRACE_MORE) entry->steady = entry->traced;
 }
 
 void rs_trace_post(rs_thread *thread, const rs_object *request) {

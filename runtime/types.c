@@ -21,7 +21,7 @@ uint64_t rs_find_type_bytes(rs_thread *thread, MPI_Count count, MPI_Datatype typ
 
 /* Handles are used again at once. No thread can be using this one, so clearing it from other threads is safe. */
 void rs_forget_type(MPI_Datatype type) {
-  __atomic_add_fetch(&rs_handle_epoch, RS_GOLDEN, __ATOMIC_RELAXED);
+  rs_forget_repeats();
   unsigned at = rs_type_index(RS_KEY(type));
   for (rs_thread *thread = __atomic_load_n(&rs_threads, __ATOMIC_ACQUIRE); thread; thread = thread->next)
     if (thread->types[at].handle == RS_KEY(type)) __atomic_store_n(&thread->types[at].handle, 0, __ATOMIC_RELAXED);

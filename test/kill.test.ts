@@ -3,7 +3,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { open, tableRows } from "../src/index.ts";
+import { open, stuck, tableRows } from "../src/index.ts";
 import { buildProbe } from "../src/probe/build.ts";
 import { compile, mpich, scratch, start } from "./support/mpi.ts";
 
@@ -29,6 +29,7 @@ test("a job killed at any of 200 moments opens, with at most its one call in fli
     const rounds = Number(readFileSync(progress).readBigInt64LE());
     const { profile } = await open(run);
     expect(profile.run.status).toBe("incomplete");
+    expect((await stuck(run)).job).toBe("gone");
     const calls = [...tableRows(profile, "calls")];
     for (const [name, side] of [
       ["MPI_Send", "sentBytes"],

@@ -1,15 +1,12 @@
 /** Runs the call patterns under several preloaded libraries in turn, and compares each with the floor. */
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { medianOf } from "../../src/analysis/spread.ts";
 import { buildProbe } from "../../src/probe/build.ts";
 import { compile, execute, launch, type Mpi, scratch } from "../../test/support/mpi.ts";
 
 /** Nanoseconds by pattern. */
 export type Costs = Map<string, number>;
-
-export function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
-}
 
 /** A cost below 1 ns is noise, and would take the whole mean with it. */
 export function geometricMean(values: Iterable<number>): number {
@@ -47,7 +44,9 @@ export async function measure(
 }
 
 export function medianCosts(runs: readonly Costs[]): Costs {
-  return new Map([...runs[0].keys()].map((name) => [name, median(runs.map((costs) => costs.get(name) ?? Number.NaN))]));
+  return new Map(
+    [...runs[0].keys()].map((name) => [name, medianOf(runs.map((costs) => costs.get(name) ?? Number.NaN))]),
+  );
 }
 
 /** The geometric mean of the median costs, its ratio to the floor's, and the quartiles of that ratio from run to run. */

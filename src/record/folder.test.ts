@@ -94,7 +94,8 @@ it("takes no large size from one record alone", async () => {
 });
 
 it("reads a run that was recorded in format version 1", async () => {
-  const { profile } = await open(join(root, "test/fixtures/format-1.tgz"));
+  const { profile, replay } = await open(join(root, "test/fixtures/format-1.tgz"));
+  expect(replay?.summary.messages.matched).toBe(20);
   expect(profile).toMatchObject({ run: { ranks: 2, status: "complete", mpi: "Open MPI v4.1.4" }, notes: [] });
   expect(rowsOf(profile, profile.peers)).toMatchObject(
     [0, 1].map(() => ({ sentCount: 10, sentBytes: 440, receivedBytes: 440 })),

@@ -18,7 +18,7 @@ const wrapperNames = ["mpicc.openmpi", "mpicc.mpich", "mpicc", "mpicc_abi"];
 /** The folder of a library is at most this far below its prefix, as in lib/x86_64-linux-gnu/openmpi/lib. */
 const deepestLibrary = 4;
 
-export function wrapperFamily(mpicc: string): Family {
+function wrapperFamily(mpicc: string): Family {
   if (basename(mpicc).endsWith("_abi")) return "abi";
   return basename(realpathSync(mpicc)) === "opal_wrapper" ? "openmpi" : "mpich";
 }

@@ -10,8 +10,6 @@ export interface Wrapped extends Declaration {
   readonly role: Role | undefined;
   /** Called often enough to be worth a quick way in, at some cost in compile time. */
   readonly frequent: boolean;
-  /** The modes, as C expressions, for each of which it has a plain way in. */
-  readonly plainModes: readonly string[];
   /** The symbols by which Fortran calls it. */
   readonly bindings: readonly string[];
 }
@@ -26,13 +24,6 @@ const frequent = new Set(
     .flatMap((names) => names.split(" "))
     .map((name) => `MPI_${name}`),
 );
-
-const inInnerLoops = /^MPI_(I?[Ss]end|I?[Rr]ecv|Iprobe|Wait|Waitall|Test|Testany|Allreduce)$/;
-
-function plainModesOf(name: string): string[] {
-  if (!frequent.has(name)) return [];
-  return inInnerLoops.test(name) ? ["0", "(RS_MODE_THREADS | RS_MODE_LOCKS)", "RS_MODE_TRACE"] : ["0"];
-}
 
 function bindingsOf({ name, types }: Declaration): string[] {
   const forms = types.some((type) => type.endsWith("void *")) ? ["f08", "f08ts"] : ["f08"];
@@ -55,7 +46,6 @@ export function wrappedFunctions(declarations: readonly Declaration[]): Wrapped[
     key: declaration.name.replace(/^MPI_?/, ""),
     role: fittingRole(declaration),
     frequent: frequent.has(declaration.name),
-    plainModes: plainModesOf(declaration.name),
     bindings: bindingsOf(declaration),
   }));
 }

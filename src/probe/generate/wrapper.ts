@@ -1,10 +1,13 @@
 /** The C functions that stand in for one MPI function, under all its names. */
 import type { Role } from "../../mpi/role.ts";
 import { symbolsOf, type Wrapped } from "./functions.ts";
-import { type Steps, stepsFor } from "./steps.ts";
+import { type Repeat, repeatArguments, type Steps } from "./step.ts";
+import { stepsFor } from "./steps.ts";
 
 /** A variadic function is given all that can be in registers. */
 const variadicWords = 6;
+
+const apart = "static __attribute__((noinline)) rs_word";
 
 const wordNames = (count: number): string[] => Array.from({ length: count }, (_, index) => `a${index}`);
 const declare = (words: readonly string[]): string[] => words.map((word) => `rs_word ${word}`);
@@ -34,83 +37,144 @@ function namedParameters(role: Role, types: readonly string[], lines: readonly s
   );
 }
 
-function body(wrapped: Wrapped, role: Role, steps: Steps): string[] {
+/** From the moment that the probe has decided to look at the call until it has been handed on. */
+function realCall(wrapped: Wrapped, role: Role, steps: Steps): string[] {
   const words = wordsOf(wrapped);
   const given = words.map((word, index) =>
     /^status(es)?$/.test(role.parameters[index]) ? `(rs_word)${role.parameters[index]}` : word,
   );
-  const repeated = ["call->repeated", ...(steps.repeat?.when ? [steps.repeat.when] : [])].join(" && ");
-  const lines = [
+  return [
     ...(steps.before ?? []),
     `rs_start(call, ${role.kind === "poll"});`,
     ...(steps.timed ?? []),
-    `int code = (${pointerTo(words)}next)(${given.join(", ")});`,
-    "rs_stop(call);",
+    `int code = (${pointerTo(words)}rs_functions[RS_ID_${wrapped.key}].next[name])(${given.join(", ")});`,
+  ];
+}
+
+const failed = (steps: Steps): readonly string[] => steps.failed ?? ["rs_count_failure(call);"];
+
+function counting(steps: Steps): string[] {
+  return [
     "if (rs_unlikely(code != MPI_SUCCESS)) {",
-    ...indent(steps.failed ?? ["rs_count_failure(RS_COPY(*call));"]),
-    ...(steps.repeat ? [`} else if (rs_likely(${repeated})) {`, ...indent([steps.repeat.succeeded])] : []),
+    ...indent(failed(steps)),
     "} else {",
     ...indent(steps.succeeded),
     "}",
     ...(steps.after ?? []),
-    "rs_leave(call);",
-    "return code;",
   ];
-  const now = lines.some((line) => line.includes("now->")) ? ["rs_thread_record *now = call->thread->record;"] : [];
+}
+
+function define(wrapped: Wrapped, role: Role, head: string, more: readonly string[], lines: string[]): string[] {
   return [
-    `RS_ALWAYS_INLINE rs_word record_${wrapped.key}(${list("rs_call *call", "void *next", declare(words))}) {`,
-    ...indent([...namedParameters(role, wrapped.types, lines), ...now, ...lines]),
+    `${head}(${list(declare(wordsOf(wrapped)), "unsigned name", more)}) {`,
+    ...indent([...namedParameters(role, wrapped.types, lines), ...lines]),
     "}",
   ];
 }
 
-/** The ways into a call, which runtime/call.h describes. Each has its own copy of the body. */
-function followed(wrapped: Wrapped, role: Role): string[] {
-  const { key, types } = wrapped;
-  const id = `RS_ID_${key}`;
+/** Takes any call, as runtime/call.h describes. */
+function generalWay(wrapped: Wrapped, role: Role, steps: Steps): string[] {
+  const id = `RS_ID_${wrapped.key}`;
+  return define(
+    wrapped,
+    role,
+    `${apart} general_${wrapped.key}`,
+    ["const rs_caller *caller", "rs_ticks entered"],
+    [
+      ...(steps.first ?? []),
+      "rs_call call[1];",
+      `if (!rs_enter(call, ${id}, name, caller, entered)) {`,
+      ...indent([...(steps.unseen ?? []), `return rs_pass(${id}, name, caller, ${asArray(wordsOf(wrapped))});`]),
+      "}",
+      ...(steps.whereabouts ?? []),
+      ...realCall(wrapped, role, steps),
+      "rs_stop(call);",
+      ...counting(steps),
+      "rs_leave(call);",
+      "return code;",
+    ],
+  );
+}
+
+/** Takes a call that has been found to be a repeat, as runtime/repeats.h describes. */
+function repeatWay(wrapped: Wrapped, role: Role, steps: Steps, { endings }: Repeat): string[] {
+  const head = `RS_ALWAYS_INLINE rs_word repeat_${wrapped.key}`;
+  const lines = [
+    "rs_enter_repeat(call, stack);",
+    ...realCall(wrapped, role, steps),
+    "rs_stop_repeat(call);",
+    ...endings.flatMap(({ when, count }) => [
+      `if (rs_likely(code == MPI_SUCCESS)${when ? ` && ${when}` : ""}) {`,
+      ...indent([...count, "rs_leave_repeat(call);", "return MPI_SUCCESS;"]),
+      "}",
+    ]),
+    "rs_call wide;",
+    "call = rs_widen(call, &wide);",
+    ...(endings.every(({ when }) => when) ? counting(steps) : failed(steps)),
+    "return rs_leave_otherwise(call, code);",
+  ];
+  return define(wrapped, role, head, ["rs_call *call", "rs_word stack"], lines);
+}
+
+/** A test of whether the call is a repeat, but for its modes. */
+function isRepeat({ key }: Wrapped, repeat: Repeat, caller: string): string {
+  const same = repeat.arguments.map(
+    (name) => `rs_likely(call.repeated->arguments.${name} == ${repeatArguments[name]})`,
+  );
+  return [`rs_is_expected(&call, RS_ROW_${key}, ${caller})`, ...same].join(" && ");
+}
+
+/** Tries for a repeat in any modes that have them, also through a binding. */
+function indirectWay(wrapped: Wrapped, role: Role, repeat: Repeat): string[] {
+  const { key } = wrapped;
   const words = wordsOf(wrapped);
-  const steps = stepsFor(role, types);
-  const repeats = steps.repeat ? [`rs_repeats(&call, ${steps.repeat.arguments})`] : [];
-  const record = (next: string): string =>
-    `return record_${key}(${list("&call", `rs_functions[${id}].${next}`, words)});`;
-  const way = (name: string, more: readonly string[], first: readonly string[]): string[] => [
-    `static __attribute__((noinline)) rs_word ${name}(${list(declare(words), "unsigned name", "const rs_caller *caller", more)}) {`,
-    ...indent([...namedParameters(role, types, [...first, ...repeats]), "rs_call call;", ...first]),
-    ...indent([...repeats.map((test) => `${test};`), record("next[name]")]),
+  const lines = [
+    "rs_call call = {0};",
+    "rs_caller own = *caller;",
+    `if (rs_may_repeat(&call, RS_ID_${key}, name, &own) && ${isRepeat(wrapped, repeat, "own")})`,
+    `  return repeat_${key}(${list(words, "name", "&call", "caller->stack")});`,
+    `return general_${key}(${list(words, "name", "caller", "call.entered")});`,
+  ];
+  return define(wrapped, role, `${apart} indirect_${key}`, ["const rs_caller *caller"], lines);
+}
+
+/** Tries for a repeat of a call from C in the wrapper itself, with a copy for each of the commonest modes. */
+function directWay(wrapped: Wrapped, role: Role, repeat: Repeat): string[] {
+  const words = wordsOf(wrapped);
+  const lines = [
+    "rs_call call = {0};",
+    ...["0", "RS_MODE_TRACE"].flatMap((modes, index) => [
+      `${index ? "} else " : ""}if (rs_is_direct(&call, ${modes})) {`,
+      `  if (${isRepeat(wrapped, repeat, "RS_CALLER")})`,
+      `    return repeat_${wrapped.key}(${list(words, "RS_NAME_MPI", "&call", "RS_CALLER_STACK")});`,
+    ]),
+    "} else {",
+    `  return indirect_${wrapped.key}(${list(words, "RS_NAME_MPI", "&RS_CALLER")});`,
     "}",
+    "RS_LOAD_AFRESH();",
+    `return general_${wrapped.key}(${list(words, "RS_NAME_MPI", "&RS_CALLER", "call.entered")});`,
   ];
-  const general = [
-    ...(steps.first ?? []),
-    `if (!rs_enter(&call, ${id}, name, caller)) {`,
-    ...indent([...(steps.unseen ?? []), `return rs_pass(${id}, name, caller, ${asArray(words)});`]),
-    "}",
-  ];
-  const plain = (modes: string): string[] => [
-    `if (!rs_enter_plainly(&call, ${id}, name, caller, ${modes}, entered))`,
-    `  return general_${key}(${list(words, "name", "caller")});`,
-  ];
-  const handOn = (name: string, entered: string): string[] => [
-    ...wrapped.plainModes.map(
-      (modes, index) =>
-        `if (rs_modes == ${modes}) return plain${index}_${key}(${list(words, name, "&RS_CALLER", entered)});`,
-    ),
-    `return general_${key}(${list(words, name, "&RS_CALLER")});`,
-  ];
-  const quick = [
-    ...namedParameters(role, types, repeats),
-    "rs_call call;",
-    `if (rs_unlikely(!(${[`rs_try_quickly(&call, ${id}, RS_CALLER)`, ...repeats].join(" && ")}))) {`,
-    ...indent(handOn("RS_NAME_MPI", "call.entered")),
-    "}",
-    "rs_here.guard = RS_CALLER_STACK;",
-    record("plain[RS_NAME_MPI]"),
+  return [...namedParameters(role, wrapped.types, lines), ...lines];
+}
+
+export function hasRepeats({ frequent, role, types }: Wrapped): boolean {
+  return frequent && role !== undefined && stepsFor(role, types).repeat !== undefined;
+}
+
+function followed(wrapped: Wrapped, role: Role): string[] {
+  const words = wordsOf(wrapped);
+  const steps = stepsFor(role, wrapped.types);
+  const repeat = hasRepeats(wrapped) ? steps.repeat : undefined;
+  const handOn = (name: string): string[] => [
+    repeat
+      ? `return indirect_${wrapped.key}(${list(words, name, "&RS_CALLER")});`
+      : `return general_${wrapped.key}(${list(words, name, "&RS_CALLER", "0")});`,
   ];
   return [
-    ...body(wrapped, role, steps),
-    ...way(`general_${key}`, [], general),
-    ...wrapped.plainModes.flatMap((modes, index) => way(`plain${index}_${key}`, ["rs_ticks entered"], plain(modes))),
-    ...exported(wrapped, 0, words, wrapped.frequent ? quick : handOn("RS_NAME_MPI", "0")),
-    ...exported(wrapped, 1, words, handOn("RS_NAME_PMPI", "0")),
+    ...generalWay(wrapped, role, steps),
+    ...(repeat ? [...repeatWay(wrapped, role, steps, repeat), ...indirectWay(wrapped, role, repeat)] : []),
+    ...exported(wrapped, 0, words, repeat ? directWay(wrapped, role, repeat) : handOn("RS_NAME_MPI")),
+    ...exported(wrapped, 1, words, handOn("RS_NAME_PMPI")),
   ];
 }
 

@@ -5,7 +5,7 @@ import { stateLayout } from "./state.ts";
 import type { Field, LayoutPart, RecordType, Scalar, Struct } from "./struct.ts";
 import { traceLayout } from "./trace.ts";
 
-export const layoutParts: readonly LayoutPart[] = [hostLayout, callLayout, stateLayout, regionLayout, traceLayout];
+const layoutParts: readonly LayoutPart[] = [hostLayout, callLayout, stateLayout, regionLayout, traceLayout];
 
 export const recordTypes: readonly RecordType[] = layoutParts
   .flatMap((part) => part.structs)

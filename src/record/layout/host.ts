@@ -156,7 +156,7 @@ export const textTopic = {
 export const text = record(2, "text", { topic: "u32", length: "u32", bytes: ["char", 0] });
 
 /** Fills space, so that threads do not share cache lines. */
-export const padding = record(3, "padding", {});
+const padding = record(3, "padding", {});
 
 export const hostLayout: LayoutPart = {
   structs: [header, chunk, processRecord, text, padding],

@@ -12,6 +12,8 @@ export const probeVariables = {
   probeWaits: "RANKSCOPE_PROBE_WAITS",
   paused: "RANKSCOPE_PAUSED",
   trace: "RANKSCOPE_TRACE",
+  /** `monotonic` uses the system's clock even where the cycle counter is trusted. */
+  clock: "RANKSCOPE_CLOCK",
   /** Bytes of trace for each rank. */
   traceLimit: "RANKSCOPE_TRACE_LIMIT",
   /** Names of MPI_T performance variables, joined by commas. */

@@ -10,9 +10,12 @@ export const activityConstants = { bins: 128 } as const;
 export const thread = record(13, "thread", {
   /** 0 once the thread has ended. A later thread takes the record over and adds to its totals. */
   tid: "i32",
+  /** A repeated call sets these three with one store. */
   path: "ref",
-  /** As the program gave them: the source, destination or root in its communicator, and the tag. */
+  /** As the program gave it: the source, destination or root in its communicator. */
   peer: "i32",
+  /** The call's communicator, or the request of a call that takes one. */
+  handle: "u64",
   tag: "i32",
   /** The send side of Sendrecv. */
   sendPeer: "i32",
@@ -22,14 +25,14 @@ export const thread = record(13, "thread", {
   handles: "ref",
   /** 1 for the second record of a thread, which takes the calls made by its attribute callbacks. */
   nested: "u32",
-  /** The call's communicator, or the request of a call that takes one. */
-  handle: "u64",
   entered: "u64",
   /** When the last call returned, leaving out polls that found nothing; those set `polled`. */
   left: "u64",
   polled: "u64",
   /** Time in calls that have returned, between Init and Finalize. Summed over threads, it counts no moment twice. */
   busyTicks: "u64",
+  /** Private to the rank: when the bin that is being filled ends. */
+  binEnd: "u64",
   /**
    * The course of `busyTicks`. The low 8 bits are s, and the others n: with bins of 2^s ticks from `initLeft`, the first
    * n values of half s % 2 of `activity` are what `busyTicks` was at the end of each bin.

@@ -1,0 +1,189 @@
+/* The short way through a call that is like an earlier one.
+ *
+ * Most calls repeat the stack and the arguments of an earlier one, and come in the same order. A thread remembers which
+ * entry followed which, checks that the call is the one that it expects, and adds to that entry. All of this is inlined
+ * with `modes` as a constant, and keeps little but the entry across the real call: here each saved register shows. */
+#pragma once
+#include "requests.h"
+#include "trace.h"
+
+#pragma GCC visibility push(hidden)
+
+/* ---- repeats.c ---- */
+
+/* Ends a repeat that took an unusual time, or that reached the end of a bin. */
+__attribute__((cold)) void rs_leave_unusually(rs_entry *entry, rs_ticks entered, rs_ticks left, rs_word outer_guard);
+/* Ends a call that began as a repeat but turned out otherwise, and gives `code`. */
+__attribute__((cold)) int rs_leave_otherwise(const rs_call *call, int code);
+
+/* ---- Entering and leaving ---- */
+
+/* Keeps the compiler from holding on to values for the way that is not taken by a repeat. */
+#define RS_LOAD_AFRESH() __asm__ volatile("" ::: "memory")
+
+/* These two say whether a call may be a repeat, by its modes and by who makes it. */
+RS_ALWAYS_INLINE bool rs_is_direct(rs_call *call, uint32_t modes) {
+  call->modes = modes;
+  return rs_likely(rs_modes == modes) && rs_likely(!rs_here.guard) && rs_likely(call->thread = rs_here.thread);
+}
+
+RS_ALWAYS_INLINE bool rs_may_repeat(rs_call *call, unsigned id, unsigned name, rs_caller *caller) {
+  enum { ALLOWED = RS_MODE_THREADS | RS_MODE_LOCKS | RS_MODE_TRACE };
+  uint32_t modes = __atomic_load_n(&rs_modes, __ATOMIC_ACQUIRE);
+  call->modes = modes & ALLOWED;
+  return rs_likely(call->modes == modes) && rs_is_plain(call, id, name, caller);
+}
+
+/* Starts the clock, and says whether the call comes from where `call->repeated` is expected. The wrapper then compares
+ * the arguments. The first loads go ahead of the clock, where they overlap with the end of the last call. */
+RS_ALWAYS_INLINE bool rs_is_expected(rs_call *call, unsigned row, rs_caller caller) {
+  rs_entry *entry = (*rs_repeat_slot(call->thread, row, caller.address, caller.stack))->successor;
+  __asm__ volatile("" : "+r"(entry));
+  call->entered = rs_counter();
+  call->repeated = entry;
+  return rs_starts_at(&entry->proof, caller) && rs_likely(entry->context == rs_epoch + call->thread->region) &&
+         !rs_first_difference(&entry->proof);
+}
+
+RS_ALWAYS_INLINE void rs_enter_repeat(rs_call *call, rs_word wrapper_stack) {
+  call->now = call->repeated->now;
+  *(rs_pair *)&call->now->path = call->repeated->whereabouts;
+  rs_here.guard = wrapper_stack;
+  if (call->outer_guard) rs_here.awaited = 0;
+}
+
+RS_ALWAYS_INLINE void rs_stop_repeat(rs_call *call) {
+  call->left = rs_counter();
+  call->now = call->repeated->now;
+  call->site = call->repeated->site;
+  call->thread = call->repeated->thread;
+  if (!(call->modes & RS_MODE_THREADS)) call->entered = call->now->entered;
+}
+
+/* Readies a call that turned out otherwise for the long way, in a copy that may leave the registers. */
+RS_ALWAYS_INLINE rs_call *rs_widen(const rs_call *call, rs_call *copy) {
+  call->thread->stack = call->repeated->stack;
+  *copy = *call;
+  copy->epoch = call->repeated->context >> 32 << 32;
+  return copy;
+}
+
+/* `serial` is that of the call's request, or 0. */
+RS_ALWAYS_INLINE void rs_count_repeat(const rs_call *call, bool empty_poll, int tag, uint32_t serial) {
+  rs_entry *entry = call->repeated;
+  rs_mark_returned(call, empty_poll);
+  rs_add_to_cell(entry->cell, 1, call->left - call->entered);
+  *entry->slot = entry;
+  if (call->modes & RS_MODE_TRACE) rs_trace_repeat(call, empty_poll, tag, serial);
+}
+
+RS_ALWAYS_INLINE void rs_leave_repeat(const rs_call *call) {
+  rs_entry *entry = call->repeated;
+  rs_ticks ticks = call->left - call->entered;
+  if (call->modes & RS_MODE_THREADS) {
+    rs_note_time(call, entry);
+    rs_leave(call);
+  } else if (rs_likely(ticks - entry->least < entry->span) && rs_likely(call->left < call->now->bin_end)) {
+    call->now->busy_ticks += ticks;
+    rs_here.guard = call->outer_guard;
+  } else {
+    rs_leave_unusually(entry, call->entered, call->left, call->outer_guard);
+  }
+}
+
+/* ---- Messages and transfers ---- */
+
+RS_ALWAYS_INLINE uint32_t rs_follow_repeat(const rs_call *call, MPI_Request request) {
+  enum { WITH_KIND = 16 };
+  const char *from = (const char *)&call->repeated->request;
+  rs_object *object = rs_begin_following(call, request, call->now->tag, call->repeated->size);
+  __builtin_memcpy((char *)object + WITH_KIND, from + WITH_KIND, offsetof(rs_object, handle) - WITH_KIND);
+  rs_publish();
+  __builtin_memcpy(object, from, WITH_KIND);
+  return rs_end_following(call, object);
+}
+
+/* A send, or else a nonblocking receive. `serial` is that of its request, or 0. */
+RS_ALWAYS_INLINE void rs_message_repeated(const rs_call *call, bool sends, uint32_t serial) {
+  int tag = call->now->tag;
+  if (sends) rs_note_tag(call, call->repeated, tag);
+  rs_count_repeat(call, false, tag, serial);
+}
+
+RS_ALWAYS_INLINE bool rs_received_again(const rs_call *call, const MPI_Status *status) {
+  return rs_likely(status->MPI_SOURCE == call->repeated->source) &&
+         rs_likely(rs_arrived(call, status) == call->repeated->size);
+}
+
+RS_ALWAYS_INLINE void rs_transfer_repeated(const rs_call *call, bool collective) {
+  call->repeated->cell->other += call->repeated->other;
+  rs_count_repeat(call, false, collective ? (int)++call->repeated->communicator->collectives : 0, 0);
+}
+
+/* ---- Completions ---- */
+
+/* The entry for a plain send or receive that ends as the last one from the same entry did; else NULL. */
+RS_ALWAYS_INLINE rs_entry *rs_repeated_completion(const rs_call *call, const rs_object *object,
+                                                  const MPI_Status *status) {
+  if (rs_unlikely(object->flags != RS_REQUEST_ACTIVE)) return NULL;
+  if (call->modes & RS_MODE_LOCKS && __atomic_load_n(&rs_objects.cancels_claimed, __ATOMIC_ACQUIRE)) return NULL;
+  rs_entry *entry = __atomic_load_n(&((rs_entry *)object->link)->completion, __ATOMIC_ACQUIRE);
+  uint64_t bytes = object->kind == RS_OBJECT_SEND ? object->bytes : rs_arrived(call, status);
+  if (rs_unlikely(entry->site != call->site) || rs_unlikely(entry->size != bytes)) return NULL;
+  if (!entry) __builtin_unreachable();
+  return entry;
+}
+
+/* Completes requests from the front of the line for as long as each is a repeat, and gives how many those were. */
+RS_ALWAYS_INLINE int rs_complete_in_line(const rs_call *call, const rs_batch *batch, int done,
+                                         const MPI_Status *statuses, rs_ticks share) {
+  if (rs_unlikely(rs_objects.filed_sharers)) return 0;
+  rs_object *first = rs_objects.front, *object = first, *last = NULL;
+  rs_cell_record *cell = NULL;
+  uint64_t ended_bytes = 0;
+  int k = 0, run_start = 0;
+  for (; k < done && rs_likely(object->handle == RS_KEY(batch->before[k])); k++, last = object, object = object->next) {
+    rs_entry *entry = rs_repeated_completion(call, object, &statuses[k]);
+    if (rs_unlikely(!entry)) break;
+    if (call->modes & RS_MODE_TRACE) rs_trace_completion(call, entry, object, &statuses[k]);
+    /* A run in one cell is added at once, since each addition would have to wait for the last. */
+    if (k && entry->cell != cell) rs_add_to_cell(cell, k - run_start, (k - run_start) * share), run_start = k;
+    cell = entry->cell;
+    if (done > 1) batch->cells[k] = cell;
+    ended_bytes += object->bytes;
+    object->kind = RS_OBJECT_FREE;
+    object->flags = 0;
+  }
+  if (rs_unlikely(!k)) return 0;
+  rs_add_to_cell(cell, k - run_start, (k - run_start) * share);
+  rs_objects.pending_bytes -= ended_bytes;
+  rs_objects.front = object;
+  rs_vacate(first, last);
+  return k;
+}
+
+/* Counts `done` requests: those at `indices`, or else the first. Statuses are in that order. */
+RS_ALWAYS_INLINE void rs_complete(const rs_call *call, const rs_batch *batch, int done, const int *indices,
+                                  const MPI_Status *statuses) {
+  bool claimed = call->modes & RS_MODE_LOCKS;
+  if (!done && !claimed) return;
+  if (rs_unlikely(done > batch->count)) done = 0;
+  rs_ticks ticks = call->left - call->entered, guess = done > 1 ? ticks / done : ticks;
+  int repeats = claimed || indices ? 0 : rs_complete_in_line(call, batch, done, statuses, guess);
+  if (rs_unlikely(repeats < done) || claimed)
+    rs_complete_rest(RS_COPY(*call), RS_COPY(*batch), done, indices, statuses, repeats);
+  else if (done > 1) batch->cells[0]->ticks += ticks - done * guess;
+}
+
+RS_ALWAYS_INLINE uint64_t rs_pending_bytes(const rs_call *call, const rs_batch *batch) {
+  return call->modes & RS_MODE_LOCKS ? batch->pending_bytes : rs_objects.pending_bytes;
+}
+
+/* Whether a Wait or Test call belongs in the entry that was expected. */
+RS_ALWAYS_INLINE bool rs_waited_again(const rs_call *call, const rs_batch *batch, bool empty_poll) {
+  uint64_t pending = rs_pending_bytes(call, batch), size = call->repeated->size;
+  return rs_likely(call->repeated->what == rs_what(empty_poll ? RS_ROLE_EMPTY_POLL : RS_ROLE_CALL, 0, RS_PEER_NONE)) &&
+         (empty_poll || rs_likely(pending == size) || (pending < size && 2 * pending > size));
+}
+
+#pragma GCC visibility pop
