@@ -2,12 +2,13 @@
  * `npm run bench -- live [RANKS]`: `stuck` beside `report` on large hung runs, and the cost per call of a job with and
  * without a watcher.
  */
+
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { medianOf } from "../src/analysis/spread.ts";
 import { follow } from "../src/index.ts";
 import { compile, launch, openmpi, rankscope, scratch } from "../test/support/mpi.ts";
 import { type SyntheticSpec, writeSyntheticRun } from "../test/support/synthetic.ts";
-import { median } from "./percall/measure.ts";
 
 const [commandRounds, jobRounds] = [3, 9];
 /** The fastest that `top` can be asked to go. */
@@ -32,7 +33,7 @@ async function compareWithReport(ranks: number, hang: SyntheticSpec["hang"]): Pr
   }
   rmSync(run, { recursive: true });
   console.log(`${ranks} ranks hung in a ${hang}, medians of ${commandRounds}:`);
-  const seconds = times.map(median);
+  const seconds = times.map(medianOf);
   for (const [index, words] of commands.entries()) {
     const ratio = seconds[index] / seconds[0];
     console.log(`  ${words.join(" ").padEnd(14)}${seconds[index].toFixed(2)} s  ${ratio.toFixed(2)}× report`);
@@ -64,10 +65,12 @@ async function compareWatched(): Promise<void> {
     looks.push(job.looks);
   }
   const describe = (times: number[]): string =>
-    `${median(times).toFixed(1)} ns (${Math.min(...times).toFixed(1)} to ${Math.max(...times).toFixed(1)})`;
+    `${medianOf(times).toFixed(1)} ns (${Math.min(...times).toFixed(1)} to ${Math.max(...times).toFixed(1)})`;
   console.log(`A profiled call, MPI's own time included, medians of ${jobRounds}:`);
   console.log(`  alone ${describe(alone)}, watched every ${intervalSeconds} s ${describe(watched)}`);
-  console.log(`  ${(median(watched) / median(alone)).toFixed(3)}× the cost, with ${median(looks)} looks at each job`);
+  console.log(
+    `  ${(medianOf(watched) / medianOf(alone)).toFixed(3)}× the cost, with ${medianOf(looks)} looks at each job`,
+  );
 }
 
 export async function run([ranks = "100000"]: string[]): Promise<void> {

@@ -1,12 +1,13 @@
 /** The time and memory of `report` on a traced run: beside otf2-print, and as the ranks grow in number. */
+
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { medianOf } from "../../src/analysis/spread.ts";
 import { formatCount } from "../../src/analysis/units.ts";
 import { exportRun, open } from "../../src/index.ts";
 import { cli, compile, openmpi, profile, scratch } from "../../test/support/mpi.ts";
 import { callsPerStep, writeSyntheticTrace } from "../../test/support/synthetic-trace.ts";
-import { median } from "../percall/measure.ts";
 import { type Cost, costOf } from "../support/usage.ts";
 
 const timings = 5;
@@ -32,7 +33,7 @@ export async function againstDecoding(calls: string): Promise<void> {
   await exportRun(opened, "otf2", archive);
   const rounds = Array.from({ length: timings }, () => ({ ...report(run), peer: decodingSeconds(archive) }));
   const [seconds, mebibytes, peer] = (["seconds", "mebibytes", "peer"] as const).map((figure) =>
-    median(rounds.map((round) => round[figure])),
+    medianOf(rounds.map((round) => round[figure])),
   );
   console.log(
     `report on ${formatCount(opened.replay?.summary.calls)} calls: ${seconds.toFixed(2)} s in ${mebibytes.toFixed(0)} MiB`,
