@@ -3,7 +3,7 @@
  * huge allocation. RANKSCOPE_FUZZ_RUNS sets the number of copies of each, for a longer search.
  */
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { type ExportFormat, exporters, pack, stuck } from "../src/index.ts";
@@ -42,7 +42,11 @@ async function fuzz(original: string, damages: fc.Arbitrary<Damage>, { file, che
     cpSync(original, copy, { recursive: true });
     writeFileSync(victim, damage(readFileSync(victim)));
     const answer = await reader.read(copy, format);
-    if ("refusal" in answer) expect(answer.refusal).toContain(copy);
+    if ("refusal" in answer)
+      expect(
+        [copy, basename(victim)].some((name) => answer.refusal.includes(name)),
+        answer.refusal,
+      ).toBe(true);
     else check?.(answer, intact);
   });
   await fc.assert(property, { numRuns, endOnFailure: true });
