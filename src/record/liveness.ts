@@ -6,6 +6,7 @@ import type { HostFile, HostProcess } from "./host-file.ts";
 import { processConstants, processState } from "./layout/host.ts";
 import { thread } from "./layout/state.ts";
 
+const thisHost = hostname();
 const beatSeconds = processConstants.heartbeatMilliseconds / 1000;
 /** How late a heartbeat may be on a loaded host whose clock differs a little from ours. */
 const graceSeconds = 5;
@@ -47,7 +48,7 @@ export function lastTicks(job: Job, process: HostProcess): number {
 export function isAlive(job: Job, process: HostProcess, now = Date.now() / 1000): boolean {
   if (job.files.packed || hasEnded(process)) return false;
   const seen = process.timeOf(lastSign(process));
-  const local = process.file.host === hostname() ? localState(process.info.pid) : "unknown";
+  const local = process.file.host === thisHost ? localState(process.info.pid) : "unknown";
   if (local === "gone" || seen > now + mostSkewSeconds) return false;
   // A command such as sbatch ends before its job does.
   const endedAt = job.launch?.endedAt ?? null;

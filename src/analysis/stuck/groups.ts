@@ -1,11 +1,11 @@
 /** Gathers the ranks that are in one state at one call path. */
 
-import { append, groupBy } from "../../model/lists.ts";
+import { append } from "../../model/lists.ts";
 import type { Operation } from "../../model/snapshot.ts";
 import { known } from "../../model/table.ts";
 import { frameKey } from "../names.ts";
 import { framesAt, functionAt, siteAt } from "./calls.ts";
-import { describeOperations } from "./details.ts";
+import { Details } from "./details.ts";
 import type { PendingSummary, StuckGroup, Whereabouts } from "./report.ts";
 import type { Scene } from "./verdict.ts";
 
@@ -50,12 +50,11 @@ function describeGroup(scene: Scene, ranks: number[], culprit: boolean, placeOf:
   const path = state === "finished" ? -1 : (thread?.path ?? -1);
   const name = path < 0 ? null : functionAt(snapshot, path).name;
   const outside = thread?.place === "outside";
-  const own: Operation[] = [];
-  const requests: Operation[] = [];
+  const own = new Details();
   let [least, most] = [Number.POSITIVE_INFINITY, 0];
   for (const rank of ranks) {
     const { thread, seconds } = standings[rank];
-    for (const operation of thread?.awaits ?? []) (operation.blocking ? own : requests).push(operation);
+    for (const operation of thread?.awaits ?? []) if (operation.blocking) own.add(operation);
     least = Math.min(least, seconds);
     most = Math.max(most, seconds);
   }
@@ -68,10 +67,10 @@ function describeGroup(scene: Scene, ranks: number[], culprit: boolean, placeOf:
     lastFunction: outside ? name : null,
     frames: framesAt(snapshot, path),
     title: titleOf(state, name, outside, snapshot.ranks[ranks[0]]?.alive === true),
-    detail: describeOperations(snapshot, own),
+    detail: own.describe(snapshot),
     minSeconds: timed ? known(least) : null,
     maxSeconds: timed ? known(most) : null,
-    requests: summariseRequests(scene, requests, placeOf),
+    requests: summariseRequests(scene, ranks, placeOf),
     otherThreads: describeOtherThreads(scene, ranks),
   };
 }
@@ -99,22 +98,31 @@ function titleOf(state: Whereabouts, name: string | null, outside: boolean, aliv
 /** Those that hold the call up come first. */
 function summariseRequests(
   scene: Scene,
-  requests: readonly Operation[],
+  ranks: readonly number[],
   placeOf: (path: number) => number,
 ): PendingSummary[] {
-  const { snapshot, graph } = scene;
-  const alike = groupBy(requests, ({ path, index }) => 2 * placeOf(path) + graph.unmet[index]);
+  const { snapshot, graph, standings } = scene;
+  const alike = new Map<number, { first: Operation; details: Details }>();
+  for (const rank of ranks) {
+    for (const operation of standings[rank].thread?.awaits ?? []) {
+      if (operation.blocking) continue;
+      const key = 2 * placeOf(operation.path) + graph.unmet[operation.index];
+      let found = alike.get(key);
+      if (!found) {
+        found = { first: operation, details: new Details() };
+        alike.set(key, found);
+      }
+      found.details.add(operation);
+    }
+  }
   return [...alike.values()]
-    .map((operations) => {
-      const [operation] = operations;
-      return {
-        function: operation.path < 0 ? null : functionAt(snapshot, operation.path).name,
-        frames: framesAt(snapshot, operation.path),
-        detail: describeOperations(snapshot, operations),
-        count: operations.length,
-        matched: !graph.unmet[operation.index],
-      };
-    })
+    .map(({ first, details }) => ({
+      function: first.path < 0 ? null : functionAt(snapshot, first.path).name,
+      frames: framesAt(snapshot, first.path),
+      detail: details.describe(snapshot),
+      count: details.count,
+      matched: !graph.unmet[first.index],
+    }))
     .sort((a, b) => Number(a.matched) - Number(b.matched) || b.count - a.count);
 }
 

@@ -64,7 +64,7 @@ type Difference = "peer" | "tag" | "communicator";
 
 function differences(receive: Operation, message: Message): Difference[] {
   const found: Difference[] = [];
-  if (receive.peer !== anyPeer && receive.peer !== message.from) found.push("peer");
+  if (receive.peer !== anyPeer && receive.peer !== message.rank) found.push("peer");
   if (!sameTag(receive, message)) found.push("tag");
   if (!sameCommunicator(receive, message)) found.push("communicator");
   return found;
@@ -79,7 +79,7 @@ function describeMiss({ snapshot }: Scene, receive: Operation, message: Message)
   }[differences(receive, message)[0]];
   return (
     `Near miss: rank ${receive.rank} asks for a message ${asked} (${siteAt(snapshot, receive.path)}), ` +
-    `but rank ${message.from} sent it one ${sent} (${siteAt(snapshot, message.path)}).`
+    `but rank ${message.rank} sent it one ${sent} (${siteAt(snapshot, message.path)}).`
   );
 }
 

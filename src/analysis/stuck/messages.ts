@@ -7,17 +7,11 @@
 import { append, type Grouping, groupRows, rowsWithKey } from "../../model/lists.ts";
 import { anyPeer, anyTag, type Operation, type Snapshot } from "../../model/snapshot.ts";
 
-/** A message that was started and may not have been received. */
-export interface Message {
-  readonly from: number;
-  readonly tag: number;
-  readonly communicator: number;
-  readonly path: number;
-  readonly bytes: number;
-  /** `null` if the send has returned, which makes the tag a guess. */
-  readonly send: Operation | null;
-  taken: boolean;
-}
+/**
+ * A message that was started and may not have been received: a pending send, or one that has returned. Then its tag is
+ * a guess, and its index is below 0 and tells it from the other guesses for the same receiver.
+ */
+export type Message = Pick<Operation, "index" | "rank" | "tag" | "communicator" | "path" | "bytes">;
 
 /** What has probably become of a send or receive. */
 export const match = {
@@ -92,6 +86,10 @@ class Matcher implements Matching {
   readonly strays = new Map<number, Message[]>();
   readonly movingBytes: Float64Array;
   private readonly snapshot: Snapshot;
+  /** For the inbox in hand: whether each guess has been taken, by the complement of its index. */
+  private readonly guessesTaken: boolean[] = [];
+  /** By operation. */
+  private readonly sendsTaken: Uint8Array;
   private byReceiver: Record<"sends" | "receipts", Grouping> | undefined;
   /** By sender, for the inbox in hand; 0 and empty in between. */
   private readonly balance: Float64Array;
@@ -101,6 +99,7 @@ class Matcher implements Matching {
     const { ranks, operationCount } = snapshot;
     this.snapshot = snapshot;
     this.matches = new Uint8Array(operationCount);
+    this.sendsTaken = new Uint8Array(operationCount);
     this.onTheirWay = new Float64Array(operationCount);
     this.movingBytes = new Float64Array(ranks.length);
     this.balance = new Float64Array(ranks.length);
@@ -110,6 +109,7 @@ class Matcher implements Matching {
   matchInbox(rank: number, receives: readonly Operation[], sends: readonly Operation[]): void {
     const senders = this.openChannels(rank, sends);
     const anybody = newChannel();
+    this.guessesTaken.length = 0;
     for (const from of senders) {
       const channel = this.channels[from] ?? anybody;
       this.fill(channel, receives.length + spareGuesses);
@@ -156,10 +156,9 @@ class Matcher implements Matching {
   private fill(channel: Channel, mostGuesses: number): void {
     const { count, pending } = channel;
     channel.left = count;
-    if (count > pending.length) channel.messages = this.guess(channel, Math.min(count - pending.length, mostGuesses));
-    for (const send of pending) {
-      const { rank: from, tag, communicator, path, bytes, index } = send;
-      channel.messages.push({ from, tag, communicator, path, bytes, send, taken: false });
+    const guesses = Math.min(count - pending.length, mostGuesses);
+    channel.messages = guesses > 0 ? [...this.guess(channel, guesses), ...pending] : pending;
+    for (const { index } of pending) {
       this.matches[index] = match.delivered;
       this.onTheirWay[index] = count;
     }
@@ -179,18 +178,18 @@ class Matcher implements Matching {
       .slice(skipped, skipped + wanted)
       .reverse()
       .map((row) => ({
-        from: from[row],
+        index: -this.guessesTaken.push(false),
+        rank: from[row],
         tag: tag[row],
         communicator: communicator[row],
         path: path[row],
         bytes: bytes[row],
-        send: null,
-        taken: false,
       }));
   }
 
-  private isFree(message: Message): boolean {
-    return !message.taken && (this.channels[message.from]?.left ?? 0) > 0;
+  private isFree({ index, rank }: Message): boolean {
+    const taken = index < 0 ? this.guessesTaken[~index] : this.sendsTaken[index];
+    return !taken && (this.channels[rank]?.left ?? 0) > 0;
   }
 
   private find(channel: Channel, receive: Operation): Message | undefined {
@@ -205,17 +204,20 @@ class Matcher implements Matching {
   }
 
   private take(message: Message, becomes: number): void {
-    const channel = this.channels[message.from];
+    const channel = this.channels[message.rank];
     if (channel) channel.left--;
-    if (message.send) this.matches[message.send.index] = becomes;
-    message.taken = true;
+    if (message.index < 0) this.guessesTaken[~message.index] = true;
+    else {
+      this.sendsTaken[message.index] = 1;
+      this.matches[message.index] = becomes;
+    }
   }
 
   private pair(receive: Operation, message: Message): void {
     this.take(message, match.underWay);
-    this.matches[receive.index] = message.send ? match.underWay : match.sent;
+    this.matches[receive.index] = message.index >= 0 ? match.underWay : match.sent;
     const bytes = message.bytes >= 0 ? message.bytes : receive.bytes >= 0 ? receive.bytes : unknownBytes;
-    this.movingBytes[message.from] += bytes;
+    this.movingBytes[message.rank] += bytes;
     this.movingBytes[receive.rank] += bytes;
   }
 
@@ -223,6 +225,6 @@ class Matcher implements Matching {
     this.take(message, match.none);
     append(this.strays, rank, message);
     // Its true tag may fit, and a buffered send may be of any size.
-    if (!message.send) this.movingBytes[rank] += message.bytes;
+    if (message.index < 0) this.movingBytes[rank] += message.bytes;
   }
 }

@@ -178,7 +178,7 @@ function blame(scene: Scene, nodes: readonly number[]): Knot {
 /** Those that `rank` waits to hear from, and that have sent it something else. */
 function nearSenders({ graph }: Scene, rank: number): number[] {
   const awaited = new Set(graph.likely[rank].targets);
-  return (graph.matching.strays.get(rank) ?? []).map(({ from }) => from).filter((from) => awaited.has(from));
+  return (graph.matching.strays.get(rank) ?? []).map((message) => message.rank).filter((from) => awaited.has(from));
 }
 
 function culpritsOf(knots: readonly Knot[]): number[] {

@@ -9,11 +9,11 @@ import { Catalog } from "../catalog.ts";
 import type { RankCells } from "../cells.ts";
 import type { Job } from "../folder.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
-import { cell as cellRecord } from "../layout/calls.ts";
 import { processState } from "../layout/host.ts";
 import { region as regionRecord } from "../layout/regions.ts";
 import { traceState } from "../layout/trace.ts";
 import { RegionReader } from "../regions/reader.ts";
+import { makeRoom } from "../room.ts";
 import { resolveFrames } from "../symbols/frames.ts";
 import { Tables } from "../tables/tables.ts";
 import { WaitEstimator } from "../waits/estimator.ts";
@@ -26,7 +26,6 @@ import { addLeaks } from "./leaks.ts";
 import { type MergedPaths, mergePaths, renumberRows } from "./merge.ts";
 import { type Losses, runNotes } from "./notes.ts";
 import { Ranks } from "./ranks.ts";
-import { Room } from "./room.ts";
 import { runInfo } from "./run-info.ts";
 import { isRank, Survey } from "./survey.ts";
 
@@ -52,10 +51,9 @@ export async function foldJob(job: Job, region: string | null, watch: Watch): Pr
   const fold = new Fold(job, survey, region);
   fold.learn();
   for (const [index, file] of survey.sample) fold.addHost(file, index);
-  const rooms = fold.rows.map((table) => new Room(table, survey.growth()));
+  const claimRoom = makeRoom(fold.rows, survey.growth());
   for await (const [index, file] of survey.rest(watch)) {
-    // No table gets more than one row from a record, or any from one that is smaller than a cell.
-    for (const room of rooms) await room.claim(Math.ceil(file.bytes.length / cellRecord.bytes));
+    await claimRoom(file.bytes.length);
     fold.addHost(file, index);
   }
   return fold.finish(watch);

@@ -118,12 +118,15 @@ export class Operations {
   /** A handle that no request has is MPI_REQUEST_NULL, or a persistent request at rest. */
   private requestsOf(ref: number, many: boolean): Operation[] {
     const { file } = this;
-    const given = new Set(many ? this.handlesOf(ref) : [handleAt(file, ref, thread.at.handle)]);
-    const awaited: Operation[] = [];
-    this.requestRefs.forEach((request, place) => {
-      if (given.has(handleAt(file, request, object.at.handle))) awaited.push(this.all[place]);
+    const given = many ? this.handlesOf(ref) : [handleAt(file, ref, thread.at.handle)];
+    let all: Set<number> | undefined;
+    return this.all.slice(0, this.requestRefs.length).filter((_, place) => {
+      const handle = handleAt(file, this.requestRefs[place], object.at.handle);
+      // Most programs list their requests in the order of posting.
+      if (given[place] === handle) return true;
+      all ??= new Set(given);
+      return all.has(handle);
     });
-    return awaited;
   }
 
   private handlesOf(ref: number): number[] {

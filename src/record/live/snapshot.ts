@@ -1,7 +1,7 @@
 /** Reads what every rank of a job is doing. It only reads files, so the job is neither locked nor signalled. */
 import { constants } from "node:os";
 import { leftByItself } from "../../analysis/stuck/fates.ts";
-import { largestOf } from "../../model/lists.ts";
+import { largestOf, sumOf } from "../../model/lists.ts";
 import type { Watch } from "../../model/progress.ts";
 import type { RankState, Snapshot } from "../../model/snapshot.ts";
 import { describeFunction } from "../../mpi/functions.ts";
@@ -9,7 +9,8 @@ import { mostRanks, SizeVote } from "../fold/survey.ts";
 import type { Job, RunRecord } from "../folder.ts";
 import type { HostProcess } from "../host-file.ts";
 import { copySeconds } from "../liveness.ts";
-import { scanHosts } from "../scan.ts";
+import { makeRoom } from "../room.ts";
+import { hostEntries, scanHosts } from "../scan.ts";
 import { resolveFrames } from "../symbols/frames.ts";
 import { RankReader } from "./ranks.ts";
 
@@ -21,7 +22,10 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
   const votes = new SizeVote();
   const copies: { copiedAt: number; seconds: number }[] = [];
   let host = 0;
-  for await (const file of scanHosts(job.files, watch)) {
+  const entries = hostEntries(job.files);
+  let claimRoom: ((fileBytes: number) => Promise<void>) | undefined;
+  for await (const file of scanHosts(job.files, watch, entries)) {
+    await claimRoom?.(file.bytes.length);
     const now = Date.now() / 1000;
     let unfinished = false;
     for (const process of file.processes) {
@@ -36,6 +40,7 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
     }
     if (unfinished && file.header?.staged)
       copies.push({ copiedAt: file.header.copiedAt / 1e9, seconds: copySeconds(file) });
+    claimRoom ??= makeRoom(reader.traffic.rows, sumOf(entries, ({ bytes }) => bytes) / file.bytes.length);
     host++;
   }
   const ranks = Array.from({ length: votes.winner() }, (_, rank) => states.get(rank) ?? null);

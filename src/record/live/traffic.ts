@@ -1,6 +1,6 @@
 /** Takes from the counters what tells who has sent, received or joined what. */
 import { collectiveCallSchema, receiptSchema, sendSchema } from "../../model/snapshot.ts";
-import { TableBuilder } from "../../model/table.ts";
+import { type Growing, TableBuilder } from "../../model/table.ts";
 import { roleOf } from "../../mpi/functions.ts";
 import type { Catalog } from "../catalog.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
@@ -20,6 +20,11 @@ export class Traffic {
   constructor(catalog: Catalog, communicators: CommunicatorIndex) {
     this.catalog = catalog;
     this.communicators = communicators;
+  }
+
+  /** The tables that grow with each rank. */
+  get rows(): Growing[] {
+    return [this.sends, this.receipts, this.collectiveCalls];
   }
 
   add(process: HostProcess): void {

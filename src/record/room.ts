@@ -1,26 +1,26 @@
 /**
- * Room for the rows that a large job will add to a table. The first write to a page of memory takes longer than working
+ * Room for the rows that a large job will add to its tables. The first write to a page of memory takes longer than working
  * out all of its rows, so another thread makes that write, a little ahead of them, by reading zeros into the page.
  */
-import type { Growing } from "../../model/table.ts";
-import { readInBackground } from "../files.ts";
+import type { Growing } from "../model/table.ts";
+import { readInBackground } from "./files.ts";
+import { cell } from "./layout/calls.ts";
 
 const stepRows = 2 ** 16;
 /** A table that outgrows its room is copied, and for a moment takes twice its size. Room that is not used costs nothing. */
 const margin = 1.5;
 
-export class Room {
+class Room {
   private readonly table: Growing;
   private readonly expectedRows: number;
   /** Zeros may still be arriving in each stretch of rows, from `start` to that of the next or to `end`. */
   private readonly stretches: { readonly start: number; readonly zeroed: Promise<unknown> }[] = [];
   private end = 0;
 
-  /** The table is expected to reach `growth` times its length. */
   constructor(table: Growing, growth: number) {
     this.table = table;
-    this.expectedRows = Math.floor(table.length * growth);
-    if (growth > 1) table.reserve(margin * this.expectedRows);
+    this.expectedRows = growth > 1 && table.length > 0 ? Math.floor(table.length * growth) : 0;
+    table.reserve(margin * this.expectedRows);
   }
 
   /** Once this has resolved, up to `rows` rows may be added. Any more could be wiped out. */
@@ -34,4 +34,15 @@ export class Room {
     // If the read fails, the pages are only slower to write.
     this.stretches.push({ start, zeroed: readInBackground("/dev/zero", parts).catch(() => undefined) });
   }
+}
+
+/**
+ * For tables that will reach about `growth` times their length, and get at most one row from a record that is no smaller
+ * than a cell. The result must be awaited before the rows of each further host file are added.
+ */
+export function makeRoom(tables: readonly Growing[], growth: number): (fileBytes: number) => Promise<void> {
+  const rooms = tables.map((table) => new Room(table, growth));
+  return async (fileBytes) => {
+    for (const room of rooms) await room.claim(Math.ceil(fileBytes / cell.bytes));
+  };
 }

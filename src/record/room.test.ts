@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
-import { TableBuilder } from "../../model/table.ts";
-import { Room } from "./room.ts";
+import { TableBuilder } from "../model/table.ts";
+import { cell } from "./layout/calls.ts";
+import { makeRoom } from "./room.ts";
 
 it.each([0.5, 1, 4])("wipes out no row of a table that grows %d times as much as expected", async (share) => {
   const table = new TableBuilder({ rank: "index", value: "number" });
@@ -9,13 +10,13 @@ it.each([0.5, 1, 4])("wipes out no row of a table that grows %d times as much as
     for (const column of Object.values(table.columns)) column.fill(7, first, first + rows);
   };
   add(1000);
-  const room = new Room(table, 500);
+  const claim = makeRoom([table], 500);
   for (let step = 0; table.length < 500_000 * share; step++) {
     const rows = [10, 3000, 100_000][step % 3];
-    await room.claim(rows);
+    await claim(rows * cell.bytes);
     add(rows);
   }
-  await room.claim(Number.POSITIVE_INFINITY);
+  await claim(Number.POSITIVE_INFINITY);
   const { rank, value } = table.finish();
   expect([rank.indexOf(0), value.indexOf(0)]).toEqual([-1, -1]);
 });
