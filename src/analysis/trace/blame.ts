@@ -3,7 +3,7 @@
  * shared among whatever the late one spent more time on. Where that is waiting of its own, the blame passes on to what
  * caused it, and so down any chain to the code that began it.
  */
-import { sumOf } from "../../model/lists.ts";
+import { groupBy, sumOf } from "../../model/lists.ts";
 import type { TraceThread } from "../../model/trace.ts";
 import { History } from "./history.ts";
 import type { PlayedEvent } from "./lane.ts";
@@ -12,11 +12,14 @@ import type { RootCause } from "./result.ts";
 import { byRank, byStretch, type Stretches } from "./stretches.ts";
 import { Sums } from "./sums.ts";
 
-/** Smaller shares of a wait, and brief ones, are charged, but passed down a chain as part of the largest. */
+/** Smaller or brief shares of a wait are charged, but passed down a chain as part of the largest. */
 const leastInheritedShare = 0.02;
 
 /** Shorter waits are within the jitter of a call, and are laid on whatever the partner did meanwhile. */
 const briefSeconds = 1e-6;
+
+/** A master waits for as many causes as it has workers, and each of them looks through its history. */
+const mostCauses = 64;
 
 /** In histories, even keys are a thread's own stretches, and odd ones the causes for which it waited. */
 export function ownKey(stretch: number): number {
@@ -25,6 +28,17 @@ export function ownKey(stretch: number): number {
 
 function causeKey(cause: number): number {
   return 2 * cause + 1;
+}
+
+/** Gathers the values at some places into `count` equal lots, at places that are drawn by their values. */
+function sample(values: Float64Array, places: readonly number[], count: number): void {
+  const lot = sumOf(places, (at) => values[at]) / count;
+  let pooled = lot / 2;
+  for (const at of places) {
+    pooled += values[at];
+    values[at] = lot * Math.floor(pooled / lot);
+    pooled -= values[at];
+  }
 }
 
 export class Blame {
@@ -44,10 +58,11 @@ export class Blame {
   constructor(threads: readonly TraceThread[]) {
     const scratch = new Sums();
     this.ranks = Int32Array.from(threads, ({ rank }) => rank);
-    this.histories = threads.map(() => new History(scratch));
+    const thin = this.thin.bind(this);
+    this.histories = threads.map(() => new History(scratch, thin));
   }
 
-  /** `lost` is the time for which the event held the lane up. It and its partner are known to have been in step at `met`. */
+  /** The event held the lane up for `lost` seconds. It and its partner are known to have been in step at `met`. */
   wait(lane: number, event: PlayedEvent, lost: number, met: number): void {
     const { excess, inStep } = this;
     const { partner } = event;
@@ -75,6 +90,18 @@ export class Blame {
       directSeconds: sumOf(costs, (cost) => cost.directSeconds),
       ranks: byRank(costs),
     }));
+  }
+
+  /** Where causes are too many, a few ranks stand for all that share a stretch, which so keeps its total. */
+  private thin({ keys, values, length }: Sums): void {
+    if (length <= mostCauses) return;
+    const inherited = [...keys.subarray(0, length).keys()].filter((at) => keys[at] & 1);
+    if (inherited.length <= mostCauses) return;
+    const least = sumOf(inherited, (at) => values[at]) / mostCauses;
+    const small = inherited.filter((at) => values[at] < least);
+    for (const places of groupBy(small, (at) => this.causes[keys[at] >> 1].stretch).values()) {
+      sample(values, places, Math.ceil(sumOf(places, (at) => values[at]) / least));
+    }
   }
 
   private share(lateRank: number, history: History, event: PlayedEvent, until: number, lost: number): void {

@@ -2,7 +2,7 @@
 import { sumOf } from "../../model/lists.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { type Table, TableBuilder } from "../../model/table.ts";
-import { eventKind, none, type Trace, type TraceEvent, type TraceThread } from "../../model/trace.ts";
+import { type EventCursor, eventKind, none, type Trace, type TraceEvent, type TraceThread } from "../../model/trace.ts";
 import { type CriticalPath, criticalSpanSchema } from "./result.ts";
 import { byRank, byStretch, type Cost, type Stretches } from "./stretches.ts";
 import { Sums } from "./sums.ts";
@@ -58,20 +58,52 @@ export class Hops {
   }
 }
 
+const eventsPerBatch = 2 ** 17;
+
 /** One thread's spans, against which its stretches are held in order of time. */
 class Overlap {
+  /** The time on the path, by stretch. */
   readonly sums = new Sums();
-  row = none;
+  /** The path of the last call that has been followed, and its end. */
+  private after = none;
+  reached = 0;
+  /** The thread's first span that does not end before that. */
+  private row = none;
   private readonly spans: Spans;
+  /** By span, the next of the same thread. */
   private readonly later: Int32Array;
+  private readonly stretches: Stretches;
 
-  constructor(spans: Spans, later: Int32Array) {
+  constructor(spans: Spans, later: Int32Array, stretches: Stretches) {
     this.spans = spans;
     this.later = later;
+    this.stretches = stretches;
+  }
+
+  begin(thread: TraceThread, firstSpan: number): void {
+    this.sums.length = 0;
+    this.after = none;
+    this.reached = thread.start;
+    this.row = firstSpan;
+  }
+
+  /** Follows a batch of the thread's events, and says whether there is more to do. */
+  follow(event: EventCursor): boolean {
+    for (let left = eventsPerBatch; left > 0; left--) {
+      if (this.row === none || !event.next()) {
+        this.sums.add(this.stretches.idOf(this.after, none), this.within(this.reached, Number.POSITIVE_INFINITY));
+        return false;
+      }
+      if (event.path === none) continue;
+      if (event.end > this.spans.start[this.row]) this.addEvent(event);
+      this.after = event.path;
+      this.reached = event.end;
+    }
+    return true;
   }
 
   /** How much of the time from `from` to `to` is on the path. */
-  within(from: number, to: number): number {
+  private within(from: number, to: number): number {
     const { start, end } = this.spans;
     let seconds = 0;
     while (this.row !== none && start[this.row] < to) {
@@ -82,24 +114,9 @@ class Overlap {
     return seconds;
   }
 
-  /** Sums the time on the path by stretch. */
-  follow(thread: TraceThread, stretches: Stretches): void {
-    const event = thread.open(false);
-    let after = none;
-    let reached = thread.start;
-    this.sums.length = 0;
-    while (this.row !== none && event.next()) {
-      const { kind, end, path } = event;
-      if (kind === eventKind.enterRegion || kind === eventKind.leaveRegion) continue;
-      if (end > this.spans.start[this.row]) this.addEvent(event, stretches, after, reached);
-      after = path;
-      reached = end;
-    }
-    this.sums.add(stretches.idOf(after, none), this.within(reached, Number.POSITIVE_INFINITY));
-  }
-
-  /** Adds the event, and the code since the one before, which had the path `after` and ended at `reached`. */
-  private addEvent(event: TraceEvent, stretches: Stretches, after: number, reached: number): void {
+  /** Adds the event, and the code since the one before. */
+  private addEvent(event: TraceEvent): void {
+    const { stretches, after, reached } = this;
     const { kind, start, end, path } = event;
     const before = this.within(reached, start);
     if (before > 0) this.sums.add(stretches.idOf(after, path), before);
@@ -126,13 +143,20 @@ export async function describePath(
     later[row] = first[spans.thread[row]];
     first[spans.thread[row]] = row;
   }
-  const overlap = new Overlap(spans, later);
+  const overlap = new Overlap(spans, later, stretches);
   const costs: Cost[] = [];
   for (const [lane, thread] of trace.threads.entries()) {
     if (first[lane] === none) continue;
-    await checkpoint(watch, "Following the critical path", lane, trace.threads.length);
-    overlap.row = first[lane];
-    overlap.follow(thread, stretches);
+    const cursor = thread.open(false);
+    overlap.begin(thread, first[lane]);
+    do
+      await checkpoint(
+        watch,
+        "Following the critical path",
+        lane + overlap.reached / (thread.end || 1),
+        trace.threads.length,
+      );
+    while (overlap.follow(cursor));
     const { keys, values, length } = overlap.sums;
     for (let at = 0; at < length; at++) costs.push({ stretch: keys[at], rank: thread.rank, seconds: values[at] });
   }

@@ -21,10 +21,12 @@ export class History {
   private entries = new Float64Array(entry.width * firstEntries);
   private used = 0;
   private readonly scratch: Sums;
+  private readonly thin: (merged: Sums) => void;
 
-  /** `scratch` may be shared with other histories. */
-  constructor(scratch: Sums) {
+  /** `scratch` may be shared with other histories. `thin` may set merged sums to 0, which drops their keys. */
+  constructor(scratch: Sums, thin: (merged: Sums) => void) {
     this.scratch = scratch;
+    this.thin = thin;
   }
 
   get lastMeeting(): number {
@@ -43,8 +45,8 @@ export class History {
     this.put(start, end, key, seconds);
   }
 
-  /** Adds the time between two moments to `sums`, times `sign`. */
-  sum(from: number, to: number, sign: number, sums: Sums): void {
+  /** Adds the time between two moments to `sums`, or with a `sign` of -1 takes it from the keys that are there. */
+  sum(from: number, to: number, sign: 1 | -1, sums: Sums): void {
     const { entries } = this;
     for (let at = this.used - entry.width; at >= 0 && entries[at + entry.end] > from; at -= entry.width) {
       const start = entries[at + entry.start];
@@ -100,6 +102,8 @@ export class History {
     scratch.length = 0;
     for (let at = from; at < to; at += entry.width)
       scratch.add(entries[at + entry.key] | 0, entries[at + entry.seconds]);
-    for (let at = 0; at < scratch.length; at++) this.put(start, end, scratch.keys[at], scratch.values[at]);
+    this.thin(scratch);
+    const { keys, values, length } = scratch;
+    for (let at = 0; at < length; at++) if (values[at] > 0) this.put(start, end, keys[at], values[at]);
   }
 }

@@ -2,6 +2,7 @@
  * Plays all threads of a trace together, in order of time, so that whatever a call waited for has been seen when it
  * ends. Where the clocks say otherwise, the call is held until its partner comes, and its end is moved.
  */
+import { largestOf } from "../../model/lists.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { eventKind, none, partKind, type Trace } from "../../model/trace.ts";
 import { Dependence, isIndependent } from "./dependence.ts";
@@ -27,7 +28,7 @@ const mostAhead = { events: 32, seconds: 1e-4 } as const;
 const mostDrift = 2e-4;
 
 export function lengthOf(trace: Trace): number {
-  return trace.threads.reduce((latest, thread) => Math.max(latest, thread.end), 0);
+  return largestOf(trace.threads, ({ end }) => end);
 }
 
 /** How long after a call's end its partner may still seem to come. One that has not by then is not in the trace. */
@@ -38,7 +39,7 @@ function toleranceOf(trace: Trace): number {
   return 1e-3 + 2 * uncertaintySeconds + mostDrift * lengthOf(trace);
 }
 
-/** Whether the order of all threads' calls decides what is matched, and not only that of each. */
+/** Whether the order between threads decides what is matched: around a gap, within a rank, or for a cancelled send. */
 function needsStrictOrder({ hasGaps, threads }: Trace): boolean {
   return hasGaps || threads.some(({ thread, cancels }) => thread > 0 || cancels);
 }

@@ -257,6 +257,20 @@ describe("root causes", () => {
     expect(found.causes[0]).toBe("rank 1 Barrier:1 to Comm_size:2: 50");
   });
 
+  it("keep their shares where a master passes on the delays of hundreds of workers", async () => {
+    const workers = 600;
+    const threads: string[][] = Array.from({ length: workers + 1 }, () => []);
+    for (let worker = 1; worker <= workers; worker++) {
+      const site = worker % 4 === 0 ? 1 : 2;
+      threads[worker].push(`${worker}..${worker} Send:${site} send peer=0`);
+      threads[0].push(`${worker - 1}..${worker} Recv:3 receive peer=${worker}`);
+    }
+    threads[0].push(`${workers}..${workers} Send:4 send peer=${workers + 1}`);
+    const { rootCauses } = await replay([...threads, [`0..${workers} Recv:5 receive peer=0`]]);
+    const passedOn = rootCauses.map(({ seconds, directSeconds }) => (seconds - directSeconds) / workers);
+    expect(passedOn).toEqual([expect.closeTo(0.75), expect.closeTo(0.25)]);
+  });
+
   it("leave out a delay that both ranks suffered", async () => {
     const found = await replay([
       ["10..10 Send:1 send peer=1", "10..10 Send:1 send peer=2"],
