@@ -39,7 +39,7 @@ export class CollectiveWaits {
   /** For each function, its collectives by group; and the same for each path, which spares a look-up by name. */
   private readonly byFunction = new Map<string, Map<number, Collective>>();
   private readonly byPath: Map<number, Collective>[] = [];
-  readonly slow = new TableBuilder(slowSchema);
+  slow = new TableBuilder(slowSchema);
   private readonly parts: CollectivePart[] = [];
   private readonly levels = new Levels();
   private readonly calls: SlowCalls = { count: 0, longCount: 0, seconds: 0, units: 0, fastestSeconds: 0 };
@@ -81,8 +81,8 @@ export class CollectiveWaits {
     cell.waitSeconds = waited.seconds;
   }
 
-  /** Visits the waiting of everything set aside, each rank's together. */
-  forEachWait(visit: (rank: number, path: number, waited: Waited) => void): void {
+  /** Visits the waiting of everything set aside, each rank's together, and lets go of it. */
+  takeWaits(visit: (rank: number, path: number, waited: Waited) => void): void {
     const { columns } = this.slow;
     const { calls } = this;
     for (let row = 0; row < this.slow.length; row++) {
@@ -94,6 +94,7 @@ export class CollectiveWaits {
       const waited = waitingOf(this.parts[columns.part[row]], calls);
       if (waited.seconds !== 0) visit(columns.rank[row], columns.path[row], waited);
     }
+    this.slow = new TableBuilder(slowSchema);
   }
 
   private partOf(rank: RankCells, cell: Cell, started: Cell): CollectivePart {

@@ -37,7 +37,7 @@ export function settleWaits(profile: Profile, collectives: CollectiveWaits, fina
   const callRows = new RowFinder(calls.rank, calls.function, ranks.length, profile.functions.length);
   const pathRows = new RowFinder(pathRanks.rank, pathRanks.path, ranks.length, paths.length);
   const added = new Float64Array(paths.length);
-  collectives.forEachWait((rank, cellPath, { count, seconds }) => {
+  collectives.takeWaits((rank, cellPath, { count, seconds }) => {
     const path = finalPath[cellPath];
     if (path < 0) return;
     const callRow = callRows.find(rank, paths[path].function);
