@@ -23,14 +23,14 @@ typedef struct {
  * In a static link only the wrapper itself names the real function, with RS_LINKED. So a name that this MPI lacks is
  * no error: its wrapper is unused, and the linker drops it. */
 #ifdef RS_STATIC
-#define RS_WRAPPER(symbol, ...) rs_word __wrap_##symbol(__VA_ARGS__)
+#define RS_WRAPPER(result, symbol, ...) result __wrap_##symbol(__VA_ARGS__)
 #define RS_LINKED(symbol, id, name)     \
   extern rs_word __real_##symbol(void); \
   rs_functions[id].next[name] = (void *)__real_##symbol
 #else
-#define RS_WRAPPER(symbol, ...)                                  \
-  RS_EXPORT rs_word wrap_##symbol(__VA_ARGS__) __asm__(#symbol); \
-  rs_word wrap_##symbol(__VA_ARGS__)
+#define RS_WRAPPER(result, symbol, ...)                         \
+  RS_EXPORT result wrap_##symbol(__VA_ARGS__) __asm__(#symbol); \
+  result wrap_##symbol(__VA_ARGS__)
 #define RS_LINKED(symbol, id, name)
 #endif
 

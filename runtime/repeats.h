@@ -38,10 +38,11 @@ RS_ALWAYS_INLINE bool rs_may_repeat(rs_call *call, unsigned id, unsigned name, r
  * the arguments. The first loads go ahead of the clock, where they overlap with the end of the last call. */
 RS_ALWAYS_INLINE bool rs_is_expected(rs_call *call, unsigned row, rs_caller caller) {
   rs_entry *entry = (*rs_repeat_slot(call->thread, row, caller.address, caller.stack))->successor;
-  __asm__ volatile("" : "+r"(entry));
+  uint64_t context = rs_epoch + call->thread->region;
+  __asm__ volatile("" : "+r"(entry), "+r"(context));
   call->entered = rs_counter();
   call->repeated = entry;
-  return rs_starts_at(&entry->proof, caller) && rs_likely(entry->context == rs_epoch + call->thread->region) &&
+  return rs_likely(entry->context == context) && rs_starts_at(&entry->proof, caller) &&
          !rs_first_difference(&entry->proof);
 }
 

@@ -8,14 +8,14 @@
 
 /* Open MPI's predefined handles are addresses in its library, to which the probe must not be linked. */
 #if defined(OPEN_MPI) && !defined(RS_STATIC)
-#define RS_GLOBALS(X)                                                                                  \
-  X(ompi_mpi_comm_world)                                                                               \
-  X(ompi_mpi_comm_self)                                                                                \
-  X(ompi_mpi_comm_null)                                                                                \
-  X(ompi_request_null)                                                                                 \
-  X(ompi_mpi_byte)                                                                                     \
-  X(ompi_mpi_datatype_null) X(ompi_mpi_op_no_op) X(ompi_mpi_double) X(ompi_mpi_int) X(ompi_mpi_op_max) \
-      X(ompi_mpi_unsigned) X(ompi_mpi_char)
+#define RS_GLOBALS(X)       \
+  X(ompi_mpi_comm_world)    \
+  X(ompi_mpi_comm_self)     \
+  X(ompi_mpi_comm_null)     \
+  X(ompi_request_null)      \
+  X(ompi_mpi_byte)          \
+  X(ompi_mpi_datatype_null) \
+  X(ompi_mpi_op_no_op) X(ompi_mpi_double) X(ompi_mpi_int) X(ompi_mpi_op_max) X(ompi_mpi_unsigned) X(ompi_mpi_char)
 #define RS_GLOBAL_FIELD(name) void *name;
 extern struct rs_globals { RS_GLOBALS(RS_GLOBAL_FIELD) } rs_globals;
 #undef OMPI_PREDEFINED_GLOBAL

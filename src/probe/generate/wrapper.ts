@@ -7,7 +7,7 @@ import { stepsFor } from "./steps.ts";
 /** A variadic function is given all that can be in registers. */
 const variadicWords = 6;
 
-const apart = "static __attribute__((noinline)) rs_word";
+const apart = "static __attribute__((noinline)) int";
 
 const wordNames = (count: number): string[] => Array.from({ length: count }, (_, index) => `a${index}`);
 const declare = (words: readonly string[]): string[] => words.map((word) => `rs_word ${word}`);
@@ -24,7 +24,8 @@ function wordsOf({ types }: Wrapped): string[] {
 function exported(wrapped: Wrapped, name: number, words: readonly string[], lines: readonly string[]): string[] {
   const symbol = symbolsOf(wrapped)[name];
   const linked = `RS_LINKED(${symbol}, RS_ID_${wrapped.key}, ${name});`;
-  return [`RS_WRAPPER(${symbol}, ${list(declare(words))}) {`, ...indent([linked, ...lines]), "}"];
+  const result = wrapped.role && name < 2 ? "int" : "rs_word";
+  return [`RS_WRAPPER(${result}, ${symbol}, ${list(declare(words))}) {`, ...indent([linked, ...lines]), "}"];
 }
 
 /** Gives names and types to the words that `lines` use. */
@@ -98,7 +99,7 @@ function generalWay(wrapped: Wrapped, role: Role, steps: Steps): string[] {
 
 /** Takes a call that has been found to be a repeat, as runtime/repeats.h describes. */
 function repeatWay(wrapped: Wrapped, role: Role, steps: Steps, { endings }: Repeat): string[] {
-  const head = `RS_ALWAYS_INLINE rs_word repeat_${wrapped.key}`;
+  const head = `RS_ALWAYS_INLINE int repeat_${wrapped.key}`;
   const lines = [
     "rs_enter_repeat(call, stack);",
     ...realCall(wrapped, role, steps),
