@@ -56,10 +56,8 @@ export class Blame {
   private readonly excess = new Sums();
 
   constructor(threads: readonly TraceThread[]) {
-    const scratch = new Sums();
     this.ranks = Int32Array.from(threads, ({ rank }) => rank);
-    const thin = this.thin.bind(this);
-    this.histories = threads.map(() => new History(scratch, thin));
+    this.histories = History.many(threads.length, (merged) => this.thin(merged));
   }
 
   /** The event held the lane up for `lost` seconds. It and its partner are known to have been in step at `met`. */
@@ -80,9 +78,9 @@ export class Blame {
   }
 
   rootCauses(stretches: Stretches): RootCause[] {
-    const costs = this.causes.map((cause, index) => {
-      const [directSeconds, passedOn] = this.charges.slice(2 * index, 2 * index + 2);
-      return { ...cause, directSeconds, seconds: directSeconds + passedOn };
+    const costs = this.causes.map(({ stretch, rank }, cause) => {
+      const directSeconds = this.charges[2 * cause];
+      return { stretch, rank, directSeconds, seconds: directSeconds + this.charges[2 * cause + 1] };
     });
     return byStretch(costs).map(({ stretch, seconds, costs }) => ({
       ...stretches.describe(stretch),

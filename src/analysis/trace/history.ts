@@ -1,6 +1,6 @@
 /** What one thread has lately spent its time on, in bounded memory. */
 
-import type { Sums } from "./sums.ts";
+import { Sums } from "./sums.ts";
 
 /** `seconds` is the part of the time from `start` to `end` that belongs to the key. */
 enum entry {
@@ -18,13 +18,26 @@ export class History {
   /** When the thread last met all others, and the time before. Nothing earlier is asked for. */
   private metAt = 0;
   private metBefore = 0;
-  private entries = new Float64Array(entry.width * firstEntries);
+  private entries: Float64Array;
   private used = 0;
   private readonly scratch: Sums;
   private readonly thin: (merged: Sums) => void;
 
-  /** `scratch` may be shared with other histories. `thin` may set merged sums to 0, which drops their keys. */
-  constructor(scratch: Sums, thin: (merged: Sums) => void) {
+  /**
+   * They start in one array, since very many would keep the collector busy. `thin` may set merged sums to 0, which
+   * drops their keys.
+   */
+  static many(count: number, thin: (merged: Sums) => void): History[] {
+    const size = entry.width * firstEntries;
+    const [room, scratch] = [new Float64Array(count * size), new Sums()];
+    return Array.from(
+      { length: count },
+      (_, at) => new History(room.subarray(at * size, (at + 1) * size), scratch, thin),
+    );
+  }
+
+  private constructor(entries: Float64Array, scratch: Sums, thin: (merged: Sums) => void) {
+    this.entries = entries;
     this.scratch = scratch;
     this.thin = thin;
   }

@@ -1,11 +1,11 @@
-const slots = 128;
+const slots = 64;
 
 /**
  * Values by request number. Requests are numbered in order and most are soon gone, so a small array holds the recent
  * ones, several times faster than the Map that takes the rest.
  */
 export class Requests<Value> {
-  private readonly numbers = new Int32Array(slots);
+  private readonly numbers: number[] = new Array(slots).fill(0);
   private readonly values: (Value | undefined)[] = new Array(slots).fill(undefined);
   readonly older = new Map<number, Value>();
 

@@ -3,6 +3,7 @@ import { type Profile, waitSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { none } from "../../model/trace.ts";
 import { regionName } from "../names.ts";
+import { Numbering } from "./numbering.ts";
 import type { Replay, TraceSummary } from "./result.ts";
 import { waitKind } from "./rules.ts";
 
@@ -19,15 +20,12 @@ function sumInto(
   waits: Waits,
   keyOf: (wait: number) => number,
 ): { waitCount: Float64Array; waitSeconds: Float64Array } {
-  const byRank: Map<number, number>[] = [];
-  for (let row = 0; row < table.length; row++) {
-    byRank[table.rank[row]] ??= new Map();
-    byRank[table.rank[row]].set(keys[row], row);
-  }
+  const [ids, rows] = [new Numbering(), [] as number[]];
+  for (let row = 0; row < table.length; row++) rows[ids.idOf(table.rank[row], keys[row])] = row;
   const [waitCount, waitSeconds] = [new Float64Array(table.length), new Float64Array(table.length)];
   for (let wait = 0; wait < waits.length; wait++) {
     const key = keyOf(wait);
-    const row = key === none ? undefined : byRank[waits.rank[wait]]?.get(key);
+    const row = key === none ? undefined : rows[ids.idOf(waits.rank[wait], key)];
     if (row === undefined) continue;
     waitCount[row] += waits.count[wait];
     // A trace rounds its times, and moves them to mend the order of clocks.
