@@ -50,18 +50,26 @@ export function functionCosts(profile: Profile, times = rankTimes(profile)): Fun
 }
 
 export function siteCosts(profile: Profile, times = rankTimes(profile)): SiteCost[] | null {
-  return groupedCosts(profile, times, (path) => `${path.function}\0${frameKey(path.frames[0])}`);
+  const keyOf = (path: CallPath): string => `${path.function}\0${frameKey(path.frames[0])}`;
+  return groupedCosts(profile, times, keyOf, (paths) => ({ paths }));
 }
 
 export function pathCosts(profile: Profile, times = rankTimes(profile)): PathCost[] | null {
-  return groupedCosts(profile, times, (_, id) => id)?.map(({ paths: _, ...cost }) => cost) ?? null;
+  return groupedCosts(
+    profile,
+    times,
+    (_, id) => id,
+    () => ({}),
+  );
 }
 
-function groupedCosts(
+/** `more` gives further fields from the ids of a group's paths. */
+function groupedCosts<More>(
   profile: Profile,
   times: RankTimes,
   keyOf: (path: CallPath, id: number) => string | number,
-): SiteCost[] | null {
+  more: (ids: number[]) => More,
+): (PathCost & More)[] | null {
   const { paths, pathRanks } = profile;
   if (!paths) return null;
   const byKey = new Map<string | number, number[]>();
@@ -74,11 +82,11 @@ function groupedCosts(
   const spreads =
     rows && spreadsByGroup(rows, groupOfPath(paths.length, groups), groups.length, profile.ranks.recorded);
   return groups
-    .map((ids, group) => ({
-      ...siteOf(profile, ids[0]),
-      ...costOf((figure) => sumOf(ids, (id) => paths[id][figure]), spreads?.[group] ?? null, times),
-      paths: ids,
-    }))
+    .map((ids, group) => {
+      const cost = costOf((figure) => sumOf(ids, (id) => paths[id][figure]), spreads?.[group] ?? null, times);
+      // Spreading would give each object a shape of its own, which makes every later use of it several times slower.
+      return Object.assign(siteOf(profile, ids[0]), cost, more(ids));
+    })
     .sort(costliestFirst);
 }
 

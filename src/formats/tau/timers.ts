@@ -9,47 +9,61 @@ import { frameTimer, mpiTimer, pathSeparator, regionTimer, rootTimer } from "./n
 
 type Group = "TAU_DEFAULT" | "TAU_USER" | "TAU_UNWIND" | "MPI";
 
-/** A line of the file. Its figures are those of `rank`, and its times are whole nanoseconds, which add up exactly. */
-interface Line {
-  readonly start: string;
-  readonly end: string;
-  rank: number;
-  calls: number;
-  childCalls: number;
-  inChildren: number;
-  inclusive: number;
-}
-
-interface Node extends Line {
-  readonly name: string;
-  readonly group: Group;
-  readonly parent: Node | null;
-  readonly children: Map<string, Node>;
-  readonly flat: Line;
-  /** The same name is further out on the path, so its time is already in the flat timer. */
-  readonly recursive: boolean;
-}
-
 /** pprof reads lines of up to 64 KiB, and a character can take three bytes. */
 const longestName = 20_000;
 
 const nanoseconds = (seconds: number): number => Math.round(seconds * 1e9) || 0;
 
-function lineOf(name: string, groups: string): Line {
-  const fitting = name.length > longestName ? `...${name.slice(-longestName)}` : name;
-  return {
-    start: `"${fitting}" `,
-    end: ` 0 GROUP="${groups}" \n`,
-    rank: -1,
-    calls: 0,
-    childCalls: 0,
-    inChildren: 0,
-    inclusive: 0,
-  };
+/** A line of the file. Its figures are those of `rank`, and its times are whole nanoseconds, which add up exactly. */
+export class Line {
+  rank = -1;
+  calls = 0;
+  childCalls = 0;
+  inChildren = 0;
+  inclusive = 0;
+  readonly name: string;
+  private readonly groups: string;
+
+  constructor(name: string, groups: string) {
+    this.name = name;
+    this.groups = groups;
+  }
+
+  add(calls: number, seconds: number): void {
+    this.calls += Math.round(calls) || 0;
+    this.inclusive += nanoseconds(seconds);
+  }
+
+  addChild(child: Line): void {
+    this.childCalls += child.calls;
+    this.inChildren += child.inclusive;
+  }
+
+  format(): string {
+    const { name, calls, childCalls, inChildren, inclusive, groups } = this;
+    const fitting = name.length > longestName ? `...${name.slice(-longestName)}` : name;
+    const times = `${Math.max(0, inclusive - inChildren) / 1000} ${inclusive / 1000}`;
+    return `"${fitting}" ${calls} ${childCalls} ${times} 0 GROUP="${groups}" \n`;
+  }
 }
 
-function format({ start, calls, childCalls, inChildren, inclusive, end }: Line): string {
-  return `${start}${calls} ${childCalls} ${Math.max(0, inclusive - inChildren) / 1000} ${inclusive / 1000}${end}`;
+class Node extends Line {
+  readonly parent: Node | null;
+  readonly group: Group;
+  readonly flat: Line;
+  /** The same name is further out on the path, so its time is already in the flat timer. */
+  readonly recursive: boolean;
+  children: Map<string, Node> | undefined;
+
+  constructor(parent: Node | null, flat: Line, group: Group) {
+    super(parent ? parent.name + pathSeparator + flat.name : flat.name, `TAU_CALLPATH|${group}`);
+    this.parent = parent;
+    this.group = group;
+    this.flat = flat;
+    let outer = parent;
+    while (outer && outer.flat !== flat) outer = outer.parent;
+    this.recursive = outer !== null;
+  }
 }
 
 export class TimerTree {
@@ -68,7 +82,7 @@ export class TimerTree {
 
   constructor(profile: Profile) {
     this.profile = profile;
-    this.root = this.makeNode(null, rootTimer, "TAU_DEFAULT");
+    this.root = new Node(null, this.flatOf(rootTimer, "TAU_DEFAULT"), "TAU_DEFAULT");
     for (const { name, parent } of profile.regionTree) {
       this.regionNodes.push(this.child(this.regionNodes[parent] ?? this.root, regionTimer(name), "TAU_USER"));
     }
@@ -86,33 +100,33 @@ export class TimerTree {
     this.pathsOf = spansByRank(profile.pathRanks, profile.run.ranks);
   }
 
-  /** The rank's lines, the root first. */
-  linesOf(view: RankView): string[] {
+  /** The rank's lines, the root first. They are valid until the next call. */
+  linesOf(view: RankView): Line[] {
     [this.rank, this.nodes, this.flatLines] = [view.rank, [], []];
     const root = this.visit(this.root);
     const { ranks, regions, pathRanks } = this.profile;
     const { rank } = view;
     // As in TAU, the root covers Init and Finalize too.
     const parts = [ranks.initSeconds[rank], ranks.wallSeconds[rank], ranks.finalizeSeconds[rank]];
-    add(root, Number(view.recorded), 0);
-    for (const seconds of parts) add(root, 0, seconds);
+    root.add(Number(view.recorded), 0);
+    for (const seconds of parts) root.add(0, seconds);
     for (let { start: row, end } = this.regionsOf(rank); regions && row < end; row++) {
-      add(this.visit(this.regionNodes[regions.region[row]]), regions.count[row], regions.seconds[row]);
+      this.visit(this.regionNodes[regions.region[row]]).add(regions.count[row], regions.seconds[row]);
     }
     for (let { start: row, end } = this.pathsOf(rank); pathRanks && row < end; row++) {
-      add(this.visit(this.pathNodes[pathRanks.path[row]]), pathRanks.count[row], pathRanks.seconds[row]);
+      this.visit(this.pathNodes[pathRanks.path[row]]).add(pathRanks.count[row], pathRanks.seconds[row]);
     }
     this.addFunctions(view.calls, pathRanks === null);
     this.sumUpwards();
-    return [...this.flatLines, ...this.nodes.slice(1)].map(format);
+    return [...this.flatLines, ...this.nodes.slice(1)];
   }
 
   private addFunctions({ start, end }: Span, underRoot: boolean): void {
     const { calls } = this.profile;
     for (let row = start; row < end; row++) {
       const line = this.touch(this.functionLines[calls.function[row]], this.flatLines);
-      add(line, calls.count[row], calls.seconds[row]);
-      if (underRoot) addChild(this.root, line);
+      line.add(calls.count[row], calls.seconds[row]);
+      if (underRoot) this.root.addChild(line);
     }
   }
 
@@ -121,7 +135,7 @@ export class TimerTree {
       // A frame was never timed itself, so it stands for the calls below it.
       if (node.group === "TAU_UNWIND") node.calls = node.childCalls;
       node.inclusive ||= node.inChildren;
-      if (node.parent) addChild(node.parent, node);
+      node.parent?.addChild(node);
       if (node.group === "MPI") continue;
       const { flat } = node;
       const inclusive = node.recursive ? 0 : node.inclusive;
@@ -150,40 +164,15 @@ export class TimerTree {
   }
 
   private flatOf(name: string, group: Group): Line {
-    const line = this.flats.get(name) ?? lineOf(name, group);
+    const line = this.flats.get(name) ?? new Line(name, group);
     this.flats.set(name, line);
     return line;
   }
 
   private child(parent: Node, name: string, group: Group): Node {
-    const node = parent.children.get(name) ?? this.makeNode(parent, name, group);
+    parent.children ??= new Map();
+    const node = parent.children.get(name) ?? new Node(parent, this.flatOf(name, group), group);
     parent.children.set(name, node);
     return node;
   }
-
-  private makeNode(parent: Node | null, own: string, group: Group): Node {
-    const flat = this.flatOf(own, group);
-    const name = parent ? parent.name + pathSeparator + own : own;
-    let outer = parent;
-    while (outer && outer.flat !== flat) outer = outer.parent;
-    return {
-      ...lineOf(name, `TAU_CALLPATH|${group}`),
-      name,
-      group,
-      parent,
-      children: new Map(),
-      flat,
-      recursive: outer !== null,
-    };
-  }
-}
-
-function add(line: Line, calls: number, seconds: number): void {
-  line.calls += Math.round(calls) || 0;
-  line.inclusive += nanoseconds(seconds);
-}
-
-function addChild(parent: Line, child: Line): void {
-  parent.childCalls += child.calls;
-  parent.inChildren += child.inclusive;
 }

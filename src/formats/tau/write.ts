@@ -1,5 +1,5 @@
 /** A `profile.N.0.0` file for each rank, with its threads summed. */
-import { writeFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Profile } from "../../model/profile.ts";
 import { packageVersion } from "../../system/package.ts";
@@ -8,10 +8,11 @@ import { checkRanks, eachRank } from "../per-rank.ts";
 import { encodeXml } from "../reading/xml.ts";
 import { EventWriter } from "./events.ts";
 import { messageEvents, ownMetadata } from "./names.ts";
-import { TimerTree } from "./timers.ts";
+import { type Line, TimerTree } from "./timers.ts";
 
 /** pprof reads lines of up to 64 KiB, and a character can take six bytes. */
 const longestValue = 8000;
+const pieceLength = 2 ** 17;
 
 function attributes(values: Readonly<Record<string, string | number | null | undefined>>): string {
   const known = Object.entries(values).filter(
@@ -44,12 +45,20 @@ function rankMetadata({ run, ranks, hosts }: Profile, rank: number): string {
   });
 }
 
-function fileText(metadata: string, timers: readonly string[], events: readonly string[]): string {
+/** In pieces, since a rank may have a line for each of 100,000 nodes. */
+function* fileText(metadata: string, timers: readonly Line[], events: readonly string[]): Iterable<string> {
   const heading = `# Name Calls Subrs Excl Incl ProfileCalls # <metadata>${metadata}</metadata>\n`;
-  const text = `${timers.length} templated_functions_MULTI_TIME\n${heading}${timers.join("")}0 aggregates\n`;
+  let text = `${timers.length} templated_functions_MULTI_TIME\n${heading}`;
+  for (const timer of timers) {
+    text += timer.format();
+    if (text.length < pieceLength) continue;
+    yield text;
+    text = "";
+  }
   // pprof takes "0 userevents" for an error.
-  if (events.length === 0) return text;
-  return `${text}${events.length} userevents\n# eventname numevents max min mean sumsqr\n${events.join("")}`;
+  const eventHeading =
+    events.length > 0 ? `${events.length} userevents\n# eventname numevents max min mean sumsqr\n` : "";
+  yield `${text}0 aggregates\n${eventHeading}${events.join("")}`;
 }
 
 export async function writeTau(source: ExportSource, folder: string): Promise<void> {
@@ -58,7 +67,7 @@ export async function writeTau(source: ExportSource, folder: string): Promise<vo
   const [timers, events, common] = [new TimerTree(profile), new EventWriter(profile), jobMetadata(profile)];
   for await (const view of eachRank(source, "Writing ranks")) {
     const text = fileText(common + rankMetadata(profile, view.rank), timers.linesOf(view), events.linesOf(view));
-    writeFileSync(join(folder, `profile.${view.rank}.0.0`), text);
+    for (const piece of text) appendFileSync(join(folder, `profile.${view.rank}.0.0`), piece);
   }
   if (events.averaged.size > 0) {
     const names = [...events.averaged].map((name) => `"${name.slice(messageEvents.prefix.length)}"`).join(", ");

@@ -2,7 +2,7 @@ import type { CallPath, SizeBin } from "../../model/profile.ts";
 import { maxBytesOf } from "../../model/sizes.ts";
 import type { Cell } from "../cells.ts";
 
-export type PathFigures = Omit<CallPath, "function" | "frames" | "region">;
+export type PathPlace = Pick<CallPath, "function" | "frames" | "region">;
 
 interface Bin {
   readonly sizeClass: number;
@@ -26,7 +26,7 @@ export class PathTotal {
   receivedBytes = 0;
   emptyCount = 0;
   emptySeconds = 0;
-  bins: Bin | null = null;
+  private bins: Bin | null = null;
 
   binOf(sizeClass: number): Bin {
     for (let bin = this.bins; bin !== null; bin = bin.next) if (bin.sizeClass === sizeClass) return bin;
@@ -58,12 +58,29 @@ export class PathTotal {
     return this;
   }
 
-  figures(): PathFigures {
-    const { used: _used, row: _row, bins, ...figures } = this as PathTotal;
+  toPath({ function: called, frames, region }: PathPlace): CallPath {
+    return {
+      function: called,
+      frames,
+      region,
+      count: this.count,
+      seconds: this.seconds,
+      minSeconds: this.minSeconds,
+      maxSeconds: this.maxSeconds,
+      waitSeconds: this.waitSeconds,
+      sentBytes: this.sentBytes,
+      receivedBytes: this.receivedBytes,
+      emptyCount: this.emptyCount,
+      emptySeconds: this.emptySeconds,
+      sizes: this.sizes(),
+    };
+  }
+
+  private sizes(): SizeBin[] {
     const sizes: SizeBin[] = [];
-    for (let bin = bins; bin !== null; bin = bin.next) {
+    for (let bin = this.bins; bin !== null; bin = bin.next) {
       if (bin.count > 0) sizes.push({ maxBytes: maxBytesOf(bin.sizeClass), count: bin.count, seconds: bin.seconds });
     }
-    return { ...figures, sizes: sizes.sort((a, b) => a.maxBytes - b.maxBytes) };
+    return sizes.sort((a, b) => a.maxBytes - b.maxBytes);
   }
 }

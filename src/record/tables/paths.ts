@@ -2,7 +2,7 @@
 import { pathRankSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
 import type { Cell } from "../cells.ts";
-import { type PathFigures, PathTotal } from "./path-total.ts";
+import { PathTotal } from "./path-total.ts";
 
 export class PathTable {
   readonly rows = new TableBuilder(pathRankSchema);
@@ -39,10 +39,7 @@ export class PathTable {
   }
 
   /** Of several paths as one. The first of them takes in the others. */
-  merge(paths: readonly number[]): PathFigures {
-    return paths
-      .map((path) => this.totals[path])
-      .reduce((total, other) => total.absorb(other))
-      .figures();
+  merge(paths: readonly number[]): PathTotal {
+    return paths.map((path) => this.totals[path]).reduce((total, other) => total.absorb(other));
   }
 }
