@@ -40,7 +40,7 @@ export async function* eachRank({ profile, detail, watch }: ExportSource, step: 
   try {
     let next = await details?.next();
     for (let rank = 0; rank < ranks; rank++) {
-      if (rank % 64 === 0) await checkpoint(watch, step, rank, ranks);
+      await checkpoint(watch, step, rank, ranks);
       const own = next && !next.done && next.value.rank === rank ? next.value : undefined;
       const recorded = profile.ranks.recorded[rank] === 1;
       yield { rank, recorded, calls: callsOf(rank), tallies: details ? (own?.tallies ?? []) : null };

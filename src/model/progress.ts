@@ -4,10 +4,19 @@ export interface Watch {
   readonly onProgress?: (step: string, done: number, total: number) => void;
 }
 
-/** Reports progress, lets the event loop run so that Ctrl+C is seen, and throws if the caller gave up. */
+const breathMilliseconds = 20;
+let lastBreath = 0;
+
+/**
+ * Reports progress, and throws if the caller gave up. Now and then it lets the event loop run, so that Ctrl+C is seen;
+ * between those it is cheap enough to call for each rank or file.
+ */
 export async function checkpoint(watch: Watch, step: string, done: number, total: number): Promise<void> {
   watch.onProgress?.(step, done, total);
   if (!watch.signal) return;
-  await new Promise<void>((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve));
+  if (Math.abs(Date.now() - lastBreath) >= breathMilliseconds) {
+    await new Promise<void>((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve));
+    lastBreath = Date.now();
+  }
   watch.signal.throwIfAborted();
 }

@@ -27,23 +27,32 @@ const mostHeld = 2 ** 20;
 
 export async function* readDetail(sources: DetailSources): AsyncGenerator<RankDetail> {
   const { survey, files } = sources;
+  const read = survey.reader();
   const horizon = Math.max(1, mostHeld / sources.cellsPerRank);
+  /** Later ranks: those of the file that was read last, and those that were taken from earlier files. */
+  const open = new Map<number, () => Tally[]>();
   const held = new Map<number, Tally[]>();
   for (const [rank, index] of files.entries()) {
     if (index < 0) continue;
-    for (const process of held.has(rank) ? [] : survey.read(index).processes) {
-      const other = process.info.rank;
-      const due = other >= rank && other < rank + horizon && files[other] === index && !held.has(other);
-      if (due && survey.belongs(process)) held.set(other, talliesOf(process, sources.cellsOf(process, index), sources));
+    if (!held.has(rank) && !open.has(rank)) {
+      for (const [later, tallies] of open) if (later < rank + horizon) held.set(later, tallies());
+      open.clear();
+      for (const process of read(index).processes) {
+        const own = process.info.rank;
+        const due = own >= rank && files[own] === index && !held.has(own) && !open.has(own);
+        if (due && survey.belongs(process)) open.set(own, () => talliesOf(process, index, sources));
+      }
     }
-    yield { rank, tallies: held.get(rank) ?? [] };
+    yield { rank, tallies: held.get(rank) ?? open.get(rank)?.() ?? [] };
     held.delete(rank);
+    open.delete(rank);
   }
 }
 
-function talliesOf(process: HostProcess, { cells }: RankCells, sources: DetailSources): Tally[] {
-  return cells
-    .filter((cell) => !cell.isEmpty && sources.finalPath(cell.path) >= 0)
+function talliesOf(process: HostProcess, file: number, sources: DetailSources): Tally[] {
+  return sources
+    .cellsOf(process, file)
+    .cells.filter((cell) => !cell.isEmpty && sources.finalPath(cell.path) >= 0)
     .map((cell) => tallyOf(process, cell, sources));
 }
 

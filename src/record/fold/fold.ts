@@ -2,13 +2,14 @@
 import { nameSite } from "../../analysis/names.ts";
 import type { DetailSource } from "../../model/detail.ts";
 import { leakSchema, type Profile } from "../../model/profile.ts";
-import type { Watch } from "../../model/progress.ts";
+import { checkpoint, type Watch } from "../../model/progress.ts";
 import { type Growing, TableBuilder } from "../../model/table.ts";
 import { describeFunction } from "../../mpi/functions.ts";
 import { Catalog } from "../catalog.ts";
 import type { RankCells } from "../cells.ts";
 import type { Job } from "../folder.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
+import { cell as cellRecord } from "../layout/calls.ts";
 import { processState } from "../layout/host.ts";
 import { region as regionRecord } from "../layout/regions.ts";
 import { traceState } from "../layout/trace.ts";
@@ -48,22 +49,26 @@ export interface Folded {
 /** With a `region`, only what happened inside it is kept. */
 export async function foldJob(job: Job, region: string | null, watch: Watch): Promise<Folded> {
   const survey = await Survey.of(job, watch);
-  const fold = new Fold(job, survey, region);
-  fold.learn();
-  for (const [index, file] of survey.sample) fold.addHost(file, index);
+  const fold = new Fold(job, survey, region, watch);
+  await fold.learn();
+  for (const [index, file] of survey.sample) await fold.addHost(file, index);
   const claimRoom = makeRoom(fold.rows, survey.growth());
-  for await (const [index, file] of survey.rest(watch)) {
+  for await (const [index, file] of survey.rest()) {
     await claimRoom(file.bytes.length);
-    fold.addHost(file, index);
+    await fold.addHost(file, index);
   }
-  return fold.finish(watch);
+  return fold.finish();
 }
+
+/** A host of ranks with no more than this takes too little time to be worth interrupting. */
+const manyCells = 1000;
 
 class Fold {
   private readonly tables: Tables;
   private readonly survey: Survey;
   private readonly job: Job;
   private readonly region: string | null;
+  private readonly watch: Watch;
   private readonly regions: RegionReader;
   private readonly catalog: Catalog;
   private readonly communicators: Communicators;
@@ -78,11 +83,12 @@ class Fold {
   private cellCount = 0;
   private traced = false;
 
-  constructor(job: Job, survey: Survey, region: string | null) {
+  constructor(job: Job, survey: Survey, region: string | null, watch: Watch) {
     const { ranks } = survey;
     this.job = job;
     this.survey = survey;
     this.region = region;
+    this.watch = watch;
     this.regions = new RegionReader(region);
     this.catalog = new Catalog(this.regions.nodeOf);
     this.communicators = new Communicators(this.catalog);
@@ -99,10 +105,13 @@ class Fold {
   }
 
   /** Finds from the sample what calls cost when nobody is late. */
-  learn(): void {
+  async learn(): Promise<void> {
     const sampled = [...this.survey.sample].map(([index, file]) => [index, this.ranksIn(file, index)] as const);
     for (const [index, processes] of sampled) {
-      for (const process of processes) this.waits.learn(this.cellsOf(process, index));
+      for (const process of processes) {
+        this.waits.learn(this.cellsOf(process, index));
+        await this.checkpoint();
+      }
     }
   }
 
@@ -111,7 +120,7 @@ class Fold {
     return [...this.tables.rows, ...this.waits.rows];
   }
 
-  addHost(file: HostFile, index: number): void {
+  async addHost(file: HostFile, index: number): Promise<void> {
     const { losses } = this;
     const processes = this.ranksIn(file, index);
     const starting = file.processes.filter(
@@ -122,13 +131,16 @@ class Fold {
     for (const process of processes) {
       if (this.ranks.has(process.info.rank)) losses.doubledRanks.push(process.info.rank);
       else this.addRank(process, index);
+      if (process.refs(cellRecord).length > manyCells) await this.checkpoint();
     }
+    await this.checkpoint();
   }
 
-  async finish(watch: Watch): Promise<Folded> {
-    const { catalog, job } = this;
+  async finish(): Promise<Folded> {
+    const { catalog, job, watch } = this;
     const used = this.tables.paths.used();
     const { frames, notes } = await resolveFrames(job, catalog, used, watch);
+    await checkpoint(watch, "Summing up", 0, 0);
     const merged = mergePaths(catalog, used, frames);
     const profile = this.waits.settle(this.profile(merged, notes), merged.finalPath);
     const finalPath = (path: number): number => merged.finalPath[path] ?? -1;
@@ -138,6 +150,10 @@ class Fold {
       detail: this.detail(finalPath),
       job: { ...job, pathOf: (file, ref) => finalPath(catalog.pathId(file, ref)), regionOf: this.regions.nodeOf },
     };
+  }
+
+  private checkpoint(): Promise<void> {
+    return checkpoint(this.watch, "Reading ranks", this.ranks.recorded, this.survey.ranks);
   }
 
   private ranksIn(file: HostFile, index: number): HostProcess[] {
@@ -187,12 +203,13 @@ class Fold {
     // The files of a running job change while they are read, which looks like damage.
     const losses = ranks.alive ? { ...this.losses, damagedRanks: [], damagedFiles: [] } : this.losses;
     const functions = catalog.functionNames.map(describeFunction);
-    const paths = merged.sources.map((sources, id) => ({
-      function: catalog.functionOf(sources[0]),
-      frames: merged.frames[id],
-      region: catalog.regionOfPath(sources[0]),
-      ...tables.paths.merge(sources),
-    }));
+    const paths = merged.sources.map((sources, id) =>
+      tables.paths.merge(sources).toPath({
+        function: catalog.functionOf(sources[0]),
+        frames: merged.frames[id],
+        region: catalog.regionOfPath(sources[0]),
+      }),
+    );
     renumberRows(tables.paths.rows, merged);
     renumberRows(this.leaks, merged);
     const regionParts = this.regions.finish();

@@ -51,7 +51,6 @@ export class Survey {
   /** The size of the world. */
   ranks = 0;
   private readonly job: Job;
-  private spare: ArrayBufferLike | undefined;
 
   private constructor(job: Job) {
     this.job = job;
@@ -64,7 +63,7 @@ export class Survey {
     const seen = { ranks: 0, bytes: 0, starting: 0, alive: false };
     for (const index of spaced(survey.entries.length)) {
       if (seen.ranks >= sampleRanks || seen.bytes >= sampleBytes) break;
-      await checkpoint(watch, "Reading hosts", 0, survey.entries.length);
+      await checkpoint(watch, "Reading ranks", 0, 1);
       const file = readHostFile(job.files, survey.entries[index]);
       const ranks = file.processes.filter(isRank);
       for (const { info } of ranks) votes.add(info.size, info.launcherSize);
@@ -87,11 +86,11 @@ export class Survey {
   }
 
   /** The files outside the sample, each with its index. */
-  async *rest(watch: Watch): AsyncGenerator<[number, HostFile]> {
+  async *rest(): AsyncGenerator<[number, HostFile]> {
     const indices = [...this.entries.keys()].filter((index) => !this.sample.has(index));
     const entries = indices.map((index) => this.entries[index]);
     let done = 0;
-    for await (const file of scanHosts(this.job.files, watch, entries)) yield [indices[done++], file];
+    for await (const file of scanHosts(this.job.files, {}, entries)) yield [indices[done++], file];
   }
 
   /** A guess at how many times the sample the whole job is. */
@@ -99,13 +98,16 @@ export class Survey {
     return sumOf(this.entries, ({ bytes }) => bytes) / sumOf(this.sample.values(), ({ bytes }) => bytes.length);
   }
 
-  /** A file outside the sample is valid only until the next is read. */
-  read(index: number): HostFile {
-    const kept = this.sample.get(index);
-    if (kept) return kept;
-    const file = readHostFile(this.job.files, this.entries[index], this.spare);
-    this.spare = file.bytes.buffer;
-    return file;
+  /** A file outside the sample is valid only until the same reader reads the next. */
+  reader(): (index: number) => HostFile {
+    let spare: ArrayBufferLike | undefined;
+    return (index) => {
+      const kept = this.sample.get(index);
+      if (kept) return kept;
+      const file = readHostFile(this.job.files, this.entries[index], spare);
+      spare = file.bytes.buffer;
+      return file;
+    };
   }
 
   belongs(process: HostProcess): boolean {
