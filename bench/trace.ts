@@ -66,5 +66,5 @@ export async function run([chosen = "cost,size,replay", rounds = "9", calls = "1
   if (parts.includes("cost")) await cost(Number(rounds));
   if (parts.includes("size")) await size();
   if (parts.includes("replay")) await againstDecoding(calls);
-  if (parts.includes("ranks")) overRanks();
+  if (parts.includes("ranks")) overRanks(Number(calls));
 }

@@ -41,9 +41,11 @@ export async function againstDecoding(calls: string): Promise<void> {
   console.log(`  ${(seconds / peer).toFixed(2)} × the ${peer.toFixed(2)} s in which otf2-print decodes the same trace`);
 }
 
-export function overRanks(): void {
+/** The largest of three made-up runs has this many calls. */
+export function overRanks(calls: number): void {
+  const most = calls / (steps * callsPerStep);
   let smaller: Cost | undefined;
-  for (const ranks of [1000, 10_000, 100_000]) {
+  for (const ranks of [most / 100, most / 10, most].map(Math.ceil)) {
     const run = writeSyntheticTrace(scratch(), { ranks, steps, slowRank: 2 });
     const cost = report(run);
     rmSync(run, { recursive: true });
