@@ -1,13 +1,15 @@
 /**
- * Times every command on large synthetic runs, each in a process of its own, with its peak memory.
+ * Times every command and library call on large synthetic runs, each in a process of its own, with its peak memory.
  * `npm run bench -- scale [WORD...]` keeps to the runs and the commands that the words name: `scale 100000 report csv`.
  * With no command named, all are timed on 1,000 ranks, and only `report` and `stuck` on the rest. `every` names all.
+ * Given the path of TAU's pprof, the step `tau` also times `pprof -s` on what it wrote.
  */
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { exporters } from "../src/formats/exporters.ts";
 import { cli, scratch } from "../test/support/mpi.ts";
 import { type SyntheticSpec, writeSyntheticRun } from "../test/support/synthetic.ts";
+import { libraryCalls } from "./support/library-calls.ts";
 import { type Cost, costOf } from "./support/usage.ts";
 
 const runs: Record<string, SyntheticSpec> = {
@@ -20,6 +22,7 @@ const runs: Record<string, SyntheticSpec> = {
 };
 
 interface Step {
+  /** What follows `node`. */
   readonly words: (run: string, output: string) => string[];
   /** What it writes is a profile, whose reading is timed too. */
   readonly readable?: boolean;
@@ -29,21 +32,26 @@ const needTrace = ["perfetto", "otf2"];
 const readable = ["json", "darshan", "tau"];
 
 const steps: Record<string, Step> = {
-  report: { words: (run) => ["report", run] },
-  "report-json": { words: (run) => ["report", run, "--json"] },
-  stuck: { words: (run) => ["stuck", run] },
-  top: { words: (run) => ["top", run] },
-  view: { words: (run, output) => ["view", run, "-o", output] },
-  diff: { words: (run) => ["diff", run, run] },
-  scaling: { words: (run) => ["scaling", join(run, "..", "base"), run] },
-  pack: { words: (run, output) => ["pack", run, "-o", output], readable: true },
+  report: { words: (run) => [cli, "report", run] },
+  "report-json": { words: (run) => [cli, "report", run, "--json"] },
+  "report-all": { words: (run) => [cli, "report", run, "--all"] },
+  stuck: { words: (run) => [cli, "stuck", run] },
+  top: { words: (run) => [cli, "top", run] },
+  view: { words: (run, output) => [cli, "view", run, "-o", output] },
+  diff: { words: (run) => [cli, "diff", run, run] },
+  scaling: { words: (run) => [cli, "scaling", join(run, "..", "base"), run] },
+  pack: { words: (run, output) => [cli, "pack", run, "-o", output], readable: true },
 };
 for (const format of Object.keys(exporters).filter((name) => !needTrace.some((word) => name.startsWith(word)))) {
   steps[format] = {
-    words: (run, output) => ["export", run, "--to", format, "-o", output],
+    words: (run, output) => [cli, "export", run, "--to", format, "-o", output],
     readable: readable.includes(format),
   };
 }
+for (const { name, script } of libraryCalls)
+  steps[name] = { words: (run) => ["--input-type=module", "-e", script, run] };
+
+const runPprof = `require("node:child_process").execFileSync(process.argv[1], ["-s"], { cwd: process.argv[2], stdio: "ignore" })`;
 
 const readBytes = `const fs = require("node:fs");
 const buffer = Buffer.alloc(2 ** 22);
@@ -67,7 +75,12 @@ function line(name: string, figures: readonly string[]): void {
   console.log(name.padEnd(20) + figures.map((figure) => figure.padStart(11)).join(""));
 }
 
-function benchmark(name: string, chosen: readonly string[], smaller: Map<string, Cost>): Map<string, Cost> {
+function benchmark(
+  name: string,
+  chosen: readonly string[],
+  smaller: Map<string, Cost>,
+  pprof?: string,
+): Map<string, Cost> {
   const folder = scratch();
   const { ranks } = runs[name];
   const run = writeSyntheticRun(join(folder, "run"), runs[name]);
@@ -85,7 +98,7 @@ function benchmark(name: string, chosen: readonly string[], smaller: Map<string,
       cost.mebibytes.toFixed(0),
       ...[cost.seconds / reading.seconds, ...growth].map((ratio) => ratio.toFixed(1)),
     );
-    line(step, cost.failure ? [cost.failure] : figures);
+    line(step, cost.failure ? [cost.failure] : figures.map((figure) => figure.replace("NaN", "")));
   };
   console.log(`\n${name}: ${ranks} ranks in ${(bytes / 2 ** 20).toFixed(1)} MiB`);
   line("", ["seconds", "CPU", "µs/rank", "MiB", "× reading", ...(smaller.size > 0 ? ["× time", "× memory"] : [])]);
@@ -94,16 +107,19 @@ function benchmark(name: string, chosen: readonly string[], smaller: Map<string,
   for (const step of chosen) {
     show(
       step,
-      measure([cli, ...steps[step].words(run, output)], () => rmSync(output, { recursive: true, force: true })),
+      measure(steps[step].words(run, output), () => rmSync(output, { recursive: true, force: true })),
     );
     if (steps[step].readable) show(`report of ${step}`, measure([cli, "report", output]));
+    if (step === "tau" && pprof)
+      show("pprof -s", { ...measure(["-e", runPprof, pprof, output]), cpuSeconds: Number.NaN, mebibytes: Number.NaN });
   }
   rmSync(folder, { recursive: true });
   return costs;
 }
 
 export async function run(words: string[]): Promise<void> {
-  const unknown = words.find((word) => !(word in runs || word in steps || word === "every"));
+  const pprof = words.find((word) => word.includes("/"));
+  const unknown = words.find((word) => !(word in runs || word in steps || word === "every" || word === pprof));
   if (unknown) throw new Error(`"${unknown}" is none of: ${[...Object.keys(runs), ...Object.keys(steps)].join(", ")}.`);
   const pick = (all: string[], otherwise: string[]): string[] => {
     const named = all.filter((name) => words.includes(name));
@@ -114,6 +130,6 @@ export async function run(words: string[]): Promise<void> {
   const measured = new Map<string, Map<string, Cost>>();
   for (const name of pick(Object.keys(runs), Object.keys(runs))) {
     const chosen = pick(allSteps, name === "1000" || words.includes("every") ? allSteps : ["report", "stuck"]);
-    measured.set(name, benchmark(name, chosen, measured.get(`${Number(name) / 10}`) ?? new Map()));
+    measured.set(name, benchmark(name, chosen, measured.get(`${Number(name) / 10}`) ?? new Map(), pprof));
   }
 }

@@ -297,6 +297,15 @@ describe("a whole job", () => {
     expect(sum(tallies.filter(({ role }) => role === "send").map(({ bytes }) => bytes))).toBe(700 * 3072e3);
   });
 
+  it("gives each rank its own detail where ranks are dealt round more hosts than the sample holds", async () => {
+    const hosts = Array.from({ length: 20 }, (_, host) => new HostWriter(`n${host}`));
+    const ranks = [...Array(800).keys()];
+    for (const rank of ranks)
+      hosts[rank % hosts.length].rank(rank, 800).cell({ call: "MPI_Comm_rank", count: rank + 1 });
+    const detail = await detailOf(await open(writeRun(scratch(), hosts)));
+    expect(detail.map(({ tallies }) => tallies[0].count - 1)).toEqual(ranks);
+  });
+
   it("stops when asked to", async () => {
     await expect(open(writeRun(scratch(), ringHosts([..."ab"])), { signal: AbortSignal.abort() })).rejects.toThrow(
       /abort/,
