@@ -92,8 +92,8 @@ export class Log {
   async *contents(extent: Extent): AsyncIterable<Buffer> {
     const stored = this.stored(extent);
     if (this.compression === "none") return yield stored;
-    for (let at = 0, streams = 0; at < stored.length; streams++) {
-      if (streams % 256 === 0) await checkpoint(this.input.watch, "Reading", at, stored.length);
+    for (let at = 0; at < stored.length; ) {
+      await checkpoint(this.input.watch, "Reading", at, stored.length);
       try {
         at += yield* inflateOne(stored.subarray(at));
       } catch (error) {

@@ -63,7 +63,7 @@ export async function readTauFolder(input: Input, { folder, files }: ThreadFiles
   const read = wholeFileReader();
   const prefix = join(folder, "/");
   for (let done = 0; done < files.length; done++) {
-    if (done % 256 === 0) await checkpoint(input.watch, "Reading profiles", done, files.length);
+    await checkpoint(input.watch, "Reading profiles", done, files.length);
     const { name, rank, isMain } = files[done];
     const { metric, metadata, timers, events } = parser.parse(prefix + name, read(prefix + name));
     if (done === 0) job.useMetric(metric);
