@@ -4,7 +4,7 @@
  * Ranks and peers are ranks of MPI_COMM_WORLD. Tables with a `rank` column keep each rank's rows together, but ranks
  * may come in any order. A table that the source does not hold is `null`; a value that it does not hold is NaN.
  */
-import type { Table } from "./table.ts";
+import type { Row, Table } from "./table.ts";
 
 export type RunStatus = "complete" | "running" | "incomplete";
 export type WaitMethod = "estimated" | "probed" | "traced";
@@ -85,21 +85,25 @@ export interface SizeBin {
   readonly seconds: number;
 }
 
+/** The figures of a call path that every source may hold. */
+export const pathSchema = {
+  count: "number",
+  seconds: "number",
+  minSeconds: "number",
+  maxSeconds: "number",
+  waitSeconds: "number",
+  sentBytes: "number",
+  receivedBytes: "number",
+} as const;
+
 /** A function, the calls that led to it and the region it ran in, summed over ranks. Its id is its index. */
-export interface CallPath {
+export interface CallPath extends Readonly<Row<typeof pathSchema>> {
   /** Index into `functions`. */
   readonly function: number;
   /** The user's innermost frame first. Empty where the path is unknown or was folded. */
   readonly frames: readonly Frame[];
   /** Index into `regionTree`, or -1. */
   readonly region: number;
-  readonly count: number;
-  readonly seconds: number;
-  readonly minSeconds: number;
-  readonly maxSeconds: number;
-  readonly waitSeconds: number;
-  readonly sentBytes: number;
-  readonly receivedBytes: number;
   /** Polls that found nothing, and their time. */
   readonly emptyCount: number;
   readonly emptySeconds: number;

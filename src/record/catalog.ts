@@ -1,5 +1,4 @@
 /** Gives the functions, modules, frames and call paths of all ranks job-wide numbers, by their content. */
-
 import { wordsOf } from "./fields.ts";
 import type { HostFile } from "./host-file.ts";
 import { TripleIndex } from "./intern.ts";

@@ -124,10 +124,6 @@ export class HostFile {
     return this.view.getBigUint64(ref * wordBytes + at, true);
   }
 
-  f32(ref: number, at: number): number {
-    return this.view.getFloat32(ref * wordBytes + at, true);
-  }
-
   f64(ref: number, at: number): number {
     return this.view.getFloat64(ref * wordBytes + at, true);
   }

@@ -9,6 +9,7 @@ import {
   type Note,
   type Profile,
   pathRankSchema,
+  pathSchema,
   peerSchema,
   type RegionNode,
   type RunInfo,
@@ -26,15 +27,6 @@ import { type Consolidated, combined, consolidate, type RankedSchema } from "./c
 import { damaged, type Input, inputLimits, tooLarge } from "./input.ts";
 import { checked } from "./ranges.ts";
 
-const pathSchema = {
-  count: "number",
-  seconds: "number",
-  minSeconds: "number",
-  maxSeconds: "number",
-  waitSeconds: "number",
-  sentBytes: "number",
-  receivedBytes: "number",
-} as const;
 const pathFigures = Object.keys(pathSchema) as (keyof typeof pathSchema)[];
 const rankColumns = Object.keys(rankSchema) as (keyof typeof rankSchema)[];
 type PathFigures = Partial<Row<typeof pathSchema>>;

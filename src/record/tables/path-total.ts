@@ -1,8 +1,8 @@
 import type { CallPath, SizeBin } from "../../model/profile.ts";
 import { maxBytesOf } from "../../model/sizes.ts";
-import type { Cell } from "../cells.ts";
+import { CallSum } from "./call-sum.ts";
 
-export type PathPlace = Pick<CallPath, "function" | "frames" | "region">;
+type PathPlace = Pick<CallPath, "function" | "frames" | "region">;
 
 interface Bin {
   readonly sizeClass: number;
@@ -17,13 +17,7 @@ export class PathTotal {
   used = false;
   /** Its latest row of `pathRanks`. */
   row = -1;
-  count = 0;
-  seconds = 0;
-  minSeconds = Number.NaN;
-  maxSeconds = Number.NaN;
-  waitSeconds = 0;
-  sentBytes = 0;
-  receivedBytes = 0;
+  readonly calls = new CallSum();
   emptyCount = 0;
   emptySeconds = 0;
   private bins: Bin | null = null;
@@ -34,20 +28,10 @@ export class PathTotal {
     return this.bins;
   }
 
-  addCalls(calls: Cell | PathTotal): void {
-    this.count += calls.count;
-    this.seconds += calls.seconds;
-    this.waitSeconds += calls.waitSeconds;
-    if (calls.count === 0) return;
-    if (!(calls.minSeconds >= this.minSeconds)) this.minSeconds = calls.minSeconds;
-    if (!(calls.maxSeconds <= this.maxSeconds)) this.maxSeconds = calls.maxSeconds;
-  }
-
   /** Takes in a path that a user cannot tell from this one. */
   absorb(other: PathTotal): this {
-    this.addCalls(other);
-    this.sentBytes += other.sentBytes;
-    this.receivedBytes += other.receivedBytes;
+    this.calls.addCalls(other.calls);
+    this.calls.addBytes(other.calls.sentBytes, other.calls.receivedBytes);
     this.emptyCount += other.emptyCount;
     this.emptySeconds += other.emptySeconds;
     for (let bin = other.bins; bin !== null; bin = bin.next) {
@@ -59,21 +43,9 @@ export class PathTotal {
   }
 
   toPath({ function: called, frames, region }: PathPlace): CallPath {
-    return {
-      function: called,
-      frames,
-      region,
-      count: this.count,
-      seconds: this.seconds,
-      minSeconds: this.minSeconds,
-      maxSeconds: this.maxSeconds,
-      waitSeconds: this.waitSeconds,
-      sentBytes: this.sentBytes,
-      receivedBytes: this.receivedBytes,
-      emptyCount: this.emptyCount,
-      emptySeconds: this.emptySeconds,
-      sizes: this.sizes(),
-    };
+    const { waitCount: _, ...figures } = this.calls;
+    const { emptyCount, emptySeconds } = this;
+    return { function: called, frames, region, ...figures, emptyCount, emptySeconds, sizes: this.sizes() };
   }
 
   private sizes(): SizeBin[] {

@@ -25,7 +25,7 @@ export class PathTable {
     count[row] = isNew ? cell.count : count[row] + cell.count;
     seconds[row] = isNew ? cell.seconds : seconds[row] + cell.seconds;
     waitSeconds[row] = isNew ? cell.waitSeconds : waitSeconds[row] + cell.waitSeconds;
-    total.addCalls(cell);
+    total.calls.addCalls(cell);
   }
 
   endRank(rank: number): void {

@@ -1,5 +1,4 @@
 /** Adds each rank's cells to the profile's tables. This is where a cell's role gets its meaning. */
-
 import type { Growing } from "../../model/table.ts";
 import type { Catalog } from "../catalog.ts";
 import type { Cell, RankCells } from "../cells.ts";
@@ -75,11 +74,8 @@ export class Tables {
   /** Bytes belong to the call that started or posted the message. */
   private addMoved(cell: Cell, path: PathTotal): void {
     const { sentBytes, receivedBytes } = cell;
-    const sum = this.calls.byFunction.at(cell.called.id);
-    sum.sentBytes += sentBytes;
-    sum.receivedBytes += receivedBytes;
-    path.sentBytes += sentBytes;
-    path.receivedBytes += receivedBytes;
+    this.calls.byFunction.at(cell.called.id).addBytes(sentBytes, receivedBytes);
+    path.calls.addBytes(sentBytes, receivedBytes);
     this.sizes.add(cell, path);
   }
 }

@@ -2,7 +2,6 @@
  * Waiting in collectives. The rank that arrives last may be any one of 100,000, so no sample will do: every rank's
  * times are learned, its slow calls are set aside, and their waiting is worked out when all ranks have been read.
  */
-
 import { Collective, type CollectivePart } from "../../analysis/waiting/collectives.ts";
 import { unitsOf } from "../../analysis/waiting/messages.ts";
 import { TableBuilder } from "../../model/table.ts";

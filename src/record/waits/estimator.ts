@@ -1,5 +1,4 @@
 /** Splits the time of calls into waiting and the rest: `learn` from a sample, `estimate` every rank, then `settle`. */
-
 import { MessageCosts } from "../../analysis/waiting/messages.ts";
 import type { FunctionKind, MpiFunction, Profile } from "../../model/profile.ts";
 import type { Growing } from "../../model/table.ts";

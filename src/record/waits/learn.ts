@@ -1,5 +1,4 @@
 /** Teaches `MessageCosts` from the cells of one sampled rank. */
-
 import {
   fastestUnitSeconds,
   type MessageCosts,

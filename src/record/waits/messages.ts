@@ -1,5 +1,4 @@
 /** Waiting in one rank's point-to-point calls, and its share-out among the rank's peers. */
-
 import { type MessageCosts, sides, unitBytes, unitsOf } from "../../analysis/waiting/messages.ts";
 import type { Cell, RankCells } from "../cells.ts";
 import { cellRole } from "../layout/calls.ts";

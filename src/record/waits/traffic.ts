@@ -1,5 +1,4 @@
 /** For one rank at a time: the messages and requests that each Wait, Test and Sendrecv call path completed. */
-
 import { unitsOf } from "../../analysis/waiting/messages.ts";
 import type { Cell, RankCells } from "../cells.ts";
 import { cellRole } from "../layout/calls.ts";
