@@ -80,12 +80,12 @@ RS_ALWAYS_INLINE unsigned rs_stack_index(rs_word address, rs_word stack) {
   return (address + stack) % (1 << RS_STACK_CACHE_BITS);
 }
 
-RS_ALWAYS_INLINE RS_READS_STACK bool rs_fails(const rs_check *check) {
-  return rs_unlikely(*check->slot != check->value);
-}
-
 RS_ALWAYS_INLINE rs_entry **rs_repeat_slot(rs_thread *thread, unsigned row, rs_word address, rs_word stack) {
   return &thread->last[row][(address + stack) % RS_REPEAT_SLOTS];
+}
+
+RS_ALWAYS_INLINE RS_READS_STACK bool rs_fails(const rs_check *check) {
+  return rs_unlikely(*check->slot != check->value);
 }
 
 /* The first check that fails, or NULL. Going outwards and stopping there reads only inside live frames. */

@@ -99,7 +99,10 @@ static bool rank_has_run_here(const char *folder) {
 static bool claim_rank(const char *folder) {
   char path[PATH_MAX + 32];
   snprintf(path, sizeof path, "%s/.rank%d", folder, rs_launcher_rank());
-  return !symlink("taken", path) || errno != EEXIST;
+  int mark = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (mark < 0) return errno != EEXIST;
+  close(mark);
+  return true;
 }
 
 /* Jobs with the same identity follow each other, so a rank belongs to the first in which its number is still free. */

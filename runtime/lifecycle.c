@@ -124,11 +124,11 @@ void rs_before_init(const rs_caller *caller) {
     pthread_atfork(NULL, NULL, in_forked_child);
     describe_process();
     read_settings();
+    rs_objects_start();
     rs_heartbeat_start();
     rs_process->init_entered = rs_now();
     rs_set_modes(RS_MODE_UNCREDITED | (rs_counter_trusted ? 0 : RS_MODE_SYSTEM_CLOCK), true);
     rs_set_modes(RS_MODE_OFF, false);
-    rs_objects_start();
   }
   errno = saved;
 }

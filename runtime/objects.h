@@ -40,19 +40,16 @@ void rs_file_object(rs_object *object);
 rs_object *rs_take_object(uint64_t handle);
 rs_object *rs_peek_object(uint64_t handle);
 
-/* An object at the end of the line. It is still of kind RS_OBJECT_FREE, so that readers pass it by until it is filled.
- */
+/* An object at the end of the line. Until it is filled, its kind is RS_OBJECT_FREE and readers pass it by. */
 RS_ALWAYS_INLINE rs_object *rs_add_object(uint64_t handle) {
   rs_object *object = rs_objects.vacant;
   object->handle = handle;
   if (rs_unlikely(!object->next)) object->next = rs_new_object();
   rs_objects.vacant = object->next;
-  __builtin_prefetch(rs_objects.vacant, 1);
-  __builtin_prefetch((char *)rs_objects.vacant + offsetof(rs_object, next), 1);
   return object;
 }
 
-/* Gives up the objects that have been taken from the front of the line, or from anywhere if they are one. */
+/* Gives up objects that are out of the line, and that `next` leads through from `first` to `last`. */
 RS_ALWAYS_INLINE void rs_vacate(rs_object *first, rs_object *last) {
   if (rs_objects.front == rs_objects.vacant) {
     /* A steady exchange then goes through the same objects in the same order. */

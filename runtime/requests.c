@@ -1,5 +1,5 @@
 /* What happens to requests: completions, errors, cancelling, freeing, persistent starts and matched receives. */
-#include "repeats.h"
+#include "completions.h"
 
 #ifdef OPEN_MPI
 #define EXCHANGE_HAS_STATUS true

@@ -168,9 +168,18 @@ void rs_start_resources(void);
 
 /* ---- The tables ---- */
 
+typedef struct rs_thread rs_thread;
+typedef struct rs_site rs_site;
+typedef struct rs_entry rs_entry;
+typedef rs_object_record rs_object;
+typedef struct rs_comm rs_comm;
+
+/* clang-format off */
+#include "paths.h"
+#include "cells.h"
 #include "thread.h"
-/* After it, since communicators and types are cached by thread. */
 #include "handles.h"
+/* clang-format on */
 
 /* ---- rollcall.c, waits.c: the modes that communicate ---- */
 

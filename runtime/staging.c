@@ -81,8 +81,7 @@ void rs_copy_if_due(void) {
 
 static void make_due(void) { __atomic_store_n(&rs_header->copy_due, 0, __ATOMIC_SEQ_CST); }
 
-/* Returns once a copy has been made that began after this call. Of many ranks that ask at once, few have to make one.
- */
+/* Returns once a copy has been made that began after this call. Of many ranks that ask at once, few make one. */
 static void insist_on_copy(void) {
   make_due();
   copy_if_due(F_SETLKW);

@@ -15,4 +15,6 @@
     (a, an, ap, at, b, bn, bp, bt, c))                                                                            \
   X(Put, (const void *a, int an, MPI_Datatype at, int peer, MPI_Aint place, int bn, MPI_Datatype bt, MPI_Win w), \
     (a, an, at, peer, place, bn, bt, w))                                                                          \
+  X(Comm_dup, (MPI_Comm c, MPI_Comm *made), (c, made))                                                            \
+  X(Comm_free, (MPI_Comm * c), (c))                                                                               \
   X(Win_flush, (int peer, MPI_Win w), (peer, w))

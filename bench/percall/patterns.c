@@ -50,16 +50,33 @@ static void pingpong(void) {
 
 static void allreduce(void) { use.Allreduce(source, target, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD); }
 
-static void swap(int messages, int world_rank) {
+static void post(int messages, int world_rank) {
   for (int i = 0; i < messages; i++) use.Irecv(&target[i], 1, MPI_DOUBLE, 1 - world_rank, i, backwards, &requests[i]);
   for (int i = 0; i < messages; i++)
     use.Isend(&source[i], 1, MPI_DOUBLE, 1 - world_rank, i, backwards, &requests[messages + i]);
+}
+
+static void swap(int messages, int world_rank) {
+  post(messages, world_rank);
   use.Waitall(2 * messages, requests, MPI_STATUSES_IGNORE);
 }
 
 static void halo(void) { swap(26, other); }
 static void queue(void) { swap(QUEUE, me); }
 static void crowd(void) { swap(CROWD, me); }
+
+/* The sends, which began last, end first. */
+static void jumble(void) {
+  post(CROWD, me);
+  use.Waitall(CROWD, requests + CROWD, MPI_STATUSES_IGNORE);
+  use.Waitall(CROWD, requests, MPI_STATUSES_IGNORE);
+}
+
+static void churn(void) {
+  MPI_Comm copy;
+  use.Comm_dup(MPI_COMM_SELF, &copy);
+  use.Comm_free(&copy);
+}
 
 static void mixed(void) {
   MPI_Datatype types[] = {MPI_CHAR, MPI_INT, MPI_DOUBLE};
@@ -114,7 +131,7 @@ static const pattern basic[] = {PATTERN(poll, 1, 4000),      PATTERN(self, 3, 15
                                 PATTERN(allreduce, 1, 2000), PATTERN(halo, 53, 80),  PATTERN(queue, 2 * QUEUE + 1, 2), {0}};
 static const pattern others[] = {PATTERN(mixed, 3, 1500),    PATTERN(stack, 3, 1500), PATTERN(vector, 1, 1000),
                                  PATTERN(onesided, 2, 2000), PATTERN(paths, 1, 4000), PATTERN(communicators, 3, 2000),
-                                 PATTERN(crowd, 2 * CROWD + 1, 1), {0}};
+                                 PATTERN(crowd, 2 * CROWD + 1, 1), PATTERN(jumble, 2 * CROWD + 2, 1), PATTERN(churn, 2, 700), {0}};
 
 static double batch(const pattern *timed) {
   struct timespec from, to;

@@ -1,0 +1,51 @@
+/* From a stack to a call path: stacks.c, modules.c and paths.c. Part of runtime.h. */
+#pragma once
+
+typedef struct {
+  const rs_word *slot;
+  rs_word value;
+} rs_check;
+
+/* Shows that the stack is as it once was: the same return address and stack pointer, and all checks hold. */
+typedef struct {
+  rs_word address, stack;
+  /* The first two checks, and the others in pairs that end at a check with no slot; NULL if there are none. */
+  rs_check first[2];
+  const rs_check *further;
+} rs_proof;
+
+/* One known shape of the stack. */
+typedef struct {
+  rs_proof proof;
+  /* The function's id; its site, unless that depends on Python's frames too; and the site's region. */
+  uint32_t id, further_checks;
+  rs_ref region, frame;
+  rs_site *site;
+  rs_check further[];
+} rs_stack;
+
+/* Stands for any frame once the limit on paths is reached. */
+#define RS_FOLDED_FRAME UINT32_MAX
+/* The node for a place in a module, reached from the node `caller` (0 for the outermost). */
+rs_ref rs_frame(rs_ref caller, rs_ref module, uint32_t offset);
+/* The same for a return address. */
+rs_ref rs_native_frame(rs_ref caller, rs_word address);
+/* Whether an address lies in the C library. */
+bool rs_is_libc(rs_word address);
+/* Whether an address lies in mpi4py. */
+bool rs_is_python(rs_word address);
+/* mpi4py's code, once a call has come from it. */
+extern rs_word rs_mpi4py_start, rs_mpi4py_bytes;
+/* The module for the frames of one function in a script. */
+rs_ref rs_source_module(const char *file, const char *function);
+rs_site *rs_site_at(rs_thread *thread, unsigned id, rs_ref frame);
+/* The path with the same function and region, but no frames. */
+rs_ref rs_folded_path(rs_ref path);
+/* Counts the calls of dlclose, after each of which an address may mean other code. */
+extern uint32_t rs_unloads;
+
+/* Whether the stack shows that the wrapper which set this guard is no longer on it. */
+bool rs_was_unwound(rs_word guard);
+extern const rs_stack rs_no_stack;
+/* Also sets `thread->stack`. */
+rs_site *rs_find_site(rs_thread *thread, unsigned id, const rs_caller *caller);
