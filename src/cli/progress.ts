@@ -4,6 +4,10 @@ import type { Watch } from "../index.ts";
 
 const quietMilliseconds = 1000;
 
+export function progressText(step: string, done: number, total: number): string {
+  return total > 0 ? `${step} ${Math.floor((100 * done) / total)}%` : step;
+}
+
 /** Most commands end too soon to need it, so it is loaded only now. */
 function startSpinner(text: string): Spinner {
   const spinners: typeof import("yocto-spinner") = createRequire(import.meta.url)("yocto-spinner");
@@ -18,7 +22,7 @@ export async function watched<T>(work: (watch: Watch) => Promise<T>): Promise<T>
   let spinner: Spinner | undefined;
   const onProgress = (step: string, done: number, total: number): void => {
     if (!process.stderr.isTTY || performance.now() - started < quietMilliseconds) return;
-    const text = total > 0 ? `${step} ${Math.floor((100 * done) / total)}%` : step;
+    const text = progressText(step, done, total);
     spinner ??= startSpinner(text);
     if (spinner.text !== text) spinner.text = text;
   };

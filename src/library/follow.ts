@@ -5,6 +5,7 @@ import { History, type Pulse, pulseOf, totalsOf } from "../analysis/live/pulse.t
 import type { LiveView } from "../analysis/live/view.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Profile } from "../model/profile.ts";
+import type { Watch } from "../model/progress.ts";
 import { statOf } from "../record/files.ts";
 import { findRun, type Job, type RunFolder } from "../record/folder.ts";
 import { noJobs } from "../record/listing.ts";
@@ -14,9 +15,8 @@ import { open } from "./open.ts";
 export type { Pulse, SitePulse } from "../analysis/live/pulse.ts";
 export type { LiveView } from "../analysis/live/view.ts";
 
-export interface FollowOptions {
-  /** Stops the following, with an AbortError. */
-  readonly signal?: AbortSignal;
+/** `signal` stops the following, with an AbortError, and `onProgress` hears of each look. */
+export interface FollowOptions extends Watch {
   /** The pause between two looks; by default 1. It grows for a job that takes long to read. */
   readonly intervalSeconds?: number;
 }
@@ -31,7 +31,7 @@ const stalledShare = 0.99;
  */
 export async function* follow(
   path: string,
-  { signal, intervalSeconds = 1 }: FollowOptions = {},
+  { intervalSeconds = 1, ...watch }: FollowOptions = {},
 ): AsyncGenerator<LiveView> {
   const ended = new Map<string, LiveView>();
   const histories = new Map<string, History>();
@@ -42,7 +42,7 @@ export async function* follow(
     for (const job of run?.jobs ?? []) {
       const history = histories.get(job.name) ?? new History();
       histories.set(job.name, history);
-      view = ended.get(job.name) ?? (await lookAt(job, history, intervalSeconds, signal));
+      view = ended.get(job.name) ?? (await lookAt(job, history, intervalSeconds, watch));
       if (!view.pulse || view.pulse.status === "running") break;
       ended.set(job.name, view);
     }
@@ -50,7 +50,7 @@ export async function* follow(
     if (run && ended.size === run.jobs.length && ended.size > 0 && !mayStartMore(run)) return;
     // On a login node or beside the ranks, reading takes at most a third of a processor.
     const { user, system } = process.cpuUsage(started);
-    await sleep(Math.max(1000 * intervalSeconds, (2 * (user + system)) / 1000), undefined, { signal });
+    await sleep(Math.max(1000 * intervalSeconds, (2 * (user + system)) / 1000), undefined, { signal: watch.signal });
   }
 }
 
@@ -67,27 +67,27 @@ async function findRunOrNothing(path: string): Promise<RunFolder | null> {
   throw notRecorded(path);
 }
 
-async function lookAt(job: Job, history: History, interval: number, signal?: AbortSignal): Promise<LiveView> {
+async function lookAt(job: Job, history: History, interval: number, watch: Watch): Promise<LiveView> {
   const { lookAtJob } = await import("./look.ts");
-  const profile = await profileOnceStarted(job, signal);
+  const profile = await profileOnceStarted(job, watch);
   if (!profile) return { path: job.path, pulse: null, stuck: null };
   const totals = totalsOf(profile);
   // A window must hold a new copy from every host that stages its counters.
   const window = Math.max(leastWindowSeconds, interval, 2 * (profile.run.dataAgeSeconds ?? 0));
   const before = profile.run.status === "running" ? history.add(performance.now() / 1000, totals, window) : undefined;
   const pulse = pulseOf(profile, totals, before);
-  const stuck = looksStalled(pulse) ? await lookAtJob(job, { signal }) : null;
+  const stuck = looksStalled(pulse) ? await lookAtJob(job, watch) : null;
   return { path: job.path, pulse, stuck };
 }
 
-async function profileOnceStarted(job: Job, signal?: AbortSignal): Promise<Profile | null> {
+async function profileOnceStarted(job: Job, watch: Watch): Promise<Profile | null> {
   try {
     // By its folder, since its other name changes when a second job starts.
-    return (await open(job.files.path, { signal })).profile;
+    return (await open(job.files.path, watch)).profile;
   } catch (error) {
     if (!(error instanceof RankscopeError) || job.launch?.endedAt) throw error;
     // Init may have returned since the attempt, so any live job gets another.
-    const { job: state, ranks } = await (await import("./look.ts")).lookAtJob(job, { signal });
+    const { job: state, ranks } = await (await import("./look.ts")).lookAtJob(job, watch);
     if (state === "running" || ranks.length === 0) return null;
     throw error;
   }

@@ -1,9 +1,10 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { follow } from "../../index.ts";
+import { follow, type LiveView, type Watch } from "../../index.ts";
 import { printable } from "../../model/text.ts";
 import { screenOf } from "../../terminal/screen.ts";
 import { renderTop, waitingText } from "../../terminal/top.ts";
 import { Display } from "../../terminal/top-display.ts";
+import { progressText, watched } from "../progress.ts";
 import { say } from "../say.ts";
 
 const [leastInterval, mostInterval] = [0.25, 3600];
@@ -27,18 +28,21 @@ function parseInterval(text: string): number {
   throw new InvalidArgumentError(`Give a number of seconds from ${leastInterval} to ${mostInterval}.`);
 }
 
-/** Recent figures take two looks. */
 async function printOnce(path: string, intervalSeconds: number): Promise<void> {
+  const view = await watched((watch) => settledView(path, intervalSeconds, watch));
+  if (view) process.stdout.write(`${renderTop(view, screenOf(process.stdout)).join("\n")}\n`);
+}
+
+/** Recent figures take two looks. */
+async function settledView(path: string, intervalSeconds: number, watch: Watch): Promise<LiveView | null> {
   let [waited, seen] = [false, false];
-  for await (const view of follow(path, { intervalSeconds })) {
-    if (view.pulse && (seen || view.pulse.status !== "running")) {
-      process.stdout.write(`${renderTop(view, screenOf(process.stdout)).join("\n")}\n`);
-      return;
-    }
+  for await (const view of follow(path, { intervalSeconds, ...watch })) {
+    if (view.pulse && (seen || view.pulse.status !== "running")) return view;
     if (!view.pulse && !waited) say(waitingText(view.path));
     waited ||= !view.pulse;
     seen ||= view.pulse !== null;
   }
+  return null;
 }
 
 /** The last view of a job that has ended stays until the user quits. */
@@ -46,9 +50,17 @@ async function showLive(path: string, intervalSeconds: number): Promise<void> {
   const display = new Display();
   const { signal } = display;
   const keepAlive = setInterval(() => undefined, 2 ** 30);
+  /** What stands in for the first view; `null` once that is there. */
+  let progress: string | null = "";
+  const onProgress = (step: string, done: number, total: number): void => {
+    const text = `${printable(path)}: ${progressText(step, done, total)}`;
+    if (progress === null || progress === text) return;
+    progress = text;
+    display.show(() => [text]);
+  };
   try {
-    display.show(() => [`Reading ${printable(path)}`]);
-    for await (const view of follow(path, { intervalSeconds, signal })) {
+    for await (const view of follow(path, { intervalSeconds, signal, onProgress })) {
+      progress = null;
       display.show((screen, height) => renderTop(view, screen, height));
     }
     if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
