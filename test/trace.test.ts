@@ -15,6 +15,7 @@ import {
   rankscope,
   root,
   scratch,
+  tablesOf,
 } from "./support/mpi.ts";
 import { printOtf2, readPerfetto } from "./support/trace-readers.ts";
 import { traceRows } from "./support/traces.ts";
@@ -114,6 +115,11 @@ describe.each(mpis)("under $name", (mpi) => {
     );
     expect(events.find(({ name }) => name === "MPI_Win_wait").waitSeconds).toBeNull();
     expect(run.profile.notes.find(({ kind }) => kind === "trace-unmatched-calls").message).toContain("MPI_Win_wait");
+    const { calls, paths, ranks } = await tablesOf(run.path);
+    const waitingIn = (rows, name) => rows.find((row) => row.function === name && !row.rank).waitSeconds;
+    expect([waitingIn(calls, "MPI_Win_wait"), waitingIn(paths, "MPI_Win_wait")]).toEqual([null, null]);
+    expect(waitingIn(calls, "MPI_Win_fence")).toBeGreaterThan(0.03);
+    expect(ranks[0].waitSeconds).toBeNull();
   });
 
   it("follows the threads of a rank", async () => {

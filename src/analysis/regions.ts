@@ -8,6 +8,7 @@ import { type PopEfficiency, popEfficiency } from "./efficiency.ts";
 import type { Spread } from "./results.ts";
 import { spreadOf } from "./spread.ts";
 import { rankTimes } from "./times.ts";
+import { castsDoubt, waitingUnlessInDoubt } from "./waiting/unknown.ts";
 
 export type { RegionValue };
 
@@ -75,6 +76,7 @@ export function withRegionCosts(profile: Profile): Profile {
   if (!regions?.length || !paths || !pathRanks) return profile;
   const mpiSeconds = new Float64Array(regions.length);
   const waitSeconds = new Float64Array(regions.length).fill(profile.run.waitMethod === null ? Number.NaN : 0);
+  const doubtful = new Float64Array(regions.length);
   const firstRows = new Int32Array(profile.run.ranks).fill(regions.length);
   for (let row = regions.length - 1; row >= 0; row--) firstRows[regions.rank[row]] = row;
   const rowOf = new Int32Array(regionTree.length).fill(-1);
@@ -87,10 +89,13 @@ export function withRegionCosts(profile: Profile): Profile {
     for (let node = inside[pathRanks.path[at]]; node >= 0; node = regionTree[node].parent) {
       if (regions.rank[rowOf[node]] !== rank) continue;
       mpiSeconds[rowOf[node]] += pathRanks.seconds[at];
-      waitSeconds[rowOf[node]] += pathRanks.waitSeconds[at];
+      if (!Number.isNaN(pathRanks.waitSeconds[at])) waitSeconds[rowOf[node]] += pathRanks.waitSeconds[at];
+      else if (castsDoubt(profile.functions[paths[pathRanks.path[at]].function]))
+        doubtful[rowOf[node]] += pathRanks.seconds[at];
     }
   }
-  return { ...profile, regions: { ...regions, mpiSeconds, waitSeconds } };
+  const waiting = waitSeconds.map((known, row) => waitingUnlessInDoubt(known, doubtful[row], regions.seconds[row]));
+  return { ...profile, regions: { ...regions, mpiSeconds, waitSeconds: waiting } };
 }
 
 /** The rows that hold each value of `keys`. */

@@ -26,7 +26,7 @@ function hiddenWaiting({ calls, functions, ranks }: Profile): string | null {
   const names = [costliest, ...others.filter((called) => seconds[called] > least)].map(
     (called) => functions[called].name,
   );
-  return `The trace cannot tell for whom ${names.join(", ")} waited. All ${formatSeconds(total)} in such calls, summed over ranks, count as moving data, which an ideal network would save.`;
+  return `The trace cannot tell for whom ${names.join(", ")} waited. Their waiting is unknown, and the ideal network saves all ${formatSeconds(total)} in such calls, summed over ranks.`;
 }
 
 export function traceNotes(profile: Profile, { stop, untracedRanks, doubtful, clock }: TraceSummary): Note[] {

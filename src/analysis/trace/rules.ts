@@ -36,7 +36,7 @@ function ruleOf({ name, kind, shape }: MpiFunction): Rule {
   // In vector forms a member may exchange nothing with some of the others.
   const uniform = !/[vw](_init)?(_c)?$/.test(name);
   return {
-    blocks: blockingKinds.includes(kind),
+    blocks: blockingKinds.includes(kind) || (kind === "oneSided" && shape !== undefined),
     endsPolling: kind === "poll" || kind === "wait",
     synchronous: /^MPI_I?ssend/i.test(name),
     waitKind: rooted ? waitKind.rooted : shape === "barrier" || !shape ? waitKind.barrier : waitKind.allToAll,

@@ -1,5 +1,6 @@
 /** Spreads a replay's waiting over the tallies of each rank, in place of their estimate. */
 import type { DetailSource, Tally, TallyRole } from "../../model/detail.ts";
+import { hidesWaiting } from "../../model/playback.ts";
 import type { Profile } from "../../model/profile.ts";
 import type { Replay } from "./result.ts";
 
@@ -16,7 +17,12 @@ function add(sums: Map<string, number>, key: string, value: number): void {
 }
 
 /** Tallies that one wait may belong to share it by their time. The paths of `waits` are the profile's. */
-export function withTracedTallies(detail: DetailSource, { paths }: Profile, waits: Replay["waits"]): DetailSource {
+export function withTracedTallies(
+  detail: DetailSource,
+  { paths, functions }: Profile,
+  waits: Replay["waits"],
+): DetailSource {
+  const hiding = functions.map(hidesWaiting);
   return async function* () {
     const rowsOfRank: number[][] = [];
     for (const [row, rank] of waits.rank.entries()) {
@@ -39,6 +45,8 @@ export function withTracedTallies(detail: DetailSource, { paths }: Profile, wait
       for (const tally of tallies) add(totals, keyOf(tally), tally.seconds);
       const traced = tallies.map((tally) => {
         const key = keyOf(tally);
+        if (hiding[tally.function] && !seconds.has(key))
+          return { ...tally, waitCount: Number.NaN, waitSeconds: Number.NaN };
         const share = tally.seconds / (totals.get(key) || 1);
         const waitCount = Math.min(tally.count, share * (counts.get(key) ?? 0));
         return { ...tally, waitCount, waitSeconds: Math.min(tally.seconds, share * (seconds.get(key) ?? 0)) };

@@ -1,8 +1,10 @@
 /** Puts a replay's exact waiting in the place of a profile's estimate. */
+import { hidesWaiting } from "../../model/playback.ts";
 import { type Profile, waitSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { none } from "../../model/trace.ts";
 import { regionName } from "../names.ts";
+import { withDoubtsOfRanks } from "../waiting/unknown.ts";
 import { Numbering } from "./numbering.ts";
 import type { Replay, TraceSummary } from "./result.ts";
 import { waitKind } from "./rules.ts";
@@ -37,6 +39,11 @@ function sumInto(
   return { waitCount, waitSeconds };
 }
 
+/** Makes unknown the waiting of rows in which the trace saw none because it could not. */
+function blankHidden(column: Float64Array, hides: (row: number) => boolean): void {
+  for (let row = 0; row < column.length; row++) if (column[row] === 0 && hides(row)) column[row] = Number.NaN;
+}
+
 /** The waits of `whole`, with the paths of a profile of the same run that is narrowed to a region, or -1. */
 export function narrowWaits(waits: Waits, whole: Profile, narrowed: Profile): Waits {
   const keysOf = (profile: Profile): string[] =>
@@ -59,24 +66,28 @@ export function withTracedWaits(profile: Profile, waits: Waits): Profile {
   const functionOf = (wait: number): number => paths[waits.path[wait]]?.function ?? none;
   const peerOf = (wait: number): number => (waits.path[wait] === none ? none : waits.peer[wait]);
   const { waitSeconds } = sumInto(pathRanks, pathRanks.path, waits, (wait) => waits.path[wait]);
+  const inCalls = sumInto(calls, calls.function, waits, functionOf);
+  const hiding = profile.functions.map(hidesWaiting);
+  blankHidden(waitSeconds, (row) => hiding[paths[pathRanks.path[row]].function]);
+  for (const column of Object.values(inCalls)) blankHidden(column, (row) => hiding[calls.function[row]]);
   const byPath = new Float64Array(paths.length);
   const byRank = Float64Array.from(ranks.recorded, (recorded) => (recorded ? 0 : Number.NaN));
   for (let row = 0; row < pathRanks.length; row++) {
     const rank = pathRanks.rank[row];
     byPath[pathRanks.path[row]] += waitSeconds[row];
     // Threads may wait at the same time, while a rank's time in MPI counts each moment once.
-    byRank[rank] = Math.min(ranks.mpiSeconds[rank], byRank[rank] + waitSeconds[row]);
+    byRank[rank] = Math.min(ranks.mpiSeconds[rank], byRank[rank] + (waitSeconds[row] || 0));
   }
-  return {
+  return withDoubtsOfRanks({
     ...profile,
     run: { ...profile.run, waitMethod: "traced" },
     ranks: { ...ranks, waitSeconds: byRank },
-    calls: { ...calls, ...sumInto(calls, calls.function, waits, functionOf) },
+    calls: { ...calls, ...inCalls },
     paths: paths.map((path, id) => ({ ...path, waitSeconds: byPath[id] })),
     pathRanks: { ...pathRanks, waitSeconds },
     peers: peers && { ...peers, ...sumInto(peers, peers.peer, waits, peerOf) },
     waits: listedWaits(profile, waits),
-  };
+  });
 }
 
 function listedWaits({ ranks }: Profile, waits: Waits): Profile["waits"] {

@@ -1,6 +1,7 @@
 /** Call paths merged into a tree, outermost caller first. */
 import type { Profile } from "../../model/profile.ts";
 import { symbolOf, unknownPlace } from "../names.ts";
+import { waitingUnlessInDoubt } from "../waiting/unknown.ts";
 
 export interface FlameNode {
   readonly name: string;
@@ -38,6 +39,7 @@ function childOf(parent: FlameNode, name: string, isCall: boolean): FlameNode {
 /** Leaves out Init and Finalize, as a rank's wall time does. */
 export function flameTree({ paths, functions }: Pick<Profile, "paths" | "functions">): FlameNode {
   const root = emptyNode("All MPI calls", false, null);
+  const doubtful = new Map<FlameNode, number>();
   for (const path of paths ?? []) {
     const called = functions[path.function];
     if (called.kind === "lifecycle" || !(path.seconds > 0)) continue;
@@ -46,9 +48,12 @@ export function flameTree({ paths, functions }: Pick<Profile, "paths" | "functio
     for (let node: FlameNode | null = childOf(caller, called.name, true); node; node = node.parent) {
       node.count += path.count;
       node.seconds += path.seconds;
-      node.waitSeconds += path.waitSeconds;
+      if (Number.isNaN(path.waitSeconds)) doubtful.set(node, (doubtful.get(node) ?? 0) + path.seconds);
+      else node.waitSeconds += path.waitSeconds;
     }
   }
+  for (const [node, seconds] of doubtful)
+    node.waitSeconds = waitingUnlessInDoubt(node.waitSeconds, seconds, node.seconds);
   return root;
 }
 
@@ -57,14 +62,15 @@ export function layOutFlame(focus: FlameNode, weight: FlameWeight, leastWidth: n
   const callers: FlameNode[] = [];
   for (let node = focus.parent; node; node = node.parent) callers.unshift(node);
   const boxes = callers.map((node, depth) => ({ node, depth, from: 0, width: 1 }));
+  const widthOf = (node: FlameNode): number => (node[weight] || 0) / focus[weight];
   const place = (node: FlameNode, depth: number, from: number): void => {
-    const width = node[weight] / focus[weight];
+    const width = widthOf(node);
     if (!(width >= leastWidth)) return;
     boxes.push({ node, depth, from, width });
     let next = from;
-    for (const child of [...node.children.values()].sort((a, b) => b[weight] - a[weight])) {
+    for (const child of [...node.children.values()].sort((a, b) => widthOf(b) - widthOf(a))) {
       place(child, depth + 1, next);
-      next += child[weight] / focus[weight];
+      next += widthOf(child);
     }
   };
   place(focus, callers.length, 0);

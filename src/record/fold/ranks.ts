@@ -43,9 +43,9 @@ function cpusOf(mask: Uint8Array): number[] {
   return cpus;
 }
 
-function waitSecondsOf(cells: readonly Cell[]): number {
+function knownWaitingOf(cells: readonly Cell[]): number {
   let seconds = 0;
-  for (const cell of cells) if (cell.isCall) seconds += cell.waitSeconds;
+  for (const cell of cells) if (cell.isCall) seconds += cell.waitSeconds || 0;
   return seconds;
 }
 
@@ -100,7 +100,7 @@ export class Ranks {
     columns.cpuSet[rank] = this.cpuSetId(process);
     columns.wallSeconds[rank] = clock.wallSeconds;
     columns.mpiSeconds[rank] = clock.mpiSeconds;
-    columns.waitSeconds[rank] = waitSecondsOf(cells);
+    columns.waitSeconds[rank] = knownWaitingOf(cells);
     const pause = info.pausedSince ? since(Math.max(info.pausedSince, info.initLeft), clock.endTicks) : 0;
     columns.pausedSeconds[rank] = Math.min(clock.wallSeconds, info.pausedTicks * secondsPerTick + pause);
     columns.initSeconds[rank] = since(info.initEntered, info.initLeft);

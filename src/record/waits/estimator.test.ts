@@ -256,3 +256,22 @@ test("probed waits stand as they were measured", async () => {
     0.25,
   ]);
 });
+
+describe("calls that have no baseline", () => {
+  const lateReceives = (writer: RankWriter, rank: number) =>
+    calls(writer, rank === 0 ? receive(1) : send(0), [100, transfer + (rank === 0 ? delay : 0)]);
+
+  test.each([
+    ["MPI_Win_lock", 1e-3, 100],
+    ["MPI_Win_wait", 5, Number.NaN],
+    ["MPI_Win_free", 5, Number.NaN],
+    ["MPI_File_write_all", 5, 100],
+  ])("waiting in %s is unknown, and with %d s in it the rank's is %d delays", async (name, seconds, delays) => {
+    const { profile } = await runOf(2, (writer, rank) => {
+      lateReceives(writer, rank);
+      if (rank === 0) calls(writer, { call: `${name} a.c:4` }, [1, seconds]);
+    });
+    expect(profile.paths.find((path) => profile.functions[path.function].name === name).waitSeconds).toBeNaN();
+    expect([...profile.ranks.waitSeconds].map((waited) => Math.round(waited / delay))).toEqual([delays, 0]);
+  });
+});

@@ -1,7 +1,10 @@
 /** Splits the time of calls into waiting and the rest: `learn` from a sample, `estimate` every rank, then `settle`. */
 import { MessageCosts } from "../../analysis/waiting/messages.ts";
+import { withDoubtsOfRanks } from "../../analysis/waiting/unknown.ts";
+import { hidesWaiting } from "../../model/playback.ts";
 import type { FunctionKind, MpiFunction, Profile } from "../../model/profile.ts";
 import type { Growing } from "../../model/table.ts";
+import { roleOf } from "../../mpi/functions.ts";
 import type { Cell, RankCells } from "../cells.ts";
 import { cellRole } from "../layout/calls.ts";
 import { processFlag } from "../layout/host.ts";
@@ -58,7 +61,8 @@ export class WaitEstimator {
     const waits = this.blame.table.finish();
     for (let row = 0; row < waits.length; row++) waits.path[row] = finalPath[waits.path[row]];
     const paths = settleWaits(profile, this.collectives, finalPath);
-    return { ...profile, run: { ...profile.run, waitMethod: this.probed ? "probed" : "estimated" }, paths, waits };
+    const waitMethod = this.probed ? "probed" : "estimated";
+    return withDoubtsOfRanks({ ...profile, run: { ...profile.run, waitMethod }, paths, waits });
   }
 
   /** After `settle`: fills in all the waiting of a rank's cells. */
@@ -83,10 +87,14 @@ export class WaitEstimator {
   private fillCalls(rank: RankCells, cell: Cell, pass: Pass): void {
     const { kind } = cell.called;
     const completions = kind === "wait" || kind === "exchange" ? this.traffic.at(cell.path) : undefined;
+    if (hasNoBaseline(cell.called)) {
+      cell.waitCount = cell.waitSeconds = Number.NaN;
+      return;
+    }
     if (cell.count === 0) {
       // A call that never returned had no partner.
       cell.waitCount = 0;
-      cell.waitSeconds = blockingKinds.includes(kind) ? cell.seconds : 0;
+      cell.waitSeconds = blockingKinds.includes(kind) || isCollective(cell.called) ? cell.seconds : 0;
       return;
     }
     if (!wasMeasured(rank, cell)) {
@@ -107,6 +115,14 @@ export class WaitEstimator {
 
 function isCollective({ kind, shape }: MpiFunction): boolean {
   return kind === "collective" || (kind === "oneSided" && shape !== undefined);
+}
+
+/** Whether its calls may wait, though nothing says what they would cost if they did not. */
+function hasNoBaseline(called: MpiFunction): boolean {
+  if (called.kind === "other") return hidesWaiting(called);
+  if ((called.kind !== "oneSided" && called.kind !== "file") || isCollective(called)) return false;
+  const role = roleOf(called.name);
+  return hidesWaiting(called) || (role?.collective === true && !role.parameters.includes("request"));
 }
 
 /** Most cells hold only fast calls, which teach nothing unless they are the last to reach a collective. */

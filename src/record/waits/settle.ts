@@ -46,7 +46,7 @@ export function settleWaits(profile: Profile, collectives: CollectiveWaits, fina
     calls.waitCount[callRow] += count;
     calls.waitSeconds[callRow] += seconds;
     pathRanks.waitSeconds[pathRow] += seconds;
-    ranks.waitSeconds[rank] += seconds;
+    ranks.waitSeconds[rank] += seconds || 0;
     added[path] += seconds;
   });
   // Threads may wait at the same time, while a rank's time in MPI counts each moment once.
