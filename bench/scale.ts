@@ -4,6 +4,7 @@
  * With no command named, all are timed on 1,000 ranks, and only `report` and `stuck` on the rest. `every` names all.
  * Given the path of TAU's pprof, the step `tau` also times `pprof -s` on what it wrote.
  */
+import { execFileSync } from "node:child_process";
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { exporters } from "../src/formats/exporters.ts";
@@ -85,6 +86,8 @@ function benchmark(
   const { ranks } = runs[name];
   const run = writeSyntheticRun(join(folder, "run"), runs[name]);
   writeSyntheticRun(join(folder, "base"), { ranks: 2 });
+  // Else the kernel would write the run to disk during the first measurements.
+  execFileSync("sync", ["--file-system", folder]);
   const [job, output] = [join(run, "jobs", "job"), join(folder, "output")];
   const bytes = readdirSync(job).reduce((sum, file) => sum + statSync(join(job, file)).size, 0);
   const reading = measure(["-e", readBytes, job]);

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { breakdownTables, defaultTop } from "../../analysis/breakdown.ts";
-import { breakdown, open, parseRanks, report } from "../../index.ts";
+import { breakdown, open, parseRanks, RankscopeError, report } from "../../index.ts";
 import { screenOf } from "../../terminal/screen.ts";
 import { summaryText, type TableName, tablesText } from "../../terminal/summary.ts";
 import { watched } from "../progress.ts";
@@ -40,7 +40,19 @@ export function define(command: Command): void {
     .option("--rank <list>", "keep only these ranks, such as 0-3,8, in --ranks, --peers and --sizes")
     .option("--region <name>", "report only on what ran inside this region")
     .option("--json", "print the result as JSON")
-    .action(act);
+    .allowExcessArguments()
+    .action((path: string, options: Options) => {
+      if (command.args.length > 1) throw strayWord(command.args[1], options);
+      return act(path, options);
+    });
+}
+
+/** Other commands take a list after --ranks, which here names a table. */
+function strayWord(word: string, { ranks }: Options): RankscopeError {
+  const cure = ranks
+    ? "To keep only some ranks, use --rank, as in --rank 0-3."
+    : "To compare runs, use diff or scaling.";
+  return new RankscopeError(`report reads one run, but was also given "${word}".`, cure);
 }
 
 async function act(path: string, options: Options): Promise<void> {
