@@ -81,17 +81,33 @@ static __attribute__((noinline)) void add_spread(rs_entry *entry, uint64_t bytes
   rs_unlock();
 }
 
+/* Count and bytes change in one store, so that a kill leaves them in step. */
+RS_ALWAYS_INLINE void add_to_spread(rs_spread_record *spread, uint64_t count, uint64_t bytes) {
+  _Static_assert(offsetof(rs_spread_record, bytes) == offsetof(rs_spread_record, count) + 8, "they are a pair");
+  *(rs_pair *)&spread->count += (rs_pair){count, count * bytes};
+  spread->sum_of_squares += (double)(int64_t)count * (double)(int64_t)bytes * (double)(int64_t)bytes;
+  if (rs_unlikely(bytes < spread->min_bytes)) spread->min_bytes = bytes;
+  if (rs_unlikely(bytes > spread->max_bytes)) spread->max_bytes = bytes;
+}
+
+/* Only calls of a cell's own size can be repeats, so that size follows the program's as it drifts. */
+static __attribute__((noinline)) void change_size(rs_entry *entry, uint64_t bytes) {
+  uint64_t usual = entry->cell->count - entry->spread->count;
+  if (usual) add_to_spread(entry->spread, usual, entry->size);
+  rs_publish();
+  entry->cell->size = entry->size = bytes;
+  entry->context = 0;
+}
+
 rs_entry *rs_find_entry(rs_thread *thread, rs_site *site, uint64_t what, uint64_t where, uint64_t bytes) {
   rs_entry *entry = rs_map_get(&thread->entries, key_of(site->salt, what, where, bytes));
   if (rs_unlikely(!entry)) entry = new_entry(thread, site, what, where, bytes);
   if (bytes == entry->size) return entry;
   if (rs_unlikely(!entry->spread)) add_spread(entry, bytes);
-  rs_spread_record *spread = entry->spread;
-  spread->count++;
-  spread->bytes += bytes;
-  spread->sum_of_squares += (double)(int64_t)bytes * (double)(int64_t)bytes;
-  if (rs_unlikely(bytes < spread->min_bytes)) spread->min_bytes = bytes;
-  if (rs_unlikely(bytes > spread->max_bytes)) spread->max_bytes = bytes;
+  if (bytes == entry->odd_bytes && entry->cell->count == entry->count_after_odd) change_size(entry, bytes);
+  else add_to_spread(entry->spread, 1, bytes);
+  entry->odd_bytes = bytes;
+  entry->count_after_odd = entry->cell->count + 1;
   return entry;
 }
 
@@ -136,12 +152,9 @@ void rs_note_probed_wait(rs_thread *thread, rs_entry *entry) {
 void rs_uncount_send(rs_thread *thread, rs_entry *entry, uint64_t bytes) {
   rs_cell_record *cell = entry->cell;
   if (!entry->site) return;
+  if (entry->spread && (bytes != entry->size || cell->count == entry->spread->count))
+    add_to_spread(entry->spread, -1, bytes);
   cell->count--;
-  if (bytes != entry->size) {
-    entry->spread->count--;
-    entry->spread->bytes -= bytes;
-    entry->spread->sum_of_squares -= (double)bytes * (double)bytes;
-  }
   if (cell->role != RS_ROLE_SEND) return;
   /* The call itself still counts. */
   rs_entry *call = rs_find_entry(thread, entry->site, rs_what(RS_ROLE_CALL, 0, RS_PEER_NONE), cell->group, 0);

@@ -55,6 +55,8 @@ struct rs_entry {
   };
   uint64_t comm_id;
   rs_spread_record *spread;
+  /* The last size that was not the cell's own, and the cell's count once that had been added. */
+  uint64_t odd_bytes, count_after_odd;
   rs_waited_record *waited;
   rs_band_record **bands;
   rs_ref ref;

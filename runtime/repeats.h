@@ -47,6 +47,7 @@ RS_ALWAYS_INLINE bool rs_is_expected(rs_call *call, unsigned row, rs_caller call
 
 RS_ALWAYS_INLINE void rs_enter_repeat(rs_call *call, rs_word wrapper_stack) {
   call->now = call->repeated->now;
+  _Static_assert(offsetof(rs_thread_record, handle) == offsetof(rs_thread_record, path) + 8, "they are a pair");
   *(rs_pair *)&call->now->path = call->repeated->whereabouts;
   rs_here.guard = wrapper_stack;
   if (call->outer_guard) rs_here.awaited = 0;

@@ -84,6 +84,9 @@ static void mixed(void) {
   loop_back(1 + turn * 7 % 23, types[turn % 3], MPI_COMM_WORLD);
 }
 
+/* As in a particle code, whose messages change a little every 20 steps. */
+static void drift(void) { loop_back(9 + turn++ / 20 % 8, MPI_DOUBLE, MPI_COMM_WORLD); }
+
 static void communicators(void) { loop_back(1, MPI_DOUBLE, copies[turn++ % COMMUNICATORS]); }
 
 APART static void descend(int depth) {
@@ -129,7 +132,7 @@ typedef struct {
 #define PATTERN(name, calls, steps) {#name, name, calls, steps}
 static const pattern basic[] = {PATTERN(poll, 1, 4000),      PATTERN(self, 3, 1500), PATTERN(pingpong, 2, 1000),
                                 PATTERN(allreduce, 1, 2000), PATTERN(halo, 53, 80),  PATTERN(queue, 2 * QUEUE + 1, 2), {0}};
-static const pattern others[] = {PATTERN(mixed, 3, 1500),    PATTERN(stack, 3, 1500), PATTERN(vector, 1, 1000),
+static const pattern others[] = {PATTERN(mixed, 3, 1500),    PATTERN(drift, 3, 1500), PATTERN(stack, 3, 1500), PATTERN(vector, 1, 1000),
                                  PATTERN(onesided, 2, 2000), PATTERN(paths, 1, 4000), PATTERN(communicators, 3, 2000),
                                  PATTERN(crowd, 2 * CROWD + 1, 1), PATTERN(jumble, 2 * CROWD + 2, 1), PATTERN(churn, 2, 700), {0}};
 

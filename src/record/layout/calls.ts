@@ -113,7 +113,7 @@ export const cell = record(8, "cell", {
   maxTicks: "u64",
 });
 
-/** Those of a cell's count whose size was not the cell's `size`. */
+/** Those of a cell's count that its `size` does not stand for. When that changes, all counted so far move here. */
 export const spread = record(9, "spread", {
   cell: "ref",
   count: "u64",
