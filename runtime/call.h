@@ -132,18 +132,18 @@ RS_ALWAYS_INLINE bool rs_is_plain(rs_call *call, unsigned id, unsigned name, rs_
   return true;
 }
 
-/* False if the call is not to be looked into: it is MPI's own, say. The wrapper then gives it to `rs_pass`.
- * `entered` is a reading of the clock that was taken for a repeat that the call turned out not to be, or 0. */
-RS_INLINE bool rs_enter(rs_call *call, unsigned id, unsigned name, const rs_caller *wrapper_caller, rs_ticks entered) {
-  enum { UNUSUAL = RS_MODE_OFF | RS_MODE_PAUSED | RS_MODE_FULL | RS_MODE_UNCREDITED | RS_MODE_PVARS };
-  rs_caller caller = {wrapper_caller->address, wrapper_caller->stack, wrapper_caller->frame};
-  call->modes = __atomic_load_n(&rs_modes, __ATOMIC_ACQUIRE);
-  call->epoch = rs_epoch;
-  if (rs_unlikely(call->modes & UNUSUAL || !rs_functions[id].plain[name] || !rs_is_plain(call, id, name, &caller)))
-    return rs_enter_slowly(call, id, name, wrapper_caller);
+/* The same for a call from C, where exactly these modes are on. */
+RS_ALWAYS_INLINE bool rs_is_direct(rs_call *call, uint32_t modes) {
+  call->modes = modes;
+  return rs_likely(rs_modes == modes) && rs_likely(!rs_here.guard) && rs_likely(call->thread = rs_here.thread);
+}
+
+/* Starts the clock and finds the site. `entered` is a reading that was taken for a repeat that this is not, or 0. */
+RS_ALWAYS_INLINE void rs_admit(rs_call *call, unsigned id, rs_caller caller, rs_word wrapper_stack, rs_ticks entered) {
   rs_thread *thread = call->thread;
   call->entered = entered ? entered : rs_clock(call);
-  rs_here.guard = wrapper_caller->stack;
+  call->epoch = rs_epoch;
+  rs_here.guard = wrapper_stack;
   rs_here.awaited = 0;
   const rs_stack *known = thread->stack = thread->recent[rs_stack_index(caller.address, caller.stack)];
   if (rs_starts_alike(known, thread, id, caller) && !rs_first_difference(&known->proof)) {
@@ -155,6 +155,16 @@ RS_INLINE bool rs_enter(rs_call *call, unsigned id, unsigned name, const rs_call
   }
   call->now = thread->record;
   call->now->path = call->site->path;
+}
+
+/* False if the call is not to be looked into: it is MPI's own, say. The wrapper then gives it to `rs_pass`. */
+RS_INLINE bool rs_enter(rs_call *call, unsigned id, unsigned name, const rs_caller *wrapper_caller, rs_ticks entered) {
+  enum { UNUSUAL = RS_MODE_OFF | RS_MODE_PAUSED | RS_MODE_FULL | RS_MODE_UNCREDITED | RS_MODE_PVARS };
+  rs_caller caller = {wrapper_caller->address, wrapper_caller->stack, wrapper_caller->frame};
+  call->modes = __atomic_load_n(&rs_modes, __ATOMIC_ACQUIRE);
+  if (rs_unlikely(call->modes & UNUSUAL || !rs_functions[id].plain[name] || !rs_is_plain(call, id, name, &caller)))
+    return rs_enter_slowly(call, id, name, wrapper_caller);
+  rs_admit(call, id, caller, wrapper_caller->stack, entered);
   return true;
 }
 

@@ -40,12 +40,16 @@ void rs_file_object(rs_object *object) {
   rs_objects.filed_sharers += may_share_handle(object);
 }
 
-static void **place_of(uint64_t handle) {
+static __attribute__((noinline)) void file_line(void) {
   while (rs_objects.front != rs_objects.vacant) {
     rs_object *object = rs_objects.front;
     rs_objects.front = object->next;
     rs_file_object(object);
   }
+}
+
+RS_ALWAYS_INLINE void **place_of(uint64_t handle) {
+  if (rs_objects.front != rs_objects.vacant) file_line();
   void **place = rs_map_find(&rs_objects.by_handle, handle);
   return place && *place ? place : NULL;
 }

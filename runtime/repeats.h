@@ -20,12 +20,7 @@ __attribute__((cold)) int rs_leave_otherwise(const rs_call *call, int code);
 /* Keeps the compiler from holding on to values for the way that is not taken by a repeat. */
 #define RS_LOAD_AFRESH() __asm__ volatile("" ::: "memory")
 
-/* These two say whether a call may be a repeat, by its modes and by who makes it. */
-RS_ALWAYS_INLINE bool rs_is_direct(rs_call *call, uint32_t modes) {
-  call->modes = modes;
-  return rs_likely(rs_modes == modes) && rs_likely(!rs_here.guard) && rs_likely(call->thread = rs_here.thread);
-}
-
+/* Whether a call may be a repeat, by its modes and by who makes it. */
 RS_ALWAYS_INLINE bool rs_may_repeat(rs_call *call, unsigned id, unsigned name, rs_caller *caller) {
   enum { ALLOWED = RS_MODE_THREADS | RS_MODE_LOCKS | RS_MODE_TRACE };
   uint32_t modes = __atomic_load_n(&rs_modes, __ATOMIC_ACQUIRE);

@@ -89,11 +89,6 @@ static rs_cell_record *count_completion(const rs_call *call, const rs_object *ob
   return entry->cell;
 }
 
-/* Files an object again, or discards it if MPI has freed its handle. */
-RS_ALWAYS_INLINE void close_request(rs_object *object, MPI_Request now) {
-  now == MPI_REQUEST_NULL ? rs_discard_object(object) : rs_file_object(object);
-}
-
 static void return_claimed(const rs_batch *batch, int done, const int *indices) {
   rs_lock_objects(RS_MODE_LOCKS);
   for (int k = 0; k < done; k++) {
@@ -101,7 +96,8 @@ static void return_claimed(const rs_batch *batch, int done, const int *indices) 
     if (object) rs_deactivate(object);
   }
   for (int i = 0; i < batch->count; i++)
-    if (batch->objects[i]) close_request(batch->objects[i], batch->after[i]);
+    if (batch->objects[i])
+      batch->after[i] == MPI_REQUEST_NULL ? rs_discard_object(batch->objects[i]) : rs_file_object(batch->objects[i]);
   rs_unlock_objects(RS_MODE_LOCKS);
 }
 
@@ -111,16 +107,16 @@ void rs_complete_rest(const rs_call *call, const rs_batch *batch, int done, cons
   int peers = repeats;
   for (int k = repeats; k < done; k++) {
     int i = indices ? indices[k] : k;
-    rs_object *object = claimed ? batch->objects[i] : rs_take_object(RS_KEY(batch->before[i]));
+    uint64_t handle = RS_KEY(batch->before[i]);
+    bool freed = batch->after[i] == MPI_REQUEST_NULL;
+    rs_object *object = claimed ? batch->objects[i] : freed ? rs_take_object(handle) : rs_peek_object(handle);
     if (!object) continue;
     rs_entry *entry = rs_repeated_completion(call, object, &statuses[k]);
     if (entry) entry->cell->count++;
     if (entry && call->modes & RS_MODE_TRACE) rs_trace_completion(call, entry, object, &statuses[k]);
     rs_cell_record *cell = entry ? entry->cell : count_completion(call, object, &statuses[k]);
     if (cell) batch->cells[peers++] = cell;
-    if (claimed) continue;
-    rs_deactivate(object);
-    close_request(object, batch->after[i]);
+    if (!claimed) freed ? rs_discard_object(object) : rs_deactivate(object);
   }
   /* Requests without a peer take no share, so the repeats may have been given too little. */
   rs_ticks ticks = call->left - call->entered, share = peers > 1 ? ticks / peers : ticks;
@@ -215,10 +211,12 @@ void rs_started(const rs_call *call, int count, const MPI_Request *before, const
   rs_count_call(call, &rs_no_comm, RS_PEER_NONE, false);
   for (int i = 0; i < count; i++) {
     rs_lock_objects(call->modes);
-    rs_object *object = rs_take_object(RS_KEY(before[i]));
-    if (object) {
-      object->handle = RS_KEY(after[i]);
+    rs_object *object = rs_peek_object(RS_KEY(before[i]));
+    if (object && after[i] != before[i]) {
+      rs_take_object(RS_KEY(before[i]))->handle = RS_KEY(after[i]);
       rs_file_object(object);
+    }
+    if (object) {
       rs_deactivate(object);
       object->path = call->site->path;
       object->serial = ++rs_objects.serial;

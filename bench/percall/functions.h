@@ -15,6 +15,9 @@
     (a, an, ap, at, b, bn, bp, bt, c))                                                                            \
   X(Put, (const void *a, int an, MPI_Datatype at, int peer, MPI_Aint place, int bn, MPI_Datatype bt, MPI_Win w), \
     (a, an, at, peer, place, bn, bt, w))                                                                          \
+  X(Sendrecv, (const void *a, int an, MPI_Datatype at, int to, int out, void *b, MESSAGE, MPI_Status *s),         \
+    (a, an, at, to, out, b, n, t, peer, tag, c, s))                                                               \
+  X(Startall, (int n, MPI_Request *r), (n, r))                                                                    \
   X(Comm_dup, (MPI_Comm c, MPI_Comm *made), (c, made))                                                            \
   X(Comm_free, (MPI_Comm * c), (c))                                                                               \
   X(Win_flush, (int peer, MPI_Win w), (peer, w))

@@ -27,7 +27,7 @@ static unsigned turn;
 static MPI_Comm backwards, copies[COMMUNICATORS];
 static MPI_Win window;
 static double source[CROWD], target[CROWD];
-static MPI_Request requests[2 * CROWD];
+static MPI_Request requests[2 * CROWD], prepared[2];
 
 static void poll(void) {
   int found;
@@ -70,6 +70,15 @@ static void jumble(void) {
   post(CROWD, me);
   use.Waitall(CROWD, requests + CROWD, MPI_STATUSES_IGNORE);
   use.Waitall(CROWD, requests, MPI_STATUSES_IGNORE);
+}
+
+static void exchange(void) {
+  use.Sendrecv(source, 1, MPI_DOUBLE, me, 0, target, 1, MPI_DOUBLE, me, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void persistent(void) {
+  use.Startall(2, prepared);
+  use.Waitall(2, prepared, MPI_STATUSES_IGNORE);
 }
 
 static void churn(void) {
@@ -132,9 +141,11 @@ typedef struct {
 #define PATTERN(name, calls, steps) {#name, name, calls, steps}
 static const pattern basic[] = {PATTERN(poll, 1, 4000),      PATTERN(self, 3, 1500), PATTERN(pingpong, 2, 1000),
                                 PATTERN(allreduce, 1, 2000), PATTERN(halo, 53, 80),  PATTERN(queue, 2 * QUEUE + 1, 2), {0}};
-static const pattern others[] = {PATTERN(mixed, 3, 1500),    PATTERN(drift, 3, 1500), PATTERN(stack, 3, 1500), PATTERN(vector, 1, 1000),
-                                 PATTERN(onesided, 2, 2000), PATTERN(paths, 1, 4000), PATTERN(communicators, 3, 2000),
-                                 PATTERN(crowd, 2 * CROWD + 1, 1), PATTERN(jumble, 2 * CROWD + 2, 1), PATTERN(churn, 2, 700), {0}};
+static const pattern others[] = {
+    PATTERN(mixed, 3, 1500),         PATTERN(drift, 3, 1500),          PATTERN(exchange, 1, 3000),
+    PATTERN(persistent, 2, 2000),    PATTERN(stack, 3, 1500),          PATTERN(vector, 1, 1000),
+    PATTERN(onesided, 2, 2000),      PATTERN(paths, 1, 4000),          PATTERN(communicators, 3, 2000),
+    PATTERN(churn, 2, 700),          PATTERN(crowd, 2 * CROWD + 1, 1), PATTERN(jumble, 2 * CROWD + 2, 1), {0}};
 
 static double batch(const pattern *timed) {
   struct timespec from, to;
@@ -153,6 +164,8 @@ static int by_value(const void *a, const void *b) {
 static void prepare_others(void) {
   void *memory;
   for (int i = 0; i < COMMUNICATORS; i++) MPI_Comm_dup(MPI_COMM_WORLD, &copies[i]);
+  MPI_Recv_init(target, 1, MPI_DOUBLE, me, 0, MPI_COMM_WORLD, &prepared[0]);
+  MPI_Send_init(source, 1, MPI_DOUBLE, me, 0, MPI_COMM_WORLD, &prepared[1]);
   MPI_Win_allocate(64, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &window);
   MPI_Win_lock_all(0, window);
 }

@@ -52,7 +52,7 @@ function realCall(wrapped: Wrapped, role: Role, steps: Steps): string[] {
   ];
 }
 
-const failed = (steps: Steps): readonly string[] => steps.failed ?? ["rs_count_failure(call);"];
+const failed = (steps: Steps): readonly string[] => steps.failed ?? ["rs_count_failure(RS_COPY(*call));"];
 
 function counting(steps: Steps): string[] {
   return [
@@ -73,28 +73,44 @@ function define(wrapped: Wrapped, role: Role, head: string, more: readonly strin
   ];
 }
 
+/** From the moment that the call's site is known. */
+function admitted(wrapped: Wrapped, role: Role, steps: Steps): string[] {
+  const during = [...(steps.whereabouts ?? []), ...realCall(wrapped, role, steps), "rs_stop(call);"];
+  return [...during, ...counting(steps), "rs_leave(call);", "return code;"];
+}
+
 /** Takes any call, as runtime/call.h describes. */
 function generalWay(wrapped: Wrapped, role: Role, steps: Steps): string[] {
   const id = `RS_ID_${wrapped.key}`;
+  const lines = [
+    ...(steps.first ?? []),
+    "rs_call call[1];",
+    `if (!rs_enter(call, ${id}, name, caller, entered)) {`,
+    ...indent([...(steps.unseen ?? []), `return rs_pass(${id}, name, caller, ${asArray(wordsOf(wrapped))});`]),
+    "}",
+    ...admitted(wrapped, role, steps),
+  ];
   return define(
     wrapped,
     role,
     `${apart} general_${wrapped.key}`,
     ["const rs_caller *caller", "rs_ticks entered"],
-    [
-      ...(steps.first ?? []),
-      "rs_call call[1];",
-      `if (!rs_enter(call, ${id}, name, caller, entered)) {`,
-      ...indent([...(steps.unseen ?? []), `return rs_pass(${id}, name, caller, ${asArray(wordsOf(wrapped))});`]),
-      "}",
-      ...(steps.whereabouts ?? []),
-      ...realCall(wrapped, role, steps),
-      "rs_stop(call);",
-      ...counting(steps),
-      "rs_leave(call);",
-      "return code;",
-    ],
+    lines,
   );
+}
+
+/** For a frequent function that has no repeats: a copy of the general way for a call from C with no mode on. */
+function plainWay(wrapped: Wrapped, role: Role, steps: Steps): string[] {
+  const id = `RS_ID_${wrapped.key}`;
+  const lines = [
+    "enum { name = RS_NAME_MPI };",
+    "rs_call call[1] = {0};",
+    `if (!rs_is_direct(call, 0) || rs_unlikely(!rs_functions[${id}].plain[name]))`,
+    `  return general_${wrapped.key}(${list(wordsOf(wrapped), "name", "&RS_CALLER", "0")});`,
+    `rs_admit(call, ${id}, RS_CALLER, RS_CALLER_STACK, 0);`,
+    ...admitted(wrapped, role, steps),
+  ];
+  return [...namedParameters(role, wrapped.types, lines), ...lines];
 }
 
 /** Takes a call that has been found to be a repeat, as runtime/repeats.h describes. */
@@ -171,10 +187,11 @@ function followed(wrapped: Wrapped, role: Role): string[] {
       ? `return indirect_${wrapped.key}(${list(words, name, "&RS_CALLER")});`
       : `return general_${wrapped.key}(${list(words, name, "&RS_CALLER", "0")});`,
   ];
+  const withoutRepeats = wrapped.frequent ? plainWay(wrapped, role, steps) : handOn("RS_NAME_MPI");
   return [
     ...generalWay(wrapped, role, steps),
     ...(repeat ? [...repeatWay(wrapped, role, steps, repeat), ...indirectWay(wrapped, role, repeat)] : []),
-    ...exported(wrapped, 0, words, repeat ? directWay(wrapped, role, repeat) : handOn("RS_NAME_MPI")),
+    ...exported(wrapped, 0, words, repeat ? directWay(wrapped, role, repeat) : withoutRepeats),
     ...exported(wrapped, 1, words, handOn("RS_NAME_PMPI")),
   ];
 }
