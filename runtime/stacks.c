@@ -106,10 +106,12 @@ RS_READS_STACK static int list_checks(unwound *stack, const rs_word *frame_point
   return count;
 }
 
-/* The frames that lead to `main`, or to a thread's first function, never differ and so are not worth checking. */
-static void drop_start_up(unwound *stack) {
-  if (stack->depth < 3 || stack->depth > DEPTH || !rs_is_libc(stack->frame[stack->depth - 2].address)) return;
-  for (stack->depth -= 2; stack->depth > 1 && rs_is_libc(stack->frame[stack->depth - 1].address);) stack->depth--;
+/* The depth without the frames that lead to `main`, or to a thread's first function. */
+static int own_depth(const unwound *stack) {
+  int depth = stack->depth;
+  if (depth < 3 || depth > DEPTH || !rs_is_libc(stack->frame[depth - 2].address)) return depth;
+  for (depth -= 2; depth > 1 && rs_is_libc(stack->frame[depth - 1].address);) depth--;
+  return depth;
 }
 
 static size_t bytes_of(uint32_t further_checks) { return sizeof(rs_stack) + (further_checks + 1) * sizeof(rs_check); }
@@ -120,8 +122,12 @@ static rs_stack *learn(rs_thread *thread, unsigned id, const rs_caller *caller) 
   rs_check checks[2 * DEPTH];
   unwound stack = {address, stack_pointer, 0, {{address, stack_pointer, 0}}};
   if (!python) _Unwind_Backtrace(visit, &stack);
-  drop_start_up(&stack);
+  int own = own_depth(&stack);
+  /* What calls `main` is not worth checking. But a thread's first function may have another caller in a later thread.
+   */
+  stack.depth = own + (own < stack.depth && rs_is_libc(stack.frame[stack.depth - 1].address));
   int count = list_checks(&stack, caller->frame, checks);
+  if (stack.depth > own) stack.depth = own;
   while (count == 0 || count % 2) checks[count++] = (rs_check){&always, always};
 
   rs_stack *known = rs_allocate(bytes_of(count - 2));

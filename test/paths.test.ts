@@ -6,21 +6,30 @@ const shared = ["-shared", "-fPIC"];
 const build = (mpi, flags = []) =>
   compile(mpi, "exact/paths.c", [compile(mpi, "exact/library.cpp", [...shared, "-DOMPI_SKIP_MPICXX"]), ...flags]);
 
+function barriersByPath(tables) {
+  const counts = {};
+  for (const { frames, count } of tables.pathsOf("MPI_Barrier")) {
+    const names = frames.map((frame) => frame.symbol).join(" < ");
+    counts[names] = (counts[names] ?? 0) + count;
+  }
+  return counts;
+}
+
 test.each([["-O0"], ["-O2"], ["-O2", "-fno-omit-frame-pointer"], ["-O2", "-no-pie", "-fno-pie"]])(
   "a helper reached through frames of variable size counts under its true caller (%s %s)",
   async (...flags) => {
     const tables = await tablesFrom(openmpi, 1, [build(openmpi, flags), "variable_frames"]);
-    const counts = {};
-    for (const { frames, count } of tables.pathsOf("MPI_Barrier")) {
-      const names = frames.map((frame) => frame.symbol).join(" < ");
-      counts[names] = (counts[names] ?? 0) + count;
-    }
-    expect(counts).toEqual({
+    expect(barriersByPath(tables)).toEqual({
       "helper < padded < deep_caller < variable_frames < main": 10,
       "helper < padded < shallow_caller < variable_frames < main": 20,
     });
   },
 );
+
+test("a later thread's calls are not put down to the first function of an earlier one", async () => {
+  const tables = await tablesFrom(openmpi, 1, [compile(openmpi, "exact/successors.c", ["-O1", "-pthread"])]);
+  expect(barriersByPath(tables)).toEqual({ worker: 10, "worker < outer": 10 });
+});
 
 describe.each(mpis)("call paths under $name", (mpi) => {
   test("1,000 paths through one helper are told apart", async () => {
