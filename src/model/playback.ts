@@ -1,10 +1,17 @@
 /** A window of a trace as exporters see it: with times corrected, messages matched and waiting known. */
-import type { MpiFunction } from "./profile.ts";
+import type { FunctionKind, MpiFunction } from "./profile.ts";
 import type { Trace, TraceEvent } from "./trace.ts";
 
 /** `allToAll` includes scans and neighbour collectives. `unfinished` is the time in calls that never returned. */
 export const waitKinds = ["lateSender", "lateReceiver", "barrier", "allToAll", "rooted", "unfinished"] as const;
 export type WaitKind = (typeof waitKinds)[number];
+
+const blockingKinds: readonly FunctionKind[] = ["send", "receive", "exchange", "probe", "wait", "collective"];
+
+/** Whether its calls do not return before a partner has come. */
+export function needsPartner({ kind, shape }: MpiFunction): boolean {
+  return blockingKinds.includes(kind) || (kind === "oneSided" && shape !== undefined);
+}
 
 /** Whether its calls may wait for ranks that the trace does not name: the group of an epoch, say, or a lock's holder. */
 export function hidesWaiting({ name }: MpiFunction): boolean {

@@ -1,6 +1,6 @@
 /** What the replay needs to know about the function at the end of each call path. */
-import { type WaitKind, waitKinds } from "../../model/playback.ts";
-import type { FunctionKind, MpiFunction } from "../../model/profile.ts";
+import { needsPartner, type WaitKind, waitKinds } from "../../model/playback.ts";
+import type { MpiFunction } from "../../model/profile.ts";
 import type { Trace } from "../../model/trace.ts";
 
 export const waitKind = Object.fromEntries(waitKinds.map((kind, index) => [kind, index])) as Record<WaitKind, number>;
@@ -22,21 +22,20 @@ export interface Rule {
   readonly stage: "prepares" | "starts" | "claimed" | null;
 }
 
-const blockingKinds: readonly FunctionKind[] = ["send", "receive", "exchange", "probe", "wait", "collective"];
-
 function stageOf(name: string): Rule["stage"] {
   if (/_init(_c)?$/.test(name)) return "prepares";
   if (name.startsWith("MPI_Start")) return "starts";
   return name.startsWith("MPI_Imrecv") ? "claimed" : null;
 }
 
-function ruleOf({ name, kind, shape }: MpiFunction): Rule {
+function ruleOf(called: MpiFunction): Rule {
+  const { name, kind, shape } = called;
   const rooted = shape === "oneToAll" || shape === "allToOne";
   const isBarrier = /^MPI_I?barrier/i.test(name);
   // In vector forms a member may exchange nothing with some of the others.
   const uniform = !/[vw](_init)?(_c)?$/.test(name);
   return {
-    blocks: blockingKinds.includes(kind) || (kind === "oneSided" && shape !== undefined),
+    blocks: needsPartner(called),
     endsPolling: kind === "poll" || kind === "wait",
     synchronous: /^MPI_I?ssend/i.test(name),
     waitKind: rooted ? waitKind.rooted : shape === "barrier" || !shape ? waitKind.barrier : waitKind.allToAll,

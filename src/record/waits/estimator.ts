@@ -1,8 +1,8 @@
 /** Splits the time of calls into waiting and the rest: `learn` from a sample, `estimate` every rank, then `settle`. */
 import { MessageCosts } from "../../analysis/waiting/messages.ts";
 import { withDoubtsOfRanks } from "../../analysis/waiting/unknown.ts";
-import { hidesWaiting } from "../../model/playback.ts";
-import type { FunctionKind, MpiFunction, Profile } from "../../model/profile.ts";
+import { hidesWaiting, needsPartner } from "../../model/playback.ts";
+import type { MpiFunction, Profile } from "../../model/profile.ts";
 import type { Growing } from "../../model/table.ts";
 import { roleOf } from "../../mpi/functions.ts";
 import type { Cell, RankCells } from "../cells.ts";
@@ -15,8 +15,6 @@ import { learnMessages } from "./learn.ts";
 import { MessageWaits } from "./messages.ts";
 import { settleWaits } from "./settle.ts";
 import { Traffic } from "./traffic.ts";
-
-const blockingKinds: readonly FunctionKind[] = ["send", "receive", "exchange", "probe", "wait", "collective"];
 
 /** Whether collectives are being learned, or are known and can be filled in. */
 type Pass = "add" | "revisit";
@@ -94,7 +92,7 @@ export class WaitEstimator {
     if (cell.count === 0) {
       // A call that never returned had no partner.
       cell.waitCount = 0;
-      cell.waitSeconds = blockingKinds.includes(kind) || isCollective(cell.called) ? cell.seconds : 0;
+      cell.waitSeconds = needsPartner(cell.called) ? cell.seconds : 0;
       return;
     }
     if (!wasMeasured(rank, cell)) {
