@@ -123,8 +123,7 @@ static rs_stack *learn(rs_thread *thread, unsigned id, const rs_caller *caller) 
   unwound stack = {address, stack_pointer, 0, {{address, stack_pointer, 0}}};
   if (!python) _Unwind_Backtrace(visit, &stack);
   int own = own_depth(&stack);
-  /* What calls `main` is not worth checking. But a thread's first function may have another caller in a later thread.
-   */
+  /* What calls `main` is not worth checking. A thread's first function may have another caller in a later thread. */
   stack.depth = own + (own < stack.depth && rs_is_libc(stack.frame[stack.depth - 1].address));
   int count = list_checks(&stack, caller->frame, checks);
   if (stack.depth > own) stack.depth = own;
