@@ -105,6 +105,11 @@ describe("notes", () => {
     });
   });
 
+  it("do not call a full disk a pause", async () => {
+    const { notes } = await read([{ process: { pausedTicks: 2e9, flags: processFlag.outOfSpace } }]);
+    expect(notes.map((note) => note.kind)).toEqual(["out-of-space"]);
+  });
+
   it("pass on exclusions, pauses and the probe's warnings", async () => {
     const each = (rank) => rank.text(textTopic.excluded, "MPI_Iprobe,MPI_Test").text(textTopic.warning, "it broke.");
     expect((await read([{}, { process: { pausedTicks: 2e9 } }], { each })).notes.map((note) => note.message)).toEqual([

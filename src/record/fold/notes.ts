@@ -164,7 +164,8 @@ function endNotes(ranks: Ranks): Note[] {
 function settingNotes(ranks: Ranks): Note[] {
   const excluded = ranks.spokesman?.excluded ?? [];
   const { pausedSeconds } = ranks.table.columns;
-  const paused = ranksWhere(ranks, (rank) => pausedSeconds[rank] > 0);
+  // The probe stops by a pause without end when its file cannot grow, which has a note of its own.
+  const paused = ranksWhere(ranks, (rank) => pausedSeconds[rank] > 0 && !(ranks.flags[rank] & processFlag.outOfSpace));
   const longest = largestOf(paused, (rank) => pausedSeconds[rank]);
   return [
     ...(excluded.length > 0
