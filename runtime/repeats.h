@@ -17,6 +17,9 @@ __attribute__((cold)) int rs_leave_otherwise(const rs_call *call, int code);
 
 /* ---- Entering and leaving ---- */
 
+/* Keeps the wrappers that take repeats together, each at the start of a cache line. */
+#define RS_HOT __attribute__((hot, aligned(64)))
+
 /* Keeps the compiler from holding on to values for the way that is not taken by a repeat. */
 #define RS_LOAD_AFRESH() __asm__ volatile("" ::: "memory")
 

@@ -191,6 +191,7 @@ function followed(wrapped: Wrapped, role: Role): string[] {
   return [
     ...generalWay(wrapped, role, steps),
     ...(repeat ? [...repeatWay(wrapped, role, steps, repeat), ...indirectWay(wrapped, role, repeat)] : []),
+    ...(repeat ? ["RS_HOT"] : []),
     ...exported(wrapped, 0, words, repeat ? directWay(wrapped, role, repeat) : withoutRepeats),
     ...exported(wrapped, 1, words, handOn("RS_NAME_PMPI")),
   ];
