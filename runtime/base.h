@@ -50,6 +50,8 @@ RS_ALWAYS_INLINE rs_ticks rs_now(void) {
   return rs_likely(rs_counter_trusted) ? rs_counter() : rs_nanoseconds(CLOCK_MONOTONIC);
 }
 
+enum { RS_CACHE_LINE = 64 };
+
 #define RS_GOLDEN 0x9e3779b97f4a7c15ull
 
 /* Hashes of 64 bits stand in for the keys of most tables: a collision is less likely than a memory fault. */

@@ -18,7 +18,9 @@ static uint64_t key_of(uint64_t salt, uint64_t what, uint64_t where, uint64_t by
 /* `own_path` is that of the call in progress, and the path in `where` that of an earlier call or 0. */
 static rs_entry *add_entry(rs_thread *thread, uint64_t key, rs_ref own_path, uint64_t what, uint64_t where,
                            uint64_t bytes) {
-  rs_entry *entry = rs_allocate(sizeof *entry);
+  /* It is never released, and a repeat reads fewer lines if it starts at one. */
+  rs_word room = (rs_word)rs_allocate(sizeof(rs_entry) + RS_CACHE_LINE);
+  rs_entry *entry = (rs_entry *)(room + -room % RS_CACHE_LINE);
   rs_lock();
   rs_cell_record *cell = entry->cell = RS_RECORD(cell, RS_KIND_CELL, &entry->ref);
   cell->role = role_of(what);

@@ -32,8 +32,8 @@ struct rs_entry {
   /* Its place in `thread->last`, and the entry that came after it there, last time. */
   rs_entry **slot, *successor;
   /* The thread's record, and what it says from `path` on during such a call. */
-  rs_thread_record *now;
   rs_pair whereabouts;
+  rs_thread_record *now;
   rs_cell_record *cell;
   /* Calls of at least `least` ticks and less than `least + span` need only be added up. */
   rs_ticks least, span;

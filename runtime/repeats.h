@@ -18,7 +18,7 @@ __attribute__((cold)) int rs_leave_otherwise(const rs_call *call, int code);
 /* ---- Entering and leaving ---- */
 
 /* Keeps the wrappers that take repeats together, each at the start of a cache line. */
-#define RS_HOT __attribute__((hot, aligned(64)))
+#define RS_HOT __attribute__((hot, aligned(RS_CACHE_LINE)))
 
 /* Keeps the compiler from holding on to values for the way that is not taken by a repeat. */
 #define RS_LOAD_AFRESH() __asm__ volatile("" ::: "memory")

@@ -16,7 +16,7 @@
 
 #include "store.h"
 
-enum { LEAST_CHUNK = 16 << 10, MOST_CHUNK = 1 << 20, CACHE_LINE = 64 };
+enum { LEAST_CHUNK = 16 << 10, MOST_CHUNK = 1 << 20 };
 
 rs_header_record *rs_header;
 
@@ -58,7 +58,7 @@ static void *map_range(uint64_t offset, size_t bytes) {
 static bool add_chunk(size_t record_bytes) {
   size_t page = rs_header->header_bytes, bytes = mapped_bytes / 2;
   bytes = bytes < LEAST_CHUNK ? LEAST_CHUNK : bytes > MOST_CHUNK ? MOST_CHUNK : bytes;
-  if (bytes < record_bytes + 2 * CACHE_LINE) bytes = record_bytes + 2 * CACHE_LINE;
+  if (bytes < record_bytes + 2 * RS_CACHE_LINE) bytes = record_bytes + 2 * RS_CACHE_LINE;
   bytes = (bytes + page - 1) / page * page;
   uint64_t offset = page + __atomic_fetch_add(&rs_header->chunk_bytes, bytes, __ATOMIC_RELAXED);
   rs_chunk_record *added = map_range(offset, bytes);
@@ -88,7 +88,7 @@ void *rs_record(unsigned kind, size_t bytes, rs_ref *ref) {
   static const rs_thread *last_writer;
   int saved = errno;
   bytes = (bytes + 7) & ~(size_t)7;
-  if (!(rs_modes & RS_MODE_FULL) && chunk_end + bytes + CACHE_LINE > chunk->bytes && !add_chunk(bytes)) {
+  if (!(rs_modes & RS_MODE_FULL) && chunk_end + bytes + RS_CACHE_LINE > chunk->bytes && !add_chunk(bytes)) {
     rs_warn_once("cannot write more of the profile, so recording stops here", errno);
     rs_flag(RS_FLAG_OUT_OF_SPACE);
     rs_pause(RS_MODE_FULL, true);
@@ -98,8 +98,9 @@ void *rs_record(unsigned kind, size_t bytes, rs_ref *ref) {
     if (ref) *ref = 0;
     return bytes <= 32 << 10 ? rs_allocate(bytes) : rs_try_allocate(bytes);
   }
-  if (last_writer && last_writer != rs_here.thread && chunk_end % CACHE_LINE)
-    append(RS_KIND_PADDING, CACHE_LINE - chunk_end % CACHE_LINE, NULL);
+  bool starts_line = kind == RS_KIND_THREAD || (last_writer && last_writer != rs_here.thread);
+  if (starts_line && chunk_end % RS_CACHE_LINE)
+    append(RS_KIND_PADDING, RS_CACHE_LINE - chunk_end % RS_CACHE_LINE, NULL);
   last_writer = rs_here.thread;
   return append(kind, bytes, ref);
 }
