@@ -1,7 +1,8 @@
 /** Gives the functions, modules, frames and call paths of all ranks job-wide numbers, by their content. */
+
+import { TripleIndex } from "../model/triples.ts";
 import { wordsOf } from "./fields.ts";
 import type { HostFile } from "./host-file.ts";
-import { TripleIndex } from "./intern.ts";
 import { frame, functionRecord, limits, moduleKind, moduleRecord, path } from "./layout/calls.ts";
 
 export interface Module {

@@ -2,11 +2,11 @@
 import { waitKinds } from "../../model/playback.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { eventKind, none, type Trace } from "../../model/trace.ts";
+import { TripleIndex } from "../../model/triples.ts";
 import { Blame, ownKey } from "./blame.ts";
 import { Hops } from "./critical.ts";
 import type { History } from "./history.ts";
 import type { Attendance, Listener, PlayedEvent } from "./lane.ts";
-import { Numbering } from "./numbering.ts";
 import { tracedWaitSchema } from "./result.ts";
 import { type Rule, rulesOf } from "./rules.ts";
 import { Stretches } from "./stretches.ts";
@@ -25,7 +25,7 @@ export class Ledger {
   readonly tracedRanks: number;
   readonly waits = new TableBuilder(tracedWaitSchema);
   /** The rows of `waits`. */
-  readonly rows = new Numbering();
+  readonly rows = new TripleIndex();
   readonly stretches: Stretches;
   readonly blame: Blame;
   readonly hops: Hops;

@@ -5,9 +5,9 @@
  */
 import { groupBy, sumOf } from "../../model/lists.ts";
 import type { TraceThread } from "../../model/trace.ts";
+import { TripleIndex } from "../../model/triples.ts";
 import { History } from "./history.ts";
 import type { PlayedEvent } from "./lane.ts";
-import { Numbering } from "./numbering.ts";
 import type { RootCause } from "./result.ts";
 import { byRank, byStretch, type Stretches } from "./stretches.ts";
 import { Sums } from "./sums.ts";
@@ -46,12 +46,12 @@ export class Blame {
   readonly ranks: Int32Array;
   readonly histories: readonly History[];
   /** By rank and stretch. */
-  private readonly causeIds = new Numbering();
+  private readonly causeIds = new TripleIndex();
   private readonly causes: { readonly stretch: number; readonly rank: number }[] = [];
   /** For each cause, the waiting that it caused directly, and then that which others passed on. */
   private readonly charges: number[] = [];
   /** For pairs of lanes: when one of the two last ended the other's wait. */
-  private readonly pairIds = new Numbering();
+  private readonly pairIds = new TripleIndex();
   private readonly inStep: number[] = [];
   private readonly excess = new Sums();
 

@@ -1,11 +1,11 @@
 /** Numbers the stretches of code in a run, and ranks them by some cost. */
-import { Numbering } from "./numbering.ts";
+import { TripleIndex } from "../../model/triples.ts";
 import { mostListed, type RankShare, type Stretch } from "./result.ts";
 
 /** Ids below the number of paths are the time inside the call with that path. */
 export class Stretches {
   private readonly paths: number;
-  private readonly ids = new Numbering();
+  private readonly ids = new TripleIndex();
   private readonly between: Stretch[] = [];
 
   constructor(paths: number) {

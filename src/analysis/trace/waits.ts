@@ -3,9 +3,9 @@ import { hidesWaiting } from "../../model/playback.ts";
 import { type Profile, waitSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { none } from "../../model/trace.ts";
+import { TripleIndex } from "../../model/triples.ts";
 import { regionName } from "../names.ts";
 import { withDoubtsOfRanks } from "../waiting/unknown.ts";
-import { Numbering } from "./numbering.ts";
 import type { Replay, TraceSummary } from "./result.ts";
 import { waitKind } from "./rules.ts";
 
@@ -22,7 +22,7 @@ function sumInto(
   waits: Waits,
   keyOf: (wait: number) => number,
 ): { waitCount: Float64Array; waitSeconds: Float64Array } {
-  const [ids, rows] = [new Numbering(), [] as number[]];
+  const [ids, rows] = [new TripleIndex(), [] as number[]];
   for (let row = 0; row < table.length; row++) rows[ids.idOf(table.rank[row], keys[row])] = row;
   const [waitCount, waitSeconds] = [new Float64Array(table.length), new Float64Array(table.length)];
   for (let wait = 0; wait < waits.length; wait++) {

@@ -1,11 +1,11 @@
 /** Communicator groups, merged over their members. */
 import { sumOf } from "../../model/lists.ts";
 import type { Communicator, FunctionKind } from "../../model/profile.ts";
+import { TripleIndex } from "../../model/triples.ts";
 import type { Catalog } from "../catalog.ts";
 import type { Cell, RankCells } from "../cells.ts";
 import { type Group, readGroup } from "../groups.ts";
 import type { HostProcess } from "../host-file.ts";
-import { TripleIndex } from "../intern.ts";
 import { cellRole, group } from "../layout/calls.ts";
 import { processFlag } from "../layout/host.ts";
 

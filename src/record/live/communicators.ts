@@ -1,10 +1,10 @@
 /** Gives the communicators of all ranks job-wide numbers, by the id that their members share. */
 import type { RankRange } from "../../model/profile.ts";
 import { type LiveCommunicator, unknownPeer } from "../../model/snapshot.ts";
+import { TripleIndex } from "../../model/triples.ts";
 import type { Catalog } from "../catalog.ts";
 import { readGroup } from "../groups.ts";
 import type { HostFile } from "../host-file.ts";
-import { TripleIndex } from "../intern.ts";
 import { group } from "../layout/calls.ts";
 import { communicator } from "../layout/state.ts";
 

@@ -1,7 +1,7 @@
 /** Who waited where for whom: the `waits` table of a profile. */
 import { waitSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
-import { TripleIndex } from "../intern.ts";
+import { TripleIndex } from "../../model/triples.ts";
 
 /** The table holds rows above this share of the rank's wall time. */
 const listedShare = 1e-3;

@@ -46,7 +46,7 @@ export class WaitEstimator {
     return [this.blame.table, this.collectives.slow];
   }
 
-  /** Fills in the waiting of a rank's rank, but leaves that of collectives 0 for `settle`. */
+  /** Fills in the waiting of a rank's cells, but leaves that of collectives 0 for `settle`. */
   estimate(rank: RankCells): void {
     this.probed ||= (rank.processFlags & processFlag.probedReceives) !== 0;
     this.blame.startRank(rank.wallSeconds);

@@ -6,7 +6,8 @@ export class TripleIndex {
   /** Open addressing; each slot holds an id plus 1. */
   private slots = new Int32Array(256);
 
-  idOf(a: number, b: number, c: number): number {
+  /** A new triple gets the id that is `length` before the call. */
+  idOf(a: number, b: number, c = 0): number {
     const { keys, slots } = this;
     const mask = slots.length - 1;
     for (let slot = hash(a, b, c) & mask; ; slot = (slot + 1) & mask) {
