@@ -50,7 +50,7 @@ bool rs_enter_slowly(rs_call *call, unsigned id, unsigned name, const rs_caller 
   if (!rs_next(id, name, caller->address) || !(caller = own_caller(id, name, caller, &in_callback))) return false;
   if (silent && function->excluded && !(traits & RS_TRAIT_TRACKS)) return false;
   if (name <= RS_NAME_PMPI && !function->excluded && !lifecycle && !(traits & RS_TRAIT_RUNS_CALLBACKS))
-    function->plain[name] = function->next[name];
+    function->plain[name] = true;
   /* A repeat may come under the other name, and does not look whether that has been found. */
   if (name <= RS_NAME_PMPI && rs_facts[id].repeats >= 0) rs_next(id, RS_NAME_PMPI - name, caller->address);
 

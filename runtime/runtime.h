@@ -48,10 +48,10 @@ typedef struct {
   int16_t repeats;
 } rs_function_facts;
 typedef struct {
-  /* The next MPI_ and PMPI_ function, once a call has shown that the function is neither excluded nor special. */
-  void *plain[2];
   void *next[RS_NAMES];
   rs_ref record;
+  /* For its MPI_ and PMPI_ name: `next` has been found, and the function is neither excluded nor special. */
+  bool plain[2];
   bool excluded;
 } rs_function;
 extern const rs_function_facts rs_facts[RS_FUNCTIONS];

@@ -25,8 +25,6 @@ RS_ALWAYS_INLINE uint16_t *put_time(writer *w, uint16_t *at, rs_ticks ticks) {
   return put(at, step);
 }
 
-RS_ALWAYS_INLINE uint32_t ordinal_of(const memo *m) { return m->head >> RS_TRACE_CHANGE_BITS; }
-
 static uint16_t *put_comm(uint16_t *at, uint64_t comm) { return put(put(at, (uint32_t)comm), comm >> 32); }
 
 RS_ALWAYS_INLINE uint16_t *next_unit(const writer *w) { return w->block->units + w->block->used; }
@@ -90,7 +88,7 @@ static void add_poll_cell(writer *w, const memo *m, rs_ticks entered, rs_ticks l
   if (block->poll_cells == RS_TRACE_POLL_CELLS) end_polls(w);
   uint32_t slot = block->poll_cells;
   if (!slot) block->polls_entered = block->polls_left = entered;
-  block->poll_ordinal[slot] = ordinal_of(m);
+  block->poll_ordinal[slot] = rs_trace_ordinal(m);
   block->poll_count[slot] = block->poll_ticks[slot] = 0;
   rs_publish();
   block->poll_cells++;
@@ -131,7 +129,7 @@ static __attribute__((noinline)) void tally_slowly(rs_thread *thread, rs_entry *
   if (m->poll) return add_poll_cell(w, m, thread->record->entered, left);
   end_polls(w);
   if (m->comm != item->comm)
-    commit(w, put_comm(put(put(next_unit(w), RS_ITEM_COMMUNICATOR), ordinal_of(m)), m->comm = item->comm));
+    commit(w, put_comm(put(put(next_unit(w), RS_ITEM_COMMUNICATOR), rs_trace_ordinal(m)), m->comm = item->comm));
   put_tally(w, m, thread->record->entered, left, item);
 }
 

@@ -26,6 +26,10 @@ struct rs_trace_writer {
   uint64_t time;
 };
 
+RS_ALWAYS_INLINE uint32_t rs_trace_ordinal(const struct rs_trace_memo *memo) {
+  return memo->head >> RS_TRACE_CHANGE_BITS;
+}
+
 /* ---- Repeats: additions of the entry's own size. `serial` is 0 for no request. ---- */
 
 __attribute__((cold)) void rs_trace_repeat_slowly(rs_entry *entry, rs_ticks left, uint64_t comm, int tag,
@@ -62,7 +66,7 @@ RS_ALWAYS_INLINE bool rs_trace_unchanged(const rs_call *call, const rs_entry *en
 RS_ALWAYS_INLINE bool rs_extend_polls(rs_trace_block_record *block, const struct rs_trace_memo *memo, rs_ticks entered,
                                       rs_ticks left) {
   for (uint32_t slot = 0; slot < block->poll_cells; slot++) {
-    if (block->poll_ordinal[slot] != memo->head >> RS_TRACE_CHANGE_BITS) continue;
+    if (block->poll_ordinal[slot] != rs_trace_ordinal(memo)) continue;
     block->polls_left = left;
     block->poll_count[slot]++;
     block->poll_ticks[slot] += rs_likely(left > entered) ? left - entered : 0;
