@@ -5,12 +5,12 @@ import { shellLine } from "../../src/model/text.ts";
 import { patiently } from "./hangs.ts";
 import { cli, scratch } from "./mpi.ts";
 
-/** A shell in a terminal of its own. */
-export function terminal() {
+/** A shell in a terminal of its own: a person's, wherever the tests run, unless `variables` say otherwise. */
+export function terminal(variables: string[] = []) {
   const socket = join(scratch(), "tmux");
   const tmux = (...words: string[]) =>
     execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", socket, ...words]).toString();
-  tmux("new-session", "-d", "-x", "100", "-y", "30", "sh");
+  tmux("new-session", "-d", "-x", "100", "-y", "30", "env", "-u", "CI", ...variables, "sh");
   onTestFinished(() => void tmux("kill-server"));
   const screen = () => tmux("capture-pane", "-p");
   return {
