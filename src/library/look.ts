@@ -1,16 +1,11 @@
 /** One look at who waits for whom. It is loaded only when asked for, so that other commands start sooner. */
 import { explainSnapshot } from "../analysis/stuck/explain.ts";
 import type { StuckReport } from "../analysis/stuck/report.ts";
-import { checkpoint, type Watch } from "../model/progress.ts";
+import type { Watch } from "../model/progress.ts";
 import type { Job } from "../record/folder.ts";
 import { readSnapshot } from "../record/live/snapshot.ts";
 
-const step = "Finding who waits for whom";
-
 export async function lookAtJob(job: Job, watch: Watch): Promise<StuckReport> {
-  const snapshot = await readSnapshot(job, watch);
-  await checkpoint(watch, step, 0, 0);
-  const report = explainSnapshot(snapshot);
-  await checkpoint(watch, step, 0, 0);
+  const report = await explainSnapshot(await readSnapshot(job, watch), watch);
   return job.alone ? report : { ...report, notes: [`This is ${job.path}, one of the run's jobs.`, ...report.notes] };
 }

@@ -3,32 +3,36 @@
  * MPI_COMM_WORLD, and `path`, `function` and `communicator` are indices into the snapshot's lists, or -1 if unknown.
  */
 import type { Frame, MpiFunction, RankRange } from "./profile.ts";
-import type { Table } from "./table.ts";
+import type { Row, Table } from "./table.ts";
 
 /** A peer that is no rank of the world, or a root that does not apply. */
 export const unknownPeer = -1;
 export const anyPeer = -2;
 export const anyTag = -1;
 
-/** A pending request, or what a blocking call does itself. Sendrecv has two. */
-export interface Operation {
-  /** Numbers the operations of the whole snapshot from 0. */
-  readonly index: number;
-  readonly rank: number;
-  readonly kind: "send" | "receive" | "collective" | "other";
+export const operationKind = { other: 0, send: 1, receive: 2, collective: 3 } as const;
+
+/** Pending requests, and what blocking calls do themselves. Sendrecv has two rows. */
+export const operationSchema = {
+  rank: "index",
+  /** An `operationKind`. */
+  kind: "flag",
   /** The call that started it. */
-  readonly path: number;
+  path: "index",
   /** Whether it is part of a call in progress, and so not yet in `sends` or a count of collectives. */
-  readonly blocking: boolean;
-  readonly communicator: number;
+  blocking: "flag",
+  communicator: "index",
   /** For a collective, its root. */
-  readonly peer: number;
-  readonly tag: number;
-  /** NaN for a blocking call. */
-  readonly bytes: number;
+  peer: "index",
+  tag: "index",
+  /** Unknown for a blocking call. */
+  bytes: "number",
   /** For a collective: which of its communicator's, from 1. */
-  readonly ordinal: number;
-}
+  ordinal: "number",
+} as const;
+
+export type Operations = Table<typeof operationSchema>;
+export type Operation = Readonly<Row<typeof operationSchema>>;
 
 export interface ThreadState {
   /** `polling`: its last calls, up to a moment ago, were polls that found nothing. */
@@ -39,8 +43,8 @@ export interface ThreadState {
   readonly since: number;
   /** The longest that an earlier call of `path` took on this rank; 0 if there was none. */
   readonly longestSeconds: number;
-  /** Those of the rank's `operations` that the call is about. */
-  readonly awaits: readonly Operation[];
+  /** The rows of `operations` that the call is about. */
+  readonly awaits: readonly number[];
 }
 
 export interface RankState {
@@ -57,8 +61,9 @@ export interface RankState {
   readonly hiddenThreads: boolean;
   /** The threads that could call MPI next. Below MPI_THREAD_MULTIPLE that is only the last one to have done so. */
   readonly threads: readonly ThreadState[];
-  /** In the order in which they were posted. */
-  readonly operations: readonly Operation[];
+  /** Its rows of `operations`, the end excluded: requests in the order of posting, then blocking calls. */
+  readonly firstOperation: number;
+  readonly endOperation: number;
   /** For each communicator that it holds: collectives that have returned or, if nonblocking, started. */
   readonly collectives: readonly { readonly communicator: number; readonly count: number }[];
   /** Its rows of `collectiveCalls`, the end excluded. */
@@ -97,7 +102,7 @@ export const collectiveCallSchema = { communicator: "index", function: "index", 
 export interface Snapshot {
   /** Row r is rank r; `null` for a rank without the probe or with a damaged record. */
   readonly ranks: readonly (RankState | null)[];
-  readonly operationCount: number;
+  readonly operations: Operations;
   readonly functions: readonly MpiFunction[];
   readonly paths: readonly { readonly function: number; readonly frames: readonly Frame[] }[];
   /** Has holes for those that no rank holds any more. */

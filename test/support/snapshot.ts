@@ -3,6 +3,8 @@ import type { RankRange } from "../../src/model/profile.ts";
 import {
   collectiveCallSchema,
   type Operation,
+  operationKind,
+  operationSchema,
   type RankState,
   receiptSchema,
   type Snapshot,
@@ -21,21 +23,19 @@ const names =
   );
 const pathOf = (name: string) => names.indexOf(name);
 
-function operation(name: string, kind: Operation["kind"], blocking: boolean, more: Partial<Operation>): Operation {
-  const bytes = blocking ? Number.NaN : 8;
-  return {
-    index: 0,
-    rank: 0,
-    kind,
+function operation(
+  name: string,
+  kind: keyof typeof operationKind,
+  blocking: boolean,
+  more: Partial<Operation>,
+): Operation {
+  const call = {
+    kind: operationKind[kind],
     path: pathOf(name),
-    blocking,
-    communicator: 0,
-    peer: -1,
-    tag: 0,
-    bytes,
-    ordinal: 1,
-    ...more,
+    blocking: Number(blocking),
+    bytes: blocking ? Number.NaN : 8,
   };
+  return { ...call, rank: 0, communicator: 0, peer: -1, tag: 0, ordinal: 1, ...more };
 }
 
 export const isend = (peer: number, more: Partial<Operation> = {}) =>
@@ -46,7 +46,7 @@ export const ibarrier = () => operation("Ibarrier", "collective", false, {});
 export const iwrite = () => operation("File_iwrite", "other", false, {});
 
 export interface MadeUp extends Partial<Omit<RankState, "threads" | "collectives">> {
-  readonly thread: Pick<ThreadState, "place" | "path" | "awaits">;
+  readonly thread: Pick<ThreadState, "place" | "path"> & { readonly awaits: readonly Operation[] };
   readonly seconds?: number;
   readonly longestSeconds?: number;
   readonly otherThread?: MadeUp;
@@ -95,30 +95,35 @@ export function snapshotOf(
     members: [range],
     firstGroupRanges: 0,
   }));
-  let operationCount = 0;
+  const operations = new TableBuilder(operationSchema);
   const ranks = madeUp.map((made, rank): RankState | null => {
     if (!made) return null;
     const { seenUntil = now, sent = [], received = {}, done = {} } = made;
-    const own = (given: readonly Operation[] = []) =>
-      given.map((one) => Object.assign({}, one, { index: operationCount++, rank }));
-    const besides = own(made.besides);
-    const threads = [made, ...(made.otherThread ? [made.otherThread] : [])].map((one) => ({
+    const { besides = [] } = made;
+    const own = (given: readonly Operation[]) => given.map((one) => operations.add({ ...one, rank }));
+    const firstOperation = operations.length;
+    own(besides);
+    const calling = [made, ...(made.otherThread ? [made.otherThread] : [])];
+    const threads = calling.map((one) => ({
       place: one.thread.place,
       path: one.thread.path,
       awaits: own(one.thread.awaits),
       since: seenUntil - (one.seconds ?? 10),
       longestSeconds: one.longestSeconds ?? 0,
     }));
-    const operations = [...besides, ...threads.flatMap((thread) => thread.awaits)];
-    const requests = operations.filter(({ blocking }) => !blocking);
-    const pending = requests.filter(({ kind }) => kind === "send").map((request) => ({ ...request, to: request.peer }));
+    const requests = [...besides, ...calling.flatMap(({ thread }) => thread.awaits)].filter(
+      ({ blocking }) => !blocking,
+    );
+    const pending = requests
+      .filter(({ kind }) => kind === operationKind.send)
+      .map((request) => ({ ...request, to: request.peer }));
     for (const [order, message] of [...sent, ...pending].entries()) {
       sends.add({ from: rank, tag: 0, count: 1, bytes: 8, communicator: 0, path: pathOf("Send"), order, ...message });
     }
     for (const [from, count] of Object.entries(received)) receipts.add({ from: Number(from), to: rank, count });
     const firstCall = calls.length;
     for (const [name, count] of Object.entries(done)) calls.add({ communicator: 0, function: pathOf(name), count });
-    const started = requests.filter(({ kind }) => kind === "collective").length;
+    const started = requests.filter(({ kind }) => kind === operationKind.collective).length;
     const count = Object.values(done).reduce((sum, calls) => sum + calls, started);
     const collectives = communicators.map((_, communicator) => ({ communicator, count: communicator ? 0 : count }));
     const { stage = "running", host = 0, alive = true, abortCode = 0, exact = true, hiddenThreads = false } = made;
@@ -132,7 +137,8 @@ export function snapshotOf(
       exact,
       hiddenThreads,
       threads,
-      operations,
+      firstOperation,
+      endOperation: operations.length,
       collectives,
       firstCall,
       endCall,
@@ -140,7 +146,7 @@ export function snapshotOf(
   });
   return {
     ranks,
-    operationCount,
+    operations: operations.finish(),
     functions: names.map((name) => describeFunction(`MPI_${name}`)),
     paths: names.map((_, index) => ({
       function: index,

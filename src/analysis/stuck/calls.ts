@@ -1,9 +1,24 @@
 /** Looking up what a snapshot's indices stand for. */
 import type { Frame, MpiFunction, RankRange } from "../../model/profile.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
+import type { Operation, Snapshot } from "../../model/snapshot.ts";
 import { nameSite } from "../names.ts";
 
 const unknownFunction: MpiFunction = { name: "an unrecorded call", kind: "other" };
+
+/** It makes an object, so keep it out of loops over the requests of all ranks. */
+export function operationAt({ operations }: Snapshot, row: number): Operation {
+  return {
+    rank: operations.rank[row],
+    kind: operations.kind[row],
+    path: operations.path[row],
+    blocking: operations.blocking[row],
+    communicator: operations.communicator[row],
+    peer: operations.peer[row],
+    tag: operations.tag[row],
+    bytes: operations.bytes[row],
+    ordinal: operations.ordinal[row],
+  };
+}
 
 export function functionAt(snapshot: Snapshot, path: number): MpiFunction {
   return snapshot.functions[snapshot.paths[path]?.function] ?? unknownFunction;

@@ -1,7 +1,7 @@
 /** Who has yet to join a collective. The ranks of a communicator make its collectives in one order, so they count. */
 import type { MpiFunction } from "../../model/profile.ts";
-import type { Operation, RankState, Snapshot } from "../../model/snapshot.ts";
-import { expandMembers, functionAt, matchingName } from "./calls.ts";
+import { type Operation, operationKind, type RankState, type Snapshot } from "../../model/snapshot.ts";
+import { expandMembers, functionAt, matchingName, operationAt } from "./calls.ts";
 import { type Needs, needsNothing } from "./graph.ts";
 
 /** One collective call, shared by all the ranks that are in it. */
@@ -78,18 +78,27 @@ function joinTest(snapshot: Snapshot, own: RankState, operation: Operation): (me
   const earlier = callsMade(snapshot, own, communicator, name).certain;
   return (member) => {
     const made = member.collectives.find((held) => held.communicator === communicator)?.count ?? Number.NaN;
-    const current = member.operations.find(
-      (other) =>
-        other.blocking &&
-        other.kind === "collective" &&
-        other.communicator === communicator &&
-        matchingName(functionAt(snapshot, other.path)) === name,
-    );
+    const current = callInProgress(snapshot, member, communicator, name);
     if (made < ordinal) return current?.ordinal === ordinal && current.peer === operation.peer;
     if (current || !countable || !member.exact) return true;
     // It is past this place in the order, but perhaps by way of another function that did not have to wait.
     return callsMade(snapshot, member, communicator, name).possible > earlier;
   };
+}
+
+function callInProgress(
+  snapshot: Snapshot,
+  state: RankState,
+  communicator: number,
+  name: string,
+): Operation | undefined {
+  const { operations } = snapshot;
+  for (let row = state.firstOperation; row < state.endOperation; row++) {
+    if (!operations.blocking[row] || operations.kind[row] !== operationKind.collective) continue;
+    if (operations.communicator[row] !== communicator) continue;
+    if (matchingName(functionAt(snapshot, operations.path[row])) === name) return operationAt(snapshot, row);
+  }
+  return undefined;
 }
 
 function callsMade(

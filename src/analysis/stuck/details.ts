@@ -1,6 +1,6 @@
 /** Words for the peers, tags and communicators of the like operations of many ranks. */
 import { formatRanges } from "../../model/ranges.ts";
-import { anyPeer, anyTag, type Operation, type Snapshot, unknownPeer } from "../../model/snapshot.ts";
+import { anyPeer, anyTag, operationKind, type Snapshot, unknownPeer } from "../../model/snapshot.ts";
 import { communicatorName } from "./calls.ts";
 
 const mostRanges = 4;
@@ -12,39 +12,44 @@ class Side {
   readonly tags = new Set<number>();
   /** From each rank to its peer; `null` if that differs. */
   offset: number | null = null;
-  private last: Operation | undefined;
+  private lastRank = Number.NaN;
+  private lastTag = Number.NaN;
 
-  add(operation: Operation): void {
-    const { rank, peer, tag } = operation;
-    const { last } = this;
-    if (rank !== last?.rank) this.ranks.add(rank);
-    if (tag !== last?.tag) this.tags.add(tag);
+  add(rank: number, peer: number, tag: number): void {
+    this.offset = this.ranks.size === 0 || this.offset === peer - rank ? peer - rank : null;
+    if (rank !== this.lastRank) this.ranks.add(rank);
+    if (tag !== this.lastTag) this.tags.add(tag);
     this.peers.add(peer);
-    this.offset = !last || this.offset === peer - rank ? peer - rank : null;
-    this.last = operation;
+    this.lastRank = rank;
+    this.lastTag = tag;
   }
 }
 
 /** Takes operations one by one, since a group may have millions. */
 export class Details {
   count = 0;
+  private readonly snapshot: Snapshot;
   private readonly sends = new Side();
   private readonly receives = new Side();
   private readonly roots = new Set<number>();
   private readonly communicators = new Set<number>();
 
-  add(operation: Operation): void {
-    const { kind, peer, communicator } = operation;
-    if (kind === "send") this.sends.add(operation);
-    else if (kind === "receive") this.receives.add(operation);
-    else if (kind === "collective" && peer !== unknownPeer) this.roots.add(peer);
-    if (communicator >= 0) this.communicators.add(communicator);
+  constructor(snapshot: Snapshot) {
+    this.snapshot = snapshot;
+  }
+
+  add(row: number): void {
+    const { kind, rank, peer, tag, communicator } = this.snapshot.operations;
+    if (kind[row] === operationKind.send) this.sends.add(rank[row], peer[row], tag[row]);
+    else if (kind[row] === operationKind.receive) this.receives.add(rank[row], peer[row], tag[row]);
+    else if (kind[row] === operationKind.collective && peer[row] !== unknownPeer) this.roots.add(peer[row]);
+    if (communicator[row] >= 0) this.communicators.add(communicator[row]);
     this.count++;
   }
 
   /** `to rank+1, tag 7, from rank-1, tag 7, on MPI_COMM_WORLD`. Ask once, when all have been added. */
-  describe(snapshot: Snapshot): string {
-    const { roots, communicators } = this;
+  describe(): string {
+    const { snapshot, roots, communicators } = this;
     const envelope = (word: string, side: Side): string[] =>
       side.ranks.size > 0 ? [`${word} ${describePeers(side)}`, describeTags(side)] : [];
     const names = new Set([...communicators].map((communicator) => communicatorName(snapshot, communicator)));

@@ -26,7 +26,10 @@ export function listAwaited({ graph, standings }: Scene): Awaited[] {
     const direct = targets.filter((node) => node < size && !behind.all.has(node));
     if (direct.length === 0 && !behind.all.has(rank)) return behind.awaited;
     return {
-      waitsFor: ascending([...direct, ...behind.lowest.filter((other) => other !== rank)]).slice(0, mostWaitsFor),
+      waitsFor: direct
+        .concat(behind.lowest.filter((other) => other !== rank))
+        .sort((a, b) => a - b)
+        .slice(0, mostWaitsFor),
       waitsForCount: direct.length + behind.all.size - Number(behind.all.has(rank)),
     };
   });

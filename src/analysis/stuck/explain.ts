@@ -1,4 +1,5 @@
 /** From a snapshot to the report of who waits for whom. */
+import { checkpoint, type Watch } from "../../model/progress.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { linkGroups, listAwaited } from "./edges.ts";
 import { cycleThrough } from "./graph.ts";
@@ -8,20 +9,27 @@ import type { StuckGroup, StuckRank, StuckReport } from "./report.ts";
 import { summarise } from "./summary.ts";
 import { type Diagnosis, diagnose, type Scene, surveyScene } from "./verdict.ts";
 
-export function explainSnapshot(snapshot: Snapshot): StuckReport {
-  const scene = surveyScene(snapshot);
+export async function explainSnapshot(snapshot: Snapshot, watch: Watch = {}): Promise<StuckReport> {
+  const scene = await surveyScene(snapshot, watch);
+  const reach = (stage: number): Promise<void> => checkpoint(watch, "Summing up", stage, 4);
+  await reach(0);
   const diagnosis = diagnose(scene);
   const { verdict, culprits, knots, deadlockSeconds } = diagnosis;
+  await reach(1);
   const groups = groupRanks(scene, culprits);
   const groupOf = new Int32Array(snapshot.ranks.length);
   for (const [index, { ranks }] of groups.entries()) for (const rank of ranks) groupOf[rank] = index;
+  await reach(2);
+  const edges = linkGroups(scene, groupOf, knots);
+  await reach(3);
+  const ranks = listRanks(scene, groups, groupOf);
   const told = { scene, diagnosis, groups, quietSeconds: quietSeconds(scene) };
   const { running, first } = scene.fates;
   return {
     verdict,
     culprits,
     summary: summarise(told),
-    hints: findHints(told),
+    hints: await findHints(told, watch),
     notes: findNotes(told),
     job: verdict === "finished" ? "finished" : running ? "running" : "gone",
     quietSeconds: told.quietSeconds,
@@ -30,8 +38,8 @@ export function explainSnapshot(snapshot: Snapshot): StuckReport {
     firstFailure: first.length === 1 ? first[0] : null,
     cycle: findCycle(scene, diagnosis),
     groups,
-    edges: linkGroups(scene, groupOf, knots),
-    ranks: listRanks(scene, groups, groupOf),
+    edges,
+    ranks,
   };
 }
 

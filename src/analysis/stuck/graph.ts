@@ -1,5 +1,5 @@
 /** Wait-for graphs in which a node needs all of its targets, or any one. Everything here is linear in their size. */
-import { groupRows, marked, rowsWithKey } from "../../model/lists.ts";
+import { groupRows, marked, rowsWithKey, sumOf } from "../../model/lists.ts";
 
 export interface Needs {
   readonly any: boolean;
@@ -11,16 +11,17 @@ export const needsNothing: Needs = { any: false, targets: [] };
 
 /** 1 for each node that stays blocked even if every node that can go on does all that others need of it. */
 export function neverReleased(nodes: readonly Needs[]): Uint8Array {
-  const sources: number[] = [];
-  const targets: number[] = [];
+  const edges = sumOf(nodes, (needs) => needs.targets.length);
+  const [sources, targets] = [new Int32Array(edges), new Int32Array(edges)];
+  let filled = 0;
   const released: number[] = [];
   const lacking = new Int32Array(nodes.length);
   nodes.forEach((needs, node) => {
     lacking[node] = needs.any ? Math.min(1, needs.targets.length) : needs.targets.length;
     if (lacking[node] === 0) released.push(node);
     for (const target of needs.targets) {
-      sources.push(node);
-      targets.push(target);
+      sources[filled] = node;
+      targets[filled++] = target;
     }
   });
   const edgesInto = groupRows(targets, nodes.length);

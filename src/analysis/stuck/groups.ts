@@ -1,7 +1,7 @@
 /** Gathers the ranks that are in one state at one call path. */
 
 import { append } from "../../model/lists.ts";
-import type { Operation } from "../../model/snapshot.ts";
+import { operationKind } from "../../model/snapshot.ts";
 import { known } from "../../model/table.ts";
 import { frameKey } from "../names.ts";
 import { framesAt, functionAt, siteAt } from "./calls.ts";
@@ -15,11 +15,12 @@ const mostOtherThreads = 4;
 export function groupRanks(scene: Scene, culprits: readonly number[]): StuckGroup[] {
   const blamed = new Set(culprits);
   const placeOf = placeNumbers(scene);
+  const { blocking, kind, peer } = scene.snapshot.operations;
   const members = new Map<string, number[]>();
   scene.standings.forEach(({ state, thread }, rank) => {
-    const [operation] = thread?.awaits ?? [];
+    const row = thread?.awaits[0] ?? -1;
     // One line of code can be two collectives that never meet.
-    const party = operation?.blocking && operation.kind === "collective" && blamed.has(rank) ? operation.peer : "";
+    const party = blocking[row] && kind[row] === operationKind.collective && blamed.has(rank) ? peer[row] : "";
     const place = state === "finished" || !thread ? "" : `${thread.place} ${placeOf(thread.path)} ${party}`;
     append(members, `${state} ${blamed.has(rank)} ${place}`, rank);
   });
@@ -31,17 +32,12 @@ export function groupRanks(scene: Scene, culprits: readonly number[]): StuckGrou
 /** Gives equal numbers to paths that read the same, as those of two programs or two regions can. */
 function placeNumbers({ snapshot }: Scene): (path: number) => number {
   const firstPaths = new Map<string, number>();
-  const numbers = new Map<number, number>();
-  return (path) => {
-    let number = numbers.get(path);
-    if (number === undefined) {
-      const key = [functionAt(snapshot, path).name, ...framesAt(snapshot, path).map(frameKey)].join("\0");
-      number = firstPaths.get(key) ?? path;
-      firstPaths.set(key, number);
-      numbers.set(path, number);
-    }
-    return number;
-  };
+  const numbers = snapshot.paths.map(({ frames }, path) => {
+    const key = [functionAt(snapshot, path).name, ...frames.map(frameKey)].join("\0");
+    if (!firstPaths.has(key)) firstPaths.set(key, path);
+    return firstPaths.get(key);
+  });
+  return (path) => numbers[path] ?? -1;
 }
 
 function describeGroup(scene: Scene, ranks: number[], culprit: boolean, placeOf: (path: number) => number): StuckGroup {
@@ -50,11 +46,11 @@ function describeGroup(scene: Scene, ranks: number[], culprit: boolean, placeOf:
   const path = state === "finished" ? -1 : (thread?.path ?? -1);
   const name = path < 0 ? null : functionAt(snapshot, path).name;
   const outside = thread?.place === "outside";
-  const own = new Details();
+  const own = new Details(snapshot);
   let [least, most] = [Number.POSITIVE_INFINITY, 0];
   for (const rank of ranks) {
     const { thread, seconds } = standings[rank];
-    for (const operation of thread?.awaits ?? []) if (operation.blocking) own.add(operation);
+    for (const row of thread?.awaits ?? []) if (snapshot.operations.blocking[row]) own.add(row);
     least = Math.min(least, seconds);
     most = Math.max(most, seconds);
   }
@@ -67,7 +63,7 @@ function describeGroup(scene: Scene, ranks: number[], culprit: boolean, placeOf:
     lastFunction: outside ? name : null,
     frames: framesAt(snapshot, path),
     title: titleOf(state, name, outside, snapshot.ranks[ranks[0]]?.alive === true),
-    detail: own.describe(snapshot),
+    detail: own.describe(),
     minSeconds: timed ? known(least) : null,
     maxSeconds: timed ? known(most) : null,
     requests: summariseRequests(scene, ranks, placeOf),
@@ -102,26 +98,27 @@ function summariseRequests(
   placeOf: (path: number) => number,
 ): PendingSummary[] {
   const { snapshot, graph, standings } = scene;
-  const alike = new Map<number, { first: Operation; details: Details }>();
+  const { blocking, path } = snapshot.operations;
+  const alike = new Map<number, { first: number; details: Details }>();
   for (const rank of ranks) {
-    for (const operation of standings[rank].thread?.awaits ?? []) {
-      if (operation.blocking) continue;
-      const key = 2 * placeOf(operation.path) + graph.unmet[operation.index];
+    for (const row of standings[rank].thread?.awaits ?? []) {
+      if (blocking[row]) continue;
+      const key = 2 * placeOf(path[row]) + graph.unmet[row];
       let found = alike.get(key);
       if (!found) {
-        found = { first: operation, details: new Details() };
+        found = { first: row, details: new Details(snapshot) };
         alike.set(key, found);
       }
-      found.details.add(operation);
+      found.details.add(row);
     }
   }
   return [...alike.values()]
     .map(({ first, details }) => ({
-      function: first.path < 0 ? null : functionAt(snapshot, first.path).name,
-      frames: framesAt(snapshot, first.path),
-      detail: details.describe(snapshot),
+      function: path[first] < 0 ? null : functionAt(snapshot, path[first]).name,
+      frames: framesAt(snapshot, path[first]),
+      detail: details.describe(),
       count: details.count,
-      matched: !graph.unmet[first.index],
+      matched: !graph.unmet[first],
     }))
     .sort((a, b) => Number(a.matched) - Number(b.matched) || b.count - a.count);
 }

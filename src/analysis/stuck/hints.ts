@@ -1,10 +1,13 @@
 /** What lies behind a verdict: near misses, likely mistakes, and the limits of what was recorded. */
+
+import type { Watch } from "../../model/progress.ts";
 import { nameRanks } from "../../model/ranges.ts";
-import { anyPeer, type Operation } from "../../model/snapshot.ts";
+import { anyPeer, type Operation, operationKind } from "../../model/snapshot.ts";
 import { counted, formatCount, formatSeconds } from "../units.ts";
 import { capitalised } from "../words.ts";
-import { communicatorName, functionAt, matchingName, siteAt } from "./calls.ts";
-import { type Message, sameCommunicator, sameTag } from "./messages.ts";
+import { communicatorName, functionAt, matchingName, operationAt, siteAt } from "./calls.ts";
+import { type Envelope, envelopeOf, sameCommunicator, sameTag } from "./messages.ts";
+import { inSteps } from "./steps.ts";
 import { type Case, ranksAre } from "./summary.ts";
 import { type Knot, lastsUnusually, type Scene } from "./verdict.ts";
 import { mayActMeanwhile } from "./waits.ts";
@@ -13,13 +16,13 @@ const mostNearMisses = 3;
 /** Of each rank's receives and stray messages, this many are compared. */
 const mostCompared = 32;
 
-export function findHints({ scene, diagnosis }: Case): string[] {
+export async function findHints({ scene, diagnosis }: Case, watch: Watch): Promise<string[]> {
   if (diagnosis.cause === "youngKnot" || diagnosis.cause === "finished") return [];
   if (diagnosis.cause === "none") return longCallHint(scene);
   const [knot] = diagnosis.knots;
   const ranks = (knot?.nodes ?? [...scene.standings.keys()]).filter((node) => node < scene.standings.length);
   return [
-    ...nearMisses(scene, ranks, diagnosis.cause !== "deadlock"),
+    ...(await nearMisses(scene, ranks, diagnosis.cause !== "deadlock", watch)),
     ...(diagnosis.cause === "deadlock" ? [...collectiveHint(scene, knot), ...orderHint(scene, ranks)] : []),
     ...(diagnosis.cause === "looseKnot" ? doubts(scene, ranks) : []),
   ];
@@ -37,46 +40,61 @@ function longCallHint(scene: Scene): string[] {
   ];
 }
 
+interface Miss {
+  readonly receive: Operation;
+  readonly message: Envelope;
+  readonly difference: "peer" | "tag" | "communicator";
+}
+
+async function nearMisses(
+  scene: Scene,
+  ranks: readonly number[],
+  samePeerOnly: boolean,
+  watch: Watch,
+): Promise<string[]> {
+  const told: string[] = [];
+  let more = 0;
+  await inSteps(watch, "Looking for near misses", ranks.length, (place) => {
+    const miss = nearMissOf(scene, ranks[place], samePeerOnly);
+    if (miss && told.length < mostNearMisses) told.push(describeMiss(scene, miss));
+    else if (miss) more++;
+  });
+  return more > 0 ? [...told, `There are near misses on ${counted(more, "more rank")}.`] : told;
+}
+
 /** Without a deadlock, a message from some other rank has most likely just come early. */
-function nearMisses(scene: Scene, ranks: readonly number[], samePeerOnly: boolean): string[] {
-  const misses: { receive: Operation; message: Message }[] = [];
-  for (const rank of ranks) {
-    const strays = scene.graph.matching.strays.get(rank)?.slice(0, mostCompared) ?? [];
-    const receives = (strays.length > 0 ? (scene.standings[rank].thread?.awaits ?? []) : [])
-      .filter((operation) => operation.kind === "receive" && scene.graph.unmet[operation.index])
-      .slice(0, mostCompared);
-    const isNear = (receive: Operation, message: Message): boolean => {
-      const found = differences(receive, message);
-      return found.length === 1 && !(samePeerOnly && found[0] === "peer");
-    };
-    const receive = receives.find((one) => strays.some((message) => isNear(one, message)));
-    const message = receive && strays.find((one) => isNear(receive, one));
-    if (receive && message) misses.push({ receive, message });
+function nearMissOf({ snapshot, graph, standings }: Scene, rank: number, samePeerOnly: boolean): Miss | null {
+  const strays = graph.matching.strays.get(rank)?.slice(0, mostCompared);
+  if (!strays) return null;
+  const messages = strays.map((stray) => envelopeOf(snapshot, stray));
+  const rows = (standings[rank].thread?.awaits ?? []).filter(
+    (row) => snapshot.operations.kind[row] === operationKind.receive && graph.unmet[row],
+  );
+  for (const row of rows.slice(0, mostCompared)) {
+    const receive = operationAt(snapshot, row);
+    for (const message of messages) {
+      const difference = onlyDifference(receive, message);
+      if (difference && !(samePeerOnly && difference === "peer")) return { receive, message, difference };
+    }
   }
-  const more = misses.length - mostNearMisses;
-  return [
-    ...misses.slice(0, mostNearMisses).map(({ receive, message }) => describeMiss(scene, receive, message)),
-    ...(more > 0 ? [`There are near misses on ${counted(more, "more rank")}.`] : []),
-  ];
+  return null;
 }
 
-type Difference = "peer" | "tag" | "communicator";
-
-function differences(receive: Operation, message: Message): Difference[] {
-  const found: Difference[] = [];
-  if (receive.peer !== anyPeer && receive.peer !== message.rank) found.push("peer");
-  if (!sameTag(receive, message)) found.push("tag");
-  if (!sameCommunicator(receive, message)) found.push("communicator");
-  return found;
+function onlyDifference(receive: Operation, message: Envelope): Miss["difference"] | null {
+  const peer = receive.peer !== anyPeer && receive.peer !== message.rank;
+  const tag = !sameTag(receive.tag, message.tag);
+  const communicator = !sameCommunicator(receive.communicator, message.communicator);
+  if (Number(peer) + Number(tag) + Number(communicator) !== 1) return null;
+  return peer ? "peer" : tag ? "tag" : "communicator";
 }
 
-function describeMiss({ snapshot }: Scene, receive: Operation, message: Message): string {
+function describeMiss({ snapshot }: Scene, { receive, message, difference }: Miss): string {
   const on = (communicator: number): string => `on ${communicatorName(snapshot, communicator)}`;
   const [asked, sent] = {
     peer: [`from rank ${receive.peer}`, "that fits in all else"],
     tag: [`with tag ${receive.tag}`, `with tag ${message.tag}`],
     communicator: [on(receive.communicator), on(message.communicator)],
-  }[differences(receive, message)[0]];
+  }[difference];
   return (
     `Near miss: rank ${receive.rank} asks for a message ${asked} (${siteAt(snapshot, receive.path)}), ` +
     `but rank ${message.rank} sent it one ${sent} (${siteAt(snapshot, message.path)}).`
@@ -89,9 +107,12 @@ function collectiveHint({ snapshot, standings }: Scene, { party, culprits: [rank
   const called = functionAt(snapshot, path);
   const place = `collective number ${formatCount(ordinal)} on ${communicatorName(snapshot, communicator)}`;
   const made = snapshot.ranks[rank]?.collectives.find((held) => held.communicator === communicator)?.count;
-  const rival = standings[rank].thread?.awaits.find(
-    (other) => other.kind === "collective" && other.communicator === communicator && other.ordinal === ordinal,
-  );
+  const rival = standings[rank].thread?.awaits
+    .map((row) => operationAt(snapshot, row))
+    .find(
+      (other) =>
+        other.kind === operationKind.collective && other.communicator === communicator && other.ordinal === ordinal,
+    );
   if (rival) {
     const other = functionAt(snapshot, rival.path);
     const [theirs, its] =
@@ -109,16 +130,20 @@ function collectiveHint({ snapshot, standings }: Scene, { party, culprits: [rank
 }
 
 function orderHint({ snapshot, graph, standings }: Scene, ranks: readonly number[]): string[] {
-  const unmet = ranks.flatMap((rank) => standings[rank].thread?.awaits.filter((one) => graph.unmet[one.index]) ?? []);
-  if (unmet.length === 0 || ranks.some((rank) => snapshot.ranks[rank]?.stage === "finalizing")) return [];
-  if (unmet.every(({ kind }) => kind === "send")) {
+  if (ranks.some((rank) => snapshot.ranks[rank]?.stage === "finalizing")) return [];
+  const kinds = new Set<number>();
+  for (const rank of ranks) {
+    for (const row of standings[rank].thread?.awaits ?? [])
+      if (graph.unmet[row]) kinds.add(snapshot.operations.kind[row]);
+  }
+  if (kinds.size !== 1) return [];
+  if (kinds.has(operationKind.send)) {
     return [
       "Each sends before it receives, which works only while MPI buffers the messages. " +
         "Use MPI_Sendrecv, or post an MPI_Irecv first.",
     ];
   }
-  const nothingSent =
-    unmet.every(({ kind }) => kind === "receive") && !ranks.some((rank) => graph.matching.strays.has(rank));
+  const nothingSent = kinds.has(operationKind.receive) && !ranks.some((rank) => graph.matching.strays.has(rank));
   return nothingSent ? ["Each waits for a message that has not been sent. One of them must send first."] : [];
 }
 

@@ -4,14 +4,19 @@
  * tags are exact while the send is pending, and otherwise a guess from the last tag that each place sent.
  */
 
-import { append, type Grouping, groupRows, rowsWithKey } from "../../model/lists.ts";
-import { anyPeer, anyTag, type Operation, type Snapshot } from "../../model/snapshot.ts";
+import { type Grouping, groupRows, rowsWithKey } from "../../model/lists.ts";
+import type { Watch } from "../../model/progress.ts";
+import { anyPeer, anyTag, type Operation, operationKind, type Snapshot } from "../../model/snapshot.ts";
+import { inSteps } from "./steps.ts";
 
 /**
- * A message that was started and may not have been received: a pending send, or one that has returned. Then its tag is
- * a guess, and its index is below 0 and tells it from the other guesses for the same receiver.
+ * A message that was started and may not have been received. For a pending send it is the row of `operations`. For one
+ * that has returned it is a guess: the complement of a row of `sends`.
  */
-export type Message = Pick<Operation, "index" | "rank" | "tag" | "communicator" | "path" | "bytes">;
+export type Message = number;
+
+/** `rank` is the sender. */
+export type Envelope = Pick<Operation, "rank" | "tag" | "communicator" | "path" | "bytes">;
 
 /** What has probably become of a send or receive. */
 export const match = {
@@ -35,16 +40,20 @@ export interface Matching {
   readonly movingBytes: Float64Array;
 }
 
+interface Candidate extends Envelope {
+  readonly message: Message;
+  taken: boolean;
+}
+
 /** What one sender has on its way to the rank in hand. */
 interface Channel {
   count: number;
   /** How many of them no receive has taken yet. */
   left: number;
-  readonly pending: Operation[];
   /** Of `sends`. */
   readonly rows: number[];
   /** In the order in which receives take them; those before `first` are used up. */
-  messages: Message[];
+  candidates: Candidate[];
   first: number;
 }
 
@@ -55,87 +64,137 @@ const longestSearch = 256;
 /** Guesses beyond the number of receives, to have some strays to show. */
 const spareGuesses = 4;
 
-export function matchMessages(snapshot: Snapshot): Matching {
-  const matcher = new Matcher(snapshot);
-  const sendsTo = new Map<number, Operation[]>();
-  for (const state of snapshot.ranks) {
-    for (const send of state?.operations ?? []) if (send.kind === "send") append(sendsTo, send.peer, send);
-  }
-  snapshot.ranks.forEach((state, rank) => {
-    const receives = state?.operations.filter((operation) => operation.kind === "receive") ?? [];
-    if (receives.length > 0 || sendsTo.has(rank)) matcher.matchInbox(rank, receives, sendsTo.get(rank) ?? []);
+export async function matchMessages(snapshot: Snapshot, watch: Watch): Promise<Matching> {
+  const { ranks, operations } = snapshot;
+  const matching = {
+    matches: new Uint8Array(operations.length),
+    onTheirWay: new Float64Array(operations.length),
+    strays: new Map<number, Message[]>(),
+    movingBytes: new Float64Array(ranks.length),
+  };
+  if (!operations.kind.includes(operationKind.send) && !operations.kind.includes(operationKind.receive))
+    return matching;
+  const matcher = new Matcher(snapshot, matching);
+  await inSteps(watch, "Matching messages", ranks.length, (rank) => {
+    const strays = matcher.matchInbox(rank);
+    // A copy has no spare room.
+    if (strays.length > 0) matching.strays.set(rank, strays.slice());
   });
-  return matcher;
+  return matching;
 }
 
-export function sameCommunicator({ communicator: a }: Operation, { communicator: b }: Message): boolean {
-  return a === b || a < 0 || b < 0;
+export function envelopeOf(snapshot: Snapshot, message: Message): Envelope {
+  return candidateOf(snapshot, message);
 }
 
-export function sameTag(receive: Operation, message: Message): boolean {
-  return receive.tag === anyTag || receive.tag === message.tag;
+function candidateOf({ operations, sends }: Snapshot, message: Message): Candidate {
+  const pending = message >= 0;
+  const row = pending ? message : ~message;
+  const rank = (pending ? operations.rank : sends.from)[row];
+  const { tag, communicator, path, bytes } = pending ? operations : sends;
+  return {
+    message,
+    taken: false,
+    rank,
+    tag: tag[row],
+    communicator: communicator[row],
+    path: path[row],
+    bytes: bytes[row],
+  };
+}
+
+export function sameCommunicator(asked: number, sent: number): boolean {
+  return asked === sent || asked < 0 || sent < 0;
+}
+
+export function sameTag(asked: number, sent: number): boolean {
+  return asked === anyTag || asked === sent;
 }
 
 function newChannel(): Channel {
-  return { count: 0, left: 0, pending: [], rows: [], messages: [], first: 0 };
+  return { count: 0, left: 0, rows: [], candidates: [], first: 0 };
 }
 
-class Matcher implements Matching {
-  readonly matches: Uint8Array;
-  readonly onTheirWay: Float64Array;
-  readonly strays = new Map<number, Message[]>();
-  readonly movingBytes: Float64Array;
+/** The rows of each table, by the rank that they are addressed to. */
+type Inboxes = Readonly<Record<"pending" | "sends" | "receipts", Grouping>>;
+
+function sortByReceiver({ ranks, operations, sends, receipts }: Snapshot): Inboxes {
+  const receivers = new Int32Array(operations.length).fill(-1);
+  for (const state of ranks) {
+    if (!state) continue;
+    for (let row = state.firstOperation; row < state.endOperation; row++) {
+      if (operations.kind[row] === operationKind.send) receivers[row] = operations.peer[row];
+    }
+  }
+  return {
+    pending: groupRows(receivers, ranks.length),
+    sends: groupRows(sends.to, ranks.length),
+    receipts: groupRows(receipts.to, ranks.length),
+  };
+}
+
+class Matcher {
   private readonly snapshot: Snapshot;
-  /** For the inbox in hand: whether each guess has been taken, by the complement of its index. */
-  private readonly guessesTaken: boolean[] = [];
-  /** By operation. */
-  private readonly sendsTaken: Uint8Array;
-  private byReceiver: Record<"sends" | "receipts", Grouping> | undefined;
+  private readonly matching: Matching;
+  private readonly inboxes: Inboxes;
+  /** By rank: whether its counts hold every message. */
+  private readonly exact: Uint8Array;
   /** By sender, for the inbox in hand; 0 and empty in between. */
   private readonly balance: Float64Array;
   private readonly channels: (Channel | undefined)[];
 
-  constructor(snapshot: Snapshot) {
-    const { ranks, operationCount } = snapshot;
+  constructor(snapshot: Snapshot, matching: Matching) {
+    const { ranks } = snapshot;
     this.snapshot = snapshot;
-    this.matches = new Uint8Array(operationCount);
-    this.sendsTaken = new Uint8Array(operationCount);
-    this.onTheirWay = new Float64Array(operationCount);
-    this.movingBytes = new Float64Array(ranks.length);
+    this.matching = matching;
+    this.inboxes = sortByReceiver(snapshot);
+    this.exact = Uint8Array.from(ranks, (state) => Number(state?.exact === true));
     this.balance = new Float64Array(ranks.length);
     this.channels = new Array(ranks.length).fill(undefined);
   }
 
-  matchInbox(rank: number, receives: readonly Operation[], sends: readonly Operation[]): void {
-    const senders = this.openChannels(rank, sends);
+  /** Gives the strays, latest first. */
+  matchInbox(rank: number): Message[] {
+    const receives = this.receivesOf(rank);
+    const pending = rowsWithKey(this.inboxes.pending, rank);
+    if (receives.length === 0 && pending.length === 0) return [];
+    const senders = this.openChannels(rank, pending);
     const anybody = newChannel();
-    this.guessesTaken.length = 0;
     for (const from of senders) {
       const channel = this.channels[from] ?? anybody;
       this.fill(channel, receives.length + spareGuesses);
-      for (const message of channel.messages) anybody.messages.push(message);
+      for (const candidate of channel.candidates) anybody.candidates.push(candidate);
     }
+    const { peer } = this.snapshot.operations;
     for (const receive of receives) {
-      const channel = receive.peer === anyPeer ? anybody : this.channels[receive.peer];
-      const message = channel && this.find(channel, receive);
-      this.onTheirWay[receive.index] = channel?.count ?? 0;
-      if (message) this.pair(receive, message);
+      const channel = peer[receive] === anyPeer ? anybody : this.channels[peer[receive]];
+      const candidate = channel && this.find(channel, receive);
+      this.matching.onTheirWay[receive] = channel?.count ?? 0;
+      if (candidate) this.pair(rank, receive, candidate);
     }
-    for (const message of anybody.messages.reverse()) if (this.isFree(message)) this.addStray(rank, message);
+    const strays = this.takeStrays(rank, anybody.candidates.reverse());
     for (const from of senders) this.channels[from] = undefined;
+    return strays;
+  }
+
+  private receivesOf(rank: number): number[] {
+    const { firstOperation = 0, endOperation = 0 } = this.snapshot.ranks[rank] ?? {};
+    const { kind } = this.snapshot.operations;
+    const rows: number[] = [];
+    for (let row = firstOperation; row < endOperation; row++) if (kind[row] === operationKind.receive) rows.push(row);
+    return rows;
   }
 
   /** Gives the senders that have pending sends to `rank`, or messages on their way. */
-  private openChannels(rank: number, pending: readonly Operation[]): number[] {
-    const { sends, receipts, ranks } = this.snapshot;
-    const { balance, channels } = this;
-    this.byReceiver ??= { sends: groupRows(sends.to, ranks.length), receipts: groupRows(receipts.to, ranks.length) };
-    const sent = rowsWithKey(this.byReceiver.sends, rank);
-    const received = rowsWithKey(this.byReceiver.receipts, rank);
+  private openChannels(rank: number, pending: Int32Array): number[] {
+    const { operations, sends, receipts } = this.snapshot;
+    const { balance, channels, exact } = this;
+    const sent = rowsWithKey(this.inboxes.sends, rank);
+    const received = rowsWithKey(this.inboxes.receipts, rank);
     for (const row of sent) balance[sends.from[row]] += sends.count[row];
     for (const row of received) balance[receipts.from[row]] -= receipts.count[row];
-    for (const send of pending) if (send.blocking) balance[send.rank]++;
-    const counted = (from: number): boolean => ranks[rank]?.exact === true && ranks[from]?.exact === true;
+    for (const row of pending) balance[operations.rank[row]] += operations.blocking[row];
+    const counted = (from: number): boolean => exact[rank] === 1 && exact[from] === 1;
     const senders: number[] = [];
     const open = (from: number): Channel => {
       if (!channels[from]) senders.push(from);
@@ -143,88 +202,90 @@ class Matcher implements Matching {
       channels[from].count = counted(from) ? Math.max(0, balance[from]) : channels[from].count + 1;
       return channels[from];
     };
-    for (const send of pending) open(send.rank).pending.push(send);
+    for (const row of pending) open(operations.rank[row]).candidates.push(candidateOf(this.snapshot, row));
     for (const row of sent)
       if (balance[sends.from[row]] > 0 && counted(sends.from[row])) open(sends.from[row]).rows.push(row);
     for (const row of sent) balance[sends.from[row]] = 0;
     for (const row of received) balance[receipts.from[row]] = 0;
-    for (const send of pending) balance[send.rank] = 0;
+    for (const row of pending) balance[operations.rank[row]] = 0;
     return senders;
   }
 
-  /** Pending sends count as delivered until a receive takes them or they are found to be strays. */
+  /** Puts guesses before the pending sends, which count as delivered until a receive takes them or they prove strays. */
   private fill(channel: Channel, mostGuesses: number): void {
-    const { count, pending } = channel;
+    const { count, candidates: pending } = channel;
     channel.left = count;
     const guesses = Math.min(count - pending.length, mostGuesses);
-    channel.messages = guesses > 0 ? [...this.guess(channel, guesses), ...pending] : pending;
-    for (const { index } of pending) {
-      this.matches[index] = match.delivered;
-      this.onTheirWay[index] = count;
+    if (guesses > 0) channel.candidates = [...this.guess(channel, guesses), ...pending];
+    for (const { message } of pending) {
+      this.matching.matches[message] = match.delivered;
+      this.matching.onTheirWay[message] = count;
     }
   }
 
   /** The latest messages before the pending ones, oldest first. The places that sent them are taken to take turns. */
-  private guess({ rows, pending }: Channel, wanted: number): Message[] {
-    const { from, tag, communicator, path, bytes, order, count } = this.snapshot.sends;
-    const skipped = pending.filter((send) => !send.blocking).length;
+  private guess({ rows, candidates: pending }: Channel, wanted: number): Candidate[] {
+    const { sends, operations } = this.snapshot;
+    const skipped = pending.filter(({ message }) => !operations.blocking[message]).length;
     const latest: number[] = [];
-    let turns = rows.sort((a, b) => order[b] - order[a]);
+    let turns = rows.sort((a, b) => sends.order[b] - sends.order[a]);
     for (let round = 1; turns.length > 0 && latest.length < skipped + wanted; round++) {
       for (const row of turns) latest.push(row);
-      turns = turns.filter((row) => count[row] > round);
+      turns = turns.filter((row) => sends.count[row] > round);
     }
     return latest
       .slice(skipped, skipped + wanted)
       .reverse()
-      .map((row) => ({
-        index: -this.guessesTaken.push(false),
-        rank: from[row],
-        tag: tag[row],
-        communicator: communicator[row],
-        path: path[row],
-        bytes: bytes[row],
-      }));
+      .map((row) => candidateOf(this.snapshot, ~row));
   }
 
-  private isFree({ index, rank }: Message): boolean {
-    const taken = index < 0 ? this.guessesTaken[~index] : this.sendsTaken[index];
+  private isFree({ taken, rank }: Candidate): boolean {
     return !taken && (this.channels[rank]?.left ?? 0) > 0;
   }
 
-  private find(channel: Channel, receive: Operation): Message | undefined {
-    const { messages } = channel;
-    while (channel.first < messages.length && !this.isFree(messages[channel.first])) channel.first++;
-    const end = Math.min(messages.length, channel.first + longestSearch);
+  private find(channel: Channel, receive: number): Candidate | undefined {
+    const { candidates } = channel;
+    const { tag, communicator } = this.snapshot.operations;
+    while (channel.first < candidates.length && !this.isFree(candidates[channel.first])) channel.first++;
+    const end = Math.min(candidates.length, channel.first + longestSearch);
     for (let at = channel.first; at < end; at++) {
-      const message = messages[at];
-      if (this.isFree(message) && sameTag(receive, message) && sameCommunicator(receive, message)) return message;
+      const one = candidates[at];
+      if (
+        this.isFree(one) &&
+        sameTag(tag[receive], one.tag) &&
+        sameCommunicator(communicator[receive], one.communicator)
+      )
+        return one;
     }
-    return end < messages.length ? messages[channel.first] : undefined;
+    return end < candidates.length ? candidates[channel.first] : undefined;
   }
 
-  private take(message: Message, becomes: number): void {
-    const channel = this.channels[message.rank];
+  private take(candidate: Candidate, becomes: number): void {
+    const channel = this.channels[candidate.rank];
     if (channel) channel.left--;
-    if (message.index < 0) this.guessesTaken[~message.index] = true;
-    else {
-      this.sendsTaken[message.index] = 1;
-      this.matches[message.index] = becomes;
+    candidate.taken = true;
+    if (candidate.message >= 0) this.matching.matches[candidate.message] = becomes;
+  }
+
+  private pair(rank: number, receive: number, candidate: Candidate): void {
+    const { matches, movingBytes } = this.matching;
+    this.take(candidate, match.underWay);
+    matches[receive] = candidate.message >= 0 ? match.underWay : match.sent;
+    const room = this.snapshot.operations.bytes[receive];
+    const bytes = candidate.bytes >= 0 ? candidate.bytes : room >= 0 ? room : unknownBytes;
+    movingBytes[candidate.rank] += bytes;
+    movingBytes[rank] += bytes;
+  }
+
+  private takeStrays(rank: number, candidates: readonly Candidate[]): Message[] {
+    const strays: Message[] = [];
+    for (const candidate of candidates) {
+      if (!this.isFree(candidate)) continue;
+      this.take(candidate, match.none);
+      strays.push(candidate.message);
+      // Its true tag may fit, and a buffered send may be of any size.
+      if (candidate.message < 0) this.matching.movingBytes[rank] += candidate.bytes;
     }
-  }
-
-  private pair(receive: Operation, message: Message): void {
-    this.take(message, match.underWay);
-    this.matches[receive.index] = message.index >= 0 ? match.underWay : match.sent;
-    const bytes = message.bytes >= 0 ? message.bytes : receive.bytes >= 0 ? receive.bytes : unknownBytes;
-    this.movingBytes[message.rank] += bytes;
-    this.movingBytes[receive.rank] += bytes;
-  }
-
-  private addStray(rank: number, message: Message): void {
-    this.take(message, match.none);
-    append(this.strays, rank, message);
-    // Its true tag may fit, and a buffered send may be of any size.
-    if (message.index < 0) this.movingBytes[rank] += message.bytes;
+    return strays;
   }
 }

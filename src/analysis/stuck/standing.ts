@@ -29,7 +29,7 @@ function leadingThread({ threads }: RankState, graph: WaitGraph): ThreadState | 
   if (threads.length === 1) return threads[0];
   const inside = threads.filter(({ place }) => place === "inside");
   return (
-    inside.find(({ awaits }) => awaits.some((operation) => graph.unmet[operation.index])) ??
+    inside.find(({ awaits }) => awaits.some((row) => graph.unmet[row])) ??
     inside[0] ??
     threads.find(({ place }) => place === "polling") ??
     threads.toSorted((a, b) => b.since - a.since)[0]

@@ -130,16 +130,16 @@ const programs = fc
     return steps;
   });
 
-it("blames only ranks that never move again, and finds nearly every deadlock", () => {
+it("blames only ranks that never move again, and finds nearly every deadlock", async () => {
   const deadlocks = { all: 0, found: 0 };
-  const check = (steps: Step[][]) => {
+  const check = async (steps: Step[][]) => {
     const simulation = new Simulation(steps);
     simulation.run(false);
-    const asleep = explainSnapshot(snapshotOf(simulation.observe()));
+    const asleep = await explainSnapshot(snapshotOf(simulation.observe()));
     const left = simulation.ranks.map((state) => state.steps.length);
     simulation.run(true);
     const hangs = simulation.ranks.some((state) => state.steps.length > 0);
-    const awake = explainSnapshot(snapshotOf(simulation.observe()));
+    const awake = await explainSnapshot(snapshotOf(simulation.observe()));
     if (asleep.verdict === "deadlock") {
       expect(hangs).toBe(true);
       for (const culprit of asleep.culprits) expect(simulation.ranks[culprit].steps.length).toBe(left[culprit]);
@@ -149,7 +149,7 @@ it("blames only ranks that never move again, and finds nearly every deadlock", (
     deadlocks.all += Number(hangs);
     deadlocks.found += Number(awake.verdict === "deadlock");
   };
-  fc.assert(fc.property(programs, check), { numRuns: 2000 });
+  await fc.assert(fc.asyncProperty(programs, check), { numRuns: 2000 });
   expect(deadlocks.all).toBeGreaterThan(100);
   // The rest look like transfers: which message a wildcard took cannot be seen from outside.
   expect(deadlocks.found / deadlocks.all).toBeGreaterThan(0.9);

@@ -1,10 +1,12 @@
 /** Decides what is holding a job up, and whose doing it is. */
 
 import { ascending, largestOf, marked } from "../../model/lists.ts";
+import type { Watch } from "../../model/progress.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Party } from "./collectives.ts";
 import { type Fates, findFates } from "./fates.ts";
 import { findKnots, neverReleased, reachable } from "./graph.ts";
+import { envelopeOf } from "./messages.ts";
 import type { Verdict } from "./report.ts";
 import { findStandings, type Standing } from "./standing.ts";
 import { buildWaitGraph, type WaitGraph } from "./waits.ts";
@@ -57,9 +59,9 @@ const leastBytesPerSecond = 10e6;
 /** A shorter wait, or one within twice the longest that its call path has had before, is ordinary. */
 const ordinarySeconds = 1;
 
-export function surveyScene(snapshot: Snapshot): Scene {
+export async function surveyScene(snapshot: Snapshot, watch: Watch): Promise<Scene> {
   const fates = findFates(snapshot);
-  const graph = buildWaitGraph(snapshot, fates.failed);
+  const graph = await buildWaitGraph(snapshot, fates.failed, watch);
   return { snapshot, fates, graph, standings: findStandings(snapshot, fates, graph) };
 }
 
@@ -176,9 +178,11 @@ function blame(scene: Scene, nodes: readonly number[]): Knot {
 }
 
 /** Those that `rank` waits to hear from, and that have sent it something else. */
-function nearSenders({ graph }: Scene, rank: number): number[] {
+function nearSenders({ snapshot, graph }: Scene, rank: number): number[] {
   const awaited = new Set(graph.likely[rank].targets);
-  return (graph.matching.strays.get(rank) ?? []).map((message) => message.rank).filter((from) => awaited.has(from));
+  return (graph.matching.strays.get(rank) ?? [])
+    .map((message) => envelopeOf(snapshot, message).rank)
+    .filter((from) => awaited.has(from));
 }
 
 function culpritsOf(knots: readonly Knot[]): number[] {

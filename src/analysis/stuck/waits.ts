@@ -7,11 +7,20 @@
  */
 
 import { distinct } from "../../model/lists.ts";
-import { anyPeer, type Operation, type RankState, type Snapshot, type ThreadState } from "../../model/snapshot.ts";
-import { expandMembers, functionAt } from "./calls.ts";
+import type { Watch } from "../../model/progress.ts";
+import {
+  anyPeer,
+  type Operation,
+  operationKind,
+  type RankState,
+  type Snapshot,
+  type ThreadState,
+} from "../../model/snapshot.ts";
+import { expandMembers, functionAt, operationAt } from "./calls.ts";
 import { findParty, membersOf, type Party, partyKey } from "./collectives.ts";
 import { type Needs, needsNothing } from "./graph.ts";
 import { type Matching, match, matchMessages } from "./messages.ts";
+import { inSteps } from "./steps.ts";
 
 export interface WaitGraph {
   readonly sure: readonly Needs[];
@@ -27,7 +36,8 @@ export interface WaitGraph {
 
 /** What an operation does to its call. `node` is whom it involves, or -1. */
 interface Hold {
-  readonly operation: Operation;
+  /** Of `operations`. */
+  readonly row: number;
   /** `certain` and `probable`: it waits for `node`. `met`: its other side has started. `unknown`: it may need anything. */
   readonly status: "certain" | "probable" | "met" | "done" | "unknown";
   readonly node: number;
@@ -46,11 +56,9 @@ const eagerBytes = 4000;
 /** Members that shared nodes may visit, for each rank and besides. Past it, further collectives count as unknown. */
 const [visitsPerRank, spareVisits] = [64, 1e6];
 
-export function buildWaitGraph(snapshot: Snapshot, failed: Uint8Array): WaitGraph {
-  const builder = new GraphBuilder(snapshot, failed);
-  snapshot.ranks.forEach((state, rank) => {
-    if (state) builder.addRank(rank, state);
-  });
+export async function buildWaitGraph(snapshot: Snapshot, failed: Uint8Array, watch: Watch): Promise<WaitGraph> {
+  const builder = new GraphBuilder(snapshot, failed, await matchMessages(snapshot, watch));
+  await inSteps(watch, "Finding who waits for whom", snapshot.ranks.length, (rank) => builder.addRank(rank));
   return builder;
 }
 
@@ -82,21 +90,22 @@ class GraphBuilder implements WaitGraph {
   private readonly receivesFrom: Int32Array;
   private visits: number;
 
-  constructor(snapshot: Snapshot, failed: Uint8Array) {
+  constructor(snapshot: Snapshot, failed: Uint8Array, matching: Matching) {
     const size = snapshot.ranks.length;
     this.snapshot = snapshot;
     this.failed = failed;
     this.sure = new Array(size).fill(needsNothing);
     this.likely = new Array(size).fill(needsNothing);
     this.doubtful = new Uint8Array(size);
-    this.unmet = new Uint8Array(snapshot.operationCount);
+    this.unmet = new Uint8Array(snapshot.operations.length);
     this.receivesFrom = new Int32Array(size);
-    this.matching = matchMessages(snapshot);
+    this.matching = matching;
     this.visits = visitsPerRank * size + spareVisits;
   }
 
-  addRank(rank: number, state: RankState): void {
-    if (state.stage === "aborted" || state.stage === "finished") return;
+  addRank(rank: number): void {
+    const state = this.snapshot.ranks[rank];
+    if (!state || state.stage === "aborted" || state.stage === "finished") return;
     const waits = state.threads.map((thread) => this.waitOf(state, thread));
     const [sure, likely] = [waits.map((wait) => wait.sure), waits.map((wait) => wait.likely)];
     this.likely[rank] = union(likely, false);
@@ -108,17 +117,15 @@ class GraphBuilder implements WaitGraph {
   private waitOf(state: RankState, thread: ThreadState): Wait {
     const { awaits } = thread;
     if (awaits.length === 0) return free;
-    const { receivesFrom } = this;
-    for (const { kind, peer } of awaits) if (kind === "receive" && peer >= 0) receivesFrom[peer]++;
-    const holds = awaits.map((operation) => this.holdOf(state, operation));
-    for (const { peer } of awaits) if (peer >= 0) receivesFrom[peer] = 0;
+    const { kind, bytes } = this.snapshot.operations;
+    const holds = this.holdsOf(state, awaits);
     const unmet = holds.filter(({ status }) => status === "certain" || status === "probable");
     const anyWillDo = /(any|some)$/.test(functionAt(this.snapshot, thread.path).name);
     if (unmet.length === 0 || (anyWillDo && unmet.length < holds.length)) return this.waitForAbsent(holds);
     const certain = unmet.filter(({ status }) => status === "certain");
-    const weighty = unmet.filter(({ operation }) => !(operation.kind === "send" && operation.bytes <= eagerBytes));
+    const weighty = unmet.filter(({ row }) => !(kind[row] === operationKind.send && bytes[row] <= eagerBytes));
     const blamed = anyWillDo || weighty.length === 0 ? unmet : weighty;
-    for (const { operation } of blamed) this.unmet[operation.index] = 1;
+    for (const { row } of blamed) this.unmet[row] = 1;
     const likely = nodesOf(blamed, anyWillDo);
     if (anyWillDo) return { sure: likely, likely, doubtful: certain.length < unmet.length };
     if (certain.length > 0) return { sure: nodesOf(certain, false), likely, doubtful: false };
@@ -130,30 +137,49 @@ class GraphBuilder implements WaitGraph {
 
   /** A transfer that has been matched still needs both its ends to be in MPI. */
   private waitForAbsent(holds: readonly Hold[]): Wait {
-    const absent = holds.filter(({ operation, node }) => {
+    const absent = holds.filter(({ row, node }) => {
       if (this.parties.has(node)) return this.likely[node].targets.length > 0;
-      if (this.matching.matches[operation.index] !== match.underWay) return false;
+      if (this.matching.matches[row] !== match.underWay) return false;
       return this.failed[node] || this.snapshot.ranks[node]?.threads.every(({ place }) => place === "outside");
     });
     return absent.length === 0 ? free : { ...free, likely: nodesOf(absent, false) };
   }
 
-  private holdOf(state: RankState, operation: Operation): Hold {
-    const { kind, rank, peer } = operation;
-    if (kind === "collective") return this.collectiveHold(state, operation);
-    const node = kind === "other" ? -1 : peer === anyPeer ? this.wildcardNode(rank, operation.communicator) : peer;
-    return { operation, node, status: node < 0 ? "unknown" : this.messageStatus(state, operation) };
+  private holdsOf(state: RankState, rows: readonly number[]): Hold[] {
+    const { receivesFrom } = this;
+    const { kind, peer } = this.snapshot.operations;
+    for (const row of rows) if (kind[row] === operationKind.receive && peer[row] >= 0) receivesFrom[peer[row]]++;
+    const holds = rows.map((row) => this.holdOf(state, row));
+    for (const row of rows) if (peer[row] >= 0) receivesFrom[peer[row]] = 0;
+    return holds;
   }
 
-  private messageStatus(state: RankState, { index, kind, peer }: Operation): Hold["status"] {
-    const [found, onTheirWay] = [this.matching.matches[index], this.matching.onTheirWay[index]];
+  private holdOf(state: RankState, row: number): Hold {
+    const { kind, rank, peer, communicator } = this.snapshot.operations;
+    if (kind[row] === operationKind.collective)
+      return { row, ...this.collectiveHold(state, operationAt(this.snapshot, row)) };
+    if (kind[row] === operationKind.other) return { row, node: -1, status: "unknown" };
+    const node = peer[row] === anyPeer ? this.wildcardNode(rank[row], communicator[row]) : peer[row];
+    return { row, node, status: node < 0 ? "unknown" : this.messageStatus(state, row) };
+  }
+
+  private messageStatus(state: RankState, row: number): Hold["status"] {
+    const { operations } = this.snapshot;
+    const [found, onTheirWay] = [this.matching.matches[row], this.matching.onTheirWay[row]];
+    const peer = operations.peer[row];
     if (found !== match.none) return found === match.delivered && onTheirWay === 0 ? "done" : "met";
     // A send may have been buffered, whatever its receiver does.
-    if (kind === "send" || peer === anyPeer || !state.exact || !this.snapshot.ranks[peer]?.exact) return "probable";
+    if (
+      operations.kind[row] === operationKind.send ||
+      peer === anyPeer ||
+      !state.exact ||
+      !this.snapshot.ranks[peer]?.exact
+    )
+      return "probable";
     return this.receivesFrom[peer] > onTheirWay ? "certain" : "probable";
   }
 
-  private collectiveHold(state: RankState, operation: Operation): Hold {
+  private collectiveHold(state: RankState, operation: Operation): Omit<Hold, "row"> {
     const node = this.sharedNode(partyKey(this.snapshot, operation), () => {
       const members = this.visit(membersOf(this.snapshot, operation));
       if (!members) return null;
@@ -162,8 +188,8 @@ class GraphBuilder implements WaitGraph {
       return party;
     });
     const party = this.parties.get(node);
-    if (!party || party.missing.length === 0) return { operation, status: "unknown", node };
-    return { operation, status: party.synchronizes ? "certain" : "probable", node };
+    if (!party || party.missing.length === 0) return { node, status: "unknown" };
+    return { node, status: party.synchronizes ? "certain" : "probable" };
   }
 
   private wildcardNode(rank: number, communicator: number): number {

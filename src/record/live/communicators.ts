@@ -12,6 +12,8 @@ export class CommunicatorIndex {
   readonly described: (LiveCommunicator | undefined)[] = [];
   private readonly ids = new TripleIndex();
   private readonly catalog: Catalog;
+  /** Nearly every record names the same communicator as the one before it. */
+  private last = { low: 0, high: 0, index: -1 };
 
   constructor(catalog: Catalog) {
     this.catalog = catalog;
@@ -19,8 +21,12 @@ export class CommunicatorIndex {
 
   /** For the id at offset `at` of a record. */
   byId(file: HostFile, ref: number, at: number): number {
-    const [low, high] = [file.i32(ref, at), file.i32(ref, at + 4)];
-    return low === 0 && high === 0 ? -1 : this.ids.idOf(low, high, 0);
+    const low = file.i32(ref, at);
+    const high = file.i32(ref, at + 4);
+    if (low !== this.last.low || high !== this.last.high) {
+      this.last = { low, high, index: low === 0 && high === 0 ? -1 : this.ids.idOf(low, high, 0) };
+    }
+    return this.last.index;
   }
 
   /** A `group` record names a communicator only while it stands for just one. */

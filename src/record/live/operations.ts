@@ -1,5 +1,13 @@
 /** What one process has asked of others: its pending requests, and the calls that its threads are in. */
-import { anyPeer, anyTag, type Operation, unknownPeer } from "../../model/snapshot.ts";
+import {
+  anyPeer,
+  anyTag,
+  type Operation,
+  operationKind,
+  type operationSchema,
+  unknownPeer,
+} from "../../model/snapshot.ts";
+import type { TableBuilder } from "../../model/table.ts";
 import type { Role } from "../../mpi/role.ts";
 import type { Catalog } from "../catalog.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
@@ -10,82 +18,73 @@ import type { CommunicatorIndex } from "./communicators.ts";
 /** What tells one operation of a blocking call from another. */
 type Side = Pick<Operation, "kind" | "peer"> & Partial<Pick<Operation, "tag" | "communicator" | "ordinal">>;
 
-export class Operations {
-  /** Requests in the order in which they were posted, then those of `ofCall`. */
-  readonly all: Operation[];
-  private readonly requestRefs: number[];
-  private readonly firstIndex: number;
+/** What the processes of a job share. */
+interface Shared {
+  readonly catalog: Catalog;
+  readonly communicators: CommunicatorIndex;
+  readonly operations: TableBuilder<typeof operationSchema>;
+}
+
+const { send, receive, collective, other } = operationKind;
+
+export class OperationReader {
+  /** The row of its first request. The others follow, in the order in which they were posted. */
+  readonly firstRow: number;
+  private readonly requestRefs: readonly number[];
   private readonly process: HostProcess;
   private readonly file: HostFile;
-  private readonly catalog: Catalog;
-  private readonly communicators: CommunicatorIndex;
+  private readonly shared: Shared;
 
-  constructor(process: HostProcess, catalog: Catalog, communicators: CommunicatorIndex, firstIndex: number) {
-    const { file } = process;
+  constructor(process: HostProcess, shared: Shared) {
     this.process = process;
-    this.file = file;
-    this.catalog = catalog;
-    this.communicators = communicators;
-    this.firstIndex = firstIndex;
-    this.requestRefs = process
-      .refs(object)
-      .filter((ref) => isPending(file, ref))
-      .sort((a, b) => (file.u32(a, object.at.serial) - file.u32(b, object.at.serial)) | 0);
-    this.all = this.requestRefs.map((ref, place) => this.request(ref, firstIndex + place));
+    this.file = process.file;
+    this.shared = shared;
+    this.requestRefs = pendingRequests(process);
+    this.firstRow = shared.operations.extend(this.requestRefs.length);
+    for (let place = 0; place < this.requestRefs.length; place++)
+      this.readRequest(this.requestRefs[place], this.firstRow + place);
   }
 
-  /** What the call in a `thread` record is about; nothing if it needs no other rank, or if that cannot be told. */
-  ofCall(ref: number, path: number, name: string, role: Role): Operation[] {
+  /** The rows that the call in a `thread` record is about; none if it needs no other rank, or if that cannot be told. */
+  ofCall(ref: number, path: number, name: string, role: Role): number[] {
     const { does } = role.action;
     if (does === "complete" || does === "peek") return this.requestsOf(ref, role.parameters.includes("requests"));
-    return this.sidesOf(ref, name, role).map(({ kind, peer, tag = anyTag, communicator = -1, ordinal = 0 }) => {
-      const [index, { rank }] = [this.firstIndex + this.all.length, this.process.info];
-      const operation = {
-        index,
-        rank,
-        kind,
-        path,
-        blocking: true,
-        communicator,
-        peer,
-        tag,
-        bytes: Number.NaN,
-        ordinal,
-      };
-      this.all.push(operation);
-      return operation;
-    });
+    const { rank } = this.process.info;
+    return this.sidesOf(ref, name, role).map((side) =>
+      this.shared.operations.add({ rank, path, blocking: 1, tag: anyTag, ordinal: 0, ...side }),
+    );
   }
 
   private sidesOf(ref: number, name: string, role: Role): Side[] {
-    const { file, communicators } = this;
+    const { file } = this;
+    const { communicators } = this.shared;
     const { action } = role;
-    if (action.does === "finalize") return [{ kind: "collective", peer: unknownPeer }];
+    if (action.does === "finalize") return [{ kind: collective, peer: unknownPeer }];
     if ("mode" in action && action.mode !== "blocking") return [];
     const handle = handleAt(file, ref, thread.at.handle);
     const held = this.process.refs(communicator).find((one) => handleAt(file, one, communicator.at.handle) === handle);
     if (held === undefined || handle === 0) return [];
     const on = communicators.of(file, held);
-    const side = (kind: "send" | "receive", peerAt: number, tagAt: number): Side[] => {
+    const side = (kind: number, peerAt: number, tagAt: number): Side[] => {
       const peer = file.i32(ref, peerAt);
       if (peer === this.process.info.procNull) return [];
       return [{ kind, peer: this.calledPeer(held, peer), tag: this.tag(file.i32(ref, tagAt)), communicator: on }];
     };
     const { peer, tag, sendPeer, sendTag } = thread.at;
-    if (action.does === "send") return name.includes("Bsend") ? [] : side("send", peer, tag);
-    if (action.does === "receive" || action.does === "probe") return side("receive", peer, tag);
-    if (action.does === "exchange") return [...side("send", sendPeer, sendTag), ...side("receive", peer, tag)];
+    if (action.does === "send") return name.includes("Bsend") ? [] : side(send, peer, tag);
+    if (action.does === "receive" || action.does === "probe") return side(receive, peer, tag);
+    if (action.does === "exchange") return [...side(send, sendPeer, sendTag), ...side(receive, peer, tag)];
     if (!role.collective) return [];
     const rooted = role.parameters.includes("peer") && !communicators.isInter(on);
     const root = rooted ? this.calledPeer(held, file.i32(ref, peer)) : unknownPeer;
     return [
-      { kind: "collective", peer: root, communicator: on, ordinal: file.u64(held, communicator.at.collectives) + 1 },
+      { kind: collective, peer: root, communicator: on, ordinal: file.u64(held, communicator.at.collectives) + 1 },
     ];
   }
 
   private calledPeer(held: number, peer: number): number {
     if (peer === this.process.info.anySource) return anyPeer;
-    return this.inWorld(this.communicators.worldRank(this.file, held, peer));
+    return this.inWorld(this.shared.communicators.worldRank(this.file, held, peer));
   }
 
   private inWorld(rank: number): number {
@@ -96,37 +95,37 @@ export class Operations {
     return given === this.process.info.anyTag ? anyTag : given;
   }
 
-  private request(ref: number, index: number): Operation {
+  private readRequest(ref: number, row: number): void {
     const { file } = this;
+    const { catalog, communicators, operations } = this.shared;
+    const { columns } = operations;
     const { at } = object;
     const peer = file.i32(ref, at.peer);
     const kind = kindOf(file.u8(ref, at.kind), file.u8(ref, at.flags));
-    return {
-      index,
-      rank: this.process.info.rank,
-      kind,
-      path: this.catalog.pathId(file, file.u32(ref, at.path)),
-      blocking: false,
-      communicator: this.communicators.byId(file, ref, at.communicator),
-      peer: peer === specialPeer.any ? anyPeer : this.inWorld(peer),
-      tag: this.tag(file.i32(ref, at.tag)),
-      bytes: file.u64(ref, at.bytes),
-      ordinal: kind === "collective" ? file.u64(ref, at.otherBytes) : 0,
-    };
+    columns.rank[row] = this.process.info.rank;
+    columns.kind[row] = kind;
+    columns.path[row] = catalog.pathId(file, file.u32(ref, at.path));
+    columns.communicator[row] = communicators.byId(file, ref, at.communicator);
+    columns.peer[row] = peer === specialPeer.any ? anyPeer : this.inWorld(peer);
+    columns.tag[row] = this.tag(file.i32(ref, at.tag));
+    columns.bytes[row] = file.u64(ref, at.bytes);
+    if (kind === collective) columns.ordinal[row] = file.u64(ref, at.otherBytes);
   }
 
   /** A handle that no request has is MPI_REQUEST_NULL, or a persistent request at rest. */
-  private requestsOf(ref: number, many: boolean): Operation[] {
-    const { file } = this;
+  private requestsOf(ref: number, many: boolean): number[] {
+    const { file, requestRefs } = this;
     const given = many ? this.handlesOf(ref) : [handleAt(file, ref, thread.at.handle)];
     let all: Set<number> | undefined;
-    return this.all.slice(0, this.requestRefs.length).filter((_, place) => {
-      const handle = handleAt(file, this.requestRefs[place], object.at.handle);
+    const rows: number[] = [];
+    for (let place = 0; place < requestRefs.length; place++) {
+      const handle = handleAt(file, requestRefs[place], object.at.handle);
       // Most programs list their requests in the order of posting.
-      if (given[place] === handle) return true;
-      all ??= new Set(given);
-      return all.has(handle);
-    });
+      if (given[place] !== handle) all ??= new Set(given);
+      if (given[place] === handle || all?.has(handle)) rows.push(this.firstRow + place);
+    }
+    // A copy has no spare room, and this is kept for every rank.
+    return rows.slice();
   }
 
   private handlesOf(ref: number): number[] {
@@ -142,6 +141,16 @@ export class Operations {
     }
     return found;
   }
+}
+
+/** Their `object` records, in the order in which they were posted. */
+function pendingRequests(process: HostProcess): number[] {
+  const { file } = process;
+  const { serial } = object.at;
+  return process
+    .refs(object)
+    .filter((ref) => isPending(file, ref))
+    .sort((a, b) => (file.u32(a, serial) - file.u32(b, serial)) | 0);
 }
 
 /** A handle is a 32-bit number or an address, and the low 52 bits of an address tell it from any other. */
@@ -160,10 +169,10 @@ function isPending(file: HostFile, ref: number): boolean {
 }
 
 /** A message that a matched probe has found is taken, just as by a posted receive. */
-function kindOf(kind: number, flags: number): Operation["kind"] {
-  if (flags & objectFlag.cancelling) return "other";
-  if (kind === objectKind.send) return "send";
-  if (kind === objectKind.receive || kind === objectKind.message) return "receive";
+function kindOf(kind: number, flags: number): number {
+  if (flags & objectFlag.cancelling) return other;
+  if (kind === objectKind.send) return send;
+  if (kind === objectKind.receive || kind === objectKind.message) return receive;
   // Persistent collectives may be started in any order, so they have no number.
-  return kind === objectKind.collective && !(flags & objectFlag.persistent) ? "collective" : "other";
+  return kind === objectKind.collective && !(flags & objectFlag.persistent) ? collective : other;
 }

@@ -1,5 +1,6 @@
 /** Reads the state of one process after another. */
-import type { RankState, ThreadState } from "../../model/snapshot.ts";
+import { operationSchema, type RankState, type ThreadState } from "../../model/snapshot.ts";
+import { TableBuilder } from "../../model/table.ts";
 import { roleOf } from "../../mpi/functions.ts";
 import type { Role } from "../../mpi/role.ts";
 import { Catalog } from "../catalog.ts";
@@ -9,7 +10,7 @@ import { processFlag, processState, textTopic } from "../layout/host.ts";
 import { communicator, thread } from "../layout/state.ts";
 import { isAlive, isInCall, lastTicks } from "../liveness.ts";
 import { CommunicatorIndex } from "./communicators.ts";
-import { Operations } from "./operations.ts";
+import { OperationReader } from "./operations.ts";
 import { longestCallSeconds, Traffic } from "./traffic.ts";
 
 const stages = Object.keys(processState) as RankState["stage"][];
@@ -22,14 +23,14 @@ interface Reading {
   readonly process: HostProcess;
   readonly alive: boolean;
   readonly seenUntil: number;
-  readonly operations: Operations;
+  readonly operations: OperationReader;
 }
 
 export class RankReader {
   readonly catalog = new Catalog();
   readonly communicators = new CommunicatorIndex(this.catalog);
   readonly traffic = new Traffic(this.catalog, this.communicators);
-  operationCount = 0;
+  readonly operations = new TableBuilder(operationSchema);
   private readonly roles: (Role | undefined)[] = [];
   private readonly job: Job;
 
@@ -40,17 +41,16 @@ export class RankReader {
   /** `now` is when the process's file was read. */
   read(process: HostProcess, host: number, now: number): RankState {
     const { file, info } = process;
-    const { catalog, communicators, traffic } = this;
+    const { communicators, traffic } = this;
     const collectives = process.refs(communicator).map((ref) => ({
       communicator: communicators.of(file, ref),
       count: file.u64(ref, communicator.at.collectives),
     }));
     const alive = isAlive(this.job, process, now);
     const seenUntil = process.timeOf(lastTicks(this.job, process));
-    const operations = new Operations(process, catalog, communicators, this.operationCount);
+    const operations = new OperationReader(process, this);
     const reading = { process, alive, seenUntil, operations };
     const threads = currentThreads(process).map((ref) => this.readThread(reading, ref));
-    this.operationCount += operations.all.length;
     const firstCall = traffic.collectiveCalls.length;
     traffic.add(process);
     const paused = info.pausedTicks > 0 || info.pausedSince > 0;
@@ -66,7 +66,8 @@ export class RankReader {
         (info.flags & processFlag.threadMultiple) !== 0 &&
         !(info.programThreads > 0 && info.programThreads <= threads.length),
       threads,
-      operations: operations.all,
+      firstOperation: operations.firstRow,
+      endOperation: this.operations.length,
       collectives,
       firstCall,
       endCall: traffic.collectiveCalls.length,

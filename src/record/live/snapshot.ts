@@ -40,7 +40,7 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
     }
     if (unfinished && file.header?.staged)
       copies.push({ copiedAt: file.header.copiedAt / 1e9, seconds: copySeconds(file) });
-    claimRoom ??= makeRoom(reader.traffic.rows, sumOf(entries, ({ bytes }) => bytes) / file.bytes.length);
+    claimRoom ??= roomFor(reader, sumOf(entries, ({ bytes }) => bytes) / file.bytes.length);
     host++;
   }
   const ranks = Array.from({ length: votes.winner() }, (_, rank) => states.get(rank) ?? null);
@@ -50,7 +50,7 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
   const ages = copies.map(({ copiedAt, seconds }) => (running ? Math.max(0, Date.now() / 1000 - copiedAt) : seconds));
   return {
     ranks,
-    operationCount: reader.operationCount,
+    operations: reader.operations.finish(),
     functions: catalog.functionNames.map(describeFunction),
     paths: frames.map((found, path) => ({ function: catalog.functionOf(path), frames: found })),
     communicators: communicators.described,
@@ -62,6 +62,12 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
     // A rank that aborts or exits chooses the status, which may then equal the number of a signal.
     crashSignal: ranks.some((state) => state && leftByItself(state)) ? null : crashSignalOf(job.launch),
   };
+}
+
+/** Operations get their room untouched, as most of them never write their `ordinal`. */
+function roomFor({ operations, traffic }: RankReader, growth: number): (fileBytes: number) => Promise<void> {
+  if (growth > 1) operations.reserve(2 * growth * operations.length);
+  return makeRoom(traffic.rows, growth);
 }
 
 /** Until Init returns, only the launcher knows a process's rank. */

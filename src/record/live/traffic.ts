@@ -7,7 +7,9 @@ import type { HostFile, HostProcess } from "../host-file.ts";
 import { cell, cellFlag, cellRole, path } from "../layout/calls.ts";
 import type { CommunicatorIndex } from "./communicators.ts";
 
-const { at } = cell;
+// Taken out of the layout once, as these are read for every cell of every rank.
+const { role: roleAt, peer: peerAt, count: countAt, flags: flagsAt, path: pathAt, group: groupAt } = cell.at;
+const { via: viaAt, size: sizeAt, other: otherAt, maxTicks: maxTicksAt } = cell.at;
 
 export class Traffic {
   readonly sends = new TableBuilder(sendSchema);
@@ -31,10 +33,10 @@ export class Traffic {
     const { file } = process;
     const { rank, size } = process.info;
     for (const ref of process.refs(cell)) {
-      const role = file.u8(ref, at.role);
-      const peer = file.i32(ref, at.peer);
-      const count = file.u64(ref, at.count);
-      if (count === 0 || file.u8(ref, at.flags) & cellFlag.failed) continue;
+      const role = file.u8(ref, roleAt);
+      const peer = file.i32(ref, peerAt);
+      const count = file.u64(ref, countAt);
+      if (count === 0 || file.u8(ref, flagsAt) & cellFlag.failed) continue;
       if (role === cellRole.call || role === cellRole.transfer) this.addCollective(file, ref, count);
       else if (peer < 0 || peer >= size) continue;
       else if (role === cellRole.send || role === cellRole.sentMessage) this.addSend(file, ref, rank, peer, count);
@@ -48,11 +50,11 @@ export class Traffic {
     columns.from[row] = from;
     columns.to[row] = to;
     columns.count[row] = count;
-    columns.tag[row] = file.i32(ref, at.via);
-    columns.communicator[row] = this.communicators.ofGroup(file, file.u32(ref, at.group));
-    columns.path[row] = this.catalog.pathId(file, file.u32(ref, at.path));
-    columns.bytes[row] = file.u64(ref, at.size);
-    columns.order[row] = file.u64(ref, at.other);
+    columns.tag[row] = file.i32(ref, viaAt);
+    columns.communicator[row] = this.communicators.ofGroup(file, file.u32(ref, groupAt));
+    columns.path[row] = this.catalog.pathId(file, file.u32(ref, pathAt));
+    columns.bytes[row] = file.u64(ref, sizeAt);
+    columns.order[row] = file.u64(ref, otherAt);
   }
 
   private addReceipt(from: number, to: number, count: number): void {
@@ -64,14 +66,14 @@ export class Traffic {
   }
 
   private addCollective(file: HostFile, ref: number, count: number): void {
-    const pathRef = file.u32(ref, at.path);
+    const pathRef = file.u32(ref, pathAt);
     const called = file.holds(path, pathRef) ? this.catalog.functionId(file, file.u32(pathRef, path.at.function)) : -1;
     if (called < 0) return;
     this.isCollective[called] ??= roleOf(this.catalog.functionNames[called])?.kind === "collective";
     if (!this.isCollective[called]) return;
     const row = this.collectiveCalls.append();
     const { columns } = this.collectiveCalls;
-    columns.communicator[row] = this.communicators.ofGroup(file, file.u32(ref, at.group));
+    columns.communicator[row] = this.communicators.ofGroup(file, file.u32(ref, groupAt));
     columns.function[row] = called;
     columns.count[row] = count;
   }
@@ -82,8 +84,8 @@ export function longestCallSeconds(process: HostProcess, pathRef: number): numbe
   const { file } = process;
   let ticks = 0;
   for (const ref of process.refs(cell)) {
-    if (file.u32(ref, at.path) !== pathRef || file.u8(ref, at.role) >= cellRole.sentMessage) continue;
-    ticks = Math.max(ticks, file.u64(ref, at.maxTicks));
+    if (file.u32(ref, pathAt) !== pathRef || file.u8(ref, roleAt) >= cellRole.sentMessage) continue;
+    ticks = Math.max(ticks, file.u64(ref, maxTicksAt));
   }
   return ticks * process.info.secondsPerTick;
 }
