@@ -1,10 +1,10 @@
 /** What a run and the cache give away. That staged counters go to no other user is in staging.test.ts. */
-import { lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { buildProbe } from "../src/probe/build.ts";
 import { cacheFolder } from "../src/probe/cache.ts";
-import { mpis, openmpi, profile } from "./support/mpi.ts";
+import { mpis, openmpi, profile, scratch } from "./support/mpi.ts";
 import { expectRing, ring } from "./support/ring.ts";
 
 function filesIn(folder: string): string[] {
@@ -27,4 +27,14 @@ test("each probe is closed to other users, so that it is private even in a cache
   const { path } = await buildProbe({ mpicc: openmpi.mpicc });
   const home = dirname(path);
   expect([dirname(home), statSync(home).mode & 0o077]).toEqual([cacheFolder(), 0]);
+});
+
+test("a job is profiled, from another place, when anybody could replace the cache", async () => {
+  const open = scratch();
+  chmodSync(open, 0o777);
+  const env = { RANKSCOPE_CACHE: join(open, "cache") };
+  const { run, stderr } = await profile(openmpi, 2, [ring(openmpi)], { env });
+  expect(stderr).toMatch(/Other users can change .* Probes are kept in .* instead/);
+  expect(filesIn(open)).toEqual([]);
+  await expectRing(run, 2);
 });

@@ -80,7 +80,9 @@ describe("doctor", () => {
     chmodSync(open, 0o777);
     const { status, stdout } = await rankscope(["doctor"], { env: { PATH: scratch(), RANKSCOPE_CACHE: open } });
     expect(status).toBe(1);
-    expect(stdout).toMatch(/Compiler +problem.*Symbols +warning.*Cache +problem +Other users.*MPI +problem.*apt-get/s);
+    expect(stdout).toMatch(
+      /Compiler +problem.*Symbols +warning.*Cache +warning.*Other\s+users.*MPI +problem.*apt-get/s,
+    );
   });
 });
 

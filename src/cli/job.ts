@@ -2,6 +2,7 @@
 import { type ProfileOptions, profileCommand } from "../library/jobs.ts";
 import { explainFailure } from "./failure.ts";
 import { sayCompiling } from "./recording.ts";
+import { say } from "./say.ts";
 
 /** A shell stops a loop or script only if the command died of one of these, not if it merely exited. */
 const raisedAgain: readonly (string | null)[] = ["SIGINT", "SIGTERM", "SIGHUP"];
@@ -16,6 +17,7 @@ export async function superviseJob(words: string[], options: ProfileOptions & { 
     ...options,
     relaySignals: true,
     onCompile: options.quiet ? undefined : sayCompiling,
+    onWarning: say,
     // The code that reads a run is loaded while the launcher starts up, where it delays nothing.
     onStart: () => Promise.allSettled([loadOutcome(), import("../record/fold/fold.ts")]),
     onStall: (stall, folder) => loadOutcome().then(({ tellStall }) => tellStall(stall, folder), explainFailure),

@@ -2,7 +2,7 @@
 import { constants } from "node:fs";
 import { messageOf, RankscopeError } from "../model/error.ts";
 import { buildProbe } from "../probe/build.ts";
-import { cacheFolder } from "../probe/cache.ts";
+import { findCache } from "../probe/cache.ts";
 import { findCompiler } from "../probe/compiler.ts";
 import { namedHeaders, noMpi } from "../probe/discover/choose.ts";
 import { findExecutable, here, permits } from "../probe/discover/files.ts";
@@ -66,13 +66,15 @@ function checkSymbols(): Outcome {
 }
 
 function checkCache(): Outcome {
-  const folder = cacheFolder();
+  const { folder, moved, shared } = findCache();
   preloadChanges([`${folder}/probe`]);
   const elsewhere = "Set RANKSCOPE_CACHE to a folder of your own that every node mounts.";
   if (mountOf(folder)?.options.includes("noexec")) {
     throw new RankscopeError(`${folder} is mounted noexec, so the probe cannot be loaded from it.`, elsewhere);
   }
-  return visibility(folder, "load the probe", elsewhere);
+  const found = visibility(folder, "load the probe", elsewhere);
+  if (moved) return warning(...found.lines, ...moved.split("\n"));
+  return shared ? warning(...found.lines, `Whoever can change ${shared} can replace the probes.`) : found;
 }
 
 function checkFolder(): Outcome {

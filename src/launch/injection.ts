@@ -1,5 +1,6 @@
 /** Works out what the environment of a job must hold, for `run` and `env` alike. */
 import { buildProbe, type ProbeRequest } from "../probe/build.ts";
+import { findCache } from "../probe/cache.ts";
 import { chooseMpis, namedHeaders } from "../probe/discover/choose.ts";
 import { type CommandParts, readCommand } from "../probe/discover/command.ts";
 import type { Surroundings } from "../probe/discover/files.ts";
@@ -19,6 +20,8 @@ export interface InjectionOptions extends RecordingOptions {
   readonly mpicc?: string;
   /** Called when the probe is not in the cache yet and is about to be compiled. */
   readonly onCompile?: (mpi: string) => void;
+  /** Called when the cache is not in its usual place, as other users could change that. */
+  readonly onWarning?: (message: string) => void;
 }
 
 export interface Injection {
@@ -41,6 +44,8 @@ export async function prepareInjection(
     options.mpicc === undefined
       ? chooseMpis(parts, where).map(({ headers }) => headers)
       : [namedHeaders(options.mpicc, where)];
+  const { moved } = findCache();
+  if (moved) options.onWarning?.(moved);
   const probes = await Promise.all(mpis.map((headers) => buildProbe(probeRequest(headers, options))));
   if (probes.length > 0)
     checkExcluded(

@@ -1,29 +1,84 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { mkdtemp, readdir, rm, stat } from "node:fs/promises";
-import { homedir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { messageOf, RankscopeError } from "../model/error.ts";
+import { type Exposure, exposuresOf, isOwnFolder } from "./exposure.ts";
 
 const elsewhere = "Set RANKSCOPE_CACHE to a folder of your own that the compute nodes can see.";
 
-/** Where built probes are kept. It holds code that jobs load, so no other user may be able to change it. */
-export function cacheFolder(): string {
+export interface Cache {
+  readonly folder: string;
+  /** Why it is not where the user would look for it. */
+  readonly moved: string | null;
+  /** A folder above it that some others can change, such as a project's. */
+  readonly shared: string | null;
+}
+
+interface Place {
+  readonly folder: string;
+  /** The user asked for it. */
+  readonly named?: true;
+}
+
+/** Best first. */
+function places(): Place[] {
   const { RANKSCOPE_CACHE, XDG_CACHE_HOME } = process.env;
-  const folder = resolve(RANKSCOPE_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "rankscope"));
+  const own = `rankscope-${process.getuid?.()}`;
+  const named = RANKSCOPE_CACHE ? [resolve(RANKSCOPE_CACHE), resolve(RANKSCOPE_CACHE, own)] : [];
+  return [
+    ...named.map((folder): Place => ({ folder, named: true })),
+    { folder: resolve(XDG_CACHE_HOME || join(homedir(), ".cache"), "rankscope") },
+    { folder: resolve(homedir(), ".rankscope") },
+    { folder: resolve(tmpdir(), own) },
+  ];
+}
+
+function realHome(): string | null {
+  return existsSync(homedir()) ? realpathSync(homedir()) : null;
+}
+
+/** As for ssh, what lies above the home does not count: whoever can replace that has the account anyway. */
+function exposuresBelowHome(folder: string): Exposure[] {
+  const home = realHome();
+  const above = home ? exposuresOf(resolve(homedir())).map(({ path }) => path) : [];
+  return exposuresOf(folder).filter(({ path }) => path === home || !above.includes(path));
+}
+
+/** Makes the folder. Gives what is wrong with it, if anything. */
+function faultOf({ folder, named }: Place): string | null {
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
   } catch (error) {
-    throw new RankscopeError(`Cannot make the cache folder: ${messageOf(error)}.`, elsewhere);
+    const fault = `Cannot make the cache folder: ${messageOf(error)}.`;
+    if (named) throw new RankscopeError(fault, elsewhere);
+    return fault;
   }
-  const { uid, mode } = statSync(folder);
-  if (uid !== process.getuid?.() || mode & 0o022) {
-    throw new RankscopeError(
-      `Other users can change the cache folder ${folder}.`,
-      `Make it private (chmod 700). ${elsewhere}`,
-    );
+  if (!isOwnFolder(folder)) return `Other users can change the cache folder ${folder}.`;
+  // To name a folder of a project is to trust that project.
+  const open = exposuresBelowHome(folder).find(({ path, to }) => to === "anybody" || !(named || path === realHome()));
+  return open ? `Other users can change ${open.path}, and so replace the cache folder ${folder}.` : null;
+}
+
+/** Where built probes are kept. It holds code that jobs load, so a place that strangers can change is passed over. */
+export function findCache(): Cache {
+  const faults: string[] = [];
+  for (const place of places()) {
+    const fault = faultOf(place);
+    if (fault) faults.push(fault);
+    else {
+      const { folder } = place;
+      const moved =
+        faults.length > 0 && !place.named ? `${faults[0]} Probes are kept in ${folder} instead.\n${elsewhere}` : null;
+      return { folder, moved, shared: exposuresBelowHome(folder).at(-1)?.path ?? null };
+    }
   }
-  return folder;
+  throw new RankscopeError(faults.join("\n"), elsewhere);
+}
+
+export function cacheFolder(): string {
+  return findCache().folder;
 }
 
 const buildMark = ".building-";

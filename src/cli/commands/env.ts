@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { type EnvironmentOptions, environmentScript } from "../../index.ts";
 import { addRecordingOptions, mpiOfCommand, sayCompiling } from "../recording.ts";
+import { say } from "../say.ts";
 
 const examples = `
 Every MPI job that the script starts afterwards is profiled. In a batch script:
@@ -19,6 +20,6 @@ export function define(command: Command): void {
     .passThroughOptions()
     .addHelpText("after", examples)
     .action(async (words: string[], flags: EnvironmentOptions) => {
-      process.stdout.write(await environmentScript(words, { ...flags, onCompile: sayCompiling }));
+      process.stdout.write(await environmentScript(words, { ...flags, onCompile: sayCompiling, onWarning: say }));
     });
 }
