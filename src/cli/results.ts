@@ -1,5 +1,6 @@
 /** What the commands that print results share. */
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { checkPage } from "../index.ts";
 import { showOnDesktop } from "./desktop.ts";
 import { say } from "./say.ts";
 
@@ -30,7 +31,11 @@ export function withComparisonOptions(command: Command): Command {
     .option("--json", "print the result as JSON")
     .option("--html <file>", "also write it as a web page with plots, and open that if there is a desktop")
     .option("-f, --force", "let --html replace a file")
-    .option("--no-open", "do not start a browser");
+    .option("--no-open", "do not start a browser")
+    .hook("preAction", async () => {
+      const { html, force } = command.opts<ComparisonOptions>();
+      if (html !== undefined) await checkPage(null, html, { replace: force });
+    });
 }
 
 /** Writes the page, if one was asked for. Its path goes to stderr, since stdout may be JSON. */

@@ -3,39 +3,52 @@ import { mkdir, readdir, writeFile } from "node:fs/promises";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { RankscopeError } from "../model/error.ts";
-import { writeWhole } from "../system/output.ts";
+import { checkOutput, checkOutputFile, writeWhole } from "../system/output.ts";
 import type { Exporter, ExportSource } from "./exporter.ts";
 
-export async function exportToStream(exporter: Exporter, source: ExportSource, stream: Writable): Promise<void> {
-  if (exporter.makes === "folder") {
+/** Refuses what the exporter cannot write to. */
+export async function checkDestination(
+  exporter: Exporter,
+  destination: string | Writable,
+  replace: boolean,
+): Promise<void> {
+  if (exporter.makes !== "folder") {
+    if (typeof destination === "string") await checkOutputFile(destination, replace);
+    return;
+  }
+  if (typeof destination !== "string") {
     throw new RankscopeError(
       "This format is a folder of files, which cannot go to a stream.",
       "Name a folder with -o.",
     );
   }
-  const write = await exporter.load();
-  await pipeline(write(source), stream, { end: false });
+  const contents = await readdir(destination).catch(() => null);
+  if (contents?.length) {
+    throw new RankscopeError(
+      `${destination} already exists and holds files.`,
+      "Remove it, or choose another name with -o.",
+    );
+  }
+  // Nothing is lost by filling an empty folder, so that needs no asking.
+  await checkOutput(destination, replace || contents !== null);
 }
 
-export async function exportToPath(
+export async function exportTo(
   exporter: Exporter,
   source: ExportSource,
-  path: string,
+  destination: string | Writable,
   replace: boolean,
 ): Promise<void> {
-  const contents = await readdir(path).catch(() => null);
-  if (exporter.makes !== "folder") {
-    if (contents) throw new RankscopeError(`${path} is a folder.`, "Name a file with -o.");
+  await checkDestination(exporter, destination, replace);
+  exporter.checkSize?.(source.profile.run.ranks);
+  if (exporter.makes === "folder") {
     const write = await exporter.load();
-    return writeWhole(path, replace, (temporary) => writeFile(temporary, write(source)));
-  }
-  if (contents?.length) {
-    throw new RankscopeError(`${path} already exists and holds files.`, "Remove it, or choose another name with -o.");
+    return writeWhole(destination as string, true, async (temporary) => {
+      await mkdir(temporary);
+      await write(source, temporary);
+    });
   }
   const write = await exporter.load();
-  // Nothing is lost by filling an empty folder, so that needs no asking.
-  await writeWhole(path, replace || contents !== null, async (temporary) => {
-    await mkdir(temporary);
-    await write(source, temporary);
-  });
+  if (typeof destination !== "string") return pipeline(write(source), destination, { end: false });
+  return writeWhole(destination, replace, (temporary) => writeFile(temporary, write(source)));
 }

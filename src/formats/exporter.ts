@@ -28,6 +28,8 @@ interface Described {
   readonly defaultName: (run: string) => string | null;
   /** Whether the format holds a run's trace. */
   readonly trace?: true;
+  /** Refuses a job of too many ranks. */
+  readonly checkSize?: (ranks: number) => void;
 }
 
 /** `load` imports the writer only when it is used, which keeps start-up short. */

@@ -1,4 +1,5 @@
 /** Every format that `export` writes. A new one costs a file and a row here. */
+import { checkClassicSize } from "./classic/limit.ts";
 import { type Exporter, type ExportSource, playbackOf } from "./exporter.ts";
 
 const table = {
@@ -58,6 +59,7 @@ const table = {
     about: "the classic timer library's summary by rank, with its peer tables",
     makes: "text",
     defaultName: () => "MPI_PROFILING_STATS",
+    checkSize: checkClassicSize,
     load: async () => (await import("./classic/write.ts")).writeClassic,
   },
   "mpich-instr": {

@@ -1,13 +1,14 @@
 import { resolve } from "node:path";
 import type { Writable } from "node:stream";
 import { Selection } from "../analysis/trace/window.ts";
-import { exportToPath, exportToStream } from "../formats/export.ts";
-import { type ExportSource, noTrace } from "../formats/exporter.ts";
+import { checkDestination, exportTo } from "../formats/export.ts";
+import { type Exporter, type ExportSource, noTrace } from "../formats/exporter.ts";
 import { type ExportFormat, exporters } from "../formats/exporters.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Playback } from "../model/playback.ts";
 import type { Watch } from "../model/progress.ts";
 import type { TraceWindow } from "../model/trace.ts";
+import { findRun, onlyJob } from "../record/folder.ts";
 import type { Run } from "./open.ts";
 
 export { parseWindow } from "../analysis/trace/window.ts";
@@ -27,13 +28,42 @@ export interface ExportResult {
   readonly warnings: readonly string[];
 }
 
-function playbackFor(run: Run, format: ExportFormat, window: TraceWindow = {}): Playback | null {
-  const narrowed = Object.values(window).some((bound) => bound !== undefined);
-  if (narrowed && !exporters[format].trace) {
+function isNarrowed(window: TraceWindow = {}): boolean {
+  return Object.values(window).some((bound) => bound !== undefined);
+}
+
+function exporterOf(format: ExportFormat, window?: TraceWindow): Exporter {
+  if (!Object.hasOwn(exporters, format)) {
+    throw new RankscopeError(`There is no format "${format}".`, `Choose from ${Object.keys(exporters).join(", ")}.`);
+  }
+  if (isNarrowed(window) && !exporters[format].trace) {
     throw new RankscopeError(`A window chooses a part of a trace, and the ${format} format holds none.`);
   }
-  if (narrowed && !run.trace) throw noTrace(run.profile);
-  return run.trace && exporters[format].trace ? new Selection(run.trace, window) : null;
+  return exporters[format];
+}
+
+function playbackFor(run: Run, exporter: Exporter, window: TraceWindow = {}): Playback | null {
+  if (isNarrowed(window) && !run.trace) throw noTrace(run.profile);
+  return run.trace && exporter.trace ? new Selection(run.trace, window) : null;
+}
+
+function resolved(destination: string | Writable): string | Writable {
+  return typeof destination === "string" ? resolve(destination) : destination;
+}
+
+/** Throws what `exportRun` would for the run at `path`, as far as that can be told before the long work of `open`. */
+export async function checkExport(
+  path: string,
+  format: ExportFormat,
+  destination: string | Writable,
+  options: ExportOptions = {},
+): Promise<void> {
+  const exporter = exporterOf(format, options.window);
+  await checkDestination(exporter, resolved(destination), options.replace ?? false);
+  const run = exporter.checkSize && (await findRun(path));
+  if (!run) return;
+  const { Survey } = await import("../record/fold/survey.ts");
+  exporter.checkSize?.((await Survey.of(onlyJob(run), options)).ranks);
 }
 
 /** Writes a run in another format: to a stream, which is left open, or to a path, whole or not at all. */
@@ -43,21 +73,18 @@ export async function exportRun(
   destination: string | Writable,
   options: ExportOptions = {},
 ): Promise<ExportResult> {
-  if (!Object.hasOwn(exporters, format)) {
-    throw new RankscopeError(`There is no format "${format}".`, `Choose from ${Object.keys(exporters).join(", ")}.`);
-  }
+  const exporter = exporterOf(format, options.window);
   const { notes, ranks } = run.profile;
   const ofMissingRanks = notes.filter((note) => note.ranks?.some((rank) => !ranks.recorded[rank]));
-  const ofTrace = exporters[format].trace ? notes.filter(({ kind }) => kind.startsWith("trace-")) : [];
+  const ofTrace = exporter.trace ? notes.filter(({ kind }) => kind.startsWith("trace-")) : [];
   const warnings = new Set([...ofMissingRanks, ...ofTrace].map(({ message }) => message));
   const source: ExportSource = {
     profile: run.profile,
     detail: run.detail,
-    playback: playbackFor(run, format, options.window),
+    playback: playbackFor(run, exporter, options.window),
     watch: options,
     warn: (message) => warnings.add(message),
   };
-  if (typeof destination !== "string") await exportToStream(exporters[format], source, destination);
-  else await exportToPath(exporters[format], source, resolve(destination), options.replace ?? false);
+  await exportTo(exporter, source, resolved(destination), options.replace ?? false);
   return { warnings: [...warnings] };
 }

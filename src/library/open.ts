@@ -9,7 +9,7 @@ import type { Trace } from "../model/trace.ts";
 import type { RecordedJob } from "../record/fold/fold.ts";
 import { findRun, onlyJob } from "../record/folder.ts";
 import { noJobs } from "../record/listing.ts";
-import { writeWhole } from "../system/output.ts";
+import { checkOutputFile, writeWhole } from "../system/output.ts";
 
 export interface OpenOptions extends Watch {
   /** Narrows the profile to the regions of this name and those inside them. */
@@ -66,6 +66,7 @@ export async function pack(path: string, output: string, options: PackOptions = 
     throw new RankscopeError(`${path} is not a run folder.`, "Only what `rankscope run` recorded can be packed.");
   }
   if (run.jobs.length === 0) throw noJobs(run);
+  await checkOutputFile(output, options.replace ?? false);
   const { writePack } = await import("../record/pack/write.ts");
   const folder = basename(output).replace(/\.(tgz|tar\.gz)$/, "");
   let notes: Note[] = [];

@@ -7,9 +7,11 @@ import { RankscopeError } from "../model/error.ts";
 import type { RunInfo } from "../model/profile.ts";
 import type { Watch } from "../model/progress.ts";
 import type { TraceWindow } from "../model/trace.ts";
-import { writeWhole } from "../system/output.ts";
+import { findRun, type Job, onlyJob } from "../record/folder.ts";
+import { firstProcess } from "../record/listing.ts";
+import { checkOutputFile, writeWhole } from "../system/output.ts";
 import { packagePath } from "../system/package.ts";
-import { documentOf, signatureOf } from "../web/document.ts";
+import { documentOf, signatureOf, signatureStart } from "../web/document.ts";
 import { BlockWriter } from "../web/embed/block-writer.ts";
 import type { PageData } from "../web/page-data.ts";
 import { type RunContent, runPage } from "../web/run-page.ts";
@@ -41,15 +43,34 @@ async function startsWithSignature(path: string, signature: string): Promise<boo
   return buffer.includes(signature);
 }
 
+export function signatureOfRuns(runs: readonly RunInfo[]): string {
+  return signatureOf(runs.map(({ tool, command, startedAt, ranks }) => [tool, command, startedAt, ranks]));
+}
+
+/** It needs only the start of one file, so a page of another run is noticed before this one is read. */
+function signatureOfJob({ name, files }: Job): string {
+  const first = firstProcess(files)?.info;
+  return signatureOf([name, first?.originRealtime, first?.size]);
+}
+
+async function checkPlace(path: string, signature: string, { replace }: PageOptions): Promise<void> {
+  await checkOutputFile(path, replace || (await startsWithSignature(path, signature)));
+}
+
+export async function checkPagePlace(path: string, runPath: string | null, options: PageOptions): Promise<void> {
+  const run = runPath === null ? null : await findRun(runPath);
+  await checkPlace(path, run ? signatureOfJob(onlyJob(run)) : signatureStart, options);
+}
+
 /** The place is checked before `gather` does its work. */
 export async function writeDocument(
   path: string,
-  runs: readonly RunInfo[],
+  signature: string,
   options: PageOptions,
   gather: (writer: BlockWriter) => Promise<PageData>,
 ): Promise<void> {
-  const signature = signatureOf(runs.map(({ tool, command, startedAt, ranks }) => [tool, command, startedAt, ranks]));
-  await writeWhole(path, options.replace || (await startsWithSignature(path, signature)), async (temporary) => {
+  await checkPlace(path, signature, options);
+  await writeWhole(path, true, async (temporary) => {
     const [script, styles] = await Promise.all(
       ["page.js", "page.css"].map((name) => readFile(packagePath("dist", name), "utf8")),
     );
@@ -100,7 +121,8 @@ function warningsOf({ sources, trace }: RunContent): string[] {
 
 export async function writeRunPage(run: Run, path: string, options: RunPageOptions): Promise<{ warnings: string[] }> {
   let warnings: string[] = [];
-  await writeDocument(path, [run.profile.run], options, async (writer) => {
+  const signature = run.job ? signatureOfJob(run.job) : signatureOfRuns([run.profile.run]);
+  await writeDocument(path, signature, options, async (writer) => {
     const content = await contentOf(run, options);
     warnings = warningsOf(content);
     return runPage(content, writer);

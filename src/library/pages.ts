@@ -5,6 +5,15 @@ import type { PageOptions, RunPageOptions } from "./page-writing.ts";
 
 export type { PageOptions, RunPageOptions };
 
+/**
+ * Refuses a place to which a page could not be written, as far as that can be told before the long work of reading runs.
+ * `run` is the path of the run that `writePage` will get, or `null` for a comparison.
+ */
+export async function checkPage(run: string | null, path: string, options: PageOptions = {}): Promise<void> {
+  const { checkPagePlace } = await import("./page-writing.ts");
+  await checkPagePlace(path, run, options);
+}
+
 /** Writes the report of a run. The warnings say what was asked for and is not in it. */
 export async function writePage(run: Run, path: string, options: RunPageOptions = {}): Promise<{ warnings: string[] }> {
   const { writeRunPage } = await import("./page-writing.ts");
@@ -12,15 +21,15 @@ export async function writePage(run: Run, path: string, options: RunPageOptions 
 }
 
 export async function writeDiffPage(diff: Diff, path: string, options: PageOptions = {}): Promise<void> {
-  const { writeDocument } = await import("./page-writing.ts");
-  const subject = [diff.before.run, diff.after.run];
-  await writeDocument(path, subject, options, async (writer) => ({ kind: "diff", diff: await writer.store(diff) }));
+  const { signatureOfRuns, writeDocument } = await import("./page-writing.ts");
+  const signature = signatureOfRuns([diff.before.run, diff.after.run]);
+  await writeDocument(path, signature, options, async (writer) => ({ kind: "diff", diff: await writer.store(diff) }));
 }
 
 export async function writeScalingPage(scaling: Scaling, path: string, options: PageOptions = {}): Promise<void> {
-  const { writeDocument } = await import("./page-writing.ts");
-  const subject = scaling.points.map(({ run }) => run);
-  await writeDocument(path, subject, options, async (writer) => ({
+  const { signatureOfRuns, writeDocument } = await import("./page-writing.ts");
+  const signature = signatureOfRuns(scaling.points.map(({ run }) => run));
+  await writeDocument(path, signature, options, async (writer) => ({
     kind: "scaling",
     scaling: await writer.store(scaling),
   }));

@@ -12,10 +12,12 @@ function hashSource(text: string): string {
   return `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 }
 
+export const signatureStart = '<meta name="generator" content="rankscope ';
+
 /** A line near the top of the file that tells pages of the same subject from all other files. */
 export function signatureOf(subject: unknown): string {
   const digest = createHash("sha256").update(JSON.stringify(subject)).digest("hex").slice(0, 16);
-  return `<meta name="generator" content="rankscope ${digest}">`;
+  return `${signatureStart}${digest}">`;
 }
 
 /** Nothing may load, and only the page's own script and styles may run, whatever the data holds. */

@@ -1,6 +1,14 @@
 import { parse, resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { type ExportFormat, exporters, exportRun, open, parseWindow, RankscopeError } from "../../index.ts";
+import {
+  checkExport,
+  type ExportFormat,
+  exporters,
+  exportRun,
+  open,
+  parseWindow,
+  RankscopeError,
+} from "../../index.ts";
 import { watched } from "../progress.ts";
 import { say } from "../say.ts";
 
@@ -33,9 +41,15 @@ function outputOf(path: string, { to, output }: Options): string | null {
 async function exportCommand(path: string, options: Options): Promise<void> {
   const output = outputOf(path, options);
   const { warnings } = await watched(async (watch) => {
+    const [destination, replace] = [output ?? process.stdout, options.force];
+    await checkExport(path, options.to, destination, {
+      ...watch,
+      replace,
+      window: parseWindow({ ...options, ranks: undefined }, 0),
+    });
     const run = await open(path, { ...watch, region: options.region });
     const window = parseWindow(options, run.profile.run.ranks);
-    return exportRun(run, options.to, output ?? process.stdout, { ...watch, replace: options.force, window });
+    return exportRun(run, options.to, destination, { ...watch, replace, window });
   });
   warnings.forEach(say);
   if (output !== null) say(`wrote ${output}`);

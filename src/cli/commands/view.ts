@@ -1,7 +1,7 @@
 import { parse, resolve } from "node:path";
 import type { Command } from "commander";
 import { parseWindow } from "../../analysis/trace/window.ts";
-import { open, writePage } from "../../index.ts";
+import { checkPage, open, writePage } from "../../index.ts";
 import { printable } from "../../model/text.ts";
 import { showOnDesktop } from "../desktop.ts";
 import { watched } from "../progress.ts";
@@ -20,6 +20,7 @@ interface Options {
 async function view(path: string, options: Options): Promise<void> {
   const output = options.output ?? `${parse(resolve(path)).name}.html`;
   const { warnings } = await watched(async (watch) => {
+    await checkPage(path, output, { replace: options.force });
     const run = await open(path, watch);
     const window = parseWindow(options, run.profile.run.ranks);
     return writePage(run, output, { ...watch, window, source: options.source, replace: options.force });

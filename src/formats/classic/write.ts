@@ -1,5 +1,4 @@
 /** MPI_PROFILING_STATS, as the classic timer library lays it out. */
-import { RankscopeError } from "../../model/error.ts";
 import { baseName } from "../../mpi/functions.ts";
 import type { Chunks, ExportSource } from "../exporter.ts";
 import { checkRanks, eachRank, longestWallSeconds } from "../per-rank.ts";
@@ -7,19 +6,11 @@ import { exponential } from "../printf.ts";
 import { peerTables, tableHeading, tableRow } from "./peers.ts";
 import { rankSummary } from "./summary.ts";
 
-/** Each peer table has 13 bytes for every pair of ranks: 218 MB at this size. */
-const mostRanks = 4096;
 const clockResolution = 1e-9;
 
 export async function* writeClassic(source: ExportSource): Chunks {
   const { profile, detail, warn } = source;
   const { ranks, waitMethod } = profile.run;
-  if (ranks > mostRanks) {
-    throw new RankscopeError(
-      `The classic format has a cell for every pair of ranks, so it is written for up to ${mostRanks}; this run has ${ranks}.`,
-      "Export it as csv or parquet, whose peers table has only the pairs that talked.",
-    );
-  }
   checkRanks(source);
   const labels = profile.functions.map(({ name }) => baseName(name).toLowerCase());
   if (waitMethod === "estimated" && labels.includes("recv")) {
