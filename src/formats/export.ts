@@ -1,9 +1,9 @@
 /** Takes an exporter's output to a stream, or whole to a file or folder. */
-import { mkdir, readdir, writeFile } from "node:fs/promises";
+import { mkdir, readdir } from "node:fs/promises";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { RankscopeError } from "../model/error.ts";
-import { checkOutput, checkOutputFile, writeWhole } from "../system/output.ts";
+import { checkOutput, checkOutputFile, writeChunks, writeWhole } from "../system/output.ts";
 import type { Exporter, ExportSource } from "./exporter.ts";
 
 /** Refuses what the exporter cannot write to. */
@@ -50,5 +50,5 @@ export async function exportTo(
   }
   const write = await exporter.load();
   if (typeof destination !== "string") return pipeline(write(source), destination, { end: false });
-  return writeWhole(destination, replace, (temporary) => writeFile(temporary, write(source)));
+  return writeWhole(destination, replace, (temporary) => writeChunks(temporary, write(source)));
 }

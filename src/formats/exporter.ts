@@ -16,6 +16,7 @@ export interface ExportSource {
   readonly warn: (message: string) => void;
 }
 
+/** A chunk must stay as it is while the next is made. */
 export type Chunks = AsyncIterable<string | Uint8Array>;
 export type FileWriter = (source: ExportSource) => Chunks;
 /** `folder` exists and is empty. */

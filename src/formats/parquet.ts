@@ -10,6 +10,8 @@ import { type AnyTable, batchesOf } from "./tables/stream.ts";
 
 /** A row with a list can hold hundreds of values, and a whole group is in memory at once. */
 const groupRows = { flat: 32_768, nested: 4096 } as const;
+/** It divides those. Rows are let go of this often, before the collector would have to move them. */
+const rowsPerBatch = 256;
 
 const scalarTypes: Record<ScalarKind, Partial<SchemaElement>> = {
   integer: { type: "INT32" },
@@ -51,36 +53,58 @@ function fitting(value: number, bits: 32 | 64): number {
   throw new RankscopeError(`The run is damaged: it holds ${value} where Parquet needs an integer of ${bits} bits.`);
 }
 
+type Conversion = (value: unknown) => unknown;
+
 /** The writer wants 64-bit integers as BigInt, at any depth. */
-function stored({ shape }: Field, value: unknown): unknown {
-  if (value === null) return null;
+function conversionOf({ shape }: Field): Conversion {
   switch (shape.kind) {
     case "integer":
-      return fitting(value as number, 32);
+      return (value) => (value === null ? null : fitting(value as number, 32));
     case "count":
-      return BigInt(fitting(Math.round(value as number), 64));
-    case "list":
-      return (value as unknown[]).map((item) => stored(shape.item, item));
-    case "record":
-      return Object.fromEntries(
-        Object.entries(shape.fields).map(([name, field]) => [name, stored(field, (value as RowOf<Fields>)[name])]),
-      );
+      return countConversion();
+    case "list": {
+      const item = conversionOf(shape.item);
+      return (value) => (value as unknown[] | null)?.map(item) ?? null;
+    }
+    case "record": {
+      const parts = Object.entries(shape.fields).map(([name, field]) => [name, conversionOf(field)] as const);
+      return (value) =>
+        value && Object.fromEntries(parts.map(([name, part]) => [name, part((value as RowOf<Fields>)[name])]));
+    }
     default:
-      return value;
+      return (value) => value;
   }
+}
+
+/** Counts come in runs, which can share one BigInt. */
+function countConversion(): Conversion {
+  let last: unknown = null;
+  let stored: bigint | null = null;
+  return (value) => {
+    if (value !== last) stored = value === null ? null : BigInt(fitting(Math.round(value as number), 64));
+    last = value;
+    return stored;
+  };
 }
 
 async function writeTable(table: AnyTable, path: string, watch: Watch): Promise<void> {
   const schema = groupOf({ name: table.name }, table.fields);
   const rowsPerGroup = Object.values(table.fields).some(isNested) ? groupRows.nested : groupRows.flat;
   const writer = new ParquetWriter({ writer: fileWriter(path), schema, createdBy: "rankscope" });
-  for await (const rows of batchesOf(table, rowsPerGroup, watch)) {
-    const columnData = Object.entries(table.fields).map(([name, field]) => ({
-      name,
-      data: rows.map((row) => stored(field, row[name])),
-    }));
+  const conversions = Object.values(table.fields).map(conversionOf);
+  const columnData = Object.keys(table.fields).map((name) => ({ name, data: [] as unknown[] }));
+  const writeGroup = async (): Promise<void> => {
     await writer.write({ columnData, rowGroupSize: rowsPerGroup });
+    for (const column of columnData) column.data = [];
+  };
+  for await (const rows of batchesOf(table, rowsPerBatch, watch)) {
+    for (const row of rows) {
+      let place = 0;
+      for (const name in row) columnData[place].data.push(conversions[place++](row[name]));
+    }
+    if (columnData[0].data.length === rowsPerGroup) await writeGroup();
   }
+  if (columnData[0].data.length > 0) await writeGroup();
   await writer.finish();
 }
 

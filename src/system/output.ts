@@ -1,5 +1,5 @@
 import { constants, existsSync, type Stats } from "node:fs";
-import { access, rename, rm, stat } from "node:fs/promises";
+import { access, open, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { messageOf, RankscopeError } from "../model/error.ts";
 
@@ -52,5 +52,22 @@ export async function writeWhole(
     });
   } finally {
     await rm(temporary, { recursive: true, force: true });
+  }
+}
+
+/** As `writeFile`, but the next chunk is made while the system writes this one. */
+export async function writeChunks(path: string, chunks: AsyncIterable<string | Uint8Array>): Promise<void> {
+  const file = await open(path, "w");
+  let writing: Promise<void> | undefined;
+  try {
+    for await (const chunk of chunks) {
+      await writing;
+      writing = file.writeFile(chunk);
+      // Its failure is thrown when its turn comes.
+      writing.catch(() => undefined);
+    }
+    await writing;
+  } finally {
+    await file.close();
   }
 }

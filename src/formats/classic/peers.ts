@@ -31,6 +31,7 @@ export const peerTables: readonly PeerTable[] = [
 const cell = (count: number, seconds: number): string =>
   `${whole(Math.round(count)).padStart(4)}/${exponential(seconds, 1)} `;
 const emptyCell = cell(0, 0);
+export const cellBytes = emptyCell.length;
 
 export function tableHeading({ title, inward, anySource }: PeerTable, ranks: number): string {
   const corner = inward ? `local${anySource ? "   ANY_SOURCE" : ""}` : "  src";

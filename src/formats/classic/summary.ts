@@ -71,7 +71,8 @@ function addTally(tally: Tally, figuresOf: (id: number) => Figures | undefined):
 /** `labels` has the label of each of the profile's functions. */
 export function rankSummary({ calls }: Profile, labels: readonly string[], view: RankView): string {
   const figures = new Map(Object.keys(lines).map((label) => [label, blank(view.recorded ? 0 : Number.NaN)]));
-  const figuresOf = (id: number): Figures | undefined => figures.get(labels[id]);
+  const byFunction = labels.map((label) => figures.get(label));
+  const figuresOf = (id: number): Figures | undefined => (id < 0 ? undefined : byFunction[id]);
   for (let row = view.calls.start; row < view.calls.end; row++) {
     const own = figuresOf(calls.function[row]);
     if (!own) continue;

@@ -1,12 +1,37 @@
 /** MPI_PROFILING_STATS, as the classic timer library lays it out. */
 import { baseName } from "../../mpi/functions.ts";
 import type { Chunks, ExportSource } from "../exporter.ts";
-import { checkRanks, eachRank, longestWallSeconds } from "../per-rank.ts";
+import { checkRanks, eachRank, longestWallSeconds, type RankView } from "../per-rank.ts";
 import { exponential } from "../printf.ts";
-import { peerTables, tableHeading, tableRow } from "./peers.ts";
+import { cellBytes, peerTables, tableHeading, tableRow } from "./peers.ts";
 import { rankSummary } from "./summary.ts";
 
 const clockResolution = 1e-9;
+/** Each pass over the ranks reads the run again, so it also makes the tables after its own that fit into this. */
+const heldBytes = 2 ** 27;
+
+interface Section {
+  readonly heading: string;
+  /** A rank's lines; `null` for a section that is known to have none. */
+  readonly linesOf: ((view: RankView) => string) | null;
+}
+
+async function* writeSections(source: ExportSource, sections: readonly Section[]): Chunks {
+  const perPass = 1 + Math.floor(heldBytes / (cellBytes * source.profile.run.ranks ** 2));
+  const waiting = sections.filter(({ linesOf }) => linesOf);
+  const held = new Map<Section, Buffer[]>();
+  for (const section of sections) {
+    yield section.heading;
+    yield* held.get(section) ?? [];
+    if (!section.linesOf || held.delete(section)) continue;
+    const [, ...later] = waiting.splice(0, perPass);
+    for (const other of later) held.set(other, []);
+    for await (const view of eachRank(source, "Writing ranks")) {
+      yield section.linesOf(view);
+      for (const other of later) held.get(other)?.push(Buffer.from(other.linesOf?.(view) ?? ""));
+    }
+  }
+}
 
 export async function* writeClassic(source: ExportSource): Chunks {
   const { profile, detail, warn } = source;
@@ -18,15 +43,13 @@ export async function* writeClassic(source: ExportSource): Chunks {
   }
   if (!detail) warn("This profile lacks peers by function, so the tables are empty; other unknowns are -1 or nan.");
 
-  yield `Summary counts and timings\n\nTotal job time ${exponential(longestWallSeconds(profile))} sec\n`;
-  yield `Total MPI processes ${ranks}\nWtime resolution is ${exponential(detail ? clockResolution : Number.NaN)} sec\n`;
-  for await (const view of eachRank(source, "Writing ranks")) yield rankSummary(profile, labels, view);
-  for (const table of peerTables) {
-    yield tableHeading(table, ranks);
-    if (!detail || !labels.includes(table.label)) continue;
-    for await (const { rank, tallies } of eachRank(source, `Writing the ${table.title}`)) {
-      const own = tallies?.filter((tally) => labels[tally.function] === table.label);
-      yield tableRow(table, rank, ranks, own ?? []);
-    }
-  }
+  const heading =
+    `Summary counts and timings\n\nTotal job time ${exponential(longestWallSeconds(profile))} sec\n` +
+    `Total MPI processes ${ranks}\nWtime resolution is ${exponential(detail ? clockResolution : Number.NaN)} sec\n`;
+  const tables = peerTables.map((table): Section => {
+    const linesOf = ({ rank, tallies }: RankView): string =>
+      tableRow(table, rank, ranks, tallies?.filter((tally) => labels[tally.function] === table.label) ?? []);
+    return { heading: tableHeading(table, ranks), linesOf: detail && labels.includes(table.label) ? linesOf : null };
+  });
+  yield* writeSections(source, [{ heading, linesOf: (view) => rankSummary(profile, labels, view) }, ...tables]);
 }

@@ -1,10 +1,17 @@
 import type { Chunks, ExportSource } from "../exporter.ts";
 import { tableNames } from "../tables/columns.ts";
 import { runRow, tableStream } from "../tables/rows.ts";
-import { batchesOf } from "../tables/stream.ts";
+import { type Syntax, tableText } from "../tables/text.ts";
 import { jsonFormat } from "./version.ts";
 
-const rowsPerChunk = 1024;
+const syntax: Syntax = {
+  lead: (name, place) => `${place === 0 ? "\n{" : ","}${JSON.stringify(name)}:`,
+  rowEnd: "}",
+  betweenRows: ",",
+  unknown: "null",
+  wholeMark: "",
+  spell: (value) => JSON.stringify(value),
+};
 
 /** One object, with a line for each row so that grep and diff work on it. */
 export async function* writeJson({ profile, watch }: ExportSource): Chunks {
@@ -13,11 +20,7 @@ export async function* writeJson({ profile, watch }: ExportSource): Chunks {
     const table = tableStream(profile, name);
     yield `,\n"${name}":${table ? "[" : "null"}`;
     if (!table) continue;
-    let separator = "\n";
-    for await (const rows of batchesOf(table, rowsPerChunk, watch)) {
-      yield separator + rows.map((row) => JSON.stringify(row)).join(",\n");
-      separator = ",\n";
-    }
+    yield* tableText(table, syntax, watch);
     yield "]";
   }
   yield "}\n";

@@ -29,6 +29,7 @@ import { checked } from "./ranges.ts";
 
 const pathFigures = Object.keys(pathSchema) as (keyof typeof pathSchema)[];
 const rankColumns = Object.keys(rankSchema) as (keyof typeof rankSchema)[];
+const mostReservedRows = 2 ** 25;
 type PathFigures = Partial<Row<typeof pathSchema>>;
 type OpenPath = { -readonly [Name in keyof CallPath]: CallPath[Name] };
 
@@ -149,6 +150,27 @@ export class Draft {
   addToPath(id: number, figures: PathFigures): void {
     const path = this.paths.items[id];
     for (const name of pathFigures) path[name] = combined(name, path[name], figures[name] ?? Number.NaN);
+  }
+
+  /** Adds to the path's totals too. It fills the columns by name, as it runs for most lines of a large input. */
+  addPathRank(id: number, rank: number, count: number, seconds: number): void {
+    const row = this.pathRanks.append();
+    const { columns } = this.pathRanks;
+    columns.path[row] = id;
+    columns.rank[row] = rank;
+    columns.count[row] = count;
+    columns.seconds[row] = seconds;
+    columns.waitSeconds[row] = Number.NaN;
+    const path = this.paths.items[id];
+    path.count = (path.count || 0) + count;
+    path.seconds = (path.seconds || 0) + seconds;
+  }
+
+  /** For an input that is `growth` times what has been read. A table that outgrows its room is copied whole. */
+  expectGrowth(growth: number): void {
+    for (const table of [this.calls, this.pathRanks, this.peers, this.sizes, this.regions, this.counters]) {
+      table.reserve(Math.min(mostReservedRows, 1.5 * growth * table.length));
+    }
   }
 
   /** A message that was already noted is left out. */

@@ -19,7 +19,8 @@ export interface ProfileFile extends Omit<Thread, "rank" | "isMain"> {
   readonly metric: string;
 }
 
-const [space, quote, zero] = [32, 34, 48];
+const [space, quote, point, zero] = [32, 34, 46, 48];
+const powersOfTen = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 const utf8 = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
 
 /** Remembers the order in which names came. */
@@ -170,10 +171,15 @@ export class FileParser {
     while (at < end && text.charCodeAt(at) <= space) at++;
     const first = at;
     let value = 0;
+    let pointAt = -1;
     for (let code = text.charCodeAt(at); code > space; code = text.charCodeAt(++at)) {
-      value = code >= zero && code <= zero + 9 ? value * 10 + code - zero : Number.NaN;
+      if (code >= zero && code <= zero + 9) value = value * 10 + (code - zero);
+      else if (code === point && pointAt < 0 && at > first) pointAt = at;
+      else value = Number.NaN;
     }
-    if (!(value < 2 ** 53)) value = decimal(text.slice(first, at));
+    // Where both of its parts are exact, a quotient is the nearest double.
+    const scale = pointAt < 0 ? 1 : powersOfTen[at - pointAt - 1];
+    value = value < 2 ** 53 && scale ? value / scale : decimal(text.slice(first, at));
     if (at === first || Number.isNaN(value)) throw this.fault();
     this.at = at;
     return value;

@@ -16,6 +16,8 @@ export interface ThreadFiles {
 
 const metricPrefix = "MULTI__";
 const mergedName = "tauprofile.xml";
+/** This many files show how large the tables will be. */
+const sampleFiles = 256;
 
 function threadFiles(folder: string, names: readonly string[]): ThreadFiles | null {
   const files = names.flatMap((name) => {
@@ -68,6 +70,7 @@ export async function readTauFolder(input: Input, { folder, files }: ThreadFiles
     const { metric, metadata, timers, events } = parser.parse(prefix + name, read(prefix + name));
     if (done === 0) job.useMetric(metric);
     if (rank === files[0].rank) job.describe(metadata);
+    if (done === sampleFiles) job.draft.expectGrowth(files.length / done);
     job.add({ rank, isMain, metadata, timers, events });
   }
   return job.finish("the file profile.RANK.0.0 is missing or holds no calls");

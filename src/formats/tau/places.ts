@@ -75,8 +75,7 @@ export class Places {
       if (!timer.callee || !timer.isPath || timer.insideMpi) continue;
       const { path, region, around } = this.placeOf(timer, isTree);
       const seconds = inclusive / microseconds;
-      this.draft.pathRanks.add({ path, rank, count, seconds });
-      this.draft.addToPath(path, { count, seconds, ...timer.callee.unmeasured });
+      this.draft.addPathRank(path, rank, count, seconds);
       mpi ??= { directly: new Map(), within: new Map() };
       mpi.directly.set(region, (mpi.directly.get(region) ?? 0) + inclusive);
       if (timer.callee.kind === "lifecycle") continue;
@@ -95,6 +94,7 @@ export class Places {
       const region = around[0] ?? -1;
       const frames = framesOf(timer, this.hasStacks);
       place = { region, around, path: timer.callee ? this.draft.pathId(timer.callee.id, frames, region) : -1 };
+      if (timer.callee) this.draft.addToPath(place.path, timer.callee.unmeasured);
       known.set(timer, place);
     }
     return place;
