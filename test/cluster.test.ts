@@ -2,10 +2,10 @@ import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { buildProbe } from "../src/probe/build.ts";
-import { cacheFolder } from "../src/probe/cache.ts";
 import { type Cluster, canMount, startCluster } from "./support/cluster.ts";
 import { mpich, mpis, openmpi, politeEnvironment, scratch } from "./support/mpi.ts";
-import { eventually, expectRing, hostFiles, jobsOf, printed, ring, script } from "./support/ring.ts";
+import { eventually } from "./support/patience.ts";
+import { expectRing, hostFiles, jobsOf, printed, ring, script } from "./support/ring.ts";
 
 describe.skipIf(!canMount)("on two hosts that share a network file system (needs root)", () => {
   let cluster: Cluster;
@@ -99,7 +99,6 @@ describe.skipIf(!canMount)("on two hosts that share a network file system (needs
       const HOME = scratch();
       const env = {
         HOME,
-        RANKSCOPE_CACHE: cacheFolder(),
         ...(way === "variable" && { OMPI_MCA_mca_base_env_list: "MINE=1" }),
       };
       if (way === "file") {

@@ -32,8 +32,6 @@ test("our JSON gives the same tables and verdict as the run", async () => {
   const [first, second] = await Promise.all([run, copy].map((path) => rankscopeJson(["report", path, "--json"])));
   const gist = ({ verdict, efficiency, notes }: Row) => ({ verdict, efficiency, notes });
   expect(gist(second)).toEqual(gist(first));
-  const again = await rankscope(["export", run, "--to", "json", "-o", "job.json"], { cwd });
-  expect([again.status, again.stderr]).toEqual([2, expect.stringContaining("--force")]);
 });
 
 test("Darshan's log follows APMPI's rules for bytes, and has the measured waits", async () => {

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { type Finding, open, report } from "../src/index.ts";
 import { canMount, startCluster } from "./support/cluster.ts";
-import { compile, lineOf, type Mpi, mpich, mpis, openmpi, profile, rankscope, scratch } from "./support/mpi.ts";
+import { compile, launch, lineOf, type Mpi, mpich, mpis, openmpi, profile, rankscope, scratch } from "./support/mpi.ts";
+import { inRealTime } from "./support/patience.ts";
 
 const flaws = "findings/flaws.c";
 const delays = "findings/delays.c";
@@ -36,7 +37,7 @@ test.each([
   ["late-sender", 2, [1], openmpi],
   ["late-receiver", 2, [1], mpich],
   ["root-bottleneck", 3, [0], openmpi],
-])("%s comes first and names the planted rank and line", async (kind, ranks, culprits, mpi) => {
+])("%s comes first and names the planted rank and line", inRealTime, async (kind, ranks, culprits, mpi) => {
   const { flawed, fixed } = await twins(mpi, ranks, kind);
   expectFlaw(flawed.slice(0, 1), kind, culprits);
   // A loaded machine may hold ranks up, but not by as much as the flaw.
@@ -47,7 +48,7 @@ test.each([
   ["small-messages", []],
   ["frequent-collectives", []],
   ["busy-polling", [0]],
-])("%s", async (kind, culprits) => {
+])("%s", inRealTime, async (kind, culprits) => {
   const { flawed, fixed } = await twins(openmpi, 2, kind, { OMPI_MCA_mpi_yield_when_idle: "0" });
   expectFlaw(flawed, kind, culprits);
   expect(kindsOf(fixed)).not.toContain(kind);
@@ -60,21 +61,11 @@ test.each(mpis)("leaks and messages never received, under $name", async (mpi) =>
   expect(fixed.filter(({ seconds }) => seconds === 0)).toEqual([]);
 });
 
-describe("placement", () => {
+describe("placement", inRealTime, () => {
   const kindsWith = async (ranks: number, ...binding: string[]) => {
     const run = join(scratch(), "job.rankscope");
-    await rankscope([
-      "run",
-      "-o",
-      run,
-      "--",
-      mpich.mpirun,
-      "-n",
-      `${ranks}`,
-      ...binding,
-      compile(mpich, flaws),
-      "compute",
-    ]);
+    const job = launch(mpich, ranks, [...binding, compile(mpich, flaws), "compute"]);
+    await rankscope(["run", "-o", run, "--", ...job]);
     return kindsOf(await findingsOf(run)).filter((kind) => ["oversubscribed", "bad-binding"].includes(kind));
   };
 
@@ -88,7 +79,7 @@ describe("placement", () => {
   });
 });
 
-test.skipIf(!canMount)("slow-host", async () => {
+test.skipIf(!canMount)("slow-host", inRealTime, async () => {
   const cluster = await startCluster();
   try {
     const run = async (...words: string[]) => {
@@ -106,7 +97,7 @@ test.skipIf(!canMount)("slow-host", async () => {
   }
 });
 
-describe.each(mpis)("planted delays under $name", (mpi) => {
+describe.each(mpis)("planted delays under $name", inRealTime, (mpi) => {
   test.each([
     ["waiteach", [], "estimated"],
     ["receive", ["--probe-waits"], "probed"],

@@ -2,18 +2,21 @@
  * Every parser, on damaged copies of our own files: a clear error or a usable answer, and never a crash, a hang or a
  * huge allocation. RANKSCOPE_FUZZ_RUNS sets the number of copies of each, for a longer search.
  */
+import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, test, vi } from "vitest";
-import { type ExportFormat, exporters, pack, stuck } from "../src/index.ts";
+import { type ExportFormat, exporters, pack } from "../src/index.ts";
+import { counter, label, region, value } from "../src/record/layout/regions.ts";
 import { CappedReader, type Reading } from "./support/capped.ts";
 import { binaryDamage, type Damage, textDamage } from "./support/damage.ts";
 import { exported, fixture, fullProfile, runOf, saved, withApmpiModule } from "./support/formats.ts";
-import { patiently, startScenario } from "./support/hangs.ts";
-import { writeRun } from "./support/host-writer.ts";
-import { compile, openmpi, profile, root, scratch } from "./support/mpi.ts";
+import { HostWriter, ticks, writeRun } from "./support/host-writer.ts";
+import { root, scratch } from "./support/mpi.ts";
 import { ringHosts, rowsAsText } from "./support/sample-run.ts";
+import { writeSyntheticRun } from "./support/synthetic.ts";
+import { writeSyntheticTrace } from "./support/synthetic-trace.ts";
 
 const numRuns = Number(process.env.RANKSCOPE_FUZZ_RUNS ?? 60);
 const outputs = fc.noBias(fc.constantFrom(...(Object.keys(exporters) as ExportFormat[]), "page" as const));
@@ -92,7 +95,9 @@ describe("a made-up run on two hosts", () => {
 
   test("packed, where every rank that is shown is right", async () => {
     const packed = join(scratch(), "ring.tgz");
-    await pack(ring(), packed);
+    // The archive holds the time of packing.
+    vi.setSystemTime(0);
+    await pack(ring(), packed).finally(vi.useRealTimers);
     const check = (damaged: Reading, intact: Reading) => {
       const { ranks, notes } = damaged.profile;
       expectSame(damaged, intact, (rank) => ranks.recorded[rank] === 1);
@@ -102,33 +107,46 @@ describe("a made-up run on two hosts", () => {
   });
 });
 
-describe("recorded runs", () => {
-  async function traced(source: string, ...words: string[]) {
-    const program = compile(openmpi, source, [`-I${join(root, "include")}`]);
-    const { run, status, stderr } = await profile(openmpi, 2, [program, ...words], { flags: ["--trace"] });
-    expect(status, stderr).toBe(0);
-    return run;
-  }
-  const noUnknownTimes = ({ trace }: Reading) => expect(JSON.stringify({ ...trace, stop: 0 })).not.toContain("null");
+const noUnknownTimes = ({ trace }: Reading) => expect(JSON.stringify({ ...trace, stop: 0 })).not.toContain("null");
 
-  test("a trace's full blocks, whose damage is always noticed, and its host's file", async () => {
-    const run = await traced("trace/random.c", "4", "200", join(scratch(), "log"));
-    const check = ({ trace }: Reading, intact: Reading) => trace?.stop ?? expect(trace).toEqual(intact.trace);
-    await fuzz(run, binaryDamage, { file: ".trace", check });
-    await fuzz(run, binaryDamage, { file: ".host", check: noUnknownTimes });
-  });
+describe("a traced run that was recorded once", () => {
+  const folder = scratch();
+  execFileSync("tar", ["xzf", join(root, "test/fixtures/format-1.tgz"), "-C", folder]);
+  const run = join(folder, "format-1");
 
-  test("regions and counters, and the JSON files, on which no count depends", async () => {
-    const run = await traced("regions/phases.c");
-    await fuzz(run, binaryDamage, { file: ".host", check: noUnknownTimes });
+  test("its host's file", () => fuzz(run, binaryDamage, { file: ".host", check: noUnknownTimes }));
+
+  test.each(["run.json", "symbols.json"])("%s, on which no count depends", (file) => {
     const check = (damaged: Reading, intact: Reading) =>
       expect(damaged.profile.calls.count).toEqual(intact.profile.calls.count);
-    for (const file of ["run.json", "symbols.json"]) await fuzz(run, textDamage, { file, check });
-  });
-
-  test("a job that was killed while it hung, with requests pending", async () => {
-    const job = await startScenario(openmpi, 3, ["matched"]);
-    await vi.waitFor(async () => expect((await stuck(job.run)).verdict).toBe("waiting"), patiently).finally(job.kill);
-    await fuzz(job.run, binaryDamage, { file: ".host" });
+    return fuzz(run, textDamage, { file, check });
   });
 });
+
+test("a trace's full blocks, whose damage is always noticed, and its host's file", async () => {
+  const run = writeSyntheticTrace(scratch(), { ranks: 3, steps: 400, slowRank: 1 });
+  const check = ({ trace }: Reading, intact: Reading) => trace?.stop ?? expect(trace).toEqual(intact.trace);
+  await fuzz(run, binaryDamage, { file: ".trace", check });
+  await fuzz(run, binaryDamage, { file: ".host", check: noUnknownTimes });
+});
+
+test("regions, values and counters", () => {
+  const host = new HostWriter("n1");
+  for (const number of [0, 1]) {
+    const rank = host.rank(number, 2);
+    const named = (name: string) => ({
+      label: rank.add(label, { length: name.length, hash: name.length, bytes: name }),
+    });
+    const outer = rank.add(region, { ...named("step"), count: 3, balance: ticks(8) });
+    const inner = rank.add(region, { ...named("halo swap"), parent: outer, count: 3, balance: ticks(2) });
+    const call = rank.path("MPI_Send a.c:1", { region: inner });
+    rank.cell({ call, role: "send", peer: 1 - number, count: 3, seconds: 1, size: 100 });
+    rank.add(value, { ...named("cells"), region: inner, amount: 10 });
+    rank.add(counter, { ...named("queued"), level: 2, cleared: 4, max: 7 });
+  }
+  return fuzz(writeRun(scratch(), [host]), binaryDamage, { file: ".host" });
+});
+
+test.each(["barrier", "halo"] as const)("a job that was killed while it hung in a %s", (hang) =>
+  fuzz(writeSyntheticRun(scratch(), { ranks: 3, paths: 8, peers: 2, hang }), binaryDamage, { file: ".host" }),
+);

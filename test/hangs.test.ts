@@ -2,8 +2,9 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { type StuckReport, stuck } from "../src/index.ts";
-import { buildProbes, patiently, source, startScenario } from "./support/hangs.ts";
+import { buildProbes, source, startScenario } from "./support/hangs.ts";
 import { lineOf, mpich, mpis, openmpi, rankscope, rankscopeJson, scratch } from "./support/mpi.ts";
+import { eventually, inRealTime } from "./support/patience.ts";
 
 beforeAll(buildProbes);
 
@@ -78,24 +79,28 @@ const scenarios: Record<string, Scenario> = {
 };
 
 const unwrapped = (text: string) => text.replace(/\s+/g, " ");
-const stillFor = (run: string, seconds: number) =>
-  expect.poll(async () => (await stuck(run)).quietSeconds, patiently).toBeGreaterThan(seconds);
+
+/** The first report in which no rank has moved for `seconds`, and that has `facts`: a busy machine can pause a job too. */
+const stillFor = (run: string, seconds: number, facts = {}) =>
+  eventually(async () => {
+    const report = await stuck(run);
+    expect(report.quietSeconds).toBeGreaterThan(seconds);
+    expect(report).toMatchObject(facts);
+    return report;
+  });
 
 describe.concurrent.each(mpis)("under $name", (mpi) => {
-  it.each(Object.entries(scenarios))("explains %s, live and after SIGKILL", async (name, scenario) => {
+  it.each(Object.entries(scenarios))("explains %s, live and after SIGKILL", inRealTime, async (name, scenario) => {
     const { ranks, verdict, culprits, rows, says } = scenario;
     const job = await startScenario(mpi, ranks, [name]);
-    const live = await stillFor(job.run, 1.1)
-      .then(() => stuck(job.run))
-      .finally(job.kill);
-    expect(live).toMatchObject({ verdict, culprits, job: "running" });
+    const live = await stillFor(job.run, 1.1, { verdict, culprits, job: "running" }).finally(job.kill);
     const dead = await stuck(job.run);
     expect(dead).toMatchObject({ verdict, culprits, job: "gone" });
     for (const report of [live, dead]) expect({ ...report.ranks }).toMatchObject(rows);
     expect(unwrapped((await job.ended).stderr)).toMatch(says);
   });
 
-  it("names a rank that crashed", async () => {
+  it("names a rank that crashed", inRealTime, async () => {
     const job = await startScenario(mpi, 3, ["crash"]);
     const { stderr, status } = await job.ended;
     expect(status).not.toBe(0);
@@ -110,7 +115,7 @@ describe.concurrent.each(mpis)("under $name", (mpi) => {
     expect(unwrapped(stderr)).toMatch(/Rank 1 called MPI_Abort at hangs.c:\d+ with code 17/);
   });
 
-  it("never calls a slow job deadlocked, nor ends it", async () => {
+  it("never calls a slow job deadlocked, nor ends it", inRealTime, async () => {
     const job = await startScenario(mpi, 3, ["slow"], { flags: ["--stop-if-stuck", "0.5s"] });
     const verdicts = new Set<string>();
     for (let look = 0; look < 2; look++) verdicts.add((await stuck(job.run)).verdict);
@@ -135,10 +140,9 @@ describe.concurrent("stuck", () => {
   ] as const)("warns once of %s, and leaves the job running", async (name, mpi, hint) => {
     const job = await startScenario(mpi, 2, [name], { flags: ["--stop-if-stuck", "0.5s", "--warn-if-stuck", "1s"] });
     const report = await expect
-      .poll(() => job.output().stderr, patiently)
+      .poll(() => job.output().stderr)
       .toContain("no MPI progress")
       .then(() => stillFor(job.run, 2.5))
-      .then(() => stuck(job.run))
       .finally(job.kill);
     expect(report.job).toBe("running");
     expect(report.verdict).not.toBe("deadlock");
@@ -148,10 +152,8 @@ describe.concurrent("stuck", () => {
 
   it("reads staged counters, and says how old they are", async () => {
     const job = await startScenario(openmpi, 2, ["receives"], { env: { RANKSCOPE_STAGE: "always" } });
-    const report = await stillFor(job.run, 0.6)
-      .then(() => stuck(job.run))
-      .finally(job.kill);
-    expect(report).toMatchObject({ verdict: "deadlock", dataAgeSeconds: expect.any(Number) });
+    const facts = { verdict: "deadlock", dataAgeSeconds: expect.any(Number) };
+    const report = await stillFor(job.run, 0.6, facts).finally(job.kill);
     expect(report.notes.join()).toContain("copied from their hosts");
   });
 

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { buildProbe } from "../src/probe/build.ts";
 import {
   cli,
@@ -16,6 +16,8 @@ import {
   scratch,
   start,
 } from "./support/mpi.ts";
+import { inRealTime } from "./support/patience.ts";
+import { printed } from "./support/ring.ts";
 import { expectTraffic, readTables, tablesFrom } from "./support/tables.ts";
 
 describe.each(mpis)("under $name", (mpi) => {
@@ -110,17 +112,17 @@ describe.each(mpis)("under $name", (mpi) => {
     expect(unfinished.seconds).toBeGreaterThan(0);
   }
 
-  test.each(["abort", "segfault", "kill", "exit"])("after %s the run holds everything", async (how) => {
+  test.each(["abort", "segfault", "kill", "exit"])("after %s the run holds everything", inRealTime, async (how) => {
     const job = await profile(mpi, 2, [program(), "dies", how]);
     expect(job.status).not.toBe(0);
     if (how === "abort") expect(job.status).toBe(7);
     expectAllUpToTheEnd(await readTables(job.run));
   });
 
-  test("after Ctrl+C the run holds everything", async () => {
+  test("after Ctrl+C the run holds everything", inRealTime, async () => {
     const run = join(scratch(), "run");
     const job = start([process.execPath, cli, "run", "-o", run, "--", ...launch(mpi, 2, [program(), "dies", "never"])]);
-    await vi.waitUntil(() => job.output().stdout.includes("waiting"), 100_000);
+    await printed(job, /waiting/);
     process.kill(-job.child.pid, "SIGINT");
     await job.ended;
     expectAllUpToTheEnd(await readTables(run));

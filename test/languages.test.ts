@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { compile, execute, launch, lineOf, mpich, mpis, openmpi, rankscope, root, scratch } from "./support/mpi.ts";
+import { compile, execute, launch, lineOf, mpich, mpis, openmpi, root, scratch } from "./support/mpi.ts";
+import { staticLibraries, staticProbe } from "./support/static-mpi.ts";
 import { expectTraffic, readTables, tablesFrom } from "./support/tables.ts";
 
 const once = [1, 0, 0];
@@ -61,13 +62,12 @@ test("mpi4py's buffers and pickles count with their bytes", async () => {
   expect(tables.callsOf(1)).toMatchObject({ Recv: [1, 0, 400], Mrecv: [1, 0, bytes - 400], Allreduce: [1, 400, 400] });
 });
 
-test("a program linked with a static MPI and `flags --static` is profiled", async () => {
-  const flags = await rankscope(["flags", "--static", "--mpicc", mpich.mpicc]);
-  const libraries = execFileSync("pkg-config", ["--static", "--libs", "mpich"], { encoding: "utf8" });
+test("a Fortran program linked with a static MPI and `flags --static` is profiled", async () => {
   const folder = scratch();
-  const line = `gfortran -g -I/usr/include/$(gcc -dumpmachine)/mpich ${join(root, "test/programs/languages/ring.F90")} ${ringFlags(mpich, 90).join(" ")} \
-    ${flags.stdout.trim()} -l:libmpichfort.a ${libraries.trim().replace("-lmpich", "-l:libmpich.a")} -o ring`;
-  execFileSync("sh", ["-c", line], { cwd: folder });
+  const include = `-I/usr/include/${execFileSync("gcc", ["-dumpmachine"], { encoding: "utf8" }).trim()}/mpich`;
+  const sources = [join(root, "test/programs/languages/ring.F90"), ...ringFlags(mpich, 90)];
+  const libraries = [...(await staticProbe()), "-l:libmpichfort.a", ...staticLibraries()];
+  execFileSync("gfortran", ["-g", include, ...sources, ...libraries, "-o", "ring"], { cwd: folder });
   expect(execFileSync("readelf", ["-d", join(folder, "ring")], { encoding: "utf8" })).not.toContain("libmpich");
   const job = await execute(launch(mpich, 2, [join(folder, "ring")]), {
     env: { RANKSCOPE_OUTPUT: join(folder, "run") },

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { checkLibraryManual } from "./support/library-manual.ts";
 import { execute, root, scratch } from "./support/mpi.ts";
+import { inRealTime } from "./support/patience.ts";
 
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
@@ -38,12 +39,12 @@ describe("installed from its tarball", () => {
     execFileSync("npm", install, { cwd: project });
   });
 
-  test("`rankscope demo` finds the flaw in its example", async () => {
+  test("`rankscope demo` finds the flaw in its example", inRealTime, async () => {
     const { status, stdout, stderr } = await execute(["node_modules/.bin/rankscope", "demo"], { cwd: project });
     expect(status, stderr).toBe(0);
     expect(stdout).toContain("Heat in the rod");
     expect(stderr).toMatch(/\d\. Load imbalance.*MPI_Allreduce, flame\.c:\d+/s);
-    expect(stderr).toMatch(/rankscope \w+ flame\.rankscope/);
+    expect(stderr).toMatch(/rankscope \w+ flame(-\d)?\.rankscope/);
   });
 
   test("the examples of the library's manual print what it says", () => checkLibraryManual(project));

@@ -5,12 +5,11 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { diff, open, type Run, report, scaling, writeDiffPage, writePage, writeScalingPage } from "../src/index.ts";
 import { blankProfile } from "../src/model/blank.ts";
 import { type OpenPage, openPage, settled, startBrowser } from "./support/browser.ts";
-import { runOf } from "./support/formats.ts";
+import { runOf, samples } from "./support/formats.ts";
 import { compile, lineOf, openmpi, profile, root, scratch } from "./support/mpi.ts";
 import { writeSyntheticRun } from "./support/synthetic.ts";
 
 const markup = "</script><img src=x onerror=alert(1)>";
-const samples = join(root, "../shared/samples");
 let browser: Browser;
 const opened: OpenPage[] = [];
 
@@ -128,11 +127,13 @@ describe("a traced run", () => {
   test("sorts, searches and explains by keyboard, and ignores an address that names nothing", async () => {
     const page = await show(file, "#view=code&ranks=99&function=x&region=__proto__&site=-4");
     await page.locator(cardOf("Functions")).getByRole("button", { name: "Calls" }).press("Enter");
-    expect((await rowsOf(page, "Functions")).map((row) => row.Calls)).toEqual(["150", "150", "150", "21", "3", "3"]);
+    await expect
+      .poll(async () => (await rowsOf(page, "Functions")).map((row) => row.Calls))
+      .toEqual(["150", "150", "150", "21", "3", "3"]);
     await page.keyboard.press("Tab");
-    expect(await textOf(page, "#tip")).toContain("Bytes given to MPI");
+    await expect.poll(() => textOf(page, "#tip")).toContain("Bytes given to MPI");
     await page.getByLabel("Search calls").fill("barrier ring.c");
-    expect(await rowsOf(page, "Call sites")).toMatchObject([{ Call: "MPI_Barrier", Calls: "21" }]);
+    await expect.poll(() => rowsOf(page, "Call sites")).toMatchObject([{ Call: "MPI_Barrier", Calls: "21" }]);
   });
 
   test("holds source lines only when asked", async () => {
@@ -148,9 +149,9 @@ describe("a traced run", () => {
     expect(await textOf(page, cardOf("Timeline"))).toContain("150 messages");
     const whole = await textOf(page, ".aside");
     await page.locator("canvas").press("+");
-    expect(await textOf(page, ".aside")).not.toBe(whole);
+    await expect.poll(() => textOf(page, ".aside")).not.toBe(whole);
     await page.locator("canvas").press("0");
-    expect(await textOf(page, ".aside")).toBe(whole);
+    await expect.poll(() => textOf(page, ".aside")).toBe(whole);
     expect(await pointAt(page, "Timeline", 0.5, 0.5)).toMatch(/Rank\s+1/);
 
     const window = { toSeconds: (run.replay?.summary.seconds ?? 0) / 2, ranks: [1] };
@@ -170,8 +171,8 @@ describe("a traced run", () => {
     const dark = await picture();
     expect(await ground()).toBe("rgb(16, 19, 23)");
     await page.getByLabel("Use the light theme").click();
-    expect(await ground()).toBe("rgb(246, 247, 249)");
-    expect(await picture()).not.toBe(dark);
+    await expect.poll(ground).toBe("rgb(246, 247, 249)");
+    await expect.poll(picture).not.toBe(dark);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(1366);
   });
 
@@ -229,7 +230,7 @@ describe("many ranks", () => {
     expect(await textOf(page)).toContain("a cell sums 6 ranks");
     const canvas = page.locator("canvas");
     for (let step = 0; step < 8; step++) await canvas.press("+");
-    expect(await textOf(page)).not.toContain("a cell sums");
+    await expect.poll(() => textOf(page)).not.toContain("a cell sums");
     expect(await pointAt(page, "Who talks to whom", 0.99, 0.85)).toMatch(
       /^rank 502 on node0003 → rank 503 on node0003\s+Bytes\s+500 KiB\s+Messages\s+1,000/,
     );

@@ -17,7 +17,8 @@ import {
   start,
   tablesOf,
 } from "./support/mpi.ts";
-import { eventually, expectRing, jobsOf, printed, ring, script } from "./support/ring.ts";
+import { eventually } from "./support/patience.ts";
+import { expectRing, jobsOf, printed, ring, script } from "./support/ring.ts";
 
 describe.each(mpis)("under $name", (mpi) => {
   const env = politeEnvironment(mpi);

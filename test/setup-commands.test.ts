@@ -15,6 +15,7 @@ import {
   scratch,
 } from "./support/mpi.ts";
 import { expectRing, ring, script } from "./support/ring.ts";
+import { optionsIn, staticLibraries, staticProbe } from "./support/static-mpi.ts";
 
 describe("env", () => {
   test("its saved lines profile a script's job without Node.js, into a new run each time", async () => {
@@ -33,7 +34,7 @@ describe("env", () => {
 
 describe("flags", () => {
   test("lead the compiler to rankscope.h", async () => {
-    const flags = (await rankscope(["flags"])).stdout.trim().split(" ");
+    const flags = optionsIn((await rankscope(["flags"])).stdout);
     const preprocessed = execFileSync("cc", [...flags, "-E", "-"], {
       input: "#include <rankscope.h>",
       encoding: "utf8",
@@ -42,15 +43,7 @@ describe("flags", () => {
   });
 
   test("--static cures what `run` refuses in a program with a static MPI", async () => {
-    const needed = execFileSync("pkg-config", ["--static", "--libs", "mpich"], { encoding: "utf8" });
-    const libraries = [
-      "-l:libmpich.a",
-      ...needed
-        .trim()
-        .split(" ")
-        .filter((word) => word !== "-lmpich"),
-      "-Wl,--as-needed",
-    ];
+    const libraries = [...staticLibraries(), "-Wl,--as-needed"];
     const options = { cwd: scratch(), env: politeEnvironment(mpich) };
     const refused = await rankscope(
       ["run", ...launch(mpich, 2, [compile(mpich, "launch/ring.c", libraries)])],
@@ -58,8 +51,7 @@ describe("flags", () => {
     );
     expect(refused).toMatchObject({ status: 2, stderr: expect.stringMatching(/statically.*flags --static/s) });
 
-    const flags = (await rankscope(["flags", "--static", "--mpicc", mpich.mpicc])).stdout.trim().split(" ");
-    const program = compile(mpich, "launch/ring.c", [...flags, ...libraries]);
+    const program = compile(mpich, "launch/ring.c", [...(await staticProbe()), ...libraries]);
     expect((await rankscope(["run", ...launch(mpich, 2, [program])], options)).status).toBe(0);
     await expectRing(join(options.cwd, "ring.rankscope"), 2);
   });

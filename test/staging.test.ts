@@ -16,7 +16,8 @@ import {
   scratch,
   start,
 } from "./support/mpi.ts";
-import { eventually, expectRing, hostFiles, jobsOf, printed, ring } from "./support/ring.ts";
+import { eventually } from "./support/patience.ts";
+import { expectRing, hostFiles, jobsOf, printed, ring } from "./support/ring.ts";
 
 const stages = ["always", "never"];
 
@@ -63,6 +64,9 @@ describe("while ranks wait in Init for one that never comes", () => {
   let pids: string[];
   const filesOf = (pid: string) => readdirSync(`/proc/${pid}/fd`).map((fd) => readlinkSync(`/proc/${pid}/fd/${fd}`));
 
+  /** A file may be closed between the listing and the reading of its link. */
+  const heldFiles = () => eventually(() => pids.flatMap(filesOf));
+
   beforeAll(async () => {
     const early = launch(mpich, 2, ["sh", "-c", 'echo early $$; exec "$0"', ring(mpich)]);
     job = startRun(mpich, "always", [...early, ":", "-n", "1", "sleep", "100"]);
@@ -77,11 +81,11 @@ describe("while ranks wait in Init for one that never comes", () => {
   test("their memory is shared but has no name, so that killing them cannot leave it behind", async () => {
     await eventually(() => expect(readFileSync(hostFiles(job.run)[0]).readUInt32LE(header.at.attached)).toBe(2));
     expect(hostFiles(job.run)).toHaveLength(1);
-    expect(pids.flatMap(filesOf).filter((file) => file.startsWith("/dev/shm/rankscope"))).toEqual([]);
+    expect((await heldFiles()).filter((file) => file.startsWith("/dev/shm/rankscope"))).toEqual([]);
   });
 
-  test.runIf(process.getuid?.() === 0)("it is handed to no other user (needs root)", () => {
-    const held = pids.flatMap(filesOf);
+  test.runIf(process.getuid?.() === 0)("it is handed to no other user (needs root)", async () => {
+    const held = await heldFiles();
     const sockets = [...readFileSync("/proc/net/unix", "utf8").matchAll(/ (\d+) @(rankscope-[\w-]+)/g)];
     const name = sockets.find(([, inode]) => held.includes(`socket:[${inode}]`))?.[2] ?? "";
     const asking = [

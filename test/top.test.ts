@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, it, onTestFinished } from "vitest";
-import { buildProbes, patiently, source, startScenario } from "./support/hangs.ts";
+import { buildProbes, source, startScenario } from "./support/hangs.ts";
 import { cli, lineOf, mpich, openmpi, rankscope, scratch, start } from "./support/mpi.ts";
 import { terminal } from "./support/terminal.ts";
 
@@ -13,7 +13,7 @@ function topTerminal() {
 }
 
 it("waits for a job, follows it, resizes, sees it vanish and gives the terminal back", async () => {
-  const { tmux, screen, shows, top } = topTerminal();
+  const { tmux, shows, top } = topTerminal();
   const run = join(scratch(), "job.rankscope");
   mkdirSync(run);
   top(run);
@@ -23,11 +23,11 @@ it("waits for a job, follows it, resizes, sees it vanish and gives the terminal 
   onTestFinished(async () => void (await job.kill()));
   await shows(/running for[\s\S]*3 ranks on 1 host[\s\S]*least .* \(rank 2\)[\s\S]*by rank +last/);
   await shows(new RegExp(`MPI_Allreduce +hangs.c:${lineOf(source, "at:slow ")} in slow`));
-  expect(screen().split("\n")[0]).toHaveLength(100);
+  await shows(/^.{100}\n/);
 
   tmux("resize-window", "-x", "50", "-y", "14");
   await shows(/^.{20,36}running for .{4,8}\n/);
-  expect(screen().trimEnd().split("\n").at(13)).toBe("q quits");
+  await shows(/^(.*\n){13}q quits\n/);
   tmux("resize-window", "-x", "100", "-y", "30");
 
   await job.kill();
@@ -42,7 +42,7 @@ it("names a deadlock, prints one snapshot when piped, and leaves the other comma
   const run = join(scratch(), "job.rankscope");
   mkdirSync(run);
   const piped = start([process.execPath, cli, "top", run]);
-  await expect.poll(() => piped.output().stderr, patiently).toContain("Waiting for a job to start");
+  await expect.poll(() => piped.output().stderr).toContain("Waiting for a job to start");
   const job = await startScenario(mpich, 2, ["sends"], { run });
   onTestFinished(async () => void (await job.kill()));
   top(run);

@@ -4,15 +4,13 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { rankscope, scratch } from "./support/mpi.ts";
 import { writeSyntheticRun } from "./support/synthetic.ts";
 
-const noDesktop = { DISPLAY: "", WAYLAND_DISPLAY: "", SSH_CONNECTION: "" };
 let run: string;
 
 beforeAll(() => {
   run = writeSyntheticRun(join(scratch(), "my app.rankscope"), { ranks: 4, paths: 12, peers: 2 });
 });
 
-const view = (cwd: string, words: string[], env = {}) =>
-  rankscope(["view", ...words], { cwd, env: { ...noDesktop, ...env } });
+const view = (cwd: string, words: string[], env = {}) => rankscope(["view", ...words], { cwd, env });
 
 test("writes a file named after the run, and replaces only an earlier page of the same run", async () => {
   const cwd = scratch();
@@ -47,6 +45,6 @@ describe.runIf(process.platform === "linux")("opening", () => {
     await view(cwd, [run, "-o", "remote.html"], { PATH, DISPLAY: ":7", SSH_CONNECTION: "a 1 b 2" });
     await view(cwd, [run, "-o", "declined.html", "--no-open"], { PATH, DISPLAY: ":7" });
     await view(cwd, [run, "-o", "shown.html"], { PATH, DISPLAY: ":7" });
-    await expect.poll(() => readFileSync(log, "utf8"), { timeout: 30_000 }).toBe(`${join(cwd, "shown.html")}\n`);
+    await expect.poll(() => readFileSync(log, "utf8")).toBe(`${join(cwd, "shown.html")}\n`);
   });
 });

@@ -3,7 +3,6 @@ import { createReadStream } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it } from "vitest";
-import { patiently } from "../../test/support/hangs.ts";
 import { scratch } from "../../test/support/mpi.ts";
 import { writeSyntheticRun } from "../../test/support/synthetic.ts";
 import { terminal } from "../../test/support/terminal.ts";
@@ -35,7 +34,7 @@ it("shows the progress of long work, and clears it away at Ctrl+C", async () => 
 it.each(["CI=true", "TERM=dumb"])("leaves no lines of progress on a terminal with %s", async (variable) => {
   const shell = terminal([variable]);
   const { progress, reading } = slowExport(shell);
-  await expect.poll(() => progress.chunks, patiently).toBeGreaterThan(40);
+  await expect.poll(() => progress.chunks).toBeGreaterThan(40);
   shell.tmux("send-keys", "C-c");
   await shell.shows(/status 130/);
   expect(shell.screen()).not.toMatch(/Writing/);

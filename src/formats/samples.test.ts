@@ -1,11 +1,8 @@
-/** Files written by the real tools, against what those tools' own readers print. They are not ours to ship. */
+/** Files written by the real tools, against what those tools' own readers print. */
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { describe, expect, test } from "vitest";
-import { imported } from "../../test/support/formats.ts";
-import { root } from "../../test/support/mpi.ts";
-
-const samples = resolve(root, process.env.RANKSCOPE_SAMPLES ?? "../shared/samples");
+import { imported, samples } from "../../test/support/formats.ts";
 
 type Row = Record<string, number | string | null>;
 

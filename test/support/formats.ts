@@ -1,6 +1,6 @@
 /** Made-up runs, and ways to pass them through the formats. */
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { deflateSync, inflateSync } from "node:zlib";
 import fc from "fast-check";
 import { slotOffset, writtenLayout } from "../../src/formats/darshan/container.ts";
@@ -24,6 +24,9 @@ import {
 } from "../../src/index.ts";
 import { tableOf } from "../../src/model/table.ts";
 import { root, scratch } from "./mpi.ts";
+
+/** Files that the real tools wrote. They are not ours to ship, so tests that need them are skipped without them. */
+export const samples = resolve(root, process.env.RANKSCOPE_SAMPLES ?? "../shared/samples");
 
 export const fixture = (name: string) => join(root, "test/fixtures/formats", name);
 

@@ -1,11 +1,11 @@
 /** Starting and ending the jobs of test/programs/hangs. */
 import { join } from "node:path";
-import { expect, vi } from "vitest";
+import { expect } from "vitest";
 import { buildProbe } from "../../src/probe/build.ts";
 import { cli, compile, launch, type Mpi, mpis, politeEnvironment, scratch, start } from "./mpi.ts";
+import { eventually } from "./patience.ts";
 
 export const source = "hangs/hangs.c";
-export const patiently = { timeout: 60_000, interval: 200 };
 
 /** Once, and not in each of the jobs that start together. */
 export async function buildProbes() {
@@ -41,11 +41,9 @@ export async function startScenario(mpi: Mpi, ranks: number, words: readonly str
     }
     return ended;
   };
-  await vi
-    .waitFor(() => expect(pids(), job.output().stderr).toHaveLength(ranks), patiently)
-    .catch((error) => {
-      job.child.kill();
-      throw error;
-    });
+  await eventually(() => expect(pids(), job.output().stderr).toHaveLength(ranks)).catch((error) => {
+    job.child.kill();
+    throw error;
+  });
   return { run, ended, kill, output: job.output };
 }

@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { at, HostWriter, startedAt, writeRun } from "../../../test/support/host-writer.ts";
 import { scratch } from "../../../test/support/mpi.ts";
 import { follow, stuck } from "../../index.ts";
@@ -53,9 +53,10 @@ describe("reading a snapshot", () => {
 
   it("leaves out the arguments of a call that may have been half written", async () => {
     const host = new HostWriter("n1");
-    const originRealtime = BigInt(Date.now() - 10_100) * 1_000_000n;
-    addRank(host, 0, 2, { originRealtime }).inCall("MPI_Recv a.c:1", 9.9, { handle: 1, peer: 1 });
-    addRank(host, 1, 2, { originRealtime }).inCall("MPI_Recv a.c:1", 10.1, { handle: 1, peer: 0 });
+    vi.setSystemTime(1000 * (startedAt + 10));
+    onTestFinished(() => void vi.useRealTimers());
+    addRank(host, 0, 2).inCall("MPI_Recv a.c:1", 9.9, { handle: 1, peer: 1 });
+    addRank(host, 1, 2).inCall("MPI_Recv a.c:1", 10.1, { handle: 1, peer: 0 });
     const run = await findRun(writeRun(scratch(), [host]));
     const { ranks } = await readSnapshot(run.jobs[0]);
     expect(ranks.map((state) => [state.alive, state.threads[0].awaits.length])).toEqual([

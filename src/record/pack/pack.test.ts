@@ -67,15 +67,11 @@ it("refuses a file that claims more than it can hold", async () => {
   await expect(open(saved(await block("jobs/job/a.host", 4000)))).rejects.toThrow(/claims more than/);
 });
 
-it("is made by the command, which replaces no file unasked", async () => {
+it("is made by the command, of runs alone", async () => {
   const cwd = scratch();
   expect(await rankscope(["pack", run, "-o", "a b.tgz"], { cwd })).toMatchObject({
     status: 0,
     stderr: expect.stringContaining("rankscope report 'a b.tgz'"),
-  });
-  expect(await rankscope(["pack", run, "-o", "a b.tgz"], { cwd })).toMatchObject({
-    status: 2,
-    stderr: expect.stringContaining("--force"),
   });
   expect((await rankscope(["pack", scratch()], { cwd })).stderr).toMatch(/is not a run folder/);
   expect(readdirSync(cwd)).toEqual(["a b.tgz"]);

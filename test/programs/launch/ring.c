@@ -41,14 +41,10 @@ int main(int argc, char **argv) {
     hold(argv[2]);
     go_round();
   }
-  if (!strcmp(then, "abort") && rank == size - 1) {
-    usleep(300000);
-    MPI_Abort(MPI_COMM_WORLD, 7);
-  }
-  if (!strcmp(then, "exit") && rank == size - 1) {
-    usleep(300000);
-    exit(3);
-  }
+  /* Every rank has counted its messages before the last one ends the job. */
+  if (!strcmp(then, "abort") || !strcmp(then, "exit")) MPI_Barrier(MPI_COMM_WORLD);
+  if (!strcmp(then, "abort") && rank == size - 1) MPI_Abort(MPI_COMM_WORLD, 7);
+  if (!strcmp(then, "exit") && rank == size - 1) exit(3);
   if (!strcmp(then, "deadlock")) MPI_Recv(NULL, 0, MPI_INT, (rank + 1) % size, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   if (!strcmp(then, "system") && system("true")) return 1;
   if (!strcmp(then, "fork")) {
