@@ -16,7 +16,7 @@ export function findingsSection(screen: Screen, report: Report, inFull: number):
       ...headline(screen, finding, index, time.wallSeconds),
       ...paragraph(screen, finding.message, { lead: indent }),
       ...paragraph(screen, finding.evidence.join(" "), { lead: indent, tone: "faint" }),
-      ...siteLines(screen, finding.sites.slice(0, brief ? 3 : undefined), brief),
+      ...siteLines(screen, brief ? chiefSites(finding) : finding.sites, brief),
       ...paragraph(screen, finding.advice, { lead: `${indent}Try: `, leadTone: "good" }),
     ]);
   const rest = findings.slice(inFull, 2 * inFull);
@@ -30,6 +30,11 @@ export function findingsSection(screen: Screen, report: Report, inFull: number):
     ]);
   }
   return blocks.flatMap((lines, index) => (index > 0 ? ["", ...lines] : lines));
+}
+
+/** The first in each role. */
+function chiefSites({ sites }: Finding): FindingSite[] {
+  return sites.filter((site, index) => sites.findIndex(({ role }) => role === site.role) === index);
 }
 
 function headline(screen: Screen, finding: Finding, index: number, wallSeconds: number | null): string[] {

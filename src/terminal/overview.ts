@@ -50,32 +50,49 @@ function partsOf(time: TimeSplit, method: WaitMethod | null): Part[] {
 }
 
 const labelWidth = 12;
-const mostBarWidth = 66;
+const legendGap = "   ";
+const [leastBarWidth, mostBarWidth] = [20, 66];
 
 function labelled(screen: Screen, label: string, text: string): string[] {
   return paragraph(screen, text, { lead: label.padEnd(labelWidth), leadTone: "strong" });
 }
 
-function barLines(screen: Screen, parts: readonly Part[]): string[] {
-  if (parts.length === 0) return [];
-  const room = screen.width - labelWidth;
-  const width = Math.min(mostBarWidth, room);
+function barOf(screen: Screen, parts: readonly Part[], width: number): string {
   const total = sumOf(parts, (part) => part.seconds);
   let before = 0;
-  const bar = parts.map(({ seconds, mark, tone }) => {
+  const stretches = parts.map(({ seconds, mark, tone }) => {
     const start = Math.round((width * before) / total);
     before += seconds;
     return paint(screen, tone, mark.repeat(Math.round((width * before) / total) - start));
   });
-  const legend: string[] = [];
+  return stretches.join("");
+}
+
+/** The lines of the legend, and the width of the last. */
+function legendOf(screen: Screen, parts: readonly Part[], room: number): { lines: string[]; used: number } {
+  const total = sumOf(parts, (part) => part.seconds);
+  const lines: string[] = [];
   let used = room;
   for (const { name, seconds, mark, tone } of parts) {
     const text = ` ${formatShare(seconds / total)} ${name}`;
     const fits = used + 3 + textWidth(text) <= room;
     used = fits ? used + 3 + textWidth(text) : 1 + textWidth(text);
-    legend.push(`${fits ? `${legend.pop()}  ` : " ".repeat(labelWidth)}${paint(screen, tone, mark)}${text}`);
+    lines.push(`${fits ? `${lines.pop()}  ` : ""}${paint(screen, tone, mark)}${text}`);
   }
-  return [paint(screen, "strong", "Time".padEnd(labelWidth)) + bar.join(""), ...legend];
+  return { lines, used };
+}
+
+/** The legend is beside the bar where there is room. */
+function barLines(screen: Screen, parts: readonly Part[]): string[] {
+  if (parts.length === 0) return [];
+  const room = screen.width - labelWidth;
+  const { lines, used } = legendOf(screen, parts, room);
+  const left = room - used - legendGap.length;
+  const beside = lines.length === 1 && left >= leastBarWidth;
+  const bar =
+    paint(screen, "strong", "Time".padEnd(labelWidth)) +
+    barOf(screen, parts, Math.min(mostBarWidth, beside ? left : room));
+  return beside ? [bar + legendGap + lines[0]] : [bar, ...lines.map((line) => " ".repeat(labelWidth) + line)];
 }
 
 function efficiencyText({ parallel, loadBalance, communication }: Efficiency): string {
@@ -94,12 +111,11 @@ export function timeSection(screen: Screen, { run, time, efficiency }: Report): 
     share && run.ranks > 1
       ? `, from ${formatShare(share.min)} on rank ${share.minRank} to ${formatShare(share.max)} on rank ${share.maxRank}`
       : "";
-  const probe = time.probeShare === null ? "" : formatShare(time.probeShare);
+  const probe = time.probeShare === null ? "" : `; probe cost ${formatShare(time.probeShare)} (est.)`;
   return [
     ...barLines(screen, partsOf(time, run.waitMethod)),
-    ...(share ? labelled(screen, "In MPI", formatShare(share.mean) + range) : []),
+    ...(share ? labelled(screen, "In MPI", formatShare(share.mean) + range + probe) : []),
     ...(efficiency.parallel === null ? [] : labelled(screen, "Efficiency", efficiencyText(efficiency))),
     ...factorTexts(efficiency).flatMap((text) => labelled(screen, "", text)),
-    ...(probe ? labelled(screen, "Probe cost", `${probe} of the time (estimated)`) : []),
   ];
 }

@@ -21,7 +21,6 @@ test("the summary reads as it should", () => {
   expect(summary(100, { NO_COLOR: "1" })).toMatchInlineSnapshot(`
     "mpirun -n 4 ./app
     4 ranks on 1 host, 10.0 s wall time
-
     MPI takes 36% of the time; the most to gain is 3.00 s, from load imbalance (rank 2).
 
     1. Load imbalance: 3.00 s at stake (30% of the run)
@@ -31,8 +30,7 @@ test("the summary reads as it should", () => {
        waits in MPI_Allreduce, solver.c:88 in residual ← main.c:31 in main
        Try: Move work from rank 2 to the others, in the code that runs before that call.
 
-    Time        ██████████████████████████████████████████▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒░░░░
-                █ 64% computing  ▒ 30% waiting (estimated)  ░ 6.0% moving data
+    Time        ███████████████▒▒▒▒▒▒▒░   █ 64% computing  ▒ 30% waiting (estimated)  ░ 6.0% moving data
     In MPI      36%, from 6.0% on rank 2 to 46% on rank 0
     Efficiency  64% = load balance 68% × communication 94%
 
@@ -46,8 +44,7 @@ test("the summary reads as it should", () => {
     MPI_Allreduce  2,000  3.10 s    31%      97%  100 ms  4.10 s        0  solver.c:88 in residual
     MPI_Sendrecv   2,000  500 ms   5.0%       0%  500 ms  500 ms        0  halo.c:42 in 交換
 
-    Next: rankscope view 'my run'            # all of this as a web page
-          rankscope report 'my run' --paths  # more tables: see --help
+    Next: rankscope view 'my run'  # a web page; or see rankscope report --help
     "
   `);
 });

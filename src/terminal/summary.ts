@@ -27,10 +27,9 @@ export function summaryText(screen: Screen, report: Report, path: string, profil
   const { functions, findings, trace, run } = report;
   const sites = report.sites ?? [];
   // Findings and a trace take their room from the tables.
-  const rows = findings.length > 1 || trace ? 3 : 5;
+  const rows = findings.length > 0 || trace ? 3 : 5;
   return joinSections([
-    titleSection(screen, report, path),
-    paragraph(screen, report.verdict, { tone: "strong" }),
+    [...titleSection(screen, report, path), ...paragraph(screen, report.verdict, { tone: "strong" })],
     findingsSection(screen, report, findingsInFull),
     timeSection(screen, report),
     functionSection(screen, functions, run.ranks, worthShowing(functions, rows)),
@@ -42,18 +41,17 @@ export function summaryText(screen: Screen, report: Report, path: string, profil
   ]);
 }
 
-function nextSection(screen: Screen, { run, sites }: Report, path: string): string[] {
+function nextSection(screen: Screen, { run }: Report, path: string): string[] {
   const word = printable(shellWord(path.startsWith("-") ? `./${path}` : path));
   const unfinished = {
     complete: [],
-    running: [["top", "", "watch it live"]],
-    incomplete: [["stuck", "", "where it stopped"]],
+    running: [["top", "watch it live"]],
+    incomplete: [["stuck", "where it stopped"]],
   };
   const steps = [
     ...(run.tool === "rankscope" ? unfinished[run.status] : []),
-    ["view", "", "all of this as a web page"],
-    ["report", sites ? " --paths" : " --ranks", "more tables: see --help"],
-  ].map(([command, option, purpose]) => ({ line: `rankscope ${command} ${word}${option}`, purpose }));
+    ["view", "a web page; or see rankscope report --help"],
+  ].map(([command, purpose]) => ({ line: `rankscope ${command} ${word}`, purpose }));
   const width = Math.max(...steps.map(({ line }) => textWidth(line)));
   const explained = steps.every(({ purpose }) => "Next:   # ".length + width + purpose.length <= screen.width);
   return steps.map(({ line, purpose }, index) => {
