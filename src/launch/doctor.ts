@@ -72,8 +72,8 @@ function checkCache(): Outcome {
   if (mountOf(folder)?.options.includes("noexec")) {
     throw new RankscopeError(`${folder} is mounted noexec, so the probe cannot be loaded from it.`, elsewhere);
   }
+  if (moved) return warning(...moved.split("\n"));
   const found = visibility(folder, "load the probe", elsewhere);
-  if (moved) return warning(...found.lines, ...moved.split("\n"));
   return shared ? warning(...found.lines, `Whoever can change ${shared} can replace the probes.`) : found;
 }
 
