@@ -38,6 +38,7 @@ static rs_ref module_record(rs_module_record facts, const char *name) {
     memcpy(record->name, name, facts.length);
     rs_commit();
     *place = (void *)(rs_word)ref;
+    rs_note_hash(ref, facts.hash);
   }
   rs_unlock();
   return ref;

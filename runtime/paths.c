@@ -6,6 +6,12 @@
 /* Values are refs, but for `path_facts`, which leads from a path's ref to its function's id and region. */
 static rs_map frames, paths, path_facts;
 static uint32_t framed_paths;
+/* From the ref of a module, frame, function or region to the hash of its content, which is the same on all ranks. */
+static rs_map hashes;
+
+void rs_note_hash(rs_ref ref, uint64_t hash) { *rs_map_place(&hashes, ref) = (void *)(rs_word)hash; }
+
+static uint64_t hash_of(rs_ref ref) { return ref ? (rs_word)rs_map_get(&hashes, ref) : 0; }
 
 static bool is_full(void) {
   bool full = framed_paths >= rs_limit(RS_LIMIT_PATHS);
@@ -27,6 +33,7 @@ rs_ref rs_frame(rs_ref caller, rs_ref module, uint32_t offset) {
     record->offset = offset;
     rs_commit();
     *rs_map_place(&frames, key) = (void *)(rs_word)ref;
+    rs_note_hash(ref, rs_mix(rs_mix(hash_of(caller), hash_of(module)), offset));
   }
   rs_unlock();
   return ref;
@@ -41,6 +48,7 @@ static rs_ref function_record(unsigned id) {
   record->hash = rs_hash(0, name, length);
   memcpy(record->name, name, length);
   rs_commit();
+  rs_note_hash(rs_functions[id].record, record->hash);
   return rs_functions[id].record;
 }
 
@@ -57,6 +65,7 @@ static rs_ref path_at(unsigned id, rs_ref frame, rs_ref region) {
   record->function = function;
   record->frame = frame;
   record->region = region;
+  record->hash = rs_mix(rs_mix(hash_of(function), hash_of(frame)), hash_of(region));
   rs_commit();
   framed_paths += frame != 0;
   *rs_map_place(&paths, path_key(id, frame, region)) = (void *)(rs_word)ref;

@@ -26,6 +26,8 @@ typedef struct {
 
 /* Stands for any frame once the limit on paths is reached. */
 #define RS_FOLDED_FRAME UINT32_MAX
+/* Keeps the hash of a record, for those of the paths that lead through it. Needs the lock. */
+void rs_note_hash(rs_ref ref, uint64_t hash);
 /* The node for a place in a module, reached from the node `caller` (0 for the outermost). */
 rs_ref rs_frame(rs_ref caller, rs_ref module, uint32_t offset);
 /* The same for a return address. */

@@ -75,6 +75,7 @@ static __attribute__((noinline)) region_node *new_node(region_tree *tree, region
   made->record->label = label;
   made->record->parent = parent->ref;
   rs_commit();
+  rs_note_hash(made->ref, made->key);
   rs_unlock();
   return *rs_map_place(&tree->nodes, parent->key + name.hash) = made;
 }

@@ -16,8 +16,6 @@
 
 #include "store.h"
 
-enum { LEAST_CHUNK = 16 << 10, MOST_CHUNK = 1 << 20 };
-
 rs_header_record *rs_header;
 
 static int file = -1;
@@ -56,8 +54,8 @@ static void *map_range(uint64_t offset, size_t bytes) {
 }
 
 static bool add_chunk(size_t record_bytes) {
-  size_t page = rs_header->header_bytes, bytes = mapped_bytes / 2;
-  bytes = bytes < LEAST_CHUNK ? LEAST_CHUNK : bytes > MOST_CHUNK ? MOST_CHUNK : bytes;
+  size_t page = rs_header->header_bytes, bytes = mapped_bytes / RS_FILE_CHUNK_DIVISOR;
+  if (bytes > RS_FILE_MOST_CHUNK_BYTES) bytes = RS_FILE_MOST_CHUNK_BYTES;
   if (bytes < record_bytes + 2 * RS_CACHE_LINE) bytes = record_bytes + 2 * RS_CACHE_LINE;
   bytes = (bytes + page - 1) / page * page;
   uint64_t offset = page + __atomic_fetch_add(&rs_header->chunk_bytes, bytes, __ATOMIC_RELAXED);

@@ -1,11 +1,11 @@
 /** Size classes: class 0 holds 0 bytes, class 1 holds 1 byte, and class k holds (2^(k-2), 2^(k-1)]. */
 
 export const lastSizeClass = 64;
+export const sizeClasses = lastSizeClass + 1;
 
 export function sizeClassOf(bytes: number): number {
   if (bytes <= 1) return bytes;
-  const high = Math.floor((bytes - 1) / 2 ** 32);
-  return high > 0 ? 65 - Math.clz32(high) : 33 - Math.clz32(bytes - 1);
+  return bytes <= 2 ** 32 ? 33 - Math.clz32(bytes - 1) : 65 - Math.clz32((bytes - 1) / 2 ** 32);
 }
 
 export function maxBytesOf(sizeClass: number): number {

@@ -26,6 +26,13 @@ export interface Address {
 /** Gives a job-wide number to the `region` of a path record, or -1. */
 export type RegionResolver = (file: HostFile, ref: number) => number;
 
+/** The path that the record at `ref` of a file was found to be. */
+interface Claim {
+  readonly id: number;
+  readonly file: string;
+  readonly ref: number;
+}
+
 const deepest = limits.frames + limits.spareFrames;
 /** In words: a module with the longest name. */
 const longestRecord = 2 ** 14;
@@ -33,7 +40,7 @@ const longestRecord = 2 ** 14;
 const [functionKind, moduleRecordKind, frameKind, pathKind] = [functionRecord, moduleRecord, frame, path].map(
   ({ kind }) => kind,
 );
-const { function: functionAt, frame: frameAt, region: regionAt } = wordsOf(path);
+const { function: functionAt, frame: frameAt, region: regionAt, hash: hashAt } = wordsOf(path);
 const { caller: callerAt, module: moduleAt, offset: offsetAt } = wordsOf(frame);
 
 /**
@@ -50,6 +57,11 @@ export class Catalog {
   private readonly moduleContents = new TripleIndex();
   private readonly frames = new TripleIndex();
   private readonly paths = new TripleIndex();
+  /** Numbers the hashes of paths. */
+  private readonly hashes = new TripleIndex();
+  /** For each of those, the path that two records have agreed on, or -1. */
+  private readonly agreed: number[] = [];
+  private readonly claims: Claim[] = [];
   private readonly regionOf: RegionResolver;
   private file: HostFile | undefined;
   /** For each record of `file` that was asked about, at half its ref: 8 times its id, plus its kind. */
@@ -65,9 +77,14 @@ export class Catalog {
 
   /** Paths here are as recorded. A profile's are fewer: see `mergePaths`. */
   pathId(file: HostFile, ref: number): number {
-    if (file !== this.file) this.turnTo(file);
-    const id = this.recall(ref, pathKind);
-    return id < 0 ? this.internPath(file, ref) : id;
+    if (!file.holds(path, ref)) return -1;
+    const hash = this.hashOf(file, ref);
+    return this.agreed[hash] < 0 ? this.followPath(file, ref, hash) : this.agreed[hash];
+  }
+
+  /** Whether the hash of the path at `ref` stands for its id on every rank. */
+  trusts(file: HostFile, ref: number): boolean {
+    return this.agreed[this.hashOf(file, ref)] >= 0;
   }
 
   /** Index into `functionNames`. */
@@ -106,8 +123,25 @@ export class Catalog {
     return (known & 7) === kind ? known >> 3 : -1;
   }
 
+  private hashOf({ ints }: HostFile, ref: number): number {
+    const hash = this.hashes.idOf(ints[2 * ref + hashAt], ints[2 * ref + hashAt + 1]);
+    if (hash === this.agreed.length) this.agreed.push(-1);
+    return hash;
+  }
+
+  /** A hash stands for a path only once two records agree on it, lest one rank's damaged frames speak for all. */
+  private followPath(file: HostFile, ref: number, hash: number): number {
+    if (file !== this.file) this.turnTo(file);
+    const met = this.recall(ref, pathKind);
+    if (met >= 0) return met;
+    const id = this.internPath(file, ref);
+    const claim = this.claims[hash];
+    if (claim?.id === id && (claim.file !== file.name || claim.ref !== ref)) this.agreed[hash] = id;
+    else this.claims[hash] = { id, file: file.name, ref };
+    return id;
+  }
+
   private internPath(file: HostFile, ref: number): number {
-    if (!file.holds(path, ref)) return -1;
     const { ints } = file;
     const functionRef = ints[2 * ref + functionAt];
     let called = this.recall(functionRef, functionKind);
@@ -162,12 +196,12 @@ export class Catalog {
 }
 
 /** The writer's hash alone would let one rank's damaged record speak for all, so a checksum of the record goes with it. */
-function contentId(index: TripleIndex, file: HostFile, ref: number, hashAt: number): number {
+function contentId(index: TripleIndex, file: HostFile, ref: number, at: number): number {
   const { ints } = file;
   const end = Math.min(ints.length, 2 * (ref + Math.min(longestRecord, ints[2 * ref] >>> 8)));
   let checksum = file.writtenBytes(ints[2 * ref] & 255);
   for (let word = 2 * ref; word < end; word++) checksum = (Math.imul(checksum, 0x01000193) + ints[word]) | 0;
-  return index.idOf(ints[2 * ref + hashAt / 4], ints[2 * ref + hashAt / 4 + 1], checksum);
+  return index.idOf(ints[2 * ref + at / 4], ints[2 * ref + at / 4 + 1], checksum);
 }
 
 function readFunctionName(file: HostFile, ref: number): string {

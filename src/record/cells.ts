@@ -2,13 +2,7 @@
  * One rank's cells, decoded. The objects are filled again for each rank. Their fractional fields start as NaN, since a
  * field that turns from whole to fractional makes V8 compile all of its readers again.
  */
-import type { MpiFunction } from "../model/profile.ts";
-import { cellFlag, cellRole } from "./layout/calls.ts";
-
-/** A function with its id in the catalog. */
-export interface Called extends MpiFunction {
-  readonly id: number;
-}
+import type { CellType } from "./cell-type.ts";
 
 /** A cell's slow calls of like duration. */
 export class Band {
@@ -21,21 +15,16 @@ export class Cell {
   /** The refs of its record and of its `spread` record, or 0. */
   ref = 0;
   spread = 0;
-  /** A `cellRole`, and `cellFlag` bits. */
-  role = 0;
-  flags = 0;
-  /** Ids of the catalog. `via` is -1 where the role has none. */
-  path = 0;
+  type: CellType;
+  /** The catalog's path of the call that completed its messages or requests, or -1. */
   via = 0;
-  /** The function of `path`. */
-  called: Called;
   /** A world rank or a `specialPeer`. */
   peer = 0;
   /** An id of the communicator group, the same on all its members, or -1. */
   group = 0;
   count = Number.NaN;
   seconds = Number.NaN;
-  /** The record's own `size`, which gives the size class. */
+  /** The record's own `size`. */
   size = Number.NaN;
   /** `size` times `count`, corrected by its `spread`. */
   bytes = Number.NaN;
@@ -52,47 +41,17 @@ export class Cell {
   /** For the estimate: the next of the messages that `via` completed. */
   nextCompleted: Cell | null = null;
 
-  constructor(called: Called) {
-    this.called = called;
+  constructor(type: CellType) {
+    this.type = type;
   }
 
-  /** It counts calls, and not messages or requests. */
-  get isCall(): boolean {
-    return this.role < cellRole.sentMessage;
-  }
-
-  /** It counts point-to-point messages that were started. */
-  get sends(): boolean {
-    return this.role === cellRole.send || this.role === cellRole.sentMessage;
-  }
-
-  /** It counts point-to-point messages that arrived. */
-  get receives(): boolean {
-    return this.role === cellRole.receive || this.role === cellRole.receivedMessage;
-  }
-
-  get transfers(): boolean {
-    return this.role === cellRole.transfer || this.role === cellRole.transferPart;
-  }
-
-  get isEmpty(): boolean {
-    return this.count + this.seconds === 0;
-  }
-
+  /** These two are only for a type that `moves`. */
   get sentBytes(): number {
-    if (this.transfers) return this.flags & cellFlag.inward ? this.otherBytes : this.bytes;
-    return this.sends ? this.bytes : 0;
+    return this.type.inward ? this.otherBytes : this.bytes;
   }
 
   get receivedBytes(): number {
-    if (this.transfers) return this.flags & cellFlag.inward ? this.bytes : this.otherBytes;
-    return this.receives ? this.bytes : 0;
-  }
-
-  /** Makes it count for nothing. */
-  erase(): void {
-    this.count = this.seconds = this.bytes = this.otherBytes = this.waitCount = this.waitSeconds = 0;
-    this.bands = null;
+    return this.type.inward ? this.bytes : this.otherBytes;
   }
 }
 

@@ -10,8 +10,8 @@ export function wordsOf<F extends Fields>(type: Struct<F>): Struct<F>["at"] {
 }
 
 /** The 64-bit number that starts at `index`. */
-export function wide(words: Uint32Array, index: number): number {
-  return words[index] + words[index + 1] * 2 ** 32;
+export function wide(ints: Int32Array, index: number): number {
+  return (ints[index] >>> 0) + (ints[index + 1] >>> 0) * 2 ** 32;
 }
 
 interface Plan {

@@ -52,11 +52,13 @@ export function readAt(path: string, into: Uint8Array, position: number): number
   }
 }
 
+const readMany = promisify(readv);
+
 /** Opens at once, since a promise of that would wait for the caller to be idle before the reading could start. */
 export async function readInBackground(path: string, into: NodeJS.ArrayBufferView[]): Promise<number> {
   const descriptor = openSync(path, "r");
   try {
-    return (await promisify(readv)(descriptor, into)).bytesRead;
+    return (await readMany(descriptor, into)).bytesRead;
   } finally {
     closeSync(descriptor);
   }

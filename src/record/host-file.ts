@@ -1,9 +1,9 @@
 /** A host file in memory: its processes, and their records by ref. Nothing here trusts the bytes. */
-import { readScalars, type Values } from "./fields.ts";
+import { readScalars, type Values, wordsOf } from "./fields.ts";
 import { recordTypes } from "./layout/c-header.ts";
 import { frame, functionRecord, moduleRecord, path } from "./layout/calls.ts";
 import { chunk, header, hostFile, processRecord, text } from "./layout/host.ts";
-import { type Fields, type RecordType, roundUp, type Struct, wordBytes } from "./layout/struct.ts";
+import { type Fields, type RecordType, type Struct, wordBytes } from "./layout/struct.ts";
 import { newerFormat } from "./run-record.ts";
 
 export type { Values };
@@ -16,9 +16,13 @@ const lastPlausibleVersion = 255;
 const leastWords = new Int32Array(256).fill(1).fill(2 ** 30, 0, 1);
 for (const type of recordTypes) leastWords[type.kind] = type.bytes / wordBytes;
 
-/** By kind. These are half of all records, and are nearly always reached through others, so they are listed on demand. */
-const unlisted = new Uint8Array(256);
-for (const { kind } of [functionRecord, moduleRecord, frame, path]) unlisted[kind] = 1;
+/** By kind. The others are half of all records, and are nearly always reached through refs, so they are listed on demand. */
+const usualKinds = new Uint8Array(256).fill(1);
+for (const { kind } of [functionRecord, moduleRecord, frame, path]) usualKinds[kind] = 0;
+
+const chunkAt = wordsOf(chunk);
+const chunkWords = (chunk.bytes / wordBytes) | 0;
+const [chunkMagicLow, chunkMagicHigh] = new Int32Array(BigUint64Array.of(hostFile.chunkMagic).buffer);
 
 /** Taken out of the layout once, as it is read for every function and module of every rank. */
 const recordBytesAt = header.at.recordBytes;
@@ -29,11 +33,11 @@ export class HostProcess {
   readonly file: HostFile;
   readonly ref: number;
   readonly info: ProcessInfo;
-  /** Some of its records are lost or unreadable. */
-  damaged = false;
-  /** Where the whole records of each of its chunks start and end. */
-  readonly chunks: { readonly start: number; readonly end: number }[] = [];
-  readonly byKind: number[][] = [];
+  /** The refs of its chunks. */
+  readonly chunks: number[] = [];
+  /** Made on first use, which also brings the records into the processor's cache just as they are needed. */
+  private byKind: number[][] | null = null;
+  private cut = false;
 
   constructor(file: HostFile, ref: number) {
     this.file = file;
@@ -41,20 +45,43 @@ export class HostProcess {
     this.info = file.read(processRecord, ref);
   }
 
-  /** Its records of one type, oldest first. Each is whole. */
-  refs(type: RecordType): readonly number[] {
-    return this.byKind[type.kind] ?? (unlisted[type.kind] ? this.list(type.kind) : none);
+  /** Some of its records are lost or unreadable. */
+  get damaged(): boolean {
+    this.byKind ??= this.list(usualKinds, []);
+    return this.cut || this.chunks.length < this.info.chunks;
   }
 
-  private list(kind: number): number[] {
-    const { words } = this.file;
-    const found: number[] = [];
-    for (const { start, end } of this.chunks) {
-      for (let ref = start; ref < end; ref += words[2 * ref] >>> 8)
-        if ((words[2 * ref] & 255) === kind) found.push(ref);
+  /** Its records of one type, oldest first. Each is whole. */
+  refs({ kind }: RecordType): readonly number[] {
+    this.byKind ??= this.list(usualKinds, []);
+    if (usualKinds[kind] === 0 && !this.byKind[kind])
+      this.list(new Uint8Array(256).fill(1, kind, kind + 1), this.byKind);
+    return this.byKind[kind] ?? none;
+  }
+
+  /** Adds the records of the kinds that are `wanted` to `byKind`. */
+  private list(wanted: Uint8Array, byKind: number[][]): number[][] {
+    const { ints } = this.file;
+    const least = leastWords;
+    for (const chunkRef of this.chunks) {
+      const used = chunkRef + (ints[2 * chunkRef + chunkAt.used] >>> 3);
+      const end = Math.min(used, chunkRef + (ints[2 * chunkRef + chunkAt.bytes] >>> 3), ints.length >>> 1) | 0;
+      let ref = chunkRef + chunkWords;
+      while (ref < end) {
+        const head = ints[ref * 2];
+        const kind = head & 255;
+        const length = head >>> 8;
+        if (length < least[kind] || ref + length > end) break;
+        if (wanted[kind] !== 0) {
+          const refs = byKind[kind];
+          if (refs) refs.push(ref);
+          else byKind[kind] = [ref];
+        }
+        ref += length;
+      }
+      this.cut ||= ref < used;
     }
-    this.byKind[kind] = found;
-    return found;
+    return byKind;
   }
 
   /** The bytes of its `text` records on one `textTopic`. */
@@ -175,26 +202,21 @@ export class HostFile {
 
   /** Goes by the magic numbers and not by the chunks' lengths, so that one bad length hides no other chunk. */
   private findChunks(): void {
+    const { ints } = this;
     const owners = new Map<number, HostProcess>();
-    const step = hostFile.alignment / wordBytes;
+    const step = (hostFile.alignment / wordBytes) | 0;
     let chunkEnd = (this.header?.headerBytes ?? 0) / wordBytes;
-    for (let ref = step; ref * wordBytes + chunk.bytes <= this.bytes.length; ref = roundUp(ref + 1, step)) {
-      if (this.u32(ref, 0) === 0) continue;
-      if (this.exact(ref, chunk.at.magic) !== hostFile.chunkMagic) {
-        // Inside a chunk, this may be a record that was still being written.
-        this.damaged ||= ref >= chunkEnd;
-        continue;
-      }
-      chunkEnd = ref + this.u32(ref, chunk.at.bytes) / wordBytes;
-      const owner = this.ownerOf(ref, owners);
-      if (owner) ref = this.findRecords(owner, ref) - 1;
+    for (let ref = step; 2 * (ref + chunkWords) <= ints.length; ref += step) {
+      if (ints[2 * ref] === chunkMagicLow && ints[2 * ref + 1] === chunkMagicHigh) {
+        chunkEnd = ref + this.u32(ref, chunk.at.bytes) / wordBytes;
+        this.ownerOf(ref, owners)?.chunks.push(ref);
+      } else this.damaged ||= ints[2 * ref] !== 0 && ref >= chunkEnd;
     }
-    for (const process of this.processes) process.damaged ||= process.chunks.length < process.info.chunks;
   }
 
   private ownerOf(ref: number, owners: Map<number, HostProcess>): HostProcess | undefined {
     if (this.u32(ref, chunk.at.used) <= chunk.bytes) return owners.get(this.u32(ref, chunk.at.process));
-    const first = ref + chunk.bytes / wordBytes;
+    const first = ref + chunkWords;
     if (this.holds(processRecord, first)) {
       const process = new HostProcess(this, first);
       owners.set(first, process);
@@ -204,32 +226,5 @@ export class HostFile {
     const owner = owners.get(this.u32(ref, chunk.at.process));
     this.damaged ||= !owner;
     return owner;
-  }
-
-  /** Gives the ref after the last whole record. */
-  private findRecords(owner: HostProcess, chunkRef: number): number {
-    const { ints } = this;
-    const { byKind } = owner;
-    const least = leastWords;
-    const skipped = unlisted;
-    const used = chunkRef + (this.u32(chunkRef, chunk.at.used) >>> 3);
-    const end = Math.min(used, chunkRef + (this.u32(chunkRef, chunk.at.bytes) >>> 3), ints.length >>> 1) | 0;
-    const start = (chunkRef + chunk.bytes / wordBytes) | 0;
-    let ref = start;
-    while (ref < end) {
-      const head = ints[ref * 2];
-      const kind = head & 255;
-      const length = head >>> 8;
-      if (length < least[kind] || ref + length > end) break;
-      if (skipped[kind] === 0) {
-        const refs = byKind[kind];
-        if (refs) refs.push(ref);
-        else byKind[kind] = [ref];
-      }
-      ref += length;
-    }
-    owner.chunks.push({ start, end: ref });
-    owner.damaged ||= ref < used;
-    return ref;
   }
 }

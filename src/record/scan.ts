@@ -18,7 +18,7 @@ export function hostEntries(files: Files): FileEntry[] {
 
 /** Room for what a live job adds between the listing and the reading. */
 const slackBytes = 2 ** 16;
-const largestReadAhead = 2 ** 28;
+const largestReadAhead = 2 ** 27;
 
 /** Reads one host file, into `spare` if that is large enough. */
 export function readHostFile(files: Files, entry: FileEntry, spare?: ArrayBufferLike): HostFile {
@@ -30,24 +30,27 @@ export function readHostFile(files: Files, entry: FileEntry, spare?: ArrayBuffer
   throw new RankscopeError(`${join(files.path, entry.name)} is larger than the 4 GiB that a host file may have.`);
 }
 
-/** The next file is read while the caller works on this one. They share two buffers: each is valid only in its turn. */
+/** The file in its turn, and those that are being read meanwhile. */
+const filesInHand = 3;
+
+/** The next files are read while the caller works on this one. They share buffers: each is valid only in its turn. */
 export async function* scanHosts(
   files: Files,
   watch: Watch = {},
   entries: readonly FileEntry[] = hostEntries(files),
 ): AsyncGenerator<HostFile> {
   const room = Math.min(largestReadAhead, largestOf(entries, ({ bytes }) => bytes) + slackBytes);
-  const buffers = entries.slice(0, 2).map(() => Buffer.from(new ArrayBuffer(room)));
+  const buffers = entries.slice(0, filesInHand).map(() => Buffer.from(new ArrayBuffer(room)));
   // Whatever goes wrong is met again, and thrown, when the file is read in its turn.
   const readAhead = async (index: number): Promise<number | undefined> =>
     entries[index]?.bytes < room
-      ? files.readAhead?.(entries[index].name, buffers[index % 2]).catch(() => undefined)
+      ? files.readAhead?.(entries[index].name, buffers[index % filesInHand]).catch(() => undefined)
       : undefined;
-  let pending = Promise.resolve<number | undefined>(undefined);
+  const pending = Array.from({ length: filesInHand - 1 }, (_, index) => readAhead(index));
   for (const [index, entry] of entries.entries()) {
     await checkpoint(watch, "Reading hosts", index, entries.length);
-    const [bytes, buffer] = [await pending, buffers[index % 2]];
-    pending = readAhead(index + 1);
+    pending.push(readAhead(index + filesInHand - 1));
+    const [bytes, buffer] = [await pending.shift(), buffers[index % filesInHand]];
     yield bytes === entry.bytes
       ? new HostFile(entry.name, buffer.subarray(0, bytes))
       : readHostFile(files, entry, buffer.buffer);

@@ -11,6 +11,7 @@ import { join } from "node:path";
 import { recordTypes } from "../../src/record/layout/c-header.ts";
 import * as calls from "../../src/record/layout/calls.ts";
 import { chunk, header, hostFile, processRecord, processState, text } from "../../src/record/layout/host.ts";
+import { label, region } from "../../src/record/layout/regions.ts";
 import { thread } from "../../src/record/layout/state.ts";
 import { type Fields, type RecordType, roundUp, type Struct, wordBytes } from "../../src/record/layout/struct.ts";
 import { type RunRecord, runRecordText } from "../../src/record/run-record.ts";
@@ -104,8 +105,11 @@ export class RankWriter {
   readonly ref: number;
   readonly thread: number;
   private chunk = { ref: 0, bytes: 0, used: 0, ordinal: -1 };
+  private heldBytes = 0;
   busyTicks = 0;
+  /** Refs by their records' content, and the reverse. */
   private readonly made = new Map<string, number>();
+  private readonly keys = new Map<number, string>();
 
   constructor(host: HostWriter, rank: number, size: number, { wall = 10, state = "finished", process }: RankSpec) {
     this.host = host;
@@ -150,7 +154,8 @@ export class RankWriter {
       buildIdLength: (module.buildId as Uint8Array)?.length ?? 0,
     };
     const ref = this.once(key, () => this.add(calls.moduleRecord, { hash: hashOf(key), ...sizes, ...module }));
-    return this.once(`${ref} ${offset} ${caller}`, () => this.add(calls.frame, { caller, module: ref, offset }));
+    const chain = `${offset} ${key} < ${this.keys.get(caller)}`;
+    return this.once(chain, () => this.add(calls.frame, { caller, module: ref, offset }));
   }
 
   /** The ref of a path. Frames that `call` spells out are source frames, which need no symbols. */
@@ -164,8 +169,9 @@ export class RankWriter {
     const called = this.once(name, () =>
       this.add(calls.functionRecord, { length: name.length, hash: hashOf(name), name }),
     );
-    return this.once(`path ${called} ${innermost} ${region}`, () =>
-      this.add(calls.path, { function: called, frame: innermost, region }),
+    const key = `${name} at ${this.keys.get(innermost)} in ${this.regionKey(region)}`;
+    return this.once(key, () =>
+      this.add(calls.path, { function: called, frame: innermost, region, hash: hashOf(key) }),
     );
   }
 
@@ -205,14 +211,26 @@ export class RankWriter {
     return this;
   }
 
+  /** The hashes of a region's name and of its parents'. */
+  private regionKey(ref: number): string {
+    if (ref === 0) return "";
+    const bytes = this.host.bytes();
+    const [name, parent] = [region.at.label, region.at.parent].map((at) => bytes.readUInt32LE(ref * wordBytes + at));
+    return `${this.regionKey(parent)}/${bytes.readBigUInt64LE(name * wordBytes + label.at.hash)}`;
+  }
+
   private once(key: string, make: () => number): number {
-    if (!this.made.has(key)) this.made.set(key, make());
-    return this.made.get(key) as number;
+    const ref = this.made.get(key) ?? make();
+    this.made.set(key, ref);
+    this.keys.set(ref, key);
+    return ref;
   }
 
   private startChunk(room: number): void {
     const ordinal = this.chunk.ordinal + 1;
-    const bytes = roundUp(chunk.bytes + room, hostFile.alignment * Math.min(16, Math.max(1, ordinal - 2)));
+    const usual = Math.min(hostFile.mostChunkBytes, this.heldBytes / hostFile.chunkDivisor);
+    const bytes = roundUp(Math.max(usual, chunk.bytes + room), hostFile.alignment);
+    this.heldBytes += bytes;
     this.chunk = { ref: this.host.reserve(bytes), bytes, used: chunk.bytes, ordinal };
     this.host.set(chunk, this.chunk.ref, { magic: hostFile.chunkMagic, process: this.ref, bytes, ordinal });
     if (ordinal > 0) this.host.set(processRecord, this.ref, { chunks: ordinal + 1 });

@@ -2,7 +2,7 @@
  * What a point-to-point message costs when its partner is ready: latency plus bytes over bandwidth. Costs are kept in
  * seconds per unit, where a message is one unit for its latency and one more for every `unitBytes`.
  */
-import { lastSizeClass, maxBytesOf, sizeClassOf } from "../../model/sizes.ts";
+import { maxBytesOf, sizeClasses, sizeClassOf } from "../../model/sizes.ts";
 import { Timings, trusted } from "./timings.ts";
 
 /** About what a network moves during its own latency. */
@@ -26,17 +26,15 @@ const leeway = { heldPartner: 1.5, eagerPartner: 4, overall: 4, overallForExchan
 /** A quarter of the calls must be as fast as a baseline, or one rank's worth: never just the single fastest. */
 const lowQuantile = 0.25;
 
-const classes = lastSizeClass + 1;
-
 function slotOf(side: Side, remote: boolean, sizeClass: number): number {
-  return (2 * side + Number(remote)) * classes + sizeClass;
+  return (2 * side + Number(remote)) * sizeClasses + sizeClass;
 }
 
 /** Learns from all of its sample before it is first asked for a cost. `remote` means between hosts. */
 export class MessageCosts {
   private readonly blocking = new Map<number, Timings>();
   private readonly overall = [new Timings(), new Timings()];
-  private readonly blockingUnits = new Float64Array(2 * Object.keys(sides).length * classes).fill(-1);
+  private readonly blockingUnits = new Float64Array(2 * Object.keys(sides).length * sizeClasses).fill(-1);
   /** Of ranks that were slower than any network. */
   private readonly crawling = new Timings();
   private overallUnits: number[] | undefined;

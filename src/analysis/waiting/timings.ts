@@ -6,13 +6,21 @@ interface Bucket {
   seconds: number;
 }
 
-const levelsPerDoubling = 3;
 /** Calls that did not wait still differ by about this factor, through caches and noise. */
 const usualVariation = 2;
 
 /** `own` while it is within `factor` of a figure known to be free of waiting; else that figure. NaN is absent. */
 export function trusted(own: number, reference: number, factor: number): number {
   return Number.isNaN(own) || own > factor * reference ? reference : own;
+}
+
+const bits = new DataView(new ArrayBuffer(8));
+
+/** Three levels to a doubling: the exponent of the cube, which is several times faster to get than a logarithm. */
+function levelOf(seconds: number): number {
+  const nanoseconds = 1 + seconds * 1e9;
+  bits.setFloat64(0, nanoseconds * nanoseconds * nanoseconds, true);
+  return bits.getInt32(4, true) >> 20;
 }
 
 /** A coarse histogram of the times of like calls, and the least mean that any one rank had. */
@@ -32,7 +40,7 @@ export class Timings {
     this.rankCount += count;
     this.rankSeconds += count * each;
     this.count += count;
-    const bucket = this.bucketAt(Math.floor(levelsPerDoubling * Math.log2(1 + each * 1e9)));
+    const bucket = this.bucketAt(levelOf(each));
     bucket.count += count;
     bucket.seconds += count * each;
   }

@@ -39,7 +39,9 @@ export class ActivityFold {
     const busySince = (clock.busySince - info.initLeft) / width;
     const first = info.rank * bins;
     const perTick = 1 / width;
-    for (let bin = 0, used = Math.min(bins, Math.ceil(wall)); bin < used; bin++) {
+    const whole = Math.min(bins, Math.floor(busySince)) | 0;
+    for (let bin = 0; bin < whole; bin++) shares[first + bin] = toShare((curve[bin + 1] - curve[bin]) * perTick);
+    for (let bin = whole, used = Math.min(bins, Math.ceil(wall)); bin < used; bin++) {
       const end = Math.min(bin + 1, wall);
       const inFlight = end > busySince ? end - Math.max(busySince, bin) : 0;
       shares[first + bin] = toShare(((curve[bin + 1] - curve[bin]) * perTick + inFlight) / (end - bin));
@@ -70,8 +72,20 @@ export class ActivityFold {
       if (walls[rank] > 0) span = Math.max(span, starts[rank] - startedAt + walls[rank]);
     }
     if (!(span > 0 && Number.isFinite(span))) return null;
-    for (let rank = 0; rank < walls.length; rank++) this.resample(rank, starts[rank] - startedAt, span / bins);
-    return { bins, binSeconds: span / bins, shares: this.shares };
+    let shares: Uint8Array | undefined;
+    const resampled = (): Uint8Array => {
+      for (let rank = 0; rank < walls.length; rank++) this.resample(rank, starts[rank] - startedAt, span / bins);
+      return this.shares;
+    };
+    return {
+      bins,
+      binSeconds: span / bins,
+      // Only the page and the JSON export read them.
+      get shares(): Uint8Array {
+        shares ??= resampled();
+        return shares;
+      },
+    };
   }
 
   /** Positions here are in the rank's own bins. */

@@ -1,14 +1,15 @@
 /** Decodes the cells of one rank after another. */
-import { describeFunction } from "../../mpi/functions.ts";
+import { lastSizeClass, sizeClassOf } from "../../model/sizes.ts";
 import type { Catalog } from "../catalog.ts";
-import { Band, type Called, Cell, type RankCells } from "../cells.ts";
+import type { CellType } from "../cell-type.ts";
+import { Band, Cell, type RankCells } from "../cells.ts";
 import { wide, wordsOf } from "../fields.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
 import { band, cell as cellRecord, cellRole, specialPeer, spread, waited } from "../layout/calls.ts";
+import { type CellTypes, variantOf } from "./cell-types.ts";
 import type { RankClock } from "./clock.ts";
 import type { Communicators } from "./communicators.ts";
 
-const lastRole = Math.max(...Object.values(cellRole));
 const lowestPeer = Math.min(...Object.values(specialPeer));
 const cellAt = wordsOf(cellRecord);
 const bandAt = wordsOf(band);
@@ -16,12 +17,6 @@ const bandAt = wordsOf(band);
 /** How many of a cell's count had its own `size`. */
 export function usualCount(file: HostFile, cell: Cell): number {
   return Math.max(0, cell.count - (cell.spread && file.u64(cell.spread, spread.at.count)));
-}
-
-/** All have the same fields, so that V8 knows where to find them. */
-function calledOf(id: number, name: string): Called {
-  const { kind, shape } = describeFunction(name);
-  return { id, name, kind, shape };
 }
 
 export class CellReader {
@@ -32,14 +27,13 @@ export class CellReader {
   private readonly bands: Band[] = [];
   /** The place of each cell, at an eighth of its ref. Never cleared: an entry counts only if the cell points back. */
   private places = new Int32Array();
-  private readonly functions: Called[] = [];
-  /** By path. */
-  private readonly calledAt: Called[] = [];
+  private readonly types: CellTypes;
   private readonly catalog: Catalog;
   private readonly communicators: Communicators;
   private readonly ranks: number;
 
-  constructor(catalog: Catalog, communicators: Communicators, ranks: number) {
+  constructor(types: CellTypes, catalog: Catalog, communicators: Communicators, ranks: number) {
+    this.types = types;
     this.catalog = catalog;
     this.communicators = communicators;
     this.ranks = ranks;
@@ -52,9 +46,8 @@ export class CellReader {
     if (places > this.places.length) this.places = new Int32Array(places);
     this.length = 0;
     this.damaged = false;
-    this.readKeys(process);
-    this.readFigures(process);
-    for (const call of clock.inFlight) this.addInFlight(this.catalog.pathId(file, call.path), call.seconds);
+    this.readCells(process);
+    for (const call of clock.inFlight) this.addInFlight(file, call.path, call.seconds);
     this.readSpreads(process);
     this.readBands(process);
     this.readWaits(process);
@@ -69,91 +62,80 @@ export class CellReader {
     };
   }
 
-  private take(path: number): Cell {
-    while (this.calledAt.length <= path) this.describeNextPath();
-    const called = this.calledAt[path];
-    if (this.length === this.cells.length) this.cells.push(new Cell(called));
+  private take(type: CellType, ref: number): Cell {
+    if (this.length === this.cells.length) this.cells.push(new Cell(type));
     const cell = this.cells[this.length++];
-    cell.path = path;
-    cell.called = called;
+    cell.type = type;
+    cell.ref = ref;
+    cell.waitCount = cell.waitSeconds = cell.spread = 0;
+    cell.bands = null;
     return cell;
   }
 
-  private describeNextPath(): void {
-    const id = this.catalog.functionOf(this.calledAt.length);
-    this.functions[id] ??= calledOf(id, this.catalog.functionNames[id]);
-    this.calledAt.push(this.functions[id]);
-  }
-
   /** Takes a cell for each record that counted something and makes sense. */
-  private readKeys(process: HostProcess): void {
+  private readCells(process: HostProcess): void {
     const { file } = process;
-    const { words, ints } = file;
-    const { catalog, communicators, ranks, places } = this;
-    const { role: roleAt, path: pathAt, group: groupAt, peer: peerAt, via: viaAt, count: countAt } = cellAt;
-    for (const ref of process.refs(cellRecord)) {
+    const { ints } = file;
+    const { secondsPerTick } = process.info;
+    const { types, ranks, places } = this;
+    const refs = process.refs(cellRecord);
+    // Most cells name the same of these as the last that named one.
+    let viaRef = 0;
+    let via = -1;
+    let groupRef = 0;
+    let group = -1;
+    for (let index = 0; index < refs.length; index++) {
+      const ref = refs[index];
       const at = 2 * ref;
-      const count = wide(words, at + countAt);
+      const count = wide(ints, at + cellAt.count);
       if (count === 0) continue;
-      const role = ints[at + roleAt] & 255;
-      const peer = ints[at + peerAt];
-      const path = catalog.pathId(file, ints[at + pathAt]);
-      if (path < 0 || role > lastRole || peer >= ranks || peer < lowestPeer || count > 2 ** 53) {
+      const size = wide(ints, at + cellAt.size);
+      const ticks = wide(ints, at + cellAt.ticks);
+      const role = ints[at + cellAt.role];
+      const peer = ints[at + cellAt.peer];
+      const pathRef = ints[at + cellAt.path];
+      const ownGroup = ints[at + cellAt.group];
+      const ownVia = (role & 255) >= cellRole.receivedMessage ? ints[at + cellAt.via] : 0;
+      const other = wide(ints, at + cellAt.other);
+      const shortest = wide(ints, at + cellAt.minTicks);
+      const longest = wide(ints, at + cellAt.maxTicks);
+      const type = types.of(file, pathRef, variantOf(role, size < 2 ** 63 ? sizeClassOf(size) : lastSizeClass));
+      if (type === null || peer >= ranks || peer < lowestPeer || count > 2 ** 53) {
         // A request that was posted during a pause has no path.
-        this.damaged ||= role < cellRole.sentMessage || ints[at + pathAt] !== 0;
+        this.damaged ||= (role & 255) < cellRole.sentMessage || pathRef !== 0;
         continue;
       }
+      if (ownVia !== 0 && ownVia !== viaRef) {
+        viaRef = ownVia;
+        via = this.catalog.pathId(file, viaRef);
+      }
+      if (ownGroup !== 0 && ownGroup !== groupRef) {
+        groupRef = ownGroup;
+        group = this.communicators.idOf(process, groupRef);
+      }
       places[ref >>> 3] = this.length;
-      const cell = this.take(path);
-      cell.ref = ref;
-      cell.role = role;
+      const cell = this.take(type, ref);
       cell.peer = peer;
+      cell.via = ownVia === 0 ? -1 : via;
+      cell.group = ownGroup === 0 ? -1 : group;
       cell.count = count;
-      cell.via = role >= cellRole.receivedMessage ? catalog.pathId(file, ints[at + viaAt]) : -1;
-      cell.group = communicators.idOf(process, ints[at + groupAt]);
-    }
-  }
-
-  /** Apart from `readKeys`, since a loop that calls nothing has its checks made once and not for each cell. */
-  private readFigures({ file, info }: HostProcess): void {
-    const { words } = file;
-    const { secondsPerTick } = info;
-    const { cells, length } = this;
-    const {
-      role: roleAt,
-      ticks: ticksAt,
-      size: sizeAt,
-      other: otherAt,
-      minTicks: minTicksAt,
-      maxTicks: maxTicksAt,
-    } = cellAt;
-    for (let place = 0; place < length; place++) {
-      const cell = cells[place];
-      const at = 2 * cell.ref;
-      cell.flags = (words[at + roleAt] >> 8) & 255;
-      cell.seconds = wide(words, at + ticksAt) * secondsPerTick;
-      cell.size = wide(words, at + sizeAt);
-      cell.bytes = cell.size * cell.count;
-      cell.otherBytes = cell.transfers ? wide(words, at + otherAt) : 0;
-      cell.waitCount = cell.waitSeconds = cell.spread = 0;
-      cell.bands = null;
-      if (!cell.isCall) continue;
-      const shortest = wide(words, at + minTicksAt);
-      const longest = wide(words, at + maxTicksAt);
+      cell.seconds = ticks * secondsPerTick;
+      cell.size = size;
+      cell.bytes = size * count;
+      cell.otherBytes = type.transfers ? other : 0;
       // A rank may have been stopped between counting its first call and noting that call's time.
       cell.minSeconds = Math.min(shortest, longest) * secondsPerTick;
       cell.maxSeconds = longest * secondsPerTick;
     }
   }
 
-  private addInFlight(path: number, seconds: number): void {
-    if (path < 0) return;
-    const cell = this.take(path);
-    cell.erase();
-    cell.role = cellRole.call;
+  private addInFlight(file: HostFile, pathRef: number, seconds: number): void {
+    const type = this.types.of(file, pathRef, variantOf(cellRole.call, 0));
+    if (type === null || seconds === 0) return;
+    const cell = this.take(type, 0);
     cell.peer = specialPeer.none;
     cell.via = cell.group = -1;
-    cell.ref = cell.spread = cell.flags = cell.size = 0;
+    cell.count = cell.size = cell.bytes = cell.otherBytes = 0;
     cell.seconds = cell.minSeconds = cell.maxSeconds = seconds;
   }
 
@@ -173,17 +155,17 @@ export class CellReader {
   }
 
   private readBands(process: HostProcess): void {
-    const { words } = process.file;
+    const { ints } = process.file;
     const { secondsPerTick } = process.info;
     const refs = process.refs(band);
     while (this.bands.length < refs.length) this.bands.push(new Band());
     for (let index = 0; index < refs.length; index++) {
       const at = 2 * refs[index];
-      const cell = this.find(words[at + bandAt.cell]);
+      const cell = this.find(ints[at + bandAt.cell]);
       const slow = this.bands[index];
-      slow.count = wide(words, at + bandAt.count);
+      slow.count = wide(ints, at + bandAt.count);
       if (!cell || slow.count === 0) continue;
-      slow.seconds = wide(words, at + bandAt.ticks) * secondsPerTick;
+      slow.seconds = wide(ints, at + bandAt.ticks) * secondsPerTick;
       slow.next = cell.bands;
       cell.bands = slow;
     }
@@ -193,7 +175,7 @@ export class CellReader {
     const { file, info } = process;
     for (const ref of process.refs(waited)) {
       const cell = this.find(file.u32(ref, waited.at.cell));
-      if (!cell) continue;
+      if (!cell?.type.isCall) continue;
       cell.waitCount += file.u64(ref, waited.at.count);
       cell.waitSeconds += file.u64(ref, waited.at.ticks) * info.secondsPerTick;
     }

@@ -3,7 +3,8 @@ import { sumOf } from "../../model/lists.ts";
 import type { Communicator, FunctionKind } from "../../model/profile.ts";
 import { TripleIndex } from "../../model/triples.ts";
 import type { Catalog } from "../catalog.ts";
-import type { Cell, RankCells } from "../cells.ts";
+import type { CellType } from "../cell-type.ts";
+import type { RankCells } from "../cells.ts";
 import { type Group, readGroup } from "../groups.ts";
 import type { HostProcess } from "../host-file.ts";
 import { cellRole, group } from "../layout/calls.ts";
@@ -25,7 +26,7 @@ const other: Group = { name: "other", size: Number.NaN, members: null, remoteMem
 const communicating = new Set<FunctionKind>(["send", "receive", "exchange", "probe", "collective", "startCollective"]);
 
 /** A cell without a group may be that of a local call, or of one whose communicator was folded. */
-function usesOne({ role, called: { kind } }: Cell): boolean {
+function usesOne({ role, called: { kind } }: CellType): boolean {
   return kind === "start" ? role !== cellRole.call : communicating.has(kind);
 }
 
@@ -34,10 +35,6 @@ export class Communicators {
   private readonly entries: Entry[] = [];
   private readonly folded: Entry = { group: other, madeAt: -1, rank: 0, count: 0, seconds: 0 };
   private readonly catalog: Catalog;
-  /** Most cells name the same group as the one before. */
-  private lastProcess: HostProcess | undefined;
-  private lastRef = 0;
-  private lastId = -1;
 
   constructor(catalog: Catalog) {
     this.catalog = catalog;
@@ -45,15 +42,7 @@ export class Communicators {
 
   /** -1 for none. */
   idOf(process: HostProcess, ref: number): number {
-    if (ref === 0) return -1;
-    return process === this.lastProcess && ref === this.lastRef ? this.lastId : this.lookUp(process, ref);
-  }
-
-  private lookUp(process: HostProcess, ref: number): number {
-    this.lastProcess = process;
-    this.lastRef = ref;
-    this.lastId = process.file.holds(group, ref) ? this.intern(process, ref) : -1;
-    return this.lastId;
+    return process.file.holds(group, ref) ? this.intern(process, ref) : -1;
   }
 
   /** The remote size of an intercommunicator; NaN for -1. */
@@ -69,11 +58,11 @@ export class Communicators {
   add({ cells, processFlags }: RankCells): void {
     const folds = (processFlags & (processFlag.foldedCommunicators | processFlag.foldedCells)) !== 0;
     for (const cell of cells) {
-      if (cell.group < 0 && !(folds && usesOne(cell))) continue;
+      if (cell.group < 0 && !(folds && usesOne(cell.type))) continue;
       const entry = cell.group < 0 ? this.folded : this.entries[cell.group];
-      if (cell.isCall) entry.count += cell.count;
+      if (cell.type.isCall) entry.count += cell.count;
       // A Wait or Test call has no communicator, so its time comes through the requests that it completed.
-      if (cell.isCall || (cell.via >= 0 && cell.via !== cell.path)) entry.seconds += cell.seconds;
+      if (cell.type.isCall || (cell.via >= 0 && cell.via !== cell.type.path)) entry.seconds += cell.seconds;
     }
   }
 

@@ -1,5 +1,6 @@
 /** Reads a job again, for the figures that are too many to keep. */
-import type { RankDetail, Tally, TallyRole } from "../../model/detail.ts";
+import type { RankDetail, Tally } from "../../model/detail.ts";
+import { roleNames } from "../cell-type.ts";
 import type { Cell, RankCells } from "../cells.ts";
 import type { HostProcess } from "../host-file.ts";
 import { cellFlag, cellRole, spread } from "../layout/calls.ts";
@@ -18,9 +19,6 @@ export interface DetailSources {
   functionOf(path: number): number;
   partnersOf(group: number): number;
 }
-
-const roleNames: TallyRole[] = [];
-for (const [name, role] of Object.entries(cellRole)) roleNames[role] = name as TallyRole;
 
 /** Where ranks are dealt round the hosts, this many tallies wait for their turn, and the files are read more than once. */
 const mostHeld = 2 ** 20;
@@ -52,12 +50,13 @@ export async function* readDetail(sources: DetailSources): AsyncGenerator<RankDe
 function talliesOf(process: HostProcess, file: number, sources: DetailSources): Tally[] {
   return sources
     .cellsOf(process, file)
-    .cells.filter((cell) => !cell.isEmpty && sources.finalPath(cell.path) >= 0)
+    .cells.filter((cell) => sources.finalPath(cell.type.path) >= 0)
     .map((cell) => tallyOf(process, cell, sources));
 }
 
 function tallyOf({ file }: HostProcess, cell: Cell, sources: DetailSources): Tally {
-  const { role, via } = cell;
+  const { via } = cell;
+  const { role } = cell.type;
   // The `size` of a Wait or Test call is what was pending, not what it moved.
   const moves = role !== cellRole.call && role !== cellRole.emptyPoll;
   const size = moves ? cell.size : 0;
@@ -66,13 +65,13 @@ function tallyOf({ file }: HostProcess, cell: Cell, sources: DetailSources): Tal
   const least = ref ? file.u64(ref, spread.at.minBytes) : size;
   const most = ref ? file.u64(ref, spread.at.maxBytes) : size;
   return {
-    function: cell.called.id,
-    path: sources.finalPath(cell.path),
+    function: cell.type.called.id,
+    path: sources.finalPath(cell.type.path),
     role: roleNames[role],
     completedBy: sources.finalPath(via) < 0 ? -1 : sources.functionOf(via),
     peer: Math.max(-1, cell.peer),
-    wildcard: (cell.flags & cellFlag.wildcard) !== 0,
-    failed: (cell.flags & cellFlag.failed) !== 0,
+    wildcard: (cell.type.flags & cellFlag.wildcard) !== 0,
+    failed: (cell.type.flags & cellFlag.failed) !== 0,
     communicatorSize: sources.partnersOf(cell.group),
     count: cell.count,
     seconds: cell.seconds,

@@ -6,6 +6,7 @@ import { checkpoint, type Watch } from "../../model/progress.ts";
 import { type Growing, TableBuilder } from "../../model/table.ts";
 import { describeFunction } from "../../mpi/functions.ts";
 import { Catalog } from "../catalog.ts";
+import type { CellType } from "../cell-type.ts";
 import type { RankCells } from "../cells.ts";
 import type { Job } from "../folder.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
@@ -20,6 +21,7 @@ import { Tables } from "../tables/tables.ts";
 import { WaitEstimator } from "../waits/estimator.ts";
 import { ActivityFold } from "./activity.ts";
 import { CellReader } from "./cell-reader.ts";
+import { CellTypes } from "./cell-types.ts";
 import { clockOf } from "./clock.ts";
 import { Communicators } from "./communicators.ts";
 import { readDetail } from "./detail.ts";
@@ -71,6 +73,7 @@ class Fold {
   private readonly watch: Watch;
   private readonly regions: RegionReader;
   private readonly catalog: Catalog;
+  private readonly types: CellTypes;
   private readonly communicators: Communicators;
   private readonly leaks = new TableBuilder(leakSchema);
   private readonly losses: Losses = { damagedRanks: [], damagedFiles: [], doubledRanks: [], starting: 0 };
@@ -91,9 +94,10 @@ class Fold {
     this.watch = watch;
     this.regions = new RegionReader(region);
     this.catalog = new Catalog(this.regions.nodeOf);
+    this.types = new CellTypes(this.catalog);
     this.communicators = new Communicators(this.catalog);
-    this.tables = new Tables(this.catalog, ranks);
-    this.reader = new CellReader(this.catalog, this.communicators, ranks);
+    this.tables = new Tables(this.catalog, this.types.all, ranks);
+    this.reader = new CellReader(this.types, this.catalog, this.communicators, ranks);
     this.ranks = new Ranks(job, ranks);
     this.activity = new ActivityFold(ranks);
     this.hostOf = new Int32Array(ranks).fill(-1);
@@ -138,11 +142,12 @@ class Fold {
 
   async finish(): Promise<Folded> {
     const { catalog, job, watch } = this;
-    const used = this.tables.paths.used();
+    const typesOf = this.tables.totals.byPath(this.types.all);
+    const used = [...typesOf.keys()];
     const { frames, notes } = await resolveFrames(job, catalog, used, watch);
     await checkpoint(watch, "Summing up", 0, 0);
     const merged = mergePaths(catalog, used, frames);
-    const profile = this.waits.settle(this.profile(merged, notes), merged.finalPath);
+    const profile = this.waits.settle(this.profile(merged, typesOf, notes), merged.finalPath);
     const finalPath = (path: number): number => merged.finalPath[path] ?? -1;
     return {
       profile,
@@ -166,21 +171,23 @@ class Fold {
     return this.reader.read(process, clock, index);
   }
 
-  /** Erases the cells outside the region asked for. */
+  /** Leaves out the cells outside the region asked for. */
   private narrow(rank: RankCells): RankCells {
     if (this.region === null) return rank;
-    for (const cell of rank.cells) if (!this.regions.selects(this.catalog.regionOfPath(cell.path))) cell.erase();
-    return rank;
+    return {
+      ...rank,
+      cells: rank.cells.filter(({ type }) => this.regions.selects(this.catalog.regionOfPath(type.path))),
+    };
   }
 
   private addRank(process: HostProcess, index: number): void {
     const { rank, state } = process.info;
     const clock = clockOf(this.job, process);
     const cells = this.narrow(this.cellsOf(process, index, clock));
-    this.waits.estimate(cells);
+    const waitSeconds = this.waits.estimate(cells);
     this.tables.add(cells);
     this.communicators.add(cells);
-    this.ranks.add(process, clock, cells);
+    this.ranks.add(process, clock, index, waitSeconds);
     const secondsInside = this.regions.addProcess(process, rank, clock.endTicks);
     if (process.refs(regionRecord).length > 0) this.addRegionTraffic(cells);
     if (this.region === null) this.activity.add(process, clock);
@@ -192,24 +199,24 @@ class Fold {
   }
 
   private addRegionTraffic({ cells }: RankCells): void {
-    for (const { path, called, sentBytes, receivedBytes } of cells) {
-      const region = this.catalog.regionOfPath(path);
-      if (region >= 0 && called.kind !== "file") this.regions.addTraffic(region, sentBytes, receivedBytes);
+    for (const { type, sentBytes, receivedBytes } of cells) {
+      const region = this.catalog.regionOfPath(type.path);
+      if (region >= 0 && type.moves && type.called.kind !== "file")
+        this.regions.addTraffic(region, sentBytes, receivedBytes);
     }
   }
 
-  private profile(merged: MergedPaths, symbolNotes: Profile["notes"]): Profile {
+  private profile(merged: MergedPaths, typesOf: Map<number, CellType[]>, symbolNotes: Profile["notes"]): Profile {
     const { catalog, tables, ranks } = this;
     // The files of a running job change while they are read, which looks like damage.
     const losses = ranks.alive ? { ...this.losses, damagedRanks: [], damagedFiles: [] } : this.losses;
     const functions = catalog.functionNames.map(describeFunction);
-    const paths = merged.sources.map((sources, id) =>
-      tables.paths.merge(sources).toPath({
-        function: catalog.functionOf(sources[0]),
-        frames: merged.frames[id],
-        region: catalog.regionOfPath(sources[0]),
-      }),
-    );
+    const paths = merged.sources.map((sources, id) => ({
+      function: catalog.functionOf(sources[0]),
+      frames: merged.frames[id],
+      region: catalog.regionOfPath(sources[0]),
+      ...tables.totals.figuresOf(sources.flatMap((path) => typesOf.get(path) ?? [])),
+    }));
     renumberRows(tables.paths.rows, merged);
     renumberRows(this.leaks, merged);
     const regionParts = this.regions.finish();
@@ -221,10 +228,10 @@ class Fold {
       waits: null,
       functions,
       paths,
-      calls: tables.calls.rows.finish(),
+      calls: tables.calls.sums.rows.finish(),
       pathRanks: tables.paths.rows.finish(),
-      peers: tables.peers.rows.finish(),
-      sizes: tables.sizes.rows.finish(),
+      peers: tables.peers.sums.rows.finish(),
+      sizes: tables.sizes.sums.rows.finish(),
       leaks: this.leaks.finish(),
       communicators: this.communicators.finish(merged.finalPath, (id) =>
         nameSite({ function: functions[paths[id].function].name, frames: paths[id].frames }),

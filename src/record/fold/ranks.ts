@@ -2,7 +2,7 @@
 import { append, sumOf } from "../../model/lists.ts";
 import { type Profile, rankSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
-import type { Cell, RankCells } from "../cells.ts";
+import type { RankCells } from "../cells.ts";
 import type { Job } from "../folder.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
 import { processState, textTopic } from "../layout/host.ts";
@@ -41,12 +41,6 @@ function cpusOf(mask: Uint8Array): number[] {
   const cpus: number[] = [];
   for (let cpu = 0; cpu < 8 * mask.length; cpu++) if ((mask[cpu >> 3] >> (cpu & 7)) & 1) cpus.push(cpu);
   return cpus;
-}
-
-function knownWaitingOf(cells: readonly Cell[]): number {
-  let seconds = 0;
-  for (const cell of cells) if (cell.isCall) seconds += cell.waitSeconds || 0;
-  return seconds;
 }
 
 export class Ranks {
@@ -89,7 +83,8 @@ export class Ranks {
     return this.files[rank] >= 0;
   }
 
-  add(process: HostProcess, clock: RankClock, { cells, host }: RankCells): void {
+  /** `host` is the index of its file. */
+  add(process: HostProcess, clock: RankClock, host: number, waitSeconds: number): void {
     const { info, file } = process;
     const { rank, secondsPerTick } = info;
     const { columns } = this.table;
@@ -100,7 +95,7 @@ export class Ranks {
     columns.cpuSet[rank] = this.cpuSetId(process);
     columns.wallSeconds[rank] = clock.wallSeconds;
     columns.mpiSeconds[rank] = clock.mpiSeconds;
-    columns.waitSeconds[rank] = knownWaitingOf(cells);
+    columns.waitSeconds[rank] = waitSeconds;
     const pause = info.pausedSince ? since(Math.max(info.pausedSince, info.initLeft), clock.endTicks) : 0;
     columns.pausedSeconds[rank] = Math.min(clock.wallSeconds, info.pausedTicks * secondsPerTick + pause);
     columns.initSeconds[rank] = since(info.initEntered, info.initLeft);
@@ -116,7 +111,7 @@ export class Ranks {
 
   /** Makes a region's time the wall time of a rank that was added. `cells` are those inside it. */
   narrow({ rank, cells }: RankCells, secondsInside: number): void {
-    const inCalls = sumOf(cells, (cell) => (cell.isCall ? cell.seconds : 0));
+    const inCalls = sumOf(cells, (cell) => (cell.type.isCall ? cell.seconds : 0));
     const { columns } = this.table;
     columns.wallSeconds[rank] = Math.min(secondsInside, columns.wallSeconds[rank]);
     columns.mpiSeconds[rank] = Math.min(columns.wallSeconds[rank], inCalls);

@@ -53,6 +53,8 @@ export const path = record(7, "path", {
   frame: "ref",
   /** The innermost open region. */
   region: "ref",
+  /** Of the content of those three, and so the same on every rank, so a reader need not follow them on each. */
+  hash: "u64",
 });
 
 /** The meanings are those of `TallyRole`. Roles before `sentMessage` count calls; the others messages or requests. */

@@ -14,6 +14,9 @@ export const hostFile = {
   /** Chunks start at multiples of this, where a reader looks for them after damage. */
   alignment: 4096,
   recordKinds: 64,
+  /** A process's next chunk is this fraction of those that it has, so that little of a file is unused. */
+  chunkDivisor: 4,
+  mostChunkBytes: 2 ** 20,
 } as const;
 
 export const header = struct("header", {

@@ -1,45 +1,38 @@
-/** The profile's `pathRanks`, and each path's sums over all ranks. Paths here are the catalog's. */
+/** The profile's `pathRanks`: a row for each rank and call path. Paths here are the catalog's. */
 import { pathRankSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
-import type { Cell } from "../cells.ts";
-import { PathTotal } from "./path-total.ts";
+import type { RankCells } from "../cells.ts";
 
 export class PathTable {
   readonly rows = new TableBuilder(pathRankSchema);
-  readonly totals: PathTotal[] = [];
-  /** The first row of the present rank. */
-  private first = 0;
+  /** For each path, the row after its latest. */
+  private ends = new Int32Array();
 
-  allow(paths: number): void {
-    while (this.totals.length < paths) this.totals.push(new PathTotal());
-  }
-
-  /** Most paths have one cell of calls, so this goes straight to the row. */
-  addCalls(cell: Cell, total: PathTotal): void {
-    const isNew = total.row < this.first;
-    if (isNew) total.row = this.rows.append();
-    const { row } = total;
-    const { path, count, seconds, waitSeconds } = this.rows.columns;
-    // Reading untouched memory before writing it would cost two page faults.
-    path[row] = cell.path;
-    count[row] = isNew ? cell.count : count[row] + cell.count;
-    seconds[row] = isNew ? cell.seconds : seconds[row] + cell.seconds;
-    waitSeconds[row] = isNew ? cell.waitSeconds : waitSeconds[row] + cell.waitSeconds;
-    total.calls.addCalls(cell);
-  }
-
-  endRank(rank: number): void {
-    this.rows.columns.rank.fill(rank, this.first, this.rows.length);
-    this.first = this.rows.length;
-  }
-
-  /** Those that have cells. */
-  used(): number[] {
-    return [...this.totals.keys()].filter((path) => this.totals[path].used);
-  }
-
-  /** Of several paths as one. The first of them takes in the others. */
-  merge(paths: readonly number[]): PathTotal {
-    return paths.map((path) => this.totals[path]).reduce((total, other) => total.absorb(other));
+  /** Most paths have one cell of calls, so this goes straight to the rows. Paths are below `pathCount`. */
+  add({ rank, cells }: RankCells, pathCount: number): void {
+    if (pathCount > this.ends.length) this.ends = new Int32Array(2 * pathCount);
+    const { rows, ends } = this;
+    const first = rows.extend(cells.length);
+    const { path, count, seconds, waitSeconds } = rows.columns;
+    let end = first;
+    for (const cell of cells) {
+      const { type } = cell;
+      if (!type.isCall) continue;
+      const row = ends[type.path] - 1;
+      if (row >= first) {
+        count[row] += cell.count;
+        seconds[row] += cell.seconds;
+        waitSeconds[row] += cell.waitSeconds;
+        continue;
+      }
+      // Reading untouched memory before writing it would cost two page faults.
+      path[end] = type.path;
+      count[end] = cell.count;
+      seconds[end] = cell.seconds;
+      waitSeconds[end] = cell.waitSeconds;
+      ends[type.path] = ++end;
+    }
+    rows.columns.rank.fill(rank, first, end);
+    rows.length = end;
   }
 }

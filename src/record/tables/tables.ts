@@ -1,81 +1,70 @@
-/** Adds each rank's cells to the profile's tables. This is where a cell's role gets its meaning. */
+/** Adds each rank's cells to the profile's tables. */
+import { sizeClasses } from "../../model/sizes.ts";
 import type { Growing } from "../../model/table.ts";
 import type { Catalog } from "../catalog.ts";
+import type { CellType } from "../cell-type.ts";
 import type { Cell, RankCells } from "../cells.ts";
-import { cellRole } from "../layout/calls.ts";
 import { CallTable } from "./calls.ts";
-import type { PathTotal } from "./path-total.ts";
 import { PathTable } from "./paths.ts";
 import { PeerTable } from "./peers.ts";
 import { SizeTable } from "./sizes.ts";
+import { Totals } from "./totals.ts";
 
+/** Each of its loops is short enough for V8 to compile into it all that it calls. */
 export class Tables {
   readonly calls = new CallTable();
   readonly paths = new PathTable();
-  readonly peers: PeerTable;
+  readonly peers = new PeerTable();
   readonly sizes = new SizeTable();
+  readonly totals = new Totals();
   private readonly catalog: Catalog;
+  private readonly types: readonly CellType[];
+  private readonly ranks: number;
 
-  constructor(catalog: Catalog, ranks: number) {
+  /** `catalog` and `types` grow as ranks are read. */
+  constructor(catalog: Catalog, types: readonly CellType[], ranks: number) {
     this.catalog = catalog;
-    this.peers = new PeerTable(ranks);
+    this.types = types;
+    this.ranks = ranks;
   }
 
   get rows(): Growing[] {
-    return [this.calls.rows, this.paths.rows, this.peers.rows, this.sizes.rows];
+    return [this.calls.sums.rows, this.paths.rows, this.peers.sums.rows, this.sizes.sums.rows];
   }
 
-  add({ rank, cells }: RankCells): void {
-    const { calls, paths, peers, sizes, catalog } = this;
-    calls.byFunction.allow(catalog.functionNames.length);
-    sizes.allow(catalog.functionNames.length);
-    paths.allow(catalog.pathCount);
-    for (const cell of cells) if (!cell.isEmpty) this.addCell(cell, paths.totals[cell.path]);
-    calls.endRank(rank);
-    paths.endRank(rank);
-    peers.endRank(rank);
-    sizes.endRank(rank);
+  add(rank: RankCells): void {
+    const { cells } = rank;
+    const functions = this.catalog.functionNames.length;
+    this.calls.sums.allow(cells.length, functions);
+    this.peers.sums.allow(cells.length, this.ranks + 1);
+    this.sizes.sums.allow(cells.length, functions * sizeClasses);
+    this.totals.allow(this.types.length);
+    this.addCalls(cells);
+    this.addMessages(cells);
+    this.paths.add(rank, this.catalog.pathCount);
+    this.calls.endRank(rank.rank);
+    this.peers.endRank(rank.rank);
+    this.sizes.endRank(rank.rank);
   }
 
-  private addCell(cell: Cell, path: PathTotal): void {
-    path.used = true;
-    if (cell.isCall) this.addCalls(cell, path);
-    switch (cell.role) {
-      case cellRole.send:
-      case cellRole.sentMessage:
-      case cellRole.receive:
-      case cellRole.receivedMessage:
-        this.peers.addMessages(cell);
-        this.addMoved(cell, path);
-        break;
-      case cellRole.transfer:
-      case cellRole.transferPart:
-        this.addMoved(cell, path);
-        break;
-      case cellRole.completedSend:
-        this.peers.addMessages(cell);
-        this.sizes.add(cell, path);
-        break;
-      case cellRole.emptyPoll:
-        path.emptyCount += cell.count;
-        path.emptySeconds += cell.seconds;
-        this.peers.addProbes(cell);
-        break;
-      case cellRole.post:
-        if (cell.size === 0) this.peers.addProbes(cell);
+  private addCalls(cells: readonly Cell[]): void {
+    const { calls, totals } = this;
+    for (const cell of cells) {
+      totals.add(cell);
+      calls.add(cell);
     }
   }
 
-  private addCalls(cell: Cell, path: PathTotal): void {
-    this.calls.byFunction.at(cell.called.id).addCalls(cell);
-    this.paths.addCalls(cell, path);
-  }
-
-  /** Bytes belong to the call that started or posted the message. */
-  private addMoved(cell: Cell, path: PathTotal): void {
-    const { sentBytes, receivedBytes } = cell;
-    this.calls.byFunction.at(cell.called.id).addBytes(sentBytes, receivedBytes);
-    path.calls.addBytes(sentBytes, receivedBytes);
-    this.sizes.add(cell, path);
+  private addMessages(cells: readonly Cell[]): void {
+    const { peers, sizes } = this;
+    const probes: Cell[] = [];
+    for (const cell of cells) {
+      const { type } = cell;
+      if (type.probes) probes.push(cell);
+      if (!type.hasSize) continue;
+      sizes.add(cell);
+      if (!type.transfers) peers.addMessages(cell);
+    }
+    for (const cell of probes) peers.addProbes(cell);
   }
 }

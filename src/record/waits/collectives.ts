@@ -5,6 +5,7 @@
 import { Collective, type CollectivePart } from "../../analysis/waiting/collectives.ts";
 import { unitsOf } from "../../analysis/waiting/messages.ts";
 import { TableBuilder } from "../../model/table.ts";
+import type { CellType } from "../cell-type.ts";
 import type { Cell, RankCells } from "../cells.ts";
 import { Levels, type WaitContext } from "./cells.ts";
 import { tolerance } from "./messages.ts";
@@ -60,7 +61,7 @@ export class CollectiveWaits {
     const row = this.slow.append();
     const { columns } = this.slow;
     columns.rank[row] = rank.rank;
-    columns.path[row] = cell.path;
+    columns.path[row] = cell.type.path;
     columns.count[row] = Math.min(mostCount, calls.count);
     columns.longCount[row] = Math.min(mostCount, calls.longCount);
     columns.seconds[row] = calls.seconds;
@@ -97,8 +98,9 @@ export class CollectiveWaits {
   }
 
   private partOf(rank: RankCells, cell: Cell, started: Cell): CollectivePart {
-    const { path, group, called } = started;
-    const byGroup = this.byPath[path] ?? this.collectivesAt(started);
+    const { group } = started;
+    const { path, called } = started.type;
+    const byGroup = this.byPath[path] ?? this.collectivesAt(started.type);
     let collective = byGroup.get(group);
     if (!collective) {
       const members = group < 0 ? this.context.ranks : this.context.groupSize(group);
@@ -109,7 +111,7 @@ export class CollectiveWaits {
     return collective.partOf(rank.rank, root, cell.bytes / cell.count);
   }
 
-  private collectivesAt({ path, called: { name, kind } }: Cell): Map<number, Collective> {
+  private collectivesAt({ path, called: { name, kind } }: CellType): Map<number, Collective> {
     // A fence costs what its epoch moved, and Start may start anything, so these compare only within a path.
     const key = kind === "oneSided" || kind === "start" ? String(path) : name;
     const byGroup = this.byFunction.get(key) ?? new Map<number, Collective>();

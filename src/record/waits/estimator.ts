@@ -1,10 +1,12 @@
 /** Splits the time of calls into waiting and the rest: `learn` from a sample, `estimate` every rank, then `settle`. */
 import { MessageCosts } from "../../analysis/waiting/messages.ts";
 import { withDoubtsOfRanks } from "../../analysis/waiting/unknown.ts";
+import { sumOf } from "../../model/lists.ts";
 import { hidesWaiting, needsPartner } from "../../model/playback.ts";
-import type { MpiFunction, Profile } from "../../model/profile.ts";
+import type { Profile } from "../../model/profile.ts";
 import type { Growing } from "../../model/table.ts";
 import { roleOf } from "../../mpi/functions.ts";
+import type { CellType } from "../cell-type.ts";
 import type { Cell, RankCells } from "../cells.ts";
 import { cellRole } from "../layout/calls.ts";
 import { processFlag } from "../layout/host.ts";
@@ -46,12 +48,13 @@ export class WaitEstimator {
     return [this.blame.table, this.collectives.slow];
   }
 
-  /** Fills in the waiting of a rank's cells, but leaves that of collectives 0 for `settle`. */
-  estimate(rank: RankCells): void {
+  /** Fills in the waiting of a rank's cells, but leaves that of collectives 0 for `settle`. Gives the known sum. */
+  estimate(rank: RankCells): number {
     this.probed ||= (rank.processFlags & processFlag.probedReceives) !== 0;
     this.blame.startRank(rank.wallSeconds);
-    this.fill(rank, "add");
+    const waited = this.fill(rank, "add");
     this.blame.endRank(rank.rank);
+    return sumOf(waited, ({ waitSeconds }) => waitSeconds || 0);
   }
 
   /** Adds the waiting in collectives to the profile's tables, in place. `finalPath` maps the cells' paths to its own. */
@@ -68,36 +71,40 @@ export class WaitEstimator {
     this.fill(rank, "revisit");
   }
 
-  private fill(rank: RankCells, pass: Pass): void {
+  /** Gives the cells of calls that may have waited. */
+  private fill(rank: RankCells, pass: Pass): Cell[] {
     const { traffic, messages, blame } = this;
+    const waited: Cell[] = [];
     const emptyPolls: Cell[] = [];
     traffic.load(rank);
     for (const cell of rank.cells) {
-      if (!cell.isCall) cell.waitCount = cell.waitSeconds = 0;
-      else if (cell.role === cellRole.emptyPoll) emptyPolls.push(cell);
+      if (!cell.type.isCall) continue;
+      if (cell.type.role === cellRole.emptyPoll) emptyPolls.push(cell);
       else if (mayHaveWaited(cell)) this.fillCalls(rank, cell, pass);
-      else if (cell.waitSeconds > 0) blame.add(cell.path, cell.peer, false, cell.waitSeconds);
+      else if (cell.waitSeconds > 0) blame.add(cell.type.path, cell.peer, false, cell.waitSeconds);
+      if (cell.waitSeconds > 0 || cell.type.role === cellRole.emptyPoll) waited.push(cell);
     }
     messages.estimatePolls(emptyPolls);
     for (const completions of traffic.all) if (completions.waitSeconds !== 0) messages.shareOut(completions);
+    return waited;
   }
 
   private fillCalls(rank: RankCells, cell: Cell, pass: Pass): void {
-    const { kind } = cell.called;
-    const completions = kind === "wait" || kind === "exchange" ? this.traffic.at(cell.path) : undefined;
-    if (hasNoBaseline(cell.called)) {
+    const { kind } = cell.type.called;
+    const completions = kind === "wait" || kind === "exchange" ? this.traffic.at(cell.type.path) : undefined;
+    if (hasNoBaseline(cell.type)) {
       cell.waitCount = cell.waitSeconds = Number.NaN;
       return;
     }
     if (cell.count === 0) {
       // A call that never returned had no partner.
       cell.waitCount = 0;
-      cell.waitSeconds = needsPartner(cell.called) ? cell.seconds : 0;
+      cell.waitSeconds = needsPartner(cell.type.called) ? cell.seconds : 0;
       return;
     }
     if (!wasMeasured(rank, cell)) {
       cell.waitCount = cell.waitSeconds = 0;
-      const started = completions?.messages === 0 ? completions.collective : isCollective(cell.called) ? cell : null;
+      const started = completions?.messages === 0 ? completions.collective : cell.type.isCollective ? cell : null;
       if (started === null) this.messages.estimate(rank, cell, completions);
       else if (pass === "add") this.collectives.add(rank, cell, started);
       else this.collectives.revisit(rank, cell, started);
@@ -106,30 +113,26 @@ export class WaitEstimator {
       completions.waitCount += cell.waitCount;
       completions.waitSeconds += cell.waitSeconds;
     } else if (cell.waitSeconds > 0 && kind !== "collective") {
-      this.blame.add(cell.path, cell.peer, kind === "send", cell.waitSeconds);
+      this.blame.add(cell.type.path, cell.peer, kind === "send", cell.waitSeconds);
     }
   }
 }
 
-function isCollective({ kind, shape }: MpiFunction): boolean {
-  return kind === "collective" || (kind === "oneSided" && shape !== undefined);
-}
-
 /** Whether its calls may wait, though nothing says what they would cost if they did not. */
-function hasNoBaseline(called: MpiFunction): boolean {
+function hasNoBaseline({ called, isCollective }: CellType): boolean {
   if (called.kind === "other") return hidesWaiting(called);
-  if ((called.kind !== "oneSided" && called.kind !== "file") || isCollective(called)) return false;
+  if ((called.kind !== "oneSided" && called.kind !== "file") || isCollective) return false;
   const role = roleOf(called.name);
   return hidesWaiting(called) || (role?.collective === true && !role.parameters.includes("request"));
 }
 
 /** Most cells hold only fast calls, which teach nothing unless they are the last to reach a collective. */
-function mayHaveWaited({ bands, count, called }: Cell): boolean {
-  return bands !== null || count === 0 || called.kind === "wait" || isCollective(called);
+function mayHaveWaited({ bands, count, type }: Cell): boolean {
+  return bands !== null || count === 0 || type.isCollective || type.called.kind === "wait";
 }
 
 /** With probed waits, receives and collectives come with their waiting. */
-function wasMeasured({ processFlags }: RankCells, { role, called }: Cell): boolean {
+function wasMeasured({ processFlags }: RankCells, { type: { role, called } }: Cell): boolean {
   if (called.kind === "collective") return (processFlags & processFlag.probedCollectives) !== 0;
   return role === cellRole.receive && (processFlags & processFlag.probedReceives) !== 0;
 }

@@ -45,11 +45,11 @@ function learnCalls(costs: MessageCosts, context: WaitContext, rank: RankCells, 
   const all: Level[] = [];
   const levels = new Levels();
   for (const cell of rank.cells) {
-    const { kind } = cell.called;
-    if (!cell.isCall || !moving.has(kind)) continue;
-    const completions = traffic.at(cell.path);
+    const { kind } = cell.type.called;
+    if (!cell.type.isCall || !moving.has(kind)) continue;
+    const completions = traffic.at(cell.type.path);
     if ((kind === "wait" || kind === "poll") && !completions?.messages) continue;
-    const { role } = cell;
+    const { role } = cell.type;
     const bytes = cell.bytes / cell.count / (kind === "exchange" ? 2 : 1);
     const side = kind === "exchange" && completions ? sides.exchange : blockingSide(kind, role);
     const remote = completions?.remote ?? isRemote(context, rank, cell);
@@ -73,9 +73,9 @@ function unitsMoved(
 ): Record<"sent" | "received" | "messages" | "remote", number> {
   const moved = { sent: 0, received: 0, messages: 0, remote: 0 };
   for (const cell of rank.cells) {
-    if (!cell.sends && !cell.receives) continue;
+    if (!cell.type.sends && !cell.type.receives) continue;
     const units = unitsOf(cell.count, cell.bytes);
-    moved[cell.sends ? "sent" : "received"] += units;
+    moved[cell.type.sends ? "sent" : "received"] += units;
     moved.messages += cell.count;
     if (isRemote(context, rank, cell)) moved.remote += units;
   }

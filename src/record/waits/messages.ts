@@ -28,22 +28,22 @@ export class MessageWaits {
   estimate(rank: RankCells, cell: Cell, completions: Completions | undefined): void {
     if (cell.bands === null) return;
     const baseline = this.baseline(rank, cell, completions);
-    const eager = cell.called.kind === "send" && cell.bytes <= unitBytes * cell.count;
+    const eager = cell.type.called.kind === "send" && cell.bytes <= unitBytes * cell.count;
     fillAbove(cell, baseline, Math.max(tolerance * baseline, eager ? coldSendSeconds : 0));
   }
 
   /** A poll that finds nothing waits. But polls also drive transfers, so what a loop's messages cost is taken off. */
   estimatePolls(emptyPolls: readonly Cell[]): void {
     for (const cell of emptyPolls) {
-      const completions = this.traffic.at(cell.path);
+      const completions = this.traffic.at(cell.type.path);
       if (completions) completions.emptySeconds += cell.seconds;
     }
     for (const cell of emptyPolls) {
-      const completions = this.traffic.at(cell.path);
+      const completions = this.traffic.at(cell.type.path);
       const idle = completions ? this.idleShare(completions) : 1;
       cell.waitCount = Math.round(cell.count * idle);
       cell.waitSeconds = cell.seconds * idle;
-      if (!completions) this.blame.add(cell.path, cell.peer, false, cell.waitSeconds);
+      if (!completions) this.blame.add(cell.type.path, cell.peer, false, cell.waitSeconds);
       else {
         completions.waitCount = Math.min(completions.calls, completions.waitCount + cell.waitCount);
         completions.waitSeconds += cell.waitSeconds;
@@ -71,13 +71,13 @@ export class MessageWaits {
     let receiveWeights = 0;
     for (let cell = completions.first; cell !== null; cell = cell.nextCompleted) {
       weights += weightOf(cell);
-      if (cell.role === cellRole.receivedMessage) receiveWeights += weightOf(cell);
+      if (cell.type.role === cellRole.receivedMessage) receiveWeights += weightOf(cell);
     }
     if (weights === 0) return;
     const blameAll = singly || receiveWeights === 0;
     for (let cell = completions.first; cell !== null; cell = cell.nextCompleted) {
       const share = weightOf(cell) / weights;
-      const sending = cell.role !== cellRole.receivedMessage;
+      const sending = cell.type.role !== cellRole.receivedMessage;
       const calls = completions.waitCount * (singly ? share : cell.count / completions.calls);
       cell.waitSeconds = completions.waitSeconds * share;
       cell.waitCount = Math.min(cell.count, Math.round(calls));
@@ -90,8 +90,8 @@ export class MessageWaits {
   private baseline(rank: RankCells, cell: Cell, completions: Completions | undefined): number {
     const bytes = cell.bytes / cell.count;
     const remote = completions?.remote ?? isRemote(this.context, rank, cell);
-    const { role } = cell;
-    const { kind } = cell.called;
+    const { role } = cell.type;
+    const { kind } = cell.type.called;
     if (kind === "probe") return this.costs.unitSeconds(remote) || rank.slowSeconds;
     if (kind === "send" && role === cellRole.send) return this.costs.blockingSeconds(sides.send, remote, bytes);
     if (role === cellRole.receive) return this.costs.blockingSeconds(sides.receive, remote, bytes);

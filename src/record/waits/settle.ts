@@ -2,31 +2,37 @@
 import type { CallPath, Profile } from "../../model/profile.ts";
 import type { CollectiveWaits } from "./collectives.ts";
 
-/** Finds a rank's row for a key, in a table that keeps each rank's rows together. */
+/** Finds a rank's row for a key, in a table that keeps each rank's rows together. Ask for ranks in the table's order. */
 class RowFinder {
-  private readonly firstRow: Int32Array;
   private readonly rowOfKey: Int32Array;
   private readonly ranks: Int32Array;
   private readonly keys: Int32Array;
   private rank = -1;
+  /** The rows of `rank`. */
+  private first = 0;
+  private end = 0;
 
-  constructor(ranks: Int32Array, keys: Int32Array, rankCount: number, keyCount: number) {
+  constructor(ranks: Int32Array, keys: Int32Array, keyCount: number) {
     this.ranks = ranks;
     this.keys = keys;
-    this.firstRow = new Int32Array(rankCount).fill(ranks.length);
     this.rowOfKey = new Int32Array(keyCount).fill(-1);
-    for (let row = ranks.length - 1; row >= 0; row--) this.firstRow[ranks[row]] = row;
   }
 
-  /** -1 if there is none. Fast while `rank` stays the same. */
+  /** -1 if there is none. */
   find(rank: number, key: number): number {
+    if (rank !== this.rank) this.turnTo(rank);
+    const row = this.rowOfKey[key];
+    return row >= this.first ? row : -1;
+  }
+
+  private turnTo(rank: number): void {
     const { ranks, keys, rowOfKey } = this;
-    if (rank !== this.rank) {
-      for (let row = this.firstRow[rank]; row < ranks.length && ranks[row] === rank; row++) rowOfKey[keys[row]] = row;
-      this.rank = rank;
-    }
-    const row = rowOfKey[key];
-    return row >= 0 && ranks[row] === rank ? row : -1;
+    let row = this.end;
+    while (row < ranks.length && ranks[row] !== rank) row++;
+    this.first = row;
+    for (; row < ranks.length && ranks[row] === rank; row++) rowOfKey[keys[row]] = row;
+    this.end = row;
+    this.rank = rank;
   }
 }
 
@@ -34,8 +40,8 @@ class RowFinder {
 export function settleWaits(profile: Profile, collectives: CollectiveWaits, finalPath: Int32Array): CallPath[] | null {
   const { ranks, calls, paths, pathRanks } = profile;
   if (!paths || !pathRanks) return null;
-  const callRows = new RowFinder(calls.rank, calls.function, ranks.length, profile.functions.length);
-  const pathRows = new RowFinder(pathRanks.rank, pathRanks.path, ranks.length, paths.length);
+  const callRows = new RowFinder(calls.rank, calls.function, profile.functions.length);
+  const pathRows = new RowFinder(pathRanks.rank, pathRanks.path, paths.length);
   const added = new Float64Array(paths.length);
   collectives.takeWaits((rank, cellPath, { count, seconds }) => {
     const path = finalPath[cellPath];

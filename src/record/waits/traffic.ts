@@ -52,25 +52,27 @@ export class Traffic {
     for (const { path } of this.all) this.byPath[path] = undefined;
     this.all.length = 0;
     this.units = 0;
+    const completing: Cell[] = [];
     for (const cell of rank.cells) {
-      const path = cell.isCall ? -1 : completingPath(cell);
-      if (path < 0) continue;
-      const completions = this.at(path) ?? this.addPath(path);
-      if (cell.role === cellRole.completedOther) addRequests(completions, cell);
-      else this.addMessages(completions, rank, cell);
+      if (!cell.type.isCall) this.addCompleted(rank, cell);
+      else if (cell.type.completes) completing.push(cell);
     }
-    if (this.all.length > 0) this.countCalls(rank.cells);
+    for (const { type, count } of completing) {
+      const completions = this.at(type.path);
+      if (completions !== undefined) completions.calls += count;
+    }
   }
 
   at(path: number): Completions | undefined {
     return path < this.byPath.length ? this.byPath[path] : undefined;
   }
 
-  private countCalls(cells: readonly Cell[]): void {
-    for (const cell of cells) {
-      const completions = cell.role === cellRole.call || cell.role === cellRole.post ? this.at(cell.path) : undefined;
-      if (completions !== undefined) completions.calls += cell.count;
-    }
+  private addCompleted(rank: RankCells, cell: Cell): void {
+    const path = completingPath(cell);
+    if (path < 0) return;
+    const completions = this.at(path) ?? this.addPath(path);
+    if (cell.type.role === cellRole.completedOther) addRequests(completions, cell);
+    else this.addMessages(completions, rank, cell);
   }
 
   private addPath(path: number): Completions {
@@ -83,7 +85,7 @@ export class Traffic {
 
   private addMessages(completions: Completions, rank: RankCells, cell: Cell): void {
     const units = unitsOf(cell.count, cell.bytes);
-    if (cell.role === cellRole.receivedMessage) completions.receivedUnits += units;
+    if (cell.type.role === cellRole.receivedMessage) completions.receivedUnits += units;
     else completions.sentUnits += units;
     this.units += units;
     completions.messages += cell.count;
@@ -94,14 +96,14 @@ export class Traffic {
   }
 }
 
-function completingPath({ role, path, via, called }: Cell): number {
+function completingPath({ type: { role, path, called }, via }: Cell): number {
   if (role === cellRole.transferPart) return -1;
   if (role !== cellRole.sentMessage) return via;
   return called.kind === "exchange" ? path : -1;
 }
 
 function addRequests(completions: Completions, cell: Cell): void {
-  const { kind } = cell.called;
+  const { kind } = cell.type.called;
   if (kind === "file" || kind === "oneSided") completions.others += cell.count;
   else if (kind === "startCollective" || (kind === "start" && cell.group >= 0)) completions.collective = cell;
 }

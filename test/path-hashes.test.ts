@@ -1,0 +1,31 @@
+/** A reader follows the frames of a path on two ranks only, and knows it by its hash on all others. */
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { Catalog } from "../src/record/catalog.ts";
+import { HostFile } from "../src/record/host-file.ts";
+import { path } from "../src/record/layout/calls.ts";
+import { RegionNames } from "../src/record/regions/names.ts";
+import { compile, openmpi, profile, root } from "./support/mpi.ts";
+
+test("paths have the same hash on all ranks, and differ in it by function, frames and region", async () => {
+  const program = compile(openmpi, "exact/alike.c", ["-O0", `-I${join(root, "include")}`]);
+  const { run, status, stderr } = await profile(openmpi, 3, [program]);
+  expect(status, stderr).toBe(0);
+  const [host] = readdirSync(run, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".host"));
+  const file = new HostFile(host, readFileSync(join(run, host)));
+  const names = new RegionNames();
+  const records = file.processes.flatMap((process) => process.refs(path));
+  const described = records.map((ref) => {
+    const catalog = new Catalog((_, region) => names.nodeOf(file, region));
+    const id = catalog.pathId(file, ref);
+    const places = catalog.addressesOf(id).map(({ module, offset }) => `${catalog.modules[module].file}+${offset}`);
+    return `${catalog.functionNames} in ${catalog.regionOfPath(id)} at ${places}`;
+  });
+  const hashes = records.map((ref) => file.exact(ref, path.at.hash));
+  const firstOfEach = (list) => list.map((item) => list.indexOf(item));
+  expect(firstOfEach(hashes)).toEqual(firstOfEach(described));
+  // Two callers in four regions, on each of the three ranks.
+  const sizes = described.filter((text) => text.startsWith("MPI_Comm_size "));
+  expect([sizes.length, new Set(sizes).size]).toEqual([24, 8]);
+});
