@@ -74,8 +74,8 @@ export class HostProcess {
         if (length < least[kind] || ref + length > end) break;
         if (wanted[kind] !== 0) {
           const refs = byKind[kind];
-          if (refs) refs.push(ref);
-          else byKind[kind] = [ref];
+          if (refs === undefined) byKind[kind] = [ref];
+          else refs.push(ref);
         }
         ref += length;
       }
@@ -182,9 +182,11 @@ export class HostFile {
 
   /** Ask this before following a ref that was read from a record. It is false for 0. */
   holds(type: RecordType, ref: number): boolean {
-    if (!(ref > 0 && ref * 8 + type.bytes <= this.bytes.length)) return false;
-    const head = this.ints[ref * 2];
-    return (head & 255) === type.kind && (head >>> 8) * wordBytes >= type.bytes;
+    const { ints } = this;
+    const words = type.bytes >> 3;
+    if (!(ref > 0 && ref <= (ints.length >> 1) - words)) return false;
+    const head = ints[ref << 1];
+    return (head & 255) === type.kind && head >>> 8 >= words;
   }
 
   /** All scalar fields at once. It makes an object, so keep it out of loops over cells. */

@@ -96,9 +96,6 @@ export class CellReader {
       const pathRef = ints[at + cellAt.path];
       const ownGroup = ints[at + cellAt.group];
       const ownVia = (role & 255) >= cellRole.receivedMessage ? ints[at + cellAt.via] : 0;
-      const other = wide(ints, at + cellAt.other);
-      const shortest = wide(ints, at + cellAt.minTicks);
-      const longest = wide(ints, at + cellAt.maxTicks);
       const type = types.of(file, pathRef, variantOf(role, size < 2 ** 63 ? sizeClassOf(size) : lastSizeClass));
       if (type === null || peer >= ranks || peer < lowestPeer || count > 2 ** 53) {
         // A request that was posted during a pause has no path.
@@ -122,9 +119,11 @@ export class CellReader {
       cell.seconds = ticks * secondsPerTick;
       cell.size = size;
       cell.bytes = size * count;
-      cell.otherBytes = type.transfers ? other : 0;
+      cell.otherBytes = type.transfers ? wide(ints, at + cellAt.other) : 0;
+      if (!type.isCall) continue;
+      const longest = wide(ints, at + cellAt.maxTicks);
       // A rank may have been stopped between counting its first call and noting that call's time.
-      cell.minSeconds = Math.min(shortest, longest) * secondsPerTick;
+      cell.minSeconds = Math.min(wide(ints, at + cellAt.minTicks), longest) * secondsPerTick;
       cell.maxSeconds = longest * secondsPerTick;
     }
   }

@@ -100,7 +100,7 @@ export class MessageWaits {
     if (kind !== "wait") return Number.POSITIVE_INFINITY;
     // Receives are pending with their buffer's size, but the slow calls cannot have moved more than the rank did.
     const pending = Math.min(bytes / unitBytes, (2 * this.traffic.units) / slowCountOf(cell));
-    const oneWay = completions.units / (completions.sentUnits + completions.receivedUnits);
+    const oneWay = completions.units / completions.allUnits;
     return this.costs.unitSeconds(remote) * oneWay * (pending + completions.messages / completions.calls);
   }
 }

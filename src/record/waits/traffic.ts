@@ -1,5 +1,6 @@
 /** For one rank at a time: the messages and requests that each Wait, Test and Sendrecv call path completed. */
 import { unitsOf } from "../../analysis/waiting/messages.ts";
+import { sumOf } from "../../model/lists.ts";
 import type { Cell, RankCells } from "../cells.ts";
 import { cellRole } from "../layout/calls.ts";
 import { isRemote, type WaitContext } from "./cells.ts";
@@ -7,8 +8,10 @@ import { isRemote, type WaitContext } from "./cells.ts";
 export class Completions {
   readonly path: number;
   messages = 0;
-  sentUnits = 0;
-  receivedUnits = 0;
+  bytes = 0;
+  /** The part of those that was received. */
+  received = 0;
+  receivedBytes = 0;
   /** The time of the calls that completed them. */
   seconds = 0;
   remote = false;
@@ -29,9 +32,14 @@ export class Completions {
     this.path = path;
   }
 
+  get allUnits(): number {
+    return unitsOf(this.messages, this.bytes);
+  }
+
   /** Messages in opposite directions move at the same time. */
   get units(): number {
-    return Math.max(this.sentUnits, this.receivedUnits);
+    const received = unitsOf(this.received, this.receivedBytes);
+    return Math.max(this.allUnits - received, received);
   }
 }
 
@@ -51,7 +59,6 @@ export class Traffic {
   load(rank: RankCells): void {
     for (const { path } of this.all) this.byPath[path] = undefined;
     this.all.length = 0;
-    this.units = 0;
     const completing: Cell[] = [];
     for (const cell of rank.cells) {
       if (!cell.type.isCall) this.addCompleted(rank, cell);
@@ -61,6 +68,7 @@ export class Traffic {
       const completions = this.at(type.path);
       if (completions !== undefined) completions.calls += count;
     }
+    this.units = sumOf(this.all, ({ allUnits }) => allUnits);
   }
 
   at(path: number): Completions | undefined {
@@ -84,10 +92,11 @@ export class Traffic {
   }
 
   private addMessages(completions: Completions, rank: RankCells, cell: Cell): void {
-    const units = unitsOf(cell.count, cell.bytes);
-    if (cell.type.role === cellRole.receivedMessage) completions.receivedUnits += units;
-    else completions.sentUnits += units;
-    this.units += units;
+    if (cell.type.receives) {
+      completions.received += cell.count;
+      completions.receivedBytes += cell.bytes;
+    }
+    completions.bytes += cell.bytes;
     completions.messages += cell.count;
     completions.seconds += cell.seconds;
     completions.remote ||= isRemote(this.context, rank, cell);
