@@ -1,4 +1,5 @@
 /** Finds each thread's blocks: the copies in its host's trace file, and last the one in the host file. */
+import type { Slabs } from "../../model/slabs.ts";
 import type { Files } from "../files.ts";
 import type { HostFile } from "../host-file.ts";
 import { traceBlock, traceConstants } from "../layout/trace.ts";
@@ -18,61 +19,60 @@ export function checksumOf(words: Int32Array): number {
   return sum;
 }
 
-/** Gives the units of one block after another, then `"end"`. Each is valid until the next is asked for. */
-export type BlockReader = () => Uint16Array | "end" | "damage";
+/** What is kept of a thread's block in the host file. */
+export interface LastBlock {
+  readonly ref: number;
+  /** The number of copies that came before it. */
+  readonly ordinal: number;
+  readonly units: Uint16Array | "damage";
+}
 
+export function lastBlockAt(host: HostFile, ref: number, slabs: Slabs): LastBlock {
+  const [ordinal, used] = [host.u32(ref, at.ordinal), host.u32(ref, at.used)];
+  const bytes = host.tail(traceBlock, ref, at.units);
+  if (2 * used > bytes.length || bytes.byteOffset % 2) return { ref, ordinal, units: "damage" };
+  const units = slabs.units(used);
+  units.set(new Uint16Array(bytes.buffer, bytes.byteOffset, used));
+  return { ref, ordinal, units };
+}
+
+/** The copies of one host's full blocks. */
 export class TraceFile {
   private readonly files: Files;
-  private readonly host: HostFile;
   private readonly name: string;
   /** By block and ordinal, where the copy lies. */
   private readonly copies = new Map<number, Map<number, number>>();
 
-  /** `bytes` is the size of the trace file, and 0 if no block was ever full. */
-  constructor(files: Files, host: HostFile, bytes: number) {
+  /** `bytes` is the size of the file, and 0 if no block was ever full. */
+  constructor(files: Files, name: string, bytes: number) {
     this.files = files;
-    this.host = host;
-    this.name = traceFileName(host.name);
+    this.name = name;
     const head = new Uint32Array(at.pollsEntered / 4);
     for (let position = 0; position + blockBytes <= bytes; position += blockBytes) {
-      files.read(this.name, new Uint8Array(head.buffer), position);
+      files.read(name, new Uint8Array(head.buffer), position);
       const self = head[at.self / 4];
       const copies = this.copies.get(self) ?? new Map<number, number>();
       this.copies.set(self, copies.set(head[at.ordinal / 4], position));
     }
   }
 
-  bytesOf(block: number): number {
-    const copies = Math.min(this.host.u32(block, at.ordinal), this.copies.get(block)?.size ?? 0);
-    return copies * blockBytes + 2 * Math.min(mostUnits, this.host.u32(block, at.used));
+  bytesUpTo({ ref, ordinal, units }: LastBlock): number {
+    const copies = Math.min(ordinal, this.copies.get(ref)?.size ?? 0);
+    return copies * blockBytes + (units === "damage" ? 0 : units.byteLength);
   }
 
-  /** Copies that are newer than the host file are left out: it lacks their cells, and the profile their calls. */
-  reader(block: number): BlockReader {
-    const { host } = this;
-    const last = host.u32(block, at.ordinal);
-    let next = 0;
-    let buffer: Int32Array | undefined;
-    return () => {
-      const ordinal = next++;
-      if (ordinal > last) return "end";
-      if (ordinal === last) {
-        const bytes = host.tail(traceBlock, block, at.units);
-        const used = host.u32(block, at.used);
-        return 2 * used > bytes.length || bytes.byteOffset % 2
-          ? "damage"
-          : new Uint16Array(bytes.buffer, bytes.byteOffset, used);
-      }
-      buffer ??= new Int32Array(blockBytes / 4);
-      return this.readCopy(this.copies.get(block)?.get(ordinal), buffer) ?? "damage";
-    };
-  }
-
-  private readCopy(position: number | undefined, words: Int32Array): Uint16Array | undefined {
-    if (position === undefined) return undefined;
+  /**
+   * The units of one of a thread's blocks, read into the `spent` ones of the block before. Copies that are newer than
+   * the host file are left out: it lacks their cells, and the profile their calls.
+   */
+  unitsOf(last: LastBlock, ordinal: number, spent: Uint16Array): Uint16Array | "end" | "damage" {
+    if (ordinal >= last.ordinal) return ordinal === last.ordinal ? last.units : "end";
+    const position = this.copies.get(last.ref)?.get(ordinal);
+    if (position === undefined) return "damage";
+    const words = ordinal === 0 ? new Int32Array(blockBytes / 4) : new Int32Array(spent.buffer);
     const whole = this.files.read(this.name, new Uint8Array(words.buffer), position) === blockBytes;
     const used = words[at.used / 4] >>> 0;
-    if (!whole || used > mostUnits || checksumOf(words) !== words[at.checksum / 4]) return undefined;
+    if (!whole || used > mostUnits || checksumOf(words) !== words[at.checksum / 4]) return "damage";
     return new Uint16Array(words.buffer, at.units, used);
   }
 }

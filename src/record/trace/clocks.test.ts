@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { HostWriter } from "../../../test/support/host-writer.ts";
 import { HostFile } from "../host-file.ts";
 import { traceOffset } from "../layout/trace.ts";
-import { alignClocks, secondsAt } from "./clocks.ts";
+import { alignClocks, secondsAt, timingOf } from "./clocks.ts";
 
 /** Rank 1's clock is 500 s ahead of rank 0's, and gains 50 parts in a million. Its time of day is 3 ms ahead. */
 const own = (seconds) => Math.round(500e9 + seconds * 1.00005e9);
@@ -15,7 +15,9 @@ function align(measuredAt) {
   for (const time of measuredAt) {
     rank.add(traceOffset, { sent: own(time - 1e-6), answered: own(time + 3e-6), reference: reference(time) });
   }
-  const { clocks, clock } = alignClocks([first, second].map((host) => new HostFile(host.name, host.bytes()).processes));
+  const { clocks, clock } = alignClocks(
+    [first, second].map((host) => timingOf(new HostFile(host.name, host.bytes()).processes)),
+  );
   return { ...clock, errorAt: (time) => secondsAt(clocks[1], own(time)) - secondsAt(clocks[0], reference(time)) };
 }
 

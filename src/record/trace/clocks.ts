@@ -1,6 +1,6 @@
 /** Puts the ticks of all hosts on the clock of rank 0's. */
 import type { TraceClock } from "../../model/trace.ts";
-import type { HostProcess } from "../host-file.ts";
+import type { HostProcess, ProcessInfo, Values } from "../host-file.ts";
 import { traceOffset } from "../layout/trace.ts";
 
 /** A straight line from a host's ticks to seconds. */
@@ -14,6 +14,30 @@ export function secondsAt(clock: HostClock, ticks: number): number {
   return clock.seconds + (ticks - clock.ticks) * clock.secondsPerTick;
 }
 
+/** All that a host's records say about its clock. */
+export interface HostTiming {
+  /** Its lowest rank, and the one that attached first. */
+  readonly lowest: ProcessInfo;
+  readonly oldest: ProcessInfo;
+  /** When the first of them returned from Init. */
+  readonly initLeft: number;
+  readonly offsets: readonly (Values<typeof traceOffset.fields> & { readonly secondsPerTick: number })[];
+}
+
+/** `processes` are the ranks of one host, at least one. */
+export function timingOf(processes: readonly HostProcess[]): HostTiming {
+  const infos = processes.map(({ info }) => info);
+  return {
+    lowest: infos.reduce((lowest, info) => (info.rank < lowest.rank ? info : lowest)),
+    oldest: infos[0],
+    initLeft: infos.reduce((earliest, info) => Math.min(earliest, info.initLeft), Number.POSITIVE_INFINITY),
+    offsets: processes.flatMap((process) => {
+      const { secondsPerTick } = process.info;
+      return process.refs(traceOffset).map((ref) => ({ ...process.file.read(traceOffset, ref), secondsPerTick }));
+    }),
+  };
+}
+
 interface Fit {
   readonly clock: HostClock;
   readonly method: TraceClock["method"];
@@ -24,22 +48,18 @@ interface Fit {
 const mostRateError = 0.01;
 
 /** Rank 0 answered at some moment of the round trip, so taking the middle is wrong by at most half of it. */
-function offsetsOf(processes: readonly HostProcess[], reference: HostClock): (HostClock & { error: number })[] {
-  return processes.flatMap((process) =>
-    process.refs(traceOffset).map((ref) => {
-      const { secondsPerTick } = process.info;
-      const { sent, answered, reference: ticks } = process.file.read(traceOffset, ref);
-      const error = (Math.abs(answered - sent) / 2) * secondsPerTick;
-      return { ticks: (sent + answered) / 2, seconds: secondsAt(reference, ticks), secondsPerTick, error };
-    }),
-  );
+function offsetsOf({ offsets }: HostTiming, reference: HostClock): (HostClock & { error: number })[] {
+  return offsets.map(({ sent, answered, reference: ticks, secondsPerTick }) => {
+    const error = (Math.abs(answered - sent) / 2) * secondsPerTick;
+    return { ticks: (sent + answered) / 2, seconds: secondsAt(reference, ticks), secondsPerTick, error };
+  });
 }
 
-function fit(processes: readonly HostProcess[], first: HostProcess, reference: HostClock): Fit {
-  const [atInit, atEnd] = first.info.rank === 0 ? offsetsOf(processes, reference) : [];
+function fit(host: HostTiming, first: ProcessInfo, reference: HostClock): Fit {
+  const [atInit, atEnd] = first.rank === 0 ? offsetsOf(host, reference) : [];
   if (!atInit) {
-    const { originTicks, originRealtime, secondsPerTick } = processes[0].info;
-    const seconds = (originRealtime - first.info.originRealtime) / 1e9;
+    const { originTicks, originRealtime, secondsPerTick } = host.oldest;
+    const seconds = (originRealtime - first.originRealtime) / 1e9;
     return { clock: { ticks: originTicks, seconds, secondsPerTick }, method: "system", errorSeconds: 0 };
   }
   if (!atEnd) return { clock: atInit, method: "initial", errorSeconds: atInit.error };
@@ -50,20 +70,18 @@ function fit(processes: readonly HostProcess[], first: HostProcess, reference: H
   return { clock, method: "measured", errorSeconds: Math.max(atInit.error, atEnd.error) };
 }
 
-/** `hosts` holds the ranks of each host, at least one. On each clock, 0 is when the first rank returned from Init. */
-export function alignClocks(hosts: readonly (readonly HostProcess[])[]): { clocks: HostClock[]; clock: TraceClock } {
-  const first = hosts.flat().reduce((lowest, process) => (process.info.rank < lowest.info.rank ? process : lowest));
-  const reference = { ticks: first.info.originTicks, seconds: 0, secondsPerTick: first.info.secondsPerTick };
+/** There must be a host. On each clock, 0 is when the first rank returned from Init. */
+export function alignClocks(hosts: readonly HostTiming[]): { clocks: HostClock[]; clock: TraceClock } {
+  const first = hosts.map(({ lowest }) => lowest).reduce((lowest, info) => (info.rank < lowest.rank ? info : lowest));
+  const reference = { ticks: first.originTicks, seconds: 0, secondsPerTick: first.secondsPerTick };
   const fits = hosts.map(
-    (processes): Fit =>
-      processes.includes(first)
-        ? { clock: reference, method: "shared", errorSeconds: 0 }
-        : fit(processes, first, reference),
+    (host): Fit =>
+      host.lowest === first ? { clock: reference, method: "shared", errorSeconds: 0 } : fit(host, first, reference),
   );
-  let zero = Number.POSITIVE_INFINITY;
-  for (const [host, processes] of hosts.entries()) {
-    for (const { info } of processes) zero = Math.min(zero, secondsAt(fits[host].clock, info.initLeft));
-  }
+  const zero = fits.reduce(
+    (earliest, { clock }, host) => Math.min(earliest, secondsAt(clock, hosts[host].initLeft)),
+    Number.POSITIVE_INFINITY,
+  );
   const worstFirst = ["system", "initial", "measured"] as const;
   const method = worstFirst.find((worst) => fits.some((found) => found.method === worst)) ?? "shared";
   const [largest, second = 0] = fits.map((found) => found.errorSeconds).sort((a, b) => b - a);

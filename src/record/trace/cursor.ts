@@ -8,34 +8,18 @@ import {
   type Part,
   partKind,
   type Stop,
+  type TraceThread,
 } from "../../model/trace.ts";
 import { traceChange, traceConstants, traceItem } from "../layout/trace.ts";
-import type { BlockReader } from "./blocks.ts";
-import type { Ending } from "./ending.ts";
-import { type CellMemo, cellForm, type Meanings } from "./meanings.ts";
-
-export interface Stream {
-  readonly meanings: Meanings;
-  /** The trace's time at the stream's time 0, and the length of its unit. */
-  readonly origin: number;
-  readonly unitSeconds: number;
-  /** The rank's wall time. */
-  readonly start: number;
-  readonly end: number;
-  /** The process's last sign of life, which for one that finished is the return of Finalize. */
-  readonly last: number;
-  /** This MPI's value of MPI_ANY_TAG. */
-  readonly anyTag: number;
-  readonly ending: Ending;
-  /** The files of a running process change while they are read, which looks like damage. */
-  readonly alive: boolean;
-}
+import { type HostClock, secondsAt } from "./clocks.ts";
+import { type Ending, plainEnding } from "./ending.ts";
+import type { Stream } from "./host.ts";
+import { type CellKind, cellForm, unknownGroup } from "./meanings.ts";
+import { Damage, Memos, serialOf } from "./memos.ts";
 
 /** An event that ends later than this after its process did is damage. */
 const slackSeconds = 1e-3;
 const noUnits = new Uint16Array(0);
-
-class Damage extends Error {}
 
 function unfold(number: number): number {
   if (number < 2 ** 31) return (number >>> 1) ^ -(number & 1);
@@ -45,23 +29,31 @@ function unfold(number: number): number {
 export class Cursor extends EventRoom implements EventCursor {
   stop: Stop | null = null;
   private readonly stream: Stream;
-  private readonly readBlock: BlockReader;
+  private readonly clock: HostClock;
+  private readonly thread: TraceThread;
+  /** The trace's time at the stream's time 0, and the length of its unit. */
+  private readonly origin: number;
+  private readonly unitSeconds: number;
   private readonly detailed: boolean;
-  private readonly cells: CellMemo[] = [];
+  private readonly memos: Memos;
+  /** The next block, or `none` after the last. */
+  private ordinal = 0;
   private units: Uint16Array = noUnits;
   private length = 0;
   private at = 0;
   /** The end of the last event, in the stream's units. */
   private time = 0;
-  private serial = 0;
   private ending: Ending;
-  private drained = false;
 
-  constructor(stream: Stream, readBlock: BlockReader, detailed: boolean) {
+  constructor(thread: TraceThread, stream: Stream, clock: HostClock, detailed: boolean) {
     super();
-    this.detailed = detailed;
+    this.thread = thread;
     this.stream = stream;
-    this.readBlock = readBlock;
+    this.clock = clock;
+    this.origin = secondsAt(clock, stream.originTicks);
+    this.unitSeconds = 2 ** stream.shift * clock.secondsPerTick;
+    this.detailed = detailed;
+    this.memos = new Memos(stream.host.meanings.kinds, stream.host.slabs, stream.likelyCells);
     this.ending = stream.ending;
   }
 
@@ -78,20 +70,22 @@ export class Cursor extends EventRoom implements EventCursor {
   }
 
   private abandon(): void {
-    this.drained = true;
+    this.ordinal = none;
     this.length = 0;
-    this.ending = { polls: null, unfinished: null, stop: this.stream.alive ? null : { seconds: 0, reason: "damage" } };
+    this.ending = this.stream.alive
+      ? plainEnding
+      : { ...plainEnding, stop: { at: Number.NEGATIVE_INFINITY, reason: "damage" } };
   }
 
   private hasItem(): boolean {
     while (this.at >= this.length) {
-      if (this.drained) return false;
-      const block = this.readBlock();
+      if (this.ordinal === none) return false;
+      const block = this.stream.host.blocks.unitsOf(this.stream.lastBlock, this.ordinal++, this.units);
       this.at = 0;
       this.units = typeof block === "string" ? noUnits : block;
       this.length = this.units.length;
       if (block === "damage") this.abandon();
-      else this.drained = block === "end";
+      else if (block === "end") this.ordinal = none;
     }
     return true;
   }
@@ -112,12 +106,6 @@ export class Cursor extends EventRoom implements EventCursor {
     throw new Damage();
   }
 
-  private cell(ordinal: number): CellMemo {
-    const cell = this.cells[ordinal - 1];
-    if (cell === undefined) throw new Damage();
-    return cell;
-  }
-
   /** Reads up to the item that begins the event after. */
   private readEvent(event: EventRoom): boolean {
     let begun = false;
@@ -131,11 +119,11 @@ export class Cursor extends EventRoom implements EventCursor {
         else begun = head === traceItem.polls ? this.readPolls(event) : this.readRegion(event, head);
         continue;
       }
-      const cell = this.cell(head >> 3);
+      const cell = this.memos.select(head >> 3);
       if (cell.form !== cellForm.part) {
         if (begun) return this.backTo(mark);
         this.beginTimed(event, eventKind.call, cell.path, this.number(), this.number());
-        begun = cell.form === cellForm.call && event.start < this.stream.end;
+        begun = cell.form === cellForm.call && event.start < this.thread.end;
       }
       if ((head & 7) !== 0) this.readChanges(cell, head);
       if (this.detailed) this.addTally(event, cell);
@@ -150,22 +138,22 @@ export class Cursor extends EventRoom implements EventCursor {
 
   /** Begins an event that comes `gap` units after the last and takes `length`. */
   private beginTimed(event: EventRoom, kind: number, path: number, gap: number, length: number): void {
-    const { origin, unitSeconds, start, end } = this.stream;
+    const { origin, unitSeconds, thread } = this;
     const entered = this.time + gap;
     this.time = entered + length;
     event.begin(kind, origin + entered * unitSeconds, origin + this.time * unitSeconds, path);
-    if (event.start < start || event.end > end) this.confine(event);
+    if (event.start < thread.start || event.end > thread.end) this.confine(event);
   }
 
   private confine(event: EventRoom): void {
-    if (event.end > this.stream.last + slackSeconds) throw new Damage();
+    if (event.end > secondsAt(this.clock, this.stream.lastTicks) + slackSeconds) throw new Damage();
     event.start = this.within(event.start);
     event.end = this.within(event.end);
   }
 
   /** The nearest moment of the rank's wall time. */
   private within(seconds: number): number {
-    return Math.min(this.stream.end, Math.max(this.stream.start, seconds));
+    return Math.min(this.thread.end, Math.max(this.thread.start, seconds));
   }
 
   /** These two say whether the event is one to show. */
@@ -174,7 +162,7 @@ export class Cursor extends EventRoom implements EventCursor {
     const cells = this.number();
     if (cells > traceConstants.pollCells) throw new Damage();
     for (let slot = 0; slot < cells; slot++) {
-      addPolls(event, this.cell(this.number()), this.number(), this.number() * this.stream.unitSeconds);
+      addPolls(event, this.memos.select(this.number()), this.number(), this.number() * this.unitSeconds);
     }
     return event.partCount > 0;
   }
@@ -182,42 +170,36 @@ export class Cursor extends EventRoom implements EventCursor {
   private readRegion(event: EventRoom, head: number): boolean {
     const kind = head === traceItem.enterRegion ? eventKind.enterRegion : eventKind.leaveRegion;
     this.beginTimed(event, kind, none, this.number(), 0);
-    event.region = this.stream.meanings.region(this.number());
+    event.region = this.stream.host.regionAt(this.number());
     return event.region !== none;
   }
 
-  private readChanges(cell: CellMemo, head: number): void {
+  private readChanges(cell: CellKind, head: number): void {
+    const { memos } = this;
     if (head & traceChange.bytes) {
       const change = unfold(this.number());
       const other = cell.isTransfer ? unfold(this.number()) : 0;
-      cell.sentBytes += cell.inward ? other : change;
-      cell.receivedBytes += cell.inward ? change : other;
-      if (cell.sentBytes < 0 || cell.receivedBytes < 0) throw new Damage();
+      memos.addBytes(cell.inward ? other : change, cell.inward ? change : other);
     }
-    if (head & traceChange.tag) cell.tagStep = unfold(this.number()) | 0;
+    if (head & traceChange.tag) memos.setTagStep(unfold(this.number()));
     if (head & traceChange.request) {
       const code = this.number();
-      cell.requestStep = code > 0 ? unfold(code - 1) | 0 : null;
+      memos.setRequestStep(code > 0 ? unfold(code - 1) : null);
     }
   }
 
-  private addTally(event: EventRoom, cell: CellMemo): void {
-    const { requestStep, path } = cell;
-    const tag = (cell.tag + cell.tagStep) | 0;
-    const request = requestStep === null ? none : serialOf(this.serial + requestStep);
-    cell.tag = tag;
-    if (request !== none) this.serial = request;
+  private addTally(event: EventRoom, cell: CellKind): void {
+    const { memos } = this;
+    const tag = memos.nextTag();
+    const request = memos.nextRequest();
     if (cell.part === none) return;
     const part = event.addPart();
     // Without a number on its communicator, a call meets nobody.
     part.kind = cell.part === partKind.collective && tag === 0 ? partKind.transfer : cell.part;
-    part.path = path === none ? event.path : path;
-    part.peer = cell.peer;
+    part.path = cell.path === none ? event.path : cell.path;
     part.tag = cell.part === partKind.post ? this.postedTag(tag) : tag;
-    part.communicator = cell.communicator;
     part.request = request;
-    part.sentBytes = cell.sentBytes;
-    part.receivedBytes = cell.receivedBytes;
+    memos.fill(part);
   }
 
   private postedTag(tag: number): number {
@@ -225,50 +207,48 @@ export class Cursor extends EventRoom implements EventCursor {
   }
 
   private readAside(event: EventRoom, head: number): void {
-    const { meanings } = this.stream;
+    const { memos, stream } = this;
+    const { meanings, cells } = stream.host;
     if (head === traceItem.cell) {
-      const cell = meanings.cell(this.number());
-      if (!cell) throw new Damage();
-      this.cells.push(cell);
+      const row = stream.host.cellAt(this.number(), stream);
+      if (row === none) throw new Damage();
+      memos.add(cells.kind[row], cells.peer[row]);
     } else if (head === traceItem.communicator) {
-      const cell = this.cell(this.number());
-      cell.communicator = meanings.communicator(this.number(), this.number(), cell.group);
+      const { group } = memos.select(this.number());
+      memos.setCommunicator(meanings.communicator(this.number(), this.number(), group));
     } else if (head === traceItem.post) {
       const part = addBarePart(event, partKind.post, event.path);
       part.request = serialOf(this.number());
       part.peer = meanings.peer(unfold(this.number()));
       part.tag = this.postedTag(unfold(this.number()) | 0);
-      part.communicator = meanings.communicator(this.number(), this.number(), 0);
+      part.communicator = meanings.communicator(this.number(), this.number(), unknownGroup);
     } else throw new Damage();
   }
 
   private readEnding(event: EventRoom): boolean {
     const { polls, unfinished, stop } = this.ending;
-    const { origin, unitSeconds, end } = this.stream;
+    const { origin, unitSeconds, clock } = this;
     const reached = this.within(origin + this.time * unitSeconds);
-    const later = (seconds: number): number => this.within(Math.max(reached, seconds));
+    const later = (ticks: number): number => this.within(Math.max(reached, secondsAt(clock, ticks)));
     if (polls) {
       this.ending = { ...this.ending, polls: null };
       // A kill may come between writing a run of polls and forgetting it.
-      if (polls.end < reached + 2 * unitSeconds) return this.readEnding(event);
-      event.begin(eventKind.polls, later(polls.start), later(polls.end), none);
-      for (const { ordinal, count, seconds } of polls.cells) addPolls(event, this.cell(ordinal), count, seconds);
+      if (secondsAt(clock, polls.left) < reached + 2 * unitSeconds) return this.readEnding(event);
+      event.begin(eventKind.polls, later(polls.entered), later(polls.left), none);
+      for (const { ordinal, count, ticks } of polls.cells) {
+        addPolls(event, this.memos.select(ordinal), count, ticks * clock.secondsPerTick);
+      }
       this.time = Math.ceil((event.end - origin) / unitSeconds);
       return event.partCount > 0 || this.readEnding(event);
     }
     if (unfinished) {
       this.ending = { ...this.ending, unfinished: null };
-      event.begin(eventKind.unfinished, later(unfinished.start), end, unfinished.path);
+      event.begin(eventKind.unfinished, later(unfinished.entered), this.thread.end, unfinished.path);
       return true;
     }
-    this.stop = stop && { seconds: later(stop.seconds), reason: stop.reason };
+    this.stop = stop && { seconds: later(stop.at), reason: stop.reason };
     return false;
   }
-}
-
-/** Requests are numbered in 31 bits. */
-function serialOf(number: number): number {
-  return number & 0x7fffffff;
 }
 
 function addBarePart(event: EventRoom, kind: number, path: number): Part {
@@ -284,7 +264,7 @@ function addBarePart(event: EventRoom, kind: number, path: number): Part {
   return part;
 }
 
-function addPolls(event: EventRoom, cell: CellMemo, count: number, seconds: number): void {
+function addPolls(event: EventRoom, cell: CellKind, count: number, seconds: number): void {
   if (cell.path === none || count === 0) return;
   if (event.partCount === 0) event.path = cell.path;
   const part = addBarePart(event, partKind.poll, cell.path);

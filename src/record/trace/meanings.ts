@@ -1,7 +1,8 @@
-/** What the refs and ids in a host's trace stand for. */
+/** What the refs and ids in a job's trace stand for. */
 import { sumOf } from "../../model/lists.ts";
 import type { Profile } from "../../model/profile.ts";
 import { any, none, partKind, type TraceCommunicator } from "../../model/trace.ts";
+import { TripleIndex } from "../../model/triples.ts";
 import { roleOf } from "../../mpi/functions.ts";
 import type { Role } from "../../mpi/role.ts";
 import type { RecordedJob } from "../fold/fold.ts";
@@ -9,7 +10,6 @@ import { mostRanks } from "../fold/survey.ts";
 import { readGroup } from "../groups.ts";
 import type { HostFile } from "../host-file.ts";
 import { cell, cellFlag, cellRole, group, path, specialPeer } from "../layout/calls.ts";
-import { region } from "../layout/regions.ts";
 
 /** A `part` belongs to the call before it. Init, Finalize and calls that the profile does not know are `hidden`. */
 export enum cellForm {
@@ -18,43 +18,22 @@ export enum cellForm {
   hidden,
 }
 
-/** A cell as a cursor knows it: what is always so, and what was so when it was last added to. */
-export class CellMemo {
-  form = cellForm.part;
-  path = none;
+/** All that never changes about a cell, but for its peer. Cells of different ranks share one. */
+export interface CellKind {
+  readonly form: cellForm;
+  /** `none` if the profile does not know it, as when a running job made it a moment ago. */
+  readonly path: number;
   /** A `partKind`, or `none`. */
-  part = none;
-  peer = none;
-  communicator = none;
-  sentBytes = 0;
-  receivedBytes = 0;
-  tag = 0;
-  tagStep = 0;
-  /** `null` where it has no request. */
-  requestStep: number | null = null;
-  group = 0;
+  readonly part: number;
+  readonly group: TraceCommunicator;
   /** Items give its bytes in both directions. */
-  isTransfer = false;
+  readonly isTransfer: boolean;
   /** The bytes that they give first were received. */
-  inward = false;
+  readonly inward: boolean;
+  readonly cancels: boolean;
 }
 
-const unknownCommunicator: TraceCommunicator = { name: "", members: [], remoteMembers: [] };
-
-/** The job's communicators, numbered as they are met. */
-export class CommunicatorIndex {
-  readonly list: TraceCommunicator[] = [];
-  private readonly indices = new Map<string, number>();
-
-  indexOf(low: number, high: number, facts: TraceCommunicator): number {
-    if (low === 0 && high === 0) return none;
-    const key = `${low} ${high}`;
-    const index = this.indices.get(key) ?? this.list.length;
-    this.indices.set(key, index);
-    if (!this.list[index] || this.list[index] === unknownCommunicator) this.list[index] = facts;
-    return index;
-  }
-}
+export const unknownGroup: TraceCommunicator = { name: "", members: [], remoteMembers: [] };
 
 function partOf(role: number, called: Role | undefined): number {
   const does = called?.action.does;
@@ -80,31 +59,36 @@ function partOf(role: number, called: Role | undefined): number {
   }
 }
 
+function groupAt(file: HostFile, ref: number): TraceCommunicator {
+  if (!file.holds(group, ref)) return unknownGroup;
+  const { name, members, remoteMembers } = readGroup(file, ref);
+  const size = sumOf([...(members ?? []), ...(remoteMembers ?? [])], ({ count }) => count);
+  return members && size <= mostRanks ? { name, members, remoteMembers: remoteMembers ?? [] } : unknownGroup;
+}
+
+/** Whatever takes a host file is fast only for one file after another. */
 export class Meanings {
-  private readonly file: HostFile;
+  readonly kinds: CellKind[] = [];
+  /** Numbered as they are met. */
+  readonly communicators: TraceCommunicator[] = [];
+  private readonly kindIds = new TripleIndex();
+  private readonly communicatorIds = new TripleIndex();
+  private readonly groups: TraceCommunicator[] = [];
+  private readonly groupIds = new Map<string, number>();
+  private readonly job: RecordedJob;
   private readonly profile: Profile;
-  private readonly communicators: CommunicatorIndex;
-  private readonly paths = new Map<number, number>();
-  private readonly regions = new Map<number, number>();
-  private readonly groups = new Map<number, TraceCommunicator>();
 
-  /** Asks the job about all refs at once, since it is fast only for one file after another. */
-  constructor(job: RecordedJob, file: HostFile, profile: Profile, communicators: CommunicatorIndex) {
-    this.file = file;
+  constructor(job: RecordedJob, profile: Profile) {
+    this.job = job;
     this.profile = profile;
-    this.communicators = communicators;
-    for (const process of file.processes) {
-      for (const ref of process.refs(path)) this.paths.set(ref, job.pathOf(file, ref));
-      for (const ref of process.refs(region)) this.regions.set(ref, job.regionOf(file, ref));
-    }
   }
 
-  path(ref: number): number {
-    return this.paths.get(ref) ?? none;
+  path(file: HostFile, ref: number): number {
+    return file.holds(path, ref) ? this.job.pathOf(file, ref) : none;
   }
 
-  region(ref: number): number {
-    const index = this.regions.get(ref) ?? none;
+  region(file: HostFile, ref: number): number {
+    const index = this.job.regionOf(file, ref);
     return index < this.profile.regionTree.length ? index : none;
   }
 
@@ -118,39 +102,51 @@ export class Meanings {
     return recorded >= 0 && recorded < this.profile.run.ranks ? recorded : none;
   }
 
-  /** Its path is `none` if the profile does not know it, as when a running job made it a moment ago. */
-  cell(ref: number): CellMemo | undefined {
-    const { file } = this;
-    if (!file.holds(cell, ref)) return undefined;
-    const role = file.u8(ref, cell.at.role);
-    const flags = file.u8(ref, cell.at.flags);
-    const memo = new CellMemo();
-    memo.path = this.path(file.u32(ref, cell.at.path));
-    const called = this.roleAt(memo.path);
-    memo.peer = this.peer(file.i32(ref, cell.at.peer));
-    memo.group = file.u32(ref, cell.at.group);
-    const isCall = role < cellRole.sentMessage;
-    if (isCall) memo.form = memo.path === none || called?.kind === "lifecycle" ? cellForm.hidden : cellForm.call;
-    memo.part = flags & cellFlag.failed ? (isCall ? none : partKind.cancel) : partOf(role, called);
+  /** An id that equal groups share, for `kindOf`. */
+  groupOf(file: HostFile, ref: number): number {
+    const facts = groupAt(file, ref);
+    const key = JSON.stringify(facts);
+    const id = this.groupIds.get(key) ?? this.groups.push(facts) - 1;
+    this.groupIds.set(key, id);
+    return id;
+  }
+
+  /** An index into `kinds`, for the cell at `ref`. */
+  kindOf(file: HostFile, ref: number, groupId: number): number {
+    const pathId = this.path(file, file.u32(ref, cell.at.path));
+    const recordedRole = file.u8(ref, cell.at.role);
     // The call that completed it was not recorded, so nothing says when the message arrived.
-    if (role === cellRole.receivedMessage && file.u32(ref, cell.at.via) === 0) memo.part = partKind.complete;
-    memo.isTransfer = role === cellRole.transfer || role === cellRole.transferPart;
-    memo.inward = memo.isTransfer ? (flags & cellFlag.inward) !== 0 : memo.part === partKind.receive;
-    return memo;
+    const untimed = recordedRole === cellRole.receivedMessage && file.u32(ref, cell.at.via) === 0;
+    const role = untimed ? cellRole.completedOther : recordedRole;
+    const flags = untimed ? 0 : file.u8(ref, cell.at.flags);
+    const id = this.kindIds.idOf(pathId, (flags << 8) | role, groupId);
+    if (id === this.kinds.length) this.kinds.push(this.describe(pathId, role, flags, groupId));
+    return id;
   }
 
-  communicator(low: number, high: number, groupRef: number): number {
-    return this.communicators.indexOf(low, high, this.group(groupRef));
+  /** An index into `communicators`, from the halves of a recorded id. */
+  communicator(low: number, high: number, facts: TraceCommunicator): number {
+    if (low === 0 && high === 0) return none;
+    const { communicators } = this;
+    const index = this.communicatorIds.idOf(low, high);
+    if (index === communicators.length || communicators[index] === unknownGroup) communicators[index] = facts;
+    return index;
   }
 
-  private group(ref: number): TraceCommunicator {
-    let facts = this.groups.get(ref);
-    if (!facts && this.file.holds(group, ref)) {
-      const { name, members, remoteMembers } = readGroup(this.file, ref);
-      const size = sumOf([...(members ?? []), ...(remoteMembers ?? [])], ({ count }) => count);
-      if (members && size <= mostRanks) facts = { name, members, remoteMembers: remoteMembers ?? [] };
-    }
-    this.groups.set(ref, facts ?? unknownCommunicator);
-    return facts ?? unknownCommunicator;
+  private describe(pathId: number, role: number, flags: number, groupId: number): CellKind {
+    const called = this.roleAt(pathId);
+    const isCall = role < cellRole.sentMessage;
+    const isHidden = pathId === none || called?.kind === "lifecycle";
+    const part = flags & cellFlag.failed ? (isCall ? none : partKind.cancel) : partOf(role, called);
+    const isTransfer = role === cellRole.transfer || role === cellRole.transferPart;
+    return {
+      form: isCall ? (isHidden ? cellForm.hidden : cellForm.call) : cellForm.part,
+      path: pathId,
+      part,
+      group: this.groups[groupId],
+      isTransfer,
+      inward: isTransfer ? (flags & cellFlag.inward) !== 0 : part === partKind.receive,
+      cancels: called?.action.does === "cancel",
+    };
   }
 }
