@@ -45,6 +45,12 @@ export const none = -1;
 /** The peer or tag of a wildcard receive. */
 export const any = -3;
 
+/**
+ * What a field of seconds starts as. One that starts as 0 is taken for an integer, and V8 must then rebuild each object
+ * that has it, which is slow where there are some for each of very many threads.
+ */
+export const zeroSeconds = -0;
+
 /** One thing that a call did. A Waitall has a part for each request. */
 export interface Part {
   kind: number;
@@ -94,8 +100,8 @@ function blankPart(): Part {
 /** An event that is overwritten by the next, so that reading allocates nothing. */
 export class EventRoom implements TraceEvent {
   kind = 0;
-  start = 0;
-  end = 0;
+  start = zeroSeconds;
+  end = zeroSeconds;
   path = none;
   region = none;
   readonly parts: Part[] = [];
@@ -112,8 +118,12 @@ export class EventRoom implements TraceEvent {
 
   /** The part still holds what an earlier event left in it. */
   addPart(): Part {
-    if (this.partCount === this.parts.length) this.parts.push(blankPart());
+    if (this.partCount === this.parts.length) this.parts.push(this.newPart());
     return this.parts[this.partCount++];
+  }
+
+  protected newPart(): Part {
+    return blankPart();
   }
 }
 
@@ -180,6 +190,8 @@ export interface Trace extends Pick<Profile, "run" | "functions" | "regionTree" 
   readonly clock: TraceClock;
   /** Some calls were paused or excluded, or lost their peer, so a message may be recorded at one end only. */
   readonly hasGaps: boolean;
+  /** When a rank first stopped tracing, or infinity. A cursor may find damage before that. */
+  readonly stopsAt: number;
   /** Size of the stored events. */
   readonly bytes: number;
 }

@@ -1,7 +1,7 @@
 /** Turns each thread's events, as they are played, into waiting, blame and the hops of the critical path. */
 import { waitKinds } from "../../model/playback.ts";
 import { TableBuilder } from "../../model/table.ts";
-import { eventKind, none, type Trace } from "../../model/trace.ts";
+import { eventKind, none, type Trace, zeroSeconds } from "../../model/trace.ts";
 import { TripleIndex } from "../../model/triples.ts";
 import { Blame, ownKey } from "./blame.ts";
 import { Hops } from "./critical.ts";
@@ -44,10 +44,10 @@ export class Ledger {
 
 export class Analyst implements Listener {
   calls = 0;
-  mpiSeconds = 0;
+  mpiSeconds = zeroSeconds;
   /** The start of its first call, and the end and path of its last. */
   firstCall = Number.POSITIVE_INFINITY;
-  lastCall = 0;
+  lastCall = zeroSeconds;
   /** The start of a wait that never ended. */
   stuckAt = Number.POSITIVE_INFINITY;
   private path = none;
@@ -132,12 +132,15 @@ export class Analyst implements Listener {
 
   /** A blocking collective that nobody can leave before the last has come brings its members into step. */
   private noteMeeting({ path, meeting }: Attendance): void {
-    const { rules, met, tracedRanks } = this.ledger;
+    const { trace, rules, met, tracedRanks } = this.ledger;
     const { blocks, strict, needs } = rules[path];
-    const { communicator, ordinal, arrived, expected, latestAt } = meeting;
-    if (!blocks || !strict || needs !== "all" || arrived < expected) return;
-    if (expected === tracedRanks) this.history.meet(latestAt);
-    else if (met[communicator]?.ordinal !== ordinal) {
+    const { communicator, ordinal, expected, latestAt } = meeting;
+    if (!blocks || !strict || needs !== "all" || !meeting.isFull) return;
+    if (expected === tracedRanks) {
+      // Those who have yet to leave will ask only what the latest did, but a rank's other threads may ask anyone.
+      const isAsked = meeting.latest === this.lane || trace.threads.length > tracedRanks;
+      this.history.meet(latestAt, isAsked ? this.history.lastMeeting : latestAt);
+    } else if (met[communicator]?.ordinal !== ordinal) {
       met[communicator] = { ordinal, at: latestAt, before: met[communicator]?.at ?? 0 };
     }
   }

@@ -6,7 +6,7 @@
 import { groupBy, sumOf } from "../../model/lists.ts";
 import type { TraceThread } from "../../model/trace.ts";
 import { TripleIndex } from "../../model/triples.ts";
-import { History } from "./history.ts";
+import { Archive, History } from "./history.ts";
 import type { PlayedEvent } from "./lane.ts";
 import type { RootCause } from "./result.ts";
 import { byRank, byStretch, type Stretches } from "./stretches.ts";
@@ -57,7 +57,8 @@ export class Blame {
 
   constructor(threads: readonly TraceThread[]) {
     this.ranks = Int32Array.from(threads, ({ rank }) => rank);
-    this.histories = History.many(threads.length, (merged) => this.thin(merged));
+    const archive = new Archive((merged) => this.thin(merged));
+    this.histories = threads.map(() => new History(archive));
   }
 
   /** The event held the lane up for `lost` seconds. It and its partner are known to have been in step at `met`. */

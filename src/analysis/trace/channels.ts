@@ -1,68 +1,38 @@
 import { none } from "../../model/trace.ts";
 import { Message } from "./lane.ts";
 
-/** The sends or the receives, whichever are ahead, of one sender, receiver, communicator and tag. */
-class Channel {
-  first: Message | null = null;
-  last: Message | null = null;
-  /** The next in its bucket. */
-  sibling: Channel | null = null;
-  readonly sender: number;
-  readonly receiver: number;
-  readonly communicator: number;
-  readonly tag: number;
+const leastBits = 10;
 
-  constructor(sender: number, receiver: number, communicator: number, tag: number) {
-    this.sender = sender;
-    this.receiver = receiver;
-    this.communicator = communicator;
-    this.tag = tag;
-  }
-}
-
-/** Empty channels are kept for reuse until there are this many, some for each rank, and twice those in use. */
-const leastSweep = 2 ** 12;
-const keptForEachRank = 16;
-
-/** MPI's rule of matching: in each channel, the nth message that is sent goes to the nth receive that is posted. */
+/**
+ * MPI's rule of matching: in each channel, the nth message that is sent goes to the nth receive that is posted.
+ *
+ * A channel is a sender, receiver, communicator and tag. It exists only as a queue of the sends or the receives,
+ * whichever are ahead, so memory follows what is in flight.
+ */
 export class Channels {
   /** Sends and receives that wait for their other half. */
   queued = 0;
-  private count = 0;
-  /** A hash table of 2^bits buckets, since a Map has no keys of four numbers. */
-  private buckets: (Channel | null)[] = [];
-  private bits = 0;
-  private readonly leastBuckets: number;
+  private channels = 0;
+  /** A hash table of the first message in each channel, since a Map has no keys of four numbers. */
+  private buckets: (Message | null)[] = new Array(2 ** leastBits).fill(null);
+  private bits = leastBits;
   private readonly spare: Message[] = [];
 
-  constructor(ranks: number) {
-    this.leastBuckets = Math.max(leastSweep, keptForEachRank * ranks);
-    this.sweep();
-  }
-
-  /** Use it at once: an empty channel may be dropped when the next is asked for. */
-  find(sender: number, receiver: number, communicator: number, tag: number): Channel {
-    for (let at = this.buckets[this.bucketOf(sender, receiver, communicator, tag)]; at !== null; at = at.sibling) {
-      if (at.tag === tag && at.sender === sender && at.receiver === receiver && at.communicator === communicator) {
-        return at;
-      }
-    }
-    if (this.count === this.buckets.length) this.sweep();
-    return this.insert(new Channel(sender, receiver, communicator, tag));
-  }
-
   /** The message that a send or receive belongs to. The caller fills in its own side. */
-  join(channel: Channel, sending: boolean): Message {
-    const first = this.firstOf(channel);
+  join(from: number, to: number, communicator: number, tag: number, sending: boolean): Message {
+    const bucket = this.bucketOf(from, to, communicator, tag);
+    const first = this.find(bucket, from, to, communicator, tag);
     if (first !== null && (first.sender === none) === sending) {
-      this.shift(channel, first);
+      this.shift(bucket, first);
       return first;
     }
-    const message = this.spare.pop()?.reset() ?? new Message();
+    const message = (this.spare.pop() ?? new Message()).reset(from, to, communicator, tag);
     this.queued++;
-    if (channel.last !== null) channel.last.next = message;
-    else channel.first = message;
-    channel.last = message;
+    if (first === null) this.open(bucket, message);
+    else {
+      first.last.next = message;
+      first.last = message;
+    }
     return message;
   }
 
@@ -72,46 +42,69 @@ export class Channels {
   }
 
   /** The message that the next receive would get, if it has been sent. */
-  peek(channel: Channel): Message | null {
-    const first = this.firstOf(channel);
+  peek(from: number, to: number, communicator: number, tag: number): Message | null {
+    const first = this.find(this.bucketOf(from, to, communicator, tag), from, to, communicator, tag);
     return first && first.sender !== none ? first : null;
   }
 
-  /** Drops cancelled sends and receives that were given up, so that nothing later is paired with them. */
-  private firstOf(channel: Channel): Message | null {
-    while (channel.first?.done) this.shift(channel, channel.first);
-    return channel.first;
-  }
-
-  private shift(channel: Channel, first: Message): void {
-    this.queued--;
-    channel.first = first.next;
-    if (first.next === null) channel.last = null;
-    first.next = null;
-  }
-
-  private bucketOf(sender: number, receiver: number, communicator: number, tag: number): number {
-    const sum = Math.imul(sender, 0x2545f491) + Math.imul(receiver, 0x5bd1e995) + Math.imul(communicator, 0x27d4eb2f);
+  private bucketOf(from: number, to: number, communicator: number, tag: number): number {
+    const sum = Math.imul(from, 0x2545f491) + Math.imul(to, 0x5bd1e995) + Math.imul(communicator, 0x27d4eb2f);
     return Math.imul(sum + tag, 0x61c88647) >>> (32 - this.bits);
   }
 
-  private insert(channel: Channel): Channel {
-    const bucket = this.bucketOf(channel.sender, channel.receiver, channel.communicator, channel.tag);
-    channel.sibling = this.buckets[bucket];
-    this.buckets[bucket] = channel;
-    this.count++;
-    return channel;
+  /** Gives the first message of a channel, and puts that at the front of its bucket. */
+  private find(bucket: number, from: number, to: number, communicator: number, tag: number): Message | null {
+    let before: Message | null = null;
+    for (let first = this.buckets[bucket]; first !== null; before = first, first = first.sibling) {
+      if (first.tag !== tag || first.from !== from || first.to !== to || first.communicator !== communicator) continue;
+      if (before !== null) {
+        before.sibling = first.sibling;
+        this.putInFront(bucket, first);
+      }
+      return this.firstOpen(bucket, first);
+    }
+    return null;
   }
 
-  /** Some programs never use a tag twice. */
-  private sweep(): void {
-    const used: Channel[] = [];
-    for (const first of this.buckets) {
-      for (let channel = first; channel; channel = channel.sibling) if (this.firstOf(channel)) used.push(channel);
+  /** Drops cancelled sends and receives that were given up, so that nothing later is paired with them. */
+  private firstOpen(bucket: number, first: Message): Message | null {
+    let message: Message | null = first;
+    while (message?.done) message = this.shift(bucket, message);
+    return message;
+  }
+
+  /** Takes out the message at the front of a bucket, and gives the next in its channel. */
+  private shift(bucket: number, { next, last, sibling }: Message): Message | null {
+    this.queued--;
+    this.buckets[bucket] = next ?? sibling;
+    if (next === null) this.channels--;
+    else {
+      next.last = last;
+      next.sibling = sibling;
     }
-    this.bits = Math.ceil(Math.log2(Math.max(this.leastBuckets, 2 * used.length)));
-    this.buckets = new Array(2 ** this.bits).fill(null);
-    this.count = 0;
-    for (const channel of used) this.insert(channel);
+    return next;
+  }
+
+  private putInFront(bucket: number, first: Message): void {
+    first.sibling = this.buckets[bucket];
+    this.buckets[bucket] = first;
+  }
+
+  private open(bucket: number, first: Message): void {
+    first.last = first;
+    this.putInFront(bucket, first);
+    if (4 * ++this.channels > this.buckets.length) this.grow();
+  }
+
+  private grow(): void {
+    const { buckets } = this;
+    this.buckets = new Array(2 ** ++this.bits).fill(null);
+    for (let first of buckets) {
+      while (first !== null) {
+        const { sibling, from, to, communicator, tag } = first;
+        this.putInFront(this.bucketOf(from, to, communicator, tag), first);
+        first = sibling;
+      }
+    }
   }
 }

@@ -1,5 +1,5 @@
 /** Decides, as a call ends, what it waited for and when it would have ended on an ideal network. */
-import { none, type Part, partKind, type Trace } from "../../model/trace.ts";
+import { none, type Part, partKind, type Trace, type TraceCommunicator } from "../../model/trace.ts";
 import type { Attendance, Lane, Link, Message, PlayedEvent } from "./lane.ts";
 import { type Rule, waitKind } from "./rules.ts";
 
@@ -8,7 +8,7 @@ const coincidenceSeconds = 1e-6;
 /** or adds less than this share to the wait for a partner that it surely needed. */
 const coincidenceShare = 0.1;
 
-function onlyStarts({ kind, request }: Part): boolean {
+export function onlyStarts({ kind, request }: Part): boolean {
   return request !== none && (kind === partKind.send || kind === partKind.post || kind === partKind.collective);
 }
 
@@ -16,6 +16,11 @@ function onlyStarts({ kind, request }: Part): boolean {
 export function isIndependent({ parts, partCount }: PlayedEvent): boolean {
   for (let index = 0; index < partCount; index++) if (!onlyStarts(parts[index])) return false;
   return true;
+}
+
+/** Whether a member of a collective cannot have left before those whom it needs had come, whatever the clocks say. */
+export function isStrict(rule: Rule, receivedBytes: number, { remoteMembers }: TraceCommunicator): boolean {
+  return rule.strict && (rule.isBarrier || receivedBytes > 0) && remoteMembers.length === 0;
 }
 
 /** The last of some partners to arrive. */
@@ -117,15 +122,11 @@ export class Dependence {
     const { meeting, root } = attendance;
     const rule = this.rules[attendance.path];
     const isRoot = root === lane.rank;
-    const strict =
-      rule.strict &&
-      (rule.isBarrier || attendance.receivedBytes > 0) &&
-      this.trace.communicators[meeting.communicator].remoteMembers.length === 0;
+    const strict = isStrict(rule, attendance.receivedBytes, this.trace.communicators[meeting.communicator]);
     const needsAll = rule.needs === "all" || (rule.needs === "rootNeedsAll" && isRoot);
     const needsRoot = rule.needs === "root" && !isRoot;
-    if (strict && meeting.arrived < meeting.expected && (needsAll || (needsRoot && meeting.root === none))) {
+    if (strict && !meeting.isFull && (needsAll || (needsRoot && meeting.root === none))) {
       this.missing = true;
-      meeting.held.push(lane);
     }
     if (needsRoot && meeting.root !== none && (strict || meeting.rootAt <= lane.event.end)) {
       this.needed.offer(meeting.rootAt, meeting.root, rule.waitKind, attendance);

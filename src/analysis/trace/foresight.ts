@@ -1,4 +1,4 @@
-import { any, type EventCursor, type Part, partKind, type TraceThread } from "../../model/trace.ts";
+import { any, type EventCursor, type Part, partKind, type Trace, type TraceThread } from "../../model/trace.ts";
 import type { Lane, PlayedEvent } from "./lane.ts";
 import { Requests } from "./requests.ts";
 
@@ -47,8 +47,11 @@ export class Foresight {
   private scout: Scout | undefined;
   private answered = 0;
 
-  constructor(threads: readonly TraceThread[]) {
-    this.threads = threads;
+  /** For the rank of this lane. */
+  constructor({ threads }: Trace, { index, rank, thread }: Lane) {
+    let end = index + 1;
+    while (threads[end]?.rank === rank) end++;
+    this.threads = threads.slice(index - thread.thread, end);
   }
 
   /** What an open-ended receive got; `null` if it was cancelled or never completed. Ask once for each, in order. */

@@ -1,5 +1,6 @@
 /** What one thread has lately spent its time on, in bounded memory. */
-
+import { Slabs } from "../../model/slabs.ts";
+import { zeroSeconds } from "../../model/trace.ts";
 import { Sums } from "./sums.ts";
 
 /** `seconds` is the part of the time from `start` to `end` that belongs to the key. */
@@ -10,44 +11,43 @@ enum entry {
   seconds,
   width,
 }
-const firstEntries = 128;
+const firstEntries = 32;
 const usualEntries = 512;
+
+/** What the histories of all threads share. */
+export class Archive {
+  readonly slabs = new Slabs();
+  readonly scratch = new Sums();
+  /** It may set merged sums to 0, which drops their keys. */
+  readonly thin: (merged: Sums) => void;
+
+  constructor(thin: (merged: Sums) => void) {
+    this.thin = thin;
+  }
+}
 
 /** Old entries are merged by key, so that they keep their totals and lose only their order. */
 export class History {
-  /** When the thread last met all others, and the time before. Nothing earlier is asked for. */
-  private metAt = 0;
-  private metBefore = 0;
+  /** When the thread last met all others. */
+  private metAt = zeroSeconds;
   private entries: Float64Array;
   private used = 0;
-  private readonly scratch: Sums;
-  private readonly thin: (merged: Sums) => void;
+  private readonly archive: Archive;
 
-  /**
-   * They start in one array, since very many would keep the collector busy. `thin` may set merged sums to 0, which
-   * drops their keys.
-   */
-  static many(count: number, thin: (merged: Sums) => void): History[] {
-    const size = entry.width * firstEntries;
-    const [room, scratch] = [new Float64Array(count * size), new Sums()];
-    return Array.from(
-      { length: count },
-      (_, at) => new History(room.subarray(at * size, (at + 1) * size), scratch, thin),
-    );
-  }
-
-  private constructor(entries: Float64Array, scratch: Sums, thin: (merged: Sums) => void) {
-    this.entries = entries;
-    this.scratch = scratch;
-    this.thin = thin;
+  constructor(archive: Archive) {
+    this.archive = archive;
+    this.entries = archive.slabs.doubles(entry.width * firstEntries);
   }
 
   get lastMeeting(): number {
     return this.metAt;
   }
 
-  meet(time: number): void {
-    this.metBefore = this.metAt;
+  /** From now on, nothing before `keptFrom` is asked for. */
+  meet(time: number, keptFrom: number): void {
+    const first = this.firstAfter(keptFrom);
+    this.entries.copyWithin(0, first, this.used);
+    this.used -= first;
     this.metAt = time;
   }
 
@@ -84,17 +84,20 @@ export class History {
   private makeRoom(): void {
     const { entries } = this;
     const { length } = entries;
-    const first = this.firstAfter(this.metBefore);
-    const recent = length >= entry.width * usualEntries ? Math.max(first, length - length / 4) : first;
+    if (length >= entry.width * usualEntries) this.mergeUpTo(length - length / 4);
+    if (this.used <= length / 2) return;
+    this.entries = this.archive.slabs.doubles(2 * length);
+    this.entries.set(entries);
+  }
+
+  private mergeUpTo(recent: number): void {
+    const { entries, used } = this;
     const met = Math.min(recent, this.firstAfter(this.metAt));
     this.used = 0;
-    this.merge(first, met);
+    this.merge(0, met);
     this.merge(met, recent);
     entries.copyWithin(this.used, recent);
-    this.used += length - recent;
-    if (this.used <= length / 2) return;
-    this.entries = new Float64Array(2 * length);
-    this.entries.set(entries);
+    this.used += used - recent;
   }
 
   /** The first entry that ends after this time. */
@@ -110,12 +113,13 @@ export class History {
 
   private merge(from: number, to: number): void {
     if (from >= to) return;
-    const { entries, scratch } = this;
+    const { entries } = this;
+    const { scratch, thin } = this.archive;
     const [start, end] = [entries[from + entry.start], entries[to - entry.width + entry.end]];
     scratch.length = 0;
     for (let at = from; at < to; at += entry.width)
       scratch.add(entries[at + entry.key] | 0, entries[at + entry.seconds]);
-    this.thin(scratch);
+    thin(scratch);
     const { keys, values, length } = scratch;
     for (let at = 0; at < length; at++) if (values[at] > 0) this.put(start, end, keys[at], values[at]);
   }

@@ -1,6 +1,6 @@
 /** One thread of a trace while it is played. */
 import type { MatchedMessage, PlayedCall } from "../../model/playback.ts";
-import { type EventCursor, EventRoom, none, type TraceThread } from "../../model/trace.ts";
+import { type EventCursor, EventRoom, none, type Part, type TraceThread, zeroSeconds } from "../../model/trace.ts";
 
 /** A message, made by whichever comes first of its send and its receive. Lanes are `none` until their side has come. */
 export class Message implements MatchedMessage {
@@ -8,29 +8,45 @@ export class Message implements MatchedMessage {
   readonly meeting = null;
   id = 0;
   sender = none;
-  sentAt = 0;
-  sentIdeal = 0;
+  sentAt = zeroSeconds;
+  sentIdeal = zeroSeconds;
   sendPath = none;
   /** Even an ideal network holds its sender until the receive is posted. */
   rendezvous = false;
   receiver = none;
-  postedAt = 0;
-  postedIdeal = 0;
+  postedAt = zeroSeconds;
+  postedIdeal = zeroSeconds;
   /** The start of the call that completes the receive, and since when its thread had been moving no data. */
-  awaitedAt = 0;
-  awaySince = 0;
+  awaitedAt = zeroSeconds;
+  awaySince = zeroSeconds;
+  /** Those two are known, and so is all that the receiver did before. */
+  awaited = false;
   /** The receive has completed, or was given up because its send never came, or the send was cancelled. */
   done = false;
-  /** The next in its channel. */
-  next: Message | null = null;
   closedSides = 0;
+  /** Its channel: two ranks, an index into the trace's `communicators`, and a tag. */
+  from = none;
+  to = none;
+  communicator = none;
+  tag = 0;
+  /** While it waits for its other half: the next in its channel. */
+  next: Message | null = null;
+  /** While it is the first there: the last, and the first of another channel with the same hash. */
+  last: Message = this;
+  sibling: Message | null = null;
 
   /** Clears what is read before its side has come. */
-  reset(): this {
+  reset(from: number, to: number, communicator: number, tag: number): this {
+    this.from = from;
+    this.to = to;
+    this.communicator = communicator;
+    this.tag = tag;
+    this.next = null;
     this.sender = none;
     this.receiver = none;
     this.awaitedAt = 0;
     this.awaySince = 0;
+    this.awaited = false;
     this.done = false;
     this.closedSides = 0;
     return this;
@@ -39,7 +55,6 @@ export class Message implements MatchedMessage {
 
 /** One collective operation, as far as its members have reached it. */
 export class Meeting {
-  arrived = 0;
   left = 0;
   firstAt = 0;
   latest = none;
@@ -48,8 +63,8 @@ export class Meeting {
   root = none;
   rootAt = 0;
   rootIdeal = 0;
-  /** Lanes that cannot leave before more have arrived. */
-  readonly held: Lane[] = [];
+  /** The lanes that have arrived. */
+  readonly members: number[] = [];
   readonly ordinal: number;
   readonly communicator: number;
   readonly expected: number;
@@ -59,16 +74,33 @@ export class Meeting {
     this.ordinal = ordinal;
     this.expected = expected;
   }
+
+  /** `ideal` is the same moment as `at`, on an ideal network. */
+  join(lane: number, at: number, ideal: number, isRoot: boolean): void {
+    if (this.members.push(lane) === 1 || at < this.firstAt) this.firstAt = at;
+    if (at > this.latestAt || (at === this.latestAt && lane > this.latest)) {
+      this.latest = lane;
+      this.latestAt = at;
+    }
+    this.latestIdeal = Math.max(this.latestIdeal, ideal);
+    if (!isRoot) return;
+    this.root = lane;
+    this.rootAt = at;
+    this.rootIdeal = ideal;
+  }
+
+  get isFull(): boolean {
+    return this.members.length >= this.expected;
+  }
 }
 
 /** One rank's part in a collective. */
 export interface Attendance {
-  readonly meeting: Meeting;
+  meeting: Meeting;
   /** The call that began it. */
-  readonly path: number;
-  readonly root: number;
-  readonly sentBytes: number;
-  readonly receivedBytes: number;
+  path: number;
+  root: number;
+  receivedBytes: number;
 }
 
 export type Link = Message | Attendance | null;
@@ -77,16 +109,34 @@ export type Link = Message | Attendance | null;
 export class PlayedEvent extends EventRoom implements PlayedCall {
   /** For each part, its message or collective. */
   readonly links: Link[] = [];
+  /** How many of the first parts are known to need nothing more from other threads. */
+  settledParts = 0;
   count = 1;
-  seconds = 0;
-  waitSeconds = 0;
+  seconds = zeroSeconds;
+  waitSeconds = zeroSeconds;
   waitKind = 0;
   partner = none;
   /** If it waited: when the partner came, and for what. */
-  partnerAt = 0;
+  partnerAt = zeroSeconds;
   cause: Link = null;
   /** The thread's next event, if that has been read. */
   following: PlayedEvent | null = null;
+  private readonly spareParts: Part[];
+
+  constructor(spareParts: Part[] = []) {
+    super();
+    this.spareParts = spareParts;
+  }
+
+  /** Gives up the parts that only earlier events needed. */
+  trim(): void {
+    const { parts, partCount, spareParts } = this;
+    while (parts.length > Math.max(1, partCount)) spareParts.push(parts.pop() as Part);
+  }
+
+  protected override newPart(): Part {
+    return this.spareParts.pop() ?? super.newPart();
+  }
 
   messageAt(part: number): Message | null {
     const link = this.links[part];
@@ -119,6 +169,12 @@ export interface Listener {
   end?(event: PlayedEvent): void;
 }
 
+/** What lanes no longer need, for any of them to use again. */
+export interface Spares {
+  readonly events: PlayedEvent[];
+  readonly parts: Part[];
+}
+
 export class Lane {
   /** Index into the trace's `threads`. */
   readonly index: number;
@@ -126,18 +182,20 @@ export class Lane {
   readonly thread: TraceThread;
   readonly cursor: EventCursor;
   readonly listener: Listener;
-  event = new PlayedEvent();
+  event: PlayedEvent;
   /** A run of polls is kept back, since only the call after it shows what it waited for. */
   polls: PlayedEvent | null = null;
   phase = lanePhase.before;
   /** How far it has been played, and that moment on an ideal network. */
-  reached = 0;
-  ideal = 0;
+  reached = zeroSeconds;
+  ideal = zeroSeconds;
   /** The end of its last call that could move data for others. */
-  progressedAt = 0;
-  private readonly spare: PlayedEvent[] = [];
+  progressedAt = zeroSeconds;
+  private readonly spares: Spares;
 
-  constructor(index: number, thread: TraceThread, listener: Listener) {
+  constructor(index: number, thread: TraceThread, listener: Listener, spares: Spares) {
+    this.spares = spares;
+    this.event = new PlayedEvent(spares.parts);
     this.index = index;
     this.listener = listener;
     this.rank = thread.rank;
@@ -153,14 +211,14 @@ export class Lane {
     if (event.following === null) return this.cursor.next(event);
     this.event = event.following;
     event.following = null;
-    this.spare.push(event);
+    this.spares.events.push(event);
     return true;
   }
 
   /** The event after the current one or a later one. It is kept until its turn. */
   after(event: PlayedEvent): PlayedEvent | null {
     if (event.following === null) {
-      const next = this.spare.pop() ?? new PlayedEvent();
+      const next = this.spares.events.pop() ?? new PlayedEvent(this.spares.parts);
       if (this.cursor.next(next)) event.following = next;
     }
     return event.following;

@@ -1,6 +1,6 @@
 /** Finds, as each call begins, the message or collective behind each of its parts. */
-import { groupBy } from "../../model/lists.ts";
-import { membersOf, none, type Part, partKind, type Trace, type TraceThread } from "../../model/trace.ts";
+import { membersOf, none, type Part, partKind, type Trace } from "../../model/trace.ts";
+import { TripleIndex } from "../../model/triples.ts";
 import { Channels } from "./channels.ts";
 import { type Envelope, Foresight, isOpenEnded } from "./foresight.ts";
 import { type Attendance, type Lane, type Link, Meeting, type Message, type PlayedEvent } from "./lane.ts";
@@ -14,13 +14,8 @@ const leastSweep = 2 ** 17;
 
 class RankState {
   readonly requests = new Requests<Message | Attendance>();
-  readonly persistent = new Map<string, { readonly path: number; starts: number }>();
   sweepAt = leastSweep;
-  readonly foresight: Foresight;
-
-  constructor(threads: readonly TraceThread[]) {
-    this.foresight = new Foresight(threads);
-  }
+  foresight: Foresight | null = null;
 }
 
 export class Matcher {
@@ -30,8 +25,12 @@ export class Matcher {
   private lastId = 0;
   private openMeetings = 0;
   private readonly ranks: (RankState | undefined)[];
-  private readonly channels: Channels;
+  private readonly channels = new Channels();
+  /** Persistent collectives, by rank, communicator and ordinal. */
+  private readonly preparedIds = new TripleIndex();
+  private readonly prepared: { readonly path: number; starts: number }[] = [];
   private readonly meetings: Meetings[] = [];
+  private readonly spareAttendances: Attendance[] = [];
   private readonly trace: Trace;
   private readonly rules: readonly Rule[];
   /** Called with the index of a lane that may be waiting for what has just come. */
@@ -41,10 +40,8 @@ export class Matcher {
     this.trace = trace;
     this.rules = rules;
     this.wake = wake;
-    this.channels = new Channels(trace.run.ranks);
     this.ranks = new Array(trace.run.ranks).fill(undefined);
-    for (const [rank, threads] of groupBy(trace.threads, (thread) => thread.rank))
-      this.ranks[rank] = new RankState(threads);
+    for (const { rank } of trace.threads) this.ranks[rank] ??= new RankState();
   }
 
   /** Messages and collectives that some side has begun and another has not. */
@@ -61,10 +58,10 @@ export class Matcher {
   /** The message that a probe found. Its send may have begun after the probe did, so ask when the probe ends. */
   probed(lane: Lane, part: Part): Message | null {
     if (!this.isTraced(part.peer, part)) return null;
-    return this.channels.peek(this.channels.find(part.peer, lane.rank, part.communicator, part.tag));
+    return this.channels.peek(part.peer, lane.rank, part.communicator, part.tag);
   }
 
-  /** Ends what the call completed. Its messages stay as they are until the next call begins. */
+  /** Ends what the call completed. Its links stay as they are until the next call begins. */
   end({ parts, partCount, links }: PlayedEvent): void {
     for (let index = 0; index < partCount; index++) {
       const { kind, request } = parts[index];
@@ -72,7 +69,7 @@ export class Matcher {
       if (kind === partKind.receive) {
         if (!this.received(link as Message | null)) links[index] = null;
       } else if (link !== null && (kind === partKind.complete || request === none)) {
-        if (link.meeting !== null) this.leave(link.meeting);
+        if (link.meeting !== null) this.leave(link);
         else if (kind !== partKind.probe) this.channels.close(link);
       }
     }
@@ -90,7 +87,9 @@ export class Matcher {
     return true;
   }
 
-  private leave(meeting: Meeting): void {
+  private leave(attendance: Attendance): void {
+    const { meeting } = attendance;
+    this.spareAttendances.push(attendance);
     if (++meeting.left < meeting.expected) return;
     if (this.meetings[meeting.communicator].delete(meeting.ordinal)) this.openMeetings--;
   }
@@ -108,7 +107,7 @@ export class Matcher {
       case partKind.claim:
         return this.hold(rank, part, this.post(lane, part, part));
       case partKind.collective:
-        return this.hold(rank, part, this.attend(lane, rank, part));
+        return this.hold(rank, part, this.attend(lane, part));
       case partKind.receive:
         return this.awaited(lane, part, this.release(rank, part));
       case partKind.complete:
@@ -123,7 +122,8 @@ export class Matcher {
   private hold(rank: RankState, part: Part, link: Link): Link {
     if (part.request === none || link === null) return link;
     rank.requests.set(part.request, link);
-    if (rank.requests.older.size > rank.sweepAt) this.sweep(rank);
+    const { older } = rank.requests;
+    if (older !== null && older.size > rank.sweepAt) this.sweep(rank, older);
     return link;
   }
 
@@ -132,8 +132,7 @@ export class Matcher {
   }
 
   /** A request that the program freed is never completed. Once its message has arrived it can hold nobody up. */
-  private sweep(rank: RankState): void {
-    const { older } = rank.requests;
+  private sweep(rank: RankState, older: Map<number, Message | Attendance>): void {
     for (const [request, link] of older) if (link.meeting === null && link.done) older.delete(request);
     rank.sweepAt = Math.max(leastSweep, 2 * older.size);
   }
@@ -141,7 +140,7 @@ export class Matcher {
   private send(lane: Lane, part: Part): Message | null {
     this.sends++;
     if (!this.isTraced(part.peer, part)) return null;
-    const message = this.channels.join(this.channels.find(lane.rank, part.peer, part.communicator, part.tag), true);
+    const message = this.channels.join(lane.rank, part.peer, part.communicator, part.tag, true);
     message.id = ++this.lastId;
     message.sender = lane.index;
     message.sentAt = lane.event.start;
@@ -153,26 +152,37 @@ export class Matcher {
   }
 
   private postAhead(lane: Lane, rank: RankState, part: Part): Link {
-    const envelope = isOpenEnded(part, lane.thread) ? rank.foresight.outcomeOf(lane, part.request) : part;
+    const envelope = isOpenEnded(part, lane.thread) ? this.foresee(lane, rank, part) : part;
     if (this.rules[part.path].stage === "claimed") return this.release(rank, part);
     return envelope === null ? null : this.post(lane, part, envelope);
   }
 
+  private foresee(lane: Lane, rank: RankState, { request }: Part): Envelope | null {
+    rank.foresight ??= new Foresight(this.trace, lane);
+    return rank.foresight.outcomeOf(lane, request);
+  }
+
   private post(lane: Lane, part: Part, { peer, tag }: Envelope): Message | null {
     if (!this.isTraced(peer, part)) return null;
-    const message = this.channels.join(this.channels.find(peer, lane.rank, part.communicator, tag), false);
+    const message = this.channels.join(peer, lane.rank, part.communicator, tag, false);
     message.receiver = lane.index;
     message.postedAt = lane.event.start;
     message.postedIdeal = lane.ideal;
+    if (message.sender !== none) this.wake(message.sender);
     return message;
   }
 
   private awaited(lane: Lane, part: Part, posted: Link): Message | null {
-    if (posted === null || posted.meeting !== null) return this.post(lane, part, part);
-    posted.receiver = lane.index;
-    posted.awaitedAt = lane.event.start;
-    posted.awaySince = lane.progressedAt;
-    return posted;
+    const message = posted?.meeting === null ? posted : this.post(lane, part, part);
+    if (message === null) return null;
+    if (message === posted) {
+      message.receiver = lane.index;
+      message.awaitedAt = lane.event.start;
+      message.awaySince = lane.progressedAt;
+    }
+    message.awaited = lane.polls === null;
+    if (message.sender !== none) this.wake(message.sender);
+    return message;
   }
 
   /** Only a send needs taking back: a cancelled receive was foreseen, and never posted. */
@@ -184,36 +194,35 @@ export class Matcher {
     return null;
   }
 
-  private attend(lane: Lane, rank: RankState, part: Part): Attendance | null {
+  private attend(lane: Lane, part: Part): Attendance | null {
     let { path, tag: ordinal } = part;
     const { stage } = this.rules[path];
     if (stage) {
       // Every start of a persistent collective bears the number of the call that prepared it.
-      const key = `${part.communicator} ${ordinal}`;
-      const persistent = rank.persistent.get(key) ?? { path, starts: 0 };
-      rank.persistent.set(key, persistent);
+      const id = this.preparedIds.idOf(lane.rank, part.communicator, ordinal);
+      this.prepared[id] ??= { path, starts: 0 };
+      const persistent = this.prepared[id];
       if (stage === "prepares") return null;
       ordinal += 2 ** 32 * ++persistent.starts;
       path = persistent.path;
     }
     const meeting = this.meetingOf(part.communicator, ordinal);
     if (!meeting) return null;
-    const { start } = lane.event;
-    if (meeting.arrived === 0) meeting.firstAt = start;
-    if (start >= meeting.latestAt) {
-      meeting.latest = lane.index;
-      meeting.latestAt = start;
-    }
-    meeting.latestIdeal = Math.max(meeting.latestIdeal, lane.ideal);
-    if (part.peer === lane.rank) {
-      meeting.root = lane.index;
-      meeting.rootAt = start;
-      meeting.rootIdeal = lane.ideal;
-    }
-    if (++meeting.arrived === meeting.expected || part.peer === lane.rank) {
-      for (let held = meeting.held.pop(); held; held = meeting.held.pop()) this.wake(held.index);
-    }
-    return { meeting, path, root: part.peer, sentBytes: part.sentBytes, receivedBytes: part.receivedBytes };
+    const isRoot = part.peer === lane.rank;
+    meeting.join(lane.index, lane.event.start, lane.ideal, isRoot);
+    if (isRoot || meeting.members.length === meeting.expected) for (const member of meeting.members) this.wake(member);
+    return this.attendance(meeting, path, part);
+  }
+
+  /** Very many would outlive the young generation of the heap, so they are used again. */
+  private attendance(meeting: Meeting, path: number, { peer: root, receivedBytes }: Part): Attendance {
+    const spare = this.spareAttendances.pop();
+    if (!spare) return { meeting, path, root, receivedBytes };
+    spare.meeting = meeting;
+    spare.path = path;
+    spare.root = root;
+    spare.receivedBytes = receivedBytes;
+    return spare;
   }
 
   private meetingOf(communicator: number, ordinal: number): Meeting | undefined {

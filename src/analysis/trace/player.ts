@@ -6,24 +6,25 @@ import { largestOf } from "../../model/lists.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { eventKind, none, partKind, type Trace } from "../../model/trace.ts";
 import { Dependence, isIndependent } from "./dependence.ts";
-import { Lane, type Listener, lanePhase, PlayedEvent } from "./lane.ts";
+import { Lane, type Listener, lanePhase, PlayedEvent, type Spares } from "./lane.ts";
 import { Matcher } from "./matcher.ts";
 import type { TraceSummary } from "./result.ts";
 import { type Rule, rulesOf, waitKind } from "./rules.ts";
 import { Schedule } from "./schedule.ts";
+import { needsStrictOrder, Shortcuts } from "./shortcuts.ts";
 
 export interface PlayerOptions {
   /** Playing ends where the first thread's events do, if they end early. */
   readonly wary?: boolean;
-  /** A thread may go ahead of the others where that changes no waiting, which spares most of the turns. */
-  readonly eager?: boolean;
+  /** Up to this time, threads may go ahead of each other where that changes no waiting. */
+  readonly shortcutsUntil?: number;
 }
 
 /** The most messages and collectives that may be half begun at once. */
 const mostBacklog = 2_000_000;
 const turnsPerBatch = 2 ** 15;
-/** How far a thread may go ahead. Its history must still tell in what order it did things at the others' time. */
-const mostAhead = { events: 32, seconds: 1e-4 } as const;
+/** From here on, memory counts for more than the time that it takes to share it. */
+const manyLanes = 256;
 /** Far above the drift between the clocks of working hosts. */
 const mostDrift = 2e-4;
 
@@ -39,17 +40,6 @@ function toleranceOf(trace: Trace): number {
   return 1e-3 + 2 * uncertaintySeconds + mostDrift * lengthOf(trace);
 }
 
-/** Whether the order between threads decides what is matched: around a gap, within a rank, or for a cancelled send. */
-function needsStrictOrder({ hasGaps, threads }: Trace): boolean {
-  return hasGaps || threads.some(({ thread, cancels }) => thread > 0 || cancels);
-}
-
-/** A meeting knows only its latest member, so they must join in order of time. */
-function joinsMeeting({ parts, partCount }: PlayedEvent): boolean {
-  for (let index = 0; index < partCount; index++) if (parts[index].kind === partKind.collective) return true;
-  return false;
-}
-
 export class Player {
   readonly lanes: readonly Lane[];
   readonly matcher: Matcher;
@@ -63,18 +53,20 @@ export class Player {
   private readonly dependence: Dependence;
   private readonly rules: readonly Rule[];
   private readonly wary: boolean;
-  private readonly eventsAhead: number;
+  private readonly shortcuts: Shortcuts | null;
   private readonly tolerance: number;
   private readonly seconds: number;
 
   /** `listeners` has one for each of the trace's threads. */
-  constructor(trace: Trace, listeners: readonly Listener[], { wary = false, eager = false }: PlayerOptions = {}) {
+  constructor(trace: Trace, listeners: readonly Listener[], { wary = false, shortcutsUntil }: PlayerOptions = {}) {
     this.wary = wary;
-    this.eventsAhead = eager && !needsStrictOrder(trace) ? mostAhead.events : 0;
     this.seconds = lengthOf(trace);
     this.tolerance = toleranceOf(trace);
     this.rules = rulesOf(trace);
-    this.lanes = trace.threads.map((thread, index) => new Lane(index, thread, listeners[index]));
+    const strict = shortcutsUntil === undefined || needsStrictOrder(trace);
+    this.shortcuts = strict ? null : new Shortcuts(trace, this.rules, shortcutsUntil);
+    const spares: Spares = { events: [], parts: [] };
+    this.lanes = trace.threads.map((thread, index) => new Lane(index, thread, listeners[index], spares));
     this.schedule = new Schedule(this.lanes.length);
     this.matcher = new Matcher(trace, this.rules, (index) => this.wake(this.lanes[index]));
     this.dependence = new Dependence(trace, this.rules);
@@ -82,6 +74,11 @@ export class Player {
       this.advance(lane);
       this.reschedule(lane);
     }
+  }
+
+  /** From when the result is wrong, since threads had gone ahead of something that should have stopped them. */
+  get spoiledAt(): number | null {
+    return this.shortcuts?.spoiledAt ?? null;
   }
 
   /** Plays to the end, and pauses now and then with the share that is done. */
@@ -100,20 +97,23 @@ export class Player {
 
   private playBatch(): void {
     const { schedule, lanes } = this;
-    for (let turn = 0; turn < turnsPerBatch && schedule.first !== none; turn++) this.takeTurn(lanes[schedule.first]);
+    for (let turn = 0; turn < turnsPerBatch && schedule.first !== none; turn++) this.takeTurn();
     if (schedule.first === none || this.matcher.backlog <= mostBacklog) return;
     this.noteStop({ rank: lanes[schedule.first].rank, seconds: schedule.now, reason: "backlog" });
     this.until = Math.min(this.until, schedule.now);
   }
 
-  private takeTurn(lane: Lane): void {
-    const horizon = this.schedule.now + mostAhead.seconds;
-    if (lane.phase === lanePhase.before) this.enter(lane);
-    else this.leave(lane);
-    for (let left = this.eventsAhead; left > 0 && lane.phase === lanePhase.before; left--) {
-      if (lane.event.start > horizon || joinsMeeting(lane.event)) break;
-      this.enter(lane);
-    }
+  private takeTurn(): void {
+    const { schedule, shortcuts } = this;
+    const early = shortcuts === null ? none : shortcuts.next();
+    const lane = this.lanes[early === none ? schedule.first : early];
+    shortcuts?.refresh(lane, schedule.now);
+    if (early !== none && !shortcuts?.allows(lane)) return;
+    do {
+      if (lane.phase === lanePhase.before) this.enter(lane);
+      else this.leave(lane);
+    } while (shortcuts?.allows(lane));
+    if (this.lanes.length > manyLanes) lane.event.trim();
     this.reschedule(lane);
   }
 
@@ -124,6 +124,7 @@ export class Player {
   }
 
   private wake(lane: Lane): void {
+    this.shortcuts?.offer(lane.index);
     if (lane.phase !== lanePhase.held) return;
     lane.phase = lanePhase.inside;
     this.reschedule(lane);
@@ -138,7 +139,10 @@ export class Player {
   private advance(lane: Lane): void {
     if (!lane.step()) {
       const { stop } = lane.cursor;
-      if (stop) this.noteStop({ rank: lane.rank, ...stop });
+      if (stop) {
+        this.noteStop({ rank: lane.rank, ...stop });
+        this.shortcuts?.forbidFrom(stop.seconds);
+      }
       this.retire(lane);
       return;
     }
@@ -147,6 +151,7 @@ export class Player {
     if (event.end < event.start) event.end = event.start;
     event.seconds = event.end - event.start;
     event.waitSeconds = 0;
+    event.settledParts = 0;
     lane.phase = lanePhase.before;
   }
 
@@ -188,10 +193,7 @@ export class Player {
       return;
     }
     this.dependence.settle(lane);
-    if (event.end > recordedEnd) {
-      this.correctedCalls++;
-      this.largestCorrectionSeconds = Math.max(this.largestCorrectionSeconds, event.end - recordedEnd);
-    }
+    if (event.end > recordedEnd) this.noteCorrection(recordedEnd, event.end - recordedEnd);
     this.matcher.end(event);
     lane.reached = event.end;
     lane.progressedAt = event.end;
@@ -200,6 +202,13 @@ export class Player {
       lane.listener.begin?.(event);
     }
     this.finish(lane);
+  }
+
+  private noteCorrection(recordedEnd: number, seconds: number): void {
+    this.correctedCalls++;
+    this.largestCorrectionSeconds = Math.max(this.largestCorrectionSeconds, seconds);
+    // In order of time, the call would have given up on its partner.
+    if (seconds > this.tolerance) this.shortcuts?.forbidFrom(recordedEnd);
   }
 
   private finish(lane: Lane): void {

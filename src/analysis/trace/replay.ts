@@ -43,12 +43,25 @@ function waitingByKind(waits: Replay["waits"]): TraceSummary["waitSeconds"] {
 
 const ratio = (part: number, whole: number): number => (whole > 0 ? Math.min(1, part / whole) : 1);
 
-/** The trace must have a thread. */
-export async function replayTrace(trace: Trace, watch: Watch = {}): Promise<Replay> {
+interface Playing {
+  readonly ledger: Ledger;
+  readonly analysts: readonly Analyst[];
+  readonly player: Player;
+}
+
+/** Damage is found only by playing, when other threads may be past it. Then it starts again, knowing where that is. */
+async function play(trace: Trace, shortcutsUntil: number, watch: Watch): Promise<Playing> {
   const ledger = new Ledger(trace);
   const analysts = trace.threads.map((_, lane) => new Analyst(ledger, lane));
-  const player = new Player(trace, analysts, { wary: true, eager: true });
+  const player = new Player(trace, analysts, { wary: true, shortcutsUntil });
   await player.play(watch, "Replaying the trace");
+  const { spoiledAt } = player;
+  return spoiledAt === null ? { ledger, analysts, player } : play(trace, spoiledAt, watch);
+}
+
+/** The trace must have a thread. */
+export async function replayTrace(trace: Trace, watch: Watch = {}): Promise<Replay> {
+  const { ledger, analysts, player } = await play(trace, trace.stopsAt, watch);
   const { matcher, stop, correctedCalls, largestCorrectionSeconds } = player;
   const ends = finishes(player, analysts);
   const last = ends.reduce((latest, finish) => (finish.worked > latest.worked ? finish : latest));

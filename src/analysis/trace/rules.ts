@@ -18,6 +18,8 @@ export interface Rule {
   /** A member that receives any bytes cannot have left before all of those had come, whatever the clocks say. */
   readonly strict: boolean;
   readonly isBarrier: boolean;
+  /** Each member needs all, and receives bytes if any does. */
+  readonly holdsAllAlike: boolean;
   /** `prepares` a persistent collective, `starts` persistent requests, or receives what a probe `claimed`. */
   readonly stage: "prepares" | "starts" | "claimed" | null;
 }
@@ -42,6 +44,7 @@ function ruleOf(called: MpiFunction): Rule {
     needs: shape === "oneToAll" ? "root" : shape === "allToOne" ? "rootNeedsAll" : "all",
     strict: isBarrier || (uniform && (rooted || shape === "allToAll")),
     isBarrier,
+    holdsAllAlike: !rooted && !/reduce_scatter(?!_block)/i.test(name),
     stage: stageOf(name),
   };
 }

@@ -55,6 +55,7 @@ export async function readTrace(job: RecordedJob, profile: Profile, watch: Watch
     .sort((a, b) => a.rank - b.rank || a.thread - b.thread);
   if (threads.length === 0) return null;
   const bytes = sumOf(hosts, ({ streams, blocks }) => sumOf(streams, ({ lastBlock }) => blocks.bytesUpTo(lastBlock)));
+  const stopsAt = firstStop(hosts, clocks);
   const hasGaps = profile.notes.some(({ kind }) => gapNotes.includes(kind));
   const { run, functions, paths, regionTree } = profile;
   const known = {
@@ -65,7 +66,15 @@ export async function readTrace(job: RecordedJob, profile: Profile, watch: Watch
     hosts: profile.hosts,
     hostOfRank: profile.ranks.host,
   };
-  return { ...known, threads, communicators: meanings.communicators, clock, hasGaps, bytes };
+  return { ...known, threads, communicators: meanings.communicators, clock, hasGaps, stopsAt, bytes };
+}
+
+function firstStop(hosts: readonly TracedHost[], clocks: readonly HostClock[]): number {
+  let first = Number.POSITIVE_INFINITY;
+  for (const [host, { streams }] of hosts.entries()) {
+    for (const { ending } of streams) if (ending.stop) first = Math.min(first, secondsAt(clocks[host], ending.stop.at));
+  }
+  return first;
 }
 
 async function readHosts(shared: Shared, ranks: number, watch: Watch): Promise<TracedHost[]> {
