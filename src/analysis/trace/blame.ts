@@ -4,12 +4,13 @@
  * caused it, and so down any chain to the code that began it.
  */
 import { groupBy, sumOf } from "../../model/lists.ts";
+import { TableBuilder } from "../../model/table.ts";
 import type { TraceThread } from "../../model/trace.ts";
 import { TripleIndex } from "../../model/triples.ts";
 import { Archive, History } from "./history.ts";
 import type { PlayedEvent } from "./lane.ts";
 import type { RootCause } from "./result.ts";
-import { byRank, byStretch, type Stretches } from "./stretches.ts";
+import { costSchema, type Stretches } from "./stretches.ts";
 import { Sums } from "./sums.ts";
 
 /** Smaller or brief shares of a wait are charged, but passed down a chain as part of the largest. */
@@ -20,6 +21,9 @@ const briefSeconds = 1e-6;
 
 /** A master waits for as many causes as it has workers, and each of them looks through its history. */
 const mostCauses = 64;
+
+/** `seconds` is the waiting that a cause led to, and `directSeconds` the part of it that nobody passed on. */
+const causeSchema = { ...costSchema, directSeconds: "number" } as const;
 
 /** In histories, even keys are a thread's own stretches, and odd ones the causes for which it waited. */
 export function ownKey(stretch: number): number {
@@ -47,9 +51,7 @@ export class Blame {
   readonly histories: readonly History[];
   /** By rank and stretch. */
   private readonly causeIds = new TripleIndex();
-  private readonly causes: { readonly stretch: number; readonly rank: number }[] = [];
-  /** For each cause, the waiting that it caused directly, and then that which others passed on. */
-  private readonly charges: number[] = [];
+  private readonly causes = new TableBuilder(causeSchema);
   /** For pairs of lanes: when one of the two last ended the other's wait. */
   private readonly pairIds = new TripleIndex();
   private readonly inStep: number[] = [];
@@ -79,15 +81,11 @@ export class Blame {
   }
 
   rootCauses(stretches: Stretches): RootCause[] {
-    const costs = this.causes.map(({ stretch, rank }, cause) => {
-      const directSeconds = this.charges[2 * cause];
-      return { stretch, rank, directSeconds, seconds: directSeconds + this.charges[2 * cause + 1] };
-    });
-    return byStretch(costs).map(({ stretch, seconds, costs }) => ({
-      ...stretches.describe(stretch),
-      seconds,
-      directSeconds: sumOf(costs, (cost) => cost.directSeconds),
-      ranks: byRank(costs),
+    const causes = this.causes.finish();
+    return stretches.costliest(causes).map(({ stretch: { ranks, ...stretch }, rows }) => ({
+      ...stretch,
+      directSeconds: sumOf(rows, (row) => causes.directSeconds[row]),
+      ranks,
     }));
   }
 
@@ -98,7 +96,7 @@ export class Blame {
     if (inherited.length <= mostCauses) return;
     const least = sumOf(inherited, (at) => values[at]) / mostCauses;
     const small = inherited.filter((at) => values[at] < least);
-    for (const places of groupBy(small, (at) => this.causes[keys[at] >> 1].stretch).values()) {
+    for (const places of groupBy(small, (at) => this.causes.columns.stretch[keys[at] >> 1]).values()) {
       sample(values, places, Math.ceil(sumOf(places, (at) => values[at]) / least));
     }
   }
@@ -131,11 +129,10 @@ export class Blame {
   private charge(rank: number, key: number, seconds: number): number {
     const inherited = key & 1;
     const cause = inherited ? key >> 1 : this.causeIds.idOf(rank, key >> 1);
-    if (cause === this.causes.length) {
-      this.causes.push({ stretch: key >> 1, rank });
-      this.charges.push(0, 0);
-    }
-    this.charges[2 * cause + inherited] += seconds;
+    if (cause === this.causes.length) this.causes.add({ stretch: key >> 1, rank, seconds: 0, directSeconds: 0 });
+    const { columns } = this.causes;
+    columns.seconds[cause] += seconds;
+    if (!inherited) columns.directSeconds[cause] += seconds;
     return cause;
   }
 }

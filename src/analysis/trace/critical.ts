@@ -4,7 +4,7 @@ import { checkpoint, type Watch } from "../../model/progress.ts";
 import { type Table, TableBuilder } from "../../model/table.ts";
 import { type EventCursor, eventKind, none, type Trace, type TraceEvent, type TraceThread } from "../../model/trace.ts";
 import { type CriticalPath, criticalSpanSchema } from "./result.ts";
-import { byRank, byStretch, type Cost, type Stretches } from "./stretches.ts";
+import { byRank, costSchema, type Stretches } from "./stretches.ts";
 import { Sums } from "./sums.ts";
 
 type Spans = Table<typeof criticalSpanSchema>;
@@ -144,7 +144,7 @@ export async function describePath(
     first[spans.thread[row]] = row;
   }
   const overlap = new Overlap(spans, later, stretches);
-  const costs: Cost[] = [];
+  const found = new TableBuilder(costSchema);
   for (const [lane, thread] of trace.threads.entries()) {
     if (first[lane] === none) continue;
     const cursor = thread.open(false);
@@ -158,15 +158,12 @@ export async function describePath(
       );
     while (overlap.follow(cursor));
     const { keys, values, length } = overlap.sums;
-    for (let at = 0; at < length; at++) costs.push({ stretch: keys[at], rank: thread.rank, seconds: values[at] });
+    for (let at = 0; at < length; at++) found.add({ stretch: keys[at], rank: thread.rank, seconds: values[at] });
   }
+  const costs = found.finish();
   return {
-    seconds: sumOf(costs, ({ seconds }) => seconds),
-    ranks: byRank(costs),
-    stretches: byStretch(costs).map((group) => ({
-      ...stretches.describe(group.stretch),
-      seconds: group.seconds,
-      ranks: byRank(group.costs),
-    })),
+    seconds: sumOf(costs.seconds, (seconds) => seconds),
+    ranks: byRank(costs, costs.rank.keys()),
+    stretches: stretches.costliest(costs).map(({ stretch }) => stretch),
   };
 }

@@ -21,6 +21,8 @@ export class Message implements MatchedMessage {
   awaySince = zeroSeconds;
   /** Those two are known, and so is all that the receiver did before. */
   awaited = false;
+  /** Its sender wants to be woken when the receiver does more. */
+  watched = false;
   /** The receive has completed, or was given up because its send never came, or the send was cancelled. */
   done = false;
   closedSides = 0;
@@ -47,6 +49,7 @@ export class Message implements MatchedMessage {
     this.awaitedAt = 0;
     this.awaySince = 0;
     this.awaited = false;
+    this.watched = false;
     this.done = false;
     this.closedSides = 0;
     return this;

@@ -168,7 +168,7 @@ export class Matcher {
     message.receiver = lane.index;
     message.postedAt = lane.event.start;
     message.postedIdeal = lane.ideal;
-    if (message.sender !== none) this.wake(message.sender);
+    if (message.watched) this.wake(message.sender);
     return message;
   }
 
@@ -181,7 +181,7 @@ export class Matcher {
       message.awaySince = lane.progressedAt;
     }
     message.awaited = lane.polls === null;
-    if (message.sender !== none) this.wake(message.sender);
+    if (message.watched) this.wake(message.sender);
     return message;
   }
 

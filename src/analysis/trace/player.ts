@@ -87,6 +87,7 @@ export class Player {
     while (schedule.first !== none) {
       const { now } = schedule;
       this.playBatch();
+      this.limitBacklog();
       yield Math.min(1, now / Math.min(this.seconds, this.until));
     }
   }
@@ -96,8 +97,11 @@ export class Player {
   }
 
   private playBatch(): void {
+    for (let turn = 0; turn < turnsPerBatch && this.schedule.first !== none; turn++) this.takeTurn();
+  }
+
+  private limitBacklog(): void {
     const { schedule, lanes } = this;
-    for (let turn = 0; turn < turnsPerBatch && schedule.first !== none; turn++) this.takeTurn();
     if (schedule.first === none || this.matcher.backlog <= mostBacklog) return;
     this.noteStop({ rank: lanes[schedule.first].rank, seconds: schedule.now, reason: "backlog" });
     this.until = Math.min(this.until, schedule.now);

@@ -1,5 +1,5 @@
 /** Replays a trace for its waiting, the causes of that, its critical path and its time on an ideal network. */
-import { largestOf, sumOf } from "../../model/lists.ts";
+import { sumOf } from "../../model/lists.ts";
 import { waitKinds } from "../../model/playback.ts";
 import type { Watch } from "../../model/progress.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -9,30 +9,42 @@ import type { Lane } from "./lane.ts";
 import { Player } from "./player.ts";
 import type { Replay, TraceSummary } from "./result.ts";
 
+/** How the run ends. Each is the latest or largest of all ranks. */
 interface Finish {
-  readonly lane: number;
-  readonly end: number;
+  seconds: number;
   /** The same moment on an ideal network. */
-  readonly ideal: number;
-  /** The end of its work, which is earlier if it got stuck. */
-  readonly worked: number;
-  /** Its time outside MPI. */
-  readonly useful: number;
+  idealSeconds: number;
+  /** Time outside MPI. */
+  mostUseful: number;
+  /** The end of work, which is earlier for a rank that got stuck, and the lane that did it. */
+  worked: number;
+  lastLane: number;
 }
 
-/** How each rank ends, judged by the thread that made its last call. */
-function finishes(player: Player, analysts: readonly Analyst[]): Finish[] {
-  const leading = new Map<number, Lane>();
-  for (const lane of player.lanes) {
-    const rival = leading.get(lane.rank);
-    if (!rival || analysts[lane.index].lastCall > analysts[rival.index].lastCall) leading.set(lane.rank, lane);
+/** For each rank, the thread that made its last call. */
+function leadingLanes(lanes: readonly Lane[], analysts: readonly Analyst[]): Lane[] {
+  const leading: Lane[] = [];
+  for (const lane of lanes) {
+    const rival = leading.at(-1);
+    if (rival?.rank !== lane.rank) leading.push(lane);
+    else if (analysts[lane.index].lastCall > analysts[rival.index].lastCall) leading[leading.length - 1] = lane;
   }
-  return [...leading.values()].map(({ index, thread, reached, ideal }) => {
-    const end = Math.max(reached, Math.min(thread.end, player.stop?.seconds ?? thread.end));
+  return leading;
+}
+
+function finishOf({ lanes, stop }: Player, analysts: readonly Analyst[]): Finish {
+  const finish = { seconds: 0, idealSeconds: 0, mostUseful: 0, worked: Number.NEGATIVE_INFINITY, lastLane: 0 };
+  for (const { index, thread, reached, ideal } of leadingLanes(lanes, analysts)) {
+    const end = Math.max(reached, Math.min(thread.end, stop?.seconds ?? thread.end));
     const { mpiSeconds, stuckAt } = analysts[index];
-    const useful = end - thread.start - mpiSeconds;
-    return { lane: index, end, ideal: ideal + end - reached, worked: Math.min(end, stuckAt), useful };
-  });
+    finish.seconds = Math.max(finish.seconds, end);
+    finish.idealSeconds = Math.max(finish.idealSeconds, ideal + end - reached);
+    finish.mostUseful = Math.max(finish.mostUseful, end - thread.start - mpiSeconds);
+    if (Math.min(end, stuckAt) <= finish.worked) continue;
+    finish.worked = Math.min(end, stuckAt);
+    finish.lastLane = index;
+  }
+  return finish;
 }
 
 function waitingByKind(waits: Replay["waits"]): TraceSummary["waitSeconds"] {
@@ -63,13 +75,9 @@ async function play(trace: Trace, shortcutsUntil: number, watch: Watch): Promise
 export async function replayTrace(trace: Trace, watch: Watch = {}): Promise<Replay> {
   const { ledger, analysts, player } = await play(trace, trace.stopsAt, watch);
   const { matcher, stop, correctedCalls, largestCorrectionSeconds } = player;
-  const ends = finishes(player, analysts);
-  const last = ends.reduce((latest, finish) => (finish.worked > latest.worked ? finish : latest));
-  const seconds = largestOf(ends, ({ end }) => end);
-  const idealSeconds = largestOf(ends, ({ ideal }) => ideal);
-  const mostUseful = largestOf(ends, ({ useful }) => useful);
+  const { seconds, idealSeconds, mostUseful, worked, lastLane } = finishOf(player, analysts);
   const firstCalls = analysts.map(({ firstCall }) => firstCall);
-  const criticalSpans = ledger.hops.walkBack(trace.threads, firstCalls, last.lane, last.worked);
+  const criticalSpans = ledger.hops.walkBack(trace.threads, firstCalls, lastLane, worked);
   const waits = ledger.waits.finish();
   const summary: TraceSummary = {
     seconds,

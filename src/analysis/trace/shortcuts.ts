@@ -23,7 +23,8 @@ function isSettled(part: Part, link: Link, event: PlayedEvent): boolean {
   if (link === null || onlyStarts(part)) return true;
   if (link.meeting !== null) return link.meeting.isFull;
   if (part.kind !== partKind.send && part.kind !== partKind.complete) return link.sender !== none;
-  return link.receiver !== none && (link.awaited || link.postedAt > event.end);
+  link.watched = link.receiver === none || !(link.awaited || link.postedAt > event.end);
+  return !link.watched;
 }
 
 export class Shortcuts {

@@ -1,6 +1,12 @@
 /** Numbers the stretches of code in a run, and ranks them by some cost. */
+import { groupRows, heaviestRows, rowsWithKey } from "../../model/lists.ts";
+import type { Table } from "../../model/table.ts";
 import { TripleIndex } from "../../model/triples.ts";
-import { mostListed, type RankShare, type Stretch } from "./result.ts";
+import { type CostlyStretch, mostListed, type RankShare, type Stretch } from "./result.ts";
+import { Sums } from "./sums.ts";
+
+export const costSchema = { stretch: "index", rank: "index", seconds: "number" } as const;
+export type Costs = Table<typeof costSchema>;
 
 /** Ids below the number of paths are the time inside the call with that path. */
 export class Stretches {
@@ -18,35 +24,27 @@ export class Stretches {
     return this.paths + id;
   }
 
-  describe(id: number): Stretch {
+  /** The costliest, largest first, each with the rows that add up to it. */
+  costliest(costs: Costs): { stretch: CostlyStretch; rows: Int32Array }[] {
+    const count = this.paths + this.between.length;
+    const grouping = groupRows(costs.stretch, count);
+    const totals = new Float64Array(count);
+    for (let row = 0; row < costs.length; row++) totals[costs.stretch[row]] += costs.seconds[row];
+    return heaviestRows(count, mostListed, (id) => totals[id] || Number.NaN).map((id) => {
+      const rows = rowsWithKey(grouping, id);
+      return { stretch: { ...this.describe(id), seconds: totals[id], ranks: byRank(costs, rows) }, rows };
+    });
+  }
+
+  private describe(id: number): Stretch {
     return id < this.paths ? { after: id, before: id, inMpi: true } : this.between[id - this.paths];
   }
 }
 
-export interface Cost {
-  readonly stretch: number;
-  readonly rank: number;
-  readonly seconds: number;
-}
-
-function largestFirst<T extends { readonly seconds: number }>(items: T[]): T[] {
-  return items.sort((a, b) => b.seconds - a.seconds).slice(0, mostListed);
-}
-
-export function byRank(costs: Iterable<Cost>): RankShare[] {
-  const sums = new Map<number, number>();
-  for (const { rank, seconds } of costs) sums.set(rank, (sums.get(rank) ?? 0) + seconds);
-  return largestFirst([...sums].map(([rank, seconds]) => ({ rank, seconds })));
-}
-
-/** The costliest stretches, each with the costs that add up to it. */
-export function byStretch<C extends Cost>(costs: Iterable<C>): { stretch: number; seconds: number; costs: C[] }[] {
-  const groups = new Map<number, { stretch: number; seconds: number; costs: C[] }>();
-  for (const cost of costs) {
-    const group = groups.get(cost.stretch) ?? { stretch: cost.stretch, seconds: 0, costs: [] };
-    groups.set(cost.stretch, group);
-    group.seconds += cost.seconds;
-    group.costs.push(cost);
-  }
-  return largestFirst([...groups.values()].filter((group) => group.seconds > 0));
+/** The ranks with the most of these rows' costs, largest first. */
+export function byRank({ rank, seconds }: Costs, rows: Iterable<number>): RankShare[] {
+  const sums = new Sums();
+  for (const row of rows) sums.add(rank[row], seconds[row]);
+  const { keys, values, length } = sums;
+  return heaviestRows(length, mostListed, (at) => values[at]).map((at) => ({ rank: keys[at], seconds: values[at] }));
 }

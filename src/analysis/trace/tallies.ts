@@ -1,5 +1,6 @@
 /** Spreads a replay's waiting over the tallies of each rank, in place of their estimate. */
 import type { DetailSource, Tally, TallyRole } from "../../model/detail.ts";
+import { groupRows, rowsWithKey } from "../../model/lists.ts";
 import { hidesWaiting } from "../../model/playback.ts";
 import type { Profile } from "../../model/profile.ts";
 import type { Replay } from "./result.ts";
@@ -19,19 +20,15 @@ function add(sums: Map<string, number>, key: string, value: number): void {
 /** Tallies that one wait may belong to share it by their time. The paths of `waits` are the profile's. */
 export function withTracedTallies(
   detail: DetailSource,
-  { paths, functions }: Profile,
+  { run, paths, functions }: Profile,
   waits: Replay["waits"],
 ): DetailSource {
   const hiding = functions.map(hidesWaiting);
   return async function* () {
-    const rowsOfRank: number[][] = [];
-    for (const [row, rank] of waits.rank.entries()) {
-      rowsOfRank[rank] ??= [];
-      rowsOfRank[rank].push(row);
-    }
+    const byRank = groupRows(waits.rank, run.ranks);
     for await (const { rank, tallies } of detail()) {
       const [counts, seconds, totals] = [0, 1, 2].map(() => new Map<string, number>());
-      for (const row of rowsOfRank[rank] ?? []) {
+      for (const row of rowsWithKey(byRank, rank)) {
         const [path, peer] = [waits.path[row], waits.peer[row]];
         for (const key of [
           `path ${path}`,

@@ -1,9 +1,9 @@
 /** Puts a replay's exact waiting in the place of a profile's estimate. */
+import { type Grouping, groupRows, largestOf, rowsWithKey } from "../../model/lists.ts";
 import { hidesWaiting } from "../../model/playback.ts";
 import { type Profile, waitSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { none } from "../../model/trace.ts";
-import { TripleIndex } from "../../model/triples.ts";
 import { regionName } from "../names.ts";
 import { withDoubtsOfRanks } from "../waiting/unknown.ts";
 import type { Replay, TraceSummary } from "./result.ts";
@@ -15,20 +15,42 @@ type Keyed = { readonly rank: Int32Array; readonly seconds?: Float64Array; reado
 /** A profile's `waits` holds only rows above this share of the rank's wall time. */
 const leastListedShare = 1e-3;
 
+/** The waits, and their rows by rank. */
+interface RankedWaits {
+  readonly waits: Waits;
+  readonly ranks: number;
+  readonly byRank: Grouping;
+}
+
+/** For each wait, the row of a table that has its rank and key, or `none`. */
+function rowsOf(table: Keyed, keys: Int32Array, ranked: RankedWaits, keyOf: (wait: number) => number): Int32Array {
+  const { waits, ranks, byRank } = ranked;
+  const own = groupRows(table.rank, ranks);
+  const latestWithKey = new Int32Array(largestOf(keys, (key) => key) + 1).fill(none);
+  const rows = new Int32Array(waits.length).fill(none);
+  for (let rank = 0; rank < ranks; rank++) {
+    for (const row of rowsWithKey(own, rank)) latestWithKey[keys[row]] = row;
+    for (const wait of rowsWithKey(byRank, rank)) {
+      const row = latestWithKey[keyOf(wait)] ?? none;
+      if (row !== none && table.rank[row] === rank) rows[wait] = row;
+    }
+  }
+  return rows;
+}
+
 /** Sums the waits into the rows of a table, which `keys` and `keyOf` tell apart within a rank. */
 function sumInto(
   table: Keyed,
   keys: Int32Array,
-  waits: Waits,
+  ranked: RankedWaits,
   keyOf: (wait: number) => number,
 ): { waitCount: Float64Array; waitSeconds: Float64Array } {
-  const [ids, rows] = [new TripleIndex(), [] as number[]];
-  for (let row = 0; row < table.length; row++) rows[ids.idOf(table.rank[row], keys[row])] = row;
+  const { waits } = ranked;
+  const rows = rowsOf(table, keys, ranked, keyOf);
   const [waitCount, waitSeconds] = [new Float64Array(table.length), new Float64Array(table.length)];
   for (let wait = 0; wait < waits.length; wait++) {
-    const key = keyOf(wait);
-    const row = key === none ? undefined : rows[ids.idOf(waits.rank[wait], key)];
-    if (row === undefined) continue;
+    const row = rows[wait];
+    if (row === none) continue;
     waitCount[row] += waits.count[wait];
     // A trace rounds its times, and moves them to mend the order of clocks.
     waitSeconds[row] = Math.min(
@@ -63,10 +85,11 @@ export function coversRun({ stop, untracedRanks, doubtful }: TraceSummary): bool
 export function withTracedWaits(profile: Profile, waits: Waits): Profile {
   const { ranks, calls, paths, pathRanks, peers } = profile;
   if (!paths || !pathRanks) return profile;
+  const ranked = { waits, ranks: profile.run.ranks, byRank: groupRows(waits.rank, profile.run.ranks) };
   const functionOf = (wait: number): number => paths[waits.path[wait]]?.function ?? none;
   const peerOf = (wait: number): number => (waits.path[wait] === none ? none : waits.peer[wait]);
-  const { waitSeconds } = sumInto(pathRanks, pathRanks.path, waits, (wait) => waits.path[wait]);
-  const inCalls = sumInto(calls, calls.function, waits, functionOf);
+  const { waitSeconds } = sumInto(pathRanks, pathRanks.path, ranked, (wait) => waits.path[wait]);
+  const inCalls = sumInto(calls, calls.function, ranked, functionOf);
   const hiding = profile.functions.map(hidesWaiting);
   blankHidden(waitSeconds, (row) => hiding[paths[pathRanks.path[row]].function]);
   for (const column of Object.values(inCalls)) blankHidden(column, (row) => hiding[calls.function[row]]);
@@ -85,20 +108,21 @@ export function withTracedWaits(profile: Profile, waits: Waits): Profile {
     calls: { ...calls, ...inCalls },
     paths: paths.map((path, id) => ({ ...path, waitSeconds: byPath[id] })),
     pathRanks: { ...pathRanks, waitSeconds },
-    peers: peers && { ...peers, ...sumInto(peers, peers.peer, waits, peerOf) },
-    waits: listedWaits(profile, waits),
+    peers: peers && { ...peers, ...sumInto(peers, peers.peer, ranked, peerOf) },
+    waits: listedWaits(profile, ranked),
   });
 }
 
-function listedWaits({ ranks }: Profile, waits: Waits): Profile["waits"] {
+function listedWaits({ ranks }: Profile, { waits, byRank }: RankedWaits): Profile["waits"] {
   const listed = new TableBuilder(waitSchema);
-  const rows = [...waits.rank.keys()].filter(
+  const rows = byRank.rows.filter(
     (row) =>
       waits.peer[row] !== none &&
       waits.path[row] !== none &&
       waits.seconds[row] > leastListedShare * ranks.wallSeconds[waits.rank[row]],
   );
-  for (const row of rows.sort((a, b) => waits.rank[a] - waits.rank[b])) {
+  listed.reserve(rows.length);
+  for (const row of rows) {
     const sending = Number(waits.kind[row] === waitKind.lateReceiver);
     listed.add({
       path: waits.path[row],

@@ -66,6 +66,13 @@ function groupAt(file: HostFile, ref: number): TraceCommunicator {
   return members && size <= mostRanks ? { name, members, remoteMembers: remoteMembers ?? [] } : unknownGroup;
 }
 
+/** The bytes of a group's sizes, name and members. */
+function contentOf(file: HostFile, ref: number): string {
+  if (!file.holds(group, ref)) return "";
+  const { size, ranges } = group.at;
+  return file.span(ref, size, ranges - size).toString("latin1") + file.tail(group, ref, ranges).toString("latin1");
+}
+
 /** Whatever takes a host file is fast only for one file after another. */
 export class Meanings {
   readonly kinds: CellKind[] = [];
@@ -104,9 +111,8 @@ export class Meanings {
 
   /** An id that equal groups share, for `kindOf`. */
   groupOf(file: HostFile, ref: number): number {
-    const facts = groupAt(file, ref);
-    const key = JSON.stringify(facts);
-    const id = this.groupIds.get(key) ?? this.groups.push(facts) - 1;
+    const key = contentOf(file, ref);
+    const id = this.groupIds.get(key) ?? this.groups.push(groupAt(file, ref)) - 1;
     this.groupIds.set(key, id);
     return id;
   }
