@@ -98,6 +98,7 @@ export class Dependence {
   private receive(message: Message): void {
     if (message.sender === none) {
       this.missing = true;
+      message.watched = true;
       return;
     }
     this.needed.offer(message.sentAt, message.sender, waitKind.lateSender, message);

@@ -36,7 +36,7 @@ export class History {
 
   constructor(archive: Archive) {
     this.archive = archive;
-    this.entries = archive.slabs.doubles(entry.width * firstEntries);
+    this.entries = archive.slabs.take(Float64Array, entry.width * firstEntries);
   }
 
   get lastMeeting(): number {
@@ -86,7 +86,7 @@ export class History {
     const { length } = entries;
     if (length >= entry.width * usualEntries) this.mergeUpTo(length - length / 4);
     if (this.used <= length / 2) return;
-    this.entries = this.archive.slabs.doubles(2 * length);
+    this.entries = this.archive.slabs.take(Float64Array, 2 * length);
     this.entries.set(entries);
   }
 

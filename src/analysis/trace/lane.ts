@@ -21,7 +21,7 @@ export class Message implements MatchedMessage {
   awaySince = zeroSeconds;
   /** Those two are known, and so is all that the receiver did before. */
   awaited = false;
-  /** Its sender wants to be woken when the receiver does more. */
+  /** The side that has come wants to be woken when the other does more. */
   watched = false;
   /** The receive has completed, or was given up because its send never came, or the send was cancelled. */
   done = false;

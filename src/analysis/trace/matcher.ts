@@ -147,8 +147,13 @@ export class Matcher {
     message.sentIdeal = lane.ideal;
     message.sendPath = part.path;
     message.rendezvous = part.sentBytes >= rendezvousBytes || this.rules[part.path].synchronous;
-    if (message.receiver !== none) this.wake(message.receiver);
+    if (message.watched) this.alert(message, message.receiver);
     return message;
+  }
+
+  private alert(message: Message, watcher: number): void {
+    message.watched = false;
+    this.wake(watcher);
   }
 
   private postAhead(lane: Lane, rank: RankState, part: Part): Link {
@@ -168,7 +173,7 @@ export class Matcher {
     message.receiver = lane.index;
     message.postedAt = lane.event.start;
     message.postedIdeal = lane.ideal;
-    if (message.watched) this.wake(message.sender);
+    if (message.watched) this.alert(message, message.sender);
     return message;
   }
 
@@ -181,7 +186,7 @@ export class Matcher {
       message.awaySince = lane.progressedAt;
     }
     message.awaited = lane.polls === null;
-    if (message.watched) this.wake(message.sender);
+    if (message.watched && message.sender !== none) this.alert(message, message.sender);
     return message;
   }
 

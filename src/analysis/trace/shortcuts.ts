@@ -3,7 +3,7 @@
  * with many ranks nearly every access would miss the processor's caches. Going ahead sweeps through the ranks in their
  * order, and meets a neighbour while both are still at hand. With few ranks it spares most of the turns.
  */
-import { none, type Part, partKind, type Trace, zeroSeconds } from "../../model/trace.ts";
+import { none, type Part, partKind, type Trace } from "../../model/trace.ts";
 import { isStrict, onlyStarts } from "./dependence.ts";
 import { type Lane, type Link, lanePhase, type PlayedEvent } from "./lane.ts";
 import { LaneSet } from "./lane-set.ts";
@@ -17,19 +17,18 @@ export function needsStrictOrder({ hasGaps, threads }: Trace): boolean {
   return hasGaps || threads.some(({ thread, cancels }) => thread > 0 || cancels);
 }
 
-/** Whether all is known that other threads can ever tell about a part. */
+/** Whether all is known that other threads can ever tell about a part. If not, its message is watched. */
 function isSettled(part: Part, link: Link, event: PlayedEvent): boolean {
   if (part.kind === partKind.probe) return false;
   if (link === null || onlyStarts(part)) return true;
   if (link.meeting !== null) return link.meeting.isFull;
-  if (part.kind !== partKind.send && part.kind !== partKind.complete) return link.sender !== none;
-  link.watched = link.receiver === none || !(link.awaited || link.postedAt > event.end);
-  return !link.watched;
+  const sends = part.kind === partKind.send || part.kind === partKind.complete;
+  const settled = sends ? link.receiver !== none && (link.awaited || link.postedAt > event.end) : link.sender !== none;
+  if (!settled) link.watched = true;
+  return settled;
 }
 
 export class Shortcuts {
-  /** The start of the latest event that was begun ahead of time. */
-  private furthest = zeroSeconds;
   /** Events that begin later wait for their time. */
   private until: number;
   private readonly trace: Trace;
@@ -41,6 +40,8 @@ export class Shortcuts {
   /** By lane: when its stint began, and the events that are left of it. */
   private readonly stintStart: Float64Array;
   private readonly stintLeft: Uint8Array;
+  /** By lane: the start of the last event that it began ahead of time. */
+  private readonly furthest: Float64Array;
 
   constructor(trace: Trace, rules: readonly Rule[], until: number) {
     const { length } = trace.threads;
@@ -49,13 +50,14 @@ export class Shortcuts {
     this.until = until;
     this.ready = new LaneSet(length);
     this.stintStart = new Float64Array(length);
+    this.furthest = new Float64Array(length).fill(Number.NEGATIVE_INFINITY);
     this.stintLeft = new Uint8Array(length);
     for (let lane = 0; lane < length; lane++) this.ready.add(lane);
   }
 
   /** The time from which going ahead was forbidden, if some thread had already done so. */
   get spoiledAt(): number | null {
-    return this.furthest > this.until ? this.until : null;
+    return this.furthest.some((start) => start > this.until) ? this.until : null;
   }
 
   forbidFrom(seconds: number): void {
@@ -93,7 +95,7 @@ export class Shortcuts {
   private allowsEntering({ index, event }: Lane): boolean {
     if (this.stintLeft[index] === 0 || event.start > this.until || !this.joinsInAnyOrder(event)) return false;
     if (--this.stintLeft[index] === 0) this.resting.push(index);
-    this.furthest = Math.max(this.furthest, event.start);
+    this.furthest[index] = event.start;
     return true;
   }
 

@@ -8,10 +8,14 @@ import { Sums } from "./sums.ts";
 export const costSchema = { stretch: "index", rank: "index", seconds: "number" } as const;
 export type Costs = Table<typeof costSchema>;
 
+const tabledPaths = 511;
+
 /** Ids below the number of paths are the time inside the call with that path. */
 export class Stretches {
   private readonly paths: number;
   private readonly ids = new TripleIndex();
+  /** For pairs of the first paths, and `none`: the id plus 1. Every call asks for one, and this spares the hashing. */
+  private readonly table = new Int32Array((tabledPaths + 1) ** 2);
   private readonly between: Stretch[] = [];
 
   constructor(paths: number) {
@@ -19,9 +23,10 @@ export class Stretches {
   }
 
   idOf(after: number, before: number): number {
-    const id = this.ids.idOf(after, before);
-    if (id === this.between.length) this.between.push({ after, before, inMpi: false });
-    return this.paths + id;
+    if (after >= tabledPaths || before >= tabledPaths) return this.lookUp(after, before);
+    const at = (after + 1) * (tabledPaths + 1) + before + 1;
+    this.table[at] ||= this.lookUp(after, before) + 1;
+    return this.table[at] - 1;
   }
 
   /** The costliest, largest first, each with the rows that add up to it. */
@@ -34,6 +39,12 @@ export class Stretches {
       const rows = rowsWithKey(grouping, id);
       return { stretch: { ...this.describe(id), seconds: totals[id], ranks: byRank(costs, rows) }, rows };
     });
+  }
+
+  private lookUp(after: number, before: number): number {
+    const id = this.ids.idOf(after, before);
+    if (id === this.between.length) this.between.push({ after, before, inMpi: false });
+    return this.paths + id;
   }
 
   private describe(id: number): Stretch {

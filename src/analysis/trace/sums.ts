@@ -1,12 +1,4 @@
-function doubled<Column extends Int32Array | Float64Array>(
-  column: Column,
-  length: number,
-  type: new (length: number) => Column,
-): Column {
-  const grown = new type(2 * length);
-  grown.set(column);
-  return grown;
-}
+import { widened } from "../../model/slabs.ts";
 
 /** Sums by small whole keys, which cost nothing to clear. */
 export class Sums {
@@ -17,15 +9,15 @@ export class Sums {
   private places = new Int32Array(64);
 
   add(key: number, value: number): void {
-    if (key >= this.places.length) this.places = doubled(this.places, key, Int32Array);
+    if (key >= this.places.length) this.places = widened(this.places, 2 * key);
     const place = this.places[key];
     if (place < this.length && this.keys[place] === key) {
       this.values[place] += value;
       return;
     }
     if (this.length === this.keys.length) {
-      this.keys = doubled(this.keys, this.length, Int32Array);
-      this.values = doubled(this.values, this.length, Float64Array);
+      this.keys = widened(this.keys, 2 * this.length);
+      this.values = widened(this.values, 2 * this.length);
     }
     this.places[key] = this.length;
     this.keys[this.length] = key;

@@ -31,7 +31,7 @@ export function lastBlockAt(host: HostFile, ref: number, slabs: Slabs): LastBloc
   const [ordinal, used] = [host.u32(ref, at.ordinal), host.u32(ref, at.used)];
   const bytes = host.tail(traceBlock, ref, at.units);
   if (2 * used > bytes.length || bytes.byteOffset % 2) return { ref, ordinal, units: "damage" };
-  const units = slabs.units(used);
+  const units = slabs.take(Uint16Array, used);
   units.set(new Uint16Array(bytes.buffer, bytes.byteOffset, used));
   return { ref, ordinal, units };
 }

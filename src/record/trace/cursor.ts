@@ -125,8 +125,12 @@ export class Cursor extends EventRoom implements EventCursor {
         this.beginTimed(event, eventKind.call, cell.path, this.number(), this.number());
         begun = cell.form === cellForm.call && event.start < this.thread.end;
       }
+      if (!this.detailed) {
+        this.skipChanges(cell, head);
+        continue;
+      }
       if ((head & 7) !== 0) this.readChanges(cell, head);
-      if (this.detailed) this.addTally(event, cell);
+      this.addTally(event, cell);
     }
     return begun;
   }
@@ -188,18 +192,21 @@ export class Cursor extends EventRoom implements EventCursor {
     }
   }
 
+  private skipChanges(cell: CellKind, head: number): void {
+    let numbers = head & traceChange.bytes ? (cell.isTransfer ? 2 : 1) : 0;
+    if (head & traceChange.tag) numbers++;
+    if (head & traceChange.request) numbers++;
+    for (; numbers > 0; numbers--) this.number();
+  }
+
   private addTally(event: EventRoom, cell: CellKind): void {
-    const { memos } = this;
-    const tag = memos.nextTag();
-    const request = memos.nextRequest();
-    if (cell.part === none) return;
-    const part = event.addPart();
+    const part = cell.part === none ? null : event.addPart();
+    this.memos.advance(part);
+    if (part === null) return;
     // Without a number on its communicator, a call meets nobody.
-    part.kind = cell.part === partKind.collective && tag === 0 ? partKind.transfer : cell.part;
+    part.kind = cell.part === partKind.collective && part.tag === 0 ? partKind.transfer : cell.part;
     part.path = cell.path === none ? event.path : cell.path;
-    part.tag = cell.part === partKind.post ? this.postedTag(tag) : tag;
-    part.request = request;
-    memos.fill(part);
+    if (cell.part === partKind.post) part.tag = this.postedTag(part.tag);
   }
 
   private postedTag(tag: number): number {
