@@ -17,7 +17,7 @@ it.each([
 });
 
 it("leaves out a trace that would fill the heap, and says how to make room", async () => {
-  const run = writeSyntheticTrace(scratch(), { ranks: 2000, steps: 1, slowRank: 0 });
+  const run = writeSyntheticTrace(scratch(), { ranks: 4000, steps: 1, slowRank: 0 });
   const env = { NODE_OPTIONS: "--max-old-space-size=30 --max-semi-space-size=1" };
   const { status, stdout } = await rankscope(["report", run, "--json"], { env });
   expect([status, JSON.parse(stdout).trace]).toEqual([0, null]);

@@ -186,7 +186,7 @@ export class Matcher {
       message.awaySince = lane.progressedAt;
     }
     message.awaited = lane.polls === null;
-    if (message.watched && message.sender !== none) this.alert(message, message.sender);
+    if (message.watched) this.alert(message, message.sender);
     return message;
   }
 

@@ -20,8 +20,8 @@ export interface PlayerOptions {
   readonly shortcutsUntil?: number;
 }
 
-/** The most messages and collectives that may be half begun at once. */
-const mostBacklog = 2_000_000;
+/** The most messages and collectives that may be half begun at once: in all, or for each thread. */
+const mostBacklog = { inAll: 2_000_000, each: 32 } as const;
 const turnsPerBatch = 2 ** 15;
 /** From here on, memory counts for more than the time that it takes to share it. */
 const manyLanes = 256;
@@ -102,7 +102,8 @@ export class Player {
 
   private limitBacklog(): void {
     const { schedule, lanes } = this;
-    if (schedule.first === none || this.matcher.backlog <= mostBacklog) return;
+    const most = Math.max(mostBacklog.inAll, mostBacklog.each * lanes.length);
+    if (schedule.first === none || this.matcher.backlog <= most) return;
     this.noteStop({ rank: lanes[schedule.first].rank, seconds: schedule.now, reason: "backlog" });
     this.until = Math.min(this.until, schedule.now);
   }

@@ -21,7 +21,7 @@ enum direction {
   received,
   width,
 }
-const noRequest = -(2 ** 31);
+const noRequest = -0x80000000;
 
 /** Requests are numbered in 31 bits. */
 export function serialOf(number: number): number {

@@ -3,16 +3,15 @@ import { getHeapStatistics } from "node:v8";
 import { counted, formatBytes } from "../../analysis/units.ts";
 import type { Note, Profile } from "../../model/profile.ts";
 
-/** Bytes of the heap. A rank has about one cell for each of its call paths, and four for each peer. */
-const bytesPer = { rank: 12_000, cell: 150 } as const;
+/** Bytes of the heap. A rank may have a message in flight to each of its peers, and wait for all of them in one call. */
+const bytesPer = { rank: 3500, peer: 600 } as const;
 /** The collector needs the rest. */
 const usableShare = 0.75;
 
 /** Says so if the run's trace cannot be replayed in this process. */
-export function lackOfRoom({ run, pathRanks, peers }: Profile): Note | null {
-  const cells = (pathRanks?.length ?? 0) + 4 * (peers?.length ?? 0);
+export function lackOfRoom({ run, peers }: Profile): Note | null {
   const { heap_size_limit: limit, used_heap_size: used } = getHeapStatistics();
-  const needed = (used + bytesPer.rank * run.ranks + bytesPer.cell * cells) / usableShare;
+  const needed = (used + bytesPer.rank * run.ranks + bytesPer.peer * (peers?.length ?? 0)) / usableShare;
   if (needed <= limit) return null;
   return {
     kind: "trace-too-large",
