@@ -4,7 +4,7 @@ import { textTrace } from "../../../test/support/traces.ts";
 import { LaneSet } from "./lane-set.ts";
 import { replayTrace } from "./replay.ts";
 
-const patterns = ["halo", "blocking", "polled", "wildcard", "probed", "Allreduce", "Bcast", "Reduce", "halves"];
+const patterns = "halo ring blocking polled wildcard probed Allreduce Bcast Reduce halves".split(" ");
 const ranks = 6;
 
 /** Rounds in which all ranks do the same, at times that are random but respect cause and effect. */
@@ -12,8 +12,8 @@ function program(rounds, random) {
   const lines = Array.from({ length: ranks }, () => []);
   const now = lines.map(() => 0);
   /** Each rank makes a call after some work, and cannot end it before `needs(rank)`. Gives when each began. */
-  const all = (text, needs = () => 0, work = 1) => {
-    const starts = now.map((time) => time + work * random() ** 4);
+  const all = (text, needs = () => 0) => {
+    const starts = now.map((time) => time + random() ** 4);
     for (const [rank, start] of starts.entries()) {
       now[rank] = Math.max(start, needs(rank, starts)) + random() ** 4;
       lines[rank].push(`${start}..${now[rank]} ${text(rank)}`);
@@ -36,6 +36,16 @@ function program(rounds, random) {
       const arrival = (rank) => sent[from(rank)];
       if (pattern === "probed") all((rank) => `Probe:4 probe peer=${from(rank)}`, arrival);
       all((rank) => `Recv:5 receive peer=${from(rank)}`, arrival);
+    } else if (pattern === "ring") {
+      all((rank) => `Irecv:6 post peer=${from(rank)} request=1`);
+      const sent = all(
+        (rank) => `Send:3 send peer=${to(rank)}`,
+        (rank) => now[rank] + 2 * random() ** 4,
+      );
+      all(
+        (rank) => `Wait:10 receive peer=${from(rank)} request=1`,
+        (rank) => sent[from(rank)],
+      );
     } else {
       all((rank) => `Irecv:6 post peer=${pattern === "wildcard" ? "any" : from(rank)} request=1`);
       const sent = all((rank) => `Isend:7 send peer=${to(rank)} request=2 sentBytes=99999`);
@@ -73,7 +83,7 @@ it("finds what strict order of time finds, also where a thread's events end in d
     expect(await findings(trace)).toEqual(await findings({ ...trace, hasGaps: true }));
   };
   const rounds = fc.array(round, { minLength: 1, maxLength: 25, size: "max" });
-  await fc.assert(fc.asyncProperty(rounds, fc.integer(), fc.nat(150), sameAsStrict));
+  await fc.assert(fc.asyncProperty(rounds, fc.integer(), fc.nat(150), sameAsStrict), { numRuns: 200 });
 });
 
 it("takes lanes from a set lowest first, and each once", () => {

@@ -31,14 +31,13 @@ export class Stretches {
 
   /** The costliest, largest first, each with the rows that add up to it. */
   costliest(costs: Costs): { stretch: CostlyStretch; rows: Int32Array }[] {
-    const count = this.paths + this.between.length;
-    const grouping = groupRows(costs.stretch, count);
-    const totals = new Float64Array(count);
-    for (let row = 0; row < costs.length; row++) totals[costs.stretch[row]] += costs.seconds[row];
-    return heaviestRows(count, mostListed, (id) => totals[id] || Number.NaN).map((id) => {
-      const rows = rowsWithKey(grouping, id);
-      return { stretch: { ...this.describe(id), seconds: totals[id], ranks: byRank(costs, rows) }, rows };
-    });
+    const grouping = groupRows(costs.stretch, this.paths + this.between.length);
+    return heaviestKeys(costs.stretch, costs.seconds, costs.stretch.keys())
+      .filter(({ seconds }) => seconds > 0)
+      .map(({ key, seconds }) => {
+        const rows = rowsWithKey(grouping, key);
+        return { stretch: { ...this.describe(key), seconds, ranks: byRank(costs, rows) }, rows };
+      });
   }
 
   private lookUp(after: number, before: number): number {
@@ -52,10 +51,18 @@ export class Stretches {
   }
 }
 
-/** The ranks with the most of these rows' costs, largest first. */
-export function byRank({ rank, seconds }: Costs, rows: Iterable<number>): RankShare[] {
+/** Sums some rows by their keys, and gives the largest sums first. */
+function heaviestKeys(
+  keyOfRow: Int32Array,
+  seconds: Float64Array,
+  rows: Iterable<number>,
+): { key: number; seconds: number }[] {
   const sums = new Sums();
-  for (const row of rows) sums.add(rank[row], seconds[row]);
+  for (const row of rows) sums.add(keyOfRow[row], seconds[row]);
   const { keys, values, length } = sums;
-  return heaviestRows(length, mostListed, (at) => values[at]).map((at) => ({ rank: keys[at], seconds: values[at] }));
+  return heaviestRows(length, mostListed, (at) => values[at]).map((at) => ({ key: keys[at], seconds: values[at] }));
+}
+
+export function byRank(costs: Costs, rows: Iterable<number>): RankShare[] {
+  return heaviestKeys(costs.rank, costs.seconds, rows).map(({ key, seconds }) => ({ rank: key, seconds }));
 }
