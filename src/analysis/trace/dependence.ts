@@ -76,7 +76,7 @@ export class Dependence {
       const { kind } = parts[index];
       if (link.meeting !== null) this.meet(lane, link);
       else if (kind === partKind.send || kind === partKind.complete) this.deliver(lane.event, link);
-      else this.receive(link);
+      else this.receive(lane, link);
     }
     return !this.missing;
   }
@@ -95,10 +95,10 @@ export class Dependence {
     lane.ideal = this.ideal;
   }
 
-  private receive(message: Message): void {
+  private receive(lane: Lane, message: Message): void {
     if (message.sender === none) {
       this.missing = true;
-      message.watched = true;
+      message.watcher = lane.index;
       return;
     }
     this.needed.offer(message.sentAt, message.sender, waitKind.lateSender, message);

@@ -21,8 +21,8 @@ export class Message implements MatchedMessage {
   awaySince = zeroSeconds;
   /** Those two are known, and so is all that the receiver did before. */
   awaited = false;
-  /** The side that has come wants to be woken when the other does more. */
-  watched = false;
+  /** A lane to wake when the other side does more. */
+  watcher = none;
   /** The receive has completed, or was given up because its send never came, or the send was cancelled. */
   done = false;
   closedSides = 0;
@@ -49,7 +49,7 @@ export class Message implements MatchedMessage {
     this.awaitedAt = 0;
     this.awaySince = 0;
     this.awaited = false;
-    this.watched = false;
+    this.watcher = none;
     this.done = false;
     this.closedSides = 0;
     return this;

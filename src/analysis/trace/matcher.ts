@@ -147,12 +147,14 @@ export class Matcher {
     message.sentIdeal = lane.ideal;
     message.sendPath = part.path;
     message.rendezvous = part.sentBytes >= rendezvousBytes || this.rules[part.path].synchronous;
-    if (message.watched) this.alert(message, message.receiver);
+    this.alert(message);
     return message;
   }
 
-  private alert(message: Message, watcher: number): void {
-    message.watched = false;
+  private alert(message: Message): void {
+    const { watcher } = message;
+    if (watcher === none) return;
+    message.watcher = none;
     this.wake(watcher);
   }
 
@@ -173,7 +175,7 @@ export class Matcher {
     message.receiver = lane.index;
     message.postedAt = lane.event.start;
     message.postedIdeal = lane.ideal;
-    if (message.watched) this.alert(message, message.sender);
+    this.alert(message);
     return message;
   }
 
@@ -186,7 +188,7 @@ export class Matcher {
       message.awaySince = lane.progressedAt;
     }
     message.awaited = lane.polls === null;
-    if (message.watched) this.alert(message, message.sender);
+    this.alert(message);
     return message;
   }
 

@@ -17,14 +17,14 @@ export function needsStrictOrder({ hasGaps, threads }: Trace): boolean {
   return hasGaps || threads.some(({ thread, cancels }) => thread > 0 || cancels);
 }
 
-/** Whether all is known that other threads can ever tell about a part. If not, its message is watched. */
-function isSettled(part: Part, link: Link, event: PlayedEvent): boolean {
+/** Whether all is known that other threads can ever tell about a part. If not, the lane watches its message. */
+function isSettled(part: Part, link: Link, { index, event }: Lane): boolean {
   if (part.kind === partKind.probe) return false;
   if (link === null || onlyStarts(part)) return true;
   if (link.meeting !== null) return link.meeting.isFull;
   const sends = part.kind === partKind.send || part.kind === partKind.complete;
   const settled = sends ? link.receiver !== none && (link.awaited || link.postedAt > event.end) : link.sender !== none;
-  if (!settled) link.watched = true;
+  if (!settled) link.watcher = index;
   return settled;
 }
 
@@ -89,7 +89,7 @@ export class Shortcuts {
   allows(lane: Lane): boolean {
     if (lane.phase === lanePhase.before) return this.allowsEntering(lane);
     // Polls reach their thread's history only with the call after them, so others must not see that early or late.
-    return lane.phase === lanePhase.inside && lane.polls === null && this.allowsLeaving(lane.event);
+    return lane.phase === lanePhase.inside && lane.polls === null && this.allowsLeaving(lane);
   }
 
   private allowsEntering({ index, event }: Lane): boolean {
@@ -110,10 +110,11 @@ export class Shortcuts {
     return true;
   }
 
-  private allowsLeaving(event: PlayedEvent): boolean {
+  private allowsLeaving(lane: Lane): boolean {
+    const { event } = lane;
     const { parts, partCount, links } = event;
     let index = event.settledParts;
-    while (index < partCount && isSettled(parts[index], links[index], event)) index++;
+    while (index < partCount && isSettled(parts[index], links[index], lane)) index++;
     event.settledParts = index;
     return index === partCount;
   }
