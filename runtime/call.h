@@ -138,6 +138,14 @@ RS_ALWAYS_INLINE bool rs_is_direct(rs_call *call, uint32_t modes) {
   return rs_likely(rs_modes == modes) && rs_likely(!rs_here.guard) && rs_likely(call->thread = rs_here.thread);
 }
 
+/* The same for a call through a binding, with no mode on. `stack` is that of the binding's own call. */
+RS_ALWAYS_INLINE bool rs_is_bound(rs_call *call, unsigned id, rs_word stack) {
+  call->modes = 0;
+  call->outer_guard = rs_here.guard;
+  return rs_likely(!rs_modes) && rs_likely(rs_here.awaited == RS_AWAITING(id)) &&
+         rs_likely(stack < call->outer_guard) && rs_likely(call->thread = rs_here.thread);
+}
+
 /* Starts the clock and finds the site. `entered` is a reading that was taken for a repeat that this is not, or 0. */
 RS_ALWAYS_INLINE void rs_admit(rs_call *call, unsigned id, rs_caller caller, rs_word wrapper_stack, rs_ticks entered) {
   rs_thread *thread = call->thread;

@@ -7,6 +7,10 @@ import { stepsFor } from "./steps.ts";
 /** A variadic function is given all that can be in registers. */
 const variadicWords = 6;
 
+/** A function's names in C, in the order of its symbols. */
+const names = ["RS_NAME_MPI", "RS_NAME_PMPI"] as const;
+type Name = (typeof names)[number];
+
 const apart = "static __attribute__((noinline)) int";
 
 const wordNames = (count: number): string[] => Array.from({ length: count }, (_, index) => `a${index}`);
@@ -155,21 +159,29 @@ function indirectWay(wrapped: Wrapped, role: Role, repeat: Repeat): string[] {
   return define(wrapped, role, `${apart} indirect_${key}`, ["const rs_caller *caller"], lines);
 }
 
-/** Tries for a repeat of a call from C in the wrapper itself, with a copy for each of the commonest modes. */
-function directWay(wrapped: Wrapped, role: Role, repeat: Repeat): string[] {
+/** The commonest ways in which a call arrives under each name: a test of that, and who has then made the call. */
+function arrivals(id: string, name: Name): { test: string; caller: string }[] {
+  const fromC = ["0", "RS_MODE_TRACE"].map((modes) => ({ test: `rs_is_direct(&call, ${modes})`, caller: "RS_CALLER" }));
+  const fromFortran = { test: `rs_is_bound(&call, ${id}, RS_CALLER_STACK)`, caller: "*rs_here.binding" };
+  return name === "RS_NAME_MPI" ? [...fromC, fromFortran] : [fromFortran];
+}
+
+/** Tries for a repeat in the wrapper itself, with a copy for each of the commonest arrivals. */
+function directWay(wrapped: Wrapped, role: Role, repeat: Repeat, name: Name): string[] {
+  const { key } = wrapped;
   const words = wordsOf(wrapped);
   const lines = [
     "rs_call call = {0};",
-    ...["0", "RS_MODE_TRACE"].flatMap((modes, index) => [
-      `${index ? "} else " : ""}if (rs_is_direct(&call, ${modes})) {`,
-      `  if (${isRepeat(wrapped, repeat, "RS_CALLER")})`,
-      `    return repeat_${wrapped.key}(${list(words, "RS_NAME_MPI", "&call", "RS_CALLER_STACK")});`,
+    ...arrivals(`RS_ID_${key}`, name).flatMap(({ test, caller }, index) => [
+      `${index ? "} else " : ""}if (${test}) {`,
+      `  if (${isRepeat(wrapped, repeat, caller)})`,
+      `    return repeat_${key}(${list(words, name, "&call", "RS_CALLER_STACK")});`,
     ]),
     "} else {",
-    `  return indirect_${wrapped.key}(${list(words, "RS_NAME_MPI", "&RS_CALLER")});`,
+    `  return indirect_${key}(${list(words, name, "&RS_CALLER")});`,
     "}",
     "RS_LOAD_AFRESH();",
-    `return general_${wrapped.key}(${list(words, "RS_NAME_MPI", "&RS_CALLER", "call.entered")});`,
+    `return general_${key}(${list(words, name, "&RS_CALLER", "call.entered")});`,
   ];
   return [...namedParameters(role, wrapped.types, lines), ...lines];
 }
@@ -182,26 +194,24 @@ function followed(wrapped: Wrapped, role: Role): string[] {
   const words = wordsOf(wrapped);
   const steps = stepsFor(role, wrapped.types);
   const repeat = hasRepeats(wrapped) ? steps.repeat : undefined;
-  const handOn = (name: string): string[] => [
-    repeat
-      ? `return indirect_${wrapped.key}(${list(words, name, "&RS_CALLER")});`
-      : `return general_${wrapped.key}(${list(words, name, "&RS_CALLER", "0")});`,
-  ];
-  const withoutRepeats = wrapped.frequent ? plainWay(wrapped, role, steps) : handOn("RS_NAME_MPI");
+  const handOn = (name: Name): string[] => [`return general_${wrapped.key}(${list(words, name, "&RS_CALLER", "0")});`];
+  const wrapper = (name: Name, place: number): string[] => {
+    if (repeat) return ["RS_HOT", ...exported(wrapped, place, words, directWay(wrapped, role, repeat, name))];
+    const isPlain = wrapped.frequent && name === "RS_NAME_MPI";
+    return exported(wrapped, place, words, isPlain ? plainWay(wrapped, role, steps) : handOn(name));
+  };
   return [
     ...generalWay(wrapped, role, steps),
     ...(repeat ? [...repeatWay(wrapped, role, steps, repeat), ...indirectWay(wrapped, role, repeat)] : []),
-    ...(repeat ? ["RS_HOT"] : []),
-    ...exported(wrapped, 0, words, repeat ? directWay(wrapped, role, repeat) : withoutRepeats),
-    ...exported(wrapped, 1, words, handOn("RS_NAME_PMPI")),
+    ...names.flatMap(wrapper),
   ];
 }
 
 function onlyTimed(wrapped: Wrapped): string[] {
   const words = wordsOf(wrapped);
   const rest = `&RS_CALLER, ${asArray(words)}, ${wrapped.types.indexOf("MPI_Comm")}`;
-  return ["MPI", "PMPI"].flatMap((spelling, name) =>
-    exported(wrapped, name, words, [`return rs_time_call(RS_ID_${wrapped.key}, RS_NAME_${spelling}, ${rest});`]),
+  return names.flatMap((name, place) =>
+    exported(wrapped, place, words, [`return rs_time_call(RS_ID_${wrapped.key}, ${name}, ${rest});`]),
   );
 }
 
