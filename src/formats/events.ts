@@ -25,7 +25,7 @@ const eventFields = {
 };
 
 const messageFields = {
-  id: count("From 1, in order of sending."),
+  id: count("From 1. Those of one sender rise in the order of sending."),
   sender: integer(),
   receiver: integer(),
   communicator: integer(),

@@ -1,6 +1,6 @@
 /** A trace for Perfetto: a process for each rank, a slice for each call and region, and a flow for each message. */
 import { PbfWriter } from "pbf";
-import { nanoseconds, type Playback, type PlayedCall, type Viewer, waitKinds } from "../model/playback.ts";
+import { isSentWithin, nanoseconds, type Playback, type PlayedCall, type Viewer, waitKinds } from "../model/playback.ts";
 import { checkpoint, type Watch } from "../model/progress.ts";
 import { eventKind, none, partKind, type Trace } from "../model/trace.ts";
 import type { Chunks } from "./exporter.ts";
@@ -141,10 +141,10 @@ class Packets implements Viewer {
   }
 
   private flows(call: PlayedCall, kind: number, field: number): void {
-    const { places, from } = this.playback;
+    const { places } = this.playback;
     for (let index = 0; index < call.partCount; index++) {
       const message = call.parts[index].kind === kind && call.messageAt(index);
-      if (message && places[message.sender] !== none && message.sentAt >= from) {
+      if (message && places[message.sender] !== none && isSentWithin(message, this.playback)) {
         this.out.writeFixed64Field(field, message.id);
       }
     }

@@ -21,7 +21,7 @@ export function hidesWaiting({ name }: MpiFunction): boolean {
 }
 
 export interface MatchedMessage {
-  /** From 1, in order of sending. */
+  /** From 1. Those of one sender rise in the order of sending. */
   readonly id: number;
   /** Index into the trace's `threads`. */
   readonly sender: number;
@@ -68,6 +68,11 @@ export interface Playback {
    * that the caller can write out what the viewer has gathered. Calls are shown whole, and regions cut to the window.
    */
   play(viewer: Viewer): Iterable<number>;
+}
+
+/** Whether the call that sends a message began within the window's time. */
+export function isSentWithin({ sentAt }: MatchedMessage, { from, to }: Playback): boolean {
+  return sentAt >= from && sentAt <= to;
 }
 
 /** Trace formats keep time in whole numbers. */

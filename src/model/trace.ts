@@ -190,8 +190,8 @@ export interface Trace extends Pick<Profile, "run" | "functions" | "regionTree" 
   readonly clock: TraceClock;
   /** Some calls were paused or excluded, or lost their peer, so a message may be recorded at one end only. */
   readonly hasGaps: boolean;
-  /** When a rank first stopped tracing, or infinity. A cursor may find damage before that. */
-  readonly stopsAt: number;
+  /** Before this, no events are known to be missing, and no receive to lack its send. It may be infinite. */
+  readonly regularUntil: number;
   /** Size of the stored events. */
   readonly bytes: number;
 }

@@ -112,7 +112,7 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
     ],
     clock: spec.clock ?? { method: "shared", uncertaintySeconds: 0 },
     hasGaps: false,
-    stopsAt: Number.POSITIVE_INFINITY,
+    regularUntil: Number.POSITIVE_INFINITY,
     bytes: 1000,
   };
 }

@@ -208,6 +208,11 @@ export class Lane {
     this.ideal = thread.start;
   }
 
+  /** Whether its listener has heard all of the events that began by this time. */
+  isPast(time: number): boolean {
+    return this.phase === lanePhase.done || (this.polls ?? this.event).start > time;
+  }
+
   /** Moves on to the next event, if there is one. */
   step(): boolean {
     const { event } = this;

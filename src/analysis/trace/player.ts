@@ -16,13 +16,16 @@ import { needsStrictOrder, Shortcuts } from "./shortcuts.ts";
 export interface PlayerOptions {
   /** Playing ends where the first thread's events do, if they end early. */
   readonly wary?: boolean;
-  /** Up to this time, threads may go ahead of each other where that changes no waiting. */
-  readonly shortcutsUntil?: number;
+  /** Threads may go ahead of each other where that changes no waiting. */
+  readonly eager?: boolean;
+  /** Playing ends soon after all calls that began by this time have, so listeners may hear of later ones too. */
+  readonly until?: number;
 }
 
 /** The most messages and collectives that may be half begun at once: in all, or for each thread. */
 const mostBacklog = { inAll: 2_000_000, each: 32 } as const;
-const turnsPerBatch = 2 ** 15;
+/** About one for each event. What viewers gather in a batch should die young. */
+const stepsPerBatch = 2 ** 12;
 /** From here on, memory counts for more than the time that it takes to share it. */
 const manyLanes = 256;
 /** Far above the drift between the clocks of working hosts. */
@@ -47,8 +50,14 @@ export class Player {
   stop: TraceSummary["stop"] = null;
   correctedCalls = 0;
   largestCorrectionSeconds = 0;
-  /** Playing ends when every lane has finished the calls that began by this time. A listener may lower it. */
-  until = Number.POSITIVE_INFINITY;
+  /** Unless the player is eager, a listener may lower it. */
+  until: number;
+  /** The trace's, lowered by what playing has found. */
+  regularUntil: number;
+  /** Calls that begin later are not played, even as partners of earlier ones. */
+  private cutOff = Number.POSITIVE_INFINITY;
+  /** The first lanes, which are known to be past `until`. */
+  private lanesPast = 0;
   private readonly schedule: Schedule;
   private readonly dependence: Dependence;
   private readonly rules: readonly Rule[];
@@ -58,13 +67,16 @@ export class Player {
   private readonly seconds: number;
 
   /** `listeners` has one for each of the trace's threads. */
-  constructor(trace: Trace, listeners: readonly Listener[], { wary = false, shortcutsUntil }: PlayerOptions = {}) {
+  constructor(trace: Trace, listeners: readonly Listener[], options: PlayerOptions) {
+    const { wary = false, eager = false, until = Number.POSITIVE_INFINITY } = options;
+    this.until = until;
+    this.regularUntil = trace.regularUntil;
     this.wary = wary;
     this.seconds = lengthOf(trace);
     this.tolerance = toleranceOf(trace);
     this.rules = rulesOf(trace);
-    const strict = shortcutsUntil === undefined || needsStrictOrder(trace);
-    this.shortcuts = strict ? null : new Shortcuts(trace, this.rules, shortcutsUntil);
+    const takesShortcuts = eager && !needsStrictOrder(trace);
+    this.shortcuts = takesShortcuts ? new Shortcuts(trace, this.rules, Math.min(until, trace.regularUntil)) : null;
     const spares: Spares = { events: [], parts: [] };
     this.lanes = trace.threads.map((thread, index) => new Lane(index, thread, listeners[index], spares));
     this.schedule = new Schedule(this.lanes.length);
@@ -76,15 +88,15 @@ export class Player {
     }
   }
 
-  /** From when the result is wrong, since threads had gone ahead of something that should have stopped them. */
-  get spoiledAt(): number | null {
-    return this.shortcuts?.spoiledAt ?? null;
+  /** The result is wrong, since a thread had gone ahead of something that should have stopped it. */
+  get isSpoiled(): boolean {
+    return this.shortcuts?.wentBeyond(this.regularUntil) ?? false;
   }
 
   /** Plays to the end, and pauses now and then with the share that is done. */
   *batches(): Generator<number> {
     const { schedule } = this;
-    while (schedule.first !== none) {
+    while (!this.isOver()) {
       const { now } = schedule;
       this.playBatch();
       this.limitBacklog();
@@ -96,8 +108,19 @@ export class Player {
     for (const done of this.batches()) await checkpoint(watch, step, done, 1);
   }
 
+  private isOver(): boolean {
+    const { lanes } = this;
+    while (this.lanesPast < lanes.length && lanes[this.lanesPast].isPast(this.until)) this.lanesPast++;
+    return this.lanesPast === lanes.length;
+  }
+
+  private endAt(seconds: number): void {
+    this.cutOff = Math.min(this.cutOff, seconds);
+    this.until = Math.min(this.until, seconds);
+  }
+
   private playBatch(): void {
-    for (let turn = 0; turn < turnsPerBatch && this.schedule.first !== none; turn++) this.takeTurn();
+    for (let steps = 0; steps < stepsPerBatch && this.schedule.first !== none; ) steps += this.takeTurn();
   }
 
   private limitBacklog(): void {
@@ -105,21 +128,25 @@ export class Player {
     const most = Math.max(mostBacklog.inAll, mostBacklog.each * lanes.length);
     if (schedule.first === none || this.matcher.backlog <= most) return;
     this.noteStop({ rank: lanes[schedule.first].rank, seconds: schedule.now, reason: "backlog" });
-    this.until = Math.min(this.until, schedule.now);
+    this.endAt(schedule.now);
   }
 
-  private takeTurn(): void {
+  /** Gives the number of steps that it took. */
+  private takeTurn(): number {
     const { schedule, shortcuts } = this;
     const early = shortcuts === null ? none : shortcuts.next();
     const lane = this.lanes[early === none ? schedule.first : early];
     shortcuts?.refresh(lane, schedule.now);
-    if (early !== none && !shortcuts?.allows(lane)) return;
+    if (early !== none && !shortcuts?.allows(lane)) return 0;
+    let steps = 0;
     do {
+      steps++;
       if (lane.phase === lanePhase.before) this.enter(lane);
       else this.leave(lane);
     } while (shortcuts?.allows(lane));
     if (this.lanes.length > manyLanes) lane.event.trim();
     this.reschedule(lane);
+    return steps;
   }
 
   private reschedule({ index, phase, event }: Lane): void {
@@ -138,7 +165,12 @@ export class Player {
   private noteStop(stop: NonNullable<TraceSummary["stop"]>): void {
     if (this.stop && this.stop.seconds <= stop.seconds) return;
     this.stop = stop;
-    if (this.wary) this.until = Math.min(this.until, stop.seconds);
+    if (this.wary) this.endAt(stop.seconds);
+  }
+
+  private noteIrregularity(seconds: number): void {
+    this.regularUntil = Math.min(this.regularUntil, seconds);
+    this.shortcuts?.forbidFrom(seconds);
   }
 
   private advance(lane: Lane): void {
@@ -146,7 +178,7 @@ export class Player {
       const { stop } = lane.cursor;
       if (stop) {
         this.noteStop({ rank: lane.rank, ...stop });
-        this.shortcuts?.forbidFrom(stop.seconds);
+        this.noteIrregularity(stop.seconds);
       }
       this.retire(lane);
       return;
@@ -167,7 +199,7 @@ export class Player {
 
   private enter(lane: Lane): void {
     const { event } = lane;
-    if (event.start > this.until) {
+    if (event.start > this.cutOff) {
       this.retire(lane);
       return;
     }
@@ -213,7 +245,7 @@ export class Player {
     this.correctedCalls++;
     this.largestCorrectionSeconds = Math.max(this.largestCorrectionSeconds, seconds);
     // In order of time, the call would have given up on its partner.
-    if (seconds > this.tolerance) this.shortcuts?.forbidFrom(recordedEnd);
+    if (seconds > this.tolerance) this.noteIrregularity(recordedEnd);
   }
 
   private finish(lane: Lane): void {

@@ -62,18 +62,18 @@ interface Playing {
 }
 
 /** Damage is found only by playing, when other threads may be past it. Then it starts again, knowing where that is. */
-async function play(trace: Trace, shortcutsUntil: number, watch: Watch): Promise<Playing> {
+async function play(trace: Trace, watch: Watch): Promise<Playing> {
   const ledger = new Ledger(trace);
   const analysts = trace.threads.map((_, lane) => new Analyst(ledger, lane));
-  const player = new Player(trace, analysts, { wary: true, shortcutsUntil });
+  const player = new Player(trace, analysts, { wary: true, eager: true });
   await player.play(watch, "Replaying the trace");
-  const { spoiledAt } = player;
-  return spoiledAt === null ? { ledger, analysts, player } : play(trace, spoiledAt, watch);
+  const { regularUntil, isSpoiled } = player;
+  return isSpoiled ? play({ ...trace, regularUntil }, watch) : { ledger, analysts, player };
 }
 
-/** The trace must have a thread. */
-export async function replayTrace(trace: Trace, watch: Watch = {}): Promise<Replay> {
-  const { ledger, analysts, player } = await play(trace, trace.stopsAt, watch);
+/** The trace must have a thread. Its `regularUntil` is given back with all that the replay found. */
+export async function replayTrace(trace: Trace, watch: Watch = {}): Promise<Replay & Pick<Trace, "regularUntil">> {
+  const { ledger, analysts, player } = await play(trace, watch);
   const { matcher, stop, correctedCalls, largestCorrectionSeconds } = player;
   const { seconds, idealSeconds, mostUseful, worked, lastLane } = finishOf(player, analysts);
   const firstCalls = analysts.map(({ firstCall }) => firstCall);
@@ -99,5 +99,5 @@ export async function replayTrace(trace: Trace, watch: Watch = {}): Promise<Repl
     serialisation: ratio(mostUseful, idealSeconds),
     transfer: ratio(idealSeconds, seconds),
   };
-  return { summary, waits, criticalSpans };
+  return { summary, waits, criticalSpans, regularUntil: player.regularUntil };
 }

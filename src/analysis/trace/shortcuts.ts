@@ -55,9 +55,8 @@ export class Shortcuts {
     for (let lane = 0; lane < length; lane++) this.ready.add(lane);
   }
 
-  /** The time from which going ahead was forbidden, if some thread had already done so. */
-  get spoiledAt(): number | null {
-    return this.furthest.some((start) => start > this.until) ? this.until : null;
+  wentBeyond(seconds: number): boolean {
+    return this.furthest.some((start) => start > seconds);
   }
 
   forbidFrom(seconds: number): void {

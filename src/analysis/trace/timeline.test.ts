@@ -44,6 +44,11 @@ describe("a timeline", () => {
     expect(rows(regions, "start", "end")).toEqual([[4.5, 7.5]]);
   });
 
+  it("knows what a call waited for after the end of the window", async () => {
+    const { calls } = await timeline({ toSeconds: 1.5 });
+    expect(rows(calls, "lane", "start", "end", "waitSeconds")).toEqual([[1, 1, 5, 1]]);
+  });
+
   it("knows what a chosen rank waited for outside the window", async () => {
     const { lanes, calls, messages } = await timeline({ ranks: [1] });
     expect(lanes).toEqual([{ rank: 1, thread: 0 }]);

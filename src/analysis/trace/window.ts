@@ -51,7 +51,7 @@ export class Selection implements Playback {
   }
 
   *play(viewer: Viewer): Generator<number> {
-    const screening = new Screening(this, viewer);
+    const screening = new Screening(this, viewer, { eager: true });
     yield* screening.player.batches();
     screening.finish();
     yield 1;
@@ -63,18 +63,21 @@ class Projector implements Listener {
   private readonly place: number;
   private readonly from: number;
   private readonly viewer: Viewer;
+  private readonly screening: Screening;
   private readonly open: { readonly region: number; start: number }[] = [];
   /** How many of the open regions the viewer has been told of. */
   private shown = 0;
   private reached = 0;
 
-  constructor(place: number, from: number, viewer: Viewer) {
+  constructor(place: number, from: number, viewer: Viewer, screening: Screening) {
+    this.screening = screening;
     this.place = place;
     this.from = from;
     this.viewer = viewer;
   }
 
   end(event: PlayedEvent): void {
+    if (event.start > this.screening.player.until) return;
     const visible = event.end >= this.from;
     if (visible) this.reveal(event.start);
     this.reached = event.end;
@@ -116,14 +119,14 @@ export class Screening {
   private readonly lanes: readonly number[];
   private readonly projectors: readonly Projector[];
 
-  constructor({ trace, lanes, places, from, to }: Selection, viewer: Viewer) {
+  constructor({ trace, lanes, places, from, to }: Selection, viewer: Viewer, { eager = false } = {}) {
     this.lanes = lanes;
-    this.projectors = lanes.map((_, place) => new Projector(place, from, viewer));
+    this.projectors = lanes.map((_, place) => new Projector(place, from, viewer, this));
     this.player = new Player(
       trace,
       Array.from(places, (place) => (place === none ? {} : this.projectors[place])),
+      { eager, until: to },
     );
-    this.player.until = to;
   }
 
   /** Call this when the player is done. */

@@ -1,5 +1,5 @@
 /** The framing of OTF2's definition and event files: records in chunks, and integers of as few bytes as they need. */
-import { appendFile } from "node:fs/promises";
+import { closeSync, constants, openSync, writeSync } from "node:fs";
 
 export const chunkBytes = 2 ** 18;
 /** A chunk of definitions holds any one of them, and the largest lists every rank. */
@@ -13,6 +13,7 @@ export type Value = number | null | string | readonly number[];
 export const fileStart = [0x03, 0x42] as const;
 export const fileEnd = [0x02, 0x01] as const;
 const headerBytes = fileStart.length + 16;
+export const emptyFileBytes = headerBytes + fileEnd.length;
 const timestamp = { type: 5, bytes: 9 } as const;
 const longLength = 0xff;
 const undefinedValue = 0xff;
@@ -32,34 +33,48 @@ export function u64(number: number): number[] {
   return [...bytes];
 }
 
+/** The file is not kept open, since a job may have more threads than a process may have files. */
+function writeAt(path: string, bytes: Uint8Array, position: number): void {
+  const descriptor = openSync(path, constants.O_WRONLY | constants.O_CREAT);
+  try {
+    for (let done = 0; done < bytes.length; ) {
+      done += writeSync(descriptor, bytes, done, bytes.length - done, position + done);
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export interface Framing {
+  readonly chunkBytes: number;
+  /** Only the chunks of event files are. */
+  readonly numbered: boolean;
+}
+
 export class ChunkFile {
   /** Events so far, or definitions. */
   records = 0;
   private readonly path: string;
-  private readonly chunkBytes: number;
-  private readonly numbered: boolean;
-  private readonly full: Buffer[] = [];
-  /** It grows up to a whole chunk, since a job may have very many short files. */
-  private chunk = Buffer.alloc(256);
+  private readonly framing: Framing;
+  /** What has not been written yet, up to `at`. It belongs at `position` in the file. */
+  private readonly buffer: Buffer;
   private at = headerBytes;
+  private position = 0;
+  private chunkStart = 0;
   private firstInChunk = 1;
   private time = 0;
   private stamped = false;
 
-  /** Only the chunks of event files are `numbered`. */
-  constructor(path: string, bytes: number, numbered: boolean) {
+  /** The buffer must hold any one record. */
+  constructor(path: string, framing: Framing, buffer: Buffer) {
     this.path = path;
-    this.chunkBytes = bytes;
-    this.numbered = numbered;
+    this.framing = framing;
+    this.buffer = buffer;
   }
 
   /** The time of the last event. */
   get latest(): number {
     return this.time;
-  }
-
-  get hasFullChunks(): boolean {
-    return this.full.length > 0;
   }
 
   define(type: number, values: readonly Value[]): void {
@@ -71,14 +86,9 @@ export class ChunkFile {
     this.record(type, values, hasLength, Math.max(time, this.time));
   }
 
-  async flush(): Promise<void> {
-    for (const chunk of this.full.splice(0)) await appendFile(this.path, chunk);
-  }
-
-  async close(): Promise<void> {
+  close(): void {
     this.put(fileEnd);
-    this.seal(this.at);
-    await this.flush();
+    this.seal();
   }
 
   private record(type: number, values: readonly Value[], hasLength: boolean, time: number | undefined): void {
@@ -86,13 +96,13 @@ export class ChunkFile {
     for (const value of values) length += sizeOf(value);
     this.makeRoom(timestamp.bytes + 10 + length + fileEnd.length);
     if (time !== undefined && (time !== this.time || !this.stamped)) {
-      this.chunk[this.at++] = timestamp.type;
+      this.buffer[this.at++] = timestamp.type;
       this.putBytes(time, 8);
       this.time = time;
       this.stamped = true;
     }
-    this.chunk[this.at++] = type;
-    if (hasLength) this.chunk[this.at++] = Math.min(length, longLength);
+    this.buffer[this.at++] = type;
+    if (hasLength) this.buffer[this.at++] = Math.min(length, longLength);
     if (length >= longLength) this.putBytes(length, 8);
     for (const value of values) this.put(value);
     this.records++;
@@ -101,34 +111,44 @@ export class ChunkFile {
   private put(value: Value): void {
     if (typeof value === "number") {
       const width = widthOf(value);
-      this.chunk[this.at++] = width;
+      this.buffer[this.at++] = width;
       this.putBytes(value, width);
-    } else if (value === null) this.chunk[this.at++] = undefinedValue;
-    else if (typeof value === "string") this.at += this.chunk.write(value, this.at) + 1;
-    else for (const byte of value) this.chunk[this.at++] = byte;
+    } else if (value === null) this.buffer[this.at++] = undefinedValue;
+    else if (typeof value === "string") this.at += this.buffer.write(`${value}\0`, this.at);
+    else for (const byte of value) this.buffer[this.at++] = byte;
   }
 
   private putBytes(number: number, width: number): void {
     const high = Math.floor(number / 2 ** 32);
     for (let index = 0; index < width; index++)
-      this.chunk[this.at++] = (index < 4 ? number : high) >>> (8 * (index & 3));
+      this.buffer[this.at++] = (index < 4 ? number : high) >>> (8 * (index & 3));
   }
 
+  /** The rest of a chunk is left as a hole in the file, which reads as zeros. */
   private makeRoom(bytes: number): void {
-    if (this.at + bytes > this.chunkBytes) {
-      this.seal(this.chunkBytes);
-      this.chunk = Buffer.alloc(this.chunk.length);
-    }
-    if (this.at + bytes <= this.chunk.length) return;
-    this.chunk = Buffer.concat([this.chunk], Math.min(this.chunkBytes, 2 * (this.at + bytes)));
+    const chunkEnd = this.chunkStart + this.framing.chunkBytes;
+    if (this.position + this.at + bytes > chunkEnd) {
+      this.seal();
+      this.chunkStart = chunkEnd;
+      this.position = chunkEnd;
+      this.at = headerBytes;
+      this.firstInChunk = this.records + 1;
+      this.stamped = false;
+    } else if (this.at + bytes > this.buffer.length) this.flush();
   }
 
-  private seal(bytes: number): void {
-    const [first, last] = this.numbered ? [this.firstInChunk, this.records] : [1, 0];
-    this.chunk.set([...fileStart, ...u64(first), ...u64(last)]);
-    this.full.push(Buffer.concat([this.chunk], bytes));
-    this.at = headerBytes;
-    this.firstInChunk = this.records + 1;
-    this.stamped = false;
+  /** A chunk's header counts its records, so it comes last. */
+  private seal(): void {
+    const [first, last] = this.framing.numbered ? [this.firstInChunk, this.records] : [1, 0];
+    const header = Uint8Array.from([...fileStart, ...u64(first), ...u64(last)]);
+    if (this.position === this.chunkStart) this.buffer.set(header);
+    else writeAt(this.path, header, this.chunkStart);
+    this.flush();
+  }
+
+  private flush(): void {
+    writeAt(this.path, this.buffer.subarray(0, this.at), this.position);
+    this.position += this.at;
+    this.at = 0;
   }
 }

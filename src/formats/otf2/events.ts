@@ -1,5 +1,5 @@
 /** Each thread's calls and regions as OTF2 events. */
-import { nanoseconds, type Playback, type PlayedCall, type Viewer } from "../../model/playback.ts";
+import { isSentWithin, nanoseconds, type Playback, type PlayedCall, type Viewer } from "../../model/playback.ts";
 import { none, type Part, partKind } from "../../model/trace.ts";
 import { baseName } from "../../mpi/functions.ts";
 import type { ChunkFile } from "./chunks.ts";
@@ -90,7 +90,7 @@ export class Events implements Viewer {
   /** The fields that sends and receives share; `undefined` if the message is not shown. */
   private envelope(call: PlayedCall, index: number, bytes: number): number[] | undefined {
     const message = call.messageAt(index);
-    if (!message || message.sentAt < this.playback.from) return undefined;
+    if (!message || !isSentWithin(message, this.playback)) return undefined;
     const { peer, communicator, tag } = call.parts[index];
     const { id, group } = this.definitions.communicator(communicator);
     const rank = group.ranks.get(peer);

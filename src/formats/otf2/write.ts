@@ -5,10 +5,11 @@ import { join } from "node:path";
 import type { Playback } from "../../model/playback.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { packageVersion } from "../../system/package.ts";
-import { ChunkFile, chunkBytes, definitionChunkBytes, fileEnd, fileStart, u64 } from "./chunks.ts";
+import { ChunkFile, chunkBytes, definitionChunkBytes, emptyFileBytes, fileEnd, fileStart, u64 } from "./chunks.ts";
 import { Definitions } from "./definitions.ts";
 import { Events } from "./events.ts";
 
+const bufferBytes = { least: 2 ** 10, most: 2 ** 16, inAll: 2 ** 28 } as const;
 const formatVersions = [3, 2];
 const libraryVersion = [3, 0, 2];
 const plainUncompressedFiles = [1, 1];
@@ -39,31 +40,41 @@ function anchor(definitionChunk: number, locations: number, definitions: number,
   ]);
 }
 
+/** All are written at once, so their buffers share a fixed room for as long as that leaves each enough. */
+function eventFiles(threads: number, pathOf: (place: number) => string): ChunkFile[] {
+  const bytes = Math.max(bufferBytes.least, Math.min(bufferBytes.most, Math.floor(bufferBytes.inAll / threads)));
+  const room = Buffer.alloc(bytes * threads);
+  const framing = { chunkBytes, numbered: true };
+  return Array.from(
+    { length: threads },
+    (_, place) => new ChunkFile(pathOf(place), framing, room.subarray(place * bytes, (place + 1) * bytes)),
+  );
+}
+
 /** Fills an empty folder. Tools open its `traces.otf2`. */
 export async function writeArchive(playback: Playback, folder: string, watch: Watch): Promise<void> {
   const { trace, lanes } = playback;
   const definitionChunk = definitionChunkBytes(lanes.length);
   const local = (place: number, ending: string): string => join(folder, "traces", `${place}.${ending}`);
   await mkdir(join(folder, "traces"));
-  const global = new ChunkFile(join(folder, "traces.def"), definitionChunk, false);
-  const files = lanes.map((_, place) => new ChunkFile(local(place, "evt"), chunkBytes, true));
+  const definitionFraming = { chunkBytes: definitionChunk, numbered: false };
+  const global = new ChunkFile(join(folder, "traces.def"), definitionFraming, Buffer.alloc(definitionChunk));
+  const files = eventFiles(lanes.length, (place) => local(place, "evt"));
   const definitions = new Definitions(playback, global);
   const events = new Events(playback, definitions, files);
-  for (const done of playback.play(events)) {
-    await checkpoint(watch, "Writing the trace", done, 1);
-    for (const file of files) if (file.hasFullChunks) await file.flush();
-  }
+  for (const done of playback.play(events)) await checkpoint(watch, "Writing the trace", done, 1);
   const last = events.finish();
   for (const [place, file] of files.entries()) {
     await checkpoint(watch, "Closing the archive", place, files.length);
-    await Promise.all([file.close(), new ChunkFile(local(place, "def"), definitionChunk, false).close()]);
+    file.close();
+    new ChunkFile(local(place, "def"), definitionFraming, Buffer.alloc(emptyFileBytes)).close();
   }
   definitions.write(
     files.map((file) => file.records),
     events.first,
     last,
   );
-  await global.close();
+  global.close();
   await writeFile(
     join(folder, "traces.otf2"),
     anchor(definitionChunk, lanes.length, global.records, trace.run.command ?? ""),

@@ -28,9 +28,9 @@ export async function traceRun({ job, profile, detail }: Folded, watch: Watch): 
     return { profile: { ...profile, notes: [...profile.notes, refusal] }, detail, trace: null, replay: null };
   const trace = await readTrace(whole.job, whole.profile, watch);
   if (!trace) return { profile, detail, trace, replay: null };
-  const replay = await replayTrace(trace, watch);
+  const { regularUntil, ...replay } = await replayTrace(trace, watch);
   const notes = [...profile.notes, ...traceNotes(profile, replay.summary)];
-  const shown = narrowed ? { trace: null, replay: null } : { trace, replay };
+  const shown = narrowed ? { trace: null, replay: null } : { trace: { ...trace, regularUntil }, replay };
   if (!coversRun(replay.summary)) return { profile: { ...profile, notes }, detail, ...shown };
   const waits = narrowed ? narrowWaits(replay.waits, whole.profile, profile) : replay.waits;
   return {

@@ -55,7 +55,7 @@ export async function readTrace(job: RecordedJob, profile: Profile, watch: Watch
     .sort((a, b) => a.rank - b.rank || a.thread - b.thread);
   if (threads.length === 0) return null;
   const bytes = sumOf(hosts, ({ streams, blocks }) => sumOf(streams, ({ lastBlock }) => blocks.bytesUpTo(lastBlock)));
-  const stopsAt = firstStop(hosts, clocks);
+  const regularUntil = firstStop(hosts, clocks);
   const hasGaps = profile.notes.some(({ kind }) => gapNotes.includes(kind));
   const { run, functions, paths, regionTree } = profile;
   const known = {
@@ -66,7 +66,7 @@ export async function readTrace(job: RecordedJob, profile: Profile, watch: Watch
     hosts: profile.hosts,
     hostOfRank: profile.ranks.host,
   };
-  return { ...known, threads, communicators: meanings.communicators, clock, hasGaps, stopsAt, bytes };
+  return { ...known, threads, communicators: meanings.communicators, clock, hasGaps, regularUntil, bytes };
 }
 
 function firstStop(hosts: readonly TracedHost[], clocks: readonly HostClock[]): number {
