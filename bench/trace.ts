@@ -1,4 +1,7 @@
-/** What a trace costs to write, store and replay. Arguments: [cost,size,replay,ranks [ROUNDS [CALLS]]]. */
+/**
+ * What a trace costs to write, store and replay. Arguments: [cost,size,replay,ranks,exports [ROUNDS [CALLS]]].
+ * The last two are left out unless named: they take minutes on made-up runs of 1,000, 10,000 and 100,000 ranks.
+ */
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { formatCount } from "../src/analysis/units.ts";
@@ -19,6 +22,10 @@ const eztrace = ["eztrace", "-t", "openmpi"];
 const meltInput = "/usr/share/lammps/examples/melt/in.melt";
 const meltSteps = 2000;
 const timings = 3;
+const timedOverRanks: Record<string, string[]> = {
+  ranks: ["report"],
+  exports: ["view", "perfetto", "otf2", "csv", "parquet"],
+};
 
 async function succeed(command: readonly string[], cwd?: string): Promise<string> {
   const { status, stdout, stderr } = await execute(command, { cwd });
@@ -66,5 +73,6 @@ export async function run([chosen = "cost,size,replay", rounds = "9", calls = "1
   if (parts.includes("cost")) await cost(Number(rounds));
   if (parts.includes("size")) await size();
   if (parts.includes("replay")) await againstDecoding(calls);
-  if (parts.includes("ranks")) overRanks(Number(calls));
+  const commands = parts.flatMap((part) => timedOverRanks[part] ?? []);
+  if (commands.length > 0) overRanks(Number(calls), commands);
 }

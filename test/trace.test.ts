@@ -17,6 +17,7 @@ import {
   scratch,
   tablesOf,
 } from "./support/mpi.ts";
+import { inRealTime } from "./support/patience.ts";
 import { printOtf2, readPerfetto } from "./support/trace-readers.ts";
 import { traceRows } from "./support/traces.ts";
 
@@ -93,7 +94,7 @@ describe.each(mpis)("under $name", (mpi) => {
     expectAllCalls(run);
   });
 
-  it("follows intercommunicators, Isendrecv and persistent collectives", async () => {
+  it("follows intercommunicators, Isendrecv and persistent collectives", inRealTime, async () => {
     const run = await traced(mpi, 4, [kinds(mpi), "rare", "3"]);
     const newer = mpi.name === "mpich";
     expect(run.replay.summary.messages).toEqual({ matched: newer ? 7 : 4, unmatchedSends: 0, unmatchedReceives: 0 });
@@ -106,7 +107,7 @@ describe.each(mpis)("under $name", (mpi) => {
     expect(printOtf2(archive).filter((line) => /^MPI_I?RECV /.test(line))).toHaveLength(newer ? 7 : 4);
   });
 
-  it("finds waiting in the collective calls of a window, and says where it cannot", async () => {
+  it("finds waiting in the collective calls of a window, and says where it cannot", inRealTime, async () => {
     const run = await traced(mpi, 2, [kinds(mpi), "window", "1"]);
     const events = traceRows(run.trace).events.filter(({ rank }) => rank === 0);
     const waited = events.filter(({ waitSeconds, waitedFor }) => waitSeconds > 0.03 && waitedFor === 1);
@@ -130,7 +131,7 @@ describe.each(mpis)("under $name", (mpi) => {
   });
 });
 
-it("blames the slow rank of a pipeline and its code, not those that wait in turn", async () => {
+it("blames the slow rank of a pipeline and its code, not those that wait in turn", inRealTime, async () => {
   const run = await traced(openmpi, 5, [compile(openmpi, "trace/pipeline.c"), "8"]);
   const { rootCauses, criticalPath } = run.replay.summary;
   const lines = ["before the delay", "after the delay"].map((marker) => lineOf("trace/pipeline.c", marker));
@@ -241,7 +242,7 @@ it("does not wait for ranks that are not traced", async () => {
   expect(run.profile.run.waitMethod).toBe("estimated");
 });
 
-it.skipIf(!canMount)("keeps order on hosts whose clocks are a day apart", async () => {
+it.skipIf(!canMount)("keeps order on hosts whose clocks are a day apart", inRealTime, async () => {
   const cluster = await startCluster();
   try {
     const [log, output] = [join(scratch(), "log"), "job.rankscope"];

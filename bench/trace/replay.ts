@@ -1,5 +1,4 @@
-/** The time and memory of `report` on a traced run: beside otf2-print, and as the ranks grow in number. */
-
+/** The time and memory of reading a traced run: beside otf2-print, and as the ranks grow in number. */
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
@@ -13,9 +12,9 @@ import { type Cost, costOf } from "../support/usage.ts";
 const timings = 5;
 const steps = 10;
 
-function report(run: string): Cost {
-  const cost = costOf([cli, "report", run]);
-  if (cost.failure) throw new Error(`report failed: ${cost.failure}`);
+function costOfCommand(...words: string[]): Cost {
+  const cost = costOf([cli, ...words]);
+  if (cost.failure) throw new Error(`${words[0]} failed: ${cost.failure}`);
   return cost;
 }
 
@@ -31,7 +30,10 @@ export async function againstDecoding(calls: string): Promise<void> {
   const archive = join(scratch(), "otf2");
   const opened = await open(run);
   await exportRun(opened, "otf2", archive);
-  const rounds = Array.from({ length: timings }, () => ({ ...report(run), peer: decodingSeconds(archive) }));
+  const rounds = Array.from({ length: timings }, () => ({
+    ...costOfCommand("report", run),
+    peer: decodingSeconds(archive),
+  }));
   const [seconds, mebibytes, peer] = (["seconds", "mebibytes", "peer"] as const).map((figure) =>
     medianOf(rounds.map((round) => round[figure])),
   );
@@ -41,20 +43,37 @@ export async function againstDecoding(calls: string): Promise<void> {
   console.log(`  ${(seconds / peer).toFixed(2)} × the ${peer.toFixed(2)} s in which otf2-print decodes the same trace`);
 }
 
-/** The largest of three made-up runs has this many calls. */
-export function overRanks(calls: number): void {
+function wordsFor(command: string, run: string, output: string): string[] {
+  if (command === "report") return [command, run];
+  return [...(command === "view" ? [command, run] : ["export", run, "--to", command]), "-o", output];
+}
+
+function describe({ seconds, mebibytes }: Cost, smaller: Cost | undefined): string {
+  const figures = `${seconds.toFixed(2).padStart(7)} s ${mebibytes.toFixed(0).padStart(5)} MiB`;
+  if (!smaller) return figures;
+  const [time, memory] = [seconds / smaller.seconds, mebibytes / smaller.mebibytes];
+  return `${figures}   ${time.toFixed(1)} × the time and ${memory.toFixed(1)} × the memory of a tenth of the ranks`;
+}
+
+/** The largest of three made-up runs has this many calls. `commands` are `report`, `view` or formats to export. */
+export function overRanks(calls: number, commands: readonly string[]): void {
   const most = calls / (steps * callsPerStep);
-  let smaller: Cost | undefined;
+  const smaller = new Map<string, Cost>();
   for (const ranks of [most / 100, most / 10, most].map(Math.ceil)) {
-    const run = writeSyntheticTrace(scratch(), { ranks, steps, slowRank: 2 });
-    const cost = report(run);
-    rmSync(run, { recursive: true });
-    const size = `${formatCount(ranks)} ranks of ${steps * callsPerStep} calls`;
-    console.log(`report on ${size}: ${cost.seconds.toFixed(2)} s in ${cost.mebibytes.toFixed(0)} MiB`);
-    if (smaller) {
-      const [time, memory] = [cost.seconds / smaller.seconds, cost.mebibytes / smaller.mebibytes];
-      console.log(`  ${time.toFixed(1)} × the time and ${memory.toFixed(1)} × the memory of a tenth of the ranks`);
+    const folder = scratch();
+    const [run, output] = [
+      writeSyntheticTrace(join(folder, "run"), { ranks, steps, slowRank: 2 }),
+      join(folder, "output"),
+    ];
+    // Else the kernel would write the run to disk during the first measurement.
+    execFileSync("sync", ["--file-system", folder]);
+    console.log(`${formatCount(ranks)} ranks of ${steps * callsPerStep} calls`);
+    for (const command of commands) {
+      const cost = costOfCommand(...wordsFor(command, run, output));
+      rmSync(output, { recursive: true, force: true });
+      console.log(`  ${command.padEnd(9)}${describe(cost, smaller.get(command))}`);
+      smaller.set(command, cost);
     }
-    smaller = cost;
+    rmSync(folder, { recursive: true });
   }
 }

@@ -1,6 +1,13 @@
 /** A trace for Perfetto: a process for each rank, a slice for each call and region, and a flow for each message. */
 import { PbfWriter } from "pbf";
-import { isSentWithin, nanoseconds, type Playback, type PlayedCall, type Viewer, waitKinds } from "../model/playback.ts";
+import {
+  isSentWithin,
+  nanoseconds,
+  type Playback,
+  type PlayedCall,
+  type Viewer,
+  waitKinds,
+} from "../model/playback.ts";
 import { checkpoint, type Watch } from "../model/progress.ts";
 import { eventKind, none, partKind, type Trace } from "../model/trace.ts";
 import type { Chunks } from "./exporter.ts";
