@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,15 +29,21 @@ static bool write_all(int copy, const char *bytes, size_t length) {
   return true;
 }
 
+/* Not through a mapping: UCX puts its own code into mmap and munmap, which the probe's thread should not run. */
+static bool copy_all(int copy) {
+  static char bytes[32 << 10];
+  for (off_t at = 0;;) {
+    ssize_t length = pread(rs_store_file(), bytes, sizeof bytes, at);
+    if (length <= 0) return !length;
+    if (!write_all(copy, bytes, length)) return false;
+    at += length;
+  }
+}
+
 static bool write_copy(const char *temporary) {
-  struct stat facts;
-  if (fstat(rs_store_file(), &facts)) return false;
-  void *memory = mmap(NULL, facts.st_size, PROT_READ, MAP_SHARED, rs_store_file(), 0);
-  if (memory == MAP_FAILED) return false;
   int copy = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
-  bool written = copy >= 0 && write_all(copy, memory, facts.st_size);
+  bool written = copy >= 0 && copy_all(copy);
   int error = errno;
-  munmap(memory, facts.st_size);
   /* A network file system may not say that it is full until the file is closed. */
   if (copy >= 0 && close(copy) && written) return false;
   errno = error;

@@ -146,7 +146,7 @@ describe.skipIf(!canMount)("on awkward file systems (needs root)", () => {
   describe.each(stages)("with --stage %s", (stage) => {
     test.each([
       ["full", "cat /dev/zero >mount/filler 2>/dev/null", /No space left/],
-      ["nearly full", "cat /dev/zero >mount/filler 2>/dev/null; truncate -s -12K mount/filler", /No space left/],
+      ["nearly full", "cat /dev/zero >mount/filler 2>/dev/null; truncate -s -8K mount/filler", /No space left/],
       ["read-only", "mount -o remount,ro mount", /Read-only/],
     ])("a job whose run folder is %s ends as it would have, with one warning", async (_, spoil, cause) => {
       const { status, stdout, stderr } = await runOn(small, spoil, stage).ended;
