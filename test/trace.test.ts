@@ -1,6 +1,7 @@
 import { cpSync, readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { hasShortcuts, leastThreads } from "../src/analysis/trace/shortcuts.ts";
 import { exportRun, open, pack, type Run } from "../src/index.ts";
 import { canMount, startCluster } from "./support/cluster.ts";
 import {
@@ -35,9 +36,9 @@ function fileOf(folder: string, ending: string): string {
   return join(folder, found);
 }
 
-/** The replay lets threads go ahead of each other and an export does not, but both must find the same waiting. */
+/** The replay must find the waiting of an export in strict order of time, which gaps enforce. */
 function expectSameWaiting(run: Run) {
-  const { events } = traceRows(run.trace);
+  const { events } = traceRows({ ...run.trace, hasGaps: true });
   for (const [kind, seconds] of Object.entries(run.replay.summary.waitSeconds)) {
     expect(sum(events.filter(({ waitKind }) => waitKind === kind).map((row) => row.waitSeconds))).toBeCloseTo(
       seconds,
@@ -55,7 +56,7 @@ function expectAllCalls(run: Run) {
   );
 }
 
-/** Ids follow the order of sending, so a message's place among its sender's is the number that it carried. */
+/** A sender's ids follow the order of sending, so a message's place among its sender's is the number that it carried. */
 function expectTruePartners(run: Run, log: string) {
   const { messages } = traceRows(run.trace);
   const sent = new Map<number, number>();
@@ -129,6 +130,14 @@ describe.each(mpis)("under $name", (mpi) => {
     expect(run.trace.threads.length).toBeGreaterThanOrEqual(4);
     expectAllCalls(run);
   });
+});
+
+it("finds true partners and the same waiting where ranks are enough to go ahead of each other", async () => {
+  const log = join(scratch(), "log");
+  const run = await traced(openmpi, leastThreads, [compile(openmpi, "trace/random.c"), "0", "60", log]);
+  expect(hasShortcuts(run.trace)).toBe(true);
+  expectTruePartners(run, log);
+  expectSameWaiting(run);
 });
 
 it("blames the slow rank of a pipeline and its code, not those that wait in turn", inRealTime, async () => {

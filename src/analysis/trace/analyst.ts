@@ -5,6 +5,7 @@ import { eventKind, none, type Trace, zeroSeconds } from "../../model/trace.ts";
 import { TripleIndex } from "../../model/triples.ts";
 import { Blame, ownKey } from "./blame.ts";
 import { Hops } from "./critical.ts";
+import { holdsAll } from "./dependence.ts";
 import type { History } from "./history.ts";
 import type { Attendance, Listener, PlayedEvent } from "./lane.ts";
 import { tracedWaitSchema } from "./result.ts";
@@ -131,14 +132,16 @@ export class Analyst implements Listener {
   }
 
   /** A blocking collective that nobody can leave before the last has come brings its members into step. */
-  private noteMeeting({ path, meeting }: Attendance): void {
+  private noteMeeting({ path, meeting, receivedBytes }: Attendance): void {
     const { trace, rules, met, tracedRanks } = this.ledger;
     const { blocks, strict, needs } = rules[path];
     const { communicator, ordinal, expected, latestAt } = meeting;
     if (!blocks || !strict || needs !== "all" || !meeting.isFull) return;
     if (expected === tracedRanks) {
-      // Those who have yet to leave will ask only what the latest did, but a rank's other threads may ask anyone.
-      const isAsked = meeting.latest === this.lane || trace.threads.length > tracedRanks;
+      // Those who have yet to leave will ask only what the latest did. A thread that was not held may ask anyone.
+      const allHeld =
+        trace.threads.length === tracedRanks && holdsAll(rules[path], receivedBytes, trace.communicators[communicator]);
+      const isAsked = meeting.latest === this.lane || !allHeld;
       this.history.meet(latestAt, isAsked ? this.history.lastMeeting : latestAt);
     } else if (met[communicator]?.ordinal !== ordinal) {
       met[communicator] = { ordinal, at: latestAt, before: met[communicator]?.at ?? 0 };

@@ -19,8 +19,13 @@ export function isIndependent({ parts, partCount }: PlayedEvent): boolean {
 }
 
 /** Whether a member of a collective cannot have left before those whom it needs had come, whatever the clocks say. */
-export function isStrict(rule: Rule, receivedBytes: number, { remoteMembers }: TraceCommunicator): boolean {
+function isStrict(rule: Rule, receivedBytes: number, { remoteMembers }: TraceCommunicator): boolean {
   return rule.strict && (rule.isBarrier || receivedBytes > 0) && remoteMembers.length === 0;
+}
+
+/** Whether no member of a collective can have left before the last had come. Any one member tells. */
+export function holdsAll(rule: Rule, receivedBytes: number, communicator: TraceCommunicator): boolean {
+  return rule.treatsAllAlike && isStrict(rule, receivedBytes, communicator);
 }
 
 /** The last of some partners to arrive. */

@@ -11,7 +11,7 @@ import { Matcher } from "./matcher.ts";
 import type { TraceSummary } from "./result.ts";
 import { type Rule, rulesOf, waitKind } from "./rules.ts";
 import { Schedule } from "./schedule.ts";
-import { needsStrictOrder, Shortcuts } from "./shortcuts.ts";
+import { hasShortcuts, Shortcuts } from "./shortcuts.ts";
 
 export interface PlayerOptions {
   /** Playing ends where the first thread's events do, if they end early. */
@@ -75,7 +75,7 @@ export class Player {
     this.seconds = lengthOf(trace);
     this.tolerance = toleranceOf(trace);
     this.rules = rulesOf(trace);
-    const takesShortcuts = eager && !needsStrictOrder(trace);
+    const takesShortcuts = eager && hasShortcuts(trace);
     this.shortcuts = takesShortcuts ? new Shortcuts(trace, this.rules, Math.min(until, trace.regularUntil)) : null;
     const spares: Spares = { events: [], parts: [] };
     this.lanes = trace.threads.map((thread, index) => new Lane(index, thread, listeners[index], spares));

@@ -19,7 +19,7 @@ export interface Rule {
   readonly strict: boolean;
   readonly isBarrier: boolean;
   /** Each member needs all, and receives bytes if any does. */
-  readonly holdsAllAlike: boolean;
+  readonly treatsAllAlike: boolean;
   /** `prepares` a persistent collective, `starts` persistent requests, or receives what a probe `claimed`. */
   readonly stage: "prepares" | "starts" | "claimed" | null;
 }
@@ -44,7 +44,7 @@ function ruleOf(called: MpiFunction): Rule {
     needs: shape === "oneToAll" ? "root" : shape === "allToOne" ? "rootNeedsAll" : "all",
     strict: isBarrier || (uniform && (rooted || shape === "allToAll")),
     isBarrier,
-    holdsAllAlike: !rooted && !/reduce_scatter(?!_block)/i.test(name),
+    treatsAllAlike: !rooted && !/reduce_scatter(?!_block)/i.test(name),
     stage: stageOf(name),
   };
 }

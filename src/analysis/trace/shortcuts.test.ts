@@ -3,9 +3,10 @@ import { expect, it } from "vitest";
 import { textTrace } from "../../../test/support/traces.ts";
 import { LaneSet } from "./lane-set.ts";
 import { replayTrace } from "./replay.ts";
+import { leastThreads } from "./shortcuts.ts";
 
 const patterns = "halo ring blocking polled wildcard probed Allreduce Bcast Reduce halves".split(" ");
-const ranks = 6;
+const ranks = 2 * Math.ceil(leastThreads / 2);
 
 /** Rounds in which all ranks do the same, at times that are random but respect cause and effect. */
 function program(rounds, random) {
@@ -74,7 +75,10 @@ const half = (first) => ({ name: "", members: [{ first, count: ranks / 2, stride
 
 it("finds what strict order of time finds, also where a thread's events end in damage", async () => {
   const sameAsStrict = async (rounds, seed, damagedFrom) => {
-    const numbers = fc.sample(fc.noBias(fc.integer({ min: 1e5, max: 1e6 })), { seed, numRuns: 50 * rounds.length });
+    const numbers = fc.sample(fc.noBias(fc.integer({ min: 1e5, max: 1e6 })), {
+      seed,
+      numRuns: 10 * ranks * rounds.length,
+    });
     const lines = program(rounds, () => numbers.pop() / 1e6);
     const [lost] = lines[2].splice(damagedFrom);
     if (lost) lines[2].push(`${lost.split("..")[0]} stop damage`);
@@ -83,7 +87,7 @@ it("finds what strict order of time finds, also where a thread's events end in d
     expect(await findings(trace)).toEqual(await findings({ ...trace, hasGaps: true }));
   };
   const rounds = fc.array(round, { minLength: 1, maxLength: 25, size: "max" });
-  await fc.assert(fc.asyncProperty(rounds, fc.integer(), fc.nat(150), sameAsStrict), { numRuns: 200 });
+  await fc.assert(fc.asyncProperty(rounds, fc.integer(), fc.nat(150), sameAsStrict), { numRuns: 150 });
 });
 
 it("takes lanes from a set lowest first, and each once", () => {

@@ -1,10 +1,10 @@
 /**
  * Lets threads go ahead of the order of time wherever that changes no result. Time jumps between ranks at random, so
  * with many ranks nearly every access would miss the processor's caches. Going ahead sweeps through the ranks in their
- * order, and meets a neighbour while both are still at hand. With few ranks it spares most of the turns.
+ * order, and meets a neighbour while both are still at hand.
  */
 import { none, type Part, partKind, type Trace } from "../../model/trace.ts";
-import { isStrict, onlyStarts } from "./dependence.ts";
+import { holdsAll, onlyStarts } from "./dependence.ts";
 import { type Lane, type Link, lanePhase, type PlayedEvent } from "./lane.ts";
 import { LaneSet } from "./lane-set.ts";
 import type { Rule } from "./rules.ts";
@@ -12,9 +12,12 @@ import type { Rule } from "./rules.ts";
 /** A thread is at most two stints ahead. Its history must still tell in what order it did things at the others' time. */
 const eventsPerStint = 16;
 
-/** Whether the order between threads decides what is matched: around a gap, within a rank, or for a cancelled send. */
-export function needsStrictOrder({ hasGaps, threads }: Trace): boolean {
-  return hasGaps || threads.some(({ thread, cancels }) => thread > 0 || cancels);
+/** With fewer, the turns that are spared cost less than finding out that they can be. */
+export const leastThreads = 9;
+
+/** There are none where the order decides what is matched: around a gap, within a rank, or for a cancelled send. */
+export function hasShortcuts({ hasGaps, threads }: Trace): boolean {
+  return threads.length >= leastThreads && !hasGaps && !threads.some(({ thread, cancels }) => thread > 0 || cancels);
 }
 
 /** Whether all is known that other threads can ever tell about a part. If not, the lane watches its message. */
@@ -103,8 +106,7 @@ export class Shortcuts {
     for (let index = 0; index < partCount; index++) {
       const { kind, path, communicator, receivedBytes } = parts[index];
       if (kind !== partKind.collective || communicator === none) continue;
-      const rule = this.rules[path];
-      if (!rule.holdsAllAlike || !isStrict(rule, receivedBytes, this.trace.communicators[communicator])) return false;
+      if (!holdsAll(this.rules[path], receivedBytes, this.trace.communicators[communicator])) return false;
     }
     return true;
   }

@@ -53,7 +53,7 @@ export class Cursor extends EventRoom implements EventCursor {
     this.origin = secondsAt(clock, stream.originTicks);
     this.unitSeconds = 2 ** stream.shift * clock.secondsPerTick;
     this.detailed = detailed;
-    this.memos = new Memos(stream.host.meanings.kinds, stream.host.slabs, stream.likelyCells);
+    this.memos = new Memos(stream.host.slabs, stream.likelyCells);
     this.ending = stream.ending;
   }
 
@@ -119,7 +119,7 @@ export class Cursor extends EventRoom implements EventCursor {
         else begun = head === traceItem.polls ? this.readPolls(event) : this.readRegion(event, head);
         continue;
       }
-      const cell = this.memos.select(head >> 3);
+      const cell = this.memos.kindOf(head >> 3);
       if (cell.form !== cellForm.part) {
         if (begun) return this.backTo(mark);
         this.beginTimed(event, eventKind.call, cell.path, this.number(), this.number());
@@ -130,7 +130,7 @@ export class Cursor extends EventRoom implements EventCursor {
         continue;
       }
       if ((head & 7) !== 0) this.readChanges(cell, head);
-      this.addTally(event, cell);
+      this.addTally(event, cell, head >> 3);
     }
     return begun;
   }
@@ -166,7 +166,7 @@ export class Cursor extends EventRoom implements EventCursor {
     const cells = this.number();
     if (cells > traceConstants.pollCells) throw new Damage();
     for (let slot = 0; slot < cells; slot++) {
-      addPolls(event, this.memos.select(this.number()), this.number(), this.number() * this.unitSeconds);
+      addPolls(event, this.memos.kindOf(this.number()), this.number(), this.number() * this.unitSeconds);
     }
     return event.partCount > 0;
   }
@@ -180,15 +180,16 @@ export class Cursor extends EventRoom implements EventCursor {
 
   private readChanges(cell: CellKind, head: number): void {
     const { memos } = this;
+    const ordinal = head >> 3;
     if (head & traceChange.bytes) {
       const change = unfold(this.number());
       const other = cell.isTransfer ? unfold(this.number()) : 0;
-      memos.addBytes(cell.inward ? other : change, cell.inward ? change : other);
+      memos.addBytes(ordinal, cell.inward ? other : change, cell.inward ? change : other);
     }
-    if (head & traceChange.tag) memos.setTagStep(unfold(this.number()));
+    if (head & traceChange.tag) memos.setTagStep(ordinal, unfold(this.number()));
     if (head & traceChange.request) {
       const code = this.number();
-      memos.setRequestStep(code > 0 ? unfold(code - 1) : null);
+      memos.setRequestStep(ordinal, code > 0 ? unfold(code - 1) : null);
     }
   }
 
@@ -199,9 +200,9 @@ export class Cursor extends EventRoom implements EventCursor {
     for (; numbers > 0; numbers--) this.number();
   }
 
-  private addTally(event: EventRoom, cell: CellKind): void {
+  private addTally(event: EventRoom, cell: CellKind, ordinal: number): void {
     const part = cell.part === none ? null : event.addPart();
-    this.memos.advance(part);
+    this.memos.advance(ordinal, part);
     if (part === null) return;
     // Without a number on its communicator, a call meets nobody.
     part.kind = cell.part === partKind.collective && part.tag === 0 ? partKind.transfer : cell.part;
@@ -219,10 +220,11 @@ export class Cursor extends EventRoom implements EventCursor {
     if (head === traceItem.cell) {
       const row = stream.host.cellAt(this.number(), stream);
       if (row === none) throw new Damage();
-      memos.add(cells.kind[row], cells.peer[row]);
+      memos.add(meanings.kinds[cells.kind[row]], cells.peer[row]);
     } else if (head === traceItem.communicator) {
-      const { group } = memos.select(this.number());
-      memos.setCommunicator(meanings.communicator(this.number(), this.number(), group));
+      const ordinal = this.number();
+      const { group } = memos.kindOf(ordinal);
+      memos.setCommunicator(ordinal, meanings.communicator(this.number(), this.number(), group));
     } else if (head === traceItem.post) {
       const part = addBarePart(event, partKind.post, event.path);
       part.request = serialOf(this.number());
@@ -243,7 +245,7 @@ export class Cursor extends EventRoom implements EventCursor {
       if (secondsAt(clock, polls.left) < reached + 2 * unitSeconds) return this.readEnding(event);
       event.begin(eventKind.polls, later(polls.entered), later(polls.left), none);
       for (const { ordinal, count, ticks } of polls.cells) {
-        addPolls(event, this.memos.select(ordinal), count, ticks * clock.secondsPerTick);
+        addPolls(event, this.memos.kindOf(ordinal), count, ticks * clock.secondsPerTick);
       }
       this.time = Math.ceil((event.end - origin) / unitSeconds);
       return event.partCount > 0 || this.readEnding(event);

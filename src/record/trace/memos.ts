@@ -8,7 +8,6 @@ export class Damage extends Error {}
 
 /** Memos are rows of two arrays. As objects they would take three times the memory, on every rank. */
 enum word {
-  kind,
   peer,
   communicator,
   tag,
@@ -28,65 +27,65 @@ export function serialOf(number: number): number {
   return number & 0x7fffffff;
 }
 
-/** All but `add` and `select` work on the cell that was selected last. */
+/** Cells are named by their ordinals, from 1. Ask for a cell's kind first, which checks that there is one. */
 export class Memos {
+  private readonly kinds: CellKind[];
   private words: Int32Array;
   private bytes: Float64Array;
   private length = 0;
-  private row = 0;
   private serial = 0;
-  private readonly kinds: readonly CellKind[];
 
-  constructor(kinds: readonly CellKind[], slabs: Slabs, likelyCells: number) {
-    this.kinds = kinds;
+  constructor(slabs: Slabs, likelyCells: number) {
+    this.kinds = new Array(likelyCells);
     this.words = slabs.take(Int32Array, word.width * likelyCells);
     this.bytes = slabs.take(Float64Array, direction.width * likelyCells);
   }
 
-  /** The cell takes the next ordinal. `kind` is an index into the kinds. */
-  add(kind: number, peer: number): void {
-    const at = word.width * this.length++;
+  /** The cell takes the next ordinal. */
+  add(kind: CellKind, peer: number): void {
+    const at = word.width * this.length;
+    this.kinds[this.length++] = kind;
     if (at === this.words.length) {
       this.words = widened(this.words, 2 * word.width * this.length);
       this.bytes = widened(this.bytes, 2 * direction.width * this.length);
     }
     const { words } = this;
-    words[at + word.kind] = kind;
     words[at + word.peer] = peer;
     words[at + word.communicator] = none;
     words[at + word.requestStep] = noRequest;
   }
 
-  select(ordinal: number): CellKind {
-    if (ordinal < 1 || ordinal > this.length) throw new Damage();
-    this.row = ordinal - 1;
-    return this.kinds[this.words[word.width * this.row + word.kind]];
+  kindOf(ordinal: number): CellKind {
+    const kind = this.kinds[ordinal - 1];
+    if (kind === undefined) throw new Damage();
+    return kind;
   }
 
-  setCommunicator(communicator: number): void {
-    this.words[word.width * this.row + word.communicator] = communicator;
+  setCommunicator(ordinal: number, communicator: number): void {
+    this.words[word.width * (ordinal - 1) + word.communicator] = communicator;
   }
 
-  setTagStep(step: number): void {
-    this.words[word.width * this.row + word.tagStep] = step;
+  setTagStep(ordinal: number, step: number): void {
+    this.words[word.width * (ordinal - 1) + word.tagStep] = step;
   }
 
   /** `null` where it has no request. */
-  setRequestStep(step: number | null): void {
-    this.words[word.width * this.row + word.requestStep] = step ?? noRequest;
+  setRequestStep(ordinal: number, step: number | null): void {
+    this.words[word.width * (ordinal - 1) + word.requestStep] = step ?? noRequest;
   }
 
-  addBytes(sent: number, received: number): void {
+  addBytes(ordinal: number, sent: number, received: number): void {
     const { bytes } = this;
-    const at = direction.width * this.row;
+    const at = direction.width * (ordinal - 1);
     bytes[at + direction.sent] += sent;
     bytes[at + direction.received] += received;
     if (bytes[at + direction.sent] < 0 || bytes[at + direction.received] < 0) throw new Damage();
   }
 
   /** Takes the steps to the next tag and request. A part gets those, and the cell's peer, communicator and bytes. */
-  advance(part: Part | null): void {
-    const { words, bytes, row } = this;
+  advance(ordinal: number, part: Part | null): void {
+    const { words, bytes } = this;
+    const row = ordinal - 1;
     const at = word.width * row;
     const tag = (words[at + word.tag] + words[at + word.tagStep]) | 0;
     const step = words[at + word.requestStep];

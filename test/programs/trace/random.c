@@ -1,6 +1,6 @@
 /* Random messages from a seed, by every way to send and to receive. Each carries its number among its sender's, and
  * each receiver prints what it got in the order of completion: "got RECEIVER SENDER NUMBER", into the file NAME.RANK.
- * usage: random SEED ROUNDS NAME */
+ * usage: random SEED ROUNDS NAME. With seed 0, no request is cancelled. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +10,7 @@ typedef struct {
   int from, to, comm, tag, length;
 } message;
 
-static int rank, size, sent;
+static int rank, size, sent, cancels;
 static unsigned shared, own;
 static MPI_Comm comms[COMMS];
 static MPI_Status statuses[MOST];
@@ -93,7 +93,7 @@ static void one_round(void) {
     m->from = pick(&shared, size), m->to = pick(&shared, size), m->comm = pick(&shared, COMMS);
     m->tag = pick(&shared, TAGS), m->length = pick(&shared, 4) ? 2 : 2 + pick(&shared, LONGEST - 1);
   }
-  if (rank == 1 && pick(&own, 4) == 0) post_and_cancel();
+  if (cancels && rank == 1 && pick(&own, 4) == 0) post_and_cancel();
   MPI_Barrier(comms[pick(&shared, COMMS)]);
   for (message *m = plan; m < plan + count; m++)
     if (m->from == rank) start_send(m, out[sending], sends + sending), sending++;
@@ -117,7 +117,7 @@ int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
-  shared = atoi(argv[1]), own = shared * 31 + rank;
+  shared = atoi(argv[1]), own = shared * 31 + rank, cancels = shared != 0;
   snprintf(name, sizeof name, "%s.%d", argv[3], rank);
   log_file = fopen(name, "w");
   comms[0] = MPI_COMM_WORLD;
