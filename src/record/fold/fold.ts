@@ -211,12 +211,16 @@ class Fold {
     // The files of a running job change while they are read, which looks like damage.
     const losses = ranks.alive ? { ...this.losses, damagedRanks: [], damagedFiles: [] } : this.losses;
     const functions = catalog.functionNames.map(describeFunction);
-    const paths = merged.sources.map((sources, id) => ({
-      function: catalog.functionOf(sources[0]),
-      frames: merged.frames[id],
-      region: catalog.regionOfPath(sources[0]),
-      ...tables.totals.figuresOf(sources.flatMap((path) => typesOf.get(path) ?? [])),
-    }));
+    const paths = merged.sources.map((sources, id) =>
+      tables.totals.pathOf(
+        {
+          function: catalog.functionOf(sources[0]),
+          frames: merged.frames[id],
+          region: catalog.regionOfPath(sources[0]),
+        },
+        sources.flatMap((path) => typesOf.get(path) ?? []),
+      ),
+    );
     renumberRows(tables.paths.rows, merged);
     renumberRows(this.leaks, merged);
     const regionParts = this.regions.finish();

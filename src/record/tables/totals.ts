@@ -1,5 +1,5 @@
 /** Sums over all ranks for each type of cell, and from those for each call path. Paths here are the catalog's. */
-import { append, sumOf } from "../../model/lists.ts";
+import { append } from "../../model/lists.ts";
 import type { CallPath, SizeBin } from "../../model/profile.ts";
 import { maxBytesOf } from "../../model/sizes.ts";
 import type { CellType } from "../cell-type.ts";
@@ -9,7 +9,7 @@ import { addBytes, addCalls, CallSum } from "./calls.ts";
 
 const width = CallSum.receivedBytes + 1;
 
-export type PathFigures = Omit<CallPath, "function" | "frames" | "region">;
+type PathPlace = Pick<CallPath, "function" | "frames" | "region">;
 
 export class Totals {
   /** A `CallSum` for each type. */
@@ -36,43 +36,58 @@ export class Totals {
     return found;
   }
 
-  /** Of a path whose cells have these types. */
-  figuresOf(types: readonly CellType[]): PathFigures {
+  /** The path whose cells have these types. */
+  pathOf({ function: called, frames, region }: PathPlace, types: readonly CellType[]): CallPath {
     const calls = types.filter((type) => type.isCall);
-    const returned = calls.filter((type) => this.of(type, CallSum.count) > 0);
     const empty = calls.filter(({ role }) => role === cellRole.emptyPoll);
-    const extreme = (figure: CallSum, pick: (a: number, b: number) => number): number =>
-      returned.length > 0 ? returned.map((type) => this.of(type, figure)).reduce((a, b) => pick(a, b)) : Number.NaN;
     return {
+      function: called,
+      frames,
+      region,
       count: this.sum(calls, CallSum.count),
       seconds: this.sum(calls, CallSum.seconds),
-      minSeconds: extreme(CallSum.minSeconds, Math.min),
-      maxSeconds: extreme(CallSum.maxSeconds, Math.max),
+      minSeconds: this.extreme(calls, CallSum.minSeconds, Math.min),
+      maxSeconds: this.extreme(calls, CallSum.maxSeconds, Math.max),
       waitSeconds: this.sum(calls, CallSum.waitSeconds),
       sentBytes: this.sum(types, CallSum.sentBytes),
       receivedBytes: this.sum(types, CallSum.receivedBytes),
       emptyCount: this.sum(empty, CallSum.count),
       emptySeconds: this.sum(empty, CallSum.seconds),
-      sizes: this.sizesOf(types.filter((type) => type.hasSize)),
+      sizes: this.sizesOf(types),
     };
   }
 
   /** Completing a send adds time to its class, but no message. */
   private sizesOf(types: readonly CellType[]): SizeBin[] {
-    const moving = types.filter((type) => type.moves);
-    const classes = [...new Set(moving.map(({ sizeClass }) => sizeClass))].sort((a, b) => a - b);
-    return classes.map((sizeClass) => {
-      const isOwn = (type: CellType): boolean => type.sizeClass === sizeClass;
-      const [count, seconds] = [
-        this.sum(moving.filter(isOwn), CallSum.count),
-        this.sum(types.filter(isOwn), CallSum.seconds),
-      ];
-      return { maxBytes: maxBytesOf(sizeClass), count, seconds };
-    });
+    const bins: { maxBytes: number; count: number; seconds: number }[] = [];
+    for (const type of types) {
+      if (!type.hasSize) continue;
+      const maxBytes = maxBytesOf(type.sizeClass);
+      let bin = bins.find((other) => other.maxBytes === maxBytes);
+      if (!bin) {
+        bin = { maxBytes, count: 0, seconds: 0 };
+        bins.push(bin);
+      }
+      if (type.moves) bin.count += this.of(type, CallSum.count);
+      bin.seconds += this.of(type, CallSum.seconds);
+    }
+    return bins.filter(({ count }) => count > 0).sort((a, b) => a.maxBytes - b.maxBytes);
+  }
+
+  /** NaN if no call has returned. */
+  private extreme(types: readonly CellType[], figure: CallSum, pick: (a: number, b: number) => number): number {
+    let found = Number.NaN;
+    for (const type of types) {
+      const own = this.of(type, figure);
+      if (this.of(type, CallSum.count) > 0) found = Number.isNaN(found) ? own : pick(found, own);
+    }
+    return found;
   }
 
   private sum(types: readonly CellType[], figure: CallSum): number {
-    return sumOf(types, (type) => this.of(type, figure));
+    let sum = 0;
+    for (const type of types) sum += this.of(type, figure);
+    return sum;
   }
 
   private of({ id }: CellType, figure: CallSum): number {
