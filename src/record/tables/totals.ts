@@ -2,6 +2,7 @@
 import { append } from "../../model/lists.ts";
 import type { CallPath, SizeBin } from "../../model/profile.ts";
 import { maxBytesOf } from "../../model/sizes.ts";
+import { widened } from "../../model/slabs.ts";
 import type { CellType } from "../cell-type.ts";
 import type { Cell } from "../cells.ts";
 import { cellRole } from "../layout/calls.ts";
@@ -16,10 +17,7 @@ export class Totals {
   private values = new Float64Array();
 
   allow(types: number): void {
-    if (types * width <= this.values.length) return;
-    const grown = new Float64Array(2 * types * width);
-    grown.set(this.values);
-    this.values = grown;
+    if (types * width > this.values.length) this.values = widened(this.values, 2 * types * width);
   }
 
   add(cell: Cell): void {
