@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { cacheFolder, digest } from "../probe/cache.ts";
+import { cacheFolder, digest, refuseReadOnly } from "../probe/cache.ts";
 import { fileStart, findExecutable, type Surroundings } from "../probe/discover/files.ts";
 import { writeWhole } from "../system/output.ts";
 import type { Change } from "./variables.ts";
@@ -81,6 +81,8 @@ function setsList(word: string, where: Surroundings): boolean {
 async function optionsFile(names: readonly string[]): Promise<string> {
   const text = names.map((name) => `-x ${name}\n`).join("");
   const path = join(cacheFolder(), `openmpi-${digest([text])}.conf`);
-  if (!existsSync(path)) await writeWhole(path, true, (temporary) => writeFile(temporary, text, { mode: 0o600 }));
+  if (existsSync(path)) return path;
+  refuseReadOnly(dirname(path));
+  await writeWhole(path, true, (temporary) => writeFile(temporary, text, { mode: 0o600 }));
   return path;
 }

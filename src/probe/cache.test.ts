@@ -1,8 +1,19 @@
 import { chmodSync, chownSync, mkdirSync, readdirSync, realpathSync, symlinkSync, utimesSync } from "node:fs";
+import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { scratch } from "../../test/support/mpi.ts";
 import { buildFolder, findCache } from "./cache.ts";
+import { permits } from "./discover/files.ts";
+
+vi.mock("node:os", { spy: true });
+vi.mock("./discover/files.ts", { spy: true });
+
+test("a build in a read-only cache is refused, with the way out", async () => {
+  // No mode keeps root from writing.
+  vi.mocked(permits).mockReturnValueOnce(false);
+  await expect(buildFolder(join(scratch(), "probe"))).rejects.toThrow("is read-only here");
+});
 
 test("a build clears away killed builds, but no probe and no build in progress", async () => {
   const cache = scratch();
@@ -38,7 +49,10 @@ describe("the cache's place", () => {
     vi.stubEnv("TMPDIR", folder("tmp", 0o1777));
     vi.stubEnv("XDG_CACHE_HOME", undefined);
   });
-  afterEach(() => vi.unstubAllEnvs());
+  afterEach(() => {
+    vi.unstubAllEnvs();
+    vi.mocked(homedir).mockRestore();
+  });
 
   test("is the usual one, or the one named, also in a sticky folder", () => {
     expect(placeOf()).toEqual({ folder: "home/.cache/rankscope" });
@@ -56,11 +70,20 @@ describe("the cache's place", () => {
     }
     folder("home/.cache/open", 0o777);
     vi.stubEnv("XDG_CACHE_HOME", join(top, "home/.cache/open"));
-    expect(placeOf().folder).toBe("home/.rankscope");
+    expect(placeOf()).toEqual({ folder: "home/.rankscope", moved: expect.stringContaining("home/.cache/open,") });
     chmodSync(join(top, "home"), 0o777);
     expect(placeOf().folder).toBe(`tmp/${own}`);
     chmodSync(join(top, "tmp"), 0o777);
     expect(placeOf).toThrow(/can change .*home, .*can change .*tmp, /s);
+  });
+
+  test("needs no home", () => {
+    vi.stubEnv("HOME", undefined);
+    vi.mocked(homedir).mockImplementation(() => {
+      throw new Error("no such user");
+    });
+    expect(placeOf("tmp/mine")).toEqual({ folder: "tmp/mine" });
+    expect(placeOf()).toEqual({ folder: `tmp/${own}`, moved: expect.stringContaining("no home") });
   });
 
   // Only root can give files away. Its own group is private.
@@ -69,7 +92,7 @@ describe("the cache's place", () => {
       folder("home/.cache", 0o775);
       expect(placeOf()).toEqual({ folder: "home/.cache/rankscope" });
       chownSync(join(top, "home/.cache"), 0, stranger);
-      expect(placeOf()).toMatchObject({ folder: "home/.rankscope", moved: expect.stringContaining("home/.cache,") });
+      expect(placeOf()).toEqual({ folder: "home/.rankscope" });
       chmodSync(join(top, "home/.cache"), 0o755);
       chownSync(join(top, "home"), 0, stranger);
       chmodSync(join(top, "home"), 0o775);

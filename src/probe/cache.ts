@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
+import { constants, existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { mkdtemp, readdir, rm, stat } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { messageOf, RankscopeError } from "../model/error.ts";
+import { permits } from "./discover/files.ts";
 import { type Exposure, exposuresOf, isOwnFolder } from "./exposure.ts";
 
 const elsewhere = "Set RANKSCOPE_CACHE to a folder of your own that the compute nodes can see.";
@@ -20,29 +21,41 @@ interface Place {
   readonly folder: string;
   /** The user asked for it. */
   readonly named?: true;
+  /** It is within the folder that the user would expect, so the same nodes see it. */
+  readonly expected: boolean;
+}
+
+/** `null` for a user with neither `HOME` nor an account, as in some containers. */
+function homeFolder(): string | null {
+  try {
+    return homedir() ? resolve(homedir()) : null;
+  } catch {
+    return null;
+  }
 }
 
 /** Best first. */
 function places(): Place[] {
   const { RANKSCOPE_CACHE, XDG_CACHE_HOME } = process.env;
   const own = `rankscope-${process.getuid?.()}`;
+  const home = homeFolder();
+  const caches = XDG_CACHE_HOME || (home && join(home, ".cache"));
   const named = RANKSCOPE_CACHE ? [resolve(RANKSCOPE_CACHE), resolve(RANKSCOPE_CACHE, own)] : [];
-  return [
-    ...named.map((folder): Place => ({ folder, named: true })),
-    { folder: resolve(XDG_CACHE_HOME || join(homedir(), ".cache"), "rankscope") },
-    { folder: resolve(homedir(), ".rankscope") },
-    { folder: resolve(tmpdir(), own) },
-  ];
+  const found = named.map((folder): Place => ({ folder, named: true, expected: true }));
+  if (caches) found.push({ folder: resolve(caches, "rankscope"), expected: !RANKSCOPE_CACHE });
+  if (home) found.push({ folder: join(home, ".rankscope"), expected: !RANKSCOPE_CACHE && !XDG_CACHE_HOME });
+  return [...found, { folder: resolve(tmpdir(), own), expected: false }];
 }
 
 function realHome(): string | null {
-  return existsSync(homedir()) ? realpathSync(homedir()) : null;
+  const home = homeFolder();
+  return home && existsSync(home) ? realpathSync(home) : null;
 }
 
 /** As for ssh, what lies above the home does not count: whoever can replace that has the account anyway. */
 function exposuresBelowHome(folder: string): Exposure[] {
-  const home = realHome();
-  const above = home ? exposuresOf(resolve(homedir())).map(({ path }) => path) : [];
+  const [given, home] = [homeFolder(), realHome()];
+  const above = given && home ? exposuresOf(given).map(({ path }) => path) : [];
   return exposuresOf(folder).filter(({ path }) => path === home || !above.includes(path));
 }
 
@@ -69,8 +82,8 @@ export function findCache(): Cache {
     if (fault) faults.push(fault);
     else {
       const { folder } = place;
-      const moved =
-        faults.length > 0 && !place.named ? `${faults[0]} Probes are kept in ${folder} instead.\n${elsewhere}` : null;
+      const why = faults[0] ?? "You have no home folder.";
+      const moved = place.expected ? null : `${why} Probes are kept in ${folder} instead.\n${elsewhere}`;
       return { folder, moved, shared: exposuresBelowHome(folder).at(-1)?.path ?? null };
     }
   }
@@ -81,6 +94,12 @@ export function cacheFolder(): string {
   return findCache().folder;
 }
 
+/** A cache that cannot be written is still used, as compute nodes may have the home read-only. So this comes late. */
+export function refuseReadOnly(cache: string): void {
+  if (permits(cache, constants.W_OK)) return;
+  throw new RankscopeError(`The cache folder ${cache} lacks what this job needs, and is read-only here.`, elsewhere);
+}
+
 const buildMark = ".building-";
 /** Another host may be compiling in the same cache, so only age shows that a build was killed. */
 const abandonedMilliseconds = 3_600_000;
@@ -88,6 +107,7 @@ const abandonedMilliseconds = 3_600_000;
 /** Makes a folder in which to build what will become `home`, and clears away those of killed builds. */
 export async function buildFolder(home: string): Promise<string> {
   const cache = dirname(home);
+  refuseReadOnly(cache);
   const removeIfAbandoned = async (path: string): Promise<void> => {
     if (Date.now() - (await stat(path)).mtimeMs > abandonedMilliseconds) await rm(path, { recursive: true });
   };
