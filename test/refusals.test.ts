@@ -1,5 +1,5 @@
 /** What is wrong with an output is said before a run is read. The run `absent` would fail if it were. */
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkExport, checkPage, open, writePage } from "../src/index.ts";
@@ -11,6 +11,7 @@ const small = { paths: 4, peers: 2 };
 test.each([
   ["export absent --to json -o mine", "mine already exists"],
   ["export absent --to csv -o full", "full already exists and holds files"],
+  ["export absent --to csv -o mine --force", "is not a folder"],
   ["export absent --to csv -o -", "cannot go to a stream"],
   ["export absent --to darshan -o nowhere/log", "nowhere does not exist"],
   ["export absent --to tau --from 1", "holds none"],
@@ -30,6 +31,19 @@ test.each([
     stderr: expect.stringContaining(cause),
   });
   expect(readFileSync(join(cwd, "mine"), "utf8")).toBe("mine");
+});
+
+test("an output goes through a link, which stays, and may take the place of an empty file", async () => {
+  const cwd = scratch();
+  writeSyntheticRun(join(cwd, "run"), { ranks: 2, ...small });
+  writeFileSync(join(cwd, "empty"), "");
+  symlinkSync("empty", join(cwd, "link"));
+  const words = ["export", "run", "--to", "json", "-o", "link"];
+  expect(await rankscope(words, { cwd })).toMatchObject({ status: 0 });
+  expect((await open(join(cwd, "empty"))).profile.run.ranks).toBe(2);
+  expect(await rankscope(words, { cwd })).toMatchObject({ status: 2 });
+  expect(await rankscope([...words, "--force"], { cwd })).toMatchObject({ status: 0 });
+  expect(readlinkSync(join(cwd, "link"))).toBe("empty");
 });
 
 test("too many ranks for the classic format, and the page of another run, are known from the start of a run", async () => {

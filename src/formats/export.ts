@@ -3,7 +3,7 @@ import { mkdir, readdir } from "node:fs/promises";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { RankscopeError } from "../model/error.ts";
-import { checkOutput, checkOutputFile, writeChunks, writeWhole } from "../system/output.ts";
+import { checkOutput, checkOutputFile, writeChunks, writeOutput } from "../system/output.ts";
 import type { Exporter, ExportSource } from "./exporter.ts";
 
 /** Refuses what the exporter cannot write to. */
@@ -30,7 +30,10 @@ export async function checkDestination(
     );
   }
   // Nothing is lost by filling an empty folder, so that needs no asking.
-  await checkOutput(destination, replace || contents !== null);
+  const existing = await checkOutput(destination, true);
+  if (existing && !existing.isDirectory()) {
+    throw new RankscopeError(`${destination} already exists, and is not a folder.`, "Choose another name with -o.");
+  }
 }
 
 export async function exportTo(
@@ -43,12 +46,12 @@ export async function exportTo(
   exporter.checkSize?.(source.profile.run.ranks);
   if (exporter.makes === "folder") {
     const write = await exporter.load();
-    return writeWhole(destination as string, true, async (temporary) => {
+    return writeOutput(destination as string, true, async (temporary) => {
       await mkdir(temporary);
       await write(source, temporary);
     });
   }
   const write = await exporter.load();
   if (typeof destination !== "string") return pipeline(write(source), destination, { end: false });
-  return writeWhole(destination, replace, (temporary) => writeChunks(temporary, write(source)));
+  return writeOutput(destination, replace, (temporary) => writeChunks(temporary, write(source)));
 }

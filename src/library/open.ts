@@ -9,7 +9,7 @@ import type { Trace } from "../model/trace.ts";
 import type { RecordedJob } from "../record/fold/fold.ts";
 import { findRun, onlyJob } from "../record/folder.ts";
 import { noJobs } from "../record/listing.ts";
-import { checkOutputFile, writeWhole } from "../system/output.ts";
+import { checkOutputFile, writeOutput } from "../system/output.ts";
 
 export interface OpenOptions extends Watch {
   /** Narrows the profile to the regions of this name and those inside them. */
@@ -70,7 +70,7 @@ export async function pack(path: string, output: string, options: PackOptions = 
   const { writePack } = await import("../record/pack/write.ts");
   const folder = basename(output).replace(/\.(tgz|tar\.gz)$/, "");
   let notes: Note[] = [];
-  await writeWhole(output, options.replace ?? false, async (temporary) => {
+  await writeOutput(output, options.replace ?? false, async (temporary) => {
     notes = await writePack(run, temporary, /^\.*$/.test(folder) ? "run" : folder, options);
   });
   return notes;

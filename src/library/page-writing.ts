@@ -9,7 +9,7 @@ import type { Watch } from "../model/progress.ts";
 import type { TraceWindow } from "../model/trace.ts";
 import { findRun, type Job, onlyJob } from "../record/folder.ts";
 import { firstProcess } from "../record/listing.ts";
-import { checkOutputFile, writeWhole } from "../system/output.ts";
+import { checkOutputFile, writeOutput } from "../system/output.ts";
 import { packagePath } from "../system/package.ts";
 import { documentOf, signatureOf, signatureStart } from "../web/document.ts";
 import { BlockWriter } from "../web/embed/block-writer.ts";
@@ -70,7 +70,7 @@ export async function writeDocument(
   gather: (writer: BlockWriter) => Promise<PageData>,
 ): Promise<void> {
   await checkPlace(path, signature, options);
-  await writeWhole(path, true, async (temporary) => {
+  await writeOutput(path, true, async (temporary) => {
     const [script, styles] = await Promise.all(
       ["page.js", "page.css"].map((name) => readFile(packagePath("dist", name), "utf8")),
     );

@@ -1,5 +1,5 @@
 import { constants, existsSync, type Stats } from "node:fs";
-import { access, open, rename, rm, stat } from "node:fs/promises";
+import { access, open, realpath, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { messageOf, RankscopeError } from "../model/error.ts";
 
@@ -8,24 +8,36 @@ function isStream(existing: Stats | undefined): boolean {
   return existing !== undefined && !existing.isFile() && !existing.isDirectory();
 }
 
-/** Refuses a path that `writeWhole` would refuse, so that no work is done in vain. Gives what is there now. */
-export async function checkOutput(path: string, replace: boolean): Promise<Stats | undefined> {
+/** What a link leads to, as /dev/stdout does to a file that the shell has opened. */
+async function targetOf(path: string): Promise<string> {
+  const existing = await stat(path).catch(() => undefined);
+  return existing && !isStream(existing) ? realpath(path) : path;
+}
+
+/** Gives what is there now. */
+async function checkPlace(path: string, replace: boolean): Promise<Stats | undefined> {
   const existing = await stat(path).catch(() => undefined);
   if (isStream(existing)) return existing;
-  if (existing && !replace) {
-    throw new RankscopeError(`${path} already exists.`, "Choose another name with -o, or replace it with --force.");
+  // Nothing is lost with an empty file, such as mktemp or the shell has just made.
+  if (existing && !replace && !(existing.isFile() && existing.size === 0)) {
+    throw new RankscopeError(`${path} already exists.`, "Choose another name, or replace it with --force.");
   }
   if (!existsSync(dirname(path))) throw new RankscopeError(`The folder ${dirname(path)} does not exist.`);
   await access(dirname(path), constants.W_OK).catch((error: unknown) => {
-    throw new RankscopeError(`Cannot write ${path}: ${messageOf(error)}.`, "Choose another place with -o.");
+    throw new RankscopeError(`Cannot write ${path}: ${messageOf(error)}.`, "Choose another place.");
   });
   return existing;
+}
+
+/** Refuses a path that `writeOutput` would refuse, so that no work is done in vain. Gives what is there now. */
+export async function checkOutput(path: string, replace: boolean): Promise<Stats | undefined> {
+  return checkPlace(await targetOf(path), replace);
 }
 
 /** As `checkOutput`, for what will be a file. */
 export async function checkOutputFile(path: string, replace: boolean): Promise<void> {
   const existing = await stat(path).catch(() => undefined);
-  if (existing?.isDirectory()) throw new RankscopeError(`${path} is a folder.`, "Name a file with -o.");
+  if (existing?.isDirectory()) throw new RankscopeError(`${path} is a folder.`, "Name a file.");
   await checkOutput(path, replace);
 }
 
@@ -38,7 +50,7 @@ export async function writeWhole(
   replace: boolean,
   write: (temporary: string) => Promise<void>,
 ): Promise<void> {
-  const existing = await checkOutput(path, replace);
+  const existing = await checkPlace(path, replace);
   if (isStream(existing)) return write(path);
   const temporary = join(dirname(path), `.${basename(path).slice(0, 100)}.${crypto.randomUUID()}.part`);
   try {
@@ -53,6 +65,15 @@ export async function writeWhole(
   } finally {
     await rm(temporary, { recursive: true, force: true });
   }
+}
+
+/** As `writeWhole`, for a path that the user has chosen. Only there is a link followed, and not itself replaced. */
+export async function writeOutput(
+  path: string,
+  replace: boolean,
+  write: (temporary: string) => Promise<void>,
+): Promise<void> {
+  await writeWhole(await targetOf(path), replace, write);
 }
 
 /** As `writeFile`, but the next chunk is made while the system writes this one. */
