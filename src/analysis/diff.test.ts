@@ -87,6 +87,20 @@ test("regions match by their names", () => {
   ]);
 });
 
+test("a region's count, like its time, is that of the mean rank", () => {
+  const enteredBy = (ranks: number[]): GridOptions => ({
+    with: {
+      regionTree: [{ name: "step", parent: -1 }],
+      regions: tableOf(
+        regionSchema,
+        ranks.map((rank) => ({ rank, region: 0, count: 40, seconds: 4 })),
+      ),
+    },
+  });
+  const { regions } = diff("0-1 MPI_Send a.c:1", "0-3 MPI_Send a.c:1", enteredBy([0, 1, 2]), enteredBy([0, 1]));
+  expect(regions).toMatchObject([{ count: { before: 40, after: 30 }, seconds: { before: 4, after: 3 } }]);
+});
+
 test("unlike runs are still compared, with the reasons for doubt", () => {
   const { notes, functions, verdict } = diff("0 MPI_Send a.c:1", "0-1 MPI_Recv b.c:1", {
     run: { status: "incomplete" },

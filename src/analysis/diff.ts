@@ -89,7 +89,7 @@ function regionFigures({ regions, ranks }: Digest): Map<string, Figures> {
       const figures = {
         seconds: scaled(cost.seconds?.mean ?? null, entered),
         waitSeconds: scaled(cost.waitSeconds, entered),
-        count: scaled(cost.count, 1 / ranks),
+        count: scaled(cost.count, entered),
         bytes: scaled(cost.totalSentBytes, 1 / ranks),
       };
       return [name, figures];
