@@ -1,5 +1,5 @@
 /** `report`, `diff` and `scaling` as a user types them, on runs with made-up times. */
-import { readFileSync } from "node:fs";
+import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { HostWriter, type RankSpec, writeRun } from "./support/host-writer.ts";
@@ -57,4 +57,11 @@ test("scaling prints its table and writes its page", async () => {
   expect(status).toBe(0);
   expect(stdout).toMatch(/^ +4 +4.00 s +3.00× +4.00× +75%/m);
   expect(readFileSync(page, "utf8")).toMatch(/^<!doctype html>/i);
+});
+
+test("scaling takes all the jobs of one run", async () => {
+  const [run, other] = [timed(1, { wall: 12 }), timed(4, { wall: 4 })];
+  renameSync(join(other, "jobs/job"), join(run, "jobs/second"));
+  const { points } = await rankscopeJson(["scaling", run, "--json"]);
+  expect(points.map(({ ranks }) => ranks)).toEqual([1, 4]);
 });

@@ -4,7 +4,7 @@ import { diffOf } from "../analysis/diff.ts";
 import { reportOf } from "../analysis/report.ts";
 import type { Diff, Report, Scaling, ScalingMode } from "../analysis/results.ts";
 import { scalingOf } from "../analysis/scaling.ts";
-import { type OpenOptions, open, type Run } from "./open.ts";
+import { listJobs, type OpenOptions, open, type Run } from "./open.ts";
 
 export type * from "../analysis/breakdown.ts";
 export type * from "../analysis/regions.ts";
@@ -40,9 +40,18 @@ export interface ScalingOptions extends OpenOptions {
   readonly mode?: ScalingMode;
 }
 
-/** Speed-up and efficiency over the rank counts of some runs, and the calls whose cost grows fastest. */
+/** A run without jobs stays, so that opening it says why it has none. */
+async function jobsOf(run: Run | string): Promise<(Run | string)[]> {
+  const jobs = typeof run === "string" ? await listJobs(run) : [];
+  return jobs.length > 1 ? jobs : [run];
+}
+
+/**
+ * Speed-up and efficiency over the rank counts of some runs, and the calls whose cost grows fastest. A path of a run with
+ * several jobs stands for them all.
+ */
 export async function scaling(runs: readonly (Run | string)[], options: ScalingOptions = {}): Promise<Scaling> {
   const digests: Digest[] = [];
-  for (const run of runs) digests.push(await digest(run, options));
+  for (const run of runs) for (const job of await jobsOf(run)) digests.push(await digest(job, options));
   return scalingOf(digests, options.mode ?? "strong");
 }
