@@ -66,10 +66,10 @@ describe("imbalance", () => {
     expect(brief("0-3 MPI_Barrier a.c:1", { rank })).toEqual([]);
   });
 
-  test("counts one rank's MPI-IO as its work", () => {
-    expect(brief("0 MPI_File_write a.c:1 seconds=4\n0 MPI_Barrier a.c:2\n1-3 MPI_Barrier a.c:2 wait=4")).toEqual([
-      "load-imbalance 0 2 3",
-    ]);
+  test("counts one rank's MPI-IO as its work, and says so", () => {
+    const grid = "0 MPI_File_write a.c:1 seconds=4\n0 MPI_Barrier a.c:2\n1-3 MPI_Barrier a.c:2 wait=4";
+    expect(brief(grid)).toEqual(["load-imbalance 0 2 3"]);
+    expect(findingsOf(grid)[0].message).toMatch(/^Rank 0 works for [\d.]+ s \(with MPI-IO\) and the others for/);
   });
 
   test("names the innermost region that holds the extra work", () => {

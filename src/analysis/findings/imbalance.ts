@@ -4,9 +4,9 @@ import { nameSite } from "../names.ts";
 import type { Finding } from "../results.ts";
 import { ranksWhere } from "../spread.ts";
 import { formatRatio, formatSeconds } from "../units.ts";
-import { agreeing, capitalised, firstFew, ranksDo } from "../words.ts";
+import { agreeing, capitalised, firstFew } from "../words.ts";
 import { type Facts, findingOf, inRole, meanOver } from "./facts.ts";
-import { type Load, regionOfExcess } from "./load.ts";
+import { type Load, regionOfExcess, workOf } from "./load.ts";
 import type { Place } from "./places.ts";
 import { isRootAt, rootFinding } from "./root.ts";
 
@@ -48,9 +48,7 @@ function describe(facts: Facts, load: Load, places: readonly Place[], slowHosts:
   const common = { seconds: load.excess, culprits: late, sites, regionIndex: regionOfExcess(facts, load) };
   const others = facts.times.ranks - late.length === 1 ? "the other rank" : "the others";
   const where = sites.length > 0 ? `; the difference is spent ${known ? "waiting " : ""}in ${nameSite(sites[0])}` : "";
-  const compared =
-    `${ranksDo(late, "compute")} for ${formatSeconds(lateWork)} ` +
-    `and ${others} for ${formatSeconds(usual)}${where}.`;
+  const compared = `${workOf(load, late)} and ${others} for ${formatSeconds(usual)}${where}.`;
   if (slowHosts) {
     return findingOf(facts, {
       ...common,

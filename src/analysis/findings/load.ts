@@ -1,11 +1,15 @@
 /** Which ranks have more work than the rest over the whole run, and in which region. */
 import type { Spread } from "../results.ts";
 import { meanOf, ranksWhere, spreadOf } from "../spread.ts";
+import { formatSeconds } from "../units.ts";
+import { ranksDo } from "../words.ts";
 import { type Facts, meanOver } from "./facts.ts";
 
 export interface Load {
   /** Each rank's time outside MPI or in MPI-IO: what can make it late. */
   readonly work: Float64Array;
+  /** Whether `work` holds MPI-IO. */
+  readonly withFiles: boolean;
   readonly spread: Spread;
   /** What an even share of the work would save. */
   readonly excess: number;
@@ -31,7 +35,16 @@ export function loadOf({ profile, times, least }: Facts): Load | null {
   const excess = spread.max - spread.mean;
   const isLate = (rank: number): boolean => excess >= least && chosen[rank] > spread.mean + excess / 2;
   const usual = meanOf(chosen.filter((_, rank) => !isLate(rank)));
-  return { work: chosen, spread, excess, late: ranksWhere(chosen, (_, rank) => isLate(rank)), isLate, usual };
+  const late = ranksWhere(chosen, (_, rank) => isLate(rank));
+  return { work: chosen, withFiles: filesMatter, spread, excess, late, isLate, usual };
+}
+
+/** As in "rank 1 computes for 2 s". */
+export function workOf({ work, withFiles }: Load, ranks: readonly number[]): string {
+  const seconds = formatSeconds(meanOver(ranks, work));
+  return withFiles
+    ? `${ranksDo(ranks, "work")} for ${seconds} (with MPI-IO)`
+    : `${ranksDo(ranks, "compute")} for ${seconds}`;
 }
 
 /** The innermost region that holds most of the late ranks' extra work, or -1. */

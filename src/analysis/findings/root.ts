@@ -3,8 +3,9 @@ import { nameSite } from "../names.ts";
 import type { Finding, SiteCost } from "../results.ts";
 import { spreadOf } from "../spread.ts";
 import { formatBytes, formatSeconds } from "../units.ts";
+import { capitalised } from "../words.ts";
 import { type Facts, findingOf, forEachPathOf, functionAt, inRole } from "./facts.ts";
-import { type Load, regionOfExcess } from "./load.ts";
+import { type Load, regionOfExcess, workOf } from "./load.ts";
 import type { Place } from "./places.ts";
 
 /** Between two ranks, either is as central as the other. */
@@ -48,7 +49,7 @@ export function rootFinding(facts: Facts, load: Load, root: number, place: Place
     message:
       `The other ranks wait ${formatSeconds(waited)} in ${nameSite(place.site)} for rank ${root}, ` +
       `${collective ? "its root" : "which serves them one at a time"}.`,
-    evidence: [`Rank ${root} computes for ${formatSeconds(load.work[root])}, the others for ${formatSeconds(others)}.`],
+    evidence: [`${capitalised(workOf(load, [root]))}, the others for ${formatSeconds(others)}.`],
     advice: collective
       ? `Share out the work that rank ${root} does alone before this call, or let every rank do it for its own part.`
       : `Combine the messages with MPI_Reduce or MPI_Gather, or share rank ${root}'s part among several ranks.`,
