@@ -55,6 +55,8 @@ export async function buildProbe(request: ProbeRequest): Promise<Probe> {
 
   const probe = await (await import("./compile.ts")).compileProbe(request, compiler, extraFlags);
   const remembered: Remembered = { stamp: stampOf(probe), probe };
-  await writeWhole(file, true, (temporary) => writeFile(temporary, JSON.stringify(remembered), { mode: 0o600 }));
+  const remember = (path: string): Promise<void> => writeFile(path, JSON.stringify(remembered), { mode: 0o600 });
+  // It only saves time, and compute nodes may have the cache read-only.
+  await writeWhole(file, true, remember).catch(() => undefined);
   return probe;
 }
