@@ -57,7 +57,7 @@ async function fuzz(original: string, damages: fc.Arbitrary<Damage>, { file, che
 
 test("the caps stop a reader that needs more memory or more time", async () => {
   const large = saved(readFileSync(fixture("solver.ipm.xml"), "utf8").replace('mpi_size="2"', 'mpi_size="1000000"'));
-  const small = new CappedReader({ mebibytes: 300 });
+  const small = new CappedReader({ mebibytes: 96 });
   expect(await small.read(fixture("solver.ipm.xml"))).toHaveProperty("profile");
   await expect(small.read(large)).rejects.toThrow(/crashed/);
   await expect(new CappedReader({ seconds: 0.001 }).read(large)).rejects.toThrow(/no answer/);

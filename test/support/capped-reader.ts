@@ -1,10 +1,13 @@
 /** The process that `capped.ts` starts. It reads each input that it is sent, and uses it as the commands do. */
 import { rmSync } from "node:fs";
 import { breakdownTables } from "../../src/analysis/breakdown.ts";
-import * as library from "../../src/index.ts";
+import type * as Library from "../../src/index.ts";
 import { screenOf } from "../../src/terminal/screen.ts";
 import { summaryText } from "../../src/terminal/summary.ts";
 import type { Answer, Question } from "./capped.ts";
+
+/** The built one, whose parts load without tsx. */
+const library: typeof Library = await import(new URL("../../dist/index.js", import.meta.url).href);
 
 /** Writing takes long for many ranks, and meets no new case. */
 const mostWrittenRanks = 1000;
@@ -14,7 +17,7 @@ function refusalOf(error: unknown): string {
   throw error;
 }
 
-async function write(run: library.Run, { output, format }: Question): Promise<void> {
+async function write(run: Library.Run, { output, format }: Question): Promise<void> {
   rmSync(output, { recursive: true, force: true });
   await (format === "page" ? library.writePage(run, output) : library.exportRun(run, format, output));
 }
@@ -31,4 +34,3 @@ async function answer(question: Question): Promise<Answer> {
 
 // Any other error ends the process, with its stack on stderr.
 process.on("message", async (question: Question) => process.send?.(await answer(question)));
-process.send?.("ready");

@@ -1,5 +1,6 @@
 /** Reading an input in another process, which has a cap on its memory and is ended if it takes too long. */
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ExportFormat, Profile, TraceSummary } from "../../src/index.ts";
 import { root, scratch } from "./mpi.ts";
@@ -20,6 +21,21 @@ export type Answer = Reading | { readonly refusal: string };
 
 const startSeconds = 120;
 
+/** tsx is taken out again, since it would start a thread under the cap for what the library loads later. */
+const startReader = `const unregister = (await import("tsx/esm/api")).register();
+await import(${JSON.stringify(new URL("capped-reader.ts", import.meta.url))});
+await unregister();
+process.send("ready");`;
+
+/**
+ * V8's own limit leaves out typed arrays. The kernel's counts all writable memory, whether it is touched or not, so it
+ * is set above what the process has already: some versions of Node.js reserve much.
+ */
+function capMemory(pid: number, mebibytes: number): void {
+  const [, kibibytes] = /^VmData:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8")) ?? [];
+  execFileSync("prlimit", [`--pid=${pid}`, "--core=0", `--data=${1024 * (Number(kibibytes) + 1024 * mebibytes)}`]);
+}
+
 export class CappedReader {
   private child: ChildProcess | undefined;
   private stderr = "";
@@ -27,7 +43,7 @@ export class CappedReader {
   private readonly mebibytes: number;
   private readonly seconds: number;
 
-  constructor({ mebibytes = 512, seconds = 20 } = {}) {
+  constructor({ mebibytes = 384, seconds = 20 } = {}) {
     this.mebibytes = mebibytes;
     this.seconds = seconds;
   }
@@ -44,11 +60,8 @@ export class CappedReader {
     this.child = undefined;
   }
 
-  /** V8's own limit leaves out typed arrays. The kernel's counts all writable memory, whether it is touched or not. */
   private async start(): Promise<ChildProcess> {
-    const reader = [process.execPath, "--import", "tsx", join(import.meta.dirname, "capped-reader.ts")];
-    const limits = `ulimit -c 0 && ulimit -d ${1024 * this.mebibytes} && exec "$@"`;
-    const child = spawn("sh", ["-c", limits, "sh", ...reader], {
+    const child = spawn(process.execPath, ["--input-type=module", "-e", startReader], {
       cwd: root,
       stdio: ["ignore", "ignore", "pipe", "ipc"],
       serialization: "advanced",
@@ -59,6 +72,7 @@ export class CappedReader {
       this.stderr += text;
     });
     await this.reply(child, startSeconds);
+    capMemory(child.pid as number, this.mebibytes);
     return child;
   }
 
