@@ -11,6 +11,9 @@ const variadicWords = 6;
 const names = ["RS_NAME_MPI", "RS_NAME_PMPI"] as const;
 type Name = (typeof names)[number];
 
+/** The modes for which a wrapper has a copy of its own. */
+const directModes = ["0", "RS_MODE_TRACE", "RS_MODE_THREADS | RS_MODE_LOCKS"];
+
 const apart = "static __attribute__((noinline)) int";
 
 const wordNames = (count: number): string[] => Array.from({ length: count }, (_, index) => `a${index}`);
@@ -161,7 +164,7 @@ function indirectWay(wrapped: Wrapped, role: Role, repeat: Repeat): string[] {
 
 /** The commonest ways in which a call arrives under each name: a test of that, and who has then made the call. */
 function arrivals(id: string, name: Name): { test: string; caller: string }[] {
-  const fromC = ["0", "RS_MODE_TRACE"].map((modes) => ({ test: `rs_is_direct(&call, ${modes})`, caller: "RS_CALLER" }));
+  const fromC = directModes.map((modes) => ({ test: `rs_is_direct(&call, ${modes})`, caller: "RS_CALLER" }));
   const fromFortran = { test: `rs_is_bound(&call, ${id}, RS_CALLER_STACK)`, caller: "*rs_here.binding" };
   return name === "RS_NAME_MPI" ? [...fromC, fromFortran] : [fromFortran];
 }
