@@ -6,11 +6,16 @@ import type { Trace, TraceEvent } from "./trace.ts";
 export const waitKinds = ["lateSender", "lateReceiver", "barrier", "allToAll", "rooted", "unfinished"] as const;
 export type WaitKind = (typeof waitKinds)[number];
 
-const blockingKinds: readonly FunctionKind[] = ["send", "receive", "exchange", "probe", "wait", "collective"];
+const blockingKinds: readonly FunctionKind[] = ["send", "receive", "exchange", "probe", "wait"];
+
+/** Whether it is a blocking collective, or a one-sided call that is one, such as a fence. */
+export function blocksCollectively({ kind, shape }: MpiFunction): boolean {
+  return kind === "collective" || (kind === "oneSided" && shape !== undefined);
+}
 
 /** Whether its calls do not return before a partner has come. */
-export function needsPartner({ kind, shape }: MpiFunction): boolean {
-  return blockingKinds.includes(kind) || (kind === "oneSided" && shape !== undefined);
+export function needsPartner(called: MpiFunction): boolean {
+  return blockingKinds.includes(called.kind) || blocksCollectively(called);
 }
 
 /** Whether its calls may wait for ranks that the trace does not name: the group of an epoch, say, or a lock's holder. */

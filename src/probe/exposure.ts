@@ -52,9 +52,17 @@ function groupMayWrite({ mode, gid }: Stats): boolean {
   return (mode & groupWrites) !== 0 && !isPrivateGroup(gid);
 }
 
+/** It takes another process to find out, and is asked for each folder on the way. */
+let ownGroupIsPrivate: boolean | undefined;
+
 /** Many systems give each user a group of their own, under the same name, and then let groups write by default. */
 function isPrivateGroup(gid: number): boolean {
   if (gid !== process.getgid?.()) return false;
+  ownGroupIsPrivate ??= hasOnlyThisUser(gid);
+  return ownGroupIsPrivate;
+}
+
+function hasOnlyThisUser(gid: number): boolean {
   const [name, , , members = ""] = `${spawnSync("getent", ["group", `${gid}`]).stdout}`.trim().split(":");
   try {
     return name === userInfo().username && (members === "" || members === name);

@@ -1,3 +1,4 @@
+import { blocksCollectively } from "../model/playback.ts";
 import type { MpiFunction } from "../model/profile.ts";
 import { cellFlag, cellRole } from "./layout/calls.ts";
 
@@ -38,14 +39,15 @@ const meanings: Readonly<Record<keyof typeof cellRole, number>> = {
 export const roleNames: (keyof typeof cellRole)[] = [];
 for (const [name, role] of Object.entries(cellRole)) roleNames[role] = name as keyof typeof cellRole;
 
-function traitsOf({ kind, shape }: Called, role: number, flags: number, sizeClass: number): number {
+function traitsOf(called: Called, role: number, flags: number, sizeClass: number): number {
+  const { kind } = called;
   let traits = meanings[roleNames[role]];
   const tookNone = role === cellRole.emptyPoll || (role === cellRole.post && sizeClass === 0);
   const succeeded = role === cellRole.call || role === cellRole.post;
   if (traits & Trait.transfers && flags & cellFlag.inward) traits |= Trait.inward;
   if (tookNone && (kind === "probe" || kind === "poll")) traits |= Trait.probes;
   if (succeeded && (kind === "wait" || kind === "poll" || kind === "exchange")) traits |= Trait.completes;
-  if (kind === "collective" || (kind === "oneSided" && shape !== undefined)) traits |= Trait.collective;
+  if (blocksCollectively(called)) traits |= Trait.collective;
   return traits;
 }
 

@@ -14,6 +14,12 @@ export function variantOf(roleAndFlags: number, sizeClass: number): number {
   return (roleAndFlags & 0xffff) | (sizeClass << 16);
 }
 
+/** All have the same fields, so that V8 knows where to find them. */
+function calledOf(id: number, name: string): Called {
+  const { kind, shape } = describeFunction(name);
+  return { id, name, kind, shape };
+}
+
 export class CellTypes {
   /** By id. */
   readonly all: CellType[] = [];
@@ -49,12 +55,9 @@ export class CellTypes {
     return this.all[id];
   }
 
-  /** All have the same fields, so that V8 knows where to find them. */
   private calledAt(path: number): Called {
     const id = this.catalog.functionOf(path);
-    const name = this.catalog.functionNames[id];
-    const { kind, shape } = this.functions[id] ?? describeFunction(name);
-    this.functions[id] ??= { id, name, kind, shape };
+    this.functions[id] ??= calledOf(id, this.catalog.functionNames[id]);
     return this.functions[id];
   }
 }

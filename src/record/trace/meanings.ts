@@ -9,7 +9,7 @@ import type { RecordedJob } from "../fold/fold.ts";
 import { mostRanks } from "../fold/survey.ts";
 import { readGroup } from "../groups.ts";
 import type { HostFile } from "../host-file.ts";
-import { cell, cellFlag, cellRole, group, path, specialPeer } from "../layout/calls.ts";
+import { cell, cellFlag, cellRole, group, specialPeer } from "../layout/calls.ts";
 
 /** A `part` belongs to the call before it. Init, Finalize and calls that the profile does not know are `hidden`. */
 export enum cellForm {
@@ -91,7 +91,7 @@ export class Meanings {
   }
 
   path(file: HostFile, ref: number): number {
-    return file.holds(path, ref) ? this.job.pathOf(file, ref) : none;
+    return this.job.pathOf(file, ref);
   }
 
   region(file: HostFile, ref: number): number {

@@ -52,9 +52,9 @@ export class WaitEstimator {
   estimate(rank: RankCells): number {
     this.probed ||= (rank.processFlags & processFlag.probedReceives) !== 0;
     this.blame.startRank(rank.wallSeconds);
-    const waited = this.fill(rank, "add");
+    const known = this.fill(rank, "add");
     this.blame.endRank(rank.rank);
-    return sumOf(waited, ({ waitSeconds }) => waitSeconds || 0);
+    return known;
   }
 
   /** Adds the waiting in collectives to the profile's tables, in place. `finalPath` maps the cells' paths to its own. */
@@ -71,22 +71,25 @@ export class WaitEstimator {
     this.fill(rank, "revisit");
   }
 
-  /** Gives the cells of calls that may have waited. */
-  private fill(rank: RankCells, pass: Pass): Cell[] {
+  /** Gives the known waiting of its calls. */
+  private fill(rank: RankCells, pass: Pass): number {
     const { traffic, messages, blame } = this;
-    const waited: Cell[] = [];
+    let known = 0;
     const emptyPolls: Cell[] = [];
     traffic.load(rank);
     for (const cell of rank.cells) {
       if (!cell.type.isCall) continue;
-      if (cell.type.role === cellRole.emptyPoll) emptyPolls.push(cell);
-      else if (mayHaveWaited(cell)) this.fillCalls(rank, cell, pass);
+      if (cell.type.role === cellRole.emptyPoll) {
+        emptyPolls.push(cell);
+        continue;
+      }
+      if (mayHaveWaited(cell)) this.fillCalls(rank, cell, pass);
       else if (cell.waitSeconds > 0) blame.add(cell.type.path, cell.peer, false, cell.waitSeconds);
-      if (cell.waitSeconds > 0 || cell.type.role === cellRole.emptyPoll) waited.push(cell);
+      known += cell.waitSeconds || 0;
     }
     messages.estimatePolls(emptyPolls);
     for (const completions of traffic.all) if (completions.waitSeconds !== 0) messages.shareOut(completions);
-    return waited;
+    return known + sumOf(emptyPolls, ({ waitSeconds }) => waitSeconds || 0);
   }
 
   private fillCalls(rank: RankCells, cell: Cell, pass: Pass): void {
