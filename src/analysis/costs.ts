@@ -5,7 +5,7 @@ import type { CallPath, Profile } from "../model/profile.ts";
 import { known } from "../model/table.ts";
 import { frameKey, siteOf } from "./names.ts";
 import type { Cost, FunctionCost, PathCost, SiteCost, Spread } from "./results.ts";
-import { spreadsByGroup } from "./spread.ts";
+import { spreadsByGroup, sumsByKey } from "./spread.ts";
 import { type RankTimes, rankTimes } from "./times.ts";
 
 const figures = ["count", "seconds", "waitSeconds", "sentBytes", "receivedBytes"] as const;
@@ -26,12 +26,6 @@ function costOf(total: (figure: Figure) => number, spread: Spread | null, times:
 
 function costliestFirst(a: Cost, b: Cost): number {
   return (b.totalSeconds ?? 0) - (a.totalSeconds ?? 0) || (b.count ?? 0) - (a.count ?? 0);
-}
-
-function sumsByKey(keys: Int32Array, values: Float64Array, length: number): Float64Array {
-  const sums = new Float64Array(length);
-  for (let row = 0; row < keys.length; row++) sums[keys[row]] += values[row];
-  return sums;
 }
 
 export function functionCosts(profile: Profile, times = rankTimes(profile)): FunctionCost[] {

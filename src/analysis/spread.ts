@@ -40,6 +40,13 @@ export function ranksWhere(values: ArrayLike<number>, test: (value: number, rank
   return ranks;
 }
 
+/** The sum of `values` for each of `keys`, which are below `length`. */
+export function sumsByKey(keys: Int32Array, values: Float64Array, length: number): Float64Array {
+  const sums = new Float64Array(length);
+  for (let row = 0; row < keys.length; row++) sums[keys[row]] += values[row];
+  return sums;
+}
+
 /** Columns of a table that keeps each rank's rows together. */
 export interface KeyedRows {
   readonly rank: Int32Array;
@@ -54,88 +61,100 @@ export function spreadsByGroup(
   groups: number,
   recorded: Uint8Array,
 ): (Spread | null)[] {
-  const ranks = ranksWhere(recorded, (flag) => flag !== 0);
   const tracker = new SpreadTracker(groups);
-  const visited = new Uint8Array(recorded.length);
+  const unvisited = recorded.slice();
   for (let row = 0; row < rows.rank.length; ) {
     const rank = rows.rank[row];
     if (rank < 0) return new Array(groups).fill(null);
-    visited[rank] = 1;
+    unvisited[rank] = 0;
     row = tracker.addRank(rows, groupOfKey, row);
   }
-  const silent = ranks.find((rank) => !visited[rank]);
-  return Array.from({ length: groups }, (_, group) => tracker.spread(group, ranks.length, silent));
+  const ranks = recorded.reduce((count, flag) => count + flag, 0);
+  const silent = unvisited.includes(1) ? unvisited.indexOf(1) : undefined;
+  return Array.from({ length: groups }, (_, group) => tracker.spread(group, ranks, silent));
+}
+
+/** The figures of one group, which lie side by side. */
+enum Track {
+  /** The present rank's sum, and that rank's place in the order of the rows, from 1. */
+  own,
+  position,
+  sum,
+  min,
+  max,
+  minRank,
+  maxRank,
+  /** How many of the first ranks have the group, so that the next one is known to lack it. */
+  unbroken,
+  width,
 }
 
 class SpreadTracker {
-  private readonly own: Float64Array;
-  private readonly sum: Float64Array;
-  private readonly min: Float64Array;
-  private readonly max: Float64Array;
-  private readonly minRank: Int32Array;
-  private readonly maxRank: Int32Array;
-  /** How many of the first ranks of `order` have the group, so that the next one is known to lack it. */
-  private readonly unbroken: Int32Array;
-  private readonly lastSeen: Int32Array;
+  private readonly tracks: Float64Array;
+  /** Where the present rank's groups start in `tracks`. */
   private readonly touched: Int32Array;
   private readonly order: number[] = [];
 
   constructor(groups: number) {
-    this.own = new Float64Array(groups);
-    this.sum = new Float64Array(groups);
-    this.min = new Float64Array(groups).fill(Number.POSITIVE_INFINITY);
-    this.max = new Float64Array(groups).fill(-1);
-    this.minRank = new Int32Array(groups);
-    this.maxRank = new Int32Array(groups);
-    this.unbroken = new Int32Array(groups);
-    this.lastSeen = new Int32Array(groups).fill(-1);
+    this.tracks = new Float64Array(groups * Track.width);
     this.touched = new Int32Array(groups);
+    for (let at = 0; at < this.tracks.length; at += Track.width) {
+      this.tracks[at + Track.min] = Number.POSITIVE_INFINITY;
+      this.tracks[at + Track.max] = -1;
+    }
   }
 
   /** Takes the rows of the rank that starts at `first`, and gives the row after them. */
   addRank({ rank: ranks, key, value }: KeyedRows, groupOfKey: Int32Array, first: number): number {
-    const { own, lastSeen, touched, min, max, sum, unbroken } = this;
+    const { tracks, touched } = this;
     const rank = ranks[first];
-    const position = this.order.push(rank) - 1;
+    const position = this.order.push(rank);
     let count = 0;
     let row = first;
     for (; row < ranks.length && ranks[row] === rank; row++) {
-      const group = groupOfKey[key[row]];
-      if (group < 0) continue;
-      if (lastSeen[group] !== position) {
-        lastSeen[group] = position;
-        own[group] = 0;
-        touched[count++] = group;
-      }
-      own[group] += value[row];
-    }
-    for (let at = 0; at < count; at++) {
-      const group = touched[at];
-      const total = own[group];
-      sum[group] += total;
-      if (unbroken[group] === position) unbroken[group]++;
-      if (total < min[group]) {
-        min[group] = total;
-        this.minRank[group] = rank;
-      }
-      if (total > max[group]) {
-        max[group] = total;
-        this.maxRank[group] = rank;
+      const at = groupOfKey[key[row]] * Track.width;
+      const added = value[row];
+      if (at < 0) continue;
+      if (tracks[at + Track.position] === position) tracks[at + Track.own] += added;
+      else {
+        touched[count++] = at;
+        tracks[at + Track.own] = added;
+        tracks[at + Track.position] = position;
       }
     }
+    this.endRank(rank, position, count);
     return row;
+  }
+
+  private endRank(rank: number, position: number, count: number): void {
+    const { tracks, touched } = this;
+    for (let index = 0; index < count; index++) {
+      const at = touched[index];
+      const own = tracks[at + Track.own];
+      tracks[at + Track.sum] += own;
+      if (tracks[at + Track.unbroken] === position - 1) tracks[at + Track.unbroken] = position;
+      if (own < tracks[at + Track.min]) {
+        tracks[at + Track.min] = own;
+        tracks[at + Track.minRank] = rank;
+      }
+      if (own > tracks[at + Track.max]) {
+        tracks[at + Track.max] = own;
+        tracks[at + Track.maxRank] = rank;
+      }
+    }
   }
 
   /** `silent` is a recorded rank with no rows at all. */
   spread(group: number, ranks: number, silent: number | undefined): Spread | null {
-    if (this.max[group] < 0 || Number.isNaN(this.sum[group])) return null;
-    const lacking = this.order.at(this.unbroken[group]) ?? silent;
+    const figure = (track: Track): number => this.tracks[group * Track.width + track];
+    if (figure(Track.max) < 0 || Number.isNaN(figure(Track.sum))) return null;
+    const lacking = this.order.at(figure(Track.unbroken)) ?? silent;
     return {
-      min: lacking === undefined ? this.min[group] : 0,
-      mean: this.sum[group] / ranks,
-      max: this.max[group],
-      minRank: lacking ?? this.minRank[group],
-      maxRank: this.maxRank[group],
+      min: lacking === undefined ? figure(Track.min) : 0,
+      mean: figure(Track.sum) / ranks,
+      max: figure(Track.max),
+      minRank: lacking ?? figure(Track.minRank),
+      maxRank: figure(Track.maxRank),
     };
   }
 }

@@ -1,8 +1,9 @@
 /** Each rank's time, and how the mean rank's divides. */
+import { sumOf } from "../model/lists.ts";
 import type { FunctionKind, Profile } from "../model/profile.ts";
 import { known } from "../model/table.ts";
 import type { TimeSplit } from "./results.ts";
-import { meanOf, spreadOf } from "./spread.ts";
+import { meanOf, spreadOf, sumsByKey } from "./spread.ts";
 
 /** Arrays have a value for each rank, NaN for one that was not recorded. */
 export interface RankTimes {
@@ -17,13 +18,16 @@ export interface RankTimes {
   readonly totalSeconds: number;
 }
 
-function ofRecorded({ ranks }: Profile, value: (rank: number) => number): Float64Array {
-  return new Float64Array(ranks.length).map((_, rank) => (ranks.recorded[rank] ? value(rank) : Number.NaN));
+/** A copy of a column, with NaN for the ranks that were not recorded. */
+function ofRecorded({ ranks: { recorded } }: Profile, column: Float64Array): Float64Array {
+  const copy = column.slice();
+  for (let rank = recorded.indexOf(0); rank >= 0; rank = recorded.indexOf(0, rank + 1)) copy[rank] = Number.NaN;
+  return copy;
 }
 
 export function rankTimes(profile: Profile): RankTimes {
   const { recorded, wallSeconds, pausedSeconds, mpiSeconds } = profile.ranks;
-  const active = ofRecorded(profile, (rank) => Math.max(0, wallSeconds[rank] - (pausedSeconds[rank] || 0)));
+  const active = ofRecorded(profile, wallSeconds).map((wall, rank) => Math.max(0, wall - (pausedSeconds[rank] || 0)));
   const spread = spreadOf(active);
   // A source that holds only sums over ranks marks none as recorded.
   const ranks = recorded.reduce((sum, flag) => sum + flag, 0) || profile.run.ranks;
@@ -38,22 +42,21 @@ export function rankTimes(profile: Profile): RankTimes {
 
 /** The sum of a column of `calls` over the functions of the wanted kinds. */
 export function sumOfCalls(profile: Profile, column: Float64Array, wanted: (kind: FunctionKind) => boolean): number {
-  const chosen = Uint8Array.from(profile.functions, ({ kind }) => Number(wanted(kind)));
-  const functions = profile.calls.function;
-  let sum = 0;
-  for (let row = 0; row < column.length; row++) if (chosen[functions[row]]) sum += column[row];
-  return sum;
+  const { calls, functions } = profile;
+  if (!functions.some(({ kind }) => wanted(kind))) return 0;
+  const sums = sumsByKey(calls.function, column, functions.length);
+  return sumOf(functions.entries(), ([id, { kind }]) => (wanted(kind) ? sums[id] : 0));
 }
 
 export function timeSplit(profile: Profile, times = rankTimes(profile)): TimeSplit {
   const { ranks, calls, run } = profile;
-  const over = (column: Float64Array): Float64Array => ofRecorded(profile, (rank) => column[rank]);
+  const over = (column: Float64Array): Float64Array => ofRecorded(profile, column);
   const inCalls = sumOfCalls(profile, calls.seconds, (kind) => kind !== "lifecycle") / times.ranks;
   const byRank = meanOf(over(ranks.mpiSeconds));
   const mpi = Number.isNaN(byRank) && calls.length > 0 ? inCalls : byRank;
   // A mean over only the ranks whose waiting is known would not add up with the other parts.
-  const waits = ofRecorded(profile, (rank) => Number(Number.isNaN(ranks.waitSeconds[rank])));
-  const wait = meanOf(waits) === 0 ? meanOf(over(ranks.waitSeconds)) : Number.NaN;
+  const doubtful = ranks.waitSeconds.some((seconds, rank) => Number.isNaN(seconds) && ranks.recorded[rank]);
+  const wait = doubtful ? Number.NaN : meanOf(over(ranks.waitSeconds));
   const inFiles = sumOfCalls(profile, calls.seconds, (kind) => kind === "file") / times.ranks;
   const file = Math.max(0, Math.min(inFiles, mpi - (wait || 0))) || 0;
   const shares = spreadOf(times.active.map((seconds, rank) => Math.min(1, ranks.mpiSeconds[rank] / seconds)));

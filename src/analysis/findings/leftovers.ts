@@ -1,8 +1,9 @@
 /** What the program left behind at Finalize. These are faults, but cost no time that can be measured. */
 
 import { ascending, sumOf } from "../../model/lists.ts";
-import { leakKinds, type Profile } from "../../model/profile.ts";
+import { leakKinds, type Profile, type peerSchema } from "../../model/profile.ts";
 import { nameRanks } from "../../model/ranges.ts";
+import type { Table } from "../../model/table.ts";
 import { nameSite, siteOf } from "../names.ts";
 import type { Finding } from "../results.ts";
 import { ranksWhere } from "../spread.ts";
@@ -73,9 +74,16 @@ function recordsBothEnds({ run, ranks, notes }: Profile): boolean {
   return whole && !paused && !ranks.recorded.includes(0) && !notes.some(({ kind }) => unevenKinds.test(kind));
 }
 
+/** No rank receives more than was sent to it, so equal sums settle it. */
+function allArrived({ peer, sentCount, receivedCount }: Table<typeof peerSchema>): boolean {
+  let lost = 0;
+  for (let row = 0; row < peer.length; row++) if (peer[row] >= 0) lost += sentCount[row] - receivedCount[row];
+  return lost === 0;
+}
+
 export function findUnreceived(facts: Facts): Finding[] {
   const { peers, ranks } = facts.profile;
-  if (!peers || !recordsBothEnds(facts.profile)) return [];
+  if (!peers || !recordsBothEnds(facts.profile) || allArrived(peers)) return [];
   const [inbound, outbound] = [new Float64Array(ranks.length), new Float64Array(ranks.length)];
   let bytes = 0;
   for (let row = 0; row < peers.length; row++) {

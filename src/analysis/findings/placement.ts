@@ -23,6 +23,7 @@ export function findCrowding(facts: Facts, turns: Finding | undefined): Finding[
   const placed = ranksWhere(ranks.host, (host, rank) => host >= 0 && ranks.cpuSet[rank] >= 0);
   const residents = groupBy(placed, (rank) => ranks.host[rank]);
   const crowds = [...residents]
+    .filter(([, members]) => turns || members.some((rank) => wentWithoutCpu(facts, rank)))
     .flatMap(([host, members]) => crowdsOn(facts, host, members))
     .map((crowd) => {
       const explicable = facts.times.seconds * (1 - crowd.cpus.length / crowd.ranks.length);
@@ -34,6 +35,11 @@ export function findCrowding(facts: Facts, turns: Finding | undefined): Finding[
   return [crowds.filter((crowd) => !hasRoom(crowd)), crowds.filter(hasRoom)]
     .filter((alike) => alike.length > 0)
     .map((alike) => describe(facts, alike, hasRoom(alike[0]), turns));
+}
+
+/** For long enough to be worth a finding. */
+function wentWithoutCpu({ profile: { ranks }, least }: Facts, rank: number): boolean {
+  return ranks.wallSeconds[rank] - ranks.cpuSeconds[rank] >= least;
 }
 
 /** Each CPU set in use, and all of them together, is crowded if more ranks are confined to it than it has CPUs. */
