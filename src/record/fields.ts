@@ -14,49 +14,38 @@ export function wide(ints: Int32Array, index: number): number {
   return (ints[index] >>> 0) + (ints[index + 1] >>> 0) * 2 ** 32;
 }
 
-interface Plan {
-  readonly scalars: readonly { readonly name: string; readonly type: Scalar; readonly at: number }[];
-  /** Copies of this are compact objects, while one built up field by field would be a hash table. */
-  readonly blank: Record<string, number>;
-}
+const low = (at: number): string => `view.getUint32(start + ${at}, true)`;
+const unsigned = (at: number): string => `${low(at)} + ${low(at + 4)} * 2 ** 32`;
+const byte = (at: number): string => `view.getUint8(start + ${at})`;
 
-const plans = new Map<Struct, Plan>();
+/** Code that reads each type of scalar. */
+const expressions: Readonly<Record<Scalar, (at: number) => string>> = {
+  char: byte,
+  u8: byte,
+  u16: (at) => `view.getUint16(start + ${at}, true)`,
+  u32: low,
+  ref: low,
+  i32: (at) => `view.getInt32(start + ${at}, true)`,
+  f32: (at) => `view.getFloat32(start + ${at}, true)`,
+  f64: (at) => `view.getFloat64(start + ${at}, true)`,
+  u64: unsigned,
+  pointer: unsigned,
+  i64: (at) => `${low(at)} + view.getInt32(start + ${at + 4}, true) * 2 ** 32`,
+};
 
-function planOf(struct: Struct): Plan {
-  const scalars = Object.entries(struct.fields).flatMap(([name, type]) =>
-    typeof type === "string" ? [{ name, type, at: struct.at[name] }] : [],
+type Reader = (view: DataView, start: number) => unknown;
+const readers = new Map<Struct, Reader>();
+
+/** Generated from the layout alone, as the C structures are. A loop over the fields takes ten times as long. */
+function readerOf(struct: Struct): Reader {
+  const fields = Object.entries(struct.fields).flatMap(([name, type]) =>
+    typeof type === "string" ? [`${name}: ${expressions[type](struct.at[name])}`] : [],
   );
-  const plan = { scalars, blank: Object.fromEntries(scalars.map(({ name }) => [name, 0])) };
-  plans.set(struct, plan);
-  return plan;
-}
-
-function readScalar(type: Scalar, view: DataView, at: number): number {
-  switch (type) {
-    case "u64":
-    case "pointer":
-      return view.getUint32(at, true) + view.getUint32(at + 4, true) * 2 ** 32;
-    case "u32":
-    case "ref":
-      return view.getUint32(at, true);
-    case "i32":
-      return view.getInt32(at, true);
-    case "f64":
-      return view.getFloat64(at, true);
-    case "i64":
-      return view.getUint32(at, true) + view.getInt32(at + 4, true) * 2 ** 32;
-    case "f32":
-      return view.getFloat32(at, true);
-    case "u16":
-      return view.getUint16(at, true);
-    default:
-      return view.getUint8(at);
-  }
+  const reader = new Function("view", "start", `return { ${fields.join(", ")} };`) as Reader;
+  readers.set(struct, reader);
+  return reader;
 }
 
 export function readScalars<F extends Fields>(struct: Struct<F>, view: DataView, start: number): Values<F> {
-  const { scalars, blank } = plans.get(struct) ?? planOf(struct);
-  const values = { ...blank };
-  for (const { name, type, at } of scalars) values[name] = readScalar(type, view, start + at);
-  return values as Values<F>;
+  return (readers.get(struct) ?? readerOf(struct))(view, start) as Values<F>;
 }

@@ -1,5 +1,6 @@
 /** A host file in memory: its processes, and their records by ref. Nothing here trusts the bytes. */
-import { readScalars, type Values, wordsOf } from "./fields.ts";
+import { chunkWords, kindSet, listRecords } from "./chunks.ts";
+import { readScalars, type Values } from "./fields.ts";
 import { recordTypes } from "./layout/c-header.ts";
 import { frame, functionRecord, moduleRecord, path } from "./layout/calls.ts";
 import { chunk, header, hostFile, processRecord, text } from "./layout/host.ts";
@@ -12,16 +13,10 @@ export type ProcessInfo = Values<typeof processRecord.fields>;
 /** A version above this is damage, not the future. */
 const lastPlausibleVersion = 255;
 
-/** By kind. No record has kind 0. */
-const leastWords = new Int32Array(256).fill(1).fill(2 ** 30, 0, 1);
-for (const type of recordTypes) leastWords[type.kind] = type.bytes / wordBytes;
+/** Half of all records are of these kinds, and are nearly always reached through refs, so they are listed on demand. */
+const linked: readonly RecordType[] = [functionRecord, moduleRecord, frame, path];
+const usualKinds = kindSet(recordTypes.filter((type) => !linked.includes(type)).map(({ kind }) => kind));
 
-/** By kind. The others are half of all records, and are nearly always reached through refs, so they are listed on demand. */
-const usualKinds = new Uint8Array(256).fill(1);
-for (const { kind } of [functionRecord, moduleRecord, frame, path]) usualKinds[kind] = 0;
-
-const chunkAt = wordsOf(chunk);
-const chunkWords = (chunk.bytes / wordBytes) | 0;
 const [chunkMagicLow, chunkMagicHigh] = new Int32Array(BigUint64Array.of(hostFile.chunkMagic).buffer);
 
 /** Taken out of the layout once, as it is read for every function and module of every rank. */
@@ -47,40 +42,21 @@ export class HostProcess {
 
   /** Some of its records are lost or unreadable. */
   get damaged(): boolean {
-    this.byKind ??= this.list(usualKinds, []);
+    this.byKind ??= this.listUsual();
     return this.cut || this.chunks.length < this.info.chunks;
   }
 
   /** Its records of one type, oldest first. Each is whole. */
   refs({ kind }: RecordType): readonly number[] {
-    this.byKind ??= this.list(usualKinds, []);
+    this.byKind ??= this.listUsual();
     if (usualKinds[kind] === 0 && !this.byKind[kind])
-      this.list(new Uint8Array(256).fill(1, kind, kind + 1), this.byKind);
+      listRecords(this.file.ints, this.chunks, kindSet([kind]), this.byKind);
     return this.byKind[kind] ?? none;
   }
 
-  /** Adds the records of the kinds that are `wanted` to `byKind`. */
-  private list(wanted: Uint8Array, byKind: number[][]): number[][] {
-    const { ints } = this.file;
-    const least = leastWords;
-    for (const chunkRef of this.chunks) {
-      const used = chunkRef + (ints[2 * chunkRef + chunkAt.used] >>> 3);
-      const end = Math.min(used, chunkRef + (ints[2 * chunkRef + chunkAt.bytes] >>> 3), ints.length >>> 1) | 0;
-      let ref = chunkRef + chunkWords;
-      while (ref < end) {
-        const head = ints[ref * 2];
-        const kind = head & 255;
-        const length = head >>> 8;
-        if (length < least[kind] || ref + length > end) break;
-        if (wanted[kind] !== 0) {
-          const refs = byKind[kind];
-          if (refs === undefined) byKind[kind] = [ref];
-          else refs.push(ref);
-        }
-        ref += length;
-      }
-      this.cut ||= ref < used;
-    }
+  private listUsual(): number[][] {
+    const byKind: number[][] = [];
+    this.cut = !listRecords(this.file.ints, this.chunks, usualKinds, byKind);
     return byKind;
   }
 
@@ -108,6 +84,7 @@ export class HostFile {
   /** The same bytes, for loops that cannot afford a call. */
   readonly words: Uint32Array;
   readonly ints: Int32Array;
+  readonly floats: Float32Array;
   readonly host: string;
   /** `null` if the header is damaged. */
   readonly header: Values<typeof header.fields> | null;
@@ -123,6 +100,7 @@ export class HostFile {
     this.bytes = bytes;
     this.words = new Uint32Array(bytes.buffer, bytes.byteOffset, Math.floor(bytes.length / 4));
     this.ints = new Int32Array(bytes.buffer, bytes.byteOffset, this.words.length);
+    this.floats = new Float32Array(bytes.buffer, bytes.byteOffset, this.words.length);
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.header = this.readHeader();
     this.host = (this.header && this.chars(0, header.at.host, header.fields.host[1])) || name.replace(/\.host$/, "");

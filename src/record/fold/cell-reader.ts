@@ -1,5 +1,5 @@
 /** Decodes the cells of one rank after another. */
-import { lastSizeClass, sizeClassOf } from "../../model/sizes.ts";
+import { lastSizeClass, sizeClassOf, sizeClassOfSmall } from "../../model/sizes.ts";
 import type { Catalog } from "../catalog.ts";
 import type { CellType } from "../cell-type.ts";
 import { Band, Cell, type RankCells } from "../cells.ts";
@@ -11,12 +11,21 @@ import type { RankClock } from "./clock.ts";
 import type { Communicators } from "./communicators.ts";
 
 const lowestPeer = Math.min(...Object.values(specialPeer));
+/** A double holds a count exactly if its high half has no more bits than this. */
+const exactHighBits = 21;
 const cellAt = wordsOf(cellRecord);
 const bandAt = wordsOf(band);
 
 /** How many of a cell's count had its own `size`. */
 export function usualCount(file: HostFile, cell: Cell): number {
   return Math.max(0, cell.count - (cell.spread && file.u64(cell.spread, spread.at.count)));
+}
+
+/** Of the 64-bit size that starts at `index`. Nearly all are small, and need no arithmetic in doubles. */
+function sizeClassAt(ints: Int32Array, index: number): number {
+  const low = ints[index];
+  if (low >= 0 && ints[index + 1] === 0) return sizeClassOfSmall(low);
+  return Math.min(lastSizeClass, sizeClassOf(wide(ints, index))) | 0;
 }
 
 export class CellReader {
@@ -46,7 +55,8 @@ export class CellReader {
     if (places > this.places.length) this.places = new Int32Array(places);
     this.length = 0;
     this.damaged = false;
-    this.readCells(process);
+    this.takeCells(process);
+    this.readFigures(process);
     for (const call of clock.inFlight) this.addInFlight(file, call.path, call.seconds);
     this.readSpreads(process);
     this.readBands(process);
@@ -67,18 +77,28 @@ export class CellReader {
     const cell = this.cells[this.length++];
     cell.type = type;
     cell.ref = ref;
-    cell.waitCount = cell.waitSeconds = cell.spread = 0;
+    cell.spread = 0;
     cell.bands = null;
     return cell;
   }
 
   /** Takes a cell for each record that counted something and makes sense. */
-  private readCells(process: HostProcess): void {
+  private takeCells(process: HostProcess): void {
     const { file } = process;
     const { ints } = file;
-    const { secondsPerTick } = process.info;
     const { types, ranks, places } = this;
+    const {
+      role: roleAt,
+      path: pathAt,
+      group: groupAt,
+      peer: peerAt,
+      via: viaAt,
+      count: countAt,
+      size: sizeAt,
+    } = cellAt;
+    const { receivedMessage } = cellRole;
     const refs = process.refs(cellRecord);
+    let seen = types.start;
     // Most cells name the same of these as the last that named one.
     let viaRef = 0;
     let via = -1;
@@ -86,55 +106,68 @@ export class CellReader {
     let group = -1;
     for (let index = 0; index < refs.length; index++) {
       const ref = refs[index];
-      const at = 2 * ref;
-      const count = wide(ints, at + cellAt.count);
-      if (count === 0) continue;
-      const size = wide(ints, at + cellAt.size);
-      const ticks = wide(ints, at + cellAt.ticks);
-      const role = ints[at + cellAt.role];
-      const peer = ints[at + cellAt.peer];
-      const pathRef = ints[at + cellAt.path];
-      const ownGroup = ints[at + cellAt.group];
-      const ownVia = (role & 255) >= cellRole.receivedMessage ? ints[at + cellAt.via] : 0;
-      const type = types.of(file, pathRef, variantOf(role, size < 2 ** 63 ? sizeClassOf(size) : lastSizeClass));
-      if (type === null || peer >= ranks || peer < lowestPeer || count > 2 ** 53) {
+      const at = ref << 1;
+      const countHigh = ints[at + countAt + 1];
+      if ((ints[at + countAt] | countHigh) === 0) continue;
+      const role = ints[at + roleAt];
+      const peer = ints[at + peerAt];
+      const path = ints[at + pathAt];
+      const ownGroup = ints[at + groupAt];
+      const ownVia = (role & 255) >= receivedMessage ? ints[at + viaAt] : 0;
+      seen = types.after(seen, file, path, variantOf(role, sizeClassAt(ints, at + sizeAt)));
+      if (seen.type === null || peer >= ranks || peer < lowestPeer || countHigh >>> exactHighBits !== 0) {
         // A request that was posted during a pause has no path.
-        this.damaged ||= (role & 255) < cellRole.sentMessage || pathRef !== 0;
+        this.damaged ||= (role & 255) < cellRole.sentMessage || path !== 0;
         continue;
       }
       if (ownVia !== 0 && ownVia !== viaRef) {
         viaRef = ownVia;
-        via = this.catalog.pathId(file, viaRef);
+        via = this.catalog.pathId(file, viaRef) | 0;
       }
       if (ownGroup !== 0 && ownGroup !== groupRef) {
         groupRef = ownGroup;
-        group = this.communicators.idOf(process, groupRef);
+        group = this.communicators.idOf(process, groupRef) | 0;
       }
       places[ref >>> 3] = this.length;
-      const cell = this.take(type, ref);
+      const cell = this.take(seen.type, ref);
       cell.peer = peer;
       cell.via = ownVia === 0 ? -1 : via;
       cell.group = ownGroup === 0 ? -1 : group;
+    }
+  }
+
+  /** Apart from `takeCells`, as the processor overlaps the turns of short loops. */
+  private readFigures({ file: { ints }, info }: HostProcess): void {
+    const { secondsPerTick } = info;
+    const { cells, length } = this;
+    const { count: countAt, size: sizeAt, ticks: ticksAt, other: otherAt, minTicks, maxTicks } = cellAt;
+    for (let index = 0; index < length; index++) {
+      const cell = cells[index];
+      const { type } = cell;
+      const at = cell.ref << 1;
+      const count = wide(ints, at + countAt);
+      const size = wide(ints, at + sizeAt);
       cell.count = count;
-      cell.seconds = ticks * secondsPerTick;
+      cell.seconds = wide(ints, at + ticksAt) * secondsPerTick;
       cell.size = size;
       cell.bytes = size * count;
-      cell.otherBytes = type.transfers ? wide(ints, at + cellAt.other) : 0;
+      cell.otherBytes = type.transfers ? wide(ints, at + otherAt) : 0;
+      cell.waitCount = cell.waitSeconds = 0;
       if (!type.isCall) continue;
-      const longest = wide(ints, at + cellAt.maxTicks);
+      const longest = wide(ints, at + maxTicks);
       // A rank may have been stopped between counting its first call and noting that call's time.
-      cell.minSeconds = Math.min(wide(ints, at + cellAt.minTicks), longest) * secondsPerTick;
+      cell.minSeconds = Math.min(wide(ints, at + minTicks), longest) * secondsPerTick;
       cell.maxSeconds = longest * secondsPerTick;
     }
   }
 
   private addInFlight(file: HostFile, pathRef: number, seconds: number): void {
-    const type = this.types.of(file, pathRef, variantOf(cellRole.call, 0));
+    const { type } = this.types.of(file, pathRef, variantOf(cellRole.call, 0));
     if (type === null || seconds === 0) return;
     const cell = this.take(type, 0);
     cell.peer = specialPeer.none;
     cell.via = cell.group = -1;
-    cell.count = cell.size = cell.bytes = cell.otherBytes = 0;
+    cell.count = cell.size = cell.bytes = cell.otherBytes = cell.waitCount = cell.waitSeconds = 0;
     cell.seconds = cell.minSeconds = cell.maxSeconds = seconds;
   }
 

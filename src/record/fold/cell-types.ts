@@ -20,13 +20,36 @@ function calledOf(id: number, name: string): Called {
   return { id, name, kind, shape };
 }
 
+/** A variant that no cell has. */
+const unmatched = -1;
+
+/** What a path's hash and a variant stand for. Ranks of one program meet these in much the same order. */
+export class Sighting {
+  /** `null` if the path record, or the role, makes no sense. */
+  readonly type: CellType | null;
+  readonly hashLow: number;
+  readonly hashHigh: number;
+  readonly variant: number;
+  /** What came after it the last time. */
+  next: Sighting = this;
+
+  constructor(type: CellType | null, hashLow = 0, hashHigh = 0, variant = unmatched) {
+    this.type = type;
+    this.hashLow = hashLow;
+    this.hashHigh = hashHigh;
+    this.variant = variant;
+  }
+}
+
 export class CellTypes {
   /** By id. */
   readonly all: CellType[] = [];
+  /** Stands before the first cell of each rank, and for a cell without a path. */
+  readonly start = new Sighting(null);
   private readonly ids = new TripleIndex();
-  /** Numbers the pairs of a path's hash and a variant, and gives their types once the catalog trusts the hash. */
+  /** Numbers the pairs of a path's hash and a variant, and keeps their sightings once the catalog trusts the hash. */
   private readonly hashes = new TripleIndex();
-  private readonly byHash: (CellType | null)[] = [];
+  private readonly trusted: (Sighting | null)[] = [];
   private readonly functions: Called[] = [];
   private readonly catalog: Catalog;
 
@@ -34,19 +57,28 @@ export class CellTypes {
     this.catalog = catalog;
   }
 
-  /** `null` if the path record at `ref`, or the role, makes no sense. */
-  of(file: HostFile, ref: number, variant: number): CellType | null {
-    if (!file.holds(pathRecord, ref)) return null;
+  /** For the cell that comes after `last`, and whose path is the record at `ref`. */
+  after(last: Sighting, file: HostFile, ref: number, variant: number): Sighting {
+    const { next } = last;
     const at = 2 * ref + hashAt;
-    const key = this.hashes.idOf(file.ints[at], file.ints[at + 1], variant);
-    return (key < this.byHash.length ? this.byHash[key] : null) ?? this.find(file, ref, variant, key);
+    if (next.variant === variant && next.hashLow === file.ints[at] && next.hashHigh === file.ints[at + 1]) return next;
+    last.next = this.of(file, ref, variant);
+    return last.next;
   }
 
-  private find(file: HostFile, ref: number, variant: number, key: number): CellType | null {
+  of(file: HostFile, ref: number, variant: number): Sighting {
+    if (!file.holds(pathRecord, ref)) return this.start;
+    const low = file.ints[2 * ref + hashAt];
+    const high = file.ints[2 * ref + hashAt + 1];
+    const key = this.hashes.idOf(low, high, variant);
+    if (key === this.trusted.length) this.trusted.push(null);
+    const known = this.trusted[key];
+    if (known !== null) return known;
     const path = this.catalog.pathId(file, ref);
     const type = path >= 0 && (variant & 255) < roleNames.length ? this.intern(path, variant) : null;
-    this.byHash[key] = this.catalog.trusts(file, ref) ? type : null;
-    return type;
+    if (!this.catalog.trusts(file, ref)) return new Sighting(type);
+    this.trusted[key] = new Sighting(type, low, high, variant);
+    return this.trusted[key];
   }
 
   private intern(path: number, variant: number): CellType {

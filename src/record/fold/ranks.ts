@@ -2,6 +2,7 @@
 import { append, sumOf } from "../../model/lists.ts";
 import { type Profile, rankSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
+import { TripleIndex } from "../../model/triples.ts";
 import type { RankCells } from "../cells.ts";
 import type { Job } from "../folder.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
@@ -63,7 +64,9 @@ export class Ranks {
   readonly stale = { copiedAt: Number.POSITIVE_INFINITY, interval: 0 };
   timerSeconds = 0;
   private readonly hostIds = new Map<string, number>();
-  private readonly cpuSetIds = new Map<string, number>();
+  /** Numbers the masks of CPUs, a byte at a time. */
+  private readonly masks = new TripleIndex();
+  private readonly cpuSetIds = new Map<number, number>();
   readonly job: Job;
   private readonly now = Date.now() / 1000;
 
@@ -161,7 +164,8 @@ export class Ranks {
   private cpuSetId(process: HostProcess): number {
     const mask = process.texts(textTopic.cpuSet).at(-1);
     if (!mask) return -1;
-    const key = mask.toString("latin1");
+    let key = -1;
+    for (let at = 0; at < mask.length; at++) if (mask[at] !== 0) key = this.masks.idOf(key, at, mask[at]);
     if (!this.cpuSetIds.has(key)) this.cpuSetIds.set(key, this.cpuSets.push(cpusOf(mask)) - 1);
     return this.cpuSetIds.get(key) as number;
   }

@@ -38,8 +38,8 @@ export class SizeVote {
 /** 0, then the middle, then the quarters and so on, so that the sample is evenly spaced wherever it stops. */
 function* spaced(count: number): Generator<number> {
   if (count > 0) yield 0;
-  for (let step = 2 ** Math.ceil(Math.log2(count)); step > 1; step /= 2) {
-    for (let index = step / 2; index < count; index += step) yield index;
+  for (let step = 1 << Math.ceil(Math.log2(count)); step > 1; step >>= 1) {
+    for (let index = step >> 1; index < count; index += step) yield index;
   }
 }
 

@@ -18,6 +18,9 @@ export class RankSums<S extends Schema & { readonly rank: "index" }> {
   private places = new Int32Array();
   private readonly names: string[];
   private readonly width: number;
+  /** The figures' columns, in their order, until the table grows. */
+  private columns: Float64Array[] = [];
+  private ranks: Int32Array = new Int32Array();
 
   constructor(schema: S, figures: Figures<S>) {
     this.rows = new TableBuilder(schema);
@@ -47,20 +50,29 @@ export class RankSums<S extends Schema & { readonly rank: "index" }> {
 
   /** Adds a row for each key, and gives the first. The columns that the keys stand for are left to the caller. */
   endRank(rank: number): number {
-    const { values, keys, places, length, width, names } = this;
-    const first = this.rows.extend(length);
+    const { values, keys, places, length, width, rows } = this;
+    const first = rows.extend(length);
     const end = first + length;
+    if (this.ranks !== rows.columns.rank) this.findColumns();
+    const { columns, ranks } = this;
     for (let figure = 0; figure < width; figure++) {
-      const column = this.rows.columns[names[figure]] as Float64Array;
-      for (let row = first, at = width + figure; row < end; row++, at += width) column[row] = values[at];
+      const column = columns[figure];
+      for (let row = first, at = width + figure; row < end; row++, at += width) {
+        column[row] = values[at];
+        values[at] = 0;
+      }
     }
-    const ranks = this.rows.columns.rank;
     for (let place = 0; place < length; place++) {
       ranks[first + place] = rank;
       places[keys[place]] = 0;
     }
-    values.fill(0, width, (length + 1) * width);
     this.length = 0;
     return first;
+  }
+
+  private findColumns(): void {
+    const { columns } = this.rows;
+    this.ranks = columns.rank;
+    this.columns = this.names.map((name) => columns[name] as Float64Array);
   }
 }

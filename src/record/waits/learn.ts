@@ -54,7 +54,8 @@ function learnCalls(costs: MessageCosts, context: WaitContext, rank: RankCells, 
     const side = kind === "exchange" && completions ? sides.exchange : blockingSide(kind, role);
     const remote = completions?.remote ?? isRemote(context, rank, cell);
     for (let at = levels.of(rank, cell).length - 1; at >= 0; at--) {
-      const [count, each] = [levels.count[at], levels.each[at]];
+      const count = levels.count[at];
+      const each = levels.each[at];
       if (side !== undefined) costs.learnCalls(rank.rank, side, remote, bytes, count, each);
       if (role !== cellRole.emptyPoll || each > rank.slowSeconds) all.push({ count, each, units: unitsOf(1, bytes) });
     }
