@@ -49,7 +49,14 @@ export async function startCluster(): Promise<Cluster> {
   await Promise.race([once(head.stdout, "data"), exited.then(() => Promise.reject(new Error("hosts.sh failed")))]);
 
   const ssh = join(folder, "ssh");
-  const enter = ["nsenter", "-t", String(head.pid), ...namespaces, `--pid=/proc/${head.pid}/ns/pid_for_children`];
+  const enter = [
+    "nsenter",
+    "-t",
+    String(head.pid),
+    "--root",
+    ...namespaces,
+    `--pid=/proc/${head.pid}/ns/pid_for_children`,
+  ];
   const env = {
     SLURM_CONF: join(folder, "slurm/slurm.conf"),
     OMPI_MCA_btl: `${mpiEnvironment.OMPI_MCA_btl},tcp`,

@@ -47,7 +47,7 @@ cat >"$folder/ssh" <<AGENT
 while [ "\${1#-}" != "\$1" ]; do shift; done
 pid=\$(cat "$folder/\$1.pid")
 shift
-exec nsenter -t "\$pid" -n -u -m -T env -i PATH=/usr/bin:/bin HOME="$folder" sh -c "\$*"
+exec nsenter -t "\$pid" -n -u -m -T -r env -C / -i PATH=/usr/bin:/bin HOME="$folder" sh -c "\$*"
 AGENT
 chmod +x "$folder/ssh"
 
