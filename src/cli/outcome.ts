@@ -1,6 +1,14 @@
 /** Says what came of a job. */
 import { existsSync } from "node:fs";
-import { explainRun, open, type ProfiledCommand, report, type StuckReport, type Watch } from "../index.ts";
+import {
+  explainRun,
+  open,
+  optionalParts,
+  type ProfiledCommand,
+  report,
+  type StuckReport,
+  type Watch,
+} from "../index.ts";
 import { type JobReport, jobListText } from "../terminal/jobs.ts";
 import { screenOf } from "../terminal/screen.ts";
 import { renderStuck, stallWarning } from "../terminal/stuck.ts";
@@ -32,7 +40,7 @@ export async function tellOutcome(result: ProfiledCommand, quiet: boolean): Prom
 
 /** A run that has no job cannot be opened, and the error gives the likely reasons. */
 async function readSingle({ folder }: ProfiledCommand, watch: Watch): Promise<Reading> {
-  const run = await open(folder, watch);
+  const run = await open(folder, { ...watch, omit: optionalParts });
   const job = { path: folder, report: report(run) };
   return { jobs: [job], text: summaryText(screenOf(process.stderr), job.report, folder, run.profile) };
 }
@@ -42,7 +50,7 @@ async function readSeveral(result: ProfiledCommand, watch: Watch): Promise<Readi
   const jobs: JobReport[] = [];
   for (const path of result.jobs) {
     try {
-      jobs.push({ path, report: report(await open(path, watch)) });
+      jobs.push({ path, report: report(await open(path, { ...watch, omit: optionalParts })) });
     } catch (error) {
       watch.signal?.throwIfAborted();
       explainFailure(error);

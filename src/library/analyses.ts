@@ -4,6 +4,7 @@ import { diffOf } from "../analysis/diff.ts";
 import { reportOf } from "../analysis/report.ts";
 import type { Diff, Report, Scaling, ScalingMode } from "../analysis/results.ts";
 import { scalingOf } from "../analysis/scaling.ts";
+import { optionalParts } from "../model/profile.ts";
 import { listJobs, type OpenOptions, open, type Run } from "./open.ts";
 
 export type * from "../analysis/breakdown.ts";
@@ -26,7 +27,7 @@ export function breakdown<Name extends keyof Breakdown>(
 
 /** A run given by its path is let go as soon as it is read, so that many large ones fit in memory. */
 async function digest(run: Run | string, options: OpenOptions): Promise<Digest> {
-  const { path, profile } = typeof run === "string" ? await open(run, options) : run;
+  const { path, profile } = typeof run === "string" ? await open(run, { ...options, omit: optionalParts }) : run;
   return digestOf(path, profile);
 }
 

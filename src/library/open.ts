@@ -6,15 +6,12 @@ import { RankscopeError } from "../model/error.ts";
 import type { Note, Profile } from "../model/profile.ts";
 import type { Watch } from "../model/progress.ts";
 import type { Trace } from "../model/trace.ts";
-import type { RecordedJob } from "../record/fold/fold.ts";
+import type { FoldOptions, RecordedJob } from "../record/fold/fold.ts";
 import { findRun, onlyJob } from "../record/folder.ts";
 import { noJobs } from "../record/listing.ts";
 import { checkOutputFile, writeOutput } from "../system/output.ts";
 
-export interface OpenOptions extends Watch {
-  /** Narrows the profile to the regions of this name and those inside them. */
-  readonly region?: string;
-}
+export type OpenOptions = FoldOptions;
 
 export interface Run {
   readonly path: string;
@@ -33,7 +30,7 @@ export async function open(path: string, options: OpenOptions = {}): Promise<Run
   const run = await findRun(path);
   if (run) {
     const { foldJob } = await import("../record/fold/fold.ts");
-    const folded = await foldJob(onlyJob(run), options.region ?? null, options);
+    const folded = await foldJob(onlyJob(run), options);
     const { profile, detail, trace, replay } = folded.traced
       ? await (await import("../record/trace/open.ts")).traceRun(folded, options)
       : { ...folded, trace: null, replay: null };

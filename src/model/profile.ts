@@ -271,6 +271,10 @@ export interface Activity {
 export const fullShare = 250;
 export const noShare = 255;
 
+/** The parts of a profile that neither a report nor a comparison reads. */
+export const optionalParts = ["sizes", "communicators", "activity"] as const satisfies readonly (keyof Profile)[];
+export type OptionalPart = (typeof optionalParts)[number];
+
 export interface Profile {
   readonly run: RunInfo;
   readonly notes: readonly Note[];

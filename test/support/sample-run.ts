@@ -1,4 +1,6 @@
 /** A small made-up run that uses most kinds of record, and a way to compare what is read from it. */
+import type { Run } from "../../src/library/open.ts";
+import type { RankDetail } from "../../src/model/detail.ts";
 import type { Profile } from "../../src/model/profile.ts";
 import { spread } from "../../src/record/layout/calls.ts";
 import { textTopic } from "../../src/record/layout/host.ts";
@@ -59,4 +61,11 @@ export function rowsAsText(profile: Profile, keep: (rank: number) => boolean = (
     .filter((row) => keep(row.rank))
     .map((row) => JSON.stringify(row, (name, value) => (name.startsWith("wait") ? undefined : value)))
     .sort();
+}
+
+/** Every rank's finest figures. */
+export async function detailOf(run: Run): Promise<RankDetail[]> {
+  const ranks: RankDetail[] = [];
+  for await (const rank of run.detail?.() ?? []) ranks.push(rank);
+  return ranks;
 }

@@ -5,6 +5,7 @@ import type { CallPath, FunctionKind } from "../../model/profile.ts";
 import { sizeClassOf } from "../../model/sizes.ts";
 import { nameSite } from "../names.ts";
 import type { Finding, SiteCost } from "../results.ts";
+import { forEachSize } from "../sizes.ts";
 import { ranksWhere } from "../spread.ts";
 import { sumOfCalls } from "../times.ts";
 import { counted, formatBytes, formatCount, formatSeconds } from "../units.ts";
@@ -38,15 +39,14 @@ function smallCountAt(facts: Facts, site: SiteCost): number {
 
 /** Messages counted at either end. */
 function smallMessageEnds({ profile }: Facts): { small: number; all: number } {
-  const { sizes, functions } = profile;
   const counts = { small: 0, all: 0 };
-  const chosen = Uint8Array.from(functions, ({ kind }) => Number(messageKinds.includes(kind)));
+  const chosen = profile.functions.map(({ kind }) => messageKinds.includes(kind));
   const lastSmall = sizeClassOf(smallBytes);
-  for (let row = 0; sizes && row < sizes.length; row++) {
-    if (!chosen[sizes.function[row]]) continue;
-    counts.all += sizes.count[row];
-    if (sizes.lastClass[row] <= lastSmall) counts.small += sizes.count[row];
-  }
+  forEachSize(profile, (called, _, lastClass, count) => {
+    if (!chosen[called]) return;
+    counts.all += count;
+    if (lastClass <= lastSmall) counts.small += count;
+  });
   return counts;
 }
 

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { breakdownTables, defaultTop } from "../../analysis/breakdown.ts";
-import { breakdown, open, parseRanks, RankscopeError, report } from "../../index.ts";
+import { breakdown, open, optionalParts, parseRanks, RankscopeError, report } from "../../index.ts";
 import { screenOf } from "../../terminal/screen.ts";
 import { summaryText, type TableName, tablesText } from "../../terminal/summary.ts";
 import { watched } from "../progress.ts";
@@ -58,7 +58,8 @@ function strayWord(word: string, { ranks }: Options): RankscopeError {
 async function act(path: string, options: Options): Promise<void> {
   const asked = (Object.keys(tables) as TableName[]).filter((name) => options.all || options[name]);
   const names: TableName[] = asked.length === 0 && options.rank !== undefined ? ["ranks", "peers"] : asked;
-  const run = await watched((watch) => open(path, { ...watch, region: options.region }));
+  const omit = optionalParts.filter((part) => !names.some((name) => name === part));
+  const run = await watched((watch) => open(path, { ...watch, region: options.region, omit }));
   const { profile } = run;
   const ranks = options.rank === undefined ? undefined : parseRanks(options.rank, profile.run.ranks);
   const result = report(run);

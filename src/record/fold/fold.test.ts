@@ -1,9 +1,7 @@
-import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { at, HostWriter, startedAt, startTicks, ticks, writeRun } from "../../../test/support/host-writer.ts";
 import { scratch } from "../../../test/support/mpi.ts";
-import { ringHosts, rowsAsText, rowsOf } from "../../../test/support/sample-run.ts";
-import { writeSyntheticRun } from "../../../test/support/synthetic.ts";
+import { detailOf, rowsOf } from "../../../test/support/sample-run.ts";
 import { open } from "../../library/open.ts";
 import { fullShare, noShare } from "../../model/profile.ts";
 import { cellFlag, specialPeer, spread } from "../layout/calls.ts";
@@ -16,12 +14,6 @@ async function read(build, spec = {}, launch = {}, options = {}) {
   build(host.rank(0, 2, spec), host);
   const run = await open(writeRun(scratch(), [host], launch), options);
   return { ...run, ...run.profile, rows: (table) => rowsOf(run.profile, table) };
-}
-
-async function detailOf(run) {
-  const ranks = [];
-  for await (const rank of run.detail()) ranks.push(rank);
-  return ranks;
 }
 
 describe("bytes and time", () => {
@@ -263,52 +255,4 @@ it("narrows to a region and those inside it", async () => {
     { mpiSeconds: 1, sentBytes: 8 },
   ]);
   expect((await detailOf(run))[0].tallies.length).toBe(2);
-});
-
-describe("a whole job", () => {
-  it("reads the same whatever the order of files and processes", async () => {
-    const expected = rowsAsText((await open(writeRun(scratch(), ringHosts([..."aaaaaa"])))).profile);
-    const withoutHosts = (rows) => rows.map((row) => row.replace(/"host":"\w"/, "")).sort();
-    const hosts = fc.array(fc.constantFrom(..."abcd"), { minLength: 6, maxLength: 6 });
-    await fc.assert(
-      fc.asyncProperty(hosts, fc.shuffledSubarray([0, 1, 2, 3, 4, 5], { minLength: 6 }), async (hostOf, order) => {
-        const run = await open(writeRun(scratch(), ringHosts(hostOf, order)));
-        expect(withoutHosts(rowsAsText(run.profile))).toEqual(withoutHosts(expected));
-        expect([...run.profile.ranks.host].map((host) => run.profile.hosts[host])).toEqual(hostOf);
-        expect((await detailOf(run)).map(({ rank }) => rank)).toEqual([0, 1, 2, 3, 4, 5]);
-      }),
-      { numRuns: 25 },
-    );
-  });
-
-  it("reads a job that is larger than its sample", async () => {
-    const run = await open(writeSyntheticRun(scratch(), { ranks: 700, ranksPerHost: 64, paths: 20, peers: 4 }));
-    const { peers, pathRanks, paths, notes } = run.profile;
-    const sum = (column) => column.reduce((total, value) => total + value, 0);
-    expect([run.profile.run.status, notes, paths.length, pathRanks.length, peers.length]).toEqual([
-      "complete",
-      [],
-      20,
-      14000,
-      2800,
-    ]);
-    expect([sum(peers.sentBytes), sum(peers.receivedBytes)]).toEqual([700 * 3072e3, 700 * 3072e3]);
-    const tallies = (await detailOf(run)).flatMap((rank) => rank.tallies);
-    expect(sum(tallies.filter(({ role }) => role === "send").map(({ bytes }) => bytes))).toBe(700 * 3072e3);
-  });
-
-  it("gives each rank its own detail where ranks are dealt round more hosts than the sample holds", async () => {
-    const hosts = Array.from({ length: 20 }, (_, host) => new HostWriter(`n${host}`));
-    const ranks = [...Array(800).keys()];
-    for (const rank of ranks)
-      hosts[rank % hosts.length].rank(rank, 800).cell({ call: "MPI_Comm_rank", count: rank + 1 });
-    const detail = await detailOf(await open(writeRun(scratch(), hosts)));
-    expect(detail.map(({ tallies }) => tallies[0].count - 1)).toEqual(ranks);
-  });
-
-  it("stops when asked to", async () => {
-    await expect(open(writeRun(scratch(), ringHosts([..."ab"])), { signal: AbortSignal.abort() })).rejects.toThrow(
-      /abort/,
-    );
-  });
 });

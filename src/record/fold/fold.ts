@@ -1,7 +1,7 @@
 /** Folds a job's host files into a profile, one host at a time. */
 import { nameSite } from "../../analysis/names.ts";
 import type { DetailSource } from "../../model/detail.ts";
-import { leakSchema, type Profile } from "../../model/profile.ts";
+import { leakSchema, type OptionalPart, type Profile } from "../../model/profile.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { type Growing, TableBuilder } from "../../model/table.ts";
 import { describeFunction } from "../../mpi/functions.ts";
@@ -40,6 +40,13 @@ export interface RecordedJob extends Job {
   regionOf(file: HostFile, ref: number): number;
 }
 
+export interface FoldOptions extends Watch {
+  /** Narrows the profile to the regions of this name and those inside them. */
+  readonly region?: string;
+  /** These parts of a recorded run are left `null`, which saves time on many ranks. */
+  readonly omit?: readonly OptionalPart[];
+}
+
 export interface Folded {
   readonly profile: Profile;
   readonly detail: DetailSource;
@@ -48,10 +55,9 @@ export interface Folded {
   readonly traced: boolean;
 }
 
-/** With a `region`, only what happened inside it is kept. */
-export async function foldJob(job: Job, region: string | null, watch: Watch): Promise<Folded> {
-  const survey = await Survey.of(job, watch);
-  const fold = new Fold(job, survey, region, watch);
+export async function foldJob(job: Job, options: FoldOptions): Promise<Folded> {
+  const survey = await Survey.of(job, options);
+  const fold = new Fold(job, survey, options);
   await fold.learn();
   for (const [index, file] of survey.sample) await fold.addHost(file, index);
   const claimRoom = makeRoom(fold.rows, survey.growth());
@@ -75,31 +81,33 @@ class Fold {
   private readonly catalog: Catalog;
   private readonly types: CellTypes;
   private readonly communicators: Communicators;
+  private readonly listsCommunicators: boolean;
   private readonly leaks = new TableBuilder(leakSchema);
   private readonly losses: Losses = { damagedRanks: [], damagedFiles: [], doubledRanks: [], starting: 0 };
   private readonly reader: CellReader;
   private readonly ranks: Ranks;
-  private readonly activity: ActivityFold;
+  private readonly activity: ActivityFold | null;
   private readonly waits: WaitEstimator;
   /** For each rank seen so far, the index of its host file. */
   private readonly hostOf: Int32Array;
   private cellCount = 0;
   private traced = false;
 
-  constructor(job: Job, survey: Survey, region: string | null, watch: Watch) {
+  constructor(job: Job, survey: Survey, { region, omit = [], ...watch }: FoldOptions) {
     const { ranks } = survey;
     this.job = job;
     this.survey = survey;
-    this.region = region;
+    this.region = region ?? null;
+    this.listsCommunicators = !omit.includes("communicators");
     this.watch = watch;
-    this.regions = new RegionReader(region);
+    this.regions = new RegionReader(this.region);
     this.catalog = new Catalog(this.regions.nodeOf);
     this.types = new CellTypes(this.catalog);
     this.communicators = new Communicators(this.catalog);
-    this.tables = new Tables(this.catalog, this.types.all, ranks);
+    this.tables = new Tables(this.catalog, this.types.all, ranks, !omit.includes("sizes"));
     this.reader = new CellReader(this.types, this.catalog, this.communicators, ranks);
     this.ranks = new Ranks(job, ranks);
-    this.activity = new ActivityFold(ranks);
+    this.activity = this.region !== null || omit.includes("activity") ? null : new ActivityFold(ranks);
     this.hostOf = new Int32Array(ranks).fill(-1);
     this.waits = new WaitEstimator({
       ranks,
@@ -186,12 +194,12 @@ class Fold {
     const cells = this.narrow(this.cellsOf(process, index, clock));
     const waitSeconds = this.waits.estimate(cells);
     this.tables.add(cells);
-    this.communicators.add(cells);
+    if (this.listsCommunicators) this.communicators.add(cells);
     this.ranks.add(process, clock, index, waitSeconds);
     const secondsInside = this.regions.addProcess(process, rank, clock.endTicks);
     if (process.refs(regionRecord).length > 0) this.addRegionTraffic(cells);
-    if (this.region === null) this.activity.add(process, clock);
-    else this.ranks.narrow(cells, secondsInside);
+    this.activity?.add(process, clock);
+    if (this.region !== null) this.ranks.narrow(cells, secondsInside);
     if (state === processState.finished) addLeaks(this.leaks, process, this.catalog);
     if (process.damaged || cells.damaged) this.losses.damagedRanks.push(rank);
     this.traced ||= process.refs(traceState).length > 0;
@@ -223,6 +231,8 @@ class Fold {
     );
     renumberRows(tables.paths.rows, merged);
     renumberRows(this.leaks, merged);
+    const nameOf = (id: number): string =>
+      nameSite({ function: functions[paths[id].function].name, frames: paths[id].frames });
     const regionParts = this.regions.finish();
     return {
       ...ranks.parts(),
@@ -235,12 +245,10 @@ class Fold {
       calls: tables.calls.sums.rows.finish(),
       pathRanks: tables.paths.rows.finish(),
       peers: tables.peers.sums.rows.finish(),
-      sizes: tables.sizes.sums.rows.finish(),
+      sizes: tables.sizes?.sums.rows.finish() ?? null,
       leaks: this.leaks.finish(),
-      communicators: this.communicators.finish(merged.finalPath, (id) =>
-        nameSite({ function: functions[paths[id].function].name, frames: paths[id].frames }),
-      ),
-      activity: this.activity.finish(ranks.startedAt),
+      communicators: this.listsCommunicators ? this.communicators.finish(merged.finalPath, nameOf) : null,
+      activity: this.activity?.finish(ranks.startedAt) ?? null,
     };
   }
 

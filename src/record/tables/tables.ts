@@ -15,21 +15,22 @@ export class Tables {
   readonly calls = new CallTable();
   readonly paths = new PathTable();
   readonly peers = new PeerTable();
-  readonly sizes = new SizeTable();
+  readonly sizes: SizeTable | null;
   readonly totals = new Totals();
   private readonly catalog: Catalog;
   private readonly types: readonly CellType[];
   private readonly ranks: number;
 
   /** `catalog` and `types` grow as ranks are read. */
-  constructor(catalog: Catalog, types: readonly CellType[], ranks: number) {
+  constructor(catalog: Catalog, types: readonly CellType[], ranks: number, withSizes: boolean) {
     this.catalog = catalog;
     this.types = types;
     this.ranks = ranks;
+    this.sizes = withSizes ? new SizeTable() : null;
   }
 
   get rows(): Growing[] {
-    return [this.calls.sums.rows, this.paths.rows, this.peers.sums.rows, this.sizes.sums.rows];
+    return [this.calls.sums.rows, this.paths.rows, this.peers.sums.rows, ...(this.sizes ? [this.sizes.sums.rows] : [])];
   }
 
   add(rank: RankCells): void {
@@ -37,14 +38,14 @@ export class Tables {
     const functions = this.catalog.functionNames.length;
     this.calls.sums.allow(cells.length, functions);
     this.peers.sums.allow(cells.length, this.ranks + 1);
-    this.sizes.sums.allow(cells.length, functions * sizeClasses);
+    this.sizes?.sums.allow(cells.length, functions * sizeClasses);
     this.totals.allow(this.types.length);
     this.addCalls(cells);
     this.addMessages(cells);
     this.paths.add(rank, this.catalog.pathCount);
     this.calls.endRank(rank.rank);
     this.peers.endRank(rank.rank);
-    this.sizes.endRank(rank.rank);
+    this.sizes?.endRank(rank.rank);
   }
 
   private addCalls(cells: readonly Cell[]): void {
@@ -62,7 +63,7 @@ export class Tables {
       const { type } = cell;
       if (type.probes) probes.push(cell);
       if (!type.hasSize) continue;
-      sizes.add(cell);
+      sizes?.add(cell);
       if (!type.transfers) peers.addMessages(cell);
     }
     for (const cell of probes) peers.addProbes(cell);

@@ -5,7 +5,7 @@ import type { Replay } from "../../analysis/trace/result.ts";
 import { withTracedTallies } from "../../analysis/trace/tallies.ts";
 import { coversRun, narrowWaits, withTracedWaits } from "../../analysis/trace/waits.ts";
 import type { DetailSource } from "../../model/detail.ts";
-import type { Profile } from "../../model/profile.ts";
+import { optionalParts, type Profile } from "../../model/profile.ts";
 import type { Watch } from "../../model/progress.ts";
 import type { Trace } from "../../model/trace.ts";
 import { type Folded, foldJob } from "../fold/fold.ts";
@@ -22,7 +22,7 @@ export interface Traced {
 /** A profile that is narrowed to a region gets its waiting from the whole run's trace, but not the trace itself. */
 export async function traceRun({ job, profile, detail }: Folded, watch: Watch): Promise<Traced> {
   const narrowed = profile.run.region !== null;
-  const whole = narrowed ? await foldJob(job, null, watch) : { job, profile };
+  const whole = narrowed ? await foldJob(job, { ...watch, region: undefined, omit: optionalParts }) : { job, profile };
   const refusal = lackOfRoom(whole.profile);
   if (refusal)
     return { profile: { ...profile, notes: [...profile.notes, refusal] }, detail, trace: null, replay: null };
