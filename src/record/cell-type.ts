@@ -8,7 +8,7 @@ export interface Called extends MpiFunction {
 }
 
 /** Bits, since V8 tests one of those faster than a boolean field. */
-enum Trait {
+export enum Trait {
   calls = 1,
   sent = 2,
   received = 4,
@@ -39,12 +39,17 @@ const meanings: Readonly<Record<keyof typeof cellRole, number>> = {
 export const roleNames: (keyof typeof cellRole)[] = [];
 for (const [name, role] of Object.entries(cellRole)) roleNames[role] = name as keyof typeof cellRole;
 
+/** The traits that hold whatever the function. A role that is not known has none. */
+export function roleTraits(role: number, flags: number): number {
+  const traits = meanings[roleNames[role]] ?? 0;
+  return traits & Trait.transfers && flags & cellFlag.inward ? traits | Trait.inward : traits;
+}
+
 function traitsOf(called: Called, role: number, flags: number, sizeClass: number): number {
   const { kind } = called;
-  let traits = meanings[roleNames[role]];
+  let traits = roleTraits(role, flags);
   const tookNone = role === cellRole.emptyPoll || (role === cellRole.post && sizeClass === 0);
   const succeeded = role === cellRole.call || role === cellRole.post;
-  if (traits & Trait.transfers && flags & cellFlag.inward) traits |= Trait.inward;
   if (tookNone && (kind === "probe" || kind === "poll")) traits |= Trait.probes;
   if (succeeded && (kind === "wait" || kind === "poll" || kind === "exchange")) traits |= Trait.completes;
   if (blocksCollectively(called)) traits |= Trait.collective;

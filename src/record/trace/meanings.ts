@@ -5,6 +5,7 @@ import { any, none, partKind, type TraceCommunicator } from "../../model/trace.t
 import { TripleIndex } from "../../model/triples.ts";
 import { roleOf } from "../../mpi/functions.ts";
 import type { Role } from "../../mpi/role.ts";
+import { roleTraits, Trait } from "../cell-type.ts";
 import type { RecordedJob } from "../fold/fold.ts";
 import { mostRanks } from "../fold/survey.ts";
 import { readGroup } from "../groups.ts";
@@ -35,15 +36,11 @@ export interface CellKind {
 
 export const unknownGroup: TraceCommunicator = { name: "", members: [], remoteMembers: [] };
 
-function partOf(role: number, called: Role | undefined): number {
+function partOf(role: number, traits: number, called: Role | undefined): number {
+  if (traits & Trait.sent) return partKind.send;
+  if (traits & Trait.received) return partKind.receive;
   const does = called?.action.does;
   switch (role) {
-    case cellRole.send:
-    case cellRole.sentMessage:
-      return partKind.send;
-    case cellRole.receive:
-    case cellRole.receivedMessage:
-      return partKind.receive;
     case cellRole.completedSend:
     case cellRole.completedOther:
       return partKind.complete;
@@ -141,17 +138,17 @@ export class Meanings {
 
   private describe(pathId: number, role: number, flags: number, groupId: number): CellKind {
     const called = this.roleAt(pathId);
-    const isCall = role < cellRole.sentMessage;
+    const traits = roleTraits(role, flags);
+    const isCall = (traits & Trait.calls) !== 0;
     const isHidden = pathId === none || called?.kind === "lifecycle";
-    const part = flags & cellFlag.failed ? (isCall ? none : partKind.cancel) : partOf(role, called);
-    const isTransfer = role === cellRole.transfer || role === cellRole.transferPart;
+    const part = flags & cellFlag.failed ? (isCall ? none : partKind.cancel) : partOf(role, traits, called);
     return {
       form: isCall ? (isHidden ? cellForm.hidden : cellForm.call) : cellForm.part,
       path: pathId,
       part,
       group: this.groups[groupId],
-      isTransfer,
-      inward: isTransfer ? (flags & cellFlag.inward) !== 0 : part === partKind.receive,
+      isTransfer: (traits & Trait.transfers) !== 0,
+      inward: (traits & Trait.inward) !== 0,
       cancels: called?.action.does === "cancel",
     };
   }
