@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { cacheFolder, digest, refuseReadOnly } from "../probe/cache.ts";
+import { digest, refuseReadOnly } from "../probe/cache.ts";
 import { fileStart, findExecutable, type Surroundings } from "../probe/discover/files.ts";
 import { writeWhole } from "../system/output.ts";
 import type { Change } from "./variables.ts";
@@ -16,9 +16,10 @@ export async function forwardingChanges(
   names: readonly string[],
   command: readonly string[],
   where: Surroundings,
+  cache: string,
 ): Promise<Change[]> {
   return [
-    ...(await openMpi4Changes(names, command, where)),
+    ...(await openMpi4Changes(names, command, where, cache)),
     // Open MPI 5 passes on what matches these patterns. Version 4 ignores them, so the version need not be known.
     {
       name: "PMIX_MCA_pmdl_ompi_include_envars",
@@ -43,6 +44,7 @@ async function openMpi4Changes(
   names: readonly string[],
   command: readonly string[],
   where: Surroundings,
+  cache: string,
 ): Promise<Change[]> {
   const usual = configuredList(command, where);
   const extend: Change = { name: openMpiList, value: names.join(";"), list: { separator: ";", at: "end", usual } };
@@ -51,7 +53,7 @@ async function openMpi4Changes(
   if (command.some((word) => setsList(word, where))) return [extendIfSet];
   const file: Change = {
     name: "OMPI_MCA_mca_base_envar_file_prefix",
-    value: await optionsFile(names),
+    value: await optionsFile(names, cache),
     list: { separator: ",", at: "end" },
     ifUnset: openMpiList,
   };
@@ -78,11 +80,11 @@ function setsList(word: string, where: Surroundings): boolean {
   return isScript && fileStart(file, longestText).includes(openMpiListParameter);
 }
 
-async function optionsFile(names: readonly string[]): Promise<string> {
+async function optionsFile(names: readonly string[], cache: string): Promise<string> {
   const text = names.map((name) => `-x ${name}\n`).join("");
-  const path = join(cacheFolder(), `openmpi-${digest([text])}.conf`);
+  const path = join(cache, `openmpi-${digest([text])}.conf`);
   if (existsSync(path)) return path;
-  refuseReadOnly(dirname(path));
+  refuseReadOnly(cache);
   await writeWhole(path, true, (temporary) => writeFile(temporary, text, { mode: 0o600 }));
   return path;
 }

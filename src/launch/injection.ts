@@ -44,9 +44,9 @@ export async function prepareInjection(
     options.mpicc === undefined
       ? chooseMpis(parts, where).map(({ headers }) => headers)
       : [namedHeaders(options.mpicc, where)];
-  const { moved } = findCache();
+  const { folder: cache, moved } = findCache();
   if (moved) options.onWarning?.(moved);
-  const probes = await Promise.all(mpis.map((headers) => buildProbe(probeRequest(headers, options))));
+  const probes = await Promise.all(mpis.map((headers) => buildProbe(probeRequest(headers, options), cache)));
   if (probes.length > 0)
     checkExcluded(
       options.exclude ?? [],
@@ -59,7 +59,7 @@ export async function prepareInjection(
     ...Object.entries(variables).map(([name, value]) => ({ name, value })),
   ];
   const names = [...forRanks.map(({ name }) => name), probeVariables.output];
-  return { parts, forRanks, forLaunchers: await forwardingChanges(names, command, where) };
+  return { parts, forRanks, forLaunchers: await forwardingChanges(names, command, where, cache) };
 }
 
 export function probeRequest(headers: Headers, { onCompile }: Pick<InjectionOptions, "onCompile">): ProbeRequest {

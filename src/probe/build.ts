@@ -41,19 +41,19 @@ function recall(file: string): Remembered | undefined {
   }
 }
 
-export async function buildProbe(request: ProbeRequest): Promise<Probe> {
+export async function buildProbe(request: ProbeRequest, cache: string = cacheFolder()): Promise<Probe> {
   const compiler = findCompiler();
   const extraFlags = process.env.RANKSCOPE_CFLAGS?.split(/\s+/).filter(Boolean) ?? [];
   const runtime = packagePath("runtime");
   // The last answer to the same question holds while none of the files behind it has changed.
-  const file = join(cacheFolder(), `probe-${digest([JSON.stringify(request), compiler, runtime, ...extraFlags])}.json`);
+  const file = join(cache, `probe-${digest([JSON.stringify(request), compiler, runtime, ...extraFlags])}.json`);
   const inputs = [import.meta.filename, compiler, ...readdirSync(runtime).map((name) => join(runtime, name))];
   const stampOf = (probe: Probe): string =>
     digest([...inputs, probe.header, ...("mpicc" in request ? [request.mpicc] : [])].map(fileStamp));
   const last = recall(file);
   if (last?.probe && last.stamp === stampOf(last.probe) && existsSync(last.probe.path)) return last.probe;
 
-  const probe = await (await import("./compile.ts")).compileProbe(request, compiler, extraFlags);
+  const probe = await (await import("./compile.ts")).compileProbe(request, cache, compiler, extraFlags);
   const remembered: Remembered = { stamp: stampOf(probe), probe };
   const remember = (path: string): Promise<void> => writeFile(path, JSON.stringify(remembered), { mode: 0o600 });
   // It only saves time, and compute nodes may have the cache read-only.

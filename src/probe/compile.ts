@@ -5,7 +5,7 @@ import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
 import { packagePath } from "../system/package.ts";
 import type { Family, Probe, ProbeRequest } from "./build.ts";
-import { buildFolder, cacheFolder, digest, fileStamp } from "./cache.ts";
+import { buildFolder, digest, fileStamp } from "./cache.ts";
 import { includeFoldersOf, runTool } from "./compiler.ts";
 import { symbolsOf, type Wrapped, wrappedFunctions } from "./generate/functions.ts";
 import { generateSources } from "./generate/sources.ts";
@@ -64,6 +64,7 @@ function linkerOptions(functions: readonly Wrapped[]): string {
 
 export async function compileProbe(
   request: ProbeRequest,
+  cache: string,
   compiler: string,
   extraFlags: readonly string[],
 ): Promise<Probe> {
@@ -85,7 +86,7 @@ export async function compileProbe(
     ...extraFlags,
   ];
   const contents = [...generated.values(), ...handWritten.map((file) => readFileSync(file))];
-  const home = join(cacheFolder(), `${family}-${digest([preprocessed, fileStamp(compiler), ...flags, ...contents])}`);
+  const home = join(cache, `${family}-${digest([preprocessed, fileStamp(compiler), ...flags, ...contents])}`);
   const name = `librankscope-${family}.${request.static ? "o" : "so"}`;
   const probe: Probe = {
     path: join(home, name),
