@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { chmodSync, chownSync, mkdirSync, readdirSync, realpathSync, symlinkSync, utimesSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
@@ -97,6 +98,21 @@ describe("the cache's place", () => {
       chownSync(join(top, "home"), 0, stranger);
       chmodSync(join(top, "home"), 0o775);
       expect(placeOf()).toEqual({ folder: "home/.cache/rankscope", shared: "home" });
+    });
+
+    test("is not one that an access control list opens to a stranger, though its group is private", ({ skip }) => {
+      // As `setfacl -m u:STRANGER:rwx` does: a version, then the owner, the stranger, the group, the mask and others.
+      const grant = [
+        "import os, struct, sys",
+        `entries = [1, 7, -1, 2, 7, ${stranger}, 4, 0, -1, 16, 7, -1, 32, 0, -1]`,
+        "os.setxattr(sys.argv[1], 'system.posix_acl_access', struct.pack('<I' + 5 * 'HHi', 2, *entries))",
+      ].join("\n");
+      for (const name of ["home/.cache", "home/team"]) {
+        const { status } = spawnSync("/usr/bin/python3", ["-c", grant, folder(name, 0o700)]);
+        skip(status !== 0, "this file system has no access control lists");
+      }
+      expect(placeOf()).toEqual({ folder: "home/.rankscope" });
+      expect(placeOf("home/team")).toEqual({ folder: `home/team/${own}`, shared: "home/team" });
     });
 
     test("may be named in a project's folder", () => {

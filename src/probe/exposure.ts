@@ -24,7 +24,7 @@ export function exposuresOf(folder: string): Exposure[] {
 /** Whether only this user can add to the folder itself. */
 export function isOwnFolder(folder: string): boolean {
   const facts = statSync(folder);
-  return facts.uid === process.getuid?.() && !(facts.mode & othersWrite) && !groupMayWrite(facts);
+  return facts.uid === process.getuid?.() && !(facts.mode & othersWrite) && !groupMayWrite(folder, facts);
 }
 
 /** Every name that the kernel looks up to reach `path`, also in the targets of links. */
@@ -45,11 +45,17 @@ function controllersOf(path: string): Exposure["to"] | null {
   if (facts.uid !== 0 && facts.uid !== process.getuid?.()) {
     return statSync(dirname(path)).mode & othersWrite ? "anybody" : "some";
   }
-  return open && groupMayWrite(facts) ? "some" : null;
+  return open && groupMayWrite(path, facts) ? "some" : null;
 }
 
-function groupMayWrite({ mode, gid }: Stats): boolean {
-  return (mode & groupWrites) !== 0 && !isPrivateGroup(gid);
+/** With a POSIX access control list, the group's bits are the most that any user or group on the list may do. */
+function groupMayWrite(folder: string, { mode, gid }: Stats): boolean {
+  return (mode & groupWrites) !== 0 && (!isPrivateGroup(gid) || hasAccessList(folder));
+}
+
+/** Node.js cannot read the list, but `ls` puts a plus after the mode. */
+function hasAccessList(folder: string): boolean {
+  return /^\S{10}\+/.test(`${spawnSync("ls", ["-ldLn", folder]).stdout}`);
 }
 
 /** It takes another process to find out, and is asked for each folder on the way. */
