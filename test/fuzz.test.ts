@@ -7,19 +7,21 @@ import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:f
 import { basename, join } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, test, vi } from "vitest";
-import { type ExportFormat, exporters, pack } from "../src/index.ts";
-import { counter, label, region, value } from "../src/record/layout/regions.ts";
-import { CappedReader, type Reading } from "./support/capped.ts";
+import { exporters, open, pack } from "../src/index.ts";
+import { counter, value } from "../src/record/layout/regions.ts";
+import { CappedReader, type Question, type Reading } from "./support/capped.ts";
 import { binaryDamage, type Damage, textDamage } from "./support/damage.ts";
 import { exported, fixture, fullProfile, runOf, saved, withApmpiModule } from "./support/formats.ts";
-import { HostWriter, ticks, writeRun } from "./support/host-writer.ts";
+import { HostWriter, writeRun } from "./support/host-writer.ts";
 import { root, scratch } from "./support/mpi.ts";
 import { ringHosts, rowsAsText } from "./support/sample-run.ts";
 import { writeSyntheticRun } from "./support/synthetic.ts";
 import { writeSyntheticTrace } from "./support/synthetic-trace.ts";
+import { traceRows } from "./support/traces.ts";
 
 const numRuns = Number(process.env.RANKSCOPE_FUZZ_RUNS ?? 60);
-const outputs = fc.noBias(fc.constantFrom(...(Object.keys(exporters) as ExportFormat[]), "page" as const));
+const allOutputs = [...Object.keys(exporters), "page"] as Question["format"][];
+const traceOutputs: Question["format"][] = ["perfetto", "otf2", "csv", "parquet", "page"];
 const reader = new CappedReader();
 afterAll(() => reader.stop());
 vi.setConfig({ testTimeout: 180_000 + 200 * numRuns });
@@ -27,11 +29,14 @@ vi.setConfig({ testTimeout: 180_000 + 200 * numRuns });
 interface Target {
   /** In a folder: the end of the name of the file to damage. */
   readonly file?: string;
+  /** Each copy that can be read is written as one of these. */
+  readonly formats?: Question["format"][];
   /** What must hold of an answer. */
   readonly check?: (damaged: Reading, intact: Reading) => void;
 }
 
-async function fuzz(original: string, damages: fc.Arbitrary<Damage>, { file, check }: Target = {}) {
+async function fuzz(original: string, damages: fc.Arbitrary<Damage>, target: Target = {}) {
+  const { file, formats = allOutputs, check } = target;
   const intact = await reader.read(original);
   if ("refusal" in intact) throw new Error(intact.refusal);
   const names = file === undefined ? [""] : readdirSync(original, { recursive: true, encoding: "utf8" }).sort();
@@ -40,7 +45,7 @@ async function fuzz(original: string, damages: fc.Arbitrary<Damage>, { file, che
     copy,
     names.find((name) => name.endsWith(file ?? "")),
   );
-  const property = fc.asyncProperty(damages, outputs, async (damage, format) => {
+  const property = fc.asyncProperty(damages, fc.noBias(fc.constantFrom(...formats)), async (damage, format) => {
     rmSync(copy, { recursive: true, force: true });
     cpSync(original, copy, { recursive: true });
     writeFileSync(victim, damage(readFileSync(victim)));
@@ -130,19 +135,24 @@ test("a trace's full blocks, whose damage is always noticed, and its host's file
   await fuzz(run, binaryDamage, { file: ".host", check: noUnknownTimes });
 });
 
+test("regions inside a trace", async () => {
+  // So few steps stay in the host's file, where no checksum keeps damage from the decoder.
+  const spec = { ranks: 2, steps: 12, slowRank: 1, regions: true };
+  const run = writeSyntheticTrace(scratch(), spec);
+  const { events } = traceRows((await open(run)).trace);
+  expect(events.filter(({ kind }) => kind === "region")).toHaveLength(2 * spec.ranks * spec.steps);
+  await fuzz(run, binaryDamage, { file: ".host", check: noUnknownTimes, formats: traceOutputs });
+});
+
 test("regions, values and counters", () => {
   const host = new HostWriter("n1");
   for (const number of [0, 1]) {
     const rank = host.rank(number, 2);
-    const named = (name: string) => ({
-      label: rank.add(label, { length: name.length, hash: name.length, bytes: name }),
-    });
-    const outer = rank.add(region, { ...named("step"), count: 3, balance: ticks(8) });
-    const inner = rank.add(region, { ...named("halo swap"), parent: outer, count: 3, balance: ticks(2) });
+    const inner = rank.region("halo swap", 2, { parent: rank.region("step", 8, { count: 3 }), count: 3 });
     const call = rank.path("MPI_Send a.c:1", { region: inner });
     rank.cell({ call, role: "send", peer: 1 - number, count: 3, seconds: 1, size: 100 });
-    rank.add(value, { ...named("cells"), region: inner, amount: 10 });
-    rank.add(counter, { ...named("queued"), level: 2, cleared: 4, max: 7 });
+    rank.add(value, { label: rank.label("cells"), region: inner, amount: 10 });
+    rank.add(counter, { label: rank.label("queued"), level: 2, cleared: 4, max: 7 });
   }
   return fuzz(writeRun(scratch(), [host]), binaryDamage, { file: ".host" });
 });

@@ -44,12 +44,19 @@ export interface CellSpec {
   peer?: number;
   /** The ref of a `group`. */
   group?: number;
-  /** The call that completed it. */
-  via?: string;
+  /** The call that completed it, in the form of `call`. */
+  via?: string | number;
   count?: number;
   seconds?: number;
   size?: number;
   other?: number;
+}
+
+export interface RegionSpec {
+  /** The ref of a region. */
+  parent?: number;
+  count?: number;
+  since?: number;
 }
 
 export class HostWriter {
@@ -146,6 +153,17 @@ export class RankWriter {
     return this;
   }
 
+  /** The name of a region, value or counter. */
+  label(name: string): number {
+    return this.add(label, { length: Buffer.byteLength(name), hash: hashOf(name), bytes: name });
+  }
+
+  /** A region that was open for `seconds` in all. `since` leaves it open, that far into the rank's unpaused time. */
+  region(name: string, seconds: number, { parent = 0, count = 1, since }: RegionSpec = {}): number {
+    const stamp = since === undefined ? 0 : ticks(since) + 1;
+    return this.add(region, { label: this.label(name), parent, count, balance: ticks(seconds) - stamp, stamp });
+  }
+
   /** A frame in a real program or library, as a link in a chain of callers. */
   frame(module: Given<typeof calls.moduleRecord.fields> & { name: string }, offset: number, caller = 0): number {
     const key = `${module.name} ${module.buildId} ${module.modifiedAt}`;
@@ -191,12 +209,13 @@ export class RankWriter {
   }
 
   /** Calls of equal length. Their time is added to the thread's time in MPI, and to a band if they are slow. */
-  cell({ call, role = "call", peer = -1, via, count = 1, seconds = 0, ...rest }: CellSpec): number {
+  cell({ call, role = "call", peer = -1, via = 0, count = 1, seconds = 0, ...rest }: CellSpec): number {
     const isCall = calls.cellRole[role] < calls.cellRole.sentMessage;
     const each = isCall ? ticks(seconds / count) : 0;
+    const refOf = (given: string | number): number => (typeof given === "number" ? given : this.path(given));
     const ref = this.add(calls.cell, {
-      path: typeof call === "number" ? call : this.path(call),
-      via: via ? this.path(via) : 0,
+      path: refOf(call),
+      via: refOf(via),
       ...{ role: calls.cellRole[role], peer, count, ticks: ticks(seconds), minTicks: each, maxTicks: each, ...rest },
     });
     if (each >= 2 ** 12) this.add(calls.band, { cell: ref, count, ticks: ticks(seconds) });

@@ -12,6 +12,8 @@ export interface SyntheticTraceSpec {
   readonly ranks: number;
   readonly steps: number;
   readonly slowRank: number;
+  /** Puts each step in the region `step`, and its exchange in `halo` inside that. */
+  readonly regions?: boolean;
 }
 
 const ranksPerHost = 128;
@@ -74,6 +76,12 @@ class Items {
     this.put(numbers);
   }
 
+  /** `item` enters or leaves the region at the tick `time`. */
+  mark(item: number, region: number, time: number): void {
+    this.put([item, time - this.time, region]);
+    this.time = time;
+  }
+
   /** The last block is only as long as its items, which keeps a run of very many ranks small. */
   finish(): void {
     const { writer, blocks } = this;
@@ -112,7 +120,11 @@ function addRank(host: HostWriter, rank: number, spec: SyntheticTraceSpec): Item
   const writer = host.rank(rank, ranks, { wall: (steps * stepTime) / 1e9 });
   const items = new Items(writer);
   const each = { group: writer.group(world, "MPI_COMM_WORLD", [[0, ranks, 1]]), count: steps };
-  const [receive, send, via] = ["MPI_Irecv halo.c:10", "MPI_Isend halo.c:11", "MPI_Waitall halo.c:12"];
+  const outer = spec.regions ? writer.region("step", (steps * summedTime) / 1e9, { count: steps }) : 0;
+  const halo = outer && writer.region("halo", (steps * slowTime) / 2e9, { parent: outer, count: steps });
+  const [receive, send, via] = ["MPI_Irecv halo.c:10", "MPI_Isend halo.c:11", "MPI_Waitall halo.c:12"].map((call) =>
+    writer.path(call, { region: halo }),
+  );
   const peers = neighbours.map((offset) => (rank + offset + 16 * ranks) % ranks);
   const cells = (more: CellSpec): Memo[] =>
     peers.map((peer) => items.cell({ ...each, peer, size: messageBytes, ...more }));
@@ -123,7 +135,8 @@ function addRank(host: HostWriter, rank: number, spec: SyntheticTraceSpec): Item
   const arrivals = cells({ call: receive, role: "receivedMessage", via });
   const completions = cells({ call: send, role: "completedSend", via });
   const waitall = items.cell({ call: via, count: steps, seconds: waited / 10 });
-  const sum = items.cell({ call: "MPI_Allreduce main.c:20", role: "transfer", ...each, size: 8, seconds: waited });
+  const reduce = writer.path("MPI_Allreduce main.c:20", { region: outer });
+  const sum = items.cell({ call: reduce, role: "transfer", ...each, size: 8, seconds: waited });
   for (let step = 0, request = 0; step < steps; step++) {
     let time = computedAt(rank, step, spec);
     const until = (end: number): number[] => {
@@ -132,6 +145,8 @@ function addRank(host: HostWriter, rank: number, spec: SyntheticTraceSpec): Item
       return [start, time];
     };
     const first = request;
+    if (outer) items.mark(traceItem.enterRegion, outer, at(0) + step * stepTime);
+    if (halo) items.mark(traceItem.enterRegion, halo, time);
     for (const cell of posts) items.add(cell, until(0), { request: ++request });
     for (const cell of sends) items.add(cell, until(0), { request: ++request, bytes: messageBytes });
     items.add(
@@ -142,7 +157,9 @@ function addRank(host: HostWriter, rank: number, spec: SyntheticTraceSpec): Item
     request = first;
     for (const cell of arrivals) items.add(cell, [], { request: ++request, bytes: messageBytes });
     for (const cell of completions) items.add(cell, [], { request: ++request });
+    if (halo) items.mark(traceItem.leaveRegion, halo, time);
     items.add(sum, until(at(0) + step * stepTime + summedTime), { tag: step + 1, bytes: 8 });
+    if (outer) items.mark(traceItem.leaveRegion, outer, time);
   }
   items.finish();
   return items;

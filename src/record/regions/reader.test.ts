@@ -1,22 +1,10 @@
-import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { at, HostWriter, ticks, writeRun } from "../../../test/support/host-writer.ts";
 import { scratch } from "../../../test/support/mpi.ts";
 import { regionReport } from "../../analysis/regions.ts";
 import { open } from "../../library/open.ts";
 import { regionSection } from "../../terminal/regions.ts";
-import { counter, label, region, value } from "../layout/regions.ts";
-
-function labelOf(rank, name) {
-  const hash = createHash("sha1").update(name).digest().readBigUInt64LE();
-  return rank.add(label, { length: Buffer.byteLength(name), hash, bytes: name });
-}
-
-/** `since` leaves it open, that many seconds into the rank's unpaused time. */
-function mark(rank, name, seconds, { parent = 0, count = 1, since = undefined } = {}) {
-  const stamp = since === undefined ? 0 : ticks(since) + 1;
-  return rank.add(region, { label: labelOf(rank, name), parent, count, balance: ticks(seconds) - stamp, stamp });
-}
+import { counter, region, value } from "../layout/regions.ts";
 
 const reportOf = async (host, options) => regionReport((await open(writeRun(scratch(), [host]), options)).profile);
 
@@ -25,15 +13,15 @@ function unevenSteps() {
   const host = new HostWriter("n1");
   for (const [number, mpiSeconds] of [2, 6].entries()) {
     const rank = host.rank(number, 2);
-    const step = mark(rank, "step", 8, { count: 4 });
-    const halo = mark(rank, "halo", mpiSeconds + 1, { parent: step, count: 4 });
+    const step = rank.region("step", 8, { count: 4 });
+    const halo = rank.region("halo", mpiSeconds + 1, { parent: step, count: 4 });
     const call = rank.path("MPI_Send a.c:1", { region: halo });
     rank.cell({ call, role: "send", peer: 1 - number, count: 4, seconds: mpiSeconds, size: 100 });
     rank.cell({ call: "MPI_Barrier a.c:2", role: "transfer", seconds: 1 });
-    rank.add(value, { label: labelOf(rank, "cells"), region: halo, amount: 10 });
-    rank.add(value, { label: labelOf(rank, "widest"), region: halo, maximised: 1, amount: number - 5 });
-    rank.add(counter, { label: labelOf(rank, "queue"), level: -1, cleared: 4 + number, max: 7 - number });
-    if (number === 1) mark(rank, "halo", 0.5);
+    rank.add(value, { label: rank.label("cells"), region: halo, amount: 10 });
+    rank.add(value, { label: rank.label("widest"), region: halo, maximised: 1, amount: number - 5 });
+    rank.add(counter, { label: rank.label("queue"), level: -1, cleared: 4 + number, max: 7 - number });
+    if (number === 1) rank.region("halo", 0.5);
   }
   return host;
 }
@@ -71,22 +59,22 @@ test.each([
 test("counts an open region up to the end, without pauses", async () => {
   const host = new HostWriter("n1");
   const process = { pausedTicks: ticks(2), pausedSince: at(9) };
-  mark(host.rank(0, 1, { wall: 10, state: "exited", process }), "open", 1, { since: 4 });
+  host.rank(0, 1, { wall: 10, state: "exited", process }).region("open", 1, { since: 4 });
   expect((await reportOf(host)).tree[0].seconds.mean).toBeCloseTo(1 + (9 - 2 - 4));
 });
 
 test("keeps the time of a region that was begun again after the last heartbeat", async () => {
   const host = new HostWriter("n1");
-  mark(host.rank(0, 1, { wall: 10, state: "exited" }), "brief", 0.1, { since: 10.2 });
+  host.rank(0, 1, { wall: 10, state: "exited" }).region("brief", 0.1, { since: 10.2 });
   expect((await reportOf(host)).tree[0].seconds.mean).toBeCloseTo(0.1);
 });
 
 test("survives a region that is its own parent, and one without a name", async () => {
   const host = new HostWriter("n1");
   const rank = host.rank(0, 1);
-  const looped = mark(rank, "looped", 1);
+  const looped = rank.region("looped", 1);
   host.set(region, looped, { parent: looped });
-  host.set(region, mark(rank, "lost", 1), { label: 3 });
+  host.set(region, rank.region("lost", 1), { label: 3 });
   expect((await reportOf(host)).tree.map(({ name }) => name)).toEqual(["looped"]);
 });
 
