@@ -1,4 +1,3 @@
-import { parse, resolve } from "node:path";
 import { type Command, Option } from "commander";
 import {
   checkExport,
@@ -11,6 +10,7 @@ import {
 } from "../../index.ts";
 import { watched } from "../progress.ts";
 import { say } from "../say.ts";
+import { stemOf } from "../stem.ts";
 
 interface Options {
   readonly to: ExportFormat;
@@ -31,7 +31,7 @@ function formatHelp(): string {
 
 /** A path, or `null` for standard output. */
 function outputOf(path: string, { to, output }: Options): string | null {
-  const chosen = output === "-" ? null : (output ?? exporters[to].defaultName(parse(resolve(path)).name));
+  const chosen = output === "-" ? null : (output ?? exporters[to].defaultName(stemOf(path)));
   if (chosen === null && exporters[to].makes === "binary" && process.stdout.isTTY) {
     throw new RankscopeError(`The ${to} format is binary, and a terminal cannot show it.`, "Name a file with -o.");
   }

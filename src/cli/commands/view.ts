@@ -1,4 +1,3 @@
-import { parse, resolve } from "node:path";
 import type { Command } from "commander";
 import { parseWindow } from "../../analysis/trace/window.ts";
 import { checkPage, open, writePage } from "../../index.ts";
@@ -6,6 +5,7 @@ import { printable } from "../../model/text.ts";
 import { showOnDesktop } from "../desktop.ts";
 import { watched } from "../progress.ts";
 import { say } from "../say.ts";
+import { stemOf } from "../stem.ts";
 
 interface Options {
   readonly output?: string;
@@ -18,7 +18,7 @@ interface Options {
 }
 
 async function view(path: string, options: Options): Promise<void> {
-  const output = options.output ?? `${parse(resolve(path)).name}.html`;
+  const output = options.output ?? `${stemOf(path)}.html`;
   const { warnings } = await watched(async (watch) => {
     await checkPage(path, output, { replace: options.force });
     const run = await open(path, watch);
