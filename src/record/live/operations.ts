@@ -68,7 +68,10 @@ export class OperationReader {
     const side = (kind: number, peerAt: number, tagAt: number): Side[] => {
       const peer = file.i32(ref, peerAt);
       if (peer === this.process.info.procNull) return [];
-      return [{ kind, peer: this.calledPeer(held, peer), tag: this.tag(file.i32(ref, tagAt)), communicator: on }];
+      // As a destination, the same number is a mistake.
+      const isWildcard = kind === receive && peer === this.process.info.anySource;
+      const partner = isWildcard ? anyPeer : this.calledPeer(held, peer);
+      return [{ kind, peer: partner, tag: this.tag(file.i32(ref, tagAt)), communicator: on }];
     };
     const { peer, tag, sendPeer, sendTag } = thread.at;
     if (action.does === "send") return name.includes("Bsend") ? [] : side(send, peer, tag);
@@ -83,7 +86,6 @@ export class OperationReader {
   }
 
   private calledPeer(held: number, peer: number): number {
-    if (peer === this.process.info.anySource) return anyPeer;
     return this.inWorld(this.shared.communicators.worldRank(this.file, held, peer));
   }
 

@@ -51,6 +51,15 @@ describe("reading a snapshot", () => {
     expect(ranks.map(({ waitsFor }) => waitsFor)).toEqual([[3], [2, 3], [1], [0, 1]]);
   });
 
+  it("takes the number of MPI_ANY_SOURCE for a wildcard only in a receive", async () => {
+    const host = new HostWriter("n1");
+    addRank(host, 0, 2).inCall("MPI_Sendrecv a.c:1", 1, { handle: 1, sendPeer: -2, peer: -2 });
+    const { groups } = await stuck(writeRun(scratch(), [host], ended));
+    expect(groups.map(({ detail }) => detail)).toContain(
+      "to an unknown process, tag 0, from any rank, tag 0, on MPI_COMM_WORLD",
+    );
+  });
+
   it("leaves out the arguments of a call that may have been half written", async () => {
     const host = new HostWriter("n1");
     vi.setSystemTime(1000 * (startedAt + 10));
