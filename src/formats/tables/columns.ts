@@ -126,7 +126,7 @@ export const tableFields = {
     rank,
     name: text("The region's own name"),
     parents: list(text(), "The regions around it, outermost first"),
-    count: maybe(count("Times that it ended")),
+    count: maybe(count("Times that it was begun")),
     seconds: maybe(number("Time in it, with the regions inside")),
     exclusiveSeconds: maybe(number("Time in it, without the regions inside")),
     mpiSeconds: maybe(number("Time in MPI, with the regions inside")),
