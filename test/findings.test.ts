@@ -48,7 +48,7 @@ test.each([
   ["small-messages", []],
   ["frequent-collectives", []],
   ["busy-polling", [0]],
-])("%s", inRealTime, async (kind, culprits) => {
+])("%s is found at the planted line, and not in the fixed twin", inRealTime, async (kind, culprits) => {
   const { flawed, fixed } = await twins(openmpi, 2, kind, { OMPI_MCA_mpi_yield_when_idle: "0" });
   expectFlaw(flawed, kind, culprits);
   expect(kindsOf(fixed)).not.toContain(kind);
@@ -79,7 +79,7 @@ describe("placement", inRealTime, () => {
   });
 });
 
-test.skipIf(!canMount)("slow-host", inRealTime, async () => {
+test.skipIf(!canMount)("slow-host names the planted host and its ranks", inRealTime, async () => {
   const cluster = await startCluster();
   try {
     const run = async (...words: string[]) => {
@@ -102,7 +102,7 @@ describe.each(mpis)("planted delays under $name", inRealTime, (mpi) => {
     ["waiteach", [], "estimated"],
     ["receive", ["--probe-waits"], "probed"],
     ["allreduce", ["--probe-waits"], "probed"],
-  ])("%s %j", async (pattern, flags, waitMethod) => {
+  ])("the waiting in %s with %j is near what was planted", async (pattern, flags, waitMethod) => {
     const { run, stdout, stderr } = await profile(mpi, 2, [compile(mpi, delays), pattern, "4096", "4", "150"], {
       flags,
     });

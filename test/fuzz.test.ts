@@ -3,8 +3,8 @@
  * huge allocation. RANKSCOPE_FUZZ_RUNS sets the number of copies of each, for a longer search.
  */
 import { execFileSync } from "node:child_process";
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join, relative } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { exporters, open, pack } from "../src/index.ts";
@@ -13,7 +13,7 @@ import { CappedReader, type Question, type Reading } from "./support/capped.ts";
 import { binaryDamage, type Damage, textDamage } from "./support/damage.ts";
 import { exported, fixture, fullProfile, runOf, saved, withApmpiModule } from "./support/formats.ts";
 import { HostWriter, writeRun } from "./support/host-writer.ts";
-import { root, scratch } from "./support/mpi.ts";
+import { filesIn, root, scratch } from "./support/mpi.ts";
 import { ringHosts, rowsAsText } from "./support/sample-run.ts";
 import { writeSyntheticRun } from "./support/synthetic.ts";
 import { writeSyntheticTrace } from "./support/synthetic-trace.ts";
@@ -39,25 +39,24 @@ async function fuzz(original: string, damages: fc.Arbitrary<Damage>, target: Tar
   const { file, formats = allOutputs, check } = target;
   const intact = await reader.read(original);
   if ("refusal" in intact) throw new Error(intact.refusal);
-  const names = file === undefined ? [""] : readdirSync(original, { recursive: true, encoding: "utf8" }).sort();
   const copy = join(scratch(), "input");
-  const victim = join(
-    copy,
-    names.find((name) => name.endsWith(file ?? "")),
-  );
+  const victim = file === undefined ? copy : join(copy, relative(original, filesIn(original, file)[0]));
+  let checked = 0;
   const property = fc.asyncProperty(damages, fc.noBias(fc.constantFrom(...formats)), async (damage, format) => {
     rmSync(copy, { recursive: true, force: true });
     cpSync(original, copy, { recursive: true });
     writeFileSync(victim, damage(readFileSync(victim)));
     const answer = await reader.read(copy, format);
-    if ("refusal" in answer)
-      expect(
-        [copy, basename(victim)].some((name) => answer.refusal.includes(name)),
-        answer.refusal,
-      ).toBe(true);
-    else check?.(answer, intact);
+    if ("refusal" in answer) {
+      const namesInput = [copy, basename(victim)].some((name) => answer.refusal.includes(name));
+      expect(namesInput, answer.refusal).toBe(true);
+    } else if (check) {
+      check(answer, intact);
+      checked++;
+    }
   });
   await fc.assert(property, { numRuns, endOnFailure: true });
+  if (check) expect(checked, "copies that were read, and not refused").toBeGreaterThan(0);
 }
 
 test("the caps stop a reader that needs more memory or more time", async () => {

@@ -137,8 +137,10 @@ describe("a traced run", () => {
   });
 
   test("holds source lines only when asked", async () => {
-    expect(readFileSync(file, "utf8")).not.toContain("MPI_STATUSES_IGNORE");
-    const page = await show(await pageOf(run, { source: true }), "#view=code");
+    const withSource = await pageOf(run, { source: true });
+    const holdsSource = (path: string) => readFileSync(path, "utf8").includes("MPI_STATUSES_IGNORE");
+    expect([file, withSource].map(holdsSource)).toEqual([false, true]);
+    const page = await show(withSource, "#view=code");
     await follow(page, "MPI_Isend", cardOf("Call sites"));
     expect(await textOf(page, ".source .here")).toContain("/* <b>sends</b> */");
     expect(await page.locator(".source .here").getAttribute("data-line")).toBe(`${lineOf("page/ring.c", "<b>sends")}`);

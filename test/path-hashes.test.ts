@@ -1,19 +1,19 @@
 /** A reader follows the frames of a path on two ranks only, and knows it by its hash on all others. */
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Catalog } from "../src/record/catalog.ts";
 import { HostFile } from "../src/record/host-file.ts";
 import { path } from "../src/record/layout/calls.ts";
 import { RegionNames } from "../src/record/regions/names.ts";
-import { compile, openmpi, profile, root } from "./support/mpi.ts";
+import { compile, filesIn, openmpi, profile, root } from "./support/mpi.ts";
 
 test("paths have the same hash on all ranks, and differ in it by function, frames and region", async () => {
   const program = compile(openmpi, "exact/alike.c", ["-O0", `-I${join(root, "include")}`]);
   const { run, status, stderr } = await profile(openmpi, 3, [program]);
   expect(status, stderr).toBe(0);
-  const [host] = readdirSync(run, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".host"));
-  const file = new HostFile(host, readFileSync(join(run, host)));
+  const [host] = filesIn(run, ".host");
+  const file = new HostFile(host, readFileSync(host));
   const names = new RegionNames();
   const records = file.processes.flatMap((process) => process.refs(path));
   const described = records.map((ref) => {

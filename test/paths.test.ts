@@ -15,10 +15,10 @@ function barriersByPath(tables) {
   return counts;
 }
 
-test.each([["-O0"], ["-O2"], ["-O2", "-fno-omit-frame-pointer"], ["-O2", "-no-pie", "-fno-pie"]])(
-  "a helper reached through frames of variable size counts under its true caller (%s %s)",
-  async (...flags) => {
-    const tables = await tablesFrom(openmpi, 1, [build(openmpi, flags), "variable_frames"]);
+test.each(["-O0", "-O2", "-O2 -fno-omit-frame-pointer", "-O2 -no-pie -fno-pie"])(
+  "a helper reached through frames of variable size counts under its true caller (%s)",
+  async (flags) => {
+    const tables = await tablesFrom(openmpi, 1, [build(openmpi, flags.split(" ")), "variable_frames"]);
     expect(barriersByPath(tables)).toEqual({
       "helper < padded < deep_caller < variable_frames < main": 10,
       "helper < padded < shallow_caller < variable_frames < main": 20,

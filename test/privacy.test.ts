@@ -1,16 +1,11 @@
 /** What a run and the cache give away. That staged counters go to no other user is in staging.test.ts. */
-import { chmodSync, lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { buildProbe } from "../src/probe/build.ts";
 import { cacheFolder } from "../src/probe/cache.ts";
-import { mpis, openmpi, profile, scratch } from "./support/mpi.ts";
+import { filesIn, mpis, openmpi, profile, scratch } from "./support/mpi.ts";
 import { expectRing, ring } from "./support/ring.ts";
-
-function filesIn(folder: string): string[] {
-  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
-  return paths.filter((path) => lstatSync(path).isFile());
-}
 
 test.each(mpis)("a run under $name holds the command line, but nothing of the environment", async (mpi) => {
   const names = ["API_TOKEN", "LOGNAME", "SLURM_JOB_NAME", "OMPI_MCA_made_up", "PMI_MADE_UP", "RANKSCOPE_MADE_UP"];

@@ -97,10 +97,12 @@ describe("the same phases", () => {
   });
 
   test("leave no trace under RANKSCOPE_DISABLE", () => {
-    const disabled = "-DRANKSCOPE_DISABLE";
-    for (const program of [build(mpich, "phases.c", disabled), buildFortran(mpich, disabled)]) {
-      expect(execFileSync("strings", ["-d", program], { encoding: "utf8" })).not.toMatch(/dlsym|rankscope_probe/);
-    }
+    const seekProbe = (...flags) =>
+      [build(mpich, "phases.c", ...flags), buildFortran(mpich, ...flags)].map((program) =>
+        /dlsym|rankscope_probe/.test(execFileSync("strings", ["-d", program], { encoding: "utf8" })),
+      );
+    expect(seekProbe()).toEqual([true, true]);
+    expect(seekProbe("-DRANKSCOPE_DISABLE")).toEqual([false, false]);
   });
 });
 

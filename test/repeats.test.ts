@@ -1,14 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { open } from "../src/index.ts";
+import { sumOf } from "../src/model/lists.ts";
 import { compile, mpis } from "./support/mpi.ts";
 import { expectTraffic, type Tables, tablesFrom } from "./support/tables.ts";
 import { traceRows } from "./support/traces.ts";
 
-const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
-
 function sentFrom(tables: Tables, caller: string) {
   const paths = tables.paths.filter((path) => /Is?send/.test(path.function) && path.frames[1].symbol === caller);
-  return [sum(paths.map((path) => path.count)) / 2, sum(paths.map((path) => path.sentBytes)) / 2];
+  return [sumOf(paths, (path) => path.count) / 2, sumOf(paths, (path) => path.sentBytes) / 2];
 }
 
 describe.each(mpis)("a steady exchange whose habits change, under $name", (mpi) => {
@@ -24,13 +23,11 @@ describe.each(mpis)("a steady exchange whose habits change, under $name", (mpi) 
 
   test("is counted exactly, and the time of each Wait form goes to its peers whole", async () => {
     const { tables } = await expectOwnTotals(["1", "plain"]);
-    const ofPeers = sum(tables.peers.map((row) => row.sendSeconds + row.receiveSeconds));
-    const ofCalls = sum(
-      tables.paths
-        .filter((path) => /Wait|send|Recv/.test(path.function) && path.frames[0].symbol !== "main")
-        .map((path) => path.seconds),
+    const ofPeers = sumOf(tables.peers, (row) => row.sendSeconds + row.receiveSeconds);
+    const paths = tables.paths.filter(
+      (path) => /Wait|send|Recv/.test(path.function) && path.frames[0].symbol !== "main",
     );
-    expect(ofPeers / ofCalls).toBeCloseTo(1, 6);
+    expect(ofPeers / sumOf(paths, (path) => path.seconds)).toBeCloseTo(1, 6);
   });
 
   test("is counted exactly around pauses", () => expectOwnTotals(["2", "pauses"]));
@@ -42,6 +39,6 @@ describe.each(mpis)("a steady exchange whose habits change, under $name", (mpi) 
     const { tables, own } = await expectOwnTotals(["4", "lingers"], { flags: ["--trace"] });
     const { replay, trace } = await open(tables.job.run);
     expect(replay.summary.messages).toEqual({ matched: 2 * own.messages, unmatchedSends: 0, unmatchedReceives: 0 });
-    expect(sum(traceRows(trace).messages.map(({ bytes }) => bytes))).toBe(2 * (own.self[1] + own.other[1]));
+    expect(sumOf(traceRows(trace).messages, ({ bytes }) => bytes)).toBe(2 * (own.self[1] + own.other[1]));
   });
 });

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
+import { cpSync, readFileSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { hasShortcuts, leastThreads } from "../src/analysis/trace/shortcuts.ts";
@@ -8,6 +8,7 @@ import {
   cli,
   compile,
   execute,
+  filesIn,
   launch,
   lineOf,
   mpis,
@@ -29,11 +30,6 @@ async function traced(mpi, ranks, program, flags: string[] = [], env = {}): Prom
   const { run, stderr, status } = await profile(mpi, ranks, program, { flags: ["-q", "--trace", ...flags], env });
   if (program[1] !== "killed") expect(status, stderr).toBe(0);
   return open(run);
-}
-
-function fileOf(folder: string, ending: string): string {
-  const found = readdirSync(folder, { recursive: true, encoding: "utf8" }).find((name) => name.endsWith(ending));
-  return join(folder, found);
 }
 
 /** The replay must find the waiting of an export in strict order of time, which gaps enforce. */
@@ -225,7 +221,7 @@ describe("a trace that cannot go on", () => {
     const whole = await traced(openmpi, 2, [compile(openmpi, "trace/random.c"), "4", "200", join(scratch(), "log")]);
     const copy = join(scratch(), "copy.rankscope");
     cpSync(whole.path, copy, { recursive: true });
-    const blocks = fileOf(copy, ".trace");
+    const [blocks] = filesIn(copy, ".trace");
     truncateSync(blocks, statSync(blocks).size - 100);
     const cut = (await open(copy)).replay.summary;
     expect(cut.stop?.reason).toBe("damage");

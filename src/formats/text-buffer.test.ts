@@ -4,17 +4,17 @@ import { TextBuffer } from "./text-buffer.ts";
 
 const edges = [0, -0, 9, 10, 999, 1000, 1e9 - 1, 1e9, 1e9 + 1, 1e15 - 1, 1e15, 2 ** 53 - 1, 2 ** 53, 1e21];
 const numbers = [...edges, ...fc.sample(fc.oneof(fc.double(), fc.nat(), fc.maxSafeInteger(), fc.maxSafeNat()), 5000)];
-const wholes = [...numbers, ...numbers.map((value) => Math.floor(value / 1e3))];
+const values = [...numbers, ...numbers.map((value) => Math.floor(value / 1e3))];
 
 test("numbers are written as String writes them", () => {
   const buffer = new TextBuffer();
-  for (const value of wholes) {
+  for (const value of values) {
     buffer.number(value);
     buffer.text(" ");
     buffer.thousandths(value);
     buffer.text("\n");
   }
-  expect(buffer.take().toString()).toBe(wholes.map((value) => `${value} ${value / 1000}\n`).join(""));
+  expect(buffer.take().toString()).toBe(values.map((value) => `${value} ${value / 1000}\n`).join(""));
 });
 
 test("text of any length is kept whole, and what was taken stays as it was", () => {

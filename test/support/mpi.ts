@@ -1,8 +1,9 @@
 /** Compiling and running real MPI programs, for tests and benchmarks. */
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { basename, extname, join, resolve } from "node:path";
+import { isFile } from "../../src/probe/discover/files.ts";
 
 export const root = resolve(import.meta.dirname, "../..");
 export const cli = join(root, "dist/cli.cjs");
@@ -49,6 +50,12 @@ export function scratch(): string {
     scratchRoot = made;
   }
   return mkdtempSync(join(scratchRoot, "t"));
+}
+
+/** The paths of the files below a folder whose names have this ending, in order. */
+export function filesIn(folder: string, ending = ""): string[] {
+  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
+  return paths.filter((path) => path.endsWith(ending) && isFile(path)).sort();
 }
 
 const compiled = new Map<string, string>();

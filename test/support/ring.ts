@@ -1,10 +1,10 @@
 /** The program that the tests of launching run, and what its profile must hold. */
-import { readdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { open, tableRows } from "../../src/index.ts";
 import { findRun } from "../../src/record/folder.ts";
-import { compile, type Mpi, type Started, scratch } from "./mpi.ts";
+import { compile, filesIn, type Mpi, type Started, scratch } from "./mpi.ts";
 import { eventually } from "./patience.ts";
 
 export const ring = (mpi: Mpi): string => compile(mpi, "launch/ring.c");
@@ -32,10 +32,7 @@ export async function jobsOf(folder: string) {
   return jobs.sort((a, b) => (a.startedAt ?? 0) - (b.startedAt ?? 0));
 }
 
-export function hostFiles(run: string): string[] {
-  const names = readdirSync(join(run, "jobs"), { recursive: true, encoding: "utf8" });
-  return names.filter((name) => name.endsWith(".host")).map((name) => join(run, "jobs", name));
-}
+export const hostFiles = (run: string): string[] => filesIn(run, ".host");
 
 /** Waits until a command has printed `times` matches of the pattern, and gives their first groups. */
 export function printed(job: Started, pattern: RegExp, times = 1): Promise<string[]> {

@@ -4,6 +4,7 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { saved } from "../../../test/support/formats.ts";
 import { writeRun } from "../../../test/support/host-writer.ts";
 import { rankscope, scratch } from "../../../test/support/mpi.ts";
 import { ringHosts } from "../../../test/support/sample-run.ts";
@@ -16,12 +17,6 @@ const run = writeRun(scratch(), ringHosts(["a", "a", "b", longName]), { endedAt:
 const intact = (await open(run)).profile;
 const packed = join(scratch(), "ring.tgz");
 await pack(run, packed);
-
-function saved(...parts) {
-  const file = join(scratch(), "x.tgz");
-  writeFileSync(file, Buffer.concat(parts));
-  return file;
-}
 
 const block = (name, index = 0) => packBlock({ name, index, skip: 0, bytes: 2 }, Buffer.from("{}"));
 
@@ -57,9 +52,8 @@ it("reads any stretch of a file of several blocks", async () => {
 });
 
 it("ignores names that lead out of the run", async () => {
-  const files = packedFiles(
-    saved(await block("../x"), await block("/x"), await block("jobs/../../x"), await block("x")),
-  );
+  const blocks = await Promise.all(["../x", "/x", "jobs/../../x", "x"].map((name) => block(name)));
+  const files = packedFiles(saved(Buffer.concat(blocks)));
   expect([files.list(), files.folders()]).toEqual([[{ name: "x", bytes: 2 }], []]);
 });
 
