@@ -7,8 +7,7 @@ import { mpich, mpis, openmpi, politeEnvironment, scratch } from "./support/mpi.
 import { eventually } from "./support/patience.ts";
 import { expectRing, hostFiles, jobsOf, printed, ring, script } from "./support/ring.ts";
 
-// A launch under Hydra very rarely dies of SIGSEGV as it starts, for a reason that is not known.
-describe.skipIf(!canMount)("on two hosts that share a network file system (needs root)", { retry: 1 }, () => {
+describe.skipIf(!canMount)("on two hosts that share a network file system (needs root)", () => {
   let cluster: Cluster;
   let runs = 0;
   beforeAll(async () => {

@@ -85,7 +85,7 @@ function templateHost(spec: SyntheticSpec, count: number): HostFile {
   for (let local = 0; local < count; local++) {
     const process = { cpuNanoseconds: ticks(wall), peakBytes: 2 ** 28, probeBytes: 2 ** 16 };
     const writer = host.rank(local, spec.ranks, { wall, state: spec.hang && "running", process });
-    const cpus = new Uint8Array(128);
+    const cpus = new Uint8Array(1 + (local >> 3));
     cpus[local >> 3] = 1 << (local & 7);
     writer.text(textTopic.command, "./app\0").text(textTopic.library, "Made-up MPI 1.0").text(textTopic.cpuSet, cpus);
     const group = writer.group(1, "MPI_COMM_WORLD", [[0, spec.ranks, 1]]);

@@ -1,6 +1,6 @@
 /** What a collective costs on a rank that arrives last. */
 import type { CollectiveShape } from "../../model/profile.ts";
-import { maxBytesOf, sizeClassOf } from "../../model/sizes.ts";
+import { maxBytesOf } from "../../model/sizes.ts";
 import { fastestUnitSeconds, rendezvousBytes, slowestUnitSeconds, unitsOf } from "./messages.ts";
 import { Timings, trusted } from "./timings.ts";
 
@@ -110,10 +110,9 @@ export class Collective {
   }
 
   /** The calls of one rank must come together. */
-  partOf(rank: number, root: boolean, bytes: number): CollectivePart {
+  partOf(rank: number, root: boolean, sizeClass: number): CollectivePart {
     if (rank !== this.lastRank) this.ranks++;
     this.lastRank = rank;
-    const sizeClass = sizeClassOf(Math.ceil(bytes));
     for (const part of this.parts) if (part.sizeClass === sizeClass && part.root === root) return part;
     const part = new CollectivePart(this, root, sizeClass);
     this.parts.push(part);

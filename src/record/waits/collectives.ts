@@ -108,7 +108,7 @@ export class CollectiveWaits {
       byGroup.set(group, collective);
     }
     const root = collective.rooted && started.peer === rank.rank;
-    return collective.partOf(rank.rank, root, cell.bytes / cell.count);
+    return collective.partOf(rank.rank, root, cell.type.sizeClass);
   }
 
   private collectivesAt({ path, called: { name, kind } }: CellType): Map<number, Collective> {
