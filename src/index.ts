@@ -1,4 +1,4 @@
-/** The typed library. The command line is built on this alone. */
+/** The typed library. */
 export * from "./library/analyses.ts";
 export * from "./library/formats.ts";
 export * from "./library/jobs.ts";

@@ -6,7 +6,6 @@ import { open } from "../../library/open.ts";
 import { fullShare, noShare } from "../../model/profile.ts";
 import { cellFlag, specialPeer, spread } from "../layout/calls.ts";
 import { processFlag } from "../layout/host.ts";
-import { label, region } from "../layout/regions.ts";
 import { communicator, object, objectFlag, objectKind, thread } from "../layout/state.ts";
 
 async function read(build, spec = {}, launch = {}, options = {}) {
@@ -237,12 +236,8 @@ describe("objects", () => {
 
 it("narrows to a region and those inside it", async () => {
   const build = (rank) => {
-    const open = (name, seconds, parent = 0) => {
-      const text = rank.add(label, { length: name.length, hash: name.length, bytes: name });
-      return rank.add(region, { label: text, parent, count: 1, balance: ticks(seconds) });
-    };
-    const step = open("step", 6);
-    for (const inside of [0, step, open("inner", 2, step), open("io", 1)]) {
+    const step = rank.region("step", 6);
+    for (const inside of [0, step, rank.region("inner", 2, { parent: step }), rank.region("io", 1)]) {
       rank.cell({ call: rank.path("MPI_Send a.c:1", { region: inside }), role: "send", peer: 1, size: 8, seconds: 1 });
     }
   };
