@@ -67,6 +67,8 @@ function measure(words: readonly string[], prepare = (): void => {}): Cost {
   const costs: Cost[] = [];
   do {
     prepare();
+    // Else the kernel would write the input to disk during the measurement.
+    execFileSync("sync", ["--file-system", scratch()]);
     costs.push(costOf(words));
   } while (costs.length < 5 && costs.length * costs[0].seconds < 2);
   return costs.reduce((best, cost) => (cost.seconds < best.seconds ? cost : best));
@@ -86,8 +88,6 @@ function benchmark(
   const { ranks } = runs[name];
   const run = writeSyntheticRun(join(folder, "run"), runs[name]);
   writeSyntheticRun(join(folder, "base"), { ranks: 2 });
-  // Else the kernel would write the run to disk during the first measurements.
-  execFileSync("sync", ["--file-system", folder]);
   const [job, output] = [join(run, "jobs", "job"), join(folder, "output")];
   const bytes = readdirSync(job).reduce((sum, file) => sum + statSync(join(job, file)).size, 0);
   const reading = measure(["-e", readBytes, job]);
