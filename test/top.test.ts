@@ -53,6 +53,7 @@ it("names a deadlock, prints one snapshot when piped, and leaves the other comma
   const { status, stdout } = await piped.ended;
   expect(status).toBe(0);
   expect(stdout.match(/running for/g)).toHaveLength(1);
+  expect(stdout).toMatch(/^So far +\S/m);
   expect(stdout).not.toContain("\x1b");
   expect(JSON.parse((await rankscope(["export", run, "--to", "json"])).stdout).run.status).toBe("running");
   expect((await rankscope(["report", run])).stdout).toContain("MPI_Send");

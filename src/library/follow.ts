@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { History, type Pulse, pulseOf, totalsOf } from "../analysis/live/pulse.ts";
 import type { LiveView } from "../analysis/live/view.ts";
 import { RankscopeError } from "../model/error.ts";
-import { optionalParts, type Profile } from "../model/profile.ts";
+import type { Profile } from "../model/profile.ts";
 import type { Watch } from "../model/progress.ts";
 import { statOf } from "../record/files.ts";
 import { findRun, type Job, type RunFolder } from "../record/folder.ts";
@@ -83,7 +83,7 @@ async function lookAt(job: Job, history: History, interval: number, watch: Watch
 async function profileOnceStarted(job: Job, watch: Watch): Promise<Profile | null> {
   try {
     // By its folder, since its other name changes when a second job starts.
-    return (await open(job.files.path, { ...watch, omit: optionalParts })).profile;
+    return (await open(job.files.path, { ...watch, omit: ["sizes", "communicators"] })).profile;
   } catch (error) {
     if (!(error instanceof RankscopeError) || job.launch?.endedAt) throw error;
     // Init may have returned since the attempt, so any live job gets another.
