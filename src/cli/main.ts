@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { packageVersion } from "../system/package.ts";
 import { explainFailure } from "./failure.ts";
+import { raiseStoppingSignal } from "./progress.ts";
 
 /** Each is a file in commands/ that exports `define`. */
 const commandNames = "run report view top stuck diff scaling export pack env flags doctor demo".split(" ");
@@ -32,4 +33,5 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) =>
 
 main(process.argv[2]).catch((error: unknown) => {
   process.exitCode = explainFailure(error);
+  raiseStoppingSignal();
 });

@@ -1,9 +1,10 @@
-import { execFileSync } from "node:child_process";
-import { createReadStream } from "node:fs";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { createReadStream, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it } from "vitest";
-import { scratch } from "../../test/support/mpi.ts";
+import { cli, scratch } from "../../test/support/mpi.ts";
 import { writeSyntheticRun } from "../../test/support/synthetic.ts";
 import { terminal } from "../../test/support/terminal.ts";
 
@@ -19,13 +20,20 @@ function slowExport({ rankscope }: ReturnType<typeof terminal>) {
   return { progress, reading: read() };
 }
 
+/** The shell drops the rest of its line, as it does for any command that Ctrl+C ends. */
+async function interrupt({ tmux, shows }) {
+  tmux("send-keys", "C-c");
+  await shows(/\n[#$] ?\n*$/);
+  tmux("send-keys", "echo status $?", "Enter");
+  await shows(/status 130/);
+}
+
 it("shows the progress of long work, and clears it away at Ctrl+C", async () => {
   const shell = terminal();
   const { tmux, screen, shows } = shell;
   const { reading } = slowExport(shell);
   await shows(/Writing \w+ \d+%/);
-  tmux("send-keys", "C-c");
-  await shows(/status 130/);
+  await interrupt(shell);
   expect(screen()).not.toMatch(/Writing|rankscope:/);
   expect(tmux("display-message", "-p", "#{cursor_flag}")).toBe("1\n");
   await reading;
@@ -35,8 +43,29 @@ it.each(["CI=true", "TERM=dumb"])("leaves no lines of progress on a terminal wit
   const shell = terminal([variable]);
   const { progress, reading } = slowExport(shell);
   await expect.poll(() => progress.chunks).toBeGreaterThan(40);
-  shell.tmux("send-keys", "C-c");
-  await shell.shows(/status 130/);
+  await interrupt(shell);
   expect(shell.screen()).not.toMatch(/Writing/);
   await reading;
+});
+
+function startExport(ranks, words) {
+  const run = writeSyntheticRun(join(scratch(), "run"), { ranks });
+  const child = spawn(process.execPath, [cli, "export", run, ...words], { timeout: 60_000, killSignal: "SIGKILL" });
+  return { child, exited: once(child, "exit") };
+}
+
+it("stops at Ctrl+C though nobody reads its output", async () => {
+  const { child, exited } = startExport(300, ["--to", "json"]);
+  await once(child.stdout, "readable");
+  await sleep(500);
+  child.kill("SIGINT");
+  expect(await exited).toEqual([null, "SIGINT"]);
+});
+
+it("leaves no part of an export at SIGTERM", async () => {
+  const folder = scratch();
+  const { child, exited } = startExport(8000, ["--to", "tau", "-o", join(folder, "tau")]);
+  await expect.poll(() => readdirSync(folder), { interval: 5 }).toEqual([expect.stringMatching(/\.part$/)]);
+  child.kill("SIGTERM");
+  expect([await exited, readdirSync(folder)]).toEqual([[null, "SIGTERM"], []]);
 });

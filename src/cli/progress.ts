@@ -3,6 +3,14 @@ import type { Spinner } from "yocto-spinner";
 import type { Watch } from "../index.ts";
 
 const quietMilliseconds = 1000;
+/** Ctrl+C, a batch system's time limit, and a terminal that has gone. */
+const stoppingSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+let stoppedBy: NodeJS.Signals | undefined;
+
+/** Ends this process by the signal that stopped its work, if one did. Exiting would wait for a write that is blocked. */
+export function raiseStoppingSignal(): void {
+  if (stoppedBy) process.kill(process.pid, stoppedBy);
+}
 
 export function progressText(step: string, done: number, total: number): string {
   return total > 0 ? `${step} ${Math.floor((100 * done) / total)}%` : step;
@@ -19,12 +27,15 @@ function startSpinner(text: string): Spinner {
   return spinners.default({ text, handleSignals: false }).start();
 }
 
-/** Runs work that Ctrl+C stops cleanly, and that shows its progress on a terminal once it has taken a second. */
+/** Runs work that a signal stops cleanly, and that shows its progress on a terminal once it has taken a second. */
 export async function watched<T>(work: (watch: Watch) => Promise<T>): Promise<T> {
   const started = performance.now();
   const shown = canRedraw();
   const controller = new AbortController();
-  const stop = (): void => controller.abort();
+  const stop = (signal: NodeJS.Signals): void => {
+    stoppedBy = signal;
+    controller.abort();
+  };
   let spinner: Spinner | undefined;
   const onProgress = (step: string, done: number, total: number): void => {
     if (!shown || performance.now() - started < quietMilliseconds) return;
@@ -32,11 +43,11 @@ export async function watched<T>(work: (watch: Watch) => Promise<T>): Promise<T>
     spinner ??= startSpinner(text);
     if (spinner.text !== text) spinner.text = text;
   };
-  process.once("SIGINT", stop);
+  for (const signal of stoppingSignals) process.once(signal, stop);
   try {
     return await work({ signal: controller.signal, onProgress });
   } finally {
-    process.off("SIGINT", stop);
+    for (const signal of stoppingSignals) process.off(signal, stop);
     spinner?.stop();
   }
 }

@@ -11,6 +11,7 @@ test.each([
   ["solver.mpiP", "solver"],
   ["app.rankscope/2", "app-job2"],
   ["app.rankscope.tgz/2", "app-job2"],
+  ["app.rankscope/jobs/9a7b", "app-9a7b"],
 ])("outputs of %s are named after %s", (run, stem) => expect(stemOf(run)).toBe(stem));
 
 test("a run whose own name is a number is not taken for a job", () => {

@@ -3,6 +3,7 @@ import { mkdir, readdir } from "node:fs/promises";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { RankscopeError } from "../model/error.ts";
+import { unlessStopped } from "../model/progress.ts";
 import { checkOutput, checkOutputFile, writeChunks, writeOutput } from "../system/output.ts";
 import type { Exporter, ExportSource } from "./exporter.ts";
 
@@ -52,6 +53,12 @@ export async function exportTo(
     });
   }
   const write = await exporter.load();
-  if (typeof destination !== "string") return pipeline(write(source), destination, { end: false });
-  return writeOutput(destination, replace, (temporary) => writeChunks(temporary, write(source)));
+  // The reader of a pipe may stall, as a pager does.
+  const { watch } = source;
+  if (typeof destination !== "string")
+    return unlessStopped(watch, pipeline(write(source), destination, { end: false }));
+  return writeOutput(destination, replace, (temporary) => {
+    const writing = writeChunks(temporary, write(source));
+    return temporary === destination ? unlessStopped(watch, writing) : writing;
+  });
 }

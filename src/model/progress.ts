@@ -20,3 +20,13 @@ export async function checkpoint(watch: Watch, step: string, done: number, total
   }
   watch.signal.throwIfAborted();
 }
+
+/** For work that may block between its checkpoints. It is not waited for once the caller has given up. */
+export function unlessStopped<T>({ signal }: Watch, work: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const stop = (): void => reject(signal?.reason);
+    signal?.addEventListener("abort", stop);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", stop));
+    if (signal?.aborted) stop();
+  });
+}
