@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { type BuildOptions, build } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
-import { bundleName, bytecodePath, compileBundle } from "../src/cli/bundle.ts";
+import { bundleNames, bytecodePath, compileBundle } from "../src/cli/bundle.ts";
 import { buildPage } from "./build-page.ts";
 
 const forNode: BuildOptions = {
@@ -32,13 +32,11 @@ function storeBytecode(bundle: string): void {
   writeFileSync(bytecodePath(bundle), script.createCachedData());
 }
 
-async function buildCommand(): Promise<void> {
-  const bundle = join("dist", bundleName);
-  await build({ ...forNode, entryPoints: ["src/cli/start.ts"], outfile: manifest.bin.rankscope, format: "cjs" });
-  chmodSync(manifest.bin.rankscope, 0o755);
+async function buildBundle(name: string): Promise<void> {
+  const bundle = join("dist", `${name}.cjs`);
   await build({
     ...forNode,
-    entryPoints: ["src/cli/main.ts"],
+    entryPoints: [`src/cli/${name}.ts`],
     outfile: bundle,
     format: "cjs",
     define: { "import.meta": "meta" },
@@ -48,6 +46,12 @@ async function buildCommand(): Promise<void> {
     footer: { js: `/* This holds commander.\n\n${readFileSync("node_modules/commander/LICENSE")}*/` },
   });
   storeBytecode(bundle);
+}
+
+async function buildCommand(): Promise<void> {
+  await build({ ...forNode, entryPoints: ["src/cli/start.ts"], outfile: manifest.bin.rankscope, format: "cjs" });
+  chmodSync(manifest.bin.rankscope, 0o755);
+  await Promise.all(Object.values(bundleNames).map(buildBundle));
 }
 
 rmSync("dist", { recursive: true, force: true });

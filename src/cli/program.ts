@@ -1,0 +1,35 @@
+import { Command } from "commander";
+import { packageVersion } from "../system/package.ts";
+import { explainFailure } from "./failure.ts";
+import { raiseStoppingSignal } from "./progress.ts";
+
+interface CommandModule {
+  define(command: Command): void;
+}
+
+type Loader = (name: string) => Promise<CommandModule>;
+
+/** Loading only the command that was asked for keeps start-up near that of Node itself. */
+async function parse(names: readonly string[], load: Loader): Promise<void> {
+  const asked = process.argv[2];
+  const program = new Command("rankscope")
+    .description("Where an MPI program spends its time, who waits for whom, and why it hung.")
+    .version(packageVersion())
+    .enablePositionalOptions()
+    .showHelpAfterError("(add --help for usage)")
+    .addHelpText("after", "\nStart with:\n  rankscope run -- mpirun -n 4 ./app");
+  for (const name of names.includes(asked) ? [asked] : names) (await load(name)).define(program.command(name));
+  await program.parseAsync();
+}
+
+/** Does what the process's arguments ask, with these commands. */
+export function runProgram(names: readonly string[], load: Loader): void {
+  // A reader such as `head` may close the pipe early; that is no failure.
+  process.stdout.on("error", (error: NodeJS.ErrnoException) =>
+    process.exit(error.code === "EPIPE" ? 0 : explainFailure(error)),
+  );
+  parse(names, load).catch((error: unknown) => {
+    process.exitCode = explainFailure(error);
+    raiseStoppingSignal();
+  });
+}
