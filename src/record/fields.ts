@@ -36,7 +36,7 @@ const expressions: Readonly<Record<Scalar, (at: number) => string>> = {
 type Reader = (view: DataView, start: number) => unknown;
 const readers = new Map<Struct, Reader>();
 
-/** Generated from the layout alone, as the C structures are. A loop over the fields takes ten times as long. */
+/** Generated from the layout alone, as the C structures are. A loop over the fields is slow: it names each at run time. */
 function readerOf(struct: Struct): Reader {
   const fields = Object.entries(struct.fields).flatMap(([name, type]) =>
     typeof type === "string" ? [`${name}: ${expressions[type](struct.at[name])}`] : [],

@@ -84,7 +84,6 @@ export class HostFile {
   /** The same bytes, for loops that cannot afford a call. */
   readonly words: Uint32Array;
   readonly ints: Int32Array;
-  readonly floats: Float32Array;
   readonly host: string;
   /** `null` if the header is damaged. */
   readonly header: Values<typeof header.fields> | null;
@@ -100,7 +99,6 @@ export class HostFile {
     this.bytes = bytes;
     this.words = new Uint32Array(bytes.buffer, bytes.byteOffset, Math.floor(bytes.length / 4));
     this.ints = new Int32Array(bytes.buffer, bytes.byteOffset, this.words.length);
-    this.floats = new Float32Array(bytes.buffer, bytes.byteOffset, this.words.length);
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.header = this.readHeader();
     this.host = (this.header && this.chars(0, header.at.host, header.fields.host[1])) || name.replace(/\.host$/, "");

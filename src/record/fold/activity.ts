@@ -2,11 +2,11 @@
 import { type Activity, fullShare, noShare } from "../../model/profile.ts";
 import type { HostProcess } from "../host-file.ts";
 import { activityConstants, thread } from "../layout/state.ts";
+import { wordBytes } from "../layout/struct.ts";
 import type { RankClock } from "./clock.ts";
 
 const { bins } = activityConstants;
-/** Looking one up is ten times as fast as `**`. */
-const powersOfTwo = Float64Array.from({ length: 256 }, (_, power) => 2 ** power);
+const floatBytes = 4;
 
 export class ActivityFold {
   /** In each rank's own bins, until `finish`. */
@@ -34,7 +34,7 @@ export class ActivityFold {
     for (const ref of process.refs(thread)) shift = Math.max(shift, file.u8(ref, thread.at.activityShape));
     curve.fill(0);
     for (const ref of process.refs(thread)) this.addThread(process, ref, shift);
-    const width = powersOfTwo[shift];
+    const width = 2 ** shift;
     const wall = wallTicks / width;
     const busySince = (clock.busySince - info.initLeft) / width;
     const first = info.rank * bins;
@@ -55,13 +55,13 @@ export class ActivityFold {
     const { at } = thread;
     const ownShift = file.u8(ref, at.activityShape);
     const filled = Math.min(bins, file.u32(ref, at.activityShape) >>> 8);
-    const before = (2 * ref + (at.activity >> 2) + (ownShift & 1) * bins - 1) | 0;
-    const { floats } = file;
+    const start = file.bytes.byteOffset + ref * wordBytes + at.activity + (ownShift % 2) * bins * floatBytes;
+    const values = new Float32Array(file.bytes.buffer, start, bins);
     const total = file.u64(ref, at.busyTicks);
-    const step = Math.min(bins + 1, powersOfTwo[shift - ownShift]) | 0;
+    const step = Math.min(bins + 1, 2 ** (shift - ownShift)) | 0;
     const { curve } = this;
     for (let bin = 1, own = step; bin < curve.length; bin++, own += step)
-      curve[bin] += own <= filled ? floats[before + own] : total;
+      curve[bin] += own <= filled ? values[own - 1] : total;
   }
 
   /** `startedAt` is the earliest start of a rank. */
