@@ -5,7 +5,7 @@ export const sizeClasses = lastSizeClass + 1;
 
 /** Up to 4 GiB. */
 export function sizeClassOfSmall(bytes: number): number {
-  return bytes === 0 ? 0 : 33 - Math.clz32(bytes - 1);
+  return bytes <= 1 ? bytes : 33 - Math.clz32(bytes - 1);
 }
 
 export function sizeClassOf(bytes: number): number {
