@@ -1,9 +1,9 @@
 /** A folder of a run, whether it lies on disk or inside a packed run. */
-import { closeSync, openSync, readdirSync, readSync, readv, type Stats, statSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { RankscopeError } from "../model/error.ts";
+import { readInBackground } from "../system/input.ts";
 import { writeWhole } from "../system/output.ts";
 
 export interface FileEntry {
@@ -47,18 +47,6 @@ export function readAt(path: string, into: Uint8Array, position: number): number
   const descriptor = openSync(path, "r");
   try {
     return readFully(descriptor, into, position);
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
-const readMany = promisify(readv);
-
-/** Opens at once, since a promise of that would wait for the caller to be idle before the reading could start. */
-export async function readInBackground(path: string, into: NodeJS.ArrayBufferView[]): Promise<number> {
-  const descriptor = openSync(path, "r");
-  try {
-    return (await readMany(descriptor, into)).bytesRead;
   } finally {
     closeSync(descriptor);
   }

@@ -3,7 +3,7 @@
  * out all of its rows, so another thread makes that write, a little ahead of them, by reading zeros into the page.
  */
 import type { Growing } from "../model/table.ts";
-import { readInBackground } from "./files.ts";
+import { readInBackground } from "../system/input.ts";
 import { cell } from "./layout/calls.ts";
 
 const stepRows = 2 ** 16;

@@ -1,5 +1,6 @@
 /** Reads very many files in turn, a character to a byte. */
-import { closeSync, constants, fstatSync, openSync, read, readSync } from "node:fs";
+import { closeSync, fstatSync, readSync } from "node:fs";
+import { openToRead, readInBackground } from "../../system/input.ts";
 import { inputLimits, tooLarge, withLineFeeds } from "../reading/input.ts";
 
 /** Other threads read this many files ahead, so that waiting for the disk overlaps with parsing. */
@@ -8,18 +9,10 @@ const filesAhead = 8;
 const leastAheadBytes = 2 ** 14;
 const usualBytes = 2 ** 18;
 
-/** A pipe under a profile's name must not block the reader. */
-const openFile = (path: string): number => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-
 /** `null` if the file is larger than the buffer, or on an error, which is met again when the file is read in its turn. */
-function readAhead(path: string, buffer: Buffer): Promise<Buffer | null> {
-  return new Promise<Buffer | null>((resolve) => {
-    const descriptor = openFile(path);
-    read(descriptor, buffer, 0, buffer.length, 0, (error, length) => {
-      closeSync(descriptor);
-      resolve(error || length === buffer.length ? null : buffer.subarray(0, length));
-    });
-  }).catch(() => null);
+async function readAhead(path: string, buffer: Buffer): Promise<Buffer | null> {
+  const length = await readInBackground(path, [buffer]).catch(() => buffer.length);
+  return length < buffer.length ? buffer.subarray(0, length) : null;
 }
 
 export class WholeFiles {
@@ -47,7 +40,7 @@ export class WholeFiles {
 
   /** For a small file that takes three system calls. */
   private readNow(path: string): Buffer {
-    const descriptor = openFile(path);
+    const descriptor = openToRead(path);
     try {
       let length = readSync(descriptor, this.buffer, 0, this.buffer.length, 0);
       if (length === this.buffer.length) {
