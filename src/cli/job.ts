@@ -1,11 +1,9 @@
 /** Runs a job for `run` and `demo`. */
 import { type ProfileOptions, profileCommand } from "../library/jobs.ts";
 import { explainFailure } from "./failure.ts";
+import { stoppingSignals } from "./progress.ts";
 import { sayCompiling } from "./recording.ts";
 import { say } from "./say.ts";
-
-/** A shell stops a loop or script only if the command died of one of these, not if it merely exited. */
-const raisedAgain: readonly (string | null)[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 const loadOutcome = (): Promise<typeof import("./outcome.ts")> => import("./outcome.ts");
 
@@ -27,7 +25,7 @@ export async function superviseJob(words: string[], options: ProfileOptions & { 
     .catch(explainFailure);
   // Some launchers exit with 0 when they are told to stop, which must not pass for success.
   process.exitCode = result.deadlock ? result.exitStatus || 1 : result.exitStatus;
-  if (raisedAgain.includes(result.signal) && !result.deadlock) {
+  if (stoppingSignals.some((signal) => signal === result.signal) && !result.deadlock) {
     process.once("beforeExit", () => process.kill(process.pid, result.signal ?? undefined));
   }
 }

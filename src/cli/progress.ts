@@ -3,8 +3,11 @@ import type { Spinner } from "yocto-spinner";
 import type { Watch } from "../index.ts";
 
 const quietMilliseconds = 1000;
-/** Ctrl+C, a batch system's time limit, and a terminal that has gone. */
-const stoppingSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/**
+ * Ctrl+C, a batch system's time limit, and a terminal that has gone. A shell stops a loop or script only if the command
+ * died of one of these, not if it merely exited.
+ */
+export const stoppingSignals: readonly NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 let stoppedBy: NodeJS.Signals | undefined;
 
 /** Ends this process by the signal that stopped its work, if one did. Exiting would wait for a write that is blocked. */
