@@ -48,23 +48,35 @@ it.each(["CI=true", "TERM=dumb"])("leaves no lines of progress on a terminal wit
   await reading;
 });
 
-function startExport(ranks, words) {
+function startWriting(command, ranks, words) {
   const run = writeSyntheticRun(join(scratch(), "run"), { ranks });
-  const child = spawn(process.execPath, [cli, "export", run, ...words], { timeout: 60_000, killSignal: "SIGKILL" });
+  const child = spawn(process.execPath, [cli, command, run, ...words], { timeout: 60_000, killSignal: "SIGKILL" });
   return { child, exited: once(child, "exit") };
 }
 
 it("stops at Ctrl+C though nobody reads its output", async () => {
-  const { child, exited } = startExport(300, ["--to", "json"]);
+  const { child, exited } = startWriting("export", 300, ["--to", "json"]);
   await once(child.stdout, "readable");
   await sleep(500);
   child.kill("SIGINT");
   expect(await exited).toEqual([null, "SIGINT"]);
 });
 
+it.each(["view", "pack"])("stops %s at Ctrl+C though nobody reads its named pipe", async (command) => {
+  const pipe = join(scratch(), "pipe");
+  execFileSync("mkfifo", [pipe]);
+  const { child, exited } = startWriting(command, 1000, ["-o", pipe]);
+  const reader = createReadStream(pipe, { highWaterMark: 1 });
+  await once(reader, "readable");
+  await sleep(500);
+  child.kill("SIGINT");
+  expect(await exited).toEqual([null, "SIGINT"]);
+  reader.destroy();
+});
+
 it("leaves no part of an export at SIGTERM", async () => {
   const folder = scratch();
-  const { child, exited } = startExport(8000, ["--to", "tau", "-o", join(folder, "tau")]);
+  const { child, exited } = startWriting("export", 8000, ["--to", "tau", "-o", join(folder, "tau")]);
   await expect.poll(() => readdirSync(folder), { interval: 5 }).toEqual([expect.stringMatching(/\.part$/)]);
   child.kill("SIGTERM");
   expect([await exited, readdirSync(folder)]).toEqual([[null, "SIGTERM"], []]);

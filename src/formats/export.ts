@@ -47,18 +47,13 @@ export async function exportTo(
   exporter.checkSize?.(source.profile.run.ranks);
   if (exporter.makes === "folder") {
     const write = await exporter.load();
-    return writeOutput(destination as string, true, async (temporary) => {
+    return writeOutput(destination as string, true, source.watch, async (temporary) => {
       await mkdir(temporary);
       await write(source, temporary);
     });
   }
   const write = await exporter.load();
-  // The reader of a pipe may stall, as a pager does.
-  const { watch } = source;
   if (typeof destination !== "string")
-    return unlessStopped(watch, pipeline(write(source), destination, { end: false }));
-  return writeOutput(destination, replace, (temporary) => {
-    const writing = writeChunks(temporary, write(source));
-    return temporary === destination ? unlessStopped(watch, writing) : writing;
-  });
+    return unlessStopped(source.watch, pipeline(write(source), destination, { end: false }));
+  return writeOutput(destination, replace, source.watch, (temporary) => writeChunks(temporary, write(source)));
 }

@@ -67,7 +67,7 @@ export async function pack(path: string, output: string, options: PackOptions = 
   const { writePack } = await import("../record/pack/write.ts");
   const folder = basename(output).replace(/\.(tgz|tar\.gz)$/, "");
   let notes: Note[] = [];
-  await writeOutput(output, options.replace ?? false, async (temporary) => {
+  await writeOutput(output, options.replace ?? false, options, async (temporary) => {
     notes = await writePack(run, temporary, /^\.*$/.test(folder) ? "run" : folder, options);
   });
   return notes;

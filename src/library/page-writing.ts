@@ -70,7 +70,7 @@ export async function writeDocument(
   gather: (writer: BlockWriter) => Promise<PageData>,
 ): Promise<void> {
   await checkPlace(path, signature, options);
-  await writeOutput(path, true, async (temporary) => {
+  await writeOutput(path, true, options, async (temporary) => {
     const [script, styles] = await Promise.all(
       ["page.js", "page.css"].map((name) => readFile(packagePath("dist", name), "utf8")),
     );

@@ -2,6 +2,7 @@ import { constants, existsSync, type Stats } from "node:fs";
 import { access, open, realpath, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { messageOf, RankscopeError } from "../model/error.ts";
+import { unlessStopped, type Watch } from "../model/progress.ts";
 
 /** Devices and pipes, such as /dev/stdout, are written to, not replaced. */
 function isStream(existing: Stats | undefined): boolean {
@@ -49,9 +50,11 @@ export async function writeWhole(
   path: string,
   replace: boolean,
   write: (temporary: string) => Promise<void>,
+  watch: Watch = {},
 ): Promise<void> {
   const existing = await checkPlace(path, replace);
-  if (isStream(existing)) return write(path);
+  // The reader of a pipe may stall, and there is nothing to clear away.
+  if (isStream(existing)) return unlessStopped(watch, write(path));
   const temporary = join(dirname(path), `.${basename(path).slice(0, 100)}.${crypto.randomUUID()}.part`);
   try {
     await write(temporary);
@@ -71,9 +74,10 @@ export async function writeWhole(
 export async function writeOutput(
   path: string,
   replace: boolean,
+  watch: Watch,
   write: (temporary: string) => Promise<void>,
 ): Promise<void> {
-  await writeWhole(await targetOf(path), replace, write);
+  await writeWhole(await targetOf(path), replace, write, watch);
 }
 
 /** As `writeFile`, but the next chunk is made while the system writes this one. */
