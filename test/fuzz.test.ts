@@ -8,7 +8,7 @@ import { basename, join, relative } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { exporters, open, pack } from "../src/index.ts";
-import { counter, value } from "../src/record/layout/regions.ts";
+import { userCounter, value } from "../src/record/layout/regions.ts";
 import { CappedReader, type Question, type Reading } from "./support/capped.ts";
 import { binaryDamage, type Damage, textDamage } from "./support/damage.ts";
 import { exported, fixture, fullProfile, runOf, saved, withApmpiModule } from "./support/formats.ts";
@@ -151,7 +151,7 @@ test("regions, values and counters", () => {
     const call = rank.path("MPI_Send a.c:1", { region: inner });
     rank.cell({ call, role: "send", peer: 1 - number, count: 3, seconds: 1, size: 100 });
     rank.add(value, { label: rank.label("cells"), region: inner, amount: 10 });
-    rank.add(counter, { label: rank.label("queued"), level: 2, cleared: 4, max: 7 });
+    rank.add(userCounter, { label: rank.label("queued"), level: 2, cleared: 4, max: 7 });
   }
   return fuzz(writeRun(scratch(), [host]), binaryDamage, { file: ".host" });
 });

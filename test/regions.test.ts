@@ -174,7 +174,7 @@ test("every mistake is survived and reported", async () => {
   });
   expect(regionsOf(tables)["main/valued"].values).toMatchObject({ v1: 1, v7: 7 });
   expect(regionsOf(tables).forgotten.mpiSeconds).toBeCloseTo(callOf(tables, "MPI_Barrier").seconds, 9);
-  expect([tables.regions.length, tables.counters.length]).toEqual([regionLimits.regions, regionLimits.counters]);
+  expect([tables.regions.length, tables.counters.length]).toEqual([regionLimits.regions, regionLimits.userCounters]);
   expect(tables.ranks[0].probeBytes).toBeLessThan(4 * 2 ** 20);
 });
 

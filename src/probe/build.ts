@@ -1,11 +1,12 @@
 /** Gives the probe for an MPI: at once from the cache, or after compiling it. */
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { writeWhole } from "../system/output.ts";
 import { packagePath } from "../system/package.ts";
 import { cacheFolder, digest, fileStamp } from "./cache.ts";
 import { findCompiler } from "./compiler.ts";
+import { runtimeFiles } from "./runtime-files.ts";
 
 /** MPIs of one family can share a probe. `abi` is the standard ABI of MPI 5. */
 export type Family = "openmpi" | "mpich" | "abi" | "other";
@@ -47,7 +48,7 @@ export async function buildProbe(request: ProbeRequest, cache: string = cacheFol
   const runtime = packagePath("runtime");
   // The last answer to the same question holds while none of the files behind it has changed.
   const file = join(cache, `probe-${digest([JSON.stringify(request), compiler, runtime, ...extraFlags])}.json`);
-  const inputs = [import.meta.filename, compiler, ...readdirSync(runtime).map((name) => join(runtime, name))];
+  const inputs = [import.meta.filename, compiler, ...runtimeFiles(runtime)];
   const stampOf = (probe: Probe): string =>
     digest([...inputs, probe.header, ...("mpicc" in request ? [request.mpicc] : [])].map(fileStamp));
   const last = recall(file);

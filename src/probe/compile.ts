@@ -1,5 +1,5 @@
 /** Generates and compiles the probe for one MPI, unless the cache holds one made from the same sources. */
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
@@ -10,6 +10,7 @@ import { includeFoldersOf, runTool } from "./compiler.ts";
 import { symbolsOf, type Wrapped, wrappedFunctions } from "./generate/functions.ts";
 import { generateSources } from "./generate/sources.ts";
 import { readDeclarations } from "./header.ts";
+import { runtimeFiles } from "./runtime-files.ts";
 
 /** Open MPI keeps persistent collectives in a header of their own, and declares removed functions only when asked. */
 const includes = [
@@ -45,7 +46,8 @@ async function compileAll(
   folder: string,
   sources: readonly string[],
 ): Promise<string[]> {
-  const objectOf = (source: string): string => join(folder, `${basename(source, ".c")}.o`);
+  // Two folders may hold sources of one name.
+  const objectOf = (source: string): string => join(folder, `${sources.indexOf(source)}-${basename(source, ".c")}.o`);
   const queue = [...sources];
   const worker = async (): Promise<void> => {
     for (let source = queue.shift(); source; source = queue.shift()) {
@@ -78,7 +80,7 @@ export async function compileProbe(
   const generated = generateSources(functions, family, includes);
 
   const runtime = packagePath("runtime");
-  const handWritten = readdirSync(runtime).map((file) => join(runtime, file));
+  const handWritten = runtimeFiles(runtime);
   const flags = [
     ...commonFlags,
     ...headerFlags,

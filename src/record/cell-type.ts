@@ -1,6 +1,6 @@
 import { blocksCollectively } from "../model/playback.ts";
 import type { MpiFunction } from "../model/profile.ts";
-import { cellFlag, cellRole } from "./layout/calls.ts";
+import { counterFlag, counterRole } from "./layout/calls.ts";
 
 /** A function with its id in the catalog. */
 export interface Called extends MpiFunction {
@@ -21,7 +21,7 @@ export enum Trait {
 }
 
 /** What each role counts. */
-const meanings: Readonly<Record<keyof typeof cellRole, number>> = {
+const meanings: Readonly<Record<keyof typeof counterRole, number>> = {
   call: Trait.calls,
   emptyPoll: Trait.calls,
   send: Trait.calls | Trait.sent,
@@ -35,21 +35,21 @@ const meanings: Readonly<Record<keyof typeof cellRole, number>> = {
   completedOther: 0,
 };
 
-/** By `cellRole`. */
-export const roleNames: (keyof typeof cellRole)[] = [];
-for (const [name, role] of Object.entries(cellRole)) roleNames[role] = name as keyof typeof cellRole;
+/** By `counterRole`. */
+export const roleNames: (keyof typeof counterRole)[] = [];
+for (const [name, role] of Object.entries(counterRole)) roleNames[role] = name as keyof typeof counterRole;
 
 /** The traits that hold whatever the function. A role that is not known has none. */
 export function roleTraits(role: number, flags: number): number {
   const traits = meanings[roleNames[role]] ?? 0;
-  return traits & Trait.transfers && flags & cellFlag.inward ? traits | Trait.inward : traits;
+  return traits & Trait.transfers && flags & counterFlag.inward ? traits | Trait.inward : traits;
 }
 
 function traitsOf(called: Called, role: number, flags: number, sizeClass: number): number {
   const { kind } = called;
   let traits = roleTraits(role, flags);
-  const tookNone = role === cellRole.emptyPoll || (role === cellRole.post && sizeClass === 0);
-  const succeeded = role === cellRole.call || role === cellRole.post;
+  const tookNone = role === counterRole.emptyPoll || (role === counterRole.post && sizeClass === 0);
+  const succeeded = role === counterRole.call || role === counterRole.post;
   if (tookNone && (kind === "probe" || kind === "poll")) traits |= Trait.probes;
   if (succeeded && (kind === "wait" || kind === "poll" || kind === "exchange")) traits |= Trait.completes;
   if (blocksCollectively(called)) traits |= Trait.collective;
@@ -63,7 +63,7 @@ export class CellType {
   /** An id of the catalog, and its function. */
   readonly path: number;
   readonly called: Called;
-  /** A `cellRole`, and `cellFlag` bits. */
+  /** A `counterRole`, and `counterFlag` bits. */
   readonly role: number;
   readonly flags: number;
   readonly sizeClass: number;

@@ -6,7 +6,7 @@ import { scratch } from "../../test/support/mpi.ts";
 import { ringHosts, rowsAsText } from "../../test/support/sample-run.ts";
 import { open } from "../library/open.ts";
 import { HostFile } from "./host-file.ts";
-import { cell, frame } from "./layout/calls.ts";
+import { counterRecord, frame } from "./layout/calls.ts";
 import { chunk, header, text, textTopic } from "./layout/host.ts";
 import { record } from "./layout/struct.ts";
 
@@ -73,7 +73,7 @@ it("steps over records and fields that a later writer added", () => {
   rank.add(longerText, { topic: textTopic.warning, length: 5, added: 1, bytes: "hello" });
   rank.cell({ call: "MPI_Barrier" });
   const [process] = new HostFile("n1.host", host.bytes()).processes;
-  expect([process.damaged, process.refs(cell).length, `${process.texts(textTopic.warning)}`]).toEqual([
+  expect([process.damaged, process.refs(counterRecord).length, `${process.texts(textTopic.warning)}`]).toEqual([
     false,
     1,
     "hello",

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { TableBuilder } from "../model/table.ts";
-import { cell } from "./layout/calls.ts";
+import { counterRecord } from "./layout/calls.ts";
 import { makeRoom } from "./room.ts";
 
 it.each([0.5, 1, 4])("wipes out no row of a table that grows %d times as much as expected", async (share) => {
@@ -13,7 +13,7 @@ it.each([0.5, 1, 4])("wipes out no row of a table that grows %d times as much as
   const claim = makeRoom([table], 500);
   for (let step = 0; table.length < 500_000 * share; step++) {
     const rows = [10, 3000, 100_000][step % 3];
-    await claim(rows * cell.bytes);
+    await claim(rows * counterRecord.bytes);
     add(rows);
   }
   await claim(Number.POSITIVE_INFINITY);

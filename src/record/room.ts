@@ -4,7 +4,7 @@
  */
 import type { Growing } from "../model/table.ts";
 import { readInBackground } from "../system/input.ts";
-import { cell } from "./layout/calls.ts";
+import { counterRecord } from "./layout/calls.ts";
 
 const stepRows = 2 ** 16;
 /** A table that outgrows its room is copied, and for a moment takes twice its size. Room that is not used costs nothing. */
@@ -43,6 +43,6 @@ class Room {
 export function makeRoom(tables: readonly Growing[], growth: number): (fileBytes: number) => Promise<void> {
   const rooms = tables.map((table) => new Room(table, growth));
   return async (fileBytes) => {
-    for (const room of rooms) await room.claim(Math.ceil(fileBytes / cell.bytes));
+    for (const room of rooms) await room.claim(Math.ceil(fileBytes / counterRecord.bytes));
   };
 }

@@ -39,7 +39,7 @@ export interface RankSpec {
 export interface CellSpec {
   /** The function, then frames from the innermost: `MPI_Send halo.c:42 swap < main.c:7 main`. Or a path's ref. */
   call: string | number;
-  role?: keyof typeof calls.cellRole;
+  role?: keyof typeof calls.counterRole;
   flags?: number;
   peer?: number;
   /** The ref of a `group`. */
@@ -194,10 +194,15 @@ export class RankWriter {
   }
 
   /** A communicator group of ranges [first, count, stride]. Those with the same `id` are one communicator. */
-  group(id: number, name: string, ranges: number[][], values: Given<typeof calls.group.fields> = {}): number {
+  group(
+    id: number,
+    name: string,
+    ranges: number[][],
+    values: Given<typeof calls.communicatorClass.fields> = {},
+  ): number {
     const size = ranges.reduce((sum, [, count]) => sum + count, 0);
     const bytes = new Uint8Array(Int32Array.from(ranges.flat()).buffer);
-    return this.add(calls.group, {
+    return this.add(calls.communicatorClass, {
       firstId: id,
       made: 1,
       size,
@@ -209,16 +214,17 @@ export class RankWriter {
   }
 
   /** Calls of equal length. Their time is added to the thread's time in MPI, and to a band if they are slow. */
-  cell({ call, role = "call", peer = -1, via = 0, count = 1, seconds = 0, ...rest }: CellSpec): number {
-    const isCall = calls.cellRole[role] < calls.cellRole.sentMessage;
+  cell({ call, role = "call", peer = -1, via = 0, count = 1, seconds = 0, group = 0, ...rest }: CellSpec): number {
+    const isCall = calls.counterRole[role] < calls.counterRole.sentMessage;
     const each = isCall ? ticks(seconds / count) : 0;
     const refOf = (given: string | number): number => (typeof given === "number" ? given : this.path(given));
-    const ref = this.add(calls.cell, {
+    const ref = this.add(calls.counterRecord, {
       path: refOf(call),
       via: refOf(via),
-      ...{ role: calls.cellRole[role], peer, count, ticks: ticks(seconds), minTicks: each, maxTicks: each, ...rest },
+      commClass: group,
+      ...{ role: calls.counterRole[role], peer, count, ticks: ticks(seconds), minTicks: each, maxTicks: each, ...rest },
     });
-    if (each >= 2 ** 12) this.add(calls.band, { cell: ref, count, ticks: ticks(seconds) });
+    if (each >= 2 ** 12) this.add(calls.histogramBin, { counter: ref, count, ticks: ticks(seconds) });
     if (isCall && !/^MPI_(Init|Finalize)\b/.test(`${call}`)) this.busyTicks += ticks(seconds);
     this.host.set(thread, this.thread, { busyTicks: this.busyTicks });
     return ref;

@@ -2,7 +2,7 @@
 import type { Run } from "../../src/library/open.ts";
 import type { RankDetail } from "../../src/model/detail.ts";
 import type { Profile } from "../../src/model/profile.ts";
-import { spread } from "../../src/record/layout/calls.ts";
+import { sizeStatistics } from "../../src/record/layout/calls.ts";
 import { textTopic } from "../../src/record/layout/host.ts";
 import { communicator, object, objectKind } from "../../src/record/layout/state.ts";
 import { HostWriter } from "./host-writer.ts";
@@ -17,10 +17,17 @@ export function ringHosts(hostOf: readonly string[], order = [...hostOf.keys()])
     const group = writer.group(1, "MPI_COMM_WORLD", [[0, size, 1]]);
     const [via, post] = ["MPI_Wait ring.c:22 pass < ring.c:40", "MPI_Irecv ring.c:20 pass < ring.c:40"];
     writer.text(textTopic.command, "./ring\0").text(textTopic.cpuSet, Uint8Array.of(1 << (rank % 8)));
-    writer.add(communicator, { group, handle: 1, id: 1, rank });
+    writer.add(communicator, { commClass: group, handle: 1, id: 1, rank });
     const sent = { role: "send", peer: next, group, count: 10 + rank, size: 100, seconds: 1 } as const;
     const cell = writer.cell({ call: "MPI_Send ring.c:21 pass < ring.c:40", ...sent });
-    writer.add(spread, { cell, count: 1, bytes: 120, minBytes: 120, maxBytes: 120, sumOfSquares: 120 ** 2 });
+    writer.add(sizeStatistics, {
+      counter: cell,
+      count: 1,
+      bytes: 120,
+      minBytes: 120,
+      maxBytes: 120,
+      sumOfSquares: 120 ** 2,
+    });
     const received = { peer: previous, group, count: 10 + previous, size: 102 };
     writer.cell({ call: post, role: "post", ...received, seconds: 0.001 });
     writer.cell({ call: via, count: received.count, seconds: 2 });

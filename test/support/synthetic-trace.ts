@@ -51,7 +51,7 @@ class Items {
 
   cell(spec: CellSpec): Memo {
     const ordinal = ++this.cells;
-    this.put([traceItem.cell, this.writer.cell(spec), traceItem.communicator, ordinal, world, 0]);
+    this.put([traceItem.counter, this.writer.cell(spec), traceItem.communicator, ordinal, world, 0]);
     return { ordinal, role: spec.role, bytes: 0, tag: 0, tagStep: 0, requestStep: 0 };
   }
 

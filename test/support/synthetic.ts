@@ -2,15 +2,15 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HostFile } from "../../src/record/host-file.ts";
-import { cell } from "../../src/record/layout/calls.ts";
+import { counterRecord } from "../../src/record/layout/calls.ts";
 import { header, processRecord, textTopic } from "../../src/record/layout/host.ts";
 import {
   activityConstants,
   communicator,
-  handles,
   object,
   objectFlag,
   objectKind,
+  requestList,
   thread,
 } from "../../src/record/layout/state.ts";
 import { HostWriter, type RankWriter, startedAt, ticks, writeRun } from "./host-writer.ts";
@@ -74,8 +74,8 @@ function addHalo(writer: RankWriter, group: number, { ranks, peers = 26 }: Synth
     writer.add(object, { ...request, communicator: 1, peer, tag: kind, bytes });
     if (kind === objectKind.send) writer.cell({ call, role: "send", peer, group, size: bytes });
   }
-  const list = writer.add(handles, { capacity: requests.length, values: new Uint8Array(requests.buffer) });
-  writer.inCall(`MPI_Waitall ${place(0)}`, wall - 30, { requestCount: requests.length, handles: list });
+  const list = writer.add(requestList, { capacity: requests.length, values: new Uint8Array(requests.buffer) });
+  writer.inCall(`MPI_Waitall ${place(0)}`, wall - 30, { requestCount: requests.length, requestList: list });
 }
 
 function templateHost(spec: SyntheticSpec, count: number): HostFile {
@@ -89,7 +89,7 @@ function templateHost(spec: SyntheticSpec, count: number): HostFile {
     cpus[local >> 3] = 1 << (local & 7);
     writer.text(textTopic.command, "./app\0").text(textTopic.library, "Made-up MPI 1.0").text(textTopic.cpuSet, cpus);
     const group = writer.group(1, "MPI_COMM_WORLD", [[0, spec.ranks, 1]]);
-    writer.add(communicator, { group, handle: 1, id: 1, collectives: 500, rank: local });
+    writer.add(communicator, { commClass: group, handle: 1, id: 1, collectives: 500, rank: local });
     addCalls(writer, group, spec);
     if (spec.hang === "barrier") writer.inCall(`MPI_Barrier ${place(1)}`, wall - 30, { handle: 1 });
     if (spec.hang === "halo") addHalo(writer, group, spec);
@@ -116,9 +116,9 @@ function renumber(template: HostFile, first: number, { ranks, hang }: SyntheticS
       if (words[peer] >= 0) words[peer] = (words[peer] + rank) % ranks;
     };
     for (const ref of process.refs(object)) shift(word(ref, object.at.peer));
-    for (const ref of process.refs(cell)) {
-      shift(word(ref, cell.at.peer));
-      words[word(ref, cell.at.ticks)] ^= Math.imul(rank + ref, 0x9e3779b1) >>> 22;
+    for (const ref of process.refs(counterRecord)) {
+      shift(word(ref, counterRecord.at.peer));
+      words[word(ref, counterRecord.at.ticks)] ^= Math.imul(rank + ref, 0x9e3779b1) >>> 22;
     }
   }
   return bytes;

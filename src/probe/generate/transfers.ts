@@ -61,7 +61,7 @@ export function transfer(context: Context, { mode, transfer: rules }: Extract<Ac
     toNobody ? `peer == MPI_PROC_NULL ? 0 : ${ruleBytes(rule)}` : ruleBytes(rule);
   const inward = { sent: "false", received: "true", either: "received && !sent" }[rules.sizeBy];
   const repeat = repeatOf(context, `rs_transfer_repeated(call, ${role.collective === true});`);
-  const what = "RS_ROLE_TRANSFER, inward ? RS_CELL_INWARD : 0, size, other";
+  const what = "RS_ROLE_TRANSFER, inward ? RS_COUNTER_INWARD : 0, size, other";
   return {
     repeat,
     timed:
@@ -87,7 +87,7 @@ export function readFile(context: Context, mode: Mode): Steps {
     before: ["MPI_Status own_status = {0};", ignoredStatus],
     succeeded: [
       envelope(context, context.has("count") ? "count ? rs_arrived(call, status) : 0" : "rs_arrived(call, status)"),
-      "rs_count_other(call, RS_ROLE_TRANSFER, RS_CELL_INWARD, size, 0, 0);",
+      "rs_count_other(call, RS_ROLE_TRANSFER, RS_COUNTER_INWARD, size, 0, 0);",
     ],
   };
 }

@@ -5,7 +5,7 @@ import type { CellType } from "../cell-type.ts";
 import { Band, Cell, type RankCells } from "../cells.ts";
 import { wide, wordsOf } from "../fields.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
-import { band, cell as cellRecord, cellRole, specialPeer, spread, waited } from "../layout/calls.ts";
+import { counterRecord, counterRole, histogramBin, sizeStatistics, specialPeer, waited } from "../layout/calls.ts";
 import { type CellTypes, variantOf } from "./cell-types.ts";
 import type { RankClock } from "./clock.ts";
 import type { Communicators } from "./communicators.ts";
@@ -13,12 +13,12 @@ import type { Communicators } from "./communicators.ts";
 const lowestPeer = Math.min(...Object.values(specialPeer));
 /** A double holds a count exactly if its high half has no more bits than this. */
 const exactHighBits = 21;
-const cellAt = wordsOf(cellRecord);
-const bandAt = wordsOf(band);
+const cellAt = wordsOf(counterRecord);
+const bandAt = wordsOf(histogramBin);
 
 /** How many of a cell's count had its own `size`. */
 export function usualCount(file: HostFile, cell: Cell): number {
-  return Math.max(0, cell.count - (cell.spread && file.u64(cell.spread, spread.at.count)));
+  return Math.max(0, cell.count - (cell.spread && file.u64(cell.spread, sizeStatistics.at.count)));
 }
 
 /** Of the 64-bit size that starts at `index`. Nearly all are small, and need no arithmetic in doubles. */
@@ -90,14 +90,14 @@ export class CellReader {
     const {
       role: roleAt,
       path: pathAt,
-      group: groupAt,
+      commClass: groupAt,
       peer: peerAt,
       via: viaAt,
       count: countAt,
       size: sizeAt,
     } = cellAt;
-    const { receivedMessage } = cellRole;
-    const refs = process.refs(cellRecord);
+    const { receivedMessage } = counterRole;
+    const refs = process.refs(counterRecord);
     let seen = types.start;
     // Most cells name the same of these as the last that named one.
     let viaRef = 0;
@@ -117,7 +117,7 @@ export class CellReader {
       seen = types.after(seen, file, path, variantOf(role, sizeClassAt(ints, at + sizeAt)));
       if (seen.type === null || peer >= ranks || peer < lowestPeer || countHigh >>> exactHighBits !== 0) {
         // A request that was posted during a pause has no path.
-        this.damaged ||= (role & 255) < cellRole.sentMessage || path !== 0;
+        this.damaged ||= (role & 255) < counterRole.sentMessage || path !== 0;
         continue;
       }
       if (ownVia !== 0 && ownVia !== viaRef) {
@@ -162,7 +162,7 @@ export class CellReader {
   }
 
   private addInFlight(file: HostFile, pathRef: number, seconds: number): void {
-    const { type } = this.types.of(file, pathRef, variantOf(cellRole.call, 0));
+    const { type } = this.types.of(file, pathRef, variantOf(counterRole.call, 0));
     if (type === null || seconds === 0) return;
     const cell = this.take(type, 0);
     cell.peer = specialPeer.none;
@@ -178,22 +178,22 @@ export class CellReader {
 
   private readSpreads(process: HostProcess): void {
     const { file } = process;
-    for (const ref of process.refs(spread)) {
-      const cell = this.find(file.u32(ref, spread.at.cell));
+    for (const ref of process.refs(sizeStatistics)) {
+      const cell = this.find(file.u32(ref, sizeStatistics.at.counter));
       if (!cell) continue;
       cell.spread = ref;
-      cell.bytes = cell.size * usualCount(file, cell) + file.u64(ref, spread.at.bytes);
+      cell.bytes = cell.size * usualCount(file, cell) + file.u64(ref, sizeStatistics.at.bytes);
     }
   }
 
   private readBands(process: HostProcess): void {
     const { ints } = process.file;
     const { secondsPerTick } = process.info;
-    const refs = process.refs(band);
+    const refs = process.refs(histogramBin);
     while (this.bands.length < refs.length) this.bands.push(new Band());
     for (let index = 0; index < refs.length; index++) {
       const at = 2 * refs[index];
-      const cell = this.find(ints[at + bandAt.cell]);
+      const cell = this.find(ints[at + bandAt.counter]);
       const slow = this.bands[index];
       slow.count = wide(ints, at + bandAt.count);
       if (!cell || slow.count === 0) continue;
@@ -206,7 +206,7 @@ export class CellReader {
   private readWaits(process: HostProcess): void {
     const { file, info } = process;
     for (const ref of process.refs(waited)) {
-      const cell = this.find(file.u32(ref, waited.at.cell));
+      const cell = this.find(file.u32(ref, waited.at.counter));
       if (!cell?.type.isCall) continue;
       cell.waitCount += file.u64(ref, waited.at.count);
       cell.waitSeconds += file.u64(ref, waited.at.ticks) * info.secondsPerTick;

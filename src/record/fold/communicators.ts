@@ -7,7 +7,7 @@ import type { CellType } from "../cell-type.ts";
 import type { RankCells } from "../cells.ts";
 import { type Group, readGroup } from "../groups.ts";
 import type { HostProcess } from "../host-file.ts";
-import { cellRole, group } from "../layout/calls.ts";
+import { communicatorClass, counterRole } from "../layout/calls.ts";
 import { processFlag } from "../layout/host.ts";
 
 interface Entry {
@@ -27,7 +27,7 @@ const communicating = new Set<FunctionKind>(["send", "receive", "exchange", "pro
 
 /** A cell without a group may be that of a local call, or of one whose communicator was folded. */
 function usesOne({ role, called: { kind } }: CellType): boolean {
-  return kind === "start" ? role !== cellRole.call : communicating.has(kind);
+  return kind === "start" ? role !== counterRole.call : communicating.has(kind);
 }
 
 export class Communicators {
@@ -42,7 +42,7 @@ export class Communicators {
 
   /** -1 for none. */
   idOf(process: HostProcess, ref: number): number {
-    return process.file.holds(group, ref) ? this.intern(process, ref) : -1;
+    return process.file.holds(communicatorClass, ref) ? this.intern(process, ref) : -1;
   }
 
   /** The remote size of an intercommunicator; NaN for -1. */
@@ -56,7 +56,7 @@ export class Communicators {
   }
 
   add({ cells, processFlags }: RankCells): void {
-    const folds = (processFlags & (processFlag.foldedCommunicators | processFlag.foldedCells)) !== 0;
+    const folds = (processFlags & (processFlag.communicatorOverflow | processFlag.counterOverflow)) !== 0;
     for (const cell of cells) {
       if (cell.group < 0 && !(folds && usesOne(cell.type))) continue;
       const entry = cell.group < 0 ? this.folded : this.entries[cell.group];
@@ -78,11 +78,15 @@ export class Communicators {
 
   /** Members may describe it differently. A name beats none, and then the lowest rank wins, in any order of reading. */
   private intern({ file, info }: HostProcess, ref: number): number {
-    const id = this.ids.idOf(file.i32(ref, group.at.firstId), file.i32(ref, group.at.firstId + 4), 0);
+    const id = this.ids.idOf(
+      file.i32(ref, communicatorClass.at.firstId),
+      file.i32(ref, communicatorClass.at.firstId + 4),
+      0,
+    );
     const entry = this.entries[id];
-    const named = file.u8(ref, group.at.name) !== 0;
+    const named = file.u8(ref, communicatorClass.at.name) !== 0;
     if (!entry || (named === (entry.group.name !== "") ? info.rank < entry.rank : named)) {
-      const madeAt = this.catalog.pathId(file, file.u32(ref, group.at.madeAt));
+      const madeAt = this.catalog.pathId(file, file.u32(ref, communicatorClass.at.madeAt));
       const { count, seconds } = entry ?? { count: 0, seconds: 0 };
       this.entries[id] = { group: readGroup(file, ref), madeAt, rank: info.rank, count, seconds };
     }

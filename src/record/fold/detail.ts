@@ -3,7 +3,7 @@ import type { RankDetail, Tally } from "../../model/detail.ts";
 import { roleNames } from "../cell-type.ts";
 import type { Cell, RankCells } from "../cells.ts";
 import type { HostProcess } from "../host-file.ts";
-import { cellFlag, cellRole, spread } from "../layout/calls.ts";
+import { counterFlag, counterRole, sizeStatistics } from "../layout/calls.ts";
 import { usualCount } from "./cell-reader.ts";
 import type { Survey } from "./survey.ts";
 
@@ -58,20 +58,20 @@ function tallyOf({ file }: HostProcess, cell: Cell, sources: DetailSources): Tal
   const { via } = cell;
   const { role } = cell.type;
   // The `size` of a Wait or Test call is what was pending, not what it moved.
-  const moves = role !== cellRole.call && role !== cellRole.emptyPoll;
+  const moves = role !== counterRole.call && role !== counterRole.emptyPoll;
   const size = moves ? cell.size : 0;
   const usual = usualCount(file, cell);
   const ref = moves && usual < cell.count ? cell.spread : 0;
-  const least = ref ? file.u64(ref, spread.at.minBytes) : size;
-  const most = ref ? file.u64(ref, spread.at.maxBytes) : size;
+  const least = ref ? file.u64(ref, sizeStatistics.at.minBytes) : size;
+  const most = ref ? file.u64(ref, sizeStatistics.at.maxBytes) : size;
   return {
     function: cell.type.called.id,
     path: sources.finalPath(cell.type.path),
     role: roleNames[role],
     completedBy: sources.finalPath(via) < 0 ? -1 : sources.functionOf(via),
     peer: Math.max(-1, cell.peer),
-    wildcard: (cell.type.flags & cellFlag.wildcard) !== 0,
-    failed: (cell.type.flags & cellFlag.failed) !== 0,
+    wildcard: (cell.type.flags & counterFlag.wildcard) !== 0,
+    failed: (cell.type.flags & counterFlag.failed) !== 0,
     communicatorSize: sources.partnersOf(cell.group),
     count: cell.count,
     seconds: cell.seconds,
@@ -80,6 +80,6 @@ function tallyOf({ file }: HostProcess, cell: Cell, sources: DetailSources): Tal
     bytes: moves ? cell.bytes : 0,
     minBytes: usual > 0 ? Math.min(size, least) : least,
     maxBytes: usual > 0 ? Math.max(size, most) : most,
-    sumOfSquaredBytes: usual * size * size + (ref ? file.f64(ref, spread.at.sumOfSquares) : 0),
+    sumOfSquaredBytes: usual * size * size + (ref ? file.f64(ref, sizeStatistics.at.sumOfSquares) : 0),
   };
 }

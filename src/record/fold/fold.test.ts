@@ -4,7 +4,7 @@ import { scratch } from "../../../test/support/mpi.ts";
 import { detailOf, rowsOf } from "../../../test/support/sample-run.ts";
 import { open } from "../../library/open.ts";
 import { fullShare, noShare } from "../../model/profile.ts";
-import { cellFlag, specialPeer, spread } from "../layout/calls.ts";
+import { counterFlag, sizeStatistics, specialPeer } from "../layout/calls.ts";
 import { processFlag } from "../layout/host.ts";
 import { communicator, object, objectFlag, objectKind, thread } from "../layout/state.ts";
 
@@ -71,7 +71,7 @@ describe("bytes and time", () => {
   it("keeps both directions of a transfer, and keeps transfers out of peers", async () => {
     const { rows, calls, peers } = await read((rank) => {
       rank.cell({ call: "MPI_Gather", role: "transfer", peer: 0, count: 3, size: 8, other: 48 });
-      rank.cell({ call: "MPI_Scatter", role: "transfer", flags: cellFlag.inward, peer: 0, size: 5e9, other: 10e9 });
+      rank.cell({ call: "MPI_Scatter", role: "transfer", flags: counterFlag.inward, peer: 0, size: 5e9, other: 10e9 });
     });
     expect(rows(calls)).toMatchObject([
       { sentBytes: 24, receivedBytes: 48 },
@@ -83,7 +83,7 @@ describe("bytes and time", () => {
   it("lists peers outside the world, and folded ones, as none", async () => {
     const { rows, peers } = await read((rank) => {
       rank.cell({ call: "MPI_Send", role: "send", peer: specialPeer.outside, size: 1 });
-      rank.cell({ call: "MPI_Send", role: "send", peer: specialPeer.folded, size: 2 });
+      rank.cell({ call: "MPI_Send", role: "send", peer: specialPeer.overflow, size: 2 });
     });
     expect(rows(peers)).toMatchObject([{ peer: -1, sentCount: 2, sentBytes: 3 }]);
   });
@@ -94,13 +94,20 @@ describe("bytes and time", () => {
       const ref = rank.cell({
         call: "MPI_Recv a.c:1",
         role: "receive",
-        flags: cellFlag.wildcard,
+        flags: counterFlag.wildcard,
         peer: 1,
         group,
         count: 5,
         size: 100,
       });
-      rank.add(spread, { cell: ref, count: 2, bytes: 230, minBytes: 110, maxBytes: 120, sumOfSquares: 26500 });
+      rank.add(sizeStatistics, {
+        counter: ref,
+        count: 2,
+        bytes: 230,
+        minBytes: 110,
+        maxBytes: 120,
+        sumOfSquares: 26500,
+      });
     });
     expect(run.calls.receivedBytes[0]).toBe(530);
     const tally = { role: "receive", wildcard: true, communicatorSize: 2, bytes: 530, minBytes: 100, maxBytes: 120 };
@@ -228,7 +235,7 @@ describe("objects", () => {
   it('counts communicators beyond the limit as "other"', async () => {
     const { communicators } = await read(
       (rank) => ["MPI_Barrier", "MPI_Type_size"].map((call) => rank.cell({ call, count: 3 })),
-      { process: { flags: processFlag.foldedCommunicators } },
+      { process: { flags: processFlag.communicatorOverflow } },
     );
     expect(communicators).toMatchObject([{ name: "other", count: 3 }]);
   });

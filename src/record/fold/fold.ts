@@ -10,7 +10,7 @@ import type { CellType } from "../cell-type.ts";
 import type { RankCells } from "../cells.ts";
 import type { Job } from "../folder.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
-import { cell as cellRecord } from "../layout/calls.ts";
+import { counterRecord } from "../layout/calls.ts";
 import { processState } from "../layout/host.ts";
 import { region as regionRecord } from "../layout/regions.ts";
 import { traceState } from "../layout/trace.ts";
@@ -143,7 +143,7 @@ class Fold {
     for (const process of processes) {
       if (this.ranks.has(process.info.rank)) losses.doubledRanks.push(process.info.rank);
       else this.addRank(process, index);
-      if (process.refs(cellRecord).length > manyCells) await this.checkpoint();
+      if (process.refs(counterRecord).length > manyCells) await this.checkpoint();
     }
     await this.checkpoint();
   }

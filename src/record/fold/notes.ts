@@ -28,27 +28,27 @@ const flagNotes: readonly (readonly [flag: number, kind: string, message: string
     "the host file could not grow, so recording stopped there. Free some space, or write the run elsewhere.",
   ],
   [
-    processFlag.foldedPaths,
+    processFlag.pathOverflow,
     "folded-paths",
     `the limit on call paths was reached. Further ones are counted under their function. ${folded}`,
   ],
   [
-    processFlag.foldedCells,
+    processFlag.counterOverflow,
     "folded-cells",
     `the limit on counters was reached. Further calls have no call path or communicator. ${folded}`,
   ],
   [
-    processFlag.foldedPeers,
+    processFlag.peerOverflow,
     "folded-peers",
     `the limit on peers was reached. Further messages are listed without their peer. ${folded}`,
   ],
   [
-    processFlag.foldedCommunicators,
+    processFlag.communicatorOverflow,
     "folded-communicators",
     `the limit on communicators was reached. Further ones are listed as "other". ${folded}`,
   ],
   [
-    processFlag.foldedTypes,
+    processFlag.typeOverflow,
     "folded-types",
     "too many datatypes were alive to follow, so more may have leaked than are shown.",
   ],

@@ -3,10 +3,10 @@ import { type LayoutPart, record } from "./struct.ts";
 
 /** Stated limits, for each rank. RANKSCOPE_LIMIT lowers or raises the first three together. */
 export const limits = {
-  /** Further call paths fold into their function. */
+  /** Further call paths overflow: they are counted under their function alone. */
   paths: 65536,
-  /** Further cells lose their path and communicator; at twice as many, their peer too. */
-  cells: 131072,
+  /** Further counters lose their path and communicator; at twice as many, their peer too. */
+  counters: 131072,
   /** Further communicators are counted as "other". */
   communicators: 4096,
   types: 65536,
@@ -49,7 +49,7 @@ export const frame = record(6, "frame", {
 
 export const path = record(7, "path", {
   function: "ref",
-  /** The innermost frame; 0 where the path is unknown or folded. */
+  /** The innermost frame; 0 where the path is unknown or past the limit. */
   frame: "ref",
   /** The innermost open region. */
   region: "ref",
@@ -58,7 +58,7 @@ export const path = record(7, "path", {
 });
 
 /** The meanings are those of `TallyRole`. Roles before `sentMessage` count calls; the others messages or requests. */
-export const cellRole = {
+export const counterRole = {
   call: 0,
   emptyPoll: 1,
   send: 2,
@@ -72,27 +72,27 @@ export const cellRole = {
   completedOther: 10,
 } as const;
 
-export const cellFlag = {
+export const counterFlag = {
   wildcard: 1,
   failed: 2,
   /** Transfers: `size` was received and `other` sent, in place of the reverse. */
   inward: 4,
 } as const;
 
-/** Peers that are no world rank. Only `outside` has messages, but `folded` stands for messages of any peer. */
-export const specialPeer = { none: -1, outside: -2, any: -3, folded: -4 } as const;
+/** Peers that are no world rank. Only `outside` has messages, but `overflow` stands for messages of any peer. */
+export const specialPeer = { none: -1, outside: -2, any: -3, overflow: -4 } as const;
 
 /**
- * The counters. A thread has one cell for each mix of path, role, flags, communicator, peer and size class that it has
- * met. Every call adds to exactly one cell of a call role, and then to one cell for each further message or request.
+ * The counters. A thread has one counter for each mix of path, role, flags, communicator, peer and size class that it has
+ * met. Every call adds to exactly one counter of a call role, and then to one counter for each further message or request.
  */
-export const cell = record(8, "cell", {
+export const counterRecord = record(8, "counter", {
   role: "u8",
   flags: "u8",
   /** Calls: their path. Messages and requests: the path of the call that started or posted them. */
   path: "ref",
-  /** A `group` record, or 0 for none or "other". */
-  group: "ref",
+  /** A `communicatorClass` record, or 0 for none or "other". */
+  commClass: "ref",
   /** A world rank or a `specialPeer`. The root of a collective, the target of a one-sided call. */
   peer: "i32",
   /**
@@ -104,7 +104,7 @@ export const cell = record(8, "cell", {
   /** Messages and requests: their equal share of the time of the call that started (`sentMessage`) or completed them. */
   ticks: "u64",
   /**
-   * Bytes of each one counted, except those in the cell's `spread`. For Wait and Test calls: the bytes that the rank had
+   * Bytes of each one counted, except those in the counter's `sizeStatistics`. For Wait and Test calls: the bytes that the rank had
    * pending at entry (receives by their posted size), rounded up to their size class.
    */
   size: "u64",
@@ -115,9 +115,9 @@ export const cell = record(8, "cell", {
   maxTicks: "u64",
 });
 
-/** Those of a cell's count that its `size` does not stand for. When that changes, all counted so far move here. */
-export const spread = record(9, "spread", {
-  cell: "ref",
+/** Those of a counter's count that its `size` does not stand for. When that changes, all counted so far move here. */
+export const sizeStatistics = record(9, "sizeStatistics", {
+  counter: "ref",
   count: "u64",
   bytes: "u64",
   minBytes: "u64",
@@ -125,14 +125,14 @@ export const spread = record(9, "spread", {
   sumOfSquares: "f64",
 });
 
-/** Those of a cell's calls that took `slowTicks` or more, in one record for each power of two of their time. */
-export const band = record(10, "band", { cell: "ref", count: "u64", ticks: "u64" });
+/** Those of a counter's calls that took `slowTicks` or more, in one record for each power of two of their time. */
+export const histogramBin = record(10, "histogramBin", { counter: "ref", count: "u64", ticks: "u64" });
 
-/** With probed waits: those of a cell's calls that had to wait, and for how long. It is part of the cell's time. */
-export const waited = record(11, "waited", { cell: "ref", count: "u64", ticks: "u64" });
+/** With measured waiting: those of a counter's calls that had to wait, and for how long. It is part of the counter's time. */
+export const waited = record(11, "waited", { counter: "ref", count: "u64", ticks: "u64" });
 
 /** Communicators with the same members, name and place of making. */
-export const group = record(12, "group", {
+export const communicatorClass = record(12, "communicatorClass", {
   /** The path that made them; 0 for predefined ones and those of unknown origin. */
   madeAt: "ref",
   /** The `id` of the first of them, which is the same on all its members. */
@@ -149,6 +149,16 @@ export const group = record(12, "group", {
 });
 
 export const callLayout: LayoutPart = {
-  structs: [functionRecord, moduleRecord, frame, path, cell, spread, band, waited, group],
-  constants: { limit: limits, module: moduleKind, role: cellRole, cell: cellFlag, peer: specialPeer },
+  structs: [
+    functionRecord,
+    moduleRecord,
+    frame,
+    path,
+    counterRecord,
+    sizeStatistics,
+    histogramBin,
+    waited,
+    communicatorClass,
+  ],
+  constants: { limit: limits, module: moduleKind, role: counterRole, counter: counterFlag, peer: specialPeer },
 };

@@ -71,13 +71,13 @@ export const processFlag = {
   probedCollectives: 1 << 3,
   /** A mode that must communicate was asked for, but not every rank answered the roll call. */
   notAllPresent: 1 << 4,
-  /** A table reached its limit: detail was folded, totals are exact. */
-  foldedPaths: 1 << 5,
-  foldedCells: 1 << 6,
-  foldedPeers: 1 << 7,
-  foldedCommunicators: 1 << 8,
+  /** A table reached its limit: further detail was left out, but totals are exact. */
+  pathOverflow: 1 << 5,
+  counterOverflow: 1 << 6,
+  peerOverflow: 1 << 7,
+  communicatorOverflow: 1 << 8,
   /** Types beyond the limit are not followed, so leaked ones may be undercounted. */
-  foldedTypes: 1 << 9,
+  typeOverflow: 1 << 9,
   /** The file could not grow, so new records were lost. */
   outOfSpace: 1 << 10,
   /** An active receive was freed, so its message was never seen to arrive. */
@@ -103,7 +103,7 @@ export const processRecord = record(1, "process", {
   threads: "u32",
   /** The program's own threads at the last heartbeat, leaving out those that Init started. 0 if unknown. */
   programThreads: "u32",
-  /** Size of an MPI_Request in `handles` records. */
+  /** Size of an MPI_Request in `requestList` records. */
   handleBytes: "u32",
   /** This MPI's values of MPI_ANY_SOURCE, MPI_PROC_NULL, MPI_ROOT and MPI_ANY_TAG, for reading `thread` records. */
   anySource: "i32",
@@ -132,7 +132,7 @@ export const processRecord = record(1, "process", {
   probeBytes: "u64",
   /** What two readings of the clock cost. */
   timerTicks: "f64",
-  /** Calls at least this long are also counted in `band` records. */
+  /** Calls at least this long are also counted in `histogramBin` records. */
   slowTicks: "u64",
   /**
    * Under MPI_THREAD_MULTIPLE: in the low `insideBits` the threads now in MPI, and above them the ticks since

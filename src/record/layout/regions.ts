@@ -1,4 +1,4 @@
-/** The records of regions and counters. Their kinds are 32 to 47. */
+/** The records of regions and user counters. Their kinds are 32 to 47. */
 import { type LayoutPart, record } from "./struct.ts";
 
 /** Stated limits, for each rank. */
@@ -10,7 +10,7 @@ export const regionLimits = {
   depth: 64,
   /** For each region. */
   values: 8,
-  counters: 4096,
+  userCounters: 4096,
   /** Regions that may be open when Init is called. */
   early: 8,
 } as const;
@@ -37,13 +37,13 @@ export const region = record(33, "region", {
 export const value = record(34, "value", { label: "ref", region: "ref", maximised: "u32", amount: "i64" });
 
 /** Shared by the rank's threads. Its total is `level` plus `cleared`. */
-export const counter = record(35, "counter", {
+export const userCounter = record(35, "userCounter", {
   label: "ref",
   level: "i64",
   /** The sum of the levels at each reset. */
   cleared: "i64",
   max: "i64",
-  /** If 1, the three figures are in millionths: those of an MPI_T variable that is no integer. */
+  /** If 1, the three values are in millionths: those of an MPI_T variable that is no integer. */
   fractional: "u32",
 });
 
@@ -73,6 +73,6 @@ export const misuseKind = {
 export const misuse = record(36, "misuse", { kind: "u32", count: "u64", length: "u32", example: ["char", 64] });
 
 export const regionLayout: LayoutPart = {
-  structs: [label, region, value, counter, misuse],
+  structs: [label, region, value, userCounter, misuse],
   constants: { most: regionLimits, misuse: { ...misuseKind, kinds: Object.keys(misuseKind).length } },
 };

@@ -20,9 +20,9 @@ export const thread = record(13, "thread", {
   /** The send side of Sendrecv. */
   sendPeer: "i32",
   sendTag: "i32",
-  /** Wait and Test calls on arrays: how many requests, and the `handles` record that lists them. */
+  /** Wait and Test calls on arrays: how many requests, and the `requestList` record that lists them. */
   requestCount: "u32",
-  handles: "ref",
+  requestList: "ref",
   /** 1 for the second record of a thread, which takes the calls made by its attribute callbacks. */
   nested: "u32",
   entered: "u64",
@@ -42,10 +42,10 @@ export const thread = record(13, "thread", {
 });
 
 /** Requests as the program passed them, each of the process's `handleBytes`. */
-export const handles = record(14, "handles", { capacity: "u32", values: ["u64", 0] });
+export const requestList = record(14, "requestList", { capacity: "u32", values: ["u64", 0] });
 
 export const communicator = record(15, "communicator", {
-  group: "ref",
+  commClass: "ref",
   /** 0 once freed. */
   handle: "u64",
   /** The same on all members, and on no other communicator of the job. */
@@ -96,7 +96,7 @@ export const object = record(16, "object", {
   madeAt: "ref",
   /** The `id` of its communicator. */
   communicator: "u64",
-  group: "ref",
+  commClass: "ref",
   /** A world rank or a `specialPeer`. */
   peer: "i32",
   bytes: "u64",
@@ -114,6 +114,6 @@ export const object = record(16, "object", {
 });
 
 export const stateLayout: LayoutPart = {
-  structs: [thread, handles, communicator, object],
+  structs: [thread, requestList, communicator, object],
   constants: { activity: activityConstants, object: objectKind, request: objectFlag },
 };

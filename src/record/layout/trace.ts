@@ -6,31 +6,31 @@
  *
  * A block holds items, made of numbers, made of 16-bit units: 15 bits of the number in each, lowest first, with the top
  * bit set if more follow. A signed number n is stored as 2n, or as -2n - 1 if negative. An item starts with a
- * `traceItem`, or else with 8 times the ordinal of a cell plus `traceChange` bits, which stands for one addition to it:
+ * `traceItem`, or else with 8 times the ordinal of a counter plus `traceChange` bits, which stands for one addition to it:
  *
  *     calls only    the time since the last event ended, and the time that this one took
  *     bytes         the change in bytes; for transfers and their parts, also that in the other direction
- *     tag           the signed step from the cell's last tag; a collective's tag is its number on its communicator
+ *     tag           the signed step from the counter's last tag; a collective's tag is its number on its communicator
  *     request       0 for none, else 1 plus the signed step from the thread's last request
  *
- * What an item leaves out is as it last was in the same cell, and at first 0.
+ * What an item leaves out is as it last was in the same counter, and at first 0.
  */
 import { type LayoutPart, record } from "./struct.ts";
 
 export const traceConstants = {
   blockBytes: 32768,
-  /** The most cells that one run of polls may go round. */
-  pollCells: 8,
+  /** The most counters that one run of polls may go round. */
+  pollCounters: 8,
   /** For each rank, unless RANKSCOPE_TRACE_LIMIT says otherwise. */
   defaultLimit: 2 ** 30,
 } as const;
 
 export const traceItem = {
-  /** A ref: the cell that takes the next ordinal, from 1. */
-  cell: 1,
-  /** An ordinal, and the low and high half of the `id` of the communicator that its cell now stands for. */
+  /** A ref: the counter that takes the next ordinal, from 1. */
+  counter: 1,
+  /** An ordinal, and the low and high half of the `id` of the communicator that its counter now stands for. */
   communicator: 2,
-  /** Times as for a call; how many cells; and for each its ordinal, count and time. */
+  /** Times as for a call; how many counters; and for each its ordinal, count and time. */
   polls: 3,
   /** The time since the last event, and a ref. */
   enterRegion: 4,
@@ -67,10 +67,10 @@ export const traceBlock = record(50, "traceBlock", {
   /** The run of polls that has not been written yet. Its times are in ticks. */
   pollsEntered: "u64",
   pollsLeft: "u64",
-  pollCells: "u32",
-  pollOrdinal: ["u32", traceConstants.pollCells],
-  pollCount: ["u64", traceConstants.pollCells],
-  pollTicks: ["u64", traceConstants.pollCells],
+  pollCounters: "u32",
+  pollOrdinal: ["u32", traceConstants.pollCounters],
+  pollCount: ["u64", traceConstants.pollCounters],
+  pollTicks: ["u64", traceConstants.pollCounters],
   units: ["u16", 0],
 });
 

@@ -5,7 +5,7 @@ import { TripleIndex } from "../../model/triples.ts";
 import type { Catalog } from "../catalog.ts";
 import { readGroup } from "../groups.ts";
 import type { HostFile } from "../host-file.ts";
-import { group } from "../layout/calls.ts";
+import { communicatorClass } from "../layout/calls.ts";
 import { communicator } from "../layout/state.ts";
 
 export class CommunicatorIndex {
@@ -31,16 +31,18 @@ export class CommunicatorIndex {
 
   /** A `group` record names a communicator only while it stands for just one. */
   ofGroup(file: HostFile, ref: number): number {
-    return file.holds(group, ref) && file.u64(ref, group.at.made) <= 1 ? this.byId(file, ref, group.at.firstId) : -1;
+    return file.holds(communicatorClass, ref) && file.u64(ref, communicatorClass.at.made) <= 1
+      ? this.byId(file, ref, communicatorClass.at.firstId)
+      : -1;
   }
 
   /** For a `communicator` record. */
   of(file: HostFile, ref: number): number {
     const index = this.byId(file, ref, communicator.at.id);
-    const groupRef = file.u32(ref, communicator.at.group);
-    if (index >= 0 && !this.described[index] && file.holds(group, groupRef)) {
+    const groupRef = file.u32(ref, communicator.at.commClass);
+    if (index >= 0 && !this.described[index] && file.holds(communicatorClass, groupRef)) {
       const { name, members, remoteMembers } = readGroup(file, groupRef);
-      const inter = file.u32(groupRef, group.at.remoteSize) > 0;
+      const inter = file.u32(groupRef, communicatorClass.at.remoteSize) > 0;
       this.described[index] = {
         name,
         madeAt: this.catalog.pathId(file, file.u32(ref, communicator.at.madeAt)),
@@ -59,8 +61,10 @@ export class CommunicatorIndex {
   worldRank(file: HostFile, ref: number, peer: number): number {
     const index = this.of(file, ref);
     if (!this.isInter(index)) return memberAt(this.described[index]?.members, peer);
-    const groupRef = file.u32(ref, communicator.at.group);
-    return file.holds(group, groupRef) ? memberAt(readGroup(file, groupRef).remoteMembers, peer) : unknownPeer;
+    const groupRef = file.u32(ref, communicator.at.commClass);
+    return file.holds(communicatorClass, groupRef)
+      ? memberAt(readGroup(file, groupRef).remoteMembers, peer)
+      : unknownPeer;
   }
 }
 

@@ -12,7 +12,7 @@ import type { Role } from "../../mpi/role.ts";
 import type { Catalog } from "../catalog.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
 import { specialPeer } from "../layout/calls.ts";
-import { communicator, handles, object, objectFlag, objectKind, thread } from "../layout/state.ts";
+import { communicator, object, objectFlag, objectKind, requestList, thread } from "../layout/state.ts";
 import type { CommunicatorIndex } from "./communicators.ts";
 
 /** What tells one operation of a blocking call from another. */
@@ -132,11 +132,11 @@ export class OperationReader {
 
   private handlesOf(ref: number): number[] {
     const { file } = this;
-    const list = file.u32(ref, thread.at.handles);
+    const list = file.u32(ref, thread.at.requestList);
     const width = this.process.info.handleBytes === 4 ? 4 : 8;
     const count = file.u32(ref, thread.at.requestCount);
-    if (!file.holds(handles, list)) return [];
-    const bytes = file.tail(handles, list, handles.at.values, count * width);
+    if (!file.holds(requestList, list)) return [];
+    const bytes = file.tail(requestList, list, requestList.at.values, count * width);
     const found: number[] = [];
     for (let at = 0; bytes.length === count * width && at < bytes.length; at += width) {
       found.push(handleOf(bytes.readInt32LE(at), width === 4 ? 0 : bytes.readInt32LE(at + 4)));

@@ -14,7 +14,7 @@ import { OperationReader } from "./operations.ts";
 import { longestCallSeconds, Traffic } from "./traffic.ts";
 
 const stages = Object.keys(processState) as RankState["stage"][];
-const inexactFlags = processFlag.foldedCells | processFlag.foldedPeers | processFlag.outOfSpace;
+const inexactFlags = processFlag.counterOverflow | processFlag.peerOverflow | processFlag.outOfSpace;
 /** A thread is polling while its last empty poll is this recent, or recent beside how long it has been at it. */
 const [pollSeconds, pollShare] = [0.5, 0.25];
 

@@ -3,7 +3,7 @@ import { at, HostWriter, startedAt, writeRun } from "../../../test/support/host-
 import { scratch } from "../../../test/support/mpi.ts";
 import { follow, stuck } from "../../index.ts";
 import { findRun } from "../folder.ts";
-import { communicator, handles, object, objectFlag, objectKind } from "../layout/state.ts";
+import { communicator, object, objectFlag, objectKind, requestList } from "../layout/state.ts";
 import { readSnapshot } from "./snapshot.ts";
 
 const ended = { endedAt: startedAt + 11 };
@@ -11,7 +11,7 @@ const ended = { endedAt: startedAt + 11 };
 function addRank(host: HostWriter, rank: number, size: number, process = {}) {
   const writer = host.rank(rank, size, { state: "running", process });
   const group = writer.group(1, "MPI_COMM_WORLD", [[0, size, 1]]);
-  writer.add(communicator, { group, handle: 1, id: 1, rank });
+  writer.add(communicator, { commClass: group, handle: 1, id: 1, rank });
   return writer;
 }
 
@@ -25,7 +25,10 @@ function deadlocked() {
   first.add(object, { ...pending, handle: request, peer: 1, tag: 3 });
   first.add(object, { ...pending, handle: other, peer: 0, tag: 4 });
   const values = new Uint8Array(BigUint64Array.of(none, request).buffer);
-  first.inCall("MPI_Waitall a.c:2", 1, { requestCount: 2, handles: first.add(handles, { capacity: 2, values }) });
+  first.inCall("MPI_Waitall a.c:2", 1, {
+    requestCount: 2,
+    requestList: first.add(requestList, { capacity: 2, values }),
+  });
   first.cell({ call: "MPI_Send a.c:5", role: "send", peer: 1 });
   addRank(host, 1, 2).inCall("MPI_Recv a.c:3", 1, { handle: 1, peer: 0, tag: 9 });
   return host;
@@ -44,7 +47,7 @@ describe("reading a snapshot", () => {
       const writer = addRank(host, rank, 4);
       const ranges = [rank & 2, 2 - (rank & 2)].map((first) => [first, 2, 1]);
       const group = writer.group(2, "bridge", ranges, { size: 2, remoteSize: 2, localRanges: 1, remoteRanges: 1 });
-      writer.add(communicator, { group, handle: 2, id: 2 });
+      writer.add(communicator, { commClass: group, handle: 2, id: 2 });
       writer.inCall("MPI_Recv a.c:1", 1, { handle: 2, peer: rank % 2 ? -2 : 1 });
     }
     const { ranks } = await stuck(writeRun(scratch(), [host], ended));

@@ -4,12 +4,19 @@ import { type Growing, TableBuilder } from "../../model/table.ts";
 import { roleOf } from "../../mpi/functions.ts";
 import type { Catalog } from "../catalog.ts";
 import type { HostFile, HostProcess } from "../host-file.ts";
-import { cell, cellFlag, cellRole, path } from "../layout/calls.ts";
+import { counterFlag, counterRecord, counterRole, path } from "../layout/calls.ts";
 import type { CommunicatorIndex } from "./communicators.ts";
 
 // Taken out of the layout once, as these are read for every cell of every rank.
-const { role: roleAt, peer: peerAt, count: countAt, flags: flagsAt, path: pathAt, group: groupAt } = cell.at;
-const { via: viaAt, size: sizeAt, other: otherAt, maxTicks: maxTicksAt } = cell.at;
+const {
+  role: roleAt,
+  peer: peerAt,
+  count: countAt,
+  flags: flagsAt,
+  path: pathAt,
+  commClass: groupAt,
+} = counterRecord.at;
+const { via: viaAt, size: sizeAt, other: otherAt, maxTicks: maxTicksAt } = counterRecord.at;
 
 export class Traffic {
   readonly sends = new TableBuilder(sendSchema);
@@ -32,15 +39,16 @@ export class Traffic {
   add(process: HostProcess): void {
     const { file } = process;
     const { rank, size } = process.info;
-    for (const ref of process.refs(cell)) {
+    for (const ref of process.refs(counterRecord)) {
       const role = file.u8(ref, roleAt);
       const peer = file.i32(ref, peerAt);
       const count = file.u64(ref, countAt);
-      if (count === 0 || file.u8(ref, flagsAt) & cellFlag.failed) continue;
-      if (role === cellRole.call || role === cellRole.transfer) this.addCollective(file, ref, count);
+      if (count === 0 || file.u8(ref, flagsAt) & counterFlag.failed) continue;
+      if (role === counterRole.call || role === counterRole.transfer) this.addCollective(file, ref, count);
       else if (peer < 0 || peer >= size) continue;
-      else if (role === cellRole.send || role === cellRole.sentMessage) this.addSend(file, ref, rank, peer, count);
-      else if (role === cellRole.receive || role === cellRole.receivedMessage) this.addReceipt(peer, rank, count);
+      else if (role === counterRole.send || role === counterRole.sentMessage)
+        this.addSend(file, ref, rank, peer, count);
+      else if (role === counterRole.receive || role === counterRole.receivedMessage) this.addReceipt(peer, rank, count);
     }
   }
 
@@ -83,8 +91,8 @@ export class Traffic {
 export function longestCallSeconds(process: HostProcess, pathRef: number): number {
   const { file } = process;
   let ticks = 0;
-  for (const ref of process.refs(cell)) {
-    if (file.u32(ref, pathAt) !== pathRef || file.u8(ref, roleAt) >= cellRole.sentMessage) continue;
+  for (const ref of process.refs(counterRecord)) {
+    if (file.u32(ref, pathAt) !== pathRef || file.u8(ref, roleAt) >= counterRole.sentMessage) continue;
     ticks = Math.max(ticks, file.u64(ref, maxTicksAt));
   }
   return ticks * process.info.secondsPerTick;

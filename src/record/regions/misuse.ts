@@ -7,7 +7,7 @@ import { misuse, misuseKind, regionLimits } from "../layout/regions.ts";
 
 type Kind = keyof typeof misuseKind;
 
-const { nameBytes, depth, regions, values, counters } = regionLimits;
+const { nameBytes, depth, regions, values, userCounters: counters } = regionLimits;
 
 /** What happened to the name, and what became of it. */
 const wording: Record<Kind, (name: string) => readonly [fault: string, outcome: string]> = {

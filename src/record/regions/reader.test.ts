@@ -4,7 +4,7 @@ import { scratch } from "../../../test/support/mpi.ts";
 import { regionReport } from "../../analysis/regions.ts";
 import { open } from "../../library/open.ts";
 import { regionSection } from "../../terminal/regions.ts";
-import { counter, region, value } from "../layout/regions.ts";
+import { region, userCounter, value } from "../layout/regions.ts";
 
 const reportOf = async (host, options) => regionReport((await open(writeRun(scratch(), [host]), options)).profile);
 
@@ -20,7 +20,7 @@ function unevenSteps() {
     rank.cell({ call: "MPI_Barrier a.c:2", role: "transfer", seconds: 1 });
     rank.add(value, { label: rank.label("cells"), region: halo, amount: 10 });
     rank.add(value, { label: rank.label("widest"), region: halo, maximised: 1, amount: number - 5 });
-    rank.add(counter, { label: rank.label("queue"), level: -1, cleared: 4 + number, max: 7 - number });
+    rank.add(userCounter, { label: rank.label("queue"), level: -1, cleared: 4 + number, max: 7 - number });
     if (number === 1) rank.region("halo", 0.5);
   }
   return host;

@@ -4,7 +4,7 @@ import { RankscopeError } from "../../model/error.ts";
 import { counterSchema, type Profile, regionSchema, regionValueSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
 import type { HostFile, HostProcess, ProcessInfo } from "../host-file.ts";
-import { counter, region, value } from "../layout/regions.ts";
+import { region, userCounter, value } from "../layout/regions.ts";
 import { garbledNotes, Misuses } from "./misuse.ts";
 import { RegionNames } from "./names.ts";
 
@@ -139,12 +139,12 @@ export class RegionReader {
 
   private addCounters(process: HostProcess, rank: number): void {
     const { file } = process;
-    for (const ref of process.refs(counter)) {
-      const name = this.names.textOf(file, file.u32(ref, counter.at.label));
+    for (const ref of process.refs(userCounter)) {
+      const name = this.names.textOf(file, file.u32(ref, userCounter.at.label));
       if (name < 0) continue;
-      const unit = file.u32(ref, counter.at.fractional) ? 1e6 : 1;
-      const total = signed(file, ref, counter.at.level) + signed(file, ref, counter.at.cleared);
-      this.counters.add({ rank, name, total: total / unit, max: signed(file, ref, counter.at.max) / unit });
+      const unit = file.u32(ref, userCounter.at.fractional) ? 1e6 : 1;
+      const total = signed(file, ref, userCounter.at.level) + signed(file, ref, userCounter.at.cleared);
+      this.counters.add({ rank, name, total: total / unit, max: signed(file, ref, userCounter.at.max) / unit });
     }
   }
 

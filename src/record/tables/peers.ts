@@ -1,7 +1,7 @@
 /** The profile's `peers`: a row for each rank and each partner of its point-to-point messages. */
 import { peerSchema } from "../../model/profile.ts";
 import type { Cell } from "../cells.ts";
-import { cellRole, specialPeer } from "../layout/calls.ts";
+import { counterRole, specialPeer } from "../layout/calls.ts";
 import { RankSums } from "./sums.ts";
 
 enum PeerSum {
@@ -49,7 +49,7 @@ export class PeerTable {
     this.sums.values[at + PeerSum.receiveSeconds] += cell.seconds;
     this.sums.values[at + PeerSum.waitSeconds] += cell.waitSeconds;
     // Each poll of a loop has waited, but all for one message.
-    if (cell.type.role === cellRole.post) this.sums.values[at + PeerSum.waitCount] += cell.waitCount;
+    if (cell.type.role === counterRole.post) this.sums.values[at + PeerSum.waitCount] += cell.waitCount;
   }
 
   endRank(rank: number): void {

@@ -5,7 +5,7 @@ import { maxBytesOf } from "../../model/sizes.ts";
 import { widened } from "../../model/slabs.ts";
 import type { CellType } from "../cell-type.ts";
 import type { Cell } from "../cells.ts";
-import { cellRole } from "../layout/calls.ts";
+import { counterRole } from "../layout/calls.ts";
 import { addBytes, addCalls, CallSum } from "./calls.ts";
 
 const width = CallSum.receivedBytes + 1;
@@ -37,7 +37,7 @@ export class Totals {
   /** The path whose cells have these types. */
   pathOf({ function: called, frames, region }: PathPlace, types: readonly CellType[]): CallPath {
     const calls = types.filter((type) => type.isCall);
-    const empty = calls.filter(({ role }) => role === cellRole.emptyPoll);
+    const empty = calls.filter(({ role }) => role === counterRole.emptyPoll);
     return {
       function: called,
       frames,

@@ -164,7 +164,7 @@ export class Cursor extends EventRoom implements EventCursor {
   private readPolls(event: EventRoom): boolean {
     this.beginTimed(event, eventKind.polls, none, this.number(), this.number());
     const cells = this.number();
-    if (cells > traceConstants.pollCells) throw new Damage();
+    if (cells > traceConstants.pollCounters) throw new Damage();
     for (let slot = 0; slot < cells; slot++) {
       addPolls(event, this.memos.kindOf(this.number()), this.number(), this.number() * this.unitSeconds);
     }
@@ -217,7 +217,7 @@ export class Cursor extends EventRoom implements EventCursor {
   private readAside(event: EventRoom, head: number): void {
     const { memos, stream } = this;
     const { meanings, cells } = stream.host;
-    if (head === traceItem.cell) {
+    if (head === traceItem.counter) {
       const row = stream.host.cellAt(this.number(), stream);
       if (row === none) throw new Damage();
       memos.add(meanings.kinds[cells.kind[row]], cells.peer[row]);

@@ -21,7 +21,7 @@ export const plainEnding: Ending = { polls: null, unfinished: null, stop: null }
 
 export function openPolls(file: HostFile, block: number): Ending["polls"] {
   const { at } = traceBlock;
-  const length = Math.min(traceConstants.pollCells, file.u32(block, at.pollCells));
+  const length = Math.min(traceConstants.pollCounters, file.u32(block, at.pollCounters));
   if (length === 0) return null;
   const entered = file.u64(block, at.pollsEntered);
   return {

@@ -6,7 +6,7 @@ import { none } from "../../model/trace.ts";
 import { clockOf } from "../fold/clock.ts";
 import type { Job } from "../folder.ts";
 import type { HostProcess } from "../host-file.ts";
-import { cell } from "../layout/calls.ts";
+import { counterRecord } from "../layout/calls.ts";
 import { region } from "../layout/regions.ts";
 import { thread } from "../layout/state.ts";
 import { traceBlock, traceState, traceStop } from "../layout/trace.ts";
@@ -75,7 +75,7 @@ export class TracedHost {
     this.slabs = slabs;
     this.blocks = blocks;
     this.timing = timingOf(processes);
-    this.cellRows.reserve(sumOf(processes, (process) => process.refs(cell).length));
+    this.cellRows.reserve(sumOf(processes, (process) => process.refs(counterRecord).length));
     this.streams = processes.flatMap((process) => this.addProcess(job, process));
   }
 
@@ -146,14 +146,14 @@ export class TracedHost {
     const { meanings, cellRows, cells } = this;
     const groups = new Map<number, number>();
     let cancels = false;
-    for (const ref of process.refs(cell)) {
-      const groupRef = file.u32(ref, cell.at.group);
+    for (const ref of process.refs(counterRecord)) {
+      const groupRef = file.u32(ref, counterRecord.at.commClass);
       const group = groups.get(groupRef) ?? meanings.groupOf(file, groupRef);
       groups.set(groupRef, group);
       const row = cellRows.append();
       cells.ref[row] = ref;
       cells.kind[row] = meanings.kindOf(file, ref, group);
-      cells.peer[row] = meanings.peer(file.i32(ref, cell.at.peer));
+      cells.peer[row] = meanings.peer(file.i32(ref, counterRecord.at.peer));
       cancels ||= meanings.kinds[cells.kind[row]].cancels;
     }
     return cancels;

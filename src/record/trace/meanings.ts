@@ -10,7 +10,7 @@ import type { RecordedJob } from "../fold/fold.ts";
 import { mostRanks } from "../fold/survey.ts";
 import { readGroup } from "../groups.ts";
 import type { HostFile } from "../host-file.ts";
-import { cell, cellFlag, cellRole, group, specialPeer } from "../layout/calls.ts";
+import { communicatorClass, counterFlag, counterRecord, counterRole, specialPeer } from "../layout/calls.ts";
 
 /** A `part` belongs to the call before it. Init, Finalize and calls that the profile does not know are `hidden`. */
 export enum cellForm {
@@ -41,15 +41,15 @@ function partOf(role: number, traits: number, called: Role | undefined): number 
   if (traits & Trait.received) return partKind.receive;
   const does = called?.action.does;
   switch (role) {
-    case cellRole.completedSend:
-    case cellRole.completedOther:
+    case counterRole.completedSend:
+    case counterRole.completedOther:
       return partKind.complete;
-    case cellRole.post:
+    case counterRole.post:
       if (does !== "probe") return does === "exchange" ? none : partKind.post;
       return called?.parameters.includes("message") ? partKind.claim : partKind.probe;
-    case cellRole.transfer:
+    case counterRole.transfer:
       return called?.collective ? partKind.collective : partKind.transfer;
-    case cellRole.transferPart:
+    case counterRole.transferPart:
       return called?.kind === "file" ? partKind.transfer : partKind.collective;
     default:
       return called?.collective ? partKind.collective : none;
@@ -57,7 +57,7 @@ function partOf(role: number, traits: number, called: Role | undefined): number 
 }
 
 function groupAt(file: HostFile, ref: number): TraceCommunicator {
-  if (!file.holds(group, ref)) return unknownGroup;
+  if (!file.holds(communicatorClass, ref)) return unknownGroup;
   const { name, members, remoteMembers } = readGroup(file, ref);
   const size = sumOf([...(members ?? []), ...(remoteMembers ?? [])], ({ count }) => count);
   return members && size <= mostRanks ? { name, members, remoteMembers: remoteMembers ?? [] } : unknownGroup;
@@ -65,9 +65,12 @@ function groupAt(file: HostFile, ref: number): TraceCommunicator {
 
 /** The bytes of a group's sizes, name and members. */
 function contentOf(file: HostFile, ref: number): string {
-  if (!file.holds(group, ref)) return "";
-  const { size, ranges } = group.at;
-  return file.span(ref, size, ranges - size).toString("latin1") + file.tail(group, ref, ranges).toString("latin1");
+  if (!file.holds(communicatorClass, ref)) return "";
+  const { size, ranges } = communicatorClass.at;
+  return (
+    file.span(ref, size, ranges - size).toString("latin1") +
+    file.tail(communicatorClass, ref, ranges).toString("latin1")
+  );
 }
 
 /** Whatever takes a host file is fast only for one file after another. */
@@ -116,12 +119,12 @@ export class Meanings {
 
   /** An index into `kinds`, for the cell at `ref`. */
   kindOf(file: HostFile, ref: number, groupId: number): number {
-    const pathId = this.path(file, file.u32(ref, cell.at.path));
-    const recordedRole = file.u8(ref, cell.at.role);
+    const pathId = this.path(file, file.u32(ref, counterRecord.at.path));
+    const recordedRole = file.u8(ref, counterRecord.at.role);
     // The call that completed it was not recorded, so nothing says when the message arrived.
-    const untimed = recordedRole === cellRole.receivedMessage && file.u32(ref, cell.at.via) === 0;
-    const role = untimed ? cellRole.completedOther : recordedRole;
-    const flags = untimed ? 0 : file.u8(ref, cell.at.flags);
+    const untimed = recordedRole === counterRole.receivedMessage && file.u32(ref, counterRecord.at.via) === 0;
+    const role = untimed ? counterRole.completedOther : recordedRole;
+    const flags = untimed ? 0 : file.u8(ref, counterRecord.at.flags);
     const id = this.kindIds.idOf(pathId, (flags << 8) | role, groupId);
     if (id === this.kinds.length) this.kinds.push(this.describe(pathId, role, flags, groupId));
     return id;
@@ -141,7 +144,7 @@ export class Meanings {
     const traits = roleTraits(role, flags);
     const isCall = (traits & Trait.calls) !== 0;
     const isHidden = pathId === none || called?.kind === "lifecycle";
-    const part = flags & cellFlag.failed ? (isCall ? none : partKind.cancel) : partOf(role, traits, called);
+    const part = flags & counterFlag.failed ? (isCall ? none : partKind.cancel) : partOf(role, traits, called);
     return {
       form: isCall ? (isHidden ? cellForm.hidden : cellForm.call) : cellForm.part,
       path: pathId,

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { type CellSpec, HostWriter, type RankWriter, ticks, writeRun } from "../../../test/support/host-writer.ts";
 import { scratch } from "../../../test/support/mpi.ts";
 import { open } from "../../library/open.ts";
-import { band, waited } from "../layout/calls.ts";
+import { histogramBin, waited } from "../layout/calls.ts";
 import { processFlag } from "../layout/host.ts";
 
 const mebibyte = 2 ** 20;
@@ -35,7 +35,8 @@ function calls(writer: RankWriter, spec: CellSpec, ...levels: [number, number][]
   const cell = writer.cell({ ...spec, count, ticks: ticks(seconds), minTicks, maxTicks: ticks(1) } as CellSpec);
   writer.busyTicks += ticks(seconds);
   writer.cell({ call: "MPI_Comm_rank a.c:1" });
-  for (const [count, each] of levels) if (each > 4e-6) writer.add(band, { cell, count, ticks: ticks(count * each) });
+  for (const [count, each] of levels)
+    if (each > 4e-6) writer.add(histogramBin, { counter: cell, count, ticks: ticks(count * each) });
 }
 
 const send = (peer: number, size = mebibyte): CellSpec => ({ call: "MPI_Send a.c:2", role: "send", peer, size });
@@ -247,7 +248,7 @@ describe("collectives", () => {
 test("probed waits stand as they were measured", async () => {
   const write: Write = (writer) => {
     const cell = writer.cell({ ...receive(0), count: 100, seconds: 1 });
-    writer.add(waited, { cell, count: 7, ticks: ticks(0.25) });
+    writer.add(waited, { counter: cell, count: 7, ticks: ticks(0.25) });
   };
   const { profile } = await runOf(1, write, { flags: processFlag.probedReceives });
   expect([profile.run.waitMethod, profile.calls.waitCount[0], profile.ranks.waitSeconds[0]]).toEqual([

@@ -8,7 +8,7 @@ import type { Growing } from "../../model/table.ts";
 import { roleOf } from "../../mpi/functions.ts";
 import type { CellType } from "../cell-type.ts";
 import type { Cell, RankCells } from "../cells.ts";
-import { cellRole } from "../layout/calls.ts";
+import { counterRole } from "../layout/calls.ts";
 import { processFlag } from "../layout/host.ts";
 import { Blame } from "./blame.ts";
 import type { WaitContext } from "./cells.ts";
@@ -79,7 +79,7 @@ export class WaitEstimator {
     traffic.load(rank);
     for (const cell of rank.cells) {
       if (!cell.type.isCall) continue;
-      if (cell.type.role === cellRole.emptyPoll) {
+      if (cell.type.role === counterRole.emptyPoll) {
         emptyPolls.push(cell);
         continue;
       }
@@ -137,5 +137,5 @@ function mayHaveWaited({ bands, count, type }: Cell): boolean {
 /** With probed waits, receives and collectives come with their waiting. */
 function wasMeasured({ processFlags }: RankCells, { type: { role, called } }: Cell): boolean {
   if (called.kind === "collective") return (processFlags & processFlag.probedCollectives) !== 0;
-  return role === cellRole.receive && (processFlags & processFlag.probedReceives) !== 0;
+  return role === counterRole.receive && (processFlags & processFlag.probedReceives) !== 0;
 }

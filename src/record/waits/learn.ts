@@ -11,7 +11,7 @@ import {
 import { Timings } from "../../analysis/waiting/timings.ts";
 import type { FunctionKind } from "../../model/profile.ts";
 import type { RankCells } from "../cells.ts";
-import { cellRole } from "../layout/calls.ts";
+import { counterRole } from "../layout/calls.ts";
 import { isRemote, Levels, type WaitContext } from "./cells.ts";
 import type { Traffic } from "./traffic.ts";
 
@@ -57,15 +57,16 @@ function learnCalls(costs: MessageCosts, context: WaitContext, rank: RankCells, 
       const count = levels.count[at];
       const each = levels.each[at];
       if (side !== undefined) costs.learnCalls(rank.rank, side, remote, bytes, count, each);
-      if (role !== cellRole.emptyPoll || each > rank.slowSeconds) all.push({ count, each, units: unitsOf(1, bytes) });
+      if (role !== counterRole.emptyPoll || each > rank.slowSeconds)
+        all.push({ count, each, units: unitsOf(1, bytes) });
     }
   }
   return all;
 }
 
 function blockingSide(kind: FunctionKind, role: number): Side | undefined {
-  if (kind === "send" && role === cellRole.send) return sides.send;
-  return role === cellRole.receive ? sides.receive : undefined;
+  if (kind === "send" && role === counterRole.send) return sides.send;
+  return role === counterRole.receive ? sides.receive : undefined;
 }
 
 function unitsMoved(

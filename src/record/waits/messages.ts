@@ -1,7 +1,7 @@
 /** Waiting in one rank's point-to-point calls, and its share-out among the rank's peers. */
 import { type MessageCosts, sides, unitBytes, unitsOf } from "../../analysis/waiting/messages.ts";
 import type { Cell, RankCells } from "../cells.ts";
-import { cellRole } from "../layout/calls.ts";
+import { counterRole } from "../layout/calls.ts";
 import type { Blame } from "./blame.ts";
 import { isRemote, slowCountOf, type WaitContext } from "./cells.ts";
 import type { Completions, Traffic } from "./traffic.ts";
@@ -71,13 +71,13 @@ export class MessageWaits {
     let receiveWeights = 0;
     for (let cell = completions.first; cell !== null; cell = cell.nextCompleted) {
       weights += weightOf(cell);
-      if (cell.type.role === cellRole.receivedMessage) receiveWeights += weightOf(cell);
+      if (cell.type.role === counterRole.receivedMessage) receiveWeights += weightOf(cell);
     }
     if (weights === 0) return;
     const blameAll = singly || receiveWeights === 0;
     for (let cell = completions.first; cell !== null; cell = cell.nextCompleted) {
       const share = weightOf(cell) / weights;
-      const sending = cell.type.role !== cellRole.receivedMessage;
+      const sending = cell.type.role !== counterRole.receivedMessage;
       const calls = completions.waitCount * (singly ? share : cell.count / completions.calls);
       cell.waitSeconds = completions.waitSeconds * share;
       cell.waitCount = Math.min(cell.count, Math.round(calls));
@@ -93,8 +93,8 @@ export class MessageWaits {
     const { role } = cell.type;
     const { kind } = cell.type.called;
     if (kind === "probe") return this.costs.unitSeconds(remote) || rank.slowSeconds;
-    if (kind === "send" && role === cellRole.send) return this.costs.blockingSeconds(sides.send, remote, bytes);
-    if (role === cellRole.receive) return this.costs.blockingSeconds(sides.receive, remote, bytes);
+    if (kind === "send" && role === counterRole.send) return this.costs.blockingSeconds(sides.send, remote, bytes);
+    if (role === counterRole.receive) return this.costs.blockingSeconds(sides.receive, remote, bytes);
     if (!completions?.messages) return Number.POSITIVE_INFINITY;
     if (kind === "exchange") return this.costs.blockingSeconds(sides.exchange, remote, bytes / 2);
     if (kind !== "wait") return Number.POSITIVE_INFINITY;

@@ -2,7 +2,7 @@
 import { unitsOf } from "../../analysis/waiting/messages.ts";
 import { sumOf } from "../../model/lists.ts";
 import type { Cell, RankCells } from "../cells.ts";
-import { cellRole } from "../layout/calls.ts";
+import { counterRole } from "../layout/calls.ts";
 import { isRemote, type WaitContext } from "./cells.ts";
 
 export class Completions {
@@ -79,7 +79,7 @@ export class Traffic {
     const path = completingPath(cell);
     if (path < 0) return;
     const completions = this.at(path) ?? this.addPath(path);
-    if (cell.type.role === cellRole.completedOther) addRequests(completions, cell);
+    if (cell.type.role === counterRole.completedOther) addRequests(completions, cell);
     else this.addMessages(completions, rank, cell);
   }
 
@@ -106,8 +106,8 @@ export class Traffic {
 }
 
 function completingPath({ type: { role, path, called }, via }: Cell): number {
-  if (role === cellRole.transferPart) return -1;
-  if (role !== cellRole.sentMessage) return via;
+  if (role === counterRole.transferPart) return -1;
+  if (role !== counterRole.sentMessage) return via;
   return called.kind === "exchange" ? path : -1;
 }
 

@@ -1,0 +1,133 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/process.h"
+
+bool rs_cycle_clock_trusted;
+size_t rs_held_bytes;
+
+uint64_t rs_nanoseconds(clockid_t clock) {
+  struct timespec time;
+  clock_gettime(clock, &time);
+  return time.tv_sec * 1000000000ull + time.tv_nsec;
+}
+
+/* The kernel takes the counter for its own clock only if it is steady and the same on all cores. */
+void rs_choose_clock(void) {
+  char source[32] = "";
+  int file = open("/sys/devices/system/clocksource/clocksource0/current_clocksource", O_RDONLY | O_CLOEXEC);
+  if (file < 0) return;
+  bool known = read(file, source, sizeof source - 1) > 0;
+  close(file);
+  rs_cycle_clock_trusted = known && (!strcmp(source, "tsc\n") || !strcmp(source, "arch_sys_counter\n")) &&
+                           !rs_setting_is("RANKSCOPE_CLOCK", "monotonic");
+}
+
+uint64_t rs_hash(uint64_t seed, const void *bytes, size_t length) {
+  for (size_t at = 0; at < length; at += 8) {
+    uint64_t word = 0;
+    memcpy(&word, (const char *)bytes + at, length - at < 8 ? length - at : 8);
+    seed = rs_mix(seed, word);
+  }
+  return rs_mix(seed, length);
+}
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+void rs_lock(void) { pthread_mutex_lock(&lock); }
+void rs_unlock(void) { pthread_mutex_unlock(&lock); }
+
+void rs_say(const char *format, ...) {
+  int saved = errno;
+  char line[1024] = "rankscope: ";
+  size_t length = strlen(line);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(line + length, sizeof line - length - 1, format, arguments);
+  va_end(arguments);
+  for (; line[length]; length++)
+    if ((unsigned char)line[length] < ' ') line[length] = '?';
+  line[length++] = '\n';
+  if (write(STDERR_FILENO, line, length) < 0) { /* There is nobody else to tell. */
+  }
+  errno = saved;
+}
+
+bool rs_setting_is(const char *name, const char *value) {
+  const char *setting = getenv(name);
+  return setting && !strcmp(setting, value);
+}
+
+/* Enough for the calls that are under way when the heap runs out. It takes no memory until then. */
+static _Alignas(64) char reserve[1 << 22];
+static size_t reserve_used;
+
+void *rs_try_allocate(size_t bytes) {
+  void *memory = calloc(1, bytes);
+  if (memory) {
+    __atomic_add_fetch(&rs_held_bytes, bytes, __ATOMIC_RELAXED);
+  } else if (!(rs_modes & RS_MODE_OFF)) {
+    rs_pause(RS_MODE_FULL, true);
+    rs_set_modes(RS_MODE_OFF, true);
+    if (rs_claim_warning()) rs_say("cannot allocate memory, so recording stops here. The job goes on.");
+  }
+  return memory;
+}
+
+void *rs_allocate(size_t bytes) {
+  void *memory = rs_try_allocate(bytes);
+  if (memory) return memory;
+  size_t at = __atomic_fetch_add(&reserve_used, (bytes + 63) & ~(size_t)63, __ATOMIC_RELAXED);
+  return reserve + at % (sizeof reserve - (32 << 10));
+}
+
+void rs_release(void *memory, size_t bytes) {
+  if (!memory || (rs_word)memory - (rs_word)reserve < sizeof reserve) return;
+  free(memory);
+  __atomic_sub_fetch(&rs_held_bytes, bytes, __ATOMIC_RELAXED);
+}
+
+static rs_slot *slot_for(const rs_map *map, uint64_t key) {
+  for (uint32_t at = rs_first_slot(key);; at++) {
+    rs_slot *slot = &map->slots[at & map->mask];
+    if (slot->key == key || !slot->key) return slot;
+  }
+}
+
+void rs_map_clear(rs_map *map) {
+  rs_release(map->slots, (map->mask + 1) * sizeof *map->slots);
+  *map = (rs_map){0};
+}
+
+/* Leaves out removed entries, and makes room for as many again as are left. */
+static bool rebuild(rs_map *map) {
+  uint32_t live = 0, capacity = 64;
+  for (uint32_t at = 0; map->slots && at <= map->mask; at++) live += map->slots[at].value != NULL;
+  while (capacity < 4 * live) capacity *= 2;
+  rs_map grown = {rs_try_allocate(capacity * sizeof *map->slots), capacity - 1, live};
+  if (!grown.slots) return false;
+  for (uint32_t at = 0; map->slots && at <= map->mask; at++)
+    if (map->slots[at].value) *slot_for(&grown, map->slots[at].key) = map->slots[at];
+  rs_map_clear(map);
+  *map = grown;
+  return true;
+}
+
+void **rs_map_place(rs_map *map, uint64_t key) {
+  void **value = rs_map_find(map, key);
+  if (value && key) return value;
+  if (!key || (2 * map->used >= map->mask + !!map->mask && !rebuild(map))) {
+    static __thread void *nowhere;
+    nowhere = NULL;
+    return &nowhere;
+  }
+  rs_slot *slot = slot_for(map, key);
+  slot->key = key;
+  map->used++;
+  return &slot->value;
+}

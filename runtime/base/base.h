@@ -1,0 +1,115 @@
+/* What every part of the runtime stands on: the clock, hashing, memory, the lock and the hash map. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#define rs_likely(condition) __builtin_expect(!!(condition), 1)
+#define rs_unlikely(condition) __builtin_expect(!!(condition), 0)
+#define RS_EXPORT __attribute__((visibility("default")))
+#define RS_ALWAYS_INLINE static inline __attribute__((always_inline))
+
+/* The wrappers of frequent calls take a copy of all that they use. The many others share one, and compile faster. */
+#ifdef RS_COMPACT
+#define RS_INLINE static __attribute__((noinline, unused))
+#else
+#define RS_INLINE RS_ALWAYS_INLINE
+#endif
+
+/* Readers outside the process see memory at any moment: this keeps earlier stores ahead of later ones. */
+#define rs_publish() __atomic_thread_fence(__ATOMIC_RELEASE)
+
+#pragma GCC visibility push(hidden)
+
+/* Arguments travel as whole words, so that those of another MPI family pass through undamaged. */
+typedef uintptr_t rs_word;
+typedef uint64_t rs_ticks;
+/* Two words that are loaded and stored as one. */
+typedef uint64_t rs_pair __attribute__((vector_size(16), aligned(8), may_alias));
+_Static_assert(sizeof(rs_word) == 8, "rankscope needs a 64-bit system");
+
+extern bool rs_cycle_clock_trusted;
+void rs_choose_clock(void);
+uint64_t rs_nanoseconds(clockid_t clock);
+
+/* The cycle counter. Only where `rs_cycle_clock_trusted`. */
+RS_ALWAYS_INLINE rs_ticks rs_cycle_clock(void) {
+#if defined(__x86_64__)
+  return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+  rs_ticks ticks;
+  __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+  return ticks;
+#else
+  return 0;
+#endif
+}
+
+RS_ALWAYS_INLINE rs_ticks rs_now(void) {
+  return rs_likely(rs_cycle_clock_trusted) ? rs_cycle_clock() : rs_nanoseconds(CLOCK_MONOTONIC);
+}
+
+enum { RS_CACHE_LINE = 64 };
+
+#define RS_GOLDEN 0x9e3779b97f4a7c15ull
+
+/* Hashes of 64 bits stand in for the keys of most tables: a collision is less likely than a memory fault. */
+RS_ALWAYS_INLINE uint64_t rs_mix(uint64_t a, uint64_t b) {
+  __uint128_t product = (__uint128_t)(a ^ 0xa3b195354a39b70dull) * (b ^ RS_GOLDEN);
+  return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+uint64_t rs_hash(uint64_t seed, const void *bytes, size_t length);
+
+/* Zeroed memory, counted as the probe's. `rs_allocate` is for 32 KiB or less and never fails: when the heap is
+ * exhausted it stops the probe and draws on a reserve. `rs_try_allocate` stops the probe and gives NULL. */
+void *rs_allocate(size_t bytes);
+void *rs_try_allocate(size_t bytes);
+void rs_release(void *memory, size_t bytes);
+extern size_t rs_held_bytes;
+
+/* Guards what threads share on slow paths. It may be taken twice. Never call MPI or the loader while holding it. */
+void rs_lock(void);
+void rs_unlock(void);
+
+/* Prints one line on stderr. */
+void rs_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Whether an environment variable has this value. */
+bool rs_setting_is(const char *name, const char *value);
+
+/* Maps non-zero keys to pointers; all zero is an empty map. To remove an entry, set its value to NULL. */
+typedef struct {
+  uint64_t key;
+  void *value;
+} rs_slot;
+typedef struct {
+  rs_slot *slots;
+  uint32_t mask, used;
+} rs_map;
+
+RS_ALWAYS_INLINE uint32_t rs_first_slot(uint64_t key) { return key * RS_GOLDEN >> 32; }
+
+/* Like `rs_map_find`, for a map that has had an entry. */
+RS_ALWAYS_INLINE void **rs_map_search(const rs_map *map, uint64_t key) {
+  for (uint32_t at = rs_first_slot(key);; at++) {
+    rs_slot *slot = &map->slots[at & map->mask];
+    if (rs_likely(slot->key == key)) return &slot->value;
+    if (!slot->key) return NULL;
+  }
+}
+
+/* The place of the key's value, or NULL if it has none. */
+RS_ALWAYS_INLINE void **rs_map_find(const rs_map *map, uint64_t key) {
+  return rs_likely(map->slots) ? rs_map_search(map, key) : NULL;
+}
+
+RS_ALWAYS_INLINE void *rs_map_get(const rs_map *map, uint64_t key) {
+  void **value = rs_map_find(map, key);
+  return value ? *value : NULL;
+}
+
+/* The place of the key's value, made if need be. It holds until the next call. */
+void **rs_map_place(rs_map *map, uint64_t key);
+void rs_map_clear(rs_map *map);
+
+#pragma GCC visibility pop

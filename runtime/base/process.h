@@ -1,0 +1,52 @@
+/* The state of this process that every folder reads: its modes, its records, and its place in the launch. */
+#pragma once
+#include "base/base.h"
+#include "layout.h"
+
+#pragma GCC visibility push(hidden)
+
+/* While any bit of `rs_modes` is set, calls leave the plain path. Each call works by the bits that it began with. */
+enum {
+  /* Before Init, in a forked child, or after the probe has stepped aside. */
+  RS_MODE_OFF = 1 << 0,
+  /* Under MPI_THREAD_MULTIPLE: time in MPI is shared out between threads, and the table of objects is locked. */
+  RS_MODE_THREADS = 1 << 1,
+  RS_MODE_LOCKS = 1 << 2,
+  RS_MODE_TRACE = 1 << 3,
+  RS_MODE_PROBE_RECEIVES = 1 << 4,
+  RS_MODE_PROBE_COLLECTIVES = 1 << 5,
+  RS_MODE_PAUSED = 1 << 6,
+  /* The file cannot grow: a pause without end, since other ranks may count on this one's barriers. */
+  RS_MODE_FULL = 1 << 7,
+  /* Outside the rank's wall time. */
+  RS_MODE_UNCREDITED = 1 << 8,
+  RS_MODE_SYSTEM_CLOCK = 1 << 9,
+  RS_MODE_QUERY_STATUS = 1 << 10,
+  /* `rs_pvars_sample` is to be called before each recorded call. */
+  RS_MODE_PVARS = 1 << 11,
+  /* Only in a call's own modes: it has changed `rs_here.callbacks`, and changes it back. */
+  RS_MODE_TOGGLES_CALLBACKS = 1 << 12,
+};
+extern uint32_t rs_modes;
+void rs_set_modes(uint32_t modes, bool on);
+/* NULL until Init is entered. */
+extern rs_process_record *rs_process;
+/* Polls this close together are a loop that does nothing else. */
+extern rs_ticks rs_spin_ticks;
+void rs_flag(uint32_t flag);
+/* The value of RANKSCOPE_LIMIT, or 0. */
+extern uint32_t rs_user_limit;
+/* A stated limit, or what the user put in its place. */
+uint32_t rs_limit(uint32_t stated);
+/* Stops timing and counting, with a bit of RS_MODE_PAUSED or RS_MODE_FULL, or goes on again. */
+void rs_pause(uint32_t mode, bool on);
+
+/* The rank and the number of ranks by the launcher's variables, or -1. */
+int rs_launcher_rank(void);
+int rs_launcher_size(void);
+/* The header of the host's file, or NULL until that is open. */
+extern rs_header_record *rs_header;
+/* Gives true to one process of the host, once, so that a failure which hits every rank is reported only once. */
+bool rs_claim_warning(void);
+
+#pragma GCC visibility pop

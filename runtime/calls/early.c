@@ -1,0 +1,21 @@
+/* Calls that are made before Init, when there is no file to count them in yet. */
+#include "calls/call.h"
+
+static struct { uint64_t count, nanoseconds; } early[RS_FUNCTIONS];
+
+void rs_count_early(unsigned id, uint64_t nanoseconds) {
+  __atomic_add_fetch(&early[id].count, 1, __ATOMIC_RELAXED);
+  __atomic_add_fetch(&early[id].nanoseconds, nanoseconds, __ATOMIC_RELAXED);
+}
+
+void rs_count_early_calls(void) {
+  rs_thread *thread = rs_this_thread();
+  for (unsigned id = 0; id < RS_FUNCTIONS; id++) {
+    if (!early[id].count || rs_functions[id].excluded || rs_modes & RS_MODE_PAUSED) continue;
+    rs_ticks ticks = early[id].nanoseconds * 1e-9 / rs_process->seconds_per_tick;
+    rs_entry *entry = rs_find_entry(thread, rs_site_at(thread, id, 0), rs_what(RS_ROLE_CALL, 0, RS_PEER_NONE), 0, 0);
+    entry->counter->count += early[id].count;
+    entry->counter->ticks += ticks;
+    rs_note_unusual_time(entry, ticks / early[id].count);
+  }
+}

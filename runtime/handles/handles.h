@@ -1,0 +1,78 @@
+/* What the probe knows of communicators, types and statuses. */
+#pragma once
+#include "threads/threads.h"
+
+#pragma GCC visibility push(hidden)
+
+typedef struct rs_comm rs_comm;
+
+/* A communicator, or the one behind a window or file. */
+struct rs_comm {
+  /* Peer r is world rank `first + r * stride`, or `world[r]` where there is that table. */
+  int32_t *world, first, stride;
+  /* The size of the group that peers are in: the remote one of an intercommunicator. */
+  uint32_t peers;
+  rs_ref comm_class;
+  rs_communicator_record *record;
+  uint64_t id, children;
+  int rank, size;
+  bool inter, has_outsiders;
+  /* Its handle and its pending wildcard receives. */
+  uint32_t holders;
+  /* -1 until asked for. A bit of `absent` marks a neighbour that is MPI_PROC_NULL. */
+  int sources, destinations;
+  uint64_t absent;
+  uint32_t local_ranges, remote_ranges;
+  int32_t *ranges;
+  rs_communicator_class_record *group_record;
+  rs_comm *next_unused;
+};
+/* Stands for no communicator. */
+extern rs_comm rs_no_comm;
+enum rs_origin { RS_ORIGIN_COPY, RS_ORIGIN_CHILD, RS_ORIGIN_MEMBERS };
+
+void rs_communicators_start(void);
+/* Sets up the communicator cache of a new thread. */
+void rs_communicators_prepare(rs_thread *thread);
+/* With `discover`, the handle is a valid MPI_Comm, about which MPI is asked if it is new. */
+rs_comm *rs_find_comm(rs_thread *thread, uint64_t handle, bool discover);
+/* `is_comm` is false for a window or file, which the parent's group counts. */
+void rs_comm_made(rs_comm *parent, uint64_t handle, enum rs_origin origin, bool is_comm, rs_ref path);
+void rs_comm_named(rs_comm *comm, const char *name);
+void rs_comm_hold(rs_comm *comm);
+void rs_comm_drop(rs_comm *comm);
+void rs_comm_freed(rs_comm *comm, uint64_t handle);
+void rs_find_neighbours(rs_comm *comm, MPI_Comm handle);
+
+uint64_t rs_find_type_bytes(rs_thread *thread, MPI_Count count, MPI_Datatype type);
+void rs_forget_type(MPI_Datatype type);
+void rs_type_made(MPI_Datatype type, rs_ref path);
+void rs_type_freed(MPI_Datatype type);
+/* Whether the byte count can be read straight from a status, as `rs_peek_status` does. */
+bool rs_status_is_readable(void);
+uint64_t rs_query_status(const MPI_Status *status);
+
+RS_ALWAYS_INLINE unsigned rs_comm_index(uint64_t handle) { return handle * RS_GOLDEN >> (64 - RS_COMM_CACHE_BITS); }
+RS_ALWAYS_INLINE unsigned rs_type_index(uint64_t handle) { return handle * RS_GOLDEN >> (64 - RS_TYPE_CACHE_BITS); }
+
+RS_INLINE int32_t rs_world_rank(const rs_comm *comm, int rank) {
+  if (rs_likely((uint32_t)rank < comm->peers))
+    return rs_unlikely(comm->world) ? comm->world[rank] : comm->first + rank * comm->stride;
+  return rank == MPI_ANY_SOURCE ? RS_PEER_ANY : RS_PEER_NONE;
+}
+
+/* Asking MPI for a status's bytes costs as much as all the rest of a call, so known layouts are read directly. */
+RS_ALWAYS_INLINE uint64_t rs_peek_status(const MPI_Status *status) {
+#if defined(MPI_ABI_VERSION)
+  return (uint32_t)status->MPI_internal[0] | (uint64_t)((uint32_t)status->MPI_internal[1] >> 1) << 32;
+#elif defined(OPEN_MPI)
+  return status->_ucount;
+#elif defined(MPICH_VERSION)
+  return (uint32_t)status->count_lo | (uint64_t)((uint32_t)status->count_hi_and_cancelled >> 1) << 32;
+#else
+  (void)status;
+  return 0;
+#endif
+}
+
+#pragma GCC visibility pop

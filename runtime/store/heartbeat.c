@@ -1,0 +1,87 @@
+/* One sleeping thread stamps the time, so that a rank that is killed while it hangs has lost none of it. */
+#include <pthread.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "store/store.h"
+
+static uint64_t cpu_at_start;
+static int threads_before_init, threads_of_mpi = -1;
+static bool beating;
+
+static int count_threads(void) {
+  struct stat tasks;
+  return stat("/proc/self/task", &tasks) ? 0 : (int)tasks.st_nlink - 2;
+}
+
+/* Reads both clocks at one moment, taking the best of a few tries in case the thread is interrupted. */
+static rs_ticks read_clocks(uint64_t *monotonic) {
+  rs_ticks best = 0, least = UINT64_MAX;
+  for (int tries = 0; tries < 3; tries++) {
+    rs_ticks before = rs_now();
+    uint64_t nanoseconds = rs_nanoseconds(CLOCK_MONOTONIC);
+    rs_ticks gap = rs_now() - before;
+    if (gap < least) least = gap, best = before + gap / 2, *monotonic = nanoseconds;
+  }
+  return best;
+}
+
+void rs_beat(void) {
+  uint64_t monotonic = 0;
+  rs_ticks now = read_clocks(&monotonic);
+  if (rs_cycle_clock_trusted && now > rs_process->origin_ticks)
+    rs_process->seconds_per_tick = 1e-9 * (monotonic - rs_process->origin_monotonic) / (now - rs_process->origin_ticks);
+  struct rusage usage;
+  if (!getrusage(RUSAGE_SELF, &usage)) rs_process->peak_bytes = usage.ru_maxrss * 1024ull;
+  if (rs_process->state == RS_STATE_RUNNING) {
+    rs_process->cpu_nanoseconds = rs_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_at_start;
+    int threads = count_threads() - threads_of_mpi;
+    rs_process->program_threads = threads > 0 ? threads : 0;
+  }
+  rs_process->probe_bytes = __atomic_load_n(&rs_held_bytes, __ATOMIC_RELAXED);
+  rs_process->heartbeat = now;
+}
+
+void rs_start_resources(void) {
+  cpu_at_start = rs_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
+  threads_of_mpi = count_threads() - threads_before_init;
+  rs_process->program_threads = threads_before_init;
+}
+
+/* Init returns only once all ranks have entered it. A session waits for nobody, so its ranks get a while longer. */
+static bool has_everybody_come(void) {
+  return rs_process->init_left && (rs_now() - rs_process->init_left) * rs_process->seconds_per_tick > 2;
+}
+
+static void *keep_beating(void *nothing) {
+  for (;;) {
+    rs_attend_meeting(RS_PROCESS_HEARTBEAT_MILLISECONDS);
+    if (has_everybody_come()) rs_end_meeting();
+    if (__atomic_load_n(&rs_process->state, __ATOMIC_ACQUIRE) == RS_STATE_FINISHED) break;
+    rs_beat();
+    rs_copy_if_due();
+  }
+  rs_end_meeting();
+  __atomic_store_n(&beating, false, __ATOMIC_RELEASE);
+  return nothing;
+}
+
+void rs_heartbeat_start(void) {
+  if (!rs_process->origin_ticks) {
+    threads_before_init = count_threads();
+    rs_process->origin_ticks = read_clocks(&rs_process->origin_monotonic);
+    rs_process->origin_realtime = rs_nanoseconds(CLOCK_REALTIME);
+    rs_process->seconds_per_tick = 1e-9;
+    rs_beat();
+  }
+  if (__atomic_exchange_n(&beating, true, __ATOMIC_ACQ_REL)) return;
+  /* The program's signals must keep going to the program's threads. */
+  sigset_t all, before;
+  pthread_t thread;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  if (!pthread_create(&thread, NULL, keep_beating, NULL)) pthread_detach(thread);
+  else rs_end_meeting();
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
