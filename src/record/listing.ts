@@ -1,6 +1,7 @@
 /** Tells the jobs of one run apart, and explains a run that has none or several. */
 import { counted } from "../analysis/units.ts";
 import { RankscopeError } from "../model/error.ts";
+import { maskWords } from "../model/secrets.ts";
 import { shellLine, shellWord } from "../model/text.ts";
 import type { Files } from "./files.ts";
 import type { RunFolder } from "./folder.ts";
@@ -19,8 +20,10 @@ export function firstProcess(files: Files): HostProcess | undefined {
   return new HostFile(name, head.subarray(0, files.read(name, head, 0))).processes[0];
 }
 
+/** The arguments of a process, with secrets masked. */
 export function commandOf(process: HostProcess): string[] | null {
-  return process.texts(textTopic.command)[0]?.toString().replace(/\0$/, "").split("\0") ?? null;
+  const [bytes] = process.texts(textTopic.command);
+  return bytes ? maskWords(bytes.toString().replace(/\0$/, "").split("\0")) : null;
 }
 
 /** The number of processes that a launcher of another MPI family started, each as a job of its own; else 0. */

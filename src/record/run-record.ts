@@ -2,6 +2,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { RankscopeError } from "../model/error.ts";
+import { maskWords } from "../model/secrets.ts";
 import { writeWhole } from "../system/output.ts";
 import { type Files, readText } from "./files.ts";
 
@@ -54,7 +55,7 @@ export function readRunRecord(files: Files): RunRecord | null {
   const number = (value: unknown): number | null => (Number.isFinite(value) ? (value as number) : null);
   const { command, signal } = found;
   return {
-    command: Array.isArray(command) && command.every((word) => typeof word === "string") ? command : null,
+    command: Array.isArray(command) && command.every((word) => typeof word === "string") ? maskWords(command) : null,
     startedAt: number(found.startedAt),
     endedAt: number(found.endedAt),
     exitStatus: Number.isInteger(found.exitStatus) ? number(found.exitStatus) : null,

@@ -20,6 +20,7 @@ import {
   waitSchema,
 } from "../../model/profile.ts";
 import { nameRanks } from "../../model/ranges.ts";
+import { maskLine } from "../../model/secrets.ts";
 import { type Row, type Schema, type Table, TableBuilder, tableOf } from "../../model/table.ts";
 import { describeFunction } from "../../mpi/functions.ts";
 import { blockingName } from "./bytes.ts";
@@ -214,7 +215,7 @@ export class Draft {
     const blank = blankProfile({ ...structuredClone(run), ranks: 0 });
     return {
       ...blank,
-      run: { ...blank.run, ranks: this.rankCount },
+      run: { ...blank.run, ranks: this.rankCount, command: run.command ? maskLine(run.command) : null },
       notes: [...this.notes.values()],
       hosts: this.hosts.items,
       hostCpus: this.hosts.items.map(() => Number.NaN),

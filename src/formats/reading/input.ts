@@ -2,6 +2,7 @@
 import { createReadStream } from "node:fs";
 import { RankscopeError } from "../../model/error.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
+import { maskLine } from "../../model/secrets.ts";
 
 const mebibyte = 2 ** 20;
 
@@ -42,7 +43,8 @@ export function tooLarge({ path }: Pick<Input, "path">, what: string, limit: num
 
 /** A short stretch of the input, for a message. */
 export function excerpt(text: string): string {
-  return `"${text.length > 60 ? `${text.slice(0, 60)}...` : text}"`;
+  const masked = maskLine(text.slice(0, 4096));
+  return `"${masked.length > 60 ? `${masked.slice(0, 60)}...` : masked}"`;
 }
 
 /** A finite number written in decimal, or NaN. `Number` alone would also take "", "0x10" and "Infinity". */

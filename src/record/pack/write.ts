@@ -3,10 +3,13 @@ import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { Note } from "../../model/profile.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
+import { mask, maskWords } from "../../model/secrets.ts";
 import { Catalog } from "../catalog.ts";
 import type { FileEntry, Files } from "../files.ts";
 import { type Job, jobsFolder, type RunFolder } from "../folder.ts";
+import type { HostFile } from "../host-file.ts";
 import { path } from "../layout/calls.ts";
+import { text, textTopic } from "../layout/host.ts";
 import { runRecordName, runRecordText } from "../run-record.ts";
 import { isHostFile, readHostFile, scanHosts } from "../scan.ts";
 import { resolveFrames } from "../symbols/frames.ts";
@@ -27,9 +30,23 @@ function inMemory(name: string, data: Buffer): Member {
   return { name, bytes: data.length, slice: (start, end) => data.subarray(start, end) };
 }
 
+/** Overwrites the arguments of each process with their masked form, which has to fit into the same bytes. */
+function withoutSecrets(file: HostFile): Buffer {
+  for (const process of file.processes) {
+    for (const ref of process.refs(text)) {
+      if (file.u32(ref, text.at.topic) !== textTopic.command) continue;
+      const bytes = file.tail(text, ref, text.at.bytes, file.u32(ref, text.at.length));
+      const masked = maskWords(bytes.toString("latin1").split("\0")).join("\0");
+      const fitting = masked.length > bytes.length ? masked.replaceAll(mask, "*") : masked;
+      file.span(ref, text.at.length, 4).writeUInt32LE(bytes.fill(0).write(fitting, "latin1"));
+    }
+  }
+  return file.bytes;
+}
+
 /** A host file is read in one go, as a running job may replace it at any moment. Traces only grow, and may be huge. */
 function memberOf(files: Files, entry: FileEntry, name: string): Member {
-  if (isHostFile(entry)) return inMemory(name, readHostFile(files, entry).bytes);
+  if (isHostFile(entry)) return inMemory(name, withoutSecrets(readHostFile(files, entry)));
   const slice = (start: number, end: number): Buffer => {
     const data = Buffer.alloc(end - start);
     files.read(entry.name, data, start);
