@@ -46,6 +46,13 @@ export const header = struct("header", {
   host: ["char", 256],
   /** Size of each record kind as the writer knew it, without trailing arrays. */
   recordBytes: ["u16", hostFile.recordKinds],
+  /** Processes that have entered Finalize, and those that have returned from it. */
+  finalizing: "u32",
+  finished: "u32",
+  /** Staged only: 1 where a copier process is to make one more copy if the ranks do not all finish. */
+  hasCopier: "u32",
+  /** 1 in that copy. It was made after every process had gone, so it is as good as a file that was not staged. */
+  finalCopy: "u32",
 });
 
 export const chunk = struct("chunk", {
@@ -78,7 +85,7 @@ export const processFlag = {
   communicatorOverflow: 1 << 8,
   /** Types beyond the limit are not followed, so leaked ones may be undercounted. */
   typeOverflow: 1 << 9,
-  /** The file could not grow, so new records were lost. */
+  /** The file could not grow or memory ran out, so recording stopped. */
   outOfSpace: 1 << 10,
   /** An active receive was freed, so its message was never seen to arrive. */
   freedReceive: 1 << 11,
@@ -110,6 +117,9 @@ export const processRecord = record(1, "process", {
   procNull: "i32",
   root: "i32",
   anyTag: "i32",
+  /** The `errno` that stopped the profile (see `outOfSpace`), and the one that stopped the trace; else 0. */
+  profileError: "u16",
+  traceError: "u16",
   /** One moment on three clocks: ticks, nanoseconds since 1970, and CLOCK_MONOTONIC nanoseconds. */
   originTicks: "u64",
   originRealtime: "u64",

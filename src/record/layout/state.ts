@@ -3,6 +3,8 @@ import { type LayoutPart, record } from "./struct.ts";
 
 export const activityConstants = { bins: 128 } as const;
 
+export const addedCall = { barrier: 1, messageProbe: 2 } as const;
+
 /**
  * A thread is inside a call when `entered` is later than both `left` and `polled`; else the fields describe its last
  * call. `entered` is written after the other fields of a call. Which of them a call sets follows from its function.
@@ -24,7 +26,9 @@ export const thread = record(13, "thread", {
   requestCount: "u32",
   requestList: "ref",
   /** 1 for the second record of a thread, which takes the calls made by its attribute callbacks. */
-  nested: "u32",
+  nested: "u8",
+  /** An `addedCall` while the thread is inside a call that measured waiting put before the program's own; else 0. */
+  addedCall: "u8",
   entered: "u64",
   /** When the last call returned, leaving out polls that found nothing; those set `polled`. */
   left: "u64",
@@ -115,5 +119,5 @@ export const object = record(16, "object", {
 
 export const stateLayout: LayoutPart = {
   structs: [thread, requestList, communicator, object],
-  constants: { activity: activityConstants, object: objectKind, request: objectFlag },
+  constants: { activity: activityConstants, added: addedCall, object: objectKind, request: objectFlag },
 };

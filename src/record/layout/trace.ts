@@ -52,8 +52,16 @@ export const traceState = record(48, "traceState", {
   stoppedAt: "u64",
 });
 
-/** One process of each other host has one of these from Init, and one from Finalize: a message to rank 0 and back. */
-export const traceOffset = record(49, "traceOffset", { sent: "u64", answered: "u64", reference: "u64" });
+/**
+ * One process of each host but rank 0's has one of these from Init, and one from Finalize. It describes a message to
+ * `referenceRank` and back: when it was sent and answered, and what the other host's clock read in between.
+ */
+export const traceOffset = record(49, "traceOffset", {
+  referenceRank: "i32",
+  sent: "u64",
+  answered: "u64",
+  reference: "u64",
+});
 
 export const traceBlock = record(50, "traceBlock", {
   /** The block's own ref, by which its copies are known, and that of its `thread` record. */

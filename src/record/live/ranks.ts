@@ -101,7 +101,7 @@ export class RankReader {
     // The heartbeat lies before the slot in the file. So a call that began before it was whole when it was read.
     const whole = !alive || file.u64(ref, thread.at.entered) <= info.heartbeat;
     // A callback's calls may be answered by the callbacks of ranks that seem to be blocked.
-    const awaits = role && whole && !file.u32(ref, thread.at.nested) ? operations.ofCall(ref, path, name, role) : [];
+    const awaits = role && whole && !file.u8(ref, thread.at.nested) ? operations.ofCall(ref, path, name, role) : [];
     const longestSeconds = awaits.length > 0 ? longestCallSeconds(process, pathRef) : 0;
     return { place: "inside", path, since: timeAt(thread.at.entered), longestSeconds, awaits };
   }
@@ -113,7 +113,7 @@ function currentThreads(process: HostProcess): readonly number[] {
   const { tid, nested, entered } = thread.at;
   const living = process
     .refs(thread)
-    .filter((ref) => file.i32(ref, tid) !== 0 && (!file.u32(ref, nested) || isInCall(file, ref)));
+    .filter((ref) => file.i32(ref, tid) !== 0 && (!file.u8(ref, nested) || isInCall(file, ref)));
   if (living.length < 2 || info.flags & processFlag.threadMultiple) return living;
   const inCalls = living.filter((ref) => isInCall(file, ref));
   const candidates = inCalls.length > 0 ? inCalls : living;
