@@ -4,7 +4,7 @@
  */
 import { availableParallelism } from "node:os";
 import type { Report } from "../src/analysis/results.ts";
-import { formatBytes, formatSeconds, formatShare, formatSigned } from "../src/analysis/units.ts";
+import { formatBytes, formatSeconds, formatShare, formatSigned } from "../src/model/units.ts";
 import { compile, lineOf, type Mpi, mpis, profile, rankscopeJson } from "../test/support/mpi.ts";
 
 const source = "findings/delays.c";

@@ -4,8 +4,8 @@
  */
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { formatCount } from "../src/analysis/units.ts";
 import { open } from "../src/index.ts";
+import { formatCount } from "../src/model/units.ts";
 import { execute, launch, mpis, openmpi, profile, scratch } from "../test/support/mpi.ts";
 import {
   againstFloor,

@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Catalog } from "../src/record/catalog.ts";
-import { HostFile } from "../src/record/host-file.ts";
+import { Catalog } from "../src/record/decode/catalog.ts";
+import { HostFile } from "../src/record/host/host-file.ts";
 import { path } from "../src/record/layout/calls.ts";
 import { RegionNames } from "../src/record/regions/names.ts";
 import { compile, filesIn, openmpi, profile, root } from "./support/mpi.ts";

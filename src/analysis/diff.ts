@@ -1,10 +1,10 @@
 /** What changed from one run to another, by function, call path and region. */
 import type { Note } from "../model/profile.ts";
+import { formatSeconds, formatShare, formatSigned } from "../model/units.ts";
 import { comparisonNotes, type Digest, wouldRecord } from "./compared.ts";
 import { matchPaths } from "./matching.ts";
 import { bareSite, nameSite } from "./names.ts";
 import type { Change, Cost, CostChange, Diff, PathChange, TimeSplit } from "./results.ts";
-import { formatSeconds, formatShare, formatSigned } from "./units.ts";
 
 /** Of the mean rank. */
 interface Figures {

@@ -1,6 +1,7 @@
 /** The whole account of one run. */
 import type { Note, Profile, RunInfo } from "../model/profile.ts";
 import { nameRanks } from "../model/ranges.ts";
+import { formatSeconds, formatShare } from "../model/units.ts";
 import { functionCosts, siteCosts } from "./costs.ts";
 import { efficiency } from "./efficiency.ts";
 import { leastAtStake } from "./findings/facts.ts";
@@ -9,7 +10,6 @@ import { regionReport } from "./regions.ts";
 import type { Finding, Report, TimeSplit } from "./results.ts";
 import { rankTimes, timeSplit } from "./times.ts";
 import type { TraceSummary } from "./trace/result.ts";
-import { formatSeconds, formatShare } from "./units.ts";
 
 const probedNote: Note = {
   kind: "probed",

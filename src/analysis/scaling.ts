@@ -3,12 +3,12 @@ import { RankscopeError } from "../model/error.ts";
 import { sumOf } from "../model/lists.ts";
 import type { Note } from "../model/profile.ts";
 import { known } from "../model/table.ts";
+import { counted, formatRatio, formatShare } from "../model/units.ts";
 import { comparisonNotes, type Digest, wouldRecord } from "./compared.ts";
 import { matchPaths } from "./matching.ts";
 import { bareSite, nameSite } from "./names.ts";
 import type { Cost, Growth, Scaling, ScalingMode, ScalingPoint, Site } from "./results.ts";
 import { meanOf } from "./spread.ts";
-import { counted, formatRatio, formatShare } from "./units.ts";
 
 interface Size {
   readonly ranks: number;

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { messageOf, RankscopeError } from "../model/error.ts";
 import type { CommandParts } from "../probe/discover/command.ts";
-import { jobsFolder } from "../record/folder.ts";
+import { jobsFolder } from "../record/find/folder.ts";
 
 export const runEnding = ".rankscope";
 

@@ -2,7 +2,7 @@
 import { isAbsolute } from "node:path";
 import { shellWord } from "../model/text.ts";
 import { here } from "../probe/discover/files.ts";
-import { jobsFolder } from "../record/folder.ts";
+import { jobsFolder } from "../record/find/folder.ts";
 import { probeVariables } from "../record/layout/settings.ts";
 import { type InjectionOptions, prepareInjection } from "./injection.ts";
 import { checkUnused, runEnding, runName } from "./run-folder.ts";

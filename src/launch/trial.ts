@@ -1,9 +1,9 @@
 /** Profiles a program of one rank, without a launcher, to see that an MPI and its probe work together. */
 import { open, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { findRun } from "../record/folder.ts";
+import { findRun } from "../record/find/folder.ts";
+import { firstProcess } from "../record/find/listing.ts";
 import { textTopic } from "../record/layout/host.ts";
-import { firstProcess } from "../record/listing.ts";
 import { withExample } from "./examples.ts";
 import { launchJob } from "./job.ts";
 

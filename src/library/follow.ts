@@ -6,10 +6,10 @@ import type { LiveView } from "../analysis/live/view.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Profile } from "../model/profile.ts";
 import type { Watch } from "../model/progress.ts";
-import { statOf } from "../record/files.ts";
-import { findRun, type Job, type RunFolder } from "../record/folder.ts";
-import { noJobs } from "../record/listing.ts";
-import { notRecorded } from "../record/live/refusal.ts";
+import { findRun, type Job, type RunFolder } from "../record/find/folder.ts";
+import { noJobs } from "../record/find/listing.ts";
+import { notRecorded } from "../record/find/refusal.ts";
+import { statOf } from "../record/storage/files.ts";
 import { open } from "./open.ts";
 
 export type { Pulse, SitePulse } from "../analysis/live/pulse.ts";

@@ -8,7 +8,7 @@ import { RankscopeError } from "../model/error.ts";
 import type { Playback } from "../model/playback.ts";
 import type { Watch } from "../model/progress.ts";
 import type { TraceWindow } from "../model/trace.ts";
-import { findRun, onlyJob } from "../record/folder.ts";
+import { findRun, onlyJob } from "../record/find/folder.ts";
 import type { Run } from "./open.ts";
 
 export { parseWindow } from "../analysis/trace/window.ts";
@@ -62,7 +62,7 @@ export async function checkExport(
   await checkDestination(exporter, resolved(destination), options.replace ?? false);
   const run = exporter.checkSize && (await findRun(path));
   if (!run) return;
-  const { Survey } = await import("../record/fold/survey.ts");
+  const { Survey } = await import("../record/host/survey.ts");
   exporter.checkSize?.((await Survey.of(onlyJob(run), options)).ranks);
 }
 

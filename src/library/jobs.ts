@@ -2,7 +2,7 @@ import type { StuckReport } from "../analysis/stuck/report.ts";
 import type { InjectionOptions } from "../launch/injection.ts";
 import type { Launched, LaunchOptions } from "../launch/job.ts";
 import { messageOf } from "../model/error.ts";
-import { findRun } from "../record/folder.ts";
+import { findRun } from "../record/find/folder.ts";
 
 export type { InjectionOptions as EnvironmentOptions };
 

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { StuckReport } from "../analysis/stuck/report.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Watch } from "../model/progress.ts";
-import { findRun, type Job, onlyJob } from "../record/folder.ts";
-import { notRecorded } from "../record/live/refusal.ts";
+import { findRun, type Job, onlyJob } from "../record/find/folder.ts";
+import { notRecorded } from "../record/find/refusal.ts";
 import type { Run } from "./open.ts";
 
 export type * from "../analysis/stuck/report.ts";

@@ -2,7 +2,7 @@
 import { explainSnapshot } from "../analysis/stuck/explain.ts";
 import type { StuckReport } from "../analysis/stuck/report.ts";
 import type { Watch } from "../model/progress.ts";
-import type { Job } from "../record/folder.ts";
+import type { Job } from "../record/find/folder.ts";
 import { readSnapshot } from "../record/live/snapshot.ts";
 
 export async function lookAtJob(job: Job, watch: Watch): Promise<StuckReport> {

@@ -6,9 +6,9 @@ import { RankscopeError } from "../model/error.ts";
 import type { Note, Profile } from "../model/profile.ts";
 import type { Watch } from "../model/progress.ts";
 import type { Trace } from "../model/trace.ts";
-import type { FoldOptions, RecordedJob } from "../record/fold/fold.ts";
-import { findRun, onlyJob } from "../record/folder.ts";
-import { noJobs } from "../record/listing.ts";
+import { findRun, onlyJob } from "../record/find/folder.ts";
+import { noJobs } from "../record/find/listing.ts";
+import type { FoldOptions, RecordedJob } from "../record/profile/read.ts";
 import { checkOutputFile, writeOutput } from "../system/output.ts";
 
 export type OpenOptions = FoldOptions;
@@ -29,7 +29,7 @@ export interface Run {
 export async function open(path: string, options: OpenOptions = {}): Promise<Run> {
   const run = await findRun(path);
   if (run) {
-    const { foldJob } = await import("../record/fold/fold.ts");
+    const { foldJob } = await import("../record/profile/read.ts");
     const folded = await foldJob(onlyJob(run), options);
     const { profile, detail, trace, replay } = folded.traced
       ? await (await import("../record/trace/open.ts")).traceRun(folded, options)

@@ -2,13 +2,13 @@
 import { open as openFile, readFile, stat, writeFile } from "node:fs/promises";
 import { basename, resolve } from "node:path";
 import { timelineOf } from "../analysis/trace/timeline.ts";
-import { formatSeconds } from "../analysis/units.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { RunInfo } from "../model/profile.ts";
 import type { Watch } from "../model/progress.ts";
 import type { TraceWindow } from "../model/trace.ts";
-import { findRun, type Job, onlyJob } from "../record/folder.ts";
-import { firstProcess } from "../record/listing.ts";
+import { formatSeconds } from "../model/units.ts";
+import { findRun, type Job, onlyJob } from "../record/find/folder.ts";
+import { firstProcess } from "../record/find/listing.ts";
 import { checkOutputFile, writeOutput } from "../system/output.ts";
 import { packagePath } from "../system/package.ts";
 import { documentOf, signatureOf, signatureStart } from "../web/document.ts";

@@ -1,6 +1,6 @@
 import { sumOf } from "../model/lists.ts";
 import type { RankRange } from "../model/profile.ts";
-import type { HostFile } from "./host-file.ts";
+import type { HostFile } from "./host/host-file.ts";
 import { communicatorClass } from "./layout/calls.ts";
 
 export interface Group {

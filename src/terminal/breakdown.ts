@@ -2,8 +2,8 @@
 import type { CommunicatorRow, Listing, PeerRow, RankRow, SizeRow } from "../analysis/breakdown.ts";
 import { nameMembers } from "../analysis/members.ts";
 import { nameSite } from "../analysis/names.ts";
-import { formatBytes, formatCount, formatSeconds, formatShare, unknown } from "../analysis/units.ts";
 import { largestOf } from "../model/lists.ts";
+import { formatBytes, formatCount, formatSeconds, formatShare, unknown } from "../model/units.ts";
 import { bar, type Screen } from "./screen.ts";
 import { type Column, shownOf, tableSection } from "./table.ts";
 

@@ -3,8 +3,8 @@ import type { Listing } from "../analysis/breakdown.ts";
 import { waitShareOf } from "../analysis/costs.ts";
 import { placeOf } from "../analysis/names.ts";
 import type { Cost, FunctionCost, PathCost, SiteCost } from "../analysis/results.ts";
-import { formatBytes, formatCount, formatSeconds, formatShare, unknown } from "../analysis/units.ts";
 import { sumOf } from "../model/lists.ts";
+import { formatBytes, formatCount, formatSeconds, formatShare, unknown } from "../model/units.ts";
 import { heading, paragraph, type Screen } from "./screen.ts";
 import { type Column, knownColumns, renderTable, shownOf, tableSection } from "./table.ts";
 

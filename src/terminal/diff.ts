@@ -10,7 +10,7 @@ import {
   formatShare,
   formatSigned,
   unknown,
-} from "../analysis/units.ts";
+} from "../model/units.ts";
 import { joinSections, noteLines, paragraph, type Screen, type Tone } from "./screen.ts";
 import { type Column, renderTable, shownOf, tableSection } from "./table.ts";
 

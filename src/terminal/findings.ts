@@ -1,7 +1,7 @@
 import { chainOf } from "../analysis/names.ts";
 import type { Finding, FindingSite, Report } from "../analysis/results.ts";
-import { counted, formatSeconds, formatShare } from "../analysis/units.ts";
 import { printable } from "../model/text.ts";
+import { counted, formatSeconds, formatShare } from "../model/units.ts";
 import { paint, paragraph, type Screen, textWidth } from "./screen.ts";
 
 const indent = "   ";

@@ -1,7 +1,7 @@
 /** What `run` prints in place of a summary when the command started several jobs. */
 import type { Report } from "../analysis/results.ts";
-import { counted, formatCount, formatSeconds, formatShare, unknown } from "../analysis/units.ts";
 import { printable, shellWord } from "../model/text.ts";
+import { counted, formatCount, formatSeconds, formatShare, unknown } from "../model/units.ts";
 import { heading, joinSections, noteLines, paint, type Screen } from "./screen.ts";
 import { type Column, renderTable } from "./table.ts";
 

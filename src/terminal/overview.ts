@@ -1,9 +1,9 @@
 /** What was run, where its time went, and what a reader must know beside the numbers. */
 import type { Efficiency, Report, TimeSplit } from "../analysis/results.ts";
-import { counted, formatSeconds, formatShare } from "../analysis/units.ts";
 import { sumOf } from "../model/lists.ts";
 import type { WaitMethod } from "../model/profile.ts";
 import { printable } from "../model/text.ts";
+import { counted, formatSeconds, formatShare } from "../model/units.ts";
 import { clip, paint, paragraph, type Screen, type Tone, textWidth } from "./screen.ts";
 
 export function titleSection(screen: Screen, { run, hosts, time }: Report, path: string): string[] {

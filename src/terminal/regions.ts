@@ -1,6 +1,6 @@
 /** The region tree and the counters. */
 import type { CounterSummary, RegionCost, RegionReport } from "../analysis/regions.ts";
-import { counted, formatBytes, formatCount, formatSeconds, formatShare, unknown } from "../analysis/units.ts";
+import { counted, formatBytes, formatCount, formatSeconds, formatShare, unknown } from "../model/units.ts";
 import { paragraph, type Screen } from "./screen.ts";
 import { type Column, tableSection } from "./table.ts";
 

@@ -2,7 +2,7 @@
 import { listing } from "../analysis/breakdown.ts";
 import { chainOf } from "../analysis/names.ts";
 import type { Growth, Scaling, ScalingPoint } from "../analysis/results.ts";
-import { formatCount, formatRatio, formatSeconds, formatShare, formatSigned, unknown } from "../analysis/units.ts";
+import { formatCount, formatRatio, formatSeconds, formatShare, formatSigned, unknown } from "../model/units.ts";
 import { joinSections, noteLines, paragraph, type Screen } from "./screen.ts";
 import { type Column, shownOf, tableSection } from "./table.ts";
 

@@ -2,11 +2,11 @@
 
 import { nameSite, placeOf } from "../analysis/names.ts";
 import type { PendingSummary, StuckGroup, StuckReport, Verdict } from "../analysis/stuck/report.ts";
-import { counted, formatCount, formatSeconds } from "../analysis/units.ts";
-import { capitalised } from "../analysis/words.ts";
 import { sumOf } from "../model/lists.ts";
 import { nameRanks } from "../model/ranges.ts";
 import { printable, shellWord } from "../model/text.ts";
+import { counted, formatCount, formatSeconds } from "../model/units.ts";
+import { capitalised } from "../model/words.ts";
 import { joinSections, noteLines, paint, paragraph, type Screen, type Tone } from "./screen.ts";
 
 export const verdictTones: Record<Verdict, Tone> = {

@@ -1,9 +1,9 @@
 /** Aligned tables that fit the screen. */
 
 import type { Listing } from "../analysis/breakdown.ts";
-import { formatCount, unknown } from "../analysis/units.ts";
 import { largestOf } from "../model/lists.ts";
 import { printable } from "../model/text.ts";
+import { formatCount, unknown } from "../model/units.ts";
 import { clip, heading, pad, paint, type Screen, type Tone, textWidth } from "./screen.ts";
 
 export interface Column<Row> {

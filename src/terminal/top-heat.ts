@@ -1,6 +1,6 @@
 /** Shares in MPI as colours and bars: a row for each of a few ranks, a map for thousands. */
 import { type HeatCell, heatCells, ranksPerCell } from "../analysis/live/heat.ts";
-import { formatCount, formatShare } from "../analysis/units.ts";
+import { formatCount, formatShare } from "../model/units.ts";
 import { bar, pad, paint, type Screen } from "./screen.ts";
 
 /** Height says the same as colour, so that neither is needed. */

@@ -7,10 +7,10 @@ import {
   type TraceSummary,
   totalWaiting,
 } from "../analysis/trace/result.ts";
-import { counted, formatBytes, formatSeconds, formatShare } from "../analysis/units.ts";
 import { type WaitKind, waitKinds } from "../model/playback.ts";
 import type { Profile } from "../model/profile.ts";
 import { formatRanges } from "../model/ranges.ts";
+import { counted, formatBytes, formatSeconds, formatShare } from "../model/units.ts";
 import { heading, paragraph, type Screen } from "./screen.ts";
 import { type Column, renderTable } from "./table.ts";
 

@@ -14,7 +14,7 @@ import { chunk, header, hostFile, processRecord, processState, text } from "../.
 import { label, region } from "../../src/record/layout/regions.ts";
 import { thread } from "../../src/record/layout/state.ts";
 import { type Fields, type RecordType, roundUp, type Struct, wordBytes } from "../../src/record/layout/struct.ts";
-import { type RunRecord, runRecordText } from "../../src/record/run-record.ts";
+import { type RunRecord, runRecordText } from "../../src/record/storage/run-record.ts";
 
 export type Given<F extends Fields> = { [Name in keyof F]?: number | bigint | string | Uint8Array };
 

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { open, tableRows } from "../../src/index.ts";
-import { findRun } from "../../src/record/folder.ts";
+import { findRun } from "../../src/record/find/folder.ts";
 import { compile, filesIn, type Mpi, type Started, scratch } from "./mpi.ts";
 import { eventually } from "./patience.ts";
 

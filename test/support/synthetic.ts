@@ -1,7 +1,7 @@
 /** Large made-up runs, written through the real layout. */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { HostFile } from "../../src/record/host-file.ts";
+import { HostFile } from "../../src/record/host/host-file.ts";
 import { counterRecord } from "../../src/record/layout/calls.ts";
 import { header, processRecord, textTopic } from "../../src/record/layout/host.ts";
 import {

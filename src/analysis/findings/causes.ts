@@ -1,11 +1,11 @@
 /** With a trace, blame for lateness goes to the ranks and the code at which the chains of waiting start. */
 import { nameRanks } from "../../model/ranges.ts";
+import { formatSeconds } from "../../model/units.ts";
 import { nameSite, siteOf } from "../names.ts";
 import type { Finding } from "../results.ts";
 import type { RootCause } from "../trace/result.ts";
 import { mostListed } from "../trace/result.ts";
 import { coversRun } from "../trace/waits.ts";
-import { formatSeconds } from "../units.ts";
 import { type Facts, inRole } from "./facts.ts";
 import type { Load } from "./load.ts";
 

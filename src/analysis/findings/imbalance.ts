@@ -1,10 +1,10 @@
 /** Ranks that have more to do than the others, over the whole run. */
 import { nameRanks } from "../../model/ranges.ts";
+import { formatRatio, formatSeconds } from "../../model/units.ts";
+import { agreeing, capitalised, firstFew } from "../../model/words.ts";
 import { nameSite } from "../names.ts";
 import type { Finding } from "../results.ts";
 import { ranksWhere } from "../spread.ts";
-import { formatRatio, formatSeconds } from "../units.ts";
-import { agreeing, capitalised, firstFew } from "../words.ts";
 import { type Facts, findingOf, inRole, meanOver } from "./facts.ts";
 import { type Load, regionOfExcess, workOf } from "./load.ts";
 import type { Place } from "./places.ts";

@@ -4,11 +4,11 @@ import { ascending, sumOf } from "../../model/lists.ts";
 import { leakKinds, type Profile, type peerSchema } from "../../model/profile.ts";
 import { nameRanks } from "../../model/ranges.ts";
 import type { Table } from "../../model/table.ts";
+import { counted, formatBytes, formatCount } from "../../model/units.ts";
+import { capitalised, ranksDo } from "../../model/words.ts";
 import { nameSite, siteOf } from "../names.ts";
 import type { Finding } from "../results.ts";
 import { ranksWhere } from "../spread.ts";
-import { counted, formatBytes, formatCount } from "../units.ts";
-import { capitalised, ranksDo } from "../words.ts";
 import { type Facts, findingOf, inRole } from "./facts.ts";
 
 /** A communicator or type that is made once and kept to the end does no harm; a leak repeats. */

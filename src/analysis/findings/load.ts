@@ -1,8 +1,9 @@
 /** Which ranks have more work than the rest over the whole run, and in which region. */
+
+import { formatSeconds } from "../../model/units.ts";
+import { ranksDo } from "../../model/words.ts";
 import type { Spread } from "../results.ts";
 import { meanOf, ranksWhere, spreadOf } from "../spread.ts";
-import { formatSeconds } from "../units.ts";
-import { ranksDo } from "../words.ts";
 import { type Facts, meanOver } from "./facts.ts";
 
 export interface Load {

@@ -3,12 +3,12 @@
 import { sumOf } from "../../model/lists.ts";
 import type { CallPath, FunctionKind } from "../../model/profile.ts";
 import { sizeClassOf } from "../../model/sizes.ts";
+import { counted, formatBytes, formatCount, formatSeconds } from "../../model/units.ts";
 import { nameSite } from "../names.ts";
 import type { Finding, SiteCost } from "../results.ts";
 import { forEachSize } from "../sizes.ts";
 import { ranksWhere } from "../spread.ts";
 import { sumOfCalls } from "../times.ts";
-import { counted, formatBytes, formatCount, formatSeconds } from "../units.ts";
 import { unitBytes } from "../waiting/messages.ts";
 import { type Facts, findingOf, functionAt, inRole } from "./facts.ts";
 

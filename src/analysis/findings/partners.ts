@@ -2,11 +2,11 @@
 
 import { sumOf } from "../../model/lists.ts";
 import { nameRanks } from "../../model/ranges.ts";
+import { counted, formatSeconds, formatShare } from "../../model/units.ts";
+import { agreeing, capitalised, ranksDo } from "../../model/words.ts";
 import { nameSite } from "../names.ts";
 import type { Finding, SiteCost } from "../results.ts";
 import { meanOf, ranksWhere, spreadOf } from "../spread.ts";
-import { counted, formatSeconds, formatShare } from "../units.ts";
-import { agreeing, capitalised, ranksDo } from "../words.ts";
 import { type Facts, findingOf, forEachPathOf, functionAt, inRole, meanOver } from "./facts.ts";
 import { type Load, regionOfExcess } from "./load.ts";
 import type { Place } from "./places.ts";

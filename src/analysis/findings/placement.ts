@@ -2,10 +2,10 @@
 
 import { groupBy } from "../../model/lists.ts";
 import { formatRanges, nameRanks } from "../../model/ranges.ts";
+import { counted, formatShare } from "../../model/units.ts";
+import { agreeing } from "../../model/words.ts";
 import type { Finding } from "../results.ts";
 import { ranksWhere } from "../spread.ts";
-import { counted, formatShare } from "../units.ts";
-import { agreeing } from "../words.ts";
 import { type Facts, findingOf } from "./facts.ts";
 
 interface Crowd {

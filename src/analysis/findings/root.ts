@@ -1,9 +1,10 @@
 /** One rank through which the work of all must pass. */
+
+import { formatBytes, formatSeconds } from "../../model/units.ts";
+import { capitalised } from "../../model/words.ts";
 import { nameSite } from "../names.ts";
 import type { Finding, SiteCost } from "../results.ts";
 import { spreadOf } from "../spread.ts";
-import { formatBytes, formatSeconds } from "../units.ts";
-import { capitalised } from "../words.ts";
 import { type Facts, findingOf, forEachPathOf, functionAt, inRole } from "./facts.ts";
 import { type Load, regionOfExcess, workOf } from "./load.ts";
 import type { Place } from "./places.ts";

@@ -1,8 +1,8 @@
+import { counted, formatSeconds, formatShare } from "../../model/units.ts";
+import { capitalised, ranksDo } from "../../model/words.ts";
 import { nameSite } from "../names.ts";
 import type { Finding } from "../results.ts";
 import { meanOf, ranksWhere } from "../spread.ts";
-import { counted, formatSeconds, formatShare } from "../units.ts";
-import { capitalised, ranksDo } from "../words.ts";
 import { type Facts, findingOf, inRole, meanOver } from "./facts.ts";
 import type { Load } from "./load.ts";
 import type { Place } from "./places.ts";

@@ -3,8 +3,8 @@
 import type { Watch } from "../../model/progress.ts";
 import { nameRanks } from "../../model/ranges.ts";
 import { anyPeer, type Operation, operationKind } from "../../model/snapshot.ts";
-import { counted, formatCount, formatSeconds } from "../units.ts";
-import { capitalised } from "../words.ts";
+import { counted, formatCount, formatSeconds } from "../../model/units.ts";
+import { capitalised } from "../../model/words.ts";
 import { communicatorName, functionAt, matchingName, operationAt, siteAt } from "./calls.ts";
 import { type Envelope, envelopeOf, sameCommunicator, sameTag } from "./messages.ts";
 import { inSteps } from "./steps.ts";

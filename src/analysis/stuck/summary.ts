@@ -2,9 +2,9 @@
 
 import { largestOf } from "../../model/lists.ts";
 import { nameRanks } from "../../model/ranges.ts";
+import { counted, formatSeconds } from "../../model/units.ts";
+import { agreeing, capitalised } from "../../model/words.ts";
 import { nameSite } from "../names.ts";
-import { counted, formatSeconds } from "../units.ts";
-import { agreeing, capitalised } from "../words.ts";
 import { communicatorName, siteAt } from "./calls.ts";
 import type { StuckGroup } from "./report.ts";
 import type { Cause, Diagnosis, Knot, Scene } from "./verdict.ts";

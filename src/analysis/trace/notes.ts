@@ -2,7 +2,7 @@
 import { sumOf } from "../../model/lists.ts";
 import { hidesWaiting } from "../../model/playback.ts";
 import type { Note, Profile } from "../../model/profile.ts";
-import { counted, formatSeconds } from "../units.ts";
+import { counted, formatSeconds } from "../../model/units.ts";
 import type { TraceSummary } from "./result.ts";
 
 const stopReasons: Record<NonNullable<TraceSummary["stop"]>["reason"], (rank: number) => string> = {

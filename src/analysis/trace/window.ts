@@ -4,7 +4,7 @@ import { RankscopeError } from "../../model/error.ts";
 import type { Playback, Viewer } from "../../model/playback.ts";
 import { parseRanks } from "../../model/ranges.ts";
 import { eventKind, none, type Trace, type TraceWindow } from "../../model/trace.ts";
-import { formatSeconds } from "../units.ts";
+import { formatSeconds } from "../../model/units.ts";
 import type { Listener, PlayedEvent } from "./lane.ts";
 import { lengthOf, Player } from "./player.ts";
 

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { formatShare } from "../../analysis/units.ts";
 import { type Diff, diff, RankscopeError, writeDiffPage } from "../../index.ts";
+import { formatShare } from "../../model/units.ts";
 import { diffText } from "../../terminal/diff.ts";
 import { screenOf } from "../../terminal/screen.ts";
 import { watched } from "../progress.ts";

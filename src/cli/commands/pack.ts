@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import type { Command } from "commander";
-import { formatBytes } from "../../analysis/units.ts";
 import { pack } from "../../index.ts";
 import { shellWord } from "../../model/text.ts";
+import { formatBytes } from "../../model/units.ts";
 import { watched } from "../progress.ts";
 import { say } from "../say.ts";
 

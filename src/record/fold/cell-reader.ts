@@ -1,10 +1,10 @@
 /** Decodes the cells of one rank after another. */
 import { lastSizeClass, sizeClassOf, sizeClassOfSmall } from "../../model/sizes.ts";
-import type { Catalog } from "../catalog.ts";
 import type { CellType } from "../cell-type.ts";
 import { Band, Cell, type RankCells } from "../cells.ts";
-import { wide, wordsOf } from "../fields.ts";
-import type { HostFile, HostProcess } from "../host-file.ts";
+import type { Catalog } from "../decode/catalog.ts";
+import { wide, wordsOf } from "../host/fields.ts";
+import type { HostFile, HostProcess } from "../host/host-file.ts";
 import { counterRecord, counterRole, histogramBin, sizeStatistics, specialPeer, waited } from "../layout/calls.ts";
 import { type CellTypes, variantOf } from "./cell-types.ts";
 import type { RankClock } from "./clock.ts";

@@ -1,10 +1,10 @@
 /** Finds the job-wide type of each cell. */
 import { TripleIndex } from "../../model/triples.ts";
 import { describeFunction } from "../../mpi/functions.ts";
-import type { Catalog } from "../catalog.ts";
 import { type Called, CellType, roleNames } from "../cell-type.ts";
-import { wordsOf } from "../fields.ts";
-import type { HostFile } from "../host-file.ts";
+import type { Catalog } from "../decode/catalog.ts";
+import { wordsOf } from "../host/fields.ts";
+import type { HostFile } from "../host/host-file.ts";
 import { path as pathRecord } from "../layout/calls.ts";
 
 const hashAt = wordsOf(pathRecord).hash;

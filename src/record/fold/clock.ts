@@ -1,9 +1,9 @@
 /** A rank's wall time, and the part of it in MPI. */
-import type { Job } from "../folder.ts";
-import type { HostProcess } from "../host-file.ts";
+import type { Job } from "../find/folder.ts";
+import type { HostProcess } from "../host/host-file.ts";
+import { isInCall, lastTicks } from "../host/liveness.ts";
 import { processConstants, processFlag, processRecord } from "../layout/host.ts";
 import { thread } from "../layout/state.ts";
-import { isInCall, lastTicks } from "../liveness.ts";
 
 export interface RankClock {
   /** The end of the wall time, which starts at `initLeft`. */

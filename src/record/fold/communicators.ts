@@ -2,11 +2,11 @@
 import { sumOf } from "../../model/lists.ts";
 import type { Communicator, FunctionKind } from "../../model/profile.ts";
 import { TripleIndex } from "../../model/triples.ts";
-import type { Catalog } from "../catalog.ts";
 import type { CellType } from "../cell-type.ts";
 import type { RankCells } from "../cells.ts";
+import type { Catalog } from "../decode/catalog.ts";
 import { type Group, readGroup } from "../groups.ts";
-import type { HostProcess } from "../host-file.ts";
+import type { HostProcess } from "../host/host-file.ts";
 import { communicatorClass, counterRole } from "../layout/calls.ts";
 import { processFlag } from "../layout/host.ts";
 

@@ -2,9 +2,9 @@
 import type { RankRange } from "../../model/profile.ts";
 import { type LiveCommunicator, unknownPeer } from "../../model/snapshot.ts";
 import { TripleIndex } from "../../model/triples.ts";
-import type { Catalog } from "../catalog.ts";
+import type { Catalog } from "../decode/catalog.ts";
 import { readGroup } from "../groups.ts";
-import type { HostFile } from "../host-file.ts";
+import type { HostFile } from "../host/host-file.ts";
 import { communicatorClass } from "../layout/calls.ts";
 import { communicator } from "../layout/state.ts";
 

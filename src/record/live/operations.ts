@@ -9,8 +9,8 @@ import {
 } from "../../model/snapshot.ts";
 import type { TableBuilder } from "../../model/table.ts";
 import type { Role } from "../../mpi/role.ts";
-import type { Catalog } from "../catalog.ts";
-import type { HostFile, HostProcess } from "../host-file.ts";
+import type { Catalog } from "../decode/catalog.ts";
+import type { HostFile, HostProcess } from "../host/host-file.ts";
 import { specialPeer } from "../layout/calls.ts";
 import { communicator, object, objectFlag, objectKind, requestList, thread } from "../layout/state.ts";
 import type { CommunicatorIndex } from "./communicators.ts";

@@ -3,12 +3,12 @@ import { operationSchema, type RankState, type ThreadState } from "../../model/s
 import { TableBuilder } from "../../model/table.ts";
 import { roleOf } from "../../mpi/functions.ts";
 import type { Role } from "../../mpi/role.ts";
-import { Catalog } from "../catalog.ts";
-import type { Job } from "../folder.ts";
-import type { HostProcess } from "../host-file.ts";
+import { Catalog } from "../decode/catalog.ts";
+import type { Job } from "../find/folder.ts";
+import type { HostProcess } from "../host/host-file.ts";
+import { isAlive, isInCall, lastTicks } from "../host/liveness.ts";
 import { processFlag, processState, textTopic } from "../layout/host.ts";
 import { communicator, thread } from "../layout/state.ts";
-import { isAlive, isInCall, lastTicks } from "../liveness.ts";
 import { CommunicatorIndex } from "./communicators.ts";
 import { OperationReader } from "./operations.ts";
 import { longestCallSeconds, Traffic } from "./traffic.ts";

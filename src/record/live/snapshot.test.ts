@@ -2,7 +2,7 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { at, HostWriter, startedAt, writeRun } from "../../../test/support/host-writer.ts";
 import { scratch } from "../../../test/support/mpi.ts";
 import { follow, stuck } from "../../index.ts";
-import { findRun } from "../folder.ts";
+import { findRun } from "../find/folder.ts";
 import { communicator, object, objectFlag, objectKind, requestList } from "../layout/state.ts";
 import { readSnapshot } from "./snapshot.ts";
 

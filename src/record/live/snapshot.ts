@@ -5,12 +5,12 @@ import { largestOf, sumOf } from "../../model/lists.ts";
 import type { Watch } from "../../model/progress.ts";
 import type { RankState, Snapshot } from "../../model/snapshot.ts";
 import { describeFunction } from "../../mpi/functions.ts";
-import { mostRanks, SizeVote } from "../fold/survey.ts";
-import type { Job, RunRecord } from "../folder.ts";
-import type { HostProcess } from "../host-file.ts";
-import { copySeconds } from "../liveness.ts";
+import type { Job, RunRecord } from "../find/folder.ts";
+import type { HostProcess } from "../host/host-file.ts";
+import { copySeconds } from "../host/liveness.ts";
+import { hostEntries, scanHosts } from "../host/scan.ts";
+import { mostRanks, SizeVote } from "../host/survey.ts";
 import { makeRoom } from "../room.ts";
-import { hostEntries, scanHosts } from "../scan.ts";
 import { resolveFrames } from "../symbols/frames.ts";
 import { RankReader } from "./ranks.ts";
 

@@ -2,8 +2,8 @@
 import { collectiveCallSchema, receiptSchema, sendSchema } from "../../model/snapshot.ts";
 import { type Growing, TableBuilder } from "../../model/table.ts";
 import { roleOf } from "../../mpi/functions.ts";
-import type { Catalog } from "../catalog.ts";
-import type { HostFile, HostProcess } from "../host-file.ts";
+import type { Catalog } from "../decode/catalog.ts";
+import type { HostFile, HostProcess } from "../host/host-file.ts";
 import { counterFlag, counterRecord, counterRole, path } from "../layout/calls.ts";
 import type { CommunicatorIndex } from "./communicators.ts";
 

@@ -3,8 +3,8 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { RankscopeError } from "../../model/error.ts";
-import { type FileEntry, type Files, readAt } from "../files.ts";
-import { newerFormat } from "../run-record.ts";
+import { type FileEntry, type Files, readAt } from "../storage/files.ts";
+import { newerFormat } from "../storage/run-record.ts";
 import {
   blockBytes,
   type FoundLabel,

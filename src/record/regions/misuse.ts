@@ -1,8 +1,9 @@
 /** Tells the user what was wrong with the program's use of regions and counters. */
-import { counted } from "../../analysis/units.ts";
+
 import type { Note } from "../../model/profile.ts";
 import { nameRanks } from "../../model/ranges.ts";
-import type { HostProcess } from "../host-file.ts";
+import { counted } from "../../model/units.ts";
+import type { HostProcess } from "../host/host-file.ts";
 import { misuse, misuseKind, regionLimits } from "../layout/regions.ts";
 
 type Kind = keyof typeof misuseKind;

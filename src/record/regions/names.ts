@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import type { RegionNode } from "../../model/profile.ts";
 import { TripleIndex } from "../../model/triples.ts";
-import type { HostFile } from "../host-file.ts";
+import type { HostFile } from "../host/host-file.ts";
 import { label, region, regionLimits } from "../layout/regions.ts";
 
 /** Ids count from 0 in order of first sight; -1 answers a ref that is 0 or damaged. */

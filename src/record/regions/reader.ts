@@ -1,9 +1,10 @@
 /** Reads the regions, values and counters of a job's processes into a profile's tables. */
-import { firstFew } from "../../analysis/words.ts";
+
 import { RankscopeError } from "../../model/error.ts";
 import { counterSchema, type Profile, regionSchema, regionValueSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
-import type { HostFile, HostProcess, ProcessInfo } from "../host-file.ts";
+import { firstFew } from "../../model/words.ts";
+import type { HostFile, HostProcess, ProcessInfo } from "../host/host-file.ts";
 import { region, userCounter, value } from "../layout/regions.ts";
 import { garbledNotes, Misuses } from "./misuse.ts";
 import { RegionNames } from "./names.ts";

@@ -5,7 +5,7 @@ import { afterEach, expect, it, vi } from "vitest";
 import { HostWriter, writeRun } from "../../../test/support/host-writer.ts";
 import { lineOf, root, scratch } from "../../../test/support/mpi.ts";
 import { open, pack } from "../../library/open.ts";
-import { readElf } from "../elf.ts";
+import { readElf } from "./elf.ts";
 import { readableFortran } from "./module.ts";
 
 const source = "symbols/sites.cpp";

@@ -1,11 +1,11 @@
 /** From recorded call paths to the user's functions, files and lines. */
 import { availableParallelism } from "node:os";
 import { basename } from "node:path";
-import { firstFew } from "../../analysis/words.ts";
 import type { Frame, Note } from "../../model/profile.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
-import type { Address, Catalog, Module } from "../catalog.ts";
-import type { Job } from "../folder.ts";
+import { firstFew } from "../../model/words.ts";
+import type { Address, Catalog, Module } from "../decode/catalog.ts";
+import type { Job } from "../find/folder.ts";
 import { isSystemLibrary, resolveModule, type SymbolProblem } from "./module.ts";
 import { loadSymbols, type ModulePlaces, moduleKey, type SymbolStore, saveSymbols } from "./store.ts";
 import { trimAddresses, trimFrames } from "./trim.ts";

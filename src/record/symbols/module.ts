@@ -1,8 +1,8 @@
 /** Turns the return addresses in one program or library into functions and lines, never those of another build. */
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Module } from "../catalog.ts";
-import { type ElfSymbol, readElf } from "../elf.ts";
+import type { Module } from "../decode/catalog.ts";
+import { type ElfSymbol, readElf } from "./elf.ts";
 import type { Place } from "./store.ts";
 import { demangle, findLines } from "./tools.ts";
 

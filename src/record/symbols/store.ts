@@ -1,7 +1,7 @@
 /** JOB/symbols.json: what has been resolved so far, so that the run reads the same where its binaries are gone. */
-import type { Module } from "../catalog.ts";
-import type { Files } from "../files.ts";
-import { readJsonObject } from "../run-record.ts";
+import type { Module } from "../decode/catalog.ts";
+import type { Files } from "../storage/files.ts";
+import { readJsonObject } from "../storage/run-record.ts";
 
 export type Place = readonly [symbol: string | null, file: string | null, line: number | null];
 /** By return address: the function, then those that it was inlined into. */

@@ -1,9 +1,9 @@
 /** Adds each rank's cells to the profile's tables. */
 import { sizeClasses } from "../../model/sizes.ts";
 import type { Growing } from "../../model/table.ts";
-import type { Catalog } from "../catalog.ts";
 import type { CellType } from "../cell-type.ts";
 import type { Cell, RankCells } from "../cells.ts";
+import type { Catalog } from "../decode/catalog.ts";
 import { CallTable } from "./calls.ts";
 import { PathTable } from "./paths.ts";
 import { PeerTable } from "./peers.ts";

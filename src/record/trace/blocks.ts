@@ -1,8 +1,8 @@
 /** Finds each thread's blocks: the copies in its host's trace file, and last the one in the host file. */
 import type { Slabs } from "../../model/slabs.ts";
-import type { Files } from "../files.ts";
-import type { HostFile } from "../host-file.ts";
+import type { HostFile } from "../host/host-file.ts";
 import { traceBlock, traceConstants } from "../layout/trace.ts";
+import type { Files } from "../storage/files.ts";
 
 const { blockBytes } = traceConstants;
 const { at } = traceBlock;

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { HostWriter } from "../../../test/support/host-writer.ts";
-import { HostFile } from "../host-file.ts";
+import { HostFile } from "../host/host-file.ts";
 import { traceOffset } from "../layout/trace.ts";
 import { alignClocks, secondsAt, timingOf } from "./clocks.ts";
 

@@ -1,6 +1,6 @@
 /** Puts the ticks of all hosts on the clock of rank 0's. */
 import type { TraceClock } from "../../model/trace.ts";
-import type { HostProcess, ProcessInfo, Values } from "../host-file.ts";
+import type { HostProcess, ProcessInfo, Values } from "../host/host-file.ts";
 import { traceOffset } from "../layout/trace.ts";
 
 /** A straight line from a host's ticks to seconds. */

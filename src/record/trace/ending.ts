@@ -1,9 +1,9 @@
 /** What follows a thread's last item: what its records in the host file say that it was doing. */
 import { none, type Stop } from "../../model/trace.ts";
-import type { HostFile } from "../host-file.ts";
+import type { HostFile } from "../host/host-file.ts";
+import { isInCall } from "../host/liveness.ts";
 import { thread } from "../layout/state.ts";
 import { traceBlock, traceConstants } from "../layout/trace.ts";
-import { isInCall } from "../liveness.ts";
 import type { Meanings } from "./meanings.ts";
 
 /** Times are the host's ticks. */

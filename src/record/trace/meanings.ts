@@ -6,11 +6,11 @@ import { TripleIndex } from "../../model/triples.ts";
 import { roleOf } from "../../mpi/functions.ts";
 import type { Role } from "../../mpi/role.ts";
 import { roleTraits, Trait } from "../cell-type.ts";
-import type { RecordedJob } from "../fold/fold.ts";
-import { mostRanks } from "../fold/survey.ts";
 import { readGroup } from "../groups.ts";
-import type { HostFile } from "../host-file.ts";
+import type { HostFile } from "../host/host-file.ts";
+import { mostRanks } from "../host/survey.ts";
 import { communicatorClass, counterFlag, counterRecord, counterRole, specialPeer } from "../layout/calls.ts";
+import type { RecordedJob } from "../profile/read.ts";
 
 /** A `part` belongs to the call before it. Init, Finalize and calls that the profile does not know are `hidden`. */
 export enum cellForm {

@@ -8,7 +8,7 @@ import type { DetailSource } from "../../model/detail.ts";
 import { optionalParts, type Profile } from "../../model/profile.ts";
 import type { Watch } from "../../model/progress.ts";
 import type { Trace } from "../../model/trace.ts";
-import { type Folded, foldJob } from "../fold/fold.ts";
+import { type Folded, foldJob } from "../profile/read.ts";
 import { readTrace } from "./read.ts";
 import { lackOfRoom } from "./room.ts";
 

@@ -1,7 +1,7 @@
 /** A replay holds all ranks at once, and Node.js ends a process whose heap is full. */
 import { getHeapStatistics } from "node:v8";
-import { counted, formatBytes } from "../../analysis/units.ts";
 import type { Note, Profile } from "../../model/profile.ts";
+import { counted, formatBytes } from "../../model/units.ts";
 
 /** Bytes of the heap. A rank may have a message in flight to each of its peers, and wait for all of them in one call. */
 const bytesPer = { rank: 3500, peer: 600 } as const;

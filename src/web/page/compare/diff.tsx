@@ -2,6 +2,7 @@ import { axisY, barX, type PlotOptions, ruleX, text } from "@observablehq/plot";
 import type { JSX } from "preact";
 import { nameSite, placeOf } from "../../../analysis/names.ts";
 import type { CostChange, Diff, PathChange } from "../../../analysis/results.ts";
+import { largestOf } from "../../../model/lists.ts";
 import {
   counted,
   type Figure,
@@ -10,8 +11,7 @@ import {
   formatSeconds,
   formatShare,
   formatSigned,
-} from "../../../analysis/units.ts";
-import { largestOf } from "../../../model/lists.ts";
+} from "../../../model/units.ts";
 import type { Stored } from "../../embed/stored.ts";
 import { load, useLoaded } from "../blocks.ts";
 import { Card, LeftOut, Notes } from "../parts/card.tsx";

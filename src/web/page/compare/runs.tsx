@@ -1,8 +1,8 @@
 /** The runs that are compared, a row each. */
 import type { JSX } from "preact";
 import type { ComparedRun } from "../../../analysis/results.ts";
-import { formatCount, formatSeconds, formatShare } from "../../../analysis/units.ts";
 import { largestOf } from "../../../model/lists.ts";
+import { formatCount, formatSeconds, formatShare } from "../../../model/units.ts";
 import { StackedBar, TermKey } from "../parts/bars.tsx";
 import { Card } from "../parts/card.tsx";
 import { type Column, DataTable, figureColumn } from "../parts/table.tsx";

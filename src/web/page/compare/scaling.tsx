@@ -2,8 +2,8 @@ import { axisX, axisY, dot, gridY, line, type PlotOptions } from "@observablehq/
 import type { JSX } from "preact";
 import { nameSite, placeOf } from "../../../analysis/names.ts";
 import type { Growth, Scaling, ScalingPoint } from "../../../analysis/results.ts";
-import { counted, type Figure, formatCount, formatRatio, formatSeconds, formatShare } from "../../../analysis/units.ts";
 import { sumOf } from "../../../model/lists.ts";
+import { counted, type Figure, formatCount, formatRatio, formatSeconds, formatShare } from "../../../model/units.ts";
 import type { Stored } from "../../embed/stored.ts";
 import { load, useLoaded } from "../blocks.ts";
 import { Card, Notes } from "../parts/card.tsx";

@@ -1,7 +1,7 @@
 /** Small figures drawn in a line of text or a table's cell. */
 import type { JSX } from "preact";
 import type { Spread } from "../../../analysis/results.ts";
-import { type Figure, formatSeconds } from "../../../analysis/units.ts";
+import { type Figure, formatSeconds } from "../../../model/units.ts";
 import type { TermName } from "../terms.ts";
 import type { ColourName } from "../theme.ts";
 import { Term } from "./term.tsx";

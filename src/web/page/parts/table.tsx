@@ -1,6 +1,6 @@
 import { type ComponentChildren, Fragment, type JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { type Figure, formatCount } from "../../../analysis/units.ts";
+import { type Figure, formatCount } from "../../../model/units.ts";
 import { type TermName, terms } from "../terms.ts";
 import { withTip } from "./tip.tsx";
 

@@ -1,5 +1,5 @@
 import type { TimeSplit } from "../../../analysis/results.ts";
-import type { Figure } from "../../../analysis/units.ts";
+import type { Figure } from "../../../model/units.ts";
 import type { TermName } from "../terms.ts";
 import type { ColourName } from "../theme.ts";
 

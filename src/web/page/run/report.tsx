@@ -1,7 +1,7 @@
 /** The page of one run: its tabs and the view that the address names. */
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { counted, formatSeconds, formatShare } from "../../../analysis/units.ts";
+import { counted, formatSeconds, formatShare } from "../../../model/units.ts";
 import { roundingError } from "../../embed/codings.ts";
 import type { RunPage } from "../../page-data.ts";
 import { Guard, Shell } from "../parts/shell.tsx";

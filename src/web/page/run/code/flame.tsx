@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { formatCount, formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import { type FlameBox, type FlameNode, flameTree, layOutFlame } from "../../../../analysis/views/flame.ts";
 import { largestOf } from "../../../../model/lists.ts";
 import type { Profile } from "../../../../model/profile.ts";
+import { formatCount, formatSeconds, formatShare } from "../../../../model/units.ts";
 import { MpiKeys, mpiSegments, percent, StackedBar } from "../../parts/bars.tsx";
 import { Card, Choice } from "../../parts/card.tsx";
 import { Facts, hideTip, withTip } from "../../parts/tip.tsx";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { CounterSummary, RegionCost } from "../../../../analysis/regions.ts";
-import { formatCount, formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import { largestOf } from "../../../../model/lists.ts";
+import { formatCount, formatSeconds, formatShare } from "../../../../model/units.ts";
 import { StackedBar } from "../../parts/bars.tsx";
 import { Card } from "../../parts/card.tsx";
 import { type Column, DataTable, figureColumn, useSearch } from "../../parts/table.tsx";

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { counted, type Figure, formatBytes, formatCount, formatSeconds } from "../../../../analysis/units.ts";
 import { type Bands, bandAt, bandsOver } from "../../../../analysis/views/bands.ts";
 import { binMatrix, type Matrix, type Measure, measures } from "../../../../analysis/views/matrix.ts";
+import { counted, type Figure, formatBytes, formatCount, formatSeconds } from "../../../../model/units.ts";
 import type { Camera } from "../../canvas/camera.tsx";
 import { clipped, drawPixels, fill, type Hue, label, rampOf, type Sheet, xOf, yOf } from "../../canvas/paint.ts";
 import { Plane } from "../../canvas/plane.tsx";

@@ -1,9 +1,9 @@
 import { axisX, axisY, barY, gridY, type PlotOptions, ruleY } from "@observablehq/plot";
 import type { JSX } from "preact";
-import { formatBytes, formatCount, formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import type { SizeTotal } from "../../../../analysis/views/size-classes.ts";
 import { sumOf } from "../../../../model/lists.ts";
 import { maxBytesOf, minBytesOf } from "../../../../model/sizes.ts";
+import { formatBytes, formatCount, formatSeconds, formatShare } from "../../../../model/units.ts";
 import { Chart } from "../../parts/chart.tsx";
 
 const mostLabels = 12;

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { nameSite } from "../../../../analysis/names.ts";
 import type { Finding, FindingKind } from "../../../../analysis/results.ts";
-import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import { nameRanks } from "../../../../model/ranges.ts";
+import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import { Prose } from "../../parts/card.tsx";
 import { Term } from "../../parts/term.tsx";
 import { hrefTo, hrefToSite, ranksForAddress } from "../links.tsx";

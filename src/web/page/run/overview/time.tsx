@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import type { Efficiency, TimeSplit } from "../../../../analysis/results.ts";
-import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import { sumOf } from "../../../../model/lists.ts";
 import type { WaitMethod } from "../../../../model/profile.ts";
+import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import { percent, StackedBar, TermKey } from "../../parts/bars.tsx";
 import { Term } from "../../parts/term.tsx";
 import { timeParts } from "../../parts/time-parts.ts";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { FunctionCost, SiteCost } from "../../../../analysis/results.ts";
-import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import { largestOf } from "../../../../model/lists.ts";
+import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import type { RunPage } from "../../../page-data.ts";
 import { mpiSegments, StackedBar } from "../../parts/bars.tsx";
 import { Card, Notes } from "../../parts/card.tsx";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { counted, formatSeconds } from "../../../../analysis/units.ts";
 import { type MeanTimes, meanTimes } from "../../../../analysis/views/rank-times.ts";
+import { counted, formatSeconds } from "../../../../model/units.ts";
 import { clipped, drawTimeAxis, fill, type Sheet, xOf } from "../../canvas/paint.ts";
 import { Plane } from "../../canvas/plane.tsx";
 import { drawHostRows, drawRankAxis, nameSpan, rankMargin, ranksAt } from "../../canvas/rank-axis.ts";

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import { activeSeconds, binActivity } from "../../../../analysis/views/activity.ts";
 import type { Activity } from "../../../../model/profile.ts";
+import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import { clipped, drawPixels, drawTimeAxis, rampOf, type Sheet } from "../../canvas/paint.ts";
 import { Plane } from "../../canvas/plane.tsx";
 import { drawHostRows, drawRankAxis, nameSpan, numberWidth } from "../../canvas/rank-axis.ts";

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { formatBytes, formatCount, formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import { type MeanTimes, meanTimes } from "../../../../analysis/views/rank-times.ts";
 import { formatRanges } from "../../../../model/ranges.ts";
+import { formatBytes, formatCount, formatSeconds, formatShare } from "../../../../model/units.ts";
 import { anyChosen, ranksAt } from "../../canvas/rank-axis.ts";
 import { Card } from "../../parts/card.tsx";
 import { type Column, DataTable, figureColumn, useSearch } from "../../parts/table.tsx";

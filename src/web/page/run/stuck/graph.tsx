@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { placeOf } from "../../../../analysis/names.ts";
 import type { WaitEdge } from "../../../../analysis/stuck/report.ts";
-import { counted } from "../../../../analysis/units.ts";
 import { type GraphPlace, layOutWaits } from "../../../../analysis/views/wait-graph.ts";
 import { nameRanks } from "../../../../model/ranges.ts";
+import { counted } from "../../../../model/units.ts";
 import type { StuckView } from "../../../page-data.ts";
 import { hrefToggling } from "../address.ts";
 import { ranksForAddress } from "../links.tsx";

@@ -8,9 +8,9 @@ import {
   type TraceSummary,
   totalWaiting,
 } from "../../../../analysis/trace/result.ts";
-import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import type { Profile } from "../../../../model/profile.ts";
 import { formatRanges } from "../../../../model/ranges.ts";
+import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import { Card } from "../../parts/card.tsx";
 import { type Column, DataTable, figureColumn } from "../../parts/table.tsx";
 import { Term } from "../../parts/term.tsx";

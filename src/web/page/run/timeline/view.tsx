@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import type { TraceSummary } from "../../../../analysis/trace/result.ts";
-import { counted, formatSeconds } from "../../../../analysis/units.ts";
 import { type LaneTimeline, sumCalls } from "../../../../analysis/views/lanes.ts";
 import { pathMask, rankMask } from "../../../../analysis/views/narrow.ts";
 import { shellWord } from "../../../../model/text.ts";
+import { counted, formatSeconds } from "../../../../model/units.ts";
 import { load, useLoaded } from "../../blocks.ts";
 import { Card } from "../../parts/card.tsx";
 import { describeCode, useRankData } from "../ranks/times.ts";

@@ -2,10 +2,10 @@
 import type { RankDetail, Tally } from "../../model/detail.ts";
 import { roleNames } from "../cell-type.ts";
 import type { Cell, RankCells } from "../cells.ts";
-import type { HostProcess } from "../host-file.ts";
+import { usualCount } from "../fold/cell-reader.ts";
+import type { HostProcess } from "../host/host-file.ts";
+import type { Survey } from "../host/survey.ts";
 import { counterFlag, counterRole, sizeStatistics } from "../layout/calls.ts";
-import { usualCount } from "./cell-reader.ts";
-import type { Survey } from "./survey.ts";
 
 export interface DetailSources {
   readonly survey: Survey;

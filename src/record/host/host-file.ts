@@ -1,11 +1,12 @@
 /** A host file in memory: its processes, and their records by ref. Nothing here trusts the bytes. */
+
+import { recordTypes } from "../layout/c-header.ts";
+import { frame, functionRecord, moduleRecord, path } from "../layout/calls.ts";
+import { chunk, header, hostFile, processRecord, text } from "../layout/host.ts";
+import { type Fields, type RecordType, type Struct, wordBytes } from "../layout/struct.ts";
+import { newerFormat } from "../storage/run-record.ts";
 import { chunkWords, kindSet, listRecords } from "./chunks.ts";
 import { readScalars, type Values } from "./fields.ts";
-import { recordTypes } from "./layout/c-header.ts";
-import { frame, functionRecord, moduleRecord, path } from "./layout/calls.ts";
-import { chunk, header, hostFile, processRecord, text } from "./layout/host.ts";
-import { type Fields, type RecordType, type Struct, wordBytes } from "./layout/struct.ts";
-import { newerFormat } from "./run-record.ts";
 
 export type { Values };
 export type ProcessInfo = Values<typeof processRecord.fields>;

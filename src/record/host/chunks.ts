@@ -1,9 +1,9 @@
 /** Lists the records in a process's chunks. Nothing here trusts the bytes. */
-import { marked } from "../model/lists.ts";
+import { marked } from "../../model/lists.ts";
+import { recordTypes } from "../layout/c-header.ts";
+import { chunk, hostFile } from "../layout/host.ts";
+import { wordBytes } from "../layout/struct.ts";
 import { wordsOf } from "./fields.ts";
-import { recordTypes } from "./layout/c-header.ts";
-import { chunk, hostFile } from "./layout/host.ts";
-import { wordBytes } from "./layout/struct.ts";
 
 export const chunkWords = (chunk.bytes / wordBytes) | 0;
 const chunkAt = wordsOf(chunk);

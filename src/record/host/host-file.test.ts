@@ -1,14 +1,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { HostWriter, writeRun } from "../../test/support/host-writer.ts";
-import { scratch } from "../../test/support/mpi.ts";
-import { ringHosts, rowsAsText } from "../../test/support/sample-run.ts";
-import { open } from "../library/open.ts";
+import { HostWriter, writeRun } from "../../../test/support/host-writer.ts";
+import { scratch } from "../../../test/support/mpi.ts";
+import { ringHosts, rowsAsText } from "../../../test/support/sample-run.ts";
+import { open } from "../../library/open.ts";
+import { counterRecord, frame } from "../layout/calls.ts";
+import { chunk, header, text, textTopic } from "../layout/host.ts";
+import { record } from "../layout/struct.ts";
 import { HostFile } from "./host-file.ts";
-import { counterRecord, frame } from "./layout/calls.ts";
-import { chunk, header, text, textTopic } from "./layout/host.ts";
-import { record } from "./layout/struct.ts";
 
 /** Ranks 0-2 are on the host that gets damaged. Each has two chunks of one page, after the header's page. */
 const hosts = ringHosts([..."aaabbb"]);

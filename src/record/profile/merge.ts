@@ -1,6 +1,6 @@
 /** Makes one path of those that a user cannot tell apart. */
 import type { Frame } from "../../model/profile.ts";
-import type { Catalog } from "../catalog.ts";
+import type { Catalog } from "../decode/catalog.ts";
 import { isFortran } from "../symbols/module.ts";
 
 export interface MergedPaths {

@@ -1,13 +1,14 @@
 /** Tells the jobs of one run apart, and explains a run that has none or several. */
-import { counted } from "../analysis/units.ts";
-import { RankscopeError } from "../model/error.ts";
-import { maskWords } from "../model/secrets.ts";
-import { shellLine, shellWord } from "../model/text.ts";
-import type { Files } from "./files.ts";
+
+import { RankscopeError } from "../../model/error.ts";
+import { maskWords } from "../../model/secrets.ts";
+import { shellLine, shellWord } from "../../model/text.ts";
+import { counted } from "../../model/units.ts";
+import { HostFile, type HostProcess } from "../host/host-file.ts";
+import { hostEntries } from "../host/scan.ts";
+import { processFlag, textTopic } from "../layout/host.ts";
+import type { Files } from "../storage/files.ts";
 import type { RunFolder } from "./folder.ts";
-import { HostFile, type HostProcess } from "./host-file.ts";
-import { processFlag, textTopic } from "./layout/host.ts";
-import { hostEntries } from "./scan.ts";
 
 const headBytes = 2 ** 16;
 const mostListed = 20;

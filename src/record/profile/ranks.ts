@@ -4,12 +4,12 @@ import { type Profile, rankSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { TripleIndex } from "../../model/triples.ts";
 import type { RankCells } from "../cells.ts";
-import type { Job } from "../folder.ts";
-import type { HostFile, HostProcess } from "../host-file.ts";
+import type { Job } from "../find/folder.ts";
+import { commandOf, strandedOf } from "../find/listing.ts";
+import type { RankClock } from "../fold/clock.ts";
+import type { HostFile, HostProcess } from "../host/host-file.ts";
+import { copySeconds, isAlive } from "../host/liveness.ts";
 import { processState, textTopic } from "../layout/host.ts";
-import { commandOf, strandedOf } from "../listing.ts";
-import { copySeconds, isAlive } from "../liveness.ts";
-import type { RankClock } from "./clock.ts";
 
 /** What the first rank of a job says for all. */
 export interface Spokesman {

@@ -1,7 +1,7 @@
 /** The little that rankscope needs from a 64-bit little-endian ELF file. */
 import { closeSync, fstatSync, openSync, statSync } from "node:fs";
-import { readFully } from "./files.ts";
-import { roundUp } from "./layout/struct.ts";
+import { roundUp } from "../layout/struct.ts";
+import { readFully } from "../storage/files.ts";
 
 export interface ElfSymbol {
   readonly name: string;

@@ -1,8 +1,8 @@
 /** What a finalized rank still held. */
 import { leakKinds, type leakSchema } from "../../model/profile.ts";
 import type { TableBuilder } from "../../model/table.ts";
-import type { Catalog } from "../catalog.ts";
-import type { HostProcess } from "../host-file.ts";
+import type { Catalog } from "../decode/catalog.ts";
+import type { HostProcess } from "../host/host-file.ts";
 import { communicator, object, objectKind } from "../layout/state.ts";
 
 const kinds = {

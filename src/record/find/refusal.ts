@@ -1,5 +1,5 @@
 import { RankscopeError } from "../../model/error.ts";
-import { statOf } from "../files.ts";
+import { statOf } from "../storage/files.ts";
 
 /** The error for a path that holds no ranks to look at, such as another tool's profile. */
 export function notRecorded(path: string): RankscopeError {

@@ -1,9 +1,9 @@
 /** Brings the ranks' courses of MPI time, each on its own clock and bins, onto one time axis. */
 import { type Activity, fullShare, noShare } from "../../model/profile.ts";
-import type { HostProcess } from "../host-file.ts";
+import type { RankClock } from "../fold/clock.ts";
+import type { HostProcess } from "../host/host-file.ts";
 import { activityConstants, thread } from "../layout/state.ts";
 import { wordBytes } from "../layout/struct.ts";
-import type { RankClock } from "./clock.ts";
 
 const { bins } = activityConstants;
 const floatBytes = 4;

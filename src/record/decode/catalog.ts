@@ -1,9 +1,9 @@
 /** Gives the functions, modules, frames and call paths of all ranks job-wide numbers, by their content. */
 
-import { TripleIndex } from "../model/triples.ts";
-import { wordsOf } from "./fields.ts";
-import type { HostFile } from "./host-file.ts";
-import { frame, functionRecord, limits, moduleKind, moduleRecord, path } from "./layout/calls.ts";
+import { TripleIndex } from "../../model/triples.ts";
+import { wordsOf } from "../host/fields.ts";
+import type { HostFile } from "../host/host-file.ts";
+import { frame, functionRecord, limits, moduleKind, moduleRecord, path } from "../layout/calls.ts";
 
 export interface Module {
   /** A program or library, or a source file. */

@@ -1,11 +1,12 @@
 /** What a reader of a recorded run must know beside its numbers. */
-import { counted, formatSeconds } from "../../analysis/units.ts";
-import { capitalised, firstFew } from "../../analysis/words.ts";
+
 import { largestOf } from "../../model/lists.ts";
 import type { Note } from "../../model/profile.ts";
 import { formatRanges } from "../../model/ranges.ts";
+import { counted, formatSeconds } from "../../model/units.ts";
+import { capitalised, firstFew } from "../../model/words.ts";
+import { wrongLauncher } from "../find/listing.ts";
 import { processFlag, processState } from "../layout/host.ts";
-import { wrongLauncher } from "../listing.ts";
 import type { Ranks } from "./ranks.ts";
 
 /** What could not be read. */

@@ -1,13 +1,13 @@
 /** Finds the run, and the job in it, that a path names. */
 import { readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { RankscopeError } from "../model/error.ts";
-import { diskFiles, type Files, statOf } from "./files.ts";
+import { RankscopeError } from "../../model/error.ts";
+import { hostEntries, isHostFile } from "../host/scan.ts";
+import { diskFiles, type Files, statOf } from "../storage/files.ts";
+import { hasRunRecord, type RunRecord, readRunRecord, runRecordName } from "../storage/run-record.ts";
 import { firstProcess, noJobs, severalJobs } from "./listing.ts";
-import { hasRunRecord, type RunRecord, readRunRecord, runRecordName } from "./run-record.ts";
-import { hostEntries, isHostFile } from "./scan.ts";
 
-export { type RunRecord, writeRunRecord } from "./run-record.ts";
+export { type RunRecord, writeRunRecord } from "../storage/run-record.ts";
 
 export const jobsFolder = "jobs";
 
@@ -61,7 +61,7 @@ function isOurName(name: string): boolean {
 
 async function filesAt(path: string): Promise<Files | null> {
   const found = statOf(path);
-  if (found?.isFile()) return (await import("./pack/read.ts")).packedFiles(path);
+  if (found?.isFile()) return (await import("../pack/read.ts")).packedFiles(path);
   // Names alone rule out another tool's folder, which may have a file for each rank.
   return found?.isDirectory() && readdirSync(path).some(isOurName) ? diskFiles(path) : null;
 }

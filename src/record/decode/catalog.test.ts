@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
-import { HostWriter } from "../../test/support/host-writer.ts";
+import { HostWriter } from "../../../test/support/host-writer.ts";
+import { HostFile } from "../host/host-file.ts";
+import { frame, path } from "../layout/calls.ts";
 import { Catalog } from "./catalog.ts";
-import { HostFile } from "./host-file.ts";
-import { frame, path } from "./layout/calls.ts";
 
 /** Each rank on a host of its own, with one path. That of rank `damaged` leads to line 99 in place of 5. */
 function hostsOf(ranks: number, damaged: number) {

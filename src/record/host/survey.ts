@@ -2,11 +2,11 @@
 import { RankscopeError } from "../../model/error.ts";
 import { sumOf } from "../../model/lists.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
-import type { FileEntry } from "../files.ts";
-import type { Job } from "../folder.ts";
-import type { HostFile, HostProcess } from "../host-file.ts";
-import { isAlive } from "../liveness.ts";
-import { hostEntries, readHostFile, scanHosts } from "../scan.ts";
+import type { Job } from "../find/folder.ts";
+import type { FileEntry } from "../storage/files.ts";
+import type { HostFile, HostProcess } from "./host-file.ts";
+import { isAlive } from "./liveness.ts";
+import { hostEntries, readHostFile, scanHosts } from "./scan.ts";
 
 export const mostRanks = 2 ** 21;
 /** Enough for the estimate of waiting to learn what calls cost. */

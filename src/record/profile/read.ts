@@ -5,11 +5,16 @@ import { leakSchema, type OptionalPart, type Profile } from "../../model/profile
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { type Growing, TableBuilder } from "../../model/table.ts";
 import { describeFunction } from "../../mpi/functions.ts";
-import { Catalog } from "../catalog.ts";
 import type { CellType } from "../cell-type.ts";
 import type { RankCells } from "../cells.ts";
-import type { Job } from "../folder.ts";
-import type { HostFile, HostProcess } from "../host-file.ts";
+import { Catalog } from "../decode/catalog.ts";
+import type { Job } from "../find/folder.ts";
+import { CellReader } from "../fold/cell-reader.ts";
+import { CellTypes } from "../fold/cell-types.ts";
+import { clockOf } from "../fold/clock.ts";
+import { Communicators } from "../fold/communicators.ts";
+import type { HostFile, HostProcess } from "../host/host-file.ts";
+import { isRank, Survey } from "../host/survey.ts";
 import { counterRecord } from "../layout/calls.ts";
 import { processState } from "../layout/host.ts";
 import { region as regionRecord } from "../layout/regions.ts";
@@ -20,17 +25,12 @@ import { resolveFrames } from "../symbols/frames.ts";
 import { Tables } from "../tables/tables.ts";
 import { WaitEstimator } from "../waits/estimator.ts";
 import { ActivityFold } from "./activity.ts";
-import { CellReader } from "./cell-reader.ts";
-import { CellTypes } from "./cell-types.ts";
-import { clockOf } from "./clock.ts";
-import { Communicators } from "./communicators.ts";
 import { readDetail } from "./detail.ts";
 import { addLeaks } from "./leaks.ts";
 import { type MergedPaths, mergePaths, renumberRows } from "./merge.ts";
 import { type Losses, runNotes } from "./notes.ts";
 import { Ranks } from "./ranks.ts";
 import { runInfo } from "./run-info.ts";
-import { isRank, Survey } from "./survey.ts";
 
 /** A job whose records can be matched with its profile. */
 export interface RecordedJob extends Job {

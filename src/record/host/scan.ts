@@ -1,9 +1,9 @@
 /** Reads a job's host files one after another, in bounded memory. */
 import { join } from "node:path";
-import { RankscopeError } from "../model/error.ts";
-import { largestOf } from "../model/lists.ts";
-import { checkpoint, type Watch } from "../model/progress.ts";
-import type { FileEntry, Files } from "./files.ts";
+import { RankscopeError } from "../../model/error.ts";
+import { largestOf } from "../../model/lists.ts";
+import { checkpoint, type Watch } from "../../model/progress.ts";
+import type { FileEntry, Files } from "../storage/files.ts";
 import { HostFile } from "./host-file.ts";
 
 const largestHostFile = 2 ** 32 - 2 ** 20;

@@ -1,12 +1,12 @@
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { HostWriter, writeRun } from "../../test/support/host-writer.ts";
-import { root, scratch } from "../../test/support/mpi.ts";
-import { ringHosts, rowsOf } from "../../test/support/sample-run.ts";
-import { listJobs, open, pack } from "../library/open.ts";
+import { HostWriter, writeRun } from "../../../test/support/host-writer.ts";
+import { root, scratch } from "../../../test/support/mpi.ts";
+import { ringHosts, rowsOf } from "../../../test/support/sample-run.ts";
+import { listJobs, open, pack } from "../../library/open.ts";
+import { textTopic } from "../layout/host.ts";
 import { findRun, writeRunRecord } from "./folder.ts";
-import { textTopic } from "./layout/host.ts";
 
 const failure = (path) => open(path).catch((error) => `${error.message}\n${error.cure}`);
 

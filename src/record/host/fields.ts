@@ -1,5 +1,5 @@
 /** Quick ways to the fields of the layout's structures. */
-import type { Fields, Scalar, Struct } from "./layout/struct.ts";
+import type { Fields, Scalar, Struct } from "../layout/struct.ts";
 
 /** The scalar fields of a structure. 64-bit ones are rounded above 2^53: compare handles and ids through `exact`. */
 export type Values<F extends Fields> = { readonly [Name in keyof F as F[Name] extends Scalar ? Name : never]: number };

@@ -2,9 +2,9 @@
 import { closeSync, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { RankscopeError } from "../model/error.ts";
-import { readInBackground } from "../system/input.ts";
-import { writeWhole } from "../system/output.ts";
+import { RankscopeError } from "../../model/error.ts";
+import { readInBackground } from "../../system/input.ts";
+import { writeWhole } from "../../system/output.ts";
 
 export interface FileEntry {
   readonly name: string;

@@ -1,9 +1,9 @@
 /** RUN/run.json: what the launch knew, which no rank can. */
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { RankscopeError } from "../model/error.ts";
-import { maskWords } from "../model/secrets.ts";
-import { writeWhole } from "../system/output.ts";
+import { RankscopeError } from "../../model/error.ts";
+import { maskWords } from "../../model/secrets.ts";
+import { writeWhole } from "../../system/output.ts";
 import { type Files, readText } from "./files.ts";
 
 export const runRecordName = "run.json";
