@@ -206,6 +206,7 @@ export class Draft {
   finish(run: Pick<RunInfo, "tool"> & Partial<RunInfo>, held: ReadonlySet<string> = new Set()): Profile {
     if (this.rankCount === 0) throw damaged(this.input, "it holds no rank");
     this.checkPaths(this.paths.items);
+    if (run.status === "incomplete") this.explainIncomplete(run.tool);
     const isHeld = (name: string, length: number): boolean => length > 0 || held.has(name);
     const tidy = <S extends RankedSchema>(name: string, schema: S, rows: TableBuilder<S>): Consolidated<S> | null =>
       isHeld(name, rows.length) ? consolidate(schema, this.checked(name, schema, rows), this.rankCount) : null;
@@ -238,6 +239,16 @@ export class Draft {
 
   checkPaths(paths: readonly CallPath[]): void {
     checked(this.input, "paths", pathSchema, tableOf(pathSchema, paths), this.rankCount);
+  }
+
+  /** Names the ranks that did not finalize, unless the source's own notes say what happened. */
+  private explainIncomplete(tool: string): void {
+    if (tool === "rankscope" && this.notes.size > 0) return;
+    const { recorded, finalized } = this.ranks.finish();
+    const ranks = [...recorded.keys()].filter((rank) => recorded[rank] && !finalized[rank]);
+    const message = `The profile shows no call of MPI_Finalize on ${nameRanks(ranks)}. The program ended without it, or the profile was written earlier.`;
+    if (ranks.length > 0) this.note("not-finalized", message, ranks);
+    else if (this.notes.size === 0) this.note("incomplete-source", "The file calls its run incomplete, but not why.");
   }
 
   private checked<S extends Schema>(name: string, schema: S, rows: TableBuilder<S>): Table<S> {

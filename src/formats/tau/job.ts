@@ -62,7 +62,7 @@ export class TauJob {
     // rankscope writes a file without calls for a rank that it lacks, as pprof stops at the first missing number.
     if (!top || (top.calls === 0 && thread.timers.length === 1)) return;
     const time = addCalls(this.draft, thread);
-    this.places.add(thread, top.timer);
+    this.places.add(thread, top, time);
     this.synchronised ||= time.synchronised;
     const sums = this.ranks.get(thread.rank) ?? { mpiSeconds: 0 };
     this.ranks.set(thread.rank, sums);
@@ -118,7 +118,9 @@ export class TauJob {
     if (this.synchronised)
       draft.noteInexact("Waiting is known only for collectives, from a barrier that TAU put inside them.");
     if (this.places.flattened)
-      draft.noteInexact("TAU's timers are shown side by side, as the profile does not hold how they nest.");
+      draft.noteInexact(
+        "TAU's timers are shown side by side, as the profile does not hold how they nest. A short one may include MPI_Init or MPI_Finalize.",
+      );
     if (sizes.length > 0)
       draft.noteInexact("TAU has sizes for some functions only, and of those only the smallest and largest.");
     const measured = new Set(sizes.finish().function);

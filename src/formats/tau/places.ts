@@ -1,7 +1,7 @@
 /** A thread's own timers as regions, and its call paths that end in MPI as paths. */
 import type { Frame } from "../../model/profile.ts";
 import type { Draft } from "../reading/draft.ts";
-import { microseconds } from "./calls.ts";
+import { type MpiTime, microseconds } from "./calls.ts";
 import type { Element } from "./names.ts";
 import type { Thread, Timer, TimerLine } from "./thread.ts";
 
@@ -12,6 +12,22 @@ interface Place {
   readonly around: readonly number[];
   /** -1 unless the timer is a call path that ends in MPI. */
   readonly path: number;
+}
+
+/** Microseconds that a region spent in MPI: in Init and Finalize, in all other calls, and in those that it made itself. */
+interface MpiInRegion {
+  lifecycle: number;
+  all: number;
+  direct: number;
+}
+
+const noMpi: Readonly<MpiInRegion> = { lifecycle: 0, all: 0, direct: 0 };
+
+/** The least time that a timer must have spent in Init and Finalize for the rest of it to fit into the wall time. */
+function leastLifecycle({ inclusive }: TimerLine, top: TimerLine, time: MpiTime): number {
+  const [init, finalize] = [time.init || 0, time.finalize || 0];
+  const choices = [0, Math.min(init, finalize), Math.max(init, finalize)];
+  return choices.find((part) => top.inclusive - inclusive + part >= init + finalize) ?? init + finalize;
 }
 
 /** TAU cuts call paths to their last two timers unless told otherwise, and those cannot be joined into a tree. */
@@ -42,44 +58,50 @@ export class Places {
     this.draft = draft;
   }
 
-  /** `top` is the timer around all others. */
-  add({ rank, timers }: Thread, top: Timer): void {
-    const isTree = hasWholePaths(timers, top);
+  /**
+   * Adds a thread's regions and call paths. `top` is the timer around all others.
+   *
+   * A TAU timer includes any MPI_Init and MPI_Finalize inside it. These lie outside a rank's wall time, so they are taken
+   * out: a `main` of 4 s around an Init of 2 s and a Finalize of 1 s becomes a region of 1 s.
+   */
+  add({ rank, timers }: Thread, top: TimerLine, time: MpiTime): void {
+    const isTree = hasWholePaths(timers, top.timer);
     const mpi = this.addPaths(rank, timers, isTree);
-    for (const { timer, calls, childCalls, inclusive, exclusive } of timers) {
-      const isRegion = isTree ? (timer.isPath && !timer.insideMpi) || timer === top : !timer.isPath;
+    for (const line of timers) {
+      const { timer, calls, childCalls, inclusive, exclusive } = line;
+      const isRegion = isTree ? (timer.isPath && !timer.insideMpi) || line === top : !timer.isPath;
       if (timer.kind !== "user" || !isRegion) continue;
       const { region } = this.placeOf(timer, isTree);
       const unseen = childCalls === 0 ? 0 : Number.NaN;
+      const inside = mpi.size > 0 ? (mpi.get(region) ?? noMpi) : null;
+      const lifecycle = Math.max(inside?.lifecycle ?? 0, leastLifecycle(line, top, time));
       this.flattened ||= !isTree && childCalls > 0;
       this.draft.regions.add({
         rank,
         region,
         count: calls,
-        seconds: inclusive / microseconds,
+        seconds: Math.max(0, inclusive - lifecycle) / microseconds,
         // TAU's exclusive time leaves out MPI calls too, where ours leaves out only the regions inside.
-        exclusiveSeconds: (exclusive + (mpi ? (mpi.directly.get(region) ?? 0) : unseen)) / microseconds,
-        mpiSeconds: (mpi && isTree ? (mpi.within.get(region) ?? 0) : unseen) / microseconds,
+        exclusiveSeconds: (exclusive + (inside?.direct ?? unseen)) / microseconds,
+        mpiSeconds: (inside && isTree ? inside.all : unseen) / microseconds,
       });
     }
   }
 
-  /** Gives the MPI time by region, or `null` if the thread has no paths to MPI. */
-  private addPaths(
-    rank: number,
-    timers: readonly TimerLine[],
-    isTree: boolean,
-  ): Record<"directly" | "within", Map<number, number>> | null {
-    let mpi: ReturnType<Places["addPaths"]> = null;
+  /** Adds the call paths that end in MPI, and gives their time by region. */
+  private addPaths(rank: number, timers: readonly TimerLine[], isTree: boolean): Map<number, MpiInRegion> {
+    const mpi = new Map<number, MpiInRegion>();
     for (const { timer, calls: count, inclusive } of timers) {
       if (!timer.callee || !timer.isPath || timer.insideMpi) continue;
       const { path, region, around } = this.placeOf(timer, isTree);
-      const seconds = inclusive / microseconds;
-      this.draft.addPathRank(path, rank, count, seconds);
-      mpi ??= { directly: new Map(), within: new Map() };
-      mpi.directly.set(region, (mpi.directly.get(region) ?? 0) + inclusive);
-      if (timer.callee.kind === "lifecycle") continue;
-      for (const outer of around) mpi.within.set(outer, (mpi.within.get(outer) ?? 0) + inclusive);
+      this.draft.addPathRank(path, rank, count, inclusive / microseconds);
+      for (const outer of region < 0 ? [region] : around) {
+        const sums = mpi.get(outer) ?? { ...noMpi };
+        mpi.set(outer, sums);
+        if (timer.callee.kind === "lifecycle") sums.lifecycle += inclusive;
+        else sums.all += inclusive;
+        if (timer.callee.kind !== "lifecycle" && outer === region) sums.direct += inclusive;
+      }
     }
     return mpi;
   }

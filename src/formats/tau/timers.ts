@@ -89,6 +89,7 @@ export class TimerTree {
   private readonly root: Node;
   private readonly regionNodes: Node[] = [];
   private readonly pathNodes: readonly Node[];
+  private readonly lifecycleNodes = new Set<Node>();
   private readonly functionLines: readonly Line[];
   private readonly regionsOf: (rank: number) => Span;
   private readonly pathsOf: (rank: number) => Span;
@@ -111,7 +112,9 @@ export class TimerTree {
         (outer, frame) => this.child(outer, frameTimer(frame), "TAU_UNWIND"),
         region,
       );
-      return this.child(caller, names[path.function], "MPI");
+      const node = this.child(caller, names[path.function], "MPI");
+      if (profile.functions[path.function].kind === "lifecycle") this.lifecycleNodes.add(node);
+      return node;
     });
     this.regionsOf = spansByRank(profile.regions, profile.run.ranks);
     this.pathsOf = spansByRank(profile.pathRanks, profile.run.ranks);
@@ -131,7 +134,12 @@ export class TimerTree {
       this.visit(this.regionNodes[regions.region[row]]).add(regions.count[row], regions.seconds[row]);
     }
     for (let { start: row, end } = this.pathsOf(rank); pathRanks && row < end; row++) {
-      this.visit(this.pathNodes[pathRanks.path[row]]).add(pathRanks.count[row], pathRanks.seconds[row]);
+      const node = this.visit(this.pathNodes[pathRanks.path[row]]);
+      node.add(pathRanks.count[row], pathRanks.seconds[row]);
+      // A region's time leaves out Init and Finalize, but a TAU timer's includes them.
+      for (let outer = this.lifecycleNodes.has(node) ? node.parent : null; outer; outer = outer.parent) {
+        if (outer.group === "TAU_USER") outer.add(0, pathRanks.seconds[row]);
+      }
     }
     this.addFunctions(view.calls, pathRanks === null);
     this.sumUpwards();
