@@ -1,6 +1,6 @@
 /** Bad input, stated limits, and the corners of single formats. */
 import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -35,12 +35,62 @@ test.each([
   ["# darshan log version: 3.41\n", /text that darshan-parser prints/],
   [textOf("tau/profile.0.0.0"), /one thread of a TAU profile/],
   [gzipSync("@ mpiP\n"), /is compressed/],
+  [gzipSync("\0P\0P\0K\0\0\0\x02"), /packed profile of TAU/],
+  [gzipSync("2.06\0\0\0\0"), /Darshan 2/],
+  ["\x03BOTF2\0\x03", /an OTF2 trace/],
+  ["PERFILE2h\0", /Linux perf/],
+  ["\x7fELF\x02", /a program, a library/],
+  ["RANKSCOP\x01", /one host's file of a run/],
+  ['{\n  "format": 1,\n  "command": null', /one file of a run/],
+  [`${"anchor.xml".padEnd(257, "\0")}ustar`, /Cube profile/],
+  ["<!doctype html>", /a web page/],
   [Buffer.from("\ufeff@ mpiP\n", "utf16le"), /UTF-16/],
 ])("input %# is refused with its cause", (content, message) => refusal(content).toThrow(message));
 
 test("a missing path and a folder of something else are named", async () => {
   await expect(importProfile(join(scratch(), "gone"))).rejects.toThrow(/gone does not exist/);
   await expect(importProfile(scratch())).rejects.toThrow(/neither a run nor TAU's profiles/);
+});
+
+test("a folder that holds another tool's file says what to do with it", async () => {
+  await expect(importProfile(dirname(saved("", "profile.cubex")))).rejects.toThrow(/holds a Cube profile/);
+  const log = saved("", "a.darshan");
+  await expect(importProfile(dirname(log))).rejects.toMatchObject({ cure: `Name one of them, such as ${log}` });
+});
+
+describe("TAU's timers around Init and Finalize", () => {
+  const flat = [
+    "main 3 600 4000",
+    "setup 1 200 2200",
+    "solve 1 100 200",
+    "MPI_Init() 0 2000 2000",
+    "MPI_Barrier() 0 100 100",
+  ];
+  const finalize = "MPI_Finalize() 0 1000 1000";
+  const paths = ["main>setup 1 200 2200", "main>setup>MPI_Init() 0 2000 2000", "main>solve 1 100 200"];
+  /** Each timer is its name, its calls of others, and its exclusive and inclusive milliseconds. */
+  function profileOf(timers: string[]) {
+    const lines = timers.map((timer) => timer.replace(/(\S+) (\d+) (\d+) (\d+)/, '"$1" 1 $2 $3000 $4000 0 GROUP="G"'));
+    const text = `${lines.length} templated_functions_MULTI_TIME\n# Name Calls Subrs Excl Incl ProfileCalls #\n`;
+    return dirname(saved(`${text}${lines.join("\n").replaceAll(">", " => ")}\n0 aggregates\n`, "profile.0.0.0"));
+  }
+
+  test.each([[[]], [[...paths, `main>${finalize}`]]])("leave those calls out, as the wall time does", async (more) => {
+    const folder = profileOf([...flat, finalize, ...more]);
+    const again = await exported(runOf(await importProfile(folder)), "tau");
+    for (const { regions, ranks } of [await imported(folder), await imported(again.path)]) {
+      expect(ranks[0].wallSeconds).toBe(1);
+      expect(regions.map(({ name, seconds }) => `${name} ${seconds}`)).toEqual(["main 1", "setup 0.2", "solve 0.2"]);
+    }
+  });
+
+  test("a note names the ranks that did not finalize", async () => {
+    const tables = await imported(profileOf(flat));
+    expect([tables.run.status, notesOf(tables)]).toEqual([
+      "incomplete",
+      expect.stringMatching(/MPI_Finalize on rank 0/),
+    ]);
+  });
 });
 
 describe("limits", () => {
