@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { writeFailure } from "../system/output.ts";
 import { packageVersion } from "../system/package.ts";
 import { explainFailure } from "./failure.ts";
 import { raiseStoppingSignal } from "./progress.ts";
@@ -26,7 +27,7 @@ async function parse(names: readonly string[], load: Loader): Promise<void> {
 export function runProgram(names: readonly string[], load: Loader): void {
   // A reader such as `head` may close the pipe early; that is no failure.
   process.stdout.on("error", (error: NodeJS.ErrnoException) =>
-    process.exit(error.code === "EPIPE" ? 0 : explainFailure(error)),
+    process.exit(error.code === "EPIPE" ? 0 : explainFailure(writeFailure("standard output", error))),
   );
   parse(names, load).catch((error: unknown) => {
     process.exitCode = explainFailure(error);

@@ -4,6 +4,30 @@ import { basename, dirname, join } from "node:path";
 import { messageOf, RankscopeError } from "../model/error.ts";
 import { unlessStopped, type Watch } from "../model/progress.ts";
 
+const writeCauses: Readonly<Record<string, readonly [cause: string, cure: string]>> = {
+  ENOSPC: ["the disk is full", "Free some space, or choose a place on another file system."],
+  EDQUOT: ["your disk quota is used up", "Remove some of your files, or choose a place on another file system."],
+  EFBIG: ["it would pass the limit on a file's size", "Raise the limit with `ulimit -f`, or write less."],
+  EROFS: ["the file system is read-only", "Choose another place."],
+  EACCES: ["you have no permission", "Choose another place, or change the folder's permissions."],
+  ENAMETOOLONG: ["the name is too long", "Choose a shorter one."],
+  EMFILE: ["too many files are open", "Raise the limit with `ulimit -n`."],
+};
+
+/** The error for a write to `path` that the system refused, with its cause and cure. */
+export function writeFailure(path: string, error: unknown): RankscopeError {
+  const reason = messageOf(error).replace(/^E\w+: |, \w+( '.*)?$/gs, "");
+  const [cause, cure] = writeCauses[(error as NodeJS.ErrnoException).code ?? ""] ?? [reason, "Choose another place."];
+  return new RankscopeError(`Cannot write ${path}: ${cause}.`, cure);
+}
+
+/** Whether the system refused a write to `target` or to a file in it. A writer also reads, which may fail too. */
+function isWriteError(error: unknown, target: string): boolean {
+  const { syscall, path, code } = Object(error) as NodeJS.ErrnoException;
+  // A reader such as `head` may close its pipe early.
+  return code !== "EPIPE" && (path?.startsWith(target) ?? /^(write|close|f)(v|sync|truncate)?$/.test(syscall ?? ""));
+}
+
 /** Devices and pipes, such as /dev/stdout, are written to, not replaced. */
 function isStream(existing: Stats | undefined): boolean {
   return existing !== undefined && !existing.isFile() && !existing.isDirectory();
@@ -23,9 +47,11 @@ async function checkPlace(path: string, replace: boolean): Promise<Stats | undef
   if (existing && !replace && !(existing.isFile() && existing.size === 0)) {
     throw new RankscopeError(`${path} already exists.`, "Choose another name, or replace it with --force.");
   }
-  if (!existsSync(dirname(path))) throw new RankscopeError(`The folder ${dirname(path)} does not exist.`);
+  if (!existsSync(dirname(path))) {
+    throw new RankscopeError(`The folder ${dirname(path)} does not exist.`, `Make it, or write ${path} elsewhere.`);
+  }
   await access(dirname(path), constants.W_OK).catch((error: unknown) => {
-    throw new RankscopeError(`Cannot write ${path}: ${messageOf(error)}.`, "Choose another place.");
+    throw writeFailure(path, error);
   });
   return existing;
 }
@@ -53,10 +79,11 @@ export async function writeWhole(
   watch: Watch = {},
 ): Promise<void> {
   const existing = await checkPlace(path, replace);
-  // The reader of a pipe may stall, and there is nothing to clear away.
-  if (isStream(existing)) return unlessStopped(watch, write(path));
-  const temporary = join(dirname(path), `.${basename(path).slice(0, 100)}.${crypto.randomUUID()}.part`);
+  const stream = isStream(existing);
+  const temporary = stream ? path : join(dirname(path), `.${basename(path).slice(0, 50)}.${crypto.randomUUID()}.part`);
   try {
+    // The reader of a pipe may stall, and there is nothing to clear away.
+    if (stream) return await unlessStopped(watch, write(path));
     await write(temporary);
     await rename(temporary, path).catch((error: NodeJS.ErrnoException) => {
       if (!existing?.isDirectory()) throw error;
@@ -65,8 +92,10 @@ export async function writeWhole(
         "Remove it, or choose another name with -o.",
       );
     });
+  } catch (error) {
+    throw isWriteError(error, temporary) ? writeFailure(path, error) : error;
   } finally {
-    await rm(temporary, { recursive: true, force: true });
+    if (!stream) await rm(temporary, { recursive: true, force: true }).catch(() => undefined);
   }
 }
 
