@@ -20,7 +20,7 @@ const eventField = { annotation: 4, type: 9, name: 10, track: 11, flow: 47, last
 const annotationField = { unsigned: 3, text: 6, name: 10 } as const;
 const internedField = { eventName: 2, id: 1, name: 2 } as const;
 const tracePacket = 1;
-const slice = { begin: 1, end: 2 } as const;
+const slice = { begin: 1, end: 2, instant: 3 } as const;
 const sequenceFlag = { cleared: 1, needsInterned: 2 } as const;
 
 /** Thread tracks have odd ids and process tracks even ones; none is 0. */
@@ -37,8 +37,10 @@ class Packets implements Viewer {
   private out = new PbfWriter();
   private readonly playback: Playback;
   private readonly sites: readonly (string | null)[];
+  private readonly receivedName: number;
 
   constructor(playback: Playback) {
+    this.receivedName = playback.trace.functions.length + playback.trace.regionTree.length + 1;
     this.playback = playback;
     this.sites = siteNames(playback.trace);
     this.internNames();
@@ -64,9 +66,18 @@ class Packets implements Viewer {
     this.slice(place, call.start, slice.begin, () => {
       this.out.writeVarintField(eventField.name, this.playback.trace.paths[call.path].function + 1);
       this.describeCall(call);
-      this.flows(call, partKind.send, eventField.flow);
+      for (const id of this.flows(call, partKind.send)) this.out.writeFixed64Field(eventField.flow, id);
     });
-    this.slice(place, call.end, slice.end, () => this.flows(call, partKind.receive, eventField.lastFlow));
+    // Perfetto points an arrow at the start of a slice, and a receive that waited starts before its send. So flows end
+    // on an instant event at the end of the call.
+    const received = this.flows(call, partKind.receive);
+    if (received.length > 0) {
+      this.slice(place, call.end, slice.instant, () => {
+        this.out.writeVarintField(eventField.name, this.receivedName);
+        for (const id of received) this.out.writeFixed64Field(eventField.lastFlow, id);
+      });
+    }
+    this.slice(place, call.end, slice.end);
   }
 
   private message(field: number, write: () => void): void {
@@ -91,11 +102,11 @@ class Packets implements Viewer {
     this.packet(sequenceFlag.needsInterned, packetField.event, write, time);
   }
 
-  /** Ids count from 1: the functions, then the regions. */
+  /** Ids count from 1: the functions, the regions, then the event that ends a flow. */
   private internNames(): void {
     const { functions, regionTree } = this.playback.trace;
     this.packet(sequenceFlag.cleared | sequenceFlag.needsInterned, packetField.interned, () => {
-      for (const [index, { name }] of [...functions, ...regionTree].entries()) {
+      for (const [index, { name }] of [...functions, ...regionTree, { name: "received" }].entries()) {
         this.message(internedField.eventName, () => {
           this.out.writeVarintField(internedField.id, index + 1);
           this.out.writeStringField(internedField.name, name);
@@ -147,14 +158,15 @@ class Packets implements Viewer {
     if (call.partner !== none) this.annotate("waitedFor", this.playback.trace.threads[call.partner].rank);
   }
 
-  private flows(call: PlayedCall, kind: number, field: number): void {
+  /** The ids of the messages that a call sent or received, of those that were sent inside the window. */
+  private flows(call: PlayedCall, kind: number): number[] {
+    const ids: number[] = [];
     const { places } = this.playback;
     for (let index = 0; index < call.partCount; index++) {
       const message = call.parts[index].kind === kind && call.messageAt(index);
-      if (message && places[message.sender] !== none && isSentWithin(message, this.playback)) {
-        this.out.writeFixed64Field(field, message.id);
-      }
+      if (message && places[message.sender] !== none && isSentWithin(message, this.playback)) ids.push(message.id);
     }
+    return ids;
   }
 }
 

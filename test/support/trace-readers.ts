@@ -55,7 +55,7 @@ export function readPerfetto(bytes: Uint8Array): { slices: Slice[]; flows: { fro
   const tracks = new Map<number, { thread: string; open: Slice[]; time: number }>();
   const slices: Slice[] = [];
   const starts = new Map<number, Slice>();
-  const ends: [number, Slice][] = [];
+  const ends: [id: number, around: Slice, time: number][] = [];
   for (const { timestamp = 0, sequence, flags, interned, track, event } of packet) {
     if (!sequence) throw new Error("a packet has no sequence");
     for (const { id, name } of (flags === 3 && interned?.names) || []) names.set(id, name);
@@ -72,17 +72,18 @@ export function readPerfetto(bytes: Uint8Array): { slices: Slice[]; flows: { fro
       const slice = { thread: on.thread, name, start: timestamp, end: Number.NaN, depth: on.open.length, annotations };
       on.open.push(slice);
       for (const id of event.flows) starts.set(id, slice);
+    } else if (event.type === 3) {
+      for (const id of event.lastFlows) ends.push([id, on.open[on.open.length - 1], timestamp]);
     } else {
       const slice = on.open.pop();
       if (!slice) throw new Error("an end has no beginning");
       slices.push(Object.assign(slice, { end: timestamp }));
-      for (const id of event.lastFlows) ends.push([id, slice]);
     }
   }
   if ([...tracks.values()].some(({ open }) => open.length > 0)) throw new Error("a slice never ends");
-  const flows = ends.map(([id, to]) => {
+  const flows = ends.map(([id, to, time]) => {
     const from = starts.get(id);
-    if (!from || from.start > to.end) throw new Error(`flow ${id} ends before it starts`);
+    if (!from || from.start > time) throw new Error(`flow ${id} ends before it starts`);
     return { from, to };
   });
   return { slices, flows };

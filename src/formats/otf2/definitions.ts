@@ -143,7 +143,9 @@ export class Definitions {
 
   private writeRegion(id: number, name: string, role: number, of: number): void {
     const [named, nothing] = [this.string(name), this.string("")];
-    this.file.define(type.region, [id, named, nothing, [0], nothing, 0, 0, named, [role, of], 0]);
+    // Scalasca recognises an MPI function by its source file.
+    const file = of === paradigm.mpi ? this.string("MPI") : nothing;
+    this.file.define(type.region, [id, named, nothing, [0], file, 0, 0, named, [role, of], 0]);
   }
 
   private writeGroup(id: number, [older, newer]: readonly [number, number], members: readonly number[]): void {
