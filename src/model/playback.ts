@@ -1,29 +1,9 @@
 /** A window of a trace as exporters see it: with times corrected, messages matched and waiting known. */
-import type { FunctionKind, MpiFunction } from "./profile.ts";
 import type { Trace, TraceEvent } from "./trace.ts";
 
 /** `allToAll` includes scans and neighbour collectives. `unfinished` is the time in calls that never returned. */
 export const waitKinds = ["lateSender", "lateReceiver", "barrier", "allToAll", "rooted", "unfinished"] as const;
 export type WaitKind = (typeof waitKinds)[number];
-
-const blockingKinds: readonly FunctionKind[] = ["send", "receive", "exchange", "probe", "wait"];
-
-/** Whether it is a blocking collective, or a one-sided call that is one, such as a fence. */
-export function blocksCollectively({ kind, shape }: MpiFunction): boolean {
-  return kind === "collective" || (kind === "oneSided" && shape !== undefined);
-}
-
-/** Whether its calls do not return before a partner has come. */
-export function needsPartner(called: MpiFunction): boolean {
-  return blockingKinds.includes(called.kind) || blocksCollectively(called);
-}
-
-/** Whether its calls may wait for ranks that the trace does not name: the group of an epoch, say, or a lock's holder. */
-export function hidesWaiting({ name }: MpiFunction): boolean {
-  const epochs = /^MPI_Win_(start|complete|wait|test|lock|unlock|flush)/;
-  const communicators = /^MPI_(Intercomm_create|Comm_(create_(from_)?group|spawn|accept|connect|join))/;
-  return epochs.test(name) || communicators.test(name) || /^MPI_(Parrived|Buffer_detach)/.test(name);
-}
 
 export interface MatchedMessage {
   /** From 1. Those of one sender rise in the order of sending. */

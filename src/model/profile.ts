@@ -4,7 +4,10 @@
  * Ranks and peers are ranks of MPI_COMM_WORLD. Tables with a `rank` column keep each rank's rows together, but ranks
  * may come in any order. A table that the source does not hold is `null`; a value that it does not hold is NaN.
  */
+import type { MpiFunction } from "./functions.ts";
 import type { Row, Table } from "./table.ts";
+
+export type { CollectiveShape, FunctionKind, MpiFunction } from "./functions.ts";
 
 export type RunStatus = "complete" | "running" | "incomplete";
 export type WaitMethod = "estimated" | "probed" | "traced";
@@ -34,38 +37,6 @@ export interface Note {
   readonly kind: string;
   readonly message: string;
   readonly ranks?: readonly number[];
-}
-
-export type FunctionKind =
-  /** Init, Finalize and Abort, which lie outside a rank's wall time. */
-  | "lifecycle"
-  /** Blocking point-to-point calls. `exchange` is Sendrecv. */
-  | "send"
-  | "receive"
-  | "exchange"
-  | "probe"
-  /** Starts point-to-point or persistent work and returns: Isend, Irecv, Start. */
-  | "start"
-  | "wait"
-  /** Asks and returns at once: the Test forms, Iprobe, Improbe. */
-  | "poll"
-  /** Blocking collectives, also those that make communicators. */
-  | "collective"
-  /** Starts a nonblocking collective. */
-  | "startCollective"
-  | "oneSided"
-  /** MPI-IO. Its bytes went to or came from a file, and are shown apart from messages. */
-  | "file"
-  | "other";
-
-export type CollectiveShape = "barrier" | "oneToAll" | "allToOne" | "allToAll" | "scan" | "neighbour";
-
-export interface MpiFunction {
-  /** As in C: `MPI_Send`. */
-  readonly name: string;
-  readonly kind: FunctionKind;
-  /** Set for collectives in all their forms. */
-  readonly shape?: CollectiveShape;
 }
 
 export interface Frame {

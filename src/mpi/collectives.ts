@@ -98,7 +98,9 @@ const collectives: Readonly<Record<string, readonly [CollectiveShape, string, Tr
 
 export const collectiveRoles: RoleTable = Object.fromEntries(
   Object.entries(collectives).flatMap(([name, [shape, parameters, transfer]]) => {
-    const more = { shape, collective: true };
+    const vector = parameters.includes("counts") || parameters.includes("sendCounts");
+    const synchronizes = (shape === "barrier" || shape === "allToAll") && !vector;
+    const more = { shape, operation: name, collective: true, vector, synchronizes };
     const does = "transfer";
     return [
       [name, role("collective", `${parameters} comm`, { does, mode: "blocking", transfer }, more)],

@@ -1,4 +1,4 @@
-import type { FunctionKind, MpiFunction } from "../model/profile.ts";
+import type { FunctionKind, MpiFunction, Traits } from "../model/functions.ts";
 import { collectiveRoles } from "./collectives.ts";
 import { fileRoles } from "./files.ts";
 import { objectRoles } from "./objects.ts";
@@ -19,10 +19,33 @@ export function roleOf(name: string): Role | undefined {
   return roles.get(baseName(name));
 }
 
+/** The functions that have no role, since the probe reads none of their arguments, and yet are not local. */
+const withoutRole: readonly (readonly [string, Traits])[] = [
+  ["Pready Pready_range Pready_list", { readiesPartition: true }],
+  ["Buffer_detach Comm_detach_buffer Session_detach_buffer", { hidesWaiting: true }],
+  ["Buffer_flush Comm_flush_buffer Session_flush_buffer", { hidesWaiting: true }],
+  ["Buffer_iflush Comm_iflush_buffer Session_iflush_buffer Grequest_complete", {}],
+  ["Comm_set_info Win_set_info Open_port Close_port Publish_name Unpublish_name Lookup_name", {}],
+];
+const traitsWithoutRole = new Map(
+  withoutRole.flatMap(([names, traits]) => names.split(" ").map((name) => [name, traits] as const)),
+);
+
+/** Any other function of the standard is local, or else belongs to MPI-IO. Of an extension nothing is known. */
 export function describeFunction(name: string): MpiFunction {
   const role = roleOf(name);
-  const kind = role?.kind ?? (name.startsWith("MPI_File_") ? "file" : "other");
-  return role?.shape ? { name, kind, shape: role.shape } : { name, kind };
+  if (!role) {
+    if (name.startsWith("MPI_File_")) return { name, kind: "file" };
+    return { name, kind: "other", ...(traitsWithoutRole.get(baseName(name)) ?? { local: name.startsWith("MPI_") }) };
+  }
+  const { parameters: _, action, ...traits } = role;
+  return {
+    name,
+    ...traits,
+    does: action.does,
+    ...("mode" in action && { mode: action.mode }),
+    ...("which" in action && { completes: action.which }),
+  };
 }
 
 /** The groups that `--exclude` takes. The probe knows the group of each function that it wraps. */

@@ -8,11 +8,12 @@ function make(origin: "copy" | "child" | "members", parameters: string): Role {
     immediate ? "startCollective" : "collective",
     parameters,
     { does: "makeCommunicator", mode: immediate ? "immediate" : "blocking", origin },
-    { collective },
+    { collective, hidesWaiting: origin === "members" },
   );
 }
 
-const makeType = (inputs: number): Role => role("other", `${"_ ".repeat(inputs)}made`, { does: "makeType" });
+const local = { local: true };
+const makeType = (inputs: number): Role => role("other", `${"_ ".repeat(inputs)}made`, { does: "makeType" }, local);
 
 export const objectRoles: RoleTable = {
   Init: role("lifecycle", "_ _", { does: "init" }),
@@ -28,7 +29,7 @@ export const objectRoles: RoleTable = {
   Comm_idup: make("copy", "comm made request"),
   Comm_idup_with_info: make("copy", "comm _ made request"),
   ...each("Comm_create Intercomm_merge Cart_sub", make("child", "comm _ made")),
-  Comm_split: make("child", "comm _ _ made"),
+  Comm_split: { ...make("child", "comm _ _ made"), synchronizes: true },
   Comm_split_type: make("child", "comm _ _ _ made"),
   ...each("Cart_create Graph_create", make("child", "comm _ _ _ _ made")),
   Dist_graph_create: make("child", "comm _ _ _ _ _ _ _ made"),
@@ -43,7 +44,7 @@ export const objectRoles: RoleTable = {
   Comm_join: make("members", "_ made"),
   Comm_free: role("other", "freed", { does: "freeCommunicator" }),
   Comm_disconnect: role("collective", "freed", { does: "freeCommunicator" }, { collective: true }),
-  Comm_set_name: role("other", "comm newName", { does: "nameCommunicator" }),
+  Comm_set_name: role("other", "comm newName", { does: "nameCommunicator" }, local),
 
   Type_dup: makeType(1),
   Type_contiguous: makeType(2),
@@ -52,5 +53,5 @@ export const objectRoles: RoleTable = {
   ...each("Type_create_hvector Type_create_hindexed Type_create_indexed_block Type_create_hindexed_block", makeType(4)),
   Type_create_subarray: makeType(6),
   Type_create_darray: makeType(9),
-  Type_free: role("other", "freed", { does: "freeType" }),
+  Type_free: role("other", "freed", { does: "freeType" }, local),
 };

@@ -18,6 +18,9 @@ function withRequestForm(name: string, parameters: string, transfer: Transfer): 
 const makeWindow = (parameters: string): RoleTable[string] =>
   role("oneSided", parameters, { does: "makeCommunicator", mode: "blocking", origin: "copy" }, { collective: true });
 
+const synchronization = (parameters: string): RoleTable[string] =>
+  role("oneSided", parameters, { does: "nothing" }, { hidesWaiting: true });
+
 export const oneSidedRoles: RoleTable = {
   ...withRequestForm("Put", "_ count type peer _ _ _ comm", { sent: origin, sizeBy: "sent" }),
   ...withRequestForm("Get", "_ count type peer _ _ _ comm", { received: origin, sizeBy: "received" }),
@@ -44,13 +47,12 @@ export const oneSidedRoles: RoleTable = {
   Win_create_dynamic: makeWindow("_ comm made"),
   Win_free: role("oneSided", "freed", { does: "freeCommunicator" }, { collective: true }),
   Win_fence: role("oneSided", "_ comm", { does: "nothing" }, { collective: true, shape: "barrier" }),
-  Win_lock: role("oneSided", "_ peer _ comm", { does: "nothing" }),
-  ...each("Win_unlock Win_flush Win_flush_local", role("oneSided", "peer comm", { does: "nothing" })),
-  ...each("Win_start Win_post", role("oneSided", "_ _ comm", { does: "nothing" })),
-  Win_lock_all: role("oneSided", "_ comm", { does: "nothing" }),
-  ...each(
-    "Win_complete Win_wait Win_sync Win_unlock_all Win_flush_all Win_flush_local_all",
-    role("oneSided", "comm", { does: "nothing" }),
-  ),
-  Win_test: role("poll", "comm flag", { does: "ask" }),
+  Win_lock: synchronization("_ peer _ comm"),
+  ...each("Win_unlock Win_flush Win_flush_local", synchronization("peer comm")),
+  Win_start: synchronization("_ _ comm"),
+  Win_lock_all: synchronization("_ comm"),
+  ...each("Win_complete Win_wait Win_unlock_all Win_flush_all Win_flush_local_all", synchronization("comm")),
+  Win_post: role("oneSided", "_ _ comm", { does: "nothing" }),
+  Win_sync: role("oneSided", "comm", { does: "nothing" }),
+  Win_test: role("poll", "comm flag", { does: "ask" }, { hidesWaiting: true }),
 };

@@ -1,17 +1,25 @@
-import { each, type RoleTable, role } from "./role.ts";
+import type { Traits } from "../model/functions.ts";
+import { type RoleTable, role } from "./role.ts";
 
 const envelope = "_ count type peer tag comm";
 const exchange = "_ sendCount sendType sendPeer sendTag _ count type peer tag comm";
 const replace = "_ count type sendPeer sendTag peer tag comm";
 const partitioned = "_ partitions count type peer tag comm _ request";
 
+/** The blocking, nonblocking and persistent form of one mode of sending. */
+function sendRoles(name: string, traits: Traits = {}): RoleTable {
+  return {
+    [name]: role("send", envelope, { does: "send", mode: "blocking" }, traits),
+    [`I${name.toLowerCase()}`]: role("start", `${envelope} request`, { does: "send", mode: "immediate" }, traits),
+    [`${name}_init`]: role("other", `${envelope} request`, { does: "send", mode: "persistent" }, traits),
+  };
+}
+
 export const pointToPointRoles: RoleTable = {
-  ...each("Send Ssend Rsend Bsend", role("send", envelope, { does: "send", mode: "blocking" })),
-  ...each("Isend Issend Irsend Ibsend", role("start", `${envelope} request`, { does: "send", mode: "immediate" })),
-  ...each(
-    "Send_init Ssend_init Rsend_init Bsend_init",
-    role("other", `${envelope} request`, { does: "send", mode: "persistent" }),
-  ),
+  ...sendRoles("Send"),
+  ...sendRoles("Rsend"),
+  ...sendRoles("Ssend", { sendMode: "synchronous" }),
+  ...sendRoles("Bsend", { sendMode: "buffered" }),
   Psend_init: role("other", partitioned, { does: "send", mode: "persistent" }),
 
   Recv: role("receive", `${envelope} status`, { does: "receive", mode: "blocking" }),
@@ -43,7 +51,7 @@ export const pointToPointRoles: RoleTable = {
   Request_get_status_any: role("poll", "_ _ _ flag _", { does: "ask" }),
   Request_get_status_all: role("poll", "_ _ flag _", { does: "ask" }),
   Request_get_status_some: role("poll", "_ _ flag _ _", { does: "ask" }),
-  Parrived: role("poll", "_ _ flag", { does: "ask" }),
+  Parrived: role("poll", "_ _ flag", { does: "ask" }, { hidesWaiting: true }),
 
   Start: role("start", "requests", { does: "start" }),
   Startall: role("start", "count requests", { does: "start" }),

@@ -1,8 +1,7 @@
 /** What an MPI function does, as data. Parameters are named by position, because headers disagree on their names. */
-import type { CollectiveShape, FunctionKind } from "../model/profile.ts";
+import type { FunctionKind, Mode, Traits } from "../model/functions.ts";
 
-/** Whether a call does its work, starts it and gives a `request`, or only prepares a persistent `request`. */
-export type Mode = "blocking" | "immediate" | "persistent";
+export type { Mode };
 
 /** How many blocks a buffer holds: one, one for each process of the other or own group, or one for each neighbour. */
 export type Blocks = "one" | "peers" | "members" | "sources" | "destinations";
@@ -47,21 +46,18 @@ export type Action =
   | { readonly does: "makeCommunicator"; readonly mode: Mode; readonly origin: "copy" | "child" | "members" }
   | { readonly does: "freeCommunicator" | "nameCommunicator" | "makeType" | "freeType" };
 
-export interface Role {
+export interface Role extends Traits {
   readonly kind: FunctionKind;
-  readonly shape?: CollectiveShape;
   /** `_` for those that the probe does not read. */
   readonly parameters: readonly string[];
   readonly action: Action;
-  /** All of `comm` make this call, in the same order as its other collectives. */
-  readonly collective?: boolean;
 }
 
 /** Roles by function name, without `MPI_` and without the `_c` of large-count forms. */
 export type RoleTable = Readonly<Record<string, Role>>;
 
-export function role(kind: FunctionKind, parameters: string, action: Action, more: Partial<Role> = {}): Role {
-  return { kind, parameters: parameters.split(" ").filter(Boolean), action, ...more };
+export function role(kind: FunctionKind, parameters: string, action: Action, traits: Traits = {}): Role {
+  return { kind, parameters: parameters.split(" ").filter(Boolean), action, ...traits };
 }
 
 /** The same role under each of some names. */

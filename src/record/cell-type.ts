@@ -1,4 +1,4 @@
-import { blocksCollectively } from "../model/playback.ts";
+import { blocksCollectively } from "../model/functions.ts";
 import type { MpiFunction } from "../model/profile.ts";
 import { counterFlag, counterRole } from "./layout/calls.ts";
 

@@ -9,7 +9,7 @@ import { capitalised, ranksDo } from "../../model/words.ts";
 import { nameSite, siteOf } from "../names.ts";
 import type { Finding } from "../results.ts";
 import { ranksWhere } from "../spread.ts";
-import { type Facts, findingOf, inRole } from "./facts.ts";
+import { type Facts, findingOf, functionAt, inRole } from "./facts.ts";
 
 /** A communicator or type that is made once and kept to the end does no harm; a leak repeats. */
 const leaks = {
@@ -99,7 +99,9 @@ export function findUnreceived(facts: Facts): Finding[] {
   const [receivers, senders] = [inbound, outbound].map((lost) => ranksWhere(lost, (count) => count > 0));
   const count = sumOf(receivers, (rank) => inbound[rank]);
   if (count === 0 || senders.length === 0) return [];
-  const sending = facts.sites.filter((site) => /send/i.test(site.function) && site.sentBytes !== null);
+  const sending = facts.sites.filter(
+    (site) => ["send", "exchange"].includes(functionAt(facts, site).does ?? "") && site.sentBytes !== null,
+  );
   const matching = sending.filter((site) => site.count === count && site.sentBytes === bytes);
   const site = [sending, matching].find((sites) => sites.length === 1)?.[0];
   return [

@@ -1,6 +1,7 @@
 /** Time lost to the sheer number of calls. */
 
 import { sumOf } from "../../model/lists.ts";
+import { collectiveLatencySeconds, messageLatencySeconds, unitBytes } from "../../model/network.ts";
 import type { CallPath, FunctionKind } from "../../model/profile.ts";
 import { sizeClassOf } from "../../model/sizes.ts";
 import { counted, formatBytes, formatCount, formatSeconds } from "../../model/units.ts";
@@ -9,16 +10,12 @@ import type { Finding, SiteCost } from "../results.ts";
 import { forEachSize } from "../sizes.ts";
 import { ranksWhere } from "../spread.ts";
 import { sumOfCalls } from "../times.ts";
-import { unitBytes } from "../waiting/messages.ts";
 import { type Facts, findingOf, functionAt, inRole } from "./facts.ts";
 
 /** Up to this size, a message costs about the same as an empty one. */
 const smallBytes = 1024;
 /** For each rank. Fewer calls are not many, however long they took. */
 const manyCalls = 1000;
-/** What latency can explain of one call; more than this is waiting for a late rank. */
-const messageLatency = 5e-6;
-const collectiveLatency = 20e-6;
 
 const sendingKinds: readonly FunctionKind[] = ["send", "exchange", "start"];
 const messageKinds: readonly FunctionKind[] = [...sendingKinds, "receive", "probe", "wait"];
@@ -58,12 +55,12 @@ export function findSmallMessages(facts: Facts): Finding[] {
   if (!(inCalls / times.ranks >= facts.least)) return [];
   const { small, all } = smallMessageEnds(facts);
   const smallShare = small / (all + (sum(calls.sentBytes) + (sum(calls.receivedBytes) || 0)) / unitBytes);
-  const own = ownSeconds(inCalls, sum(calls.waitSeconds), small * messageLatency) * smallShare;
-  const seconds = Math.min(own, small * collectiveLatency) / times.ranks;
+  const own = ownSeconds(inCalls, sum(calls.waitSeconds), small * messageLatencySeconds) * smallShare;
+  const seconds = Math.min(own, small * collectiveLatencySeconds) / times.ranks;
   const messages = small / 2 / times.ranks;
   if (messages < manyCalls || !(seconds >= facts.least)) return [];
   const [chief] = facts.sites
-    .filter((site) => sendingKinds.includes(functionAt(facts, site).kind) && !site.function.includes("Irecv"))
+    .filter((site) => sendingKinds.includes(functionAt(facts, site).kind) && functionAt(facts, site).does !== "receive")
     .map((site) => ({ site, count: smallCountAt(facts, site) }))
     .filter(({ count }) => count > 0)
     .sort((a, b) => b.count - a.count);
@@ -88,7 +85,7 @@ export function findFrequentCollectives(facts: Facts): Finding[] {
     .filter((site) => functionAt(facts, site).kind === "collective" && (site.count ?? 0) >= manyCalls * ranks)
     .filter((site) => (site.sentBytes ?? Number.NaN) / (site.count ?? 0) <= smallBytes)
     .map((site) => {
-      const latency = (site.count ?? 0) * collectiveLatency;
+      const latency = (site.count ?? 0) * collectiveLatencySeconds;
       return {
         site,
         seconds: ownSeconds(site.totalSeconds ?? 0, site.totalWaitSeconds ?? Number.NaN, latency) / ranks,
@@ -145,7 +142,7 @@ export function findBusyPolling(facts: Facts): Finding[] {
   const [{ site, empty, found }] = busy;
   const others = busy.length > 1 ? `, and so it goes at ${counted(busy.length - 1, "other place")}` : "";
   const probe = facts.profile.run.probeSecondsPerCall;
-  const blocking = /probe/i.test(site.function) ? "MPI_Probe" : "a Wait call";
+  const blocking = functionAt(facts, site).does === "probe" ? "MPI_Probe" : "a Wait call";
   return [
     findingOf(facts, {
       kind: "busy-polling",

@@ -66,7 +66,14 @@ export function findFunnels(facts: Facts): Finding[] {
   if (!pathRanks) return [];
   return facts.sites.flatMap((site) => {
     const { spread } = site;
-    if (!/^MPI_(Gather|Scatter)v?(_c)?$/.test(site.function) || !spread || spread.max < facts.least) return [];
+    const { kind, operation = "" } = functionAt(facts, site);
+    if (
+      kind !== "collective" ||
+      !["Gather", "Gatherv", "Scatter", "Scatterv"].includes(operation) ||
+      !spread ||
+      spread.max < facts.least
+    )
+      return [];
     const root = spread.maxRank;
     let [moving, calls] = [0, 0];
     forEachPathOf(profile, root, (path, row) => {

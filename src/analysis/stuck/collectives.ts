@@ -1,5 +1,4 @@
 /** Who has yet to join a collective. The ranks of a communicator make its collectives in one order, so they count. */
-import type { MpiFunction } from "../../model/profile.ts";
 import { type Operation, operationKind, type RankState, type Snapshot } from "../../model/snapshot.ts";
 import { expandMembers, functionAt, matchingName, operationAt } from "./calls.ts";
 import { type Needs, needsNothing } from "./graph.ts";
@@ -18,8 +17,6 @@ export interface Party {
   readonly likely: Needs;
 }
 
-const finalizeName = "MPI_Finalize";
-
 /** Equal for the operations of one party. */
 export function partyKey(snapshot: Snapshot, { path, communicator, ordinal, peer }: Operation): string {
   return `${matchingName(functionAt(snapshot, path))} ${communicator} ${ordinal} ${peer}`;
@@ -27,7 +24,7 @@ export function partyKey(snapshot: Snapshot, { path, communicator, ordinal, peer
 
 /** The members that `operation` involves, or `null` if they cannot be told. */
 export function membersOf(snapshot: Snapshot, operation: Operation): number[] | null {
-  if (functionAt(snapshot, operation.path).name === finalizeName) return [...snapshot.ranks.keys()];
+  if (functionAt(snapshot, operation.path).does === "finalize") return [...snapshot.ranks.keys()];
   return expandMembers(snapshot.communicators[operation.communicator]?.members, snapshot.ranks.length);
 }
 
@@ -39,7 +36,7 @@ export function findParty(
   failed: Uint8Array,
 ): Party {
   const called = functionAt(snapshot, operation.path);
-  const finalize = called.name === finalizeName;
+  const finalize = called.does === "finalize";
   const joined = finalize ? isFinalizing : joinTest(snapshot, own, operation);
   const missing = members.filter((rank) => {
     const state = snapshot.ranks[rank];
@@ -47,7 +44,7 @@ export function findParty(
   });
   const silent = members.filter((rank) => !snapshot.ranks[rank] || failed[rank]);
   const inter = (snapshot.communicators[operation.communicator]?.firstGroupRanges ?? 0) > 0;
-  const synchronizes = finalize || (!inter && needsEveryone(called));
+  const synchronizes = finalize || (!inter && called.synchronizes === true);
   const party = { operation, finalize, missing, synchronizes };
   if (missing.length === 0) return { ...party, sure: needsNothing, likely: { any: false, targets: silent } };
   if (called.shape === "oneToAll" && missing.includes(operation.peer)) {
@@ -56,13 +53,6 @@ export function findParty(
   }
   const all = { any: false, targets: missing };
   return { ...party, sure: synchronizes ? all : { any: true, targets: [...missing, ...silent] }, likely: all };
-}
-
-/** Forms with a count for each rank may skip those whose count is 0, and a fence may be lazy. */
-function needsEveryone(called: MpiFunction): boolean {
-  const name = matchingName(called);
-  if (name === "MPI_Comm_split") return true;
-  return (called.shape === "barrier" || called.shape === "allToAll") && !/([vw]|_scatter|_fence)$/.test(name);
 }
 
 function isFinalizing({ stage }: RankState): boolean {

@@ -7,6 +7,7 @@
  */
 
 import { distinct } from "../../model/lists.ts";
+import { alwaysEagerBytes } from "../../model/network.ts";
 import type { Watch } from "../../model/progress.ts";
 import {
   anyPeer,
@@ -51,8 +52,6 @@ interface Wait {
 
 const free: Wait = { sure: needsNothing, likely: needsNothing, doubtful: false };
 
-/** Both MPI families send up to this much without waiting for the receiver. */
-const eagerBytes = 4000;
 /** Members that shared nodes may visit, for each rank and besides. Past it, further collectives count as unknown. */
 const [visitsPerRank, spareVisits] = [64, 1e6];
 
@@ -120,10 +119,11 @@ class GraphBuilder implements WaitGraph {
     const { kind, bytes } = this.snapshot.operations;
     const holds = this.holdsOf(state, awaits);
     const unmet = holds.filter(({ status }) => status === "certain" || status === "probable");
-    const anyWillDo = /(any|some)$/.test(functionAt(this.snapshot, thread.path).name);
+    const { completes } = functionAt(this.snapshot, thread.path);
+    const anyWillDo = completes === "any" || completes === "some";
     if (unmet.length === 0 || (anyWillDo && unmet.length < holds.length)) return this.waitForAbsent(holds);
     const certain = unmet.filter(({ status }) => status === "certain");
-    const weighty = unmet.filter(({ row }) => !(kind[row] === operationKind.send && bytes[row] <= eagerBytes));
+    const weighty = unmet.filter(({ row }) => !(kind[row] === operationKind.send && bytes[row] <= alwaysEagerBytes));
     const blamed = anyWillDo || weighty.length === 0 ? unmet : weighty;
     for (const { row } of blamed) this.unmet[row] = 1;
     const likely = nodesOf(blamed, anyWillDo);

@@ -1,4 +1,5 @@
 /** Finds, as each call begins, the message or collective behind each of its parts. */
+import { eagerLimitBytes } from "../../model/network.ts";
 import { membersOf, none, type Part, partKind, type Trace } from "../../model/trace.ts";
 import { TripleIndex } from "../../model/triples.ts";
 import { Channels } from "./channels.ts";
@@ -8,8 +9,6 @@ import { Meetings } from "./meetings.ts";
 import { Requests } from "./requests.ts";
 import type { Rule } from "./rules.ts";
 
-/** POP's ideal network buffers smaller messages than this, unless they are sent synchronously. */
-const rendezvousBytes = 32 * 1024;
 const leastSweep = 2 ** 17;
 
 class RankState {
@@ -146,7 +145,7 @@ export class Matcher {
     message.sentAt = lane.event.start;
     message.sentIdeal = lane.ideal;
     message.sendPath = part.path;
-    message.rendezvous = part.sentBytes >= rendezvousBytes || this.rules[part.path].synchronous;
+    message.rendezvous = part.sentBytes >= eagerLimitBytes || this.rules[part.path].synchronous;
     this.alert(message);
     return message;
   }

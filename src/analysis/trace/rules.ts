@@ -1,5 +1,6 @@
 /** What the replay needs to know about the function at the end of each call path. */
-import { needsPartner, type WaitKind, waitKinds } from "../../model/playback.ts";
+import { needsPartner } from "../../model/functions.ts";
+import { type WaitKind, waitKinds } from "../../model/playback.ts";
 import type { MpiFunction } from "../../model/profile.ts";
 import type { Trace } from "../../model/trace.ts";
 
@@ -24,28 +25,26 @@ export interface Rule {
   readonly stage: "prepares" | "starts" | "claimed" | null;
 }
 
-function stageOf(name: string): Rule["stage"] {
-  if (/_init(_c)?$/.test(name)) return "prepares";
-  if (name.startsWith("MPI_Start")) return "starts";
-  return name.startsWith("MPI_Imrecv") ? "claimed" : null;
+function stageOf({ does, mode }: MpiFunction): Rule["stage"] {
+  if (mode === "persistent") return "prepares";
+  if (does === "start") return "starts";
+  return does === "receiveMatched" && mode === "immediate" ? "claimed" : null;
 }
 
 function ruleOf(called: MpiFunction): Rule {
-  const { name, kind, shape } = called;
+  const { kind, shape, vector, synchronizes = false } = called;
   const rooted = shape === "oneToAll" || shape === "allToOne";
-  const isBarrier = /^MPI_I?barrier/i.test(name);
-  // In vector forms a member may exchange nothing with some of the others.
-  const uniform = !/[vw](_init)?(_c)?$/.test(name);
+  const isBarrier = synchronizes && shape === "barrier";
   return {
     blocks: needsPartner(called),
     endsPolling: kind === "poll" || kind === "wait",
-    synchronous: /^MPI_I?ssend/i.test(name),
+    synchronous: called.sendMode === "synchronous",
     waitKind: rooted ? waitKind.rooted : shape === "barrier" || !shape ? waitKind.barrier : waitKind.allToAll,
     needs: shape === "oneToAll" ? "root" : shape === "allToOne" ? "rootNeedsAll" : "all",
-    strict: isBarrier || (uniform && (rooted || shape === "allToAll")),
+    strict: isBarrier || (!vector && (rooted || shape === "allToAll")),
     isBarrier,
-    treatsAllAlike: !rooted && !/reduce_scatter(?!_block)/i.test(name),
-    stage: stageOf(name),
+    treatsAllAlike: synchronizes,
+    stage: stageOf(called),
   };
 }
 

@@ -1,7 +1,6 @@
 /** Spreads a replay's waiting over the tallies of each rank, in place of their estimate. */
 import type { DetailSource, Tally, TallyRole } from "../../model/detail.ts";
 import { groupRows, rowsWithKey } from "../../model/lists.ts";
-import { hidesWaiting } from "../../model/playback.ts";
 import type { Profile } from "../../model/profile.ts";
 import type { Replay } from "./result.ts";
 
@@ -23,7 +22,7 @@ export function withTracedTallies(
   { run, paths, functions }: Profile,
   waits: Replay["waits"],
 ): DetailSource {
-  const hiding = functions.map(hidesWaiting);
+  const hiding = functions.map(({ hidesWaiting }) => hidesWaiting === true);
   return async function* () {
     const byRank = groupRows(waits.rank, run.ranks);
     for await (const { rank, tallies } of detail()) {

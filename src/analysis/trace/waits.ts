@@ -1,6 +1,5 @@
 /** Puts a replay's exact waiting in the place of a profile's estimate. */
 import { type Grouping, groupRows, largestOf, rowsWithKey } from "../../model/lists.ts";
-import { hidesWaiting } from "../../model/playback.ts";
 import { type Profile, waitSchema } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { none } from "../../model/trace.ts";
@@ -90,7 +89,7 @@ export function withTracedWaits(profile: Profile, waits: Waits): Profile {
   const peerOf = (wait: number): number => (waits.path[wait] === none ? none : waits.peer[wait]);
   const { waitSeconds } = sumInto(pathRanks, pathRanks.path, ranked, (wait) => waits.path[wait]);
   const inCalls = sumInto(calls, calls.function, ranked, functionOf);
-  const hiding = profile.functions.map(hidesWaiting);
+  const hiding = profile.functions.map(({ hidesWaiting }) => hidesWaiting === true);
   blankHidden(waitSeconds, (row) => hiding[paths[pathRanks.path[row]].function]);
   for (const column of Object.values(inCalls)) blankHidden(column, (row) => hiding[calls.function[row]]);
   const byPath = new Float64Array(paths.length);

@@ -1,7 +1,8 @@
 /** What a collective costs on a rank that arrives last. */
+
+import { eagerLimitBytes, fastestUnitSeconds, slowestUnitSeconds, unitsOf } from "../../model/network.ts";
 import type { CollectiveShape } from "../../model/profile.ts";
 import { maxBytesOf } from "../../model/sizes.ts";
-import { fastestUnitSeconds, rendezvousBytes, slowestUnitSeconds, unitsOf } from "./messages.ts";
 import { Timings, trusted } from "./timings.ts";
 
 /** How much slower than the ranks in another role or with another size a rank may be, and still be believed. */
@@ -79,7 +80,7 @@ export class CollectivePart {
   private leewayOver(bound: number): number {
     const { shape, steps } = this.collective;
     if (!this.root || shape !== "allToOne") return leeway.counterpart;
-    if (maxBytesOf(this.sizeClass) <= rendezvousBytes) return leeway.collectingRoot;
+    if (maxBytesOf(this.sizeClass) <= eagerLimitBytes) return leeway.collectingRoot;
     return Math.min(leeway.collectingRoot, leeway.counterpart + (steps * arithmeticUnitSeconds) / bound);
   }
 

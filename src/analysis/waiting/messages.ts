@@ -1,25 +1,13 @@
 /**
  * What a point-to-point message costs when its partner is ready: latency plus bytes over bandwidth. Costs are kept in
- * seconds per unit, where a message is one unit for its latency and one more for every `unitBytes`.
+ * seconds per unit, as `model/network.ts` defines a unit.
  */
+import { eagerLimitBytes, fastestUnitSeconds, slowestUnitSeconds, unitsOf } from "../../model/network.ts";
 import { maxBytesOf, sizeClasses, sizeClassOf } from "../../model/sizes.ts";
 import { Timings, trusted } from "./timings.ts";
 
-/** About what a network moves during its own latency. */
-export const unitBytes = 4096;
-/** 16 GB/s. What seems faster was moved in the background, and says nothing about the cost of moving it. */
-export const fastestUnitSeconds = 0.25e-6;
-/** 1 ms of latency, or 4 MB/s. No network is slower, so calls that take longer are no baseline. */
-export const slowestUnitSeconds = 1e-3;
-/** Above this, MPI libraries hold a send until its receive is posted, so that both ends take equally long. */
-export const rendezvousBytes = 65536;
-
 export const sides = { send: 0, receive: 1, exchange: 2 } as const;
 export type Side = (typeof sides)[keyof typeof sides];
-
-export function unitsOf(messages: number, bytes: number): number {
-  return messages + bytes / unitBytes;
-}
 
 /** How much slower than another measure of the same transfer a call may be, and still be believed. */
 const leeway = { heldPartner: 1.5, eagerPartner: 4, overall: 4, overallForExchange: 16 } as const;
@@ -88,7 +76,7 @@ export class MessageCosts {
     if (side === sides.exchange) return trusted(own, this.unitSeconds(remote), leeway.overallForExchange);
     const partner = measured(side === sides.send ? sides.receive : sides.send);
     if (Number.isNaN(partner)) return trusted(own, this.unitSeconds(remote), leeway.overall);
-    const held = maxBytesOf(sizeClass) > rendezvousBytes;
+    const held = maxBytesOf(sizeClass) > eagerLimitBytes;
     return trusted(own, Math.max(partner, fastestUnitSeconds), held ? leeway.heldPartner : leeway.eagerPartner);
   }
 }

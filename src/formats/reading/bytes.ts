@@ -17,8 +17,8 @@ export function classOf(bytes: number): number {
 
 /** The name without `MPI_`, and of a nonblocking collective that of its blocking form. */
 export function blockingName(name: string): string {
-  const base = baseName(name);
-  return roleOf(name)?.kind === "startCollective" ? base[1].toUpperCase() + base.slice(2) : base;
+  const role = roleOf(name);
+  return (role?.kind === "startCollective" && role.operation) || baseName(name);
 }
 
 /** Whether calls of this function can send, and can receive. */

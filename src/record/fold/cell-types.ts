@@ -14,10 +14,8 @@ export function variantOf(roleAndFlags: number, sizeClass: number): number {
   return (roleAndFlags & 0xffff) | (sizeClass << 16);
 }
 
-/** All have the same fields, so that V8 knows where to find them. */
 function calledOf(id: number, name: string): Called {
-  const { kind, shape } = describeFunction(name);
-  return { id, name, kind, shape };
+  return { id, ...describeFunction(name) };
 }
 
 /** A variant that no cell has. */

@@ -46,16 +46,16 @@ export class OperationReader {
   }
 
   /** The rows that the call in a `thread` record is about; none if it needs no other rank, or if that cannot be told. */
-  ofCall(ref: number, path: number, name: string, role: Role): number[] {
+  ofCall(ref: number, path: number, role: Role): number[] {
     const { does } = role.action;
     if (does === "complete" || does === "peek") return this.requestsOf(ref, role.parameters.includes("requests"));
     const { rank } = this.process.info;
-    return this.sidesOf(ref, name, role).map((side) =>
+    return this.sidesOf(ref, role).map((side) =>
       this.shared.operations.add({ rank, path, blocking: 1, tag: anyTag, ordinal: 0, ...side }),
     );
   }
 
-  private sidesOf(ref: number, name: string, role: Role): Side[] {
+  private sidesOf(ref: number, role: Role): Side[] {
     const { file } = this;
     const { communicators } = this.shared;
     const { action } = role;
@@ -74,7 +74,7 @@ export class OperationReader {
       return [{ kind, peer: partner, tag: this.tag(file.i32(ref, tagAt)), communicator: on }];
     };
     const { peer, tag, sendPeer, sendTag } = thread.at;
-    if (action.does === "send") return name.includes("Bsend") ? [] : side(send, peer, tag);
+    if (action.does === "send") return role.sendMode === "buffered" ? [] : side(send, peer, tag);
     if (action.does === "receive" || action.does === "probe") return side(receive, peer, tag);
     if (action.does === "exchange") return [...side(send, sendPeer, sendTag), ...side(receive, peer, tag)];
     if (!role.collective) return [];

@@ -94,14 +94,14 @@ export class RankReader {
         path,
         since: left,
         longestSeconds: 0,
-        awaits: operations.ofCall(ref, path, name, role),
+        awaits: operations.ofCall(ref, path, role),
       };
     }
     if (!inCall) return { place: "outside", path, since: Math.max(left, polled), longestSeconds: 0, awaits: [] };
     // The heartbeat lies before the slot in the file. So a call that began before it was whole when it was read.
     const whole = !alive || file.u64(ref, thread.at.entered) <= info.heartbeat;
     // A callback's calls may be answered by the callbacks of ranks that seem to be blocked.
-    const awaits = role && whole && !file.u8(ref, thread.at.nested) ? operations.ofCall(ref, path, name, role) : [];
+    const awaits = role && whole && !file.u8(ref, thread.at.nested) ? operations.ofCall(ref, path, role) : [];
     const longestSeconds = awaits.length > 0 ? longestCallSeconds(process, pathRef) : 0;
     return { place: "inside", path, since: timeAt(thread.at.entered), longestSeconds, awaits };
   }

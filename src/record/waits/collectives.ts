@@ -3,7 +3,7 @@
  * times are learned, its slow calls are set aside, and their waiting is worked out when all ranks have been read.
  */
 import { Collective, type CollectivePart } from "../../analysis/waiting/collectives.ts";
-import { unitsOf } from "../../analysis/waiting/messages.ts";
+import { unitsOf } from "../../model/network.ts";
 import { TableBuilder } from "../../model/table.ts";
 import type { CellType } from "../cell-type.ts";
 import type { Cell, RankCells } from "../cells.ts";

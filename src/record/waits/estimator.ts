@@ -1,11 +1,10 @@
 /** Splits the time of calls into waiting and the rest: `learn` from a sample, `estimate` every rank, then `settle`. */
 import { MessageCosts } from "../../analysis/waiting/messages.ts";
 import { withDoubtsOfRanks } from "../../analysis/waiting/unknown.ts";
+import { needsPartner } from "../../model/functions.ts";
 import { sumOf } from "../../model/lists.ts";
-import { hidesWaiting, needsPartner } from "../../model/playback.ts";
 import type { Profile } from "../../model/profile.ts";
 import type { Growing } from "../../model/table.ts";
-import { roleOf } from "../../mpi/functions.ts";
 import type { CellType } from "../cell-type.ts";
 import type { Cell, RankCells } from "../cells.ts";
 import { counterRole } from "../layout/calls.ts";
@@ -123,10 +122,10 @@ export class WaitEstimator {
 
 /** Whether its calls may wait, though nothing says what they would cost if they did not. */
 function hasNoBaseline({ called, isCollective }: CellType): boolean {
-  if (called.kind === "other") return hidesWaiting(called);
-  if ((called.kind !== "oneSided" && called.kind !== "file") || isCollective) return false;
-  const role = roleOf(called.name);
-  return hidesWaiting(called) || (role?.collective === true && !role.parameters.includes("request"));
+  const { kind, hidesWaiting = false, collective = false, mode } = called;
+  if (kind === "other") return hidesWaiting;
+  if ((kind !== "oneSided" && kind !== "file") || isCollective) return false;
+  return hidesWaiting || (collective && mode !== "immediate");
 }
 
 /** Most cells hold only fast calls, which teach nothing unless they are the last to reach a collective. */

@@ -1,14 +1,7 @@
 /** Teaches `MessageCosts` from the cells of one sampled rank. */
-import {
-  fastestUnitSeconds,
-  type MessageCosts,
-  rendezvousBytes,
-  type Side,
-  sides,
-  slowestUnitSeconds,
-  unitsOf,
-} from "../../analysis/waiting/messages.ts";
+import { type MessageCosts, type Side, sides } from "../../analysis/waiting/messages.ts";
 import { Timings } from "../../analysis/waiting/timings.ts";
+import { eagerLimitBytes, fastestUnitSeconds, slowestUnitSeconds, unitsOf } from "../../model/network.ts";
 import type { FunctionKind } from "../../model/profile.ts";
 import type { RankCells } from "../cells.ts";
 import { counterRole } from "../layout/calls.ts";
@@ -16,7 +9,7 @@ import { isRemote, Levels, type WaitContext } from "./cells.ts";
 import type { Traffic } from "./traffic.ts";
 
 const moving: ReadonlySet<FunctionKind> = new Set(["send", "receive", "exchange", "start", "wait", "poll"]);
-const largeUnits = unitsOf(1, rendezvousBytes);
+const largeUnits = unitsOf(1, eagerLimitBytes);
 /** A call at 200 GB/s found its messages already moved. */
 const idleUnitSeconds = 0.02e-6;
 /** Calls this many times slower than a rank's fast ones of like size have waited. */

@@ -1,5 +1,7 @@
 /** Waiting in one rank's point-to-point calls, and its share-out among the rank's peers. */
-import { type MessageCosts, sides, unitBytes, unitsOf } from "../../analysis/waiting/messages.ts";
+
+import { type MessageCosts, sides } from "../../analysis/waiting/messages.ts";
+import { alwaysEagerBytes, unitBytes, unitsOf } from "../../model/network.ts";
 import type { Cell, RankCells } from "../cells.ts";
 import { counterRole } from "../layout/calls.ts";
 import type { Blame } from "./blame.ts";
@@ -28,7 +30,8 @@ export class MessageWaits {
   estimate(rank: RankCells, cell: Cell, completions: Completions | undefined): void {
     if (cell.bands === null) return;
     const baseline = this.baseline(rank, cell, completions);
-    const eager = cell.type.called.kind === "send" && cell.bytes <= unitBytes * cell.count;
+    const { kind, sendMode } = cell.type.called;
+    const eager = kind === "send" && sendMode !== "synchronous" && cell.bytes <= alwaysEagerBytes * cell.count;
     fillAbove(cell, baseline, Math.max(tolerance * baseline, eager ? coldSendSeconds : 0));
   }
 
@@ -91,7 +94,8 @@ export class MessageWaits {
     const bytes = cell.bytes / cell.count;
     const remote = completions?.remote ?? isRemote(this.context, rank, cell);
     const { role } = cell.type;
-    const { kind } = cell.type.called;
+    const { kind, sendMode } = cell.type.called;
+    if (sendMode === "buffered") return Number.POSITIVE_INFINITY;
     if (kind === "probe") return this.costs.unitSeconds(remote) || rank.slowSeconds;
     if (kind === "send" && role === counterRole.send) return this.costs.blockingSeconds(sides.send, remote, bytes);
     if (role === counterRole.receive) return this.costs.blockingSeconds(sides.receive, remote, bytes);

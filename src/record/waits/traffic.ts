@@ -1,6 +1,7 @@
 /** For one rank at a time: the messages and requests that each Wait, Test and Sendrecv call path completed. */
-import { unitsOf } from "../../analysis/waiting/messages.ts";
+
 import { sumOf } from "../../model/lists.ts";
+import { unitsOf } from "../../model/network.ts";
 import type { Cell, RankCells } from "../cells.ts";
 import { counterRole } from "../layout/calls.ts";
 import { isRemote, type WaitContext } from "./cells.ts";
