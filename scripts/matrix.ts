@@ -9,7 +9,7 @@ import { cacheFolder } from "../src/probe/cache.ts";
 import { findExecutable, here } from "../src/probe/discover/files.ts";
 import { type MatrixMpi, matrixMpis } from "../test/matrix/mpis.ts";
 
-const files = ["exact", "repeats", "paths", "harmless", "languages", "run", "staging", "cluster"];
+const files = ["exact", "repeats", "paths", "harmless", "interception", "languages", "run", "staging", "cluster"];
 const compilers = { mpicc: "gcc", mpicxx: "g++", mpifort: "gfortran" };
 const home = process.env.RANKSCOPE_MATRIX ?? join(cacheFolder(), "matrix");
 

@@ -22,11 +22,11 @@ test.each([
   ["gcc", openmpi, ""],
   ["clang", mpich, compact],
   ["aarch64-linux-gnu-gcc", mpich, compact],
-])("%s builds the probe without a warning, and it needs no symbol of MPI's", async (compiler, mpi, flags) => {
+])("%s builds the probe without a warning, and it has no symbol of MPI's", async (compiler, mpi, flags) => {
   const { path } = await probeBuiltWith(mpi, compiler, `-Werror ${flags}`);
   const symbols = execFileSync("readelf", ["--dyn-syms", "-W", path], { encoding: "utf8" });
-  expect(symbols).toMatch(/ \d+ MPI_Send$/m);
-  expect(symbols).not.toMatch(/UND.*mpi/i);
+  expect(symbols).toMatch(/ \d+ rankscope_probe_v1$/m);
+  expect(symbols).not.toMatch(/ (p?mpix?|ompi)_/i);
 });
 
 test.each(mpis)("every function that $name declares is wrapped, but for clocks, conversions and MPI_T", async (mpi) => {

@@ -18,19 +18,16 @@ typedef struct {
   uint32_t modes;
 } rs_call;
 
-/* RS_WRAPPER defines a function under one of MPI's names, though with other types than mpi.h gives it.
+/* RS_WRAPPER defines the wrapper for one of MPI's names, which the linker's --wrap or mpi/redirect.c puts in its place.
  *
  * In a static link only the wrapper itself names the real function, with RS_LINKED. So a name that this MPI lacks is
  * no error: its wrapper is unused, and the linker drops it. */
-#ifdef RS_STATIC
 #define RS_WRAPPER(result, symbol, ...) result __wrap_##symbol(__VA_ARGS__)
+#ifdef RS_STATIC
 #define RS_LINKED(symbol, id, name)     \
   extern rs_word __real_##symbol(void); \
   rs_functions[id].next[name] = (void *)__real_##symbol
 #else
-#define RS_WRAPPER(result, symbol, ...)                         \
-  RS_EXPORT result wrap_##symbol(__VA_ARGS__) __asm__(#symbol); \
-  result wrap_##symbol(__VA_ARGS__)
 #define RS_LINKED(symbol, id, name)
 #endif
 
@@ -65,6 +62,9 @@ rs_word rs_time_call(unsigned id, unsigned name, const rs_caller *caller, const 
                      int comm);
 /* The whole wrapper of a Fortran binding. */
 rs_word rs_call_binding(unsigned id, unsigned name, const rs_caller *caller, const rs_word *words, unsigned count);
+/* Counts the call of a Fortran binding that has returned without calling the C function, as those for attributes do, or
+ * Open MPI's for an empty list of requests. `entered` is when it began, or 0 if it was not timed. */
+void rs_count_binding(unsigned id, unsigned name, rs_ticks entered);
 void rs_count_failure(const rs_call *call);
 
 /* A binding marks the C call that will follow as the program's own. `rs_end_binding` must come after it. */

@@ -48,12 +48,10 @@ bool rs_enter_slowly(rs_call *call, unsigned id, unsigned name, const rs_caller 
   bool lifecycle = traits & RS_TRAIT_LIFECYCLE, in_callback;
   bool silent = (function->excluded || modes & (RS_MODE_PAUSED | RS_MODE_FULL)) && !lifecycle;
   rs_word stack = caller->stack;
-  if (!rs_next(id, name, caller->address) || !(caller = own_caller(id, name, caller, &in_callback))) return false;
+  if (!(caller = own_caller(id, name, caller, &in_callback))) return false;
   if (silent && function->excluded && !(traits & RS_TRAIT_TRACKS)) return false;
   if (name <= RS_NAME_PMPI && !function->excluded && !lifecycle && !(traits & RS_TRAIT_RUNS_CALLBACKS))
     function->plain[name] = true;
-  /* A repeat may come under the other name, and does not look whether that has been found. */
-  if (name <= RS_NAME_PMPI && rs_facts[id].repeats >= 0) rs_next(id, RS_NAME_PMPI - name, caller->address);
 
   *call = (rs_call){.outer_guard = rs_here.guard, .epoch = rs_epoch};
   rs_here.guard = stack;
@@ -78,22 +76,10 @@ void rs_count_failure(const rs_call *call) {
   rs_count(call, &(rs_item){.role = RS_ROLE_CALL, .flags = RS_COUNTER_FAILED, .peer = RS_PEER_NONE});
 }
 
-/* With no MPI loaded, programs that test for one through weak symbols must hear that there is none. */
-static rs_word answer_without_mpi(unsigned id, unsigned name, const rs_word *words) {
-  if (id == RS_ID_Initialized || id == RS_ID_Finalized) {
-    *(int *)words[0] = 0;
-    return MPI_SUCCESS;
-  }
-  rs_say("%s was called, but no loaded library defines it.", rs_facts[id].names[name]);
-  return MPI_ERR_OTHER;
-}
-
 rs_word rs_pass(unsigned id, unsigned name, const rs_caller *caller, const rs_word *words, unsigned count) {
-  void *next = rs_next(id, name, caller->address);
-  if (!next) return answer_without_mpi(id, name, words);
+  void *next = rs_functions[id].next[name];
   if (caller->stack < rs_here.guard) return invoke(next, words, count);
-  bool early = !rs_process && rs_library_matches(caller->address, false) &&
-               caller->address - rs_library_start >= rs_library_bytes;
+  bool early = !rs_process && rs_library_matches(false) && caller->address - rs_library_start >= rs_library_bytes;
   uint64_t entered = early ? rs_nanoseconds(CLOCK_MONOTONIC) : 0;
   rs_here.guard = caller->stack;
   rs_word result = invoke(next, words, count);
@@ -106,12 +92,12 @@ rs_word rs_time_call(unsigned id, unsigned name, const rs_caller *caller, const 
                      int comm) {
   void *next = rs_functions[id].next[name];
   if (rs_facts[id].traits & RS_TRAIT_MPI4PY_ASKS && caller->address - rs_mpi4py_start < rs_mpi4py_bytes)
-    return next ? invoke(next, words, count) : rs_pass(id, name, caller, words, count);
+    return invoke(next, words, count);
   rs_call call;
   if (!rs_enter(&call, id, name, caller, 0)) return rs_pass(id, name, caller, words, count);
   uint64_t handle = call.now->handle = comm < 0 ? 0 : RS_KEY((MPI_Comm)words[comm]);
   rs_start(&call, false);
-  rs_word result = invoke(rs_functions[id].next[name], words, count);
+  rs_word result = invoke(next, words, count);
   rs_stop(&call);
   if (!(rs_facts[id].traits & RS_TRAIT_GIVES_VALUE) && (int)result != MPI_SUCCESS) rs_count_failure(&call);
   else rs_count_call(&call, comm < 0 ? &rs_no_comm : rs_comm_of(&call, handle, true), RS_PEER_NONE, false);
@@ -119,27 +105,25 @@ rs_word rs_time_call(unsigned id, unsigned name, const rs_caller *caller, const 
   return result;
 }
 
-/* Some bindings, such as those for attributes, do their work without calling the C function. */
-static void count_binding(unsigned id, unsigned name, rs_ticks entered) {
+void rs_count_binding(unsigned id, unsigned name, rs_ticks entered) {
   rs_call call;
   rs_ticks left = rs_now();
   if (!rs_enter_slowly(&call, id, name, &(rs_caller){0, rs_here.guard - 1, NULL})) return;
-  call.now->entered = call.entered = entered;
+  call.now->entered = call.entered = entered ? entered : left;
   call.left = left;
   rs_count_call(&call, &rs_no_comm, RS_PEER_NONE, false);
   rs_leave(&call);
 }
 
 rs_word rs_call_binding(unsigned id, unsigned name, const rs_caller *caller, const rs_word *words, unsigned count) {
-  void *next = rs_next(id, name, caller->address);
-  if (!next) return answer_without_mpi(id, name, words);
+  void *next = rs_functions[id].next[name];
   if (is_nested(name, caller) && (!rs_here.callbacks || rs_here.awaited)) return invoke(next, words, count);
   rs_word outer_guard = rs_here.guard;
   rs_begin_binding(caller, RS_AWAITING(rs_facts[id].base) | (outer_guard ? RS_AWAITED_BY_CALLBACK : 0));
   bool recording = rs_process;
   rs_ticks entered = recording ? rs_now() : rs_nanoseconds(CLOCK_MONOTONIC);
   rs_word result = invoke(next, words, count);
-  if (rs_here.awaited && recording) count_binding(id, name, entered);
+  if (rs_here.awaited && recording) rs_count_binding(id, name, entered);
   if (!rs_process) rs_count_early(id, rs_nanoseconds(CLOCK_MONOTONIC) - entered);
   rs_end_binding(outer_guard);
   return result;

@@ -64,13 +64,13 @@ static void prepare_thread(rs_thread *thread) {
   rs_communicators_prepare(thread);
 }
 
-void rs_before_init(const rs_caller *caller) {
+void rs_before_init(void) {
   static bool tried;
   if (tried || !getenv("RANKSCOPE_OUTPUT")) return;
   tried = true;
   int saved = errno;
   rs_choose_clock();
-  if (rs_library_matches(caller->address, true) && rs_store_open()) {
+  if (rs_library_matches(true) && rs_store_open()) {
     pthread_atfork(NULL, NULL, in_forked_child);
     describe_process();
     read_settings();

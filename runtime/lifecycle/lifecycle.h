@@ -4,7 +4,7 @@
 
 #pragma GCC visibility push(hidden)
 
-void rs_before_init(const rs_caller *caller);
+void rs_before_init(void);
 /* `session` is NULL for Init, and else points to the new MPI_Session. */
 void rs_after_init(const void *session);
 void rs_before_finalize(void);

@@ -1,6 +1,7 @@
 /* The program's MPI library: its functions, its handles, and the probe's own calls to it. */
 #pragma once
 #include "base/process.h"
+#include "base/symbols.h"
 #include "functions.h"
 
 #pragma GCC visibility push(hidden)
@@ -45,21 +46,16 @@ typedef struct {
   int16_t repeats;
 } rs_function_facts;
 typedef struct {
+  /* For each of its names, the function that the wrapper calls. It is set before the wrapper can be reached. */
   void *next[RS_NAMES];
   rs_ref record;
-  /* For its MPI_ and PMPI_ name: `next` has been found, and the function is neither excluded nor special. */
+  /* For its MPI_ and PMPI_ name: it has been called, and is neither excluded nor special. */
   bool plain[2];
   bool excluded;
 } rs_function;
 extern const rs_function_facts rs_facts[RS_FUNCTIONS];
 extern rs_function rs_functions[RS_FUNCTIONS];
 
-/* The next definition of a function, or NULL. `caller` is an address in the code that wants it. */
-void *rs_find_next(unsigned id, unsigned name, rs_word caller);
-RS_ALWAYS_INLINE void *rs_next(unsigned id, unsigned name, rs_word caller) {
-  void *next = rs_functions[id].next[name];
-  return rs_likely(next) ? next : rs_find_next(id, name, caller);
-}
 /* The probe's own calls, which no tool sees: RS_PMPI(Comm_rank)(comm, &rank). */
 #ifdef RS_STATIC
 #define RS_PMPI(name)                                 \
@@ -68,12 +64,13 @@ RS_ALWAYS_INLINE void *rs_next(unsigned id, unsigned name, rs_word caller) {
     __real_PMPI_##name;                               \
   })
 #else
-#define RS_PMPI(name) ((__typeof__(&MPI_##name))rs_next(RS_ID_##name, RS_NAME_PMPI, 0))
+#define RS_PMPI(name) ((__typeof__(&MPI_##name))rs_functions[RS_ID_##name].next[RS_NAME_PMPI])
 #endif
 /* Any symbol of the MPI library, such as the PMPI_T_ functions, or NULL. */
 void *rs_library_symbol(const char *name);
 /* Whether the loaded MPI is of the family that the probe was built for. With `explain`, says so if it is not. */
-bool rs_library_matches(rs_word caller, bool explain);
+bool rs_library_matches(bool explain);
+/* Where the code of the MPI library lies. */
 extern rs_word rs_library_start, rs_library_bytes;
 
 /* The group of all ranks of the job. */

@@ -1,5 +1,4 @@
 /* The entry point behind rankscope.h, and each thread's tree of regions. */
-#include <dlfcn.h>
 #include <pthread.h>
 
 #include "regions/names.h"
@@ -231,7 +230,7 @@ static void hand_on(int operation, const char *bytes, size_t length, int64_t amo
   static entry_point *next;
   static bool looked;
   if (!__atomic_load_n(&looked, __ATOMIC_ACQUIRE)) {
-    if (!(next = (entry_point *)dlsym(RTLD_NEXT, "rankscope_probe_v1"))) dlerror();
+    next = (entry_point *)rs_next_symbol("rankscope_probe_v1");
     __atomic_store_n(&looked, true, __ATOMIC_RELEASE);
   }
   if (next) next(operation, bytes, length, amount);

@@ -1,6 +1,6 @@
 /** Generates and compiles the probe for one MPI, unless the cache holds one made from the same sources. */
 import { existsSync, readFileSync } from "node:fs";
-import { rename, rm, writeFile } from "node:fs/promises";
+import { rename, rm, symlink, writeFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
 import { packagePath } from "../system/package.ts";
@@ -11,6 +11,7 @@ import { symbolsOf, type Wrapped, wrappedFunctions } from "./generate/functions.
 import { generateSources } from "./generate/sources.ts";
 import { readDeclarations } from "./header.ts";
 import { runtimeFiles } from "./runtime-files.ts";
+import { wrapperTable } from "./wrapper-table.ts";
 
 /** Open MPI keeps persistent collectives in a header of their own, and declares removed functions only when asked. */
 const includes = [
@@ -35,6 +36,13 @@ const commonFlags = [
   ...["-std=gnu11", "-D_GNU_SOURCE", "-fPIC", "-pthread", "-fvisibility=hidden", "-fasynchronous-unwind-tables"],
   ...["-fno-stack-protector", "-fno-tree-slp-vectorize", "-Wall", "-Wextra", "-Wno-deprecated-declarations"],
 ];
+
+/**
+ * The name of the link by which the probe is preloaded. AddressSanitizer's shared runtime ends the program unless the
+ * first library in the process has "libasan.so" in its name. The option that turns this check off would be lost whenever
+ * a script sets ASAN_OPTIONS. The file itself must not have that name, or the static runtime takes it for a second one.
+ */
+const preloadName = (family: Family): string => `librankscope-${family}-before-libasan.so`;
 
 interface Toolchain {
   readonly compiler: string;
@@ -78,6 +86,7 @@ export async function compileProbe(
   const family = (/^rs_family (\w+)/m.exec(preprocessed)?.[1] ?? "other") as Family;
   const functions = wrappedFunctions(readDeclarations(preprocessed));
   const generated = generateSources(functions, family, includes);
+  if (!request.static) generated.set("wrapper-table.c", wrapperTable(functions));
 
   const runtime = packagePath("runtime");
   const handWritten = runtimeFiles(runtime);
@@ -88,10 +97,11 @@ export async function compileProbe(
     ...extraFlags,
   ];
   const contents = [...generated.values(), ...handWritten.map((file) => readFileSync(file))];
-  const home = join(cache, `${family}-${digest([preprocessed, fileStamp(compiler), ...flags, ...contents])}`);
+  const version = digest([preprocessed, fileStamp(compiler), ...flags, ...contents]);
+  const home = join(cache, `${family}-${version}`);
   const name = `librankscope-${family}.${request.static ? "o" : "so"}`;
   const probe: Probe = {
-    path: join(home, name),
+    path: join(home, request.static ? name : preloadName(family)),
     family,
     functions: functions.map((wrapped) => wrapped.name),
     header: /^# \d+ "(.*\/mpi\.h)"/m.exec(preprocessed)?.[1] ?? "mpi.h",
@@ -113,11 +123,13 @@ export async function compileProbe(
     const linking = request.static ? ["-r", "-nostdlib"] : ["-shared", "-static-libgcc", "-pthread", "-ldl"];
     await runTool(compiler, [...objects, ...linking, ...extraFlags, "-o", join(folder, name)]);
     if (request.static) await writeFile(join(folder, "wrap.txt"), linkerOptions(functions));
+    else await symlink(name, join(folder, preloadName(family)));
     await Promise.all(objects.map((object) => rm(object)));
     // Of several first uses at once, one wins this rename and the others use its probe.
     await rename(folder, home).catch(async (error: unknown) => {
       if (!existsSync(home)) throw error;
-      if (!existsSync(probe.path)) await rename(join(folder, name), probe.path);
+      if (existsSync(probe.path)) return;
+      for (const file of new Set([name, basename(probe.path)])) await rename(join(folder, file), join(home, file));
     });
   } finally {
     await rm(folder, { recursive: true, force: true });

@@ -26,7 +26,7 @@ function stepsOf(context: Context, action: Action): Steps {
     case "init":
     case "openSession":
       return {
-        first: ["rs_before_init(caller);"],
+        first: ["rs_before_init();"],
         succeeded: [countPlain, `rs_after_init(${has("session") ? "session" : "NULL"});`],
       };
     case "finalize":

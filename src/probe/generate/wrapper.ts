@@ -226,10 +226,10 @@ function binding(wrapped: Wrapped, name: number): string[] {
   const general = `return rs_call_binding(${id}, ${name}, &RS_CALLER, ${asArray(words)});`;
   if (!wrapped.frequent) return exported(wrapped, name, words, [general]);
   return exported(wrapped, name, words, [
-    `void *next = rs_functions[${id}].next[${name}];`,
-    `if (rs_unlikely(!next || rs_here.guard)) ${general}`,
+    `if (rs_unlikely(rs_here.guard)) ${general}`,
     `rs_begin_binding(&RS_CALLER, RS_AWAITING(${id}));`,
-    `rs_word result = (${pointerTo(words)}next)(${words.join(", ")});`,
+    `rs_word result = (${pointerTo(words)}rs_functions[${id}].next[${name}])(${words.join(", ")});`,
+    `if (rs_unlikely(rs_here.awaited)) rs_count_binding(${id}, ${name}, 0);`,
     "rs_end_binding(0);",
     "return result;",
   ]);
