@@ -1,7 +1,7 @@
 /** Following a job as it runs. */
 import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { History, type Pulse, pulseOf, totalsOf } from "../analysis/live/pulse.ts";
+import { type Pulse, pulseOf, TotalsHistory, totalsOf } from "../analysis/live/pulse.ts";
 import type { LiveView } from "../analysis/live/view.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Profile } from "../model/profile.ts";
@@ -34,13 +34,13 @@ export async function* follow(
   { intervalSeconds = 1, ...watch }: FollowOptions = {},
 ): AsyncGenerator<LiveView> {
   const ended = new Map<string, LiveView>();
-  const histories = new Map<string, History>();
+  const histories = new Map<string, TotalsHistory>();
   for (;;) {
     const started = process.cpuUsage();
     const run = await findRunOrNothing(path);
     let view: LiveView = { path, pulse: null, stuck: null };
     for (const job of run?.jobs ?? []) {
-      const history = histories.get(job.name) ?? new History();
+      const history = histories.get(job.name) ?? new TotalsHistory();
       histories.set(job.name, history);
       view = ended.get(job.name) ?? (await lookAt(job, history, intervalSeconds, watch));
       if (!view.pulse || view.pulse.status === "running") break;
@@ -67,7 +67,7 @@ async function findRunOrNothing(path: string): Promise<RunFolder | null> {
   throw notRecorded(path);
 }
 
-async function lookAt(job: Job, history: History, interval: number, watch: Watch): Promise<LiveView> {
+async function lookAt(job: Job, history: TotalsHistory, interval: number, watch: Watch): Promise<LiveView> {
   const { lookAtJob } = await import("./look.ts");
   const profile = await profileOnceStarted(job, watch);
   if (!profile) return { path: job.path, pulse: null, stuck: null };

@@ -71,6 +71,11 @@ export interface RankState {
   readonly endCall: number;
 }
 
+/** Whether a rank chose to end. One that exits while it is in a call was told to, by its launcher or a signal. */
+export function leftByItself({ stage, threads }: RankState): boolean {
+  return stage === "aborted" || (stage === "exited" && threads.every((thread) => thread.place !== "inside"));
+}
+
 export interface LiveCommunicator {
   readonly name: string;
   readonly madeAt: number;

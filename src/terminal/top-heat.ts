@@ -1,5 +1,5 @@
 /** Shares in MPI as colours and bars: a row for each of a few ranks, a map for thousands. */
-import { type HeatCell, heatCells, ranksPerCell } from "../analysis/live/heat.ts";
+import { type HeatBlock, heatBlocks, ranksPerBlock } from "../analysis/live/heat.ts";
 import { formatCount, formatShare } from "../model/units.ts";
 import { bar, pad, paint, type Screen } from "./screen.ts";
 
@@ -24,14 +24,14 @@ export function gauge(screen: Screen, share: number, width: number): string {
   return tint(screen, share, filled) + paint(screen, "faint", noData.repeat(width - filled.length));
 }
 
-function glyph(screen: Screen, { share, outlier }: HeatCell): string {
+function glyph(screen: Screen, { share, outlier }: HeatBlock): string {
   if (outlier) return paint(screen, "strong", marks[outlier]);
   return Number.isNaN(share) ? paint(screen, "faint", noData) : tint(screen, share, heights[level(share)]);
 }
 
 export function sparkline(screen: Screen, shares: readonly number[], width: number): string {
-  const cells = heatCells(shares, Math.max(1, Math.ceil(shares.length / width)));
-  return cells.map(({ share }) => glyph(screen, { share, outlier: null })).join("");
+  const blocks = heatBlocks(shares, Math.max(1, Math.ceil(shares.length / width)));
+  return blocks.map(({ share }) => glyph(screen, { share, outlier: null })).join("");
 }
 
 /** At most `rows` lines, and at least two. */
@@ -51,29 +51,29 @@ function rankBars(screen: Screen, shares: Float32Array, columns: number): string
     const label = paint(screen, "faint", pad(String(rank), labelWidth, "right"));
     lines[rank % rows].push(`${label} ${gauge(screen, share, width)} ${pad(formatShare(share), 5, "right")}`);
   });
-  return lines.map((cells) => cells.join("  "));
+  return lines.map((blocks) => blocks.join("  "));
 }
 
 function heatMap(screen: Screen, shares: Float32Array, rows: number): string[] {
   const labelWidth = String(shares.length - 1).length + 1;
   // Whole tens make the first rank of each row a round number.
   const perRow = 10 * Math.floor((screen.width - labelWidth - 1) / 10);
-  const perCell = ranksPerCell(shares.length, perRow * rows);
-  const cells = heatCells(shares, perCell);
+  const perBlock = ranksPerBlock(shares.length, perRow * rows);
+  const blocks = heatBlocks(shares, perBlock);
   const lines: string[] = [];
-  for (let start = 0; start < cells.length; start += perRow) {
-    const row = cells.slice(start, start + perRow).map((cell) => glyph(screen, cell));
-    lines.push(`${paint(screen, "faint", pad(String(start * perCell), labelWidth, "right"))} ${row.join("")}`);
+  for (let start = 0; start < blocks.length; start += perRow) {
+    const row = blocks.slice(start, start + perRow).map((block) => glyph(screen, block));
+    lines.push(`${paint(screen, "faint", pad(String(start * perBlock), labelWidth, "right"))} ${row.join("")}`);
   }
   const scale = heights.map((height, index) => tint(screen, index / heights.length, height)).join("");
   const keys = [
-    perCell > 1 && `${formatCount(perCell)} ranks a cell`,
-    cells.some(({ outlier }) => outlier === "below") && `${marks.below} holds one far below`,
-    cells.some(({ outlier }) => outlier === "above") && `${marks.above} far above`,
-    cells.some(({ share }) => Number.isNaN(share)) && `${noData} no data`,
+    perBlock > 1 && `${formatCount(perBlock)} ranks a cell`,
+    blocks.some(({ outlier }) => outlier === "below") && `${marks.below} holds one far below`,
+    blocks.some(({ outlier }) => outlier === "above") && `${marks.above} far above`,
+    blocks.some(({ share }) => Number.isNaN(share)) && `${noData} no data`,
   ].filter((key) => key !== false);
-  const room = screen.width - labelWidth - 17;
-  while (keys.join("   ").length + 3 > room && keys.length > 0) keys.pop();
+  const space = screen.width - labelWidth - 17;
+  while (keys.join("   ").length + 3 > space && keys.length > 0) keys.pop();
   const faint = (text: string): string => paint(screen, "faint", text);
   return [...lines, `${" ".repeat(labelWidth)} ${faint("0%")} ${scale} ${faint(["100%", ...keys].join("   "))}`];
 }

@@ -35,14 +35,14 @@ export function renderTop(view: LiveView, screen: Screen, height = pipeHeight): 
     ...verdictLines(screen, view),
     ...rateLines(screen, pulse),
   ];
-  const room = height - head.length - 5;
+  const space = height - head.length - 5;
   const period = pulse.windowSeconds === null ? "whole run" : `last ${formatSeconds(pulse.windowSeconds)}`;
   const ranks = rankLines(
     screen,
     pulse.rankShares,
-    Math.max(2, room - Math.min(pulse.sites.length, Math.floor(room / 2))),
+    Math.max(2, space - Math.min(pulse.sites.length, Math.floor(space / 2))),
   );
-  const sites = pulse.sites.slice(0, Math.max(0, room - ranks.length));
+  const sites = pulse.sites.slice(0, Math.max(0, space - ranks.length));
   return [
     ...head,
     "",
@@ -82,13 +82,13 @@ function verdictLines(screen: Screen, { stuck }: LiveView): string[] {
 
 function rateLines(screen: Screen, pulse: Pulse): string[] {
   const { mpiShare, rankShares, course, fileBytesPerSecond } = pulse;
-  const room = screen.width - labelWidth;
+  const space = screen.width - labelWidth;
   const line = (label: string, text: string): string => paint(screen, "faint", pad(label, labelWidth)) + text;
   const ends = spreadOf(rankShares);
   const at = (rank: number): string => `${formatShare(rankShares[rank])} (rank ${rank})`;
   const spread = ends && rankShares.length > 1 ? `  least ${at(ends.minRank)}, most ${at(ends.maxRank)}` : "";
   const gaugeWidth = 16;
-  const fits = gaugeWidth + 6 + spread.length <= room;
+  const fits = gaugeWidth + 6 + spread.length <= space;
   const rates = [
     `${formatCount(pulse.callsPerSecond)} calls/s`,
     `sent ${formatBytes(pulse.sentBytesPerSecond)}/s`,
@@ -98,8 +98,8 @@ function rateLines(screen: Screen, pulse: Pulse): string[] {
   const share = paint(screen, "strong", pad(formatShare(mpiShare), 5, "right"));
   return [
     line("In MPI", `${gauge(screen, mpiShare, gaugeWidth)} ${share}${fits ? paint(screen, "faint", spread) : ""}`),
-    ...(course.length > 1 ? [line("So far", sparkline(screen, course, room))] : []),
-    line("Rates", clip(rates.join("   "), room)),
+    ...(course.length > 1 ? [line("So far", sparkline(screen, course, space))] : []),
+    line("Rates", clip(rates.join("   "), space)),
   ];
 }
 

@@ -1,6 +1,6 @@
-/** Fits the shares of any number of ranks into a few cells, without averaging the odd one away. */
+/** Fits the shares of any number of ranks into a few blocks, without averaging the odd one away. */
 
-export interface HeatCell {
+export interface HeatBlock {
   /** The mean; NaN if none of its values is known. */
   readonly share: number;
   /** Whether it holds a value far below or above its mean. Below wins: that is the rank that others wait for. */
@@ -9,11 +9,11 @@ export interface HeatCell {
 
 const farShare = 0.25;
 
-/** A cell for each `perCell` values. */
-export function heatCells(shares: ArrayLike<number>, perCell: number): HeatCell[] {
-  return Array.from({ length: Math.ceil(shares.length / perCell) }, (_, cell) => {
+/** A block for each `perBlock` values. */
+export function heatBlocks(shares: ArrayLike<number>, perBlock: number): HeatBlock[] {
+  return Array.from({ length: Math.ceil(shares.length / perBlock) }, (_, block) => {
     let [sum, count, least, most] = [0, 0, 1, 0];
-    for (let at = cell * perCell; at < Math.min(shares.length, (cell + 1) * perCell); at++) {
+    for (let at = block * perBlock; at < Math.min(shares.length, (block + 1) * perBlock); at++) {
       if (Number.isNaN(shares[at])) continue;
       sum += shares[at];
       count++;
@@ -25,10 +25,10 @@ export function heatCells(shares: ArrayLike<number>, perCell: number): HeatCell[
   });
 }
 
-/** The fewest ranks to a cell, out of 1, 2, 5, 10, 20 and so on, with which `ranks` fit into `cells`. */
-export function ranksPerCell(ranks: number, cells: number): number {
+/** The fewest ranks to a block, out of 1, 2, 5, 10, 20 and so on, with which `ranks` fit into `blocks`. */
+export function ranksPerBlock(ranks: number, blocks: number): number {
   for (let power = 1; ; power *= 10) {
-    const step = [power, 2 * power, 5 * power].find((candidate) => candidate * cells >= ranks);
+    const step = [power, 2 * power, 5 * power].find((candidate) => candidate * blocks >= ranks);
     if (step) return step;
   }
 }

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { HostWriter, writeRun } from "../../../test/support/host-writer.ts";
 import { scratch } from "../../../test/support/mpi.ts";
 import { open } from "../../index.ts";
-import { History, pulseOf, totalsOf } from "./pulse.ts";
+import { pulseOf, TotalsHistory, totalsOf } from "./pulse.ts";
 
 /** Each rank sends 100 messages of 8 bytes a second; after 10 s rank 1 enters a barrier and stays there. */
 async function profileAt(walls: number[]) {
@@ -47,8 +47,8 @@ describe("pulseOf", () => {
   });
 });
 
-it("History compares with the latest totals that are a window old", () => {
-  const history = new History();
+it("TotalsHistory compares with the latest totals that are a window old", () => {
+  const history = new TotalsHistory();
   const compared = [0, 1, 2, 3, 4, 5, 6].map((at) => history.add(at, at as never, 4));
   expect(compared).toEqual([undefined, 0, 0, 0, 0, 1, 2]);
 });

@@ -12,14 +12,14 @@ export interface SitePulse {
   readonly bytesPerSecond: number;
 }
 
-/** Rates are sums over ranks. Figures are NaN where no time has passed. */
+/** Rates are sums over ranks. Values are NaN where no time has passed. */
 export interface Pulse {
   readonly status: RunStatus;
   readonly command: string | null;
   readonly hosts: number;
   readonly wallSeconds: number;
   readonly dataAgeSeconds: number | null;
-  /** The latest stretch that the figures cover; `null` if they cover the whole run. */
+  /** The latest period that the values cover; `null` if they cover the whole run. */
   readonly windowSeconds: number | null;
   readonly mpiShare: number;
   readonly callsPerSecond: number;
@@ -29,7 +29,7 @@ export interface Pulse {
   readonly fileBytesPerSecond: number;
   /** For each rank, its share in MPI. */
   readonly rankShares: Float32Array;
-  /** The mean share in MPI in equal stretches from the start of the run. */
+  /** The mean share in MPI in equal periods from the start of the run. */
   readonly course: readonly number[];
   /** Busiest first. */
   readonly sites: readonly SitePulse[];
@@ -129,7 +129,7 @@ function courseOf({ activity }: Profile): number[] {
 }
 
 /** Keeps just enough earlier totals to always have one from about a window ago. */
-export class History {
+export class TotalsHistory {
   private kept: { readonly at: number; readonly totals: Totals }[] = [];
   /** The longest asked for: the age of staged counters rises and falls with each copy. */
   private window = 0;

@@ -1,107 +1,94 @@
-/** Who has yet to join a collective. The ranks of a communicator make its collectives in one order, so they count. */
+/**
+ * Finds the ranks that have yet to join a collective. All members of a communicator make its collectives in the same
+ * order, so the n-th collective of one member is the n-th of every other.
+ */
 import { type Operation, operationKind, type RankState, type Snapshot } from "../../model/snapshot.ts";
-import { expandMembers, functionAt, matchingName, operationAt } from "./calls.ts";
-import { type Needs, needsNothing } from "./graph.ts";
+import type { Needs } from "./graph.ts";
+import { expandMembers, functionAt, matchingName, operationAt, operationRows } from "./lookup.ts";
 
-/** One collective call, shared by all the ranks that are in it. */
-export interface Party {
-  /** As the first of those ranks made it. */
+/** One instance of a collective that some ranks are waiting in. */
+export interface PendingCollective {
+  /** The call as the first of those ranks made it. */
   readonly operation: Operation;
+  /** MPI_Finalize counts as a collective of the world. */
   readonly finalize: boolean;
-  /** Members that have not joined it. */
+  /** The members that have not joined it. */
   readonly missing: readonly number[];
-  /** Whether no rank can leave before all have joined. */
+  /** Whether no rank can leave it before all have joined. */
   readonly synchronizes: boolean;
-  /** What it needs at the least, whatever the MPI's algorithm. */
-  readonly sure: Needs;
+  /** What it needs at the least, whatever algorithm MPI uses. */
+  readonly required: Needs;
   readonly likely: Needs;
 }
 
-/** Equal for the operations of one party. */
-export function partyKey(snapshot: Snapshot, { path, communicator, ordinal, peer }: Operation): string {
+/** Gives the same text for the operations of all ranks that are in one instance of a collective. */
+export function collectiveKey(snapshot: Snapshot, { path, communicator, ordinal, peer }: Operation): string {
   return `${matchingName(functionAt(snapshot, path))} ${communicator} ${ordinal} ${peer}`;
 }
 
-/** The members that `operation` involves, or `null` if they cannot be told. */
+/** Lists the members that `operation` involves; `null` if they are unknown. */
 export function membersOf(snapshot: Snapshot, operation: Operation): number[] | null {
   if (functionAt(snapshot, operation.path).does === "finalize") return [...snapshot.ranks.keys()];
-  return expandMembers(snapshot.communicators[operation.communicator]?.members, snapshot.ranks.length);
+  return expandMembers(snapshot, snapshot.communicators[operation.communicator]?.members);
 }
 
-export function findParty(
+export function findCollective(
   snapshot: Snapshot,
-  own: RankState,
   operation: Operation,
   members: readonly number[],
   failed: Uint8Array,
-): Party {
+): PendingCollective {
   const called = functionAt(snapshot, operation.path);
   const finalize = called.does === "finalize";
-  const joined = finalize ? isFinalizing : joinTest(snapshot, own, operation);
-  const missing = members.filter((rank) => {
-    const state = snapshot.ranks[rank];
-    return state !== null && !joined(state);
-  });
+  const joined = finalize ? isFinalizing : joinTest(snapshot, operation);
+  const missing = members.filter((rank) => snapshot.ranks[rank] && !joined(snapshot.ranks[rank]));
   const silent = members.filter((rank) => !snapshot.ranks[rank] || failed[rank]);
   const inter = (snapshot.communicators[operation.communicator]?.firstGroupRanges ?? 0) > 0;
   const synchronizes = finalize || (!inter && called.synchronizes === true);
-  const party = { operation, finalize, missing, synchronizes };
-  if (missing.length === 0) return { ...party, sure: needsNothing, likely: { any: false, targets: silent } };
-  if (called.shape === "oneToAll" && missing.includes(operation.peer)) {
-    const root = { any: false, targets: [operation.peer] };
-    return { ...party, sure: root, likely: root };
-  }
-  const all = { any: false, targets: missing };
-  return { ...party, sure: synchronizes ? all : { any: true, targets: [...missing, ...silent] }, likely: all };
+  const lacksRoot = called.shape === "oneToAll" && missing.includes(operation.peer);
+  const all = { any: false, targets: lacksRoot ? [operation.peer] : missing };
+  const required = lacksRoot || synchronizes || !missing.length ? all : { any: true, targets: [...missing, ...silent] };
+  const likely = missing.length > 0 ? all : { any: false, targets: silent };
+  return { operation, finalize, missing, synchronizes, required, likely };
+}
+
+/** Counts the collectives that a rank has completed or started on a communicator; NaN if it does not hold that one. */
+export function collectivesMade(state: RankState | null, communicator: number): number {
+  return state?.collectives.find((held) => held.communicator === communicator)?.count ?? Number.NaN;
 }
 
 function isFinalizing({ stage }: RankState): boolean {
   return stage === "finalizing" || stage === "finished";
 }
 
-/** In doubt a member counts as joined, which can only hide a deadlock. */
-function joinTest(snapshot: Snapshot, own: RankState, operation: Operation): (member: RankState) => boolean {
+/** Gives a test of whether a member has joined `operation`. In doubt it has, which can only hide a deadlock. */
+function joinTest(snapshot: Snapshot, operation: Operation): (member: RankState) => boolean {
+  const { operations, collectiveCalls: calls, functions } = snapshot;
   const { communicator, ordinal } = operation;
   const called = functionAt(snapshot, operation.path);
   const name = matchingName(called);
-  const countable = operation.blocking && called.kind === "collective" && called.shape !== undefined && own.exact;
-  const earlier = callsMade(snapshot, own, communicator, name).certain;
-  return (member) => {
-    const made = member.collectives.find((held) => held.communicator === communicator)?.count ?? Number.NaN;
-    const current = callInProgress(snapshot, member, communicator, name);
-    if (made < ordinal) return current?.ordinal === ordinal && current.peer === operation.peer;
-    if (current || !countable || !member.exact) return true;
-    // It is past this place in the order, but perhaps by way of another function that did not have to wait.
-    return callsMade(snapshot, member, communicator, name).possible > earlier;
+  const isAlike = (row: number): boolean =>
+    operations.blocking[row] === 1 &&
+    operations.communicator[row] === communicator &&
+    matchingName(functionAt(snapshot, operations.path[row])) === name;
+  // Calls whose communicator is unknown may have been on this one.
+  const returned = ({ firstCall, endCall }: RankState, withUnknown: boolean): number => {
+    let count = 0;
+    for (let row = firstCall; row < endCall; row++) {
+      const here = calls.communicator[row] === communicator || (withUnknown && calls.communicator[row] < 0);
+      if (here && matchingName(functions[calls.function[row]]) === name) count += calls.count[row];
+    }
+    return count;
   };
-}
-
-function callInProgress(
-  snapshot: Snapshot,
-  state: RankState,
-  communicator: number,
-  name: string,
-): Operation | undefined {
-  const { operations } = snapshot;
-  for (let row = state.firstOperation; row < state.endOperation; row++) {
-    if (!operations.blocking[row] || operations.kind[row] !== operationKind.collective) continue;
-    if (operations.communicator[row] !== communicator) continue;
-    if (matchingName(functionAt(snapshot, operations.path[row])) === name) return operationAt(snapshot, row);
-  }
-  return undefined;
-}
-
-function callsMade(
-  { collectiveCalls: calls, functions }: Snapshot,
-  state: RankState,
-  communicator: number,
-  name: string,
-): { certain: number; possible: number } {
-  const made = { certain: 0, possible: 0 };
-  for (let row = state.firstCall; row < state.endCall; row++) {
-    if (matchingName(functions[calls.function[row]]) !== name) continue;
-    if (calls.communicator[row] === communicator) made.certain += calls.count[row];
-    if (calls.communicator[row] === communicator || calls.communicator[row] < 0) made.possible += calls.count[row];
-  }
-  return made;
+  const own = snapshot.ranks[operation.rank];
+  const countable = operation.blocking && called.kind === "collective" && called.shape !== undefined && own?.exact;
+  const earlier = countable ? returned(own, false) : -1;
+  return (member) => {
+    const row = operationRows(snapshot, member, operationKind.collective).find(isAlike);
+    const current = row === undefined ? null : operationAt(snapshot, row);
+    if (collectivesMade(member, communicator) < ordinal)
+      return current?.ordinal === ordinal && current.peer === operation.peer;
+    // It is past this place in the order, but perhaps by way of another function that did not have to wait.
+    return current !== null || !member.exact || returned(member, true) > earlier;
+  };
 }

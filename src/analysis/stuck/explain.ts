@@ -1,42 +1,48 @@
-/** From a snapshot to the report of who waits for whom. */
+/** Turns a snapshot into the report of who waits for whom. graph.ts has a worked example of finding a deadlock. */
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { linkGroups, listAwaited } from "./edges.ts";
 import { cycleThrough } from "./graph.ts";
 import { groupRanks } from "./groups.ts";
-import { findHints, findNotes } from "./hints.ts";
-import type { StuckGroup, StuckRank, StuckReport } from "./report.ts";
+import { findHints } from "./hints.ts";
+import { type JobState, ranksAmong, surveyJob } from "./job-state.ts";
+import { findNotes } from "./notes.ts";
+import type { StuckReport } from "./report.ts";
 import { summarise } from "./summary.ts";
-import { type Diagnosis, diagnose, type Scene, surveyScene } from "./verdict.ts";
+import { type Diagnosis, diagnose } from "./verdict.ts";
 
 export async function explainSnapshot(snapshot: Snapshot, watch: Watch = {}): Promise<StuckReport> {
-  const scene = await surveyScene(snapshot, watch);
+  const job = await surveyJob(snapshot, watch);
   const reach = (stage: number): Promise<void> => checkpoint(watch, "Summing up", stage, 4);
   await reach(0);
-  const diagnosis = diagnose(scene);
-  const { verdict, culprits, knots, deadlockSeconds } = diagnosis;
+  const diagnosis = diagnose(job);
+  const { verdict, culprits, cycles, deadlockSeconds } = diagnosis;
   await reach(1);
-  const groups = groupRanks(scene, culprits);
+  const groups = groupRanks(job, culprits);
   const groupOf = new Int32Array(snapshot.ranks.length);
   for (const [index, { ranks }] of groups.entries()) for (const rank of ranks) groupOf[rank] = index;
   await reach(2);
-  const edges = linkGroups(scene, groupOf, knots);
+  const edges = linkGroups(job, groupOf, cycles);
   await reach(3);
-  const ranks = listRanks(scene, groups, groupOf);
-  const told = { scene, diagnosis, groups, quietSeconds: quietSeconds(scene) };
-  const { running, first } = scene.fates;
+  const ranks = listAwaited(job).map((awaited, rank) => {
+    const { state, function: called, frames } = groups[groupOf[rank]];
+    const place = { file: frames[0]?.file ?? null, line: frames[0]?.line ?? null };
+    return { rank, state, function: called, ...awaited, ...place, group: groupOf[rank] };
+  });
+  const explanation = { job, diagnosis, groups, quietSeconds: quietSeconds(job) };
+  const { running, first } = job.failures;
   return {
     verdict,
     culprits,
-    summary: summarise(told),
-    hints: await findHints(told, watch),
-    notes: findNotes(told),
+    summary: summarise(explanation),
+    hints: await findHints(explanation, watch),
+    notes: findNotes(explanation),
     job: verdict === "finished" ? "finished" : running ? "running" : "gone",
-    quietSeconds: told.quietSeconds,
+    quietSeconds: explanation.quietSeconds,
     deadlockSeconds,
     dataAgeSeconds: verdict === "finished" ? null : snapshot.dataAgeSeconds,
     firstFailure: first.length === 1 ? first[0] : null,
-    cycle: findCycle(scene, diagnosis),
+    cycle: shownCycle(job, diagnosis),
     groups,
     edges,
     ranks,
@@ -44,37 +50,20 @@ export async function explainSnapshot(snapshot: Snapshot, watch: Watch = {}): Pr
 }
 
 /** Each rank is timed by its own clock and up to when it was last seen, so neither skew nor old copies add to this. */
-function quietSeconds({ snapshot, fates }: Scene): number {
+function quietSeconds({ snapshot, failures }: JobState): number {
   let quiet = Number.POSITIVE_INFINITY;
   for (const state of snapshot.ranks) {
-    if (!state || state.stage === "finished" || (fates.running && !state.alive)) continue;
+    if (!state || state.stage === "finished" || (failures.running && !state.alive)) continue;
     for (const { since } of state.threads) quiet = Math.min(quiet, state.seenUntil - since);
   }
   return Number.isFinite(quiet) ? Math.max(0, quiet) : 0;
 }
 
-function findCycle({ graph, standings }: Scene, { verdict, knots }: Diagnosis): number[] {
-  if (verdict !== "deadlock" || knots.length === 0) return [];
-  const [{ nodes, culprits }] = knots;
-  const inKnot = new Set(nodes);
-  const start = culprits.find((rank) => inKnot.has(rank)) ?? nodes[0];
-  const isRank = (node: number): boolean => node < standings.length;
-  return cycleThrough(graph.likely, start, isRank).filter(isRank);
-}
-
-function listRanks(scene: Scene, groups: readonly StuckGroup[], groupOf: Int32Array): StuckRank[] {
-  return listAwaited(scene).map(({ waitsFor, waitsForCount }, rank) => {
-    const group = groups[groupOf[rank]];
-    const [frame] = group.frames;
-    return {
-      rank,
-      state: group.state,
-      function: group.function,
-      waitsFor,
-      waitsForCount,
-      file: frame?.file ?? null,
-      line: frame?.line ?? null,
-      group: groupOf[rank],
-    };
-  });
+function shownCycle(job: JobState, { verdict, cycles }: Diagnosis): number[] {
+  if (verdict !== "deadlock" || cycles.length === 0) return [];
+  const [{ nodes, culprits }] = cycles;
+  const inCycle = new Set(nodes);
+  const start = culprits.find((rank) => inCycle.has(rank)) ?? nodes[0];
+  const way = cycleThrough(job.graph.likely, start, (node) => node < job.activities.length);
+  return ranksAmong(job, way);
 }

@@ -1,5 +1,15 @@
-/** Wait-for graphs in which a node needs all of its targets, or any one. Everything here is linear in their size. */
-import { groupRows, marked, rowsWithKey, sumOf } from "../../model/lists.ts";
+/**
+ * Wait-for graphs in which a node needs either all of its targets or any one of them (the AND-OR model).
+ *
+ * Example: rank 0 receives from rank 1, rank 1 from rank 0, rank 2 from rank 0, and rank 3 from rank 0 or rank 4, which
+ * is computing.
+ *
+ *     1 <-> 0 <- 2        0 <- 3 -> 4  (3 needs any)
+ *
+ * `neverReleased` starts from the nodes that need nothing. Rank 4 is one, and it releases rank 3. Ranks 0, 1 and 2 are
+ * left, so there is a deadlock. `findCycles` then gives [0, 1]: rank 2 is only queued behind them.
+ */
+import { groupRows, marked, rowsWithKey } from "../../model/lists.ts";
 
 export interface Needs {
   readonly any: boolean;
@@ -9,46 +19,37 @@ export interface Needs {
 
 export const needsNothing: Needs = { any: false, targets: [] };
 
-/** 1 for each node that stays blocked even if every node that can go on does all that others need of it. */
+/** Marks the nodes that stay blocked even if every node that can go on does all that the others need of it. */
 export function neverReleased(nodes: readonly Needs[]): Uint8Array {
-  const edges = sumOf(nodes, (needs) => needs.targets.length);
-  const [sources, targets] = [new Int32Array(edges), new Int32Array(edges)];
-  let filled = 0;
-  const released: number[] = [];
-  const lacking = new Int32Array(nodes.length);
+  const [sources, targets]: number[][] = [[], []];
   nodes.forEach((needs, node) => {
-    lacking[node] = needs.any ? Math.min(1, needs.targets.length) : needs.targets.length;
-    if (lacking[node] === 0) released.push(node);
-    for (const target of needs.targets) {
-      sources[filled] = node;
-      targets[filled++] = target;
-    }
+    for (const target of needs.targets) sources[targets.push(target) - 1] = node;
   });
   const edgesInto = groupRows(targets, nodes.length);
-  const blocked = new Uint8Array(nodes.length).fill(1);
+  const lacking = nodes.map((needs) => (needs.any ? Math.min(1, needs.targets.length) : needs.targets.length));
+  const released = [...nodes.keys()].filter((node) => lacking[node] === 0);
   for (const node of released) {
-    blocked[node] = 0;
     for (const edge of rowsWithKey(edgesInto, node)) if (--lacking[sources[edge]] === 0) released.push(sources[edge]);
   }
-  return blocked;
+  return Uint8Array.from(lacking, (count) => Number(count > 0));
 }
 
 /**
- * The knots among the nodes marked in `within`: sets in which each leads to every other and none leads out. Whoever is
- * merely queued behind a cycle is in none. This is Tarjan's search, with a stack of its own for rings of any length.
+ * Finds the cycles among the nodes marked in `within`: the strongly connected components that no edge leaves.
+ * This is Tarjan's algorithm, with a stack of its own so that a ring may have any length.
  */
-export function findKnots(nodes: readonly Needs[], within: Uint8Array): number[][] {
+export function findCycles(nodes: readonly Needs[], within: Uint8Array): number[][] {
   const [order, lowest, nextTarget] = [0, 0, 0].map(() => new Int32Array(nodes.length));
   const closed = new Uint8Array(nodes.length);
   const leadsOut = new Uint8Array(nodes.length);
   const open: number[] = [];
-  const knots: number[][] = [];
+  const cycles: number[][] = [];
   let visited = 0;
   const close = (root: number): void => {
     const members = open.splice(open.lastIndexOf(root));
     for (const member of members) closed[member] = 1;
     const cyclic = members.length > 1 || nodes[root].targets.includes(root);
-    if (cyclic && !members.some((member) => leadsOut[member])) knots.push(members.sort((a, b) => a - b));
+    if (cyclic && !members.some((member) => leadsOut[member])) cycles.push(members.sort((a, b) => a - b));
   };
   for (let start = 0; start < nodes.length; start++) {
     const trail = within[start] && !order[start] ? [start] : [];
@@ -71,10 +72,10 @@ export function findKnots(nodes: readonly Needs[], within: Uint8Array): number[]
       }
     }
   }
-  return knots;
+  return cycles;
 }
 
-/** 1 for each node that `starts` lead to, themselves included. */
+/** Marks the nodes that `starts` lead to, themselves included. */
 export function reachable(nodes: readonly Needs[], starts: readonly number[]): Uint8Array {
   const reached = marked(nodes.length, starts);
   const queue = [...starts];
@@ -87,7 +88,7 @@ export function reachable(nodes: readonly Needs[], starts: readonly number[]): U
   return reached;
 }
 
-/** A shortest way from `start` back to itself that passes a node of which `counts` is true, if there is one. */
+/** Finds a shortest way from `start` back to itself through a node for which `counts` holds; else `[start]`. */
 export function cycleThrough(nodes: readonly Needs[], start: number, counts: (node: number) => boolean): number[] {
   const before = new Map<number, number>();
   const passed = new Set<number>();

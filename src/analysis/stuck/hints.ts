@@ -3,39 +3,39 @@
 import type { Watch } from "../../model/progress.ts";
 import { nameRanks } from "../../model/ranges.ts";
 import { anyPeer, type Operation, operationKind } from "../../model/snapshot.ts";
-import { counted, formatCount, formatSeconds } from "../../model/units.ts";
+import { counted, formatCount } from "../../model/units.ts";
 import { capitalised } from "../../model/words.ts";
-import { communicatorName, functionAt, matchingName, operationAt, siteAt } from "./calls.ts";
+import type { Cycle } from "./blame.ts";
+import { collectivesMade } from "./collectives.ts";
+import { type JobState, ranksAmong, ranksWhere } from "./job-state.ts";
+import { communicatorName, functionAt, matchingName, operationAt, siteAt } from "./lookup.ts";
 import { type Envelope, envelopeOf, sameCommunicator, sameTag } from "./messages.ts";
 import { inSteps } from "./steps.ts";
-import { type Case, ranksAre } from "./summary.ts";
-import { type Knot, lastsUnusually, type Scene } from "./verdict.ts";
+import { type Explanation, ranksAre } from "./summary.ts";
+import { lastsUnusually } from "./verdict.ts";
 import { mayActMeanwhile } from "./waits.ts";
 
 const mostNearMisses = 3;
-/** Of each rank's receives and stray messages, this many are compared. */
+/** Of each rank's receives and unexpected messages, this many are compared. */
 const mostCompared = 32;
 
-export async function findHints({ scene, diagnosis }: Case, watch: Watch): Promise<string[]> {
-  if (diagnosis.cause === "youngKnot" || diagnosis.cause === "finished") return [];
-  if (diagnosis.cause === "none") return longCallHint(scene);
-  const [knot] = diagnosis.knots;
-  const ranks = (knot?.nodes ?? [...scene.standings.keys()]).filter((node) => node < scene.standings.length);
+export async function findHints({ job, diagnosis }: Explanation, watch: Watch): Promise<string[]> {
+  if (diagnosis.cause === "recentCycle" || diagnosis.cause === "finished") return [];
+  if (diagnosis.cause === "none") return longCallHint(job);
+  const [cycle] = diagnosis.cycles;
+  const ranks = ranksAmong(job, cycle?.nodes ?? [...job.activities.keys()]);
   return [
-    ...(await nearMisses(scene, ranks, diagnosis.cause !== "deadlock", watch)),
-    ...(diagnosis.cause === "deadlock" ? [...collectiveHint(scene, knot), ...orderHint(scene, ranks)] : []),
-    ...(diagnosis.cause === "looseKnot" ? doubts(scene, ranks) : []),
+    ...(await nearMisses(job, ranks, diagnosis.cause !== "deadlock", watch)),
+    ...(diagnosis.cause === "deadlock" ? [...collectiveHint(job, cycle), ...orderHint(job, ranks)] : []),
+    ...(diagnosis.cause === "possibleCycle" ? doubts(job, ranks) : []),
   ];
 }
 
-function longCallHint(scene: Scene): string[] {
-  const { standings } = scene;
-  const ranks = [...standings.keys()].filter(
-    (rank) => standings[rank].state === "communicating" && lastsUnusually(standings[rank]),
-  );
+function longCallHint(job: JobState): string[] {
+  const ranks = ranksWhere(job, (activity) => activity.state === "communicating" && lastsUnusually(activity));
   if (ranks.length === 0) return [];
   return [
-    `${capitalised(ranksAre(scene, ranks))} in a long call for which no other rank is known to be late. ` +
+    `${capitalised(ranksAre(job, ranks))} in a long call for which no other rank is known to be late. ` +
       "That is a large transfer, file access or a lock; if it never ends, it is a hang that the records cannot explain.",
   ];
 }
@@ -46,28 +46,23 @@ interface Miss {
   readonly difference: "peer" | "tag" | "communicator";
 }
 
-async function nearMisses(
-  scene: Scene,
-  ranks: readonly number[],
-  samePeerOnly: boolean,
-  watch: Watch,
-): Promise<string[]> {
-  const told: string[] = [];
-  let more = 0;
+async function nearMisses(job: JobState, ranks: number[], samePeerOnly: boolean, watch: Watch): Promise<string[]> {
+  const misses: Miss[] = [];
   await inSteps(watch, "Looking for near misses", ranks.length, (place) => {
-    const miss = nearMissOf(scene, ranks[place], samePeerOnly);
-    if (miss && told.length < mostNearMisses) told.push(describeMiss(scene, miss));
-    else if (miss) more++;
+    const miss = nearMissOf(job, ranks[place], samePeerOnly);
+    if (miss) misses.push(miss);
   });
-  return more > 0 ? [...told, `There are near misses on ${counted(more, "more rank")}.`] : told;
+  const shown = misses.slice(0, mostNearMisses).map((miss) => describeMiss(job, miss));
+  const more = misses.length - shown.length;
+  return more > 0 ? [...shown, `There are near misses on ${counted(more, "more rank")}.`] : shown;
 }
 
 /** Without a deadlock, a message from some other rank has most likely just come early. */
-function nearMissOf({ snapshot, graph, standings }: Scene, rank: number, samePeerOnly: boolean): Miss | null {
-  const strays = graph.matching.strays.get(rank)?.slice(0, mostCompared);
-  if (!strays) return null;
-  const messages = strays.map((stray) => envelopeOf(snapshot, stray));
-  const rows = (standings[rank].thread?.awaits ?? []).filter(
+function nearMissOf({ snapshot, graph, activities }: JobState, rank: number, samePeerOnly: boolean): Miss | null {
+  const unexpected = graph.matching.unexpected.get(rank)?.slice(0, mostCompared);
+  if (!unexpected) return null;
+  const messages = unexpected.map((message) => envelopeOf(snapshot, message));
+  const rows = (activities[rank].thread?.awaits ?? []).filter(
     (row) => snapshot.operations.kind[row] === operationKind.receive && graph.unmet[row],
   );
   for (const row of rows.slice(0, mostCompared)) {
@@ -88,7 +83,7 @@ function onlyDifference(receive: Operation, message: Envelope): Miss["difference
   return peer ? "peer" : tag ? "tag" : "communicator";
 }
 
-function describeMiss({ snapshot }: Scene, { receive, message, difference }: Miss): string {
+function describeMiss({ snapshot }: JobState, { receive, message, difference }: Miss): string {
   const on = (communicator: number): string => `on ${communicatorName(snapshot, communicator)}`;
   const [asked, sent] = {
     peer: [`from rank ${receive.peer}`, "that fits in all else"],
@@ -101,13 +96,13 @@ function describeMiss({ snapshot }: Scene, { receive, message, difference }: Mis
   );
 }
 
-function collectiveHint({ snapshot, standings }: Scene, { party, culprits: [rank] }: Knot): string[] {
-  if (!party || party.finalize) return [];
-  const { communicator, ordinal, path, peer } = party.operation;
+function collectiveHint({ snapshot, activities }: JobState, { collective, culprits: [rank] }: Cycle): string[] {
+  if (!collective || collective.finalize) return [];
+  const { communicator, ordinal, path, peer } = collective.operation;
   const called = functionAt(snapshot, path);
   const place = `collective number ${formatCount(ordinal)} on ${communicatorName(snapshot, communicator)}`;
-  const made = snapshot.ranks[rank]?.collectives.find((held) => held.communicator === communicator)?.count;
-  const rival = standings[rank].thread?.awaits
+  const made = collectivesMade(snapshot.ranks[rank], communicator);
+  const rival = activities[rank].thread?.awaits
     .map((row) => operationAt(snapshot, row))
     .find(
       (other) =>
@@ -121,7 +116,7 @@ function collectiveHint({ snapshot, standings }: Scene, { party, culprits: [rank
         : [`is ${called.name}`, other.name];
     return [`Mismatched collectives: ${place} ${theirs} for the others, but ${its} for rank ${rank}.`];
   }
-  if (made !== undefined && made < ordinal) {
+  if (made < ordinal) {
     return [`This is ${place}, where rank ${rank} has made ${formatCount(made)}. Look for a branch that skips one.`];
   }
   return [
@@ -129,13 +124,10 @@ function collectiveHint({ snapshot, standings }: Scene, { party, culprits: [rank
   ];
 }
 
-function orderHint({ snapshot, graph, standings }: Scene, ranks: readonly number[]): string[] {
+function orderHint({ snapshot, graph, activities }: JobState, ranks: readonly number[]): string[] {
   if (ranks.some((rank) => snapshot.ranks[rank]?.stage === "finalizing")) return [];
-  const kinds = new Set<number>();
-  for (const rank of ranks) {
-    for (const row of standings[rank].thread?.awaits ?? [])
-      if (graph.unmet[row]) kinds.add(snapshot.operations.kind[row]);
-  }
+  const rows = ranks.flatMap((rank) => activities[rank].thread?.awaits ?? []).filter((row) => graph.unmet[row]);
+  const kinds = new Set(rows.map((row) => snapshot.operations.kind[row]));
   if (kinds.size !== 1) return [];
   if (kinds.has(operationKind.send)) {
     return [
@@ -143,19 +135,19 @@ function orderHint({ snapshot, graph, standings }: Scene, ranks: readonly number
         "Use MPI_Sendrecv, or post an MPI_Irecv first.",
     ];
   }
-  const nothingSent = kinds.has(operationKind.receive) && !ranks.some((rank) => graph.matching.strays.has(rank));
+  const nothingSent = kinds.has(operationKind.receive) && !ranks.some((rank) => graph.matching.unexpected.has(rank));
   return nothingSent ? ["Each waits for a message that has not been sent. One of them must send first."] : [];
 }
 
-function doubts(scene: Scene, ranks: readonly number[]): string[] {
-  const polling = ranks.filter((rank) => scene.standings[rank].state === "polling");
+function doubts(job: JobState, ranks: readonly number[]): string[] {
+  const polling = ranks.filter((rank) => job.activities[rank].state === "polling");
   const threaded = ranks.filter((rank) => {
-    const state = scene.snapshot.ranks[rank];
-    return state && scene.standings[rank].state !== "polling" && mayActMeanwhile(state);
+    const state = job.snapshot.ranks[rank];
+    return state && job.activities[rank].state !== "polling" && mayActMeanwhile(state);
   });
   const found = [
     ...(polling.length > 0
-      ? [`${capitalised(ranksAre(scene, polling))} polling, and may be working in between. If not, this is a deadlock.`]
+      ? [`${capitalised(ranksAre(job, polling))} polling, and may be working in between. If not, this is a deadlock.`]
       : []),
     ...(threaded.length > 0
       ? [
@@ -164,25 +156,4 @@ function doubts(scene: Scene, ranks: readonly number[]): string[] {
       : []),
   ];
   return found.length > 0 ? found : ["One of their calls may still complete: a large message can be on its way."];
-}
-
-export function findNotes({ scene, diagnosis }: Case): string[] {
-  const { ranks, dataAgeSeconds, copySeconds } = scene.snapshot;
-  const unrecorded = [...ranks.keys()].filter((rank) => !ranks[rank]);
-  const unknown =
-    unrecorded.length > 0 &&
-    `Nothing is known of ${nameRanks(unrecorded)} (no probe, not started, or a damaged record)`;
-  if (diagnosis.verdict === "finished") return unknown ? [`${unknown}, so the verdict covers only the others.`] : [];
-  const inexact = [...ranks.keys()].filter((rank) => ranks[rank]?.exact === false);
-  const { first } = scene.fates;
-  const notes = [
-    dataAgeSeconds !== null &&
-      `Counters are copied from their hosts every ${formatSeconds(copySeconds)} or sooner; ` +
-        `this is the state up to ${formatSeconds(dataAgeSeconds)} ${scene.fates.running ? "ago" : "before the end"}.`,
-    unknown && `${unknown}, so a deadlock that runs through there cannot be seen.`,
-    inexact.length > 0 &&
-      `Some calls of ${nameRanks(inexact)} were paused, excluded or folded. Whom such a call waits for is not known.`,
-    first.length > 0 && diagnosis.cause !== "failure" && `The first to stop: ${nameRanks(first)}.`,
-  ];
-  return notes.filter((note) => note !== false);
 }

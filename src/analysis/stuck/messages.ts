@@ -1,108 +1,102 @@
 /**
- * Which pending sends and receives have met. MPI does not say, so it is worked out from outside: the messages that one
- * rank has started to another, less those that the other has received, are on their way. Their number is exact. Their
- * tags are exact while the send is pending, and otherwise a guess from the last tag that each place sent.
+ * Works out which pending sends and receives match each other, since MPI does not say.
+ *
+ * The messages that one rank has started to another, less those that the other has received, are in flight. Their number
+ * is exact. Their tags are exact while the send is pending, and otherwise a guess from the last tag of each call site.
+ *
+ * Example: rank 0 has sent 3 messages to rank 1, the last with tag 41. Rank 1 has received 2 and now asks for tag 42.
+ * One message is in flight, probably with tag 41. So the receive is unmatched, and that message is unexpected.
  */
-
-import { type Grouping, groupRows, rowsWithKey } from "../../model/lists.ts";
+import { append, groupRows, rowsWithKey } from "../../model/lists.ts";
 import type { Watch } from "../../model/progress.ts";
 import { anyPeer, anyTag, type Operation, operationKind, type Snapshot } from "../../model/snapshot.ts";
+import { operationRows } from "./lookup.ts";
 import { inSteps } from "./steps.ts";
 
-/**
- * A message that was started and may not have been received. For a pending send it is the row of `operations`. For one
- * that has returned it is a guess: the complement of a row of `sends`.
- */
+/** A pending send as its row of `operations`, or a send that has returned as the complement (~) of its row of `sends`. */
 export type Message = number;
 
 /** `rank` is the sender. */
 export type Envelope = Pick<Operation, "rank" | "tag" | "communicator" | "path" | "bytes">;
 
-/** What has probably become of a send or receive. */
+/** What has probably become of a send or a receive. */
 export const match = {
   none: 0,
   /** Its other side is pending too. */
   underWay: 1,
-  /** A receive whose send has returned. */
+  /** It is a receive whose send has returned. */
   sent: 2,
-  /** A send whose receive has returned. */
+  /** It is a send whose receive has returned. */
   delivered: 3,
 } as const;
 
 export interface Matching {
-  /** By operation: a `match`. */
+  /** For each operation, a `match`. */
   readonly matches: Uint8Array;
-  /** By operation: the messages that are, or may be, on their way from its sender to its receiver. */
-  readonly onTheirWay: Float64Array;
-  /** For each rank, the messages to it that none of its receives fits. */
-  readonly strays: ReadonlyMap<number, readonly Message[]>;
+  /** For each operation, how many messages may be in flight from its sender to its receiver. */
+  readonly inFlight: Float64Array;
+  /** For each rank, the messages to it that fit none of its receives, latest first. */
+  readonly unexpected: Map<number, Message[]>;
   /** For each rank, the bytes that may be moving to or from it. */
   readonly movingBytes: Float64Array;
 }
 
-interface Candidate extends Envelope {
-  readonly message: Message;
-  taken: boolean;
-}
-
-/** What one sender has on its way to the rank in hand. */
+/** The messages that may be in flight from one sender to one receiver, oldest first. */
 interface Channel {
-  count: number;
-  /** How many of them no receive has taken yet. */
+  /** How many are in flight. There can be more candidates than that, since a pending send may have been received. */
+  readonly count: number;
+  /** How many of `count` no receive has taken yet. */
   left: number;
-  /** Of `sends`. */
-  readonly rows: number[];
-  /** In the order in which receives take them; those before `first` are used up. */
-  candidates: Candidate[];
+  readonly candidates: Candidate[];
+  /** The candidates before this one are used up. */
   first: number;
 }
 
-/** A blocking call does not record its size, so two that meet are taken to move this much. */
+interface Candidate {
+  readonly message: Message;
+  readonly envelope: Envelope;
+  readonly channel: Channel;
+  taken: boolean;
+}
+
+/** The rows of `operations`, `sends` and `receipts` that describe the messages to one rank. */
+type Inbox = Readonly<Record<"pending" | "sent" | "received", Int32Array>>;
+
+/** A blocking call does not record its size, so two that match are taken to move this much. */
 const unknownBytes = 2 ** 30;
 /** A receive that passes over this many messages counts as matched, which can only hide a deadlock. */
 const longestSearch = 256;
-/** Guesses beyond the number of receives, to have some strays to show. */
+/** This many messages are guessed beyond the number of receives, so that some unexpected ones can be shown. */
 const spareGuesses = 4;
 
 export async function matchMessages(snapshot: Snapshot, watch: Watch): Promise<Matching> {
-  const { ranks, operations } = snapshot;
-  const matching = {
+  const { ranks, operations, sends, receipts } = snapshot;
+  const matching: Matching = {
     matches: new Uint8Array(operations.length),
-    onTheirWay: new Float64Array(operations.length),
-    strays: new Map<number, Message[]>(),
+    inFlight: new Float64Array(operations.length),
+    unexpected: new Map(),
     movingBytes: new Float64Array(ranks.length),
   };
-  if (!operations.kind.includes(operationKind.send) && !operations.kind.includes(operationKind.receive))
-    return matching;
-  const matcher = new Matcher(snapshot, matching);
+  const isSend = (row: number): boolean => operations.kind[row] === operationKind.send && !!ranks[operations.rank[row]];
+  const destinations = operations.peer.map((peer, row) => (isSend(row) ? peer : -1));
+  const byReceiver = [destinations, sends.to, receipts.to].map((column) => groupRows(column, ranks.length));
   await inSteps(watch, "Matching messages", ranks.length, (rank) => {
-    const strays = matcher.matchInbox(rank);
-    // A copy has no spare room.
-    if (strays.length > 0) matching.strays.set(rank, strays.slice());
+    const receives = operationRows(snapshot, ranks[rank], operationKind.receive);
+    const [pending, sent, received] = byReceiver.map((grouping) => rowsWithKey(grouping, rank));
+    if (receives.length + pending.length === 0) return;
+    const channels = findChannels(snapshot, rank, { pending, sent, received }, receives.length + spareGuesses);
+    matchReceives(snapshot, matching, rank, receives, channels);
   });
   return matching;
 }
 
-export function envelopeOf(snapshot: Snapshot, message: Message): Envelope {
-  return candidateOf(snapshot, message);
+export function envelopeOf({ operations, sends }: Snapshot, message: Message): Envelope {
+  const [table, senders, row] = message >= 0 ? [operations, operations.rank, message] : [sends, sends.from, ~message];
+  const { tag, communicator, path, bytes } = table;
+  return { rank: senders[row], tag: tag[row], communicator: communicator[row], path: path[row], bytes: bytes[row] };
 }
 
-function candidateOf({ operations, sends }: Snapshot, message: Message): Candidate {
-  const pending = message >= 0;
-  const row = pending ? message : ~message;
-  const rank = (pending ? operations.rank : sends.from)[row];
-  const { tag, communicator, path, bytes } = pending ? operations : sends;
-  return {
-    message,
-    taken: false,
-    rank,
-    tag: tag[row],
-    communicator: communicator[row],
-    path: path[row],
-    bytes: bytes[row],
-  };
-}
-
+/** An unknown communicator may be any. */
 export function sameCommunicator(asked: number, sent: number): boolean {
   return asked === sent || asked < 0 || sent < 0;
 }
@@ -111,181 +105,97 @@ export function sameTag(asked: number, sent: number): boolean {
   return asked === anyTag || asked === sent;
 }
 
-function newChannel(): Channel {
-  return { count: 0, left: 0, rows: [], candidates: [], first: 0 };
+/** Gives a channel for each rank that has a send to `rank` pending, or a message to it in flight. */
+function findChannels(snapshot: Snapshot, rank: number, inbox: Inbox, mostGuesses: number): Map<number, Channel> {
+  const { ranks, operations, sends, receipts } = snapshot;
+  const balance = new Map<number, number>();
+  const add = (from: number, count: number): unknown => balance.set(from, (balance.get(from) ?? 0) + count);
+  for (const row of inbox.sent) add(sends.from[row], sends.count[row]);
+  for (const row of inbox.received) add(receipts.from[row], -receipts.count[row]);
+  for (const row of inbox.pending) add(operations.rank[row], operations.blocking[row]);
+  const [pendingFrom, sentFrom] = [new Map<number, number[]>(), new Map<number, number[]>()];
+  for (const row of inbox.pending) append(pendingFrom, operations.rank[row], row);
+  for (const row of inbox.sent) if (balance.get(sends.from[row])) append(sentFrom, sends.from[row], row);
+  const channels = new Map<number, Channel>();
+  for (const from of new Set([...pendingFrom.keys(), ...sentFrom.keys()])) {
+    const pending = pendingFrom.get(from) ?? [];
+    const count = ranks[rank]?.exact && ranks[from]?.exact ? Math.max(0, balance.get(from) ?? 0) : pending.length;
+    const guessed = guessReturned(snapshot, sentFrom.get(from), pending, Math.min(count - pending.length, mostGuesses));
+    const channel: Channel = { count, left: count, candidates: [], first: 0 };
+    for (const message of [...guessed, ...pending])
+      channel.candidates.push({ message, envelope: envelopeOf(snapshot, message), channel, taken: false });
+    channels.set(from, channel);
+  }
+  return channels;
 }
 
-/** The rows of each table, by the rank that they are addressed to. */
-type Inboxes = Readonly<Record<"pending" | "sends" | "receipts", Grouping>>;
-
-function sortByReceiver({ ranks, operations, sends, receipts }: Snapshot): Inboxes {
-  const receivers = new Int32Array(operations.length).fill(-1);
-  for (const state of ranks) {
-    if (!state) continue;
-    for (let row = state.firstOperation; row < state.endOperation; row++) {
-      if (operations.kind[row] === operationKind.send) receivers[row] = operations.peer[row];
-    }
+/** Guesses the last `wanted` messages before the pending ones, oldest first, as if their call sites had taken turns. */
+function guessReturned(snapshot: Snapshot, rows: number[] | undefined, pending: number[], wanted: number): Message[] {
+  if (!rows || wanted <= 0) return [];
+  const { sends, operations } = snapshot;
+  // A nonblocking send is in `sends` from its start.
+  const skipped = pending.filter((row) => !operations.blocking[row]).length;
+  const latest: Message[] = [];
+  let turns = rows.sort((a, b) => sends.order[b] - sends.order[a]);
+  for (let round = 1; turns.length > 0 && latest.length < skipped + wanted; round++) {
+    for (const row of turns) latest.push(~row);
+    turns = turns.filter((row) => sends.count[row] > round);
   }
-  return {
-    pending: groupRows(receivers, ranks.length),
-    sends: groupRows(sends.to, ranks.length),
-    receipts: groupRows(receipts.to, ranks.length),
+  return latest.slice(skipped, skipped + wanted).reverse();
+}
+
+function isFree({ taken, channel }: Candidate): boolean {
+  return !taken && channel.left > 0;
+}
+
+/** As in MPI, each receive takes the first message that fits it, in the order of posting. */
+function matchReceives(
+  snapshot: Snapshot,
+  { matches, inFlight, unexpected, movingBytes }: Matching,
+  rank: number,
+  receives: readonly number[],
+  channels: Map<number, Channel>,
+): void {
+  const { peer, bytes } = snapshot.operations;
+  const all = [...channels.values()].flatMap(({ candidates }) => candidates);
+  channels.set(anyPeer, { count: 0, left: 0, candidates: all, first: 0 });
+  const settle = ({ message, channel }: Candidate, outcome: number): void => {
+    if (message >= 0) [matches[message], inFlight[message]] = [outcome, channel.count];
   };
+  const take = (candidate: Candidate, outcome: number): void => {
+    candidate.channel.left--;
+    candidate.taken = true;
+    settle(candidate, outcome);
+  };
+  for (const candidate of all) settle(candidate, match.delivered);
+  for (const receive of receives) {
+    const channel = channels.get(peer[receive]);
+    const found = channel && firstFitting(snapshot, channel, receive);
+    inFlight[receive] = channel?.count ?? 0;
+    if (!found) continue;
+    take(found, match.underWay);
+    matches[receive] = found.message >= 0 ? match.underWay : match.sent;
+    const size = [found.envelope.bytes, bytes[receive]].find((known) => known >= 0) ?? unknownBytes;
+    for (const end of [found.envelope.rank, rank]) movingBytes[end] += size;
+  }
+  for (const candidate of all.reverse()) {
+    if (!isFree(candidate)) continue;
+    take(candidate, match.none);
+    append(unexpected, rank, candidate.message);
+    // Its true tag may fit, and a buffered send may be of any size.
+    if (candidate.message < 0) movingBytes[rank] += candidate.envelope.bytes;
+  }
 }
 
-class Matcher {
-  private readonly snapshot: Snapshot;
-  private readonly matching: Matching;
-  private readonly inboxes: Inboxes;
-  /** By rank: whether its counts hold every message. */
-  private readonly exact: Uint8Array;
-  /** By sender, for the inbox in hand; 0 and empty in between. */
-  private readonly balance: Float64Array;
-  private readonly channels: (Channel | undefined)[];
-
-  constructor(snapshot: Snapshot, matching: Matching) {
-    const { ranks } = snapshot;
-    this.snapshot = snapshot;
-    this.matching = matching;
-    this.inboxes = sortByReceiver(snapshot);
-    this.exact = Uint8Array.from(ranks, (state) => Number(state?.exact === true));
-    this.balance = new Float64Array(ranks.length);
-    this.channels = new Array(ranks.length).fill(undefined);
+function firstFitting({ operations }: Snapshot, channel: Channel, receive: number): Candidate | undefined {
+  const { candidates } = channel;
+  while (channel.first < candidates.length && !isFree(candidates[channel.first])) channel.first++;
+  const end = Math.min(candidates.length, channel.first + longestSearch);
+  for (let at = channel.first; at < end; at++) {
+    const { tag, communicator } = candidates[at].envelope;
+    const fits =
+      sameTag(operations.tag[receive], tag) && sameCommunicator(operations.communicator[receive], communicator);
+    if (fits && isFree(candidates[at])) return candidates[at];
   }
-
-  /** Gives the strays, latest first. */
-  matchInbox(rank: number): Message[] {
-    const receives = this.receivesOf(rank);
-    const pending = rowsWithKey(this.inboxes.pending, rank);
-    if (receives.length === 0 && pending.length === 0) return [];
-    const senders = this.openChannels(rank, pending);
-    const anybody = newChannel();
-    for (const from of senders) {
-      const channel = this.channels[from] ?? anybody;
-      this.fill(channel, receives.length + spareGuesses);
-      for (const candidate of channel.candidates) anybody.candidates.push(candidate);
-    }
-    const { peer } = this.snapshot.operations;
-    for (const receive of receives) {
-      const channel = peer[receive] === anyPeer ? anybody : this.channels[peer[receive]];
-      const candidate = channel && this.find(channel, receive);
-      this.matching.onTheirWay[receive] = channel?.count ?? 0;
-      if (candidate) this.pair(rank, receive, candidate);
-    }
-    const strays = this.takeStrays(rank, anybody.candidates.reverse());
-    for (const from of senders) this.channels[from] = undefined;
-    return strays;
-  }
-
-  private receivesOf(rank: number): number[] {
-    const { firstOperation = 0, endOperation = 0 } = this.snapshot.ranks[rank] ?? {};
-    const { kind } = this.snapshot.operations;
-    const rows: number[] = [];
-    for (let row = firstOperation; row < endOperation; row++) if (kind[row] === operationKind.receive) rows.push(row);
-    return rows;
-  }
-
-  /** Gives the senders that have pending sends to `rank`, or messages on their way. */
-  private openChannels(rank: number, pending: Int32Array): number[] {
-    const { operations, sends, receipts } = this.snapshot;
-    const { balance, channels, exact } = this;
-    const sent = rowsWithKey(this.inboxes.sends, rank);
-    const received = rowsWithKey(this.inboxes.receipts, rank);
-    for (const row of sent) balance[sends.from[row]] += sends.count[row];
-    for (const row of received) balance[receipts.from[row]] -= receipts.count[row];
-    for (const row of pending) balance[operations.rank[row]] += operations.blocking[row];
-    const counted = (from: number): boolean => exact[rank] === 1 && exact[from] === 1;
-    const senders: number[] = [];
-    const open = (from: number): Channel => {
-      if (!channels[from]) senders.push(from);
-      channels[from] ??= newChannel();
-      channels[from].count = counted(from) ? Math.max(0, balance[from]) : channels[from].count + 1;
-      return channels[from];
-    };
-    for (const row of pending) open(operations.rank[row]).candidates.push(candidateOf(this.snapshot, row));
-    for (const row of sent)
-      if (balance[sends.from[row]] > 0 && counted(sends.from[row])) open(sends.from[row]).rows.push(row);
-    for (const row of sent) balance[sends.from[row]] = 0;
-    for (const row of received) balance[receipts.from[row]] = 0;
-    for (const row of pending) balance[operations.rank[row]] = 0;
-    return senders;
-  }
-
-  /** Puts guesses before the pending sends, which count as delivered until a receive takes them or they prove strays. */
-  private fill(channel: Channel, mostGuesses: number): void {
-    const { count, candidates: pending } = channel;
-    channel.left = count;
-    const guesses = Math.min(count - pending.length, mostGuesses);
-    if (guesses > 0) channel.candidates = [...this.guess(channel, guesses), ...pending];
-    for (const { message } of pending) {
-      this.matching.matches[message] = match.delivered;
-      this.matching.onTheirWay[message] = count;
-    }
-  }
-
-  /** The latest messages before the pending ones, oldest first. The places that sent them are taken to take turns. */
-  private guess({ rows, candidates: pending }: Channel, wanted: number): Candidate[] {
-    const { sends, operations } = this.snapshot;
-    const skipped = pending.filter(({ message }) => !operations.blocking[message]).length;
-    const latest: number[] = [];
-    let turns = rows.sort((a, b) => sends.order[b] - sends.order[a]);
-    for (let round = 1; turns.length > 0 && latest.length < skipped + wanted; round++) {
-      for (const row of turns) latest.push(row);
-      turns = turns.filter((row) => sends.count[row] > round);
-    }
-    return latest
-      .slice(skipped, skipped + wanted)
-      .reverse()
-      .map((row) => candidateOf(this.snapshot, ~row));
-  }
-
-  private isFree({ taken, rank }: Candidate): boolean {
-    return !taken && (this.channels[rank]?.left ?? 0) > 0;
-  }
-
-  private find(channel: Channel, receive: number): Candidate | undefined {
-    const { candidates } = channel;
-    const { tag, communicator } = this.snapshot.operations;
-    while (channel.first < candidates.length && !this.isFree(candidates[channel.first])) channel.first++;
-    const end = Math.min(candidates.length, channel.first + longestSearch);
-    for (let at = channel.first; at < end; at++) {
-      const one = candidates[at];
-      if (
-        this.isFree(one) &&
-        sameTag(tag[receive], one.tag) &&
-        sameCommunicator(communicator[receive], one.communicator)
-      )
-        return one;
-    }
-    return end < candidates.length ? candidates[channel.first] : undefined;
-  }
-
-  private take(candidate: Candidate, becomes: number): void {
-    const channel = this.channels[candidate.rank];
-    if (channel) channel.left--;
-    candidate.taken = true;
-    if (candidate.message >= 0) this.matching.matches[candidate.message] = becomes;
-  }
-
-  private pair(rank: number, receive: number, candidate: Candidate): void {
-    const { matches, movingBytes } = this.matching;
-    this.take(candidate, match.underWay);
-    matches[receive] = candidate.message >= 0 ? match.underWay : match.sent;
-    const room = this.snapshot.operations.bytes[receive];
-    const bytes = candidate.bytes >= 0 ? candidate.bytes : room >= 0 ? room : unknownBytes;
-    movingBytes[candidate.rank] += bytes;
-    movingBytes[rank] += bytes;
-  }
-
-  private takeStrays(rank: number, candidates: readonly Candidate[]): Message[] {
-    const strays: Message[] = [];
-    for (const candidate of candidates) {
-      if (!this.isFree(candidate)) continue;
-      this.take(candidate, match.none);
-      strays.push(candidate.message);
-      // Its true tag may fit, and a buffered send may be of any size.
-      if (candidate.message < 0) this.matching.movingBytes[rank] += candidate.bytes;
-    }
-    return strays;
-  }
+  return end < candidates.length ? candidates[channel.first] : undefined;
 }

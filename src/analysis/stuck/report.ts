@@ -4,7 +4,7 @@ import type { Frame } from "../../model/profile.ts";
 export type Verdict = "deadlock" | "waiting" | "progressing" | "finished";
 
 /** Where a rank is, or was when its job stopped. */
-export type Whereabouts =
+export type RankStatus =
   /** In a call that cannot return until another rank acts. */
   | "blocked"
   /** In a call that may return with no further help, such as a matched transfer. */
@@ -40,7 +40,7 @@ export interface PendingSummary {
 export interface StuckGroup {
   /** Ascending. */
   readonly ranks: readonly number[];
-  readonly state: Whereabouts;
+  readonly state: RankStatus;
   /** All ranks of a group are culprits, or none is. */
   readonly culprit: boolean;
   /** The call that they are in; `null` outside MPI. */
@@ -74,7 +74,7 @@ export interface WaitEdge {
 
 export interface StuckRank {
   readonly rank: number;
-  readonly state: Whereabouts;
+  readonly state: RankStatus;
   /** `null` outside MPI. */
   readonly function: string | null;
   /** The lowest `mostWaitsFor` of the ranks that it waits for. */

@@ -5,12 +5,14 @@ import { nameRanks } from "../../model/ranges.ts";
 import { counted, formatSeconds } from "../../model/units.ts";
 import { agreeing, capitalised } from "../../model/words.ts";
 import { nameSite } from "../names.ts";
-import { communicatorName, siteAt } from "./calls.ts";
+import type { Cycle } from "./blame.ts";
+import { type JobState, ranksAmong, ranksWhere } from "./job-state.ts";
+import { communicatorName, siteAt } from "./lookup.ts";
 import type { StuckGroup } from "./report.ts";
-import type { Cause, Diagnosis, Knot, Scene } from "./verdict.ts";
+import type { Cause, Diagnosis } from "./verdict.ts";
 
-export interface Case {
-  readonly scene: Scene;
+export interface Explanation {
+  readonly job: JobState;
   readonly diagnosis: Diagnosis;
   readonly groups: readonly StuckGroup[];
   readonly quietSeconds: number;
@@ -18,40 +20,41 @@ export interface Case {
 
 const mostPlaces = 3;
 
-const summaries: Record<Cause, (told: Case) => string> = {
+const summaries: Record<Cause, (explanation: Explanation) => string> = {
   finished: ({ groups }) => {
     const exited = groups.flatMap((group) => (group.state === "exited" ? group.ranks : []));
     return `The job has ended${exited.length > 0 ? `, ${nameRanks(exited)} without MPI_Finalize` : ""}. Nobody is waiting.`;
   },
-  deadlock: (told) => {
-    const [knot, ...more] = told.diagnosis.knots;
+  deadlock: (explanation) => {
+    const [cycle, ...more] = explanation.diagnosis.cycles;
     const others =
       more.length > 0
         ? ` Apart from this there ${agreeing(more, "is", "are")} ${counted(more.length, "more deadlock")}.`
         : "";
-    return describeKnot(told, knot) + others;
+    return describeCycle(explanation, cycle) + others;
   },
-  failure: (told) => {
-    const { crashSignal } = told.scene.snapshot;
+  failure: (explanation) => {
+    const { crashSignal } = explanation.job.snapshot;
     const end = crashSignal === null ? "" : ` The job ended with ${crashSignal}.`;
-    return `${capitalised(describePlaces(told, told.diagnosis.culprits))}.${describeQueue(told)}${end}`;
+    return `${capitalised(describePlaces(explanation, explanation.diagnosis.culprits))}.${describeQueue(explanation)}${end}`;
   },
-  absence: (told) => {
-    const { scene, diagnosis } = told;
-    const places = `${capitalised(describePlaces(told, diagnosis.culprits))}.${describeQueue(told)}`;
-    if (scene.snapshot.crashSignal === null) return places;
+  absence: (explanation) => {
+    const { job, diagnosis } = explanation;
+    const places = `${capitalised(describePlaces(explanation, diagnosis.culprits))}.${describeQueue(explanation)}`;
+    if (job.snapshot.crashSignal === null) return places;
     const suspect = diagnosis.culprits.length === 1 ? nameRanks(diagnosis.culprits) : "one of these ranks";
-    return `${places} The job ended with ${scene.snapshot.crashSignal}, most likely in ${suspect}.`;
+    return `${places} The job ended with ${job.snapshot.crashSignal}, most likely in ${suspect}.`;
   },
-  looseKnot: (told) => `${describeKnot(told, told.diagnosis.knots[0])} That is not proof of a deadlock.`,
-  youngKnot: ({ scene }) =>
-    scene.fates.running
+  possibleCycle: (explanation) =>
+    `${describeCycle(explanation, explanation.diagnosis.cycles[0])} That is not proof of a deadlock.`,
+  recentCycle: ({ job }) =>
+    job.failures.running
       ? "Some ranks have only just begun to wait for each other. Ask again to see whether it lasts."
       : "When last seen, some ranks had only just begun to wait for each other: too briefly to call it a deadlock.",
-  none: ({ scene, groups, quietSeconds }) => {
-    const { crashSignal } = scene.snapshot;
+  none: ({ job, groups, quietSeconds }) => {
+    const { crashSignal } = job.snapshot;
     if (crashSignal !== null) return `The job ended with ${crashSignal}. The records do not show in which rank.`;
-    const [is, has] = scene.fates.running ? ["is", "has"] : ["was", "had"];
+    const [is, has] = job.failures.running ? ["is", "has"] : ["was", "had"];
     if (groups.every(({ state }) => state === "starting" || state === "unrecorded"))
       return `The job ${is} still starting.`;
     if (quietSeconds < 1) return `The job ${is} making MPI calls, and no wait ${has} lasted unusually long.`;
@@ -59,33 +62,35 @@ const summaries: Record<Cause, (told: Case) => string> = {
   },
 };
 
-export function summarise(told: Case): string {
-  return summaries[told.diagnosis.cause](told);
+export function summarise(explanation: Explanation): string {
+  return summaries[explanation.diagnosis.cause](explanation);
 }
 
 /** `ranks 0-1 are` in a live job, `rank 0 was` in one that is gone. */
-export function ranksAre({ fates }: Scene, ranks: readonly number[]): string {
-  return `${nameRanks(ranks)} ${fates.running ? agreeing(ranks, "is", "are") : agreeing(ranks, "was", "were")}`;
+export function ranksAre({ failures }: JobState, ranks: readonly number[]): string {
+  return `${nameRanks(ranks)} ${failures.running ? agreeing(ranks, "is", "are") : agreeing(ranks, "was", "were")}`;
 }
 
-function describeKnot(told: Case, { nodes, culprits, party }: Knot): string {
-  const { scene } = told;
-  const { snapshot, graph } = scene;
-  if (party) {
-    const node = nodes.find((other) => graph.parties.get(other) === party) ?? -1;
-    const joined = [...scene.standings.keys()].filter((rank) => graph.likely[rank].targets.includes(node));
-    const { path, communicator } = party.operation;
-    const on = party.finalize ? "" : ` on ${communicatorName(snapshot, communicator)}`;
-    const waiting = `${ranksAre(scene, joined)} waiting in ${siteAt(snapshot, path)}${on} for ${nameRanks(culprits)}`;
-    return `${capitalised(waiting)}, but ${describePlaces(told, culprits)}.`;
+function describeCycle(explanation: Explanation, { nodes, culprits, collective }: Cycle): string {
+  const { job } = explanation;
+  const { snapshot, graph } = job;
+  if (collective) {
+    const node = nodes.find((other) => graph.collectives.get(other) === collective) ?? -1;
+    const joined = ranksWhere(job, (_, rank) => graph.likely[rank].targets.includes(node));
+    const { path, communicator } = collective.operation;
+    const on = collective.finalize ? "" : ` on ${communicatorName(snapshot, communicator)}`;
+    const waiting = `${ranksAre(job, joined)} waiting in ${siteAt(snapshot, path)}${on} for ${nameRanks(culprits)}`;
+    return `${capitalised(waiting)}, but ${describePlaces(explanation, culprits)}.`;
   }
-  const ranks = nodes.filter((node) => node < snapshot.ranks.length);
-  const waiting = `${capitalised(ranksAre(scene, ranks))} waiting for ${agreeing(ranks, "itself", "each other")}`;
-  const [first, ...others] = groupsOf(told, ranks);
-  return others.length === 0 ? `${waiting}, ${siteOf(first.group)}.` : `${waiting}: ${describePlaces(told, ranks)}.`;
+  const ranks = ranksAmong(job, nodes);
+  const waiting = `${capitalised(ranksAre(job, ranks))} waiting for ${agreeing(ranks, "itself", "each other")}`;
+  const [first, ...others] = groupsOf(explanation, ranks);
+  return others.length === 0
+    ? `${waiting}, ${siteOf(first.group)}.`
+    : `${waiting}: ${describePlaces(explanation, ranks)}.`;
 }
 
-function groupsOf({ groups }: Case, ranks: readonly number[]): { group: StuckGroup; members: number[] }[] {
+function groupsOf({ groups }: Explanation, ranks: readonly number[]): { group: StuckGroup; members: number[] }[] {
   const chosen = new Set(ranks);
   return groups
     .map((group) => ({ group, members: group.ranks.filter((rank) => chosen.has(rank)) }))
@@ -97,25 +102,25 @@ function siteOf({ title, frames }: StuckGroup): string {
 }
 
 /** `rank 0 is blocked in MPI_Recv at a.c:7, and rank 1 is outside MPI after MPI_Send at a.c:9`. */
-function describePlaces(told: Case, ranks: readonly number[]): string {
-  const { scene } = told;
-  const parts = groupsOf(told, ranks);
+function describePlaces(explanation: Explanation, ranks: readonly number[]): string {
+  const { job } = explanation;
+  const parts = groupsOf(explanation, ranks);
   const places = parts.slice(0, mostPlaces).map(({ group, members }) => {
     const site = siteOf(group);
     if (group.state === "aborted") {
-      return `${nameRanks(members)} ${site} with code ${scene.snapshot.ranks[members[0]]?.abortCode}`;
+      return `${nameRanks(members)} ${site} with code ${job.snapshot.ranks[members[0]]?.abortCode}`;
     }
-    return `${group.state === "dead" || group.state === "exited" ? nameRanks(members) : ranksAre(scene, members)} ${site}`;
+    return `${group.state === "dead" || group.state === "exited" ? nameRanks(members) : ranksAre(job, members)} ${site}`;
   });
   if (parts.length > mostPlaces) places.push(`others in ${counted(parts.length - mostPlaces, "more place")}`);
   return places.length > 1 ? `${places.slice(0, -1).join(", ")}, and ${places.at(-1)}` : places[0];
 }
 
-function describeQueue({ scene, groups }: Case): string {
+function describeQueue({ job, groups }: Explanation): string {
   const waiting = groups.filter(({ state, culprit }) => !culprit && (state === "blocked" || state === "polling"));
   if (waiting.length === 0) return "";
   const ranks = waiting.flatMap((group) => group.ranks);
   const longest = largestOf(waiting, (group) => group.maxSeconds);
   const time = longest > 0 ? `, for ${ranks.length > 1 ? "up to " : ""}${formatSeconds(longest)}` : "";
-  return ` ${capitalised(ranksAre(scene, ranks))} waiting${time}.`;
+  return ` ${capitalised(ranksAre(job, ranks))} waiting${time}.`;
 }

@@ -1,9 +1,8 @@
 /** Reads what every rank of a job is doing. It only reads files, so the job is neither locked nor signalled. */
 import { constants } from "node:os";
-import { leftByItself } from "../../analysis/stuck/fates.ts";
 import { largestOf, sumOf } from "../../model/lists.ts";
 import type { Watch } from "../../model/progress.ts";
-import type { RankState, Snapshot } from "../../model/snapshot.ts";
+import { leftByItself, type RankState, type Snapshot } from "../../model/snapshot.ts";
 import { describeFunction } from "../../mpi/functions.ts";
 import type { Job, RunRecord } from "../find/folder.ts";
 import type { HostProcess } from "../host/host-file.ts";

@@ -1,5 +1,5 @@
-/** Which ranks have died. A launcher ends all ranks soon after one fails, so that means: stopped before the others. */
-import type { RankState, Snapshot } from "../../model/snapshot.ts";
+/** Finds the ranks that have failed. A launcher ends all ranks soon after one dies, so a dead rank is one that ended first. */
+import { leftByItself, type RankState, type Snapshot } from "../../model/snapshot.ts";
 
 /** Heartbeats of one host are a quarter of a second apart, on one clock. */
 const hostSlackSeconds = 0.6;
@@ -8,18 +8,16 @@ const livingSlackSeconds = 3;
 /** Between hosts, clocks differ and a launcher's signals take longer. */
 const jobSlackSeconds = 5;
 
-export interface Fates {
+export interface Failures {
   /** Whether any rank is alive. */
   readonly running: boolean;
-  /** The last moment at which any rank was seen. */
-  readonly end: number;
-  /** 1 for ranks that aborted, exited without Finalize, or died. */
+  /** Marks the ranks that aborted, exited without Finalize, or died. */
   readonly failed: Uint8Array;
   /** Those of them that no other is known to have preceded, ascending. */
   readonly first: readonly number[];
 }
 
-export function findFates({ ranks, copySeconds }: Snapshot): Fates {
+export function findFailures({ ranks, copySeconds }: Snapshot): Failures {
   const hostEnds: number[] = [];
   let end = 0;
   let running = false;
@@ -36,12 +34,7 @@ export function findFates({ ranks, copySeconds }: Snapshot): Fates {
     return running ? !state.alive : hostEnds[state.host] < end - jobSlackSeconds - 2 * copySeconds;
   };
   const failed = new Uint8Array(ranks.length).map((_, rank) => Number(hasFailed(ranks[rank])));
-  return { running, end, failed, first: firstOf(ranks, failed) };
-}
-
-/** A rank that exits while it is in a call was told to, by its launcher or a signal. */
-export function leftByItself({ stage, threads }: RankState): boolean {
-  return stage === "aborted" || (stage === "exited" && threads.every((thread) => thread.place !== "inside"));
+  return { running, failed, first: firstOf(ranks, failed) };
 }
 
 /** An abort or exit has an exact time, while a death lies up to a heartbeat after the rank was last seen. */

@@ -1,23 +1,22 @@
-/** Looking up what a snapshot's indices stand for. */
+/** Looks up what a snapshot's indices stand for. */
 import type { Frame, MpiFunction, RankRange } from "../../model/profile.ts";
-import type { Operation, Snapshot } from "../../model/snapshot.ts";
+import { type Operation, operationSchema, type RankState, type Snapshot } from "../../model/snapshot.ts";
 import { nameSite } from "../names.ts";
 
 const unknownFunction: MpiFunction = { name: "an unrecorded call", kind: "other" };
+const operationColumns = Object.keys(operationSchema) as (keyof Operation)[];
 
-/** It makes an object, so keep it out of loops over the requests of all ranks. */
+/** Makes an object of a row, so keep it out of loops over the requests of all ranks. */
 export function operationAt({ operations }: Snapshot, row: number): Operation {
-  return {
-    rank: operations.rank[row],
-    kind: operations.kind[row],
-    path: operations.path[row],
-    blocking: operations.blocking[row],
-    communicator: operations.communicator[row],
-    peer: operations.peer[row],
-    tag: operations.tag[row],
-    bytes: operations.bytes[row],
-    ordinal: operations.ordinal[row],
-  };
+  return Object.fromEntries(operationColumns.map((name) => [name, operations[name][row]])) as Operation;
+}
+
+/** Lists the rows of `operations` that a rank has of one kind, in the order in which they were posted. */
+export function operationRows({ operations }: Snapshot, state: RankState | null, kind: number): number[] {
+  const { firstOperation = 0, endOperation = 0 } = state ?? {};
+  const rows: number[] = [];
+  for (let row = firstOperation; row < endOperation; row++) if (operations.kind[row] === kind) rows.push(row);
+  return rows;
 }
 
 export function functionAt(snapshot: Snapshot, path: number): MpiFunction {
@@ -28,7 +27,7 @@ export function framesAt(snapshot: Snapshot, path: number): readonly Frame[] {
   return snapshot.paths[path]?.frames ?? [];
 }
 
-/** `MPI_Recv at halo.c:42`. */
+/** Gives a text such as `MPI_Recv at halo.c:42`. */
 export function siteAt(snapshot: Snapshot, path: number): string {
   return nameSite({ function: functionAt(snapshot, path).name, frames: framesAt(snapshot, path) });
 }
@@ -46,8 +45,11 @@ export function communicatorName(snapshot: Snapshot, communicator: number): stri
   return madeAt < 0 ? "an unnamed communicator" : `the ${thing ?? "communicator"} from ${siteAt(snapshot, madeAt)}`;
 }
 
-/** The world ranks in some ranges; `null` if they are unknown or some are outside the world. */
-export function expandMembers(ranges: readonly RankRange[] | null | undefined, size: number): number[] | null {
+/** Lists the world ranks in some ranges; `null` if they are unknown or some are outside the world. */
+export function expandMembers(
+  { ranks: { length: size } }: Snapshot,
+  ranges?: readonly RankRange[] | null,
+): number[] | null {
   if (!ranges) return null;
   const members: number[] = [];
   for (const { first, count, stride } of ranges) {

@@ -1,0 +1,55 @@
+/** Chooses the ranks to blame for a cycle of the wait-for graph. */
+import { ascending } from "../../model/lists.ts";
+import type { PendingCollective } from "./collectives.ts";
+import { findCycles } from "./graph.ts";
+import { type JobState, ranksAmong } from "./job-state.ts";
+import { envelopeOf } from "./messages.ts";
+
+/** Ranks that wait for each other. */
+export interface Cycle {
+  /** Ranks and shared nodes, ascending. */
+  readonly nodes: readonly number[];
+  readonly culprits: readonly number[];
+  /** The collective that the culprits have not joined, if that is the best way to put it. */
+  readonly collective: PendingCollective | null;
+}
+
+/** Finds the cycles among the nodes marked in `within`, in the order of their first culprits. */
+export function likelyCycles(job: JobState, within: Uint8Array): Cycle[] {
+  return findCycles(job.graph.likely, within)
+    .map((nodes) => blame(job, nodes))
+    .sort((a, b) => a.culprits[0] - b.culprits[0]);
+}
+
+/** Of the collectives in a cycle, the one that lacks the fewest ranks is taken to be the one that was meant. */
+function blame(job: JobState, nodes: readonly number[]): Cycle {
+  const { graph, snapshot } = job;
+  const ranks = ranksAmong(job, nodes);
+  const collectives = nodes.flatMap((node) => graph.collectives.get(node) ?? []);
+  const [collective] = collectives.toSorted(
+    (a, b) => a.missing.length - b.missing.length || Number(a.finalize) - Number(b.finalize),
+  );
+  if (!collective) return { nodes, culprits: ranks, collective: null };
+  const inside = new Set(nodes);
+  const inAnotherCollective = (rank: number): boolean =>
+    graph.likely[rank].targets.some((node) => inside.has(node) && graph.collectives.has(node));
+  const missing = collective.missing.filter((rank) => inside.has(rank) || inAnotherCollective(rank));
+  if (missing.length === 0) return { nodes, culprits: ranks, collective: null };
+  if (collective.finalize && collectives.length === 1) {
+    // Messages are awaited from ranks that are done: either side may be wrong, and the smaller explains it.
+    const done = ranks.filter((rank) => snapshot.ranks[rank]?.stage === "finalizing");
+    if (done.length <= missing.length)
+      return { nodes, culprits: done.length < missing.length ? done : ranks, collective: null };
+  }
+  const senders = missing.flatMap((rank) => nearSenders(job, rank)).filter((rank) => inside.has(rank));
+  if (senders.length > 0) return { nodes, culprits: ascending([...missing, ...senders]), collective: null };
+  return { nodes, culprits: ascending(missing), collective };
+}
+
+/** Lists the ranks that `rank` waits to hear from, and that have sent it something else. */
+function nearSenders({ snapshot, graph }: JobState, rank: number): number[] {
+  const awaited = new Set(graph.likely[rank].targets);
+  return (graph.matching.unexpected.get(rank) ?? [])
+    .map((message) => envelopeOf(snapshot, message).rank)
+    .filter((from) => awaited.has(from));
+}
