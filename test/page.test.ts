@@ -114,7 +114,7 @@ describe("a traced run", () => {
     await follow(page, "Deselect region agree");
     await follow(page, "MPI_Isend", cardOf("Functions"));
     expect(new URL(page.url()).hash).toBe("#view=code&ranks=2&function=MPI_Isend");
-    expect(await rowsOf(page, "Call sites")).toMatchObject([{ Call: "MPI_Isend", Calls: "50" }]);
+    expect(await rowsOf(page, "Call sites")).toMatchObject([{ Function: "MPI_Isend", Calls: "50" }]);
     expect(await page.locator(".flame button").allInnerTexts()).toEqual(["All MPI calls", "main", "MPI_Isend"]);
     await follow(page, "Communication", "nav");
     expect(await textOf(page, cardOf("Message sizes"))).toMatch(/50 in all[\s\S]*4 KiB/);
@@ -131,9 +131,9 @@ describe("a traced run", () => {
       .poll(async () => (await rowsOf(page, "Functions")).map((row) => row.Calls))
       .toEqual(["150", "150", "150", "21", "3", "3"]);
     await page.keyboard.press("Tab");
-    await expect.poll(() => textOf(page, "#tip")).toContain("Bytes given to MPI");
-    await page.getByLabel("Search calls").fill("barrier ring.c");
-    await expect.poll(() => rowsOf(page, "Call sites")).toMatchObject([{ Call: "MPI_Barrier", Calls: "21" }]);
+    await expect.poll(() => textOf(page, "#tip")).toContain("on the mean rank");
+    await page.getByLabel("Search call sites").fill("barrier ring.c");
+    await expect.poll(() => rowsOf(page, "Call sites")).toMatchObject([{ Function: "MPI_Barrier", Calls: "21" }]);
   });
 
   test("holds source lines only when asked", async () => {
@@ -247,10 +247,10 @@ describe("many ranks", () => {
 
     const diffPage = await show(diffFile);
     expect(await textOf(diffPage, ".verdict")).toBe(changes.verdict);
-    expect(await diffPage.locator(`${cardOf("What changed")} svg text`).allTextContents()).toContain("Wall time");
+    expect((await rowsOf(diffPage, "What changed"))[0]).toMatchObject({ Before: "100 s", Change: "0 s" });
     const scalingPage = await show(scalingFile);
-    expect((await rowsOf(scalingPage, "Runs")).map((row) => row["Scaling efficiency"])).toEqual(["100%", "50%", "25%"]);
-    expect(await scalingPage.locator(`${cardOf("Speed-up")} [aria-label="dot"] > *`).count()).toBe(3);
+    expect((await rowsOf(scalingPage, "Strong scaling")).map((row) => row.Efficiency)).toEqual(["100%", "50%", "25%"]);
+    expect(await scalingPage.locator(`${cardOf("Speed-up")} .marker`).count()).toBe(3);
   });
 });
 

@@ -1,14 +1,16 @@
-/** The tables beyond the summary. Each gives its most telling rows, and says how many there are in all. */
+/** The tables that `report` prints on request. Each gives its most important rows, and says how many there are in all. */
 
-import { heaviestRows } from "../model/lists.ts";
-import type { Communicator, Profile } from "../model/profile.ts";
+import { ascending, heaviestRows } from "../model/lists.ts";
+import type { Communicator, Profile, RankRange } from "../model/profile.ts";
 import { formatRanges } from "../model/ranges.ts";
 import { maxBytesOf, minBytesOf } from "../model/sizes.ts";
 import { known } from "../model/table.ts";
 import { pathCosts } from "./costs.ts";
 import { siteOf } from "./names.ts";
 import type { PathCost, Site } from "./results.ts";
-import { rankTimes } from "./times.ts";
+import { ranksWhere } from "./spread.ts";
+import type { TimesByRank } from "./views/rank-times.ts";
+import { mpiShareOf, timesWithin } from "./views/rank-times.ts";
 
 export interface Listing<Row> {
   readonly rows: readonly Row[];
@@ -38,7 +40,7 @@ export interface RankRow {
   readonly peakBytes: number | null;
 }
 
-const peerFigures = [
+const peerMetrics = [
   "sentCount",
   "sentBytes",
   "receivedCount",
@@ -50,7 +52,7 @@ const peerFigures = [
 ] as const;
 
 export type PeerRow = { readonly rank: number; readonly peer: number | null } & Readonly<
-  Record<(typeof peerFigures)[number], number | null>
+  Record<(typeof peerMetrics)[number], number | null>
 >;
 
 export interface SizeRow {
@@ -89,33 +91,35 @@ function rankFilter(profile: Profile, { ranks }: Selection): Uint8Array {
   return chosen;
 }
 
-/** In rank order. Where not all fit, those that compute most and least. */
-function rankListing(profile: Profile, selection: Selection): Listing<RankRow> {
-  const { ranks, hosts, cpuSets } = profile;
-  const { active, useful } = rankTimes(profile);
-  const { top = defaultTop } = selection;
-  const chosen = rankFilter(profile, selection);
-  const byLoad = [...chosen.keys()].filter((rank) => chosen[rank]).sort((a, b) => useful[b] - useful[a] || a - b);
-  const shown = byLoad.filter((_, at) => at < Math.ceil(top / 2) || at >= byLoad.length - Math.floor(top / 2));
-  const rows = shown
-    .sort((a, b) => a - b)
-    .map((rank) => ({
-      rank,
-      host: hosts[ranks.host[rank]] ?? null,
-      cpus: ranks.cpuSet[rank] < 0 ? null : formatRanges(cpuSets[ranks.cpuSet[rank]]),
-      finalized: ranks.finalized[rank] !== 0,
-      wallSeconds: known(ranks.wallSeconds[rank]),
-      computeSeconds: known(useful[rank]),
-      mpiSeconds: known(ranks.mpiSeconds[rank]),
-      mpiShare: known(Math.min(1, ranks.mpiSeconds[rank] / active[rank])),
-      waitSeconds: known(ranks.waitSeconds[rank]),
-      cpuSeconds: known(ranks.cpuSeconds[rank]),
-      peakBytes: known(ranks.peakBytes[rank]),
-    }));
-  return { rows, total: byLoad.length };
+/** Gives a function that describes one rank. `times` may be those of the whole run or of a part of its code. */
+export function rankDescriber({ ranks, hosts, cpuSets }: Profile, times: TimesByRank): (rank: number) => RankRow {
+  const cpus = cpuSets.map((set) => formatRanges(set));
+  return (rank) => ({
+    rank,
+    host: hosts[ranks.host[rank]] ?? null,
+    cpus: cpus[ranks.cpuSet[rank]] ?? null,
+    finalized: ranks.finalized[rank] !== 0,
+    wallSeconds: known(ranks.wallSeconds[rank]),
+    computeSeconds: known(times.computing[rank]),
+    mpiSeconds: known(times.mpi[rank]),
+    mpiShare: known(mpiShareOf(times.computing[rank], times.mpi[rank])),
+    waitSeconds: known(times.waiting[rank]),
+    cpuSeconds: known(ranks.cpuSeconds[rank]),
+    peakBytes: known(ranks.peakBytes[rank]),
+  });
 }
 
-/** Costliest first; by bytes where the source has no times. */
+/** Lists ranks in ascending order. If not all fit, it keeps those that compute most and those that compute least. */
+function rankListing(profile: Profile, selection: Selection): Listing<RankRow> {
+  const times = timesWithin(profile, {});
+  const { top = defaultTop } = selection;
+  const chosen = rankFilter(profile, selection);
+  const byLoad = ranksWhere(chosen, Boolean).sort((a, b) => times.computing[b] - times.computing[a] || a - b);
+  const shown = byLoad.filter((_, at) => at < Math.ceil(top / 2) || at >= byLoad.length - Math.floor(top / 2));
+  return { rows: ascending(shown).map(rankDescriber(profile, times)), total: byLoad.length };
+}
+
+/** Lists the pairs that took the most time or, if the source has no times, that moved the most bytes. */
 function peerListing(profile: Profile, selection: Selection): Listing<PeerRow> | null {
   const { peers } = profile;
   if (!peers) return null;
@@ -127,12 +131,12 @@ function peerListing(profile: Profile, selection: Selection): Listing<PeerRow> |
   const rows = heaviestRows(peers.length, top, weight).map((row) => ({
     rank: peers.rank[row],
     peer: peers.peer[row] < 0 ? null : peers.peer[row],
-    ...Object.fromEntries(peerFigures.map((figure) => [figure, known(peers[figure][row])])),
+    ...Object.fromEntries(peerMetrics.map((metric) => [metric, known(peers[metric][row])])),
   }));
   return { rows: rows as PeerRow[], total: peers.rank.reduce((count, rank) => count + chosen[rank], 0) };
 }
 
-/** The costliest classes, by function and then by size. */
+/** Lists the costliest size classes, ordered by function and then by size. */
 function sizeListing(profile: Profile, selection: Selection): Listing<SizeRow> | null {
   const { sizes, functions } = profile;
   if (!sizes) return null;
@@ -158,9 +162,24 @@ function sizeListing(profile: Profile, selection: Selection): Listing<SizeRow> |
   return { rows, total: sums.size };
 }
 
-function communicatorListing(profile: Profile, { top }: Selection): Listing<CommunicatorRow> | null {
+function hasMember({ members }: Communicator, ranks: Uint8Array): boolean {
+  const holdsOne = ({ first, count, stride }: RankRange): boolean => {
+    for (let at = 0; at < count; at++) if (ranks[first + at * stride]) return true;
+    return false;
+  };
+  return members?.some(holdsOne) ?? true;
+}
+
+/** Lists the costliest communicators. `withMember` keeps only those that contain a rank marked in it. */
+export function communicatorListing(
+  profile: Profile,
+  { top }: Selection,
+  withMember?: Uint8Array,
+): Listing<CommunicatorRow> | null {
   if (!profile.communicators) return null;
-  const costliest = profile.communicators.toSorted((a, b) => b.seconds - a.seconds || b.count - a.count);
+  const costliest = profile.communicators
+    .filter((row) => !withMember || hasMember(row, withMember))
+    .sort((a, b) => b.seconds - a.seconds || b.count - a.count);
   const rows = listing(costliest, top).rows.map(({ count, seconds, madeAt, ...rest }) => ({
     ...rest,
     count: known(count),

@@ -8,10 +8,10 @@ import type { Cost, FunctionCost, PathCost, SiteCost, Spread } from "./results.t
 import { spreadsByGroup, sumsByKey } from "./spread.ts";
 import { type RankTimes, rankTimes } from "./times.ts";
 
-const figures = ["count", "seconds", "waitSeconds", "sentBytes", "receivedBytes"] as const;
-type Figure = (typeof figures)[number];
+const metrics = ["count", "seconds", "waitSeconds", "sentBytes", "receivedBytes"] as const;
+type Metric = (typeof metrics)[number];
 
-function costOf(total: (figure: Figure) => number, spread: Spread | null, times: RankTimes): Cost {
+function costOf(total: (metric: Metric) => number, spread: Spread | null, times: RankTimes): Cost {
   const seconds = total("seconds");
   return {
     count: known(total("count")),
@@ -30,14 +30,14 @@ function costliestFirst(a: Cost, b: Cost): number {
 
 export function functionCosts(profile: Profile, times = rankTimes(profile)): FunctionCost[] {
   const { calls, functions } = profile;
-  const sums = figures.map((figure) => sumsByKey(calls.function, calls[figure], functions.length));
+  const sums = metrics.map((metric) => sumsByKey(calls.function, calls[metric], functions.length));
   const rows = { rank: calls.rank, key: calls.function, value: calls.seconds };
   const spreads = spreadsByGroup(rows, Int32Array.from(functions.keys()), functions.length, profile.ranks.recorded);
   return functions
     .map(({ name, kind }, index) => ({
       function: name,
       kind,
-      ...costOf((figure) => sums[figures.indexOf(figure)][index], spreads[index], times),
+      ...costOf((metric) => sums[metrics.indexOf(metric)][index], spreads[index], times),
     }))
     .filter((cost) => cost.kind !== "lifecycle" && (cost.count !== 0 || cost.totalSeconds !== 0))
     .sort(costliestFirst);
@@ -77,7 +77,7 @@ function groupedCosts<More>(
     rows && spreadsByGroup(rows, groupOfPath(paths.length, groups), groups.length, profile.ranks.recorded);
   return groups
     .map((ids, group) => {
-      const cost = costOf((figure) => sumOf(ids, (id) => paths[id][figure]), spreads?.[group] ?? null, times);
+      const cost = costOf((metric) => sumOf(ids, (id) => paths[id][metric]), spreads?.[group] ?? null, times);
       // Spreading would give each object a shape of its own, which makes every later use of it several times slower.
       return Object.assign(siteOf(profile, ids[0]), cost, more(ids));
     })
@@ -93,7 +93,7 @@ export function groupOfPath(paths: number, groups: readonly (readonly number[])[
   return indices;
 }
 
-/** The part of its time that was waiting. */
+/** The share of a cost's time that was waiting. */
 export function waitShareOf({ totalWaitSeconds, totalSeconds }: Cost): number | null {
   return totalWaitSeconds === null || totalSeconds === null ? null : totalWaitSeconds / totalSeconds || 0;
 }

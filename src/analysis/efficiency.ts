@@ -1,12 +1,11 @@
 /** The efficiencies of the POP centre of excellence, from each rank's time outside MPI. */
+
 import type { Profile } from "../model/profile.ts";
-import type { Efficiency } from "./results.ts";
+import type { Efficiency, PopEfficiency } from "./results.ts";
 import { spreadOf } from "./spread.ts";
 import { rankTimes } from "./times.ts";
 import type { TraceSummary } from "./trace/result.ts";
 import { coversRun } from "./trace/waits.ts";
-
-export type PopEfficiency = Pick<Efficiency, "parallel" | "loadBalance" | "communication">;
 
 /** Ranks whose time is NaN are left out. */
 export function popEfficiency(usefulSeconds: ArrayLike<number>, wallSeconds: number): PopEfficiency {

@@ -4,61 +4,11 @@ import { groupBy, sumOf } from "../model/lists.ts";
 import type { Profile } from "../model/profile.ts";
 import type { RegionValue } from "../model/regions.ts";
 import { known } from "../model/table.ts";
-import { type PopEfficiency, popEfficiency } from "./efficiency.ts";
-import type { Spread } from "./results.ts";
+import { popEfficiency } from "./efficiency.ts";
+import type { CounterSummary, RegionCost, RegionReport, Spread } from "./results.ts";
 import { spreadOf } from "./spread.ts";
 import { rankTimes } from "./times.ts";
 import { castsDoubt, waitingUnlessInDoubt } from "./waiting/unknown.ts";
-
-export type { RegionValue };
-
-/**
- * Figures are means over the ranks that entered the region, unless a name says `total`. They add up the rank's threads,
- * and all but `exclusiveSeconds` include the regions inside.
- */
-export interface RegionCost {
-  /** Index into the profile's `regionTree`, and that of the region around it or -1. */
-  readonly region: number;
-  readonly parent: number;
-  /** 0 for the outermost regions shown. */
-  readonly depth: number;
-  readonly name: string;
-  /** How many ranks entered it. */
-  readonly ranks: number;
-  readonly count: number | null;
-  readonly seconds: Spread;
-  readonly exclusiveSeconds: number | null;
-  readonly mpiSeconds: number | null;
-  readonly waitSeconds: number | null;
-  /** Of all ranks' recorded wall time. Threads can take it above 1. */
-  readonly share: number | null;
-  /** Messages, without files. */
-  readonly totalSentBytes: number | null;
-  readonly totalReceivedBytes: number | null;
-  /** Among the ranks that entered it. */
-  readonly efficiency: PopEfficiency;
-  readonly values: readonly RegionValue[];
-}
-
-export interface CounterSummary {
-  readonly name: string;
-  /** How many ranks used it. */
-  readonly ranks: number;
-  /** Summed over ranks. */
-  readonly total: number;
-  /** Of each of those ranks' total. */
-  readonly spread: Spread;
-  /** The highest level that any rank reached, and that rank; `null` and -1 where unknown. */
-  readonly max: number | null;
-  readonly maxRank: number;
-}
-
-export interface RegionReport {
-  /** Each region is followed by those inside it, the longest first. */
-  readonly tree: readonly RegionCost[];
-  /** In order of first use. */
-  readonly counters: readonly CounterSummary[];
-}
 
 type Regions = NonNullable<Profile["regions"]>;
 
@@ -161,7 +111,7 @@ function valuesByRegion({ regionValues, names }: Profile, regions: Regions): Map
   return byRegion;
 }
 
-/** In a narrowed profile the regions around the chosen one have no figures, so it is outermost. */
+/** Sorts regions depth first, longest first. A region whose parent has no costs, as under --region, becomes a root. */
 function inTreeOrder(costs: readonly RegionCost[]): RegionCost[] {
   const sorted = costs.toSorted((a, b) => b.seconds.mean * b.ranks - a.seconds.mean * a.ranks || a.region - b.region);
   const present = new Set(costs.map(({ region }) => region));

@@ -3,10 +3,10 @@
  * `null` is unknown. Shares run from 0 to 1. Seconds are per rank unless a name says `total`.
  */
 import type { Frame, FunctionKind, Note, RunInfo } from "../model/profile.ts";
-import type { RegionReport } from "./regions.ts";
+import type { RegionValue } from "../model/regions.ts";
 import type { TraceSummary } from "./trace/result.ts";
 
-/** A figure over the recorded ranks. Ranks that never made the call count as 0. */
+/** A metric over the recorded ranks. Ranks that never made the call count as 0. */
 export interface Spread {
   readonly min: number;
   readonly mean: number;
@@ -61,6 +61,8 @@ export interface Efficiency {
   readonly serialisation: number | null;
   readonly transfer: number | null;
 }
+
+export type PopEfficiency = Pick<Efficiency, "parallel" | "loadBalance" | "communication">;
 
 export type FindingKind =
   | "load-imbalance"
@@ -130,6 +132,54 @@ export interface SiteCost extends PathCost {
   readonly paths: readonly number[];
 }
 
+/**
+ * Figures are means over the ranks that entered the region, unless a name says `total`. They add up the rank's threads,
+ * and all but `exclusiveSeconds` include the regions inside.
+ */
+export interface RegionCost {
+  /** Index into the profile's `regionTree`, and that of the region around it or -1. */
+  readonly region: number;
+  readonly parent: number;
+  /** 0 for the outermost regions shown. */
+  readonly depth: number;
+  readonly name: string;
+  /** How many ranks entered it. */
+  readonly ranks: number;
+  readonly count: number | null;
+  readonly seconds: Spread;
+  readonly exclusiveSeconds: number | null;
+  readonly mpiSeconds: number | null;
+  readonly waitSeconds: number | null;
+  /** Of all ranks' recorded wall time. Threads can take it above 1. */
+  readonly share: number | null;
+  /** Messages, without files. */
+  readonly totalSentBytes: number | null;
+  readonly totalReceivedBytes: number | null;
+  /** Among the ranks that entered it. */
+  readonly efficiency: PopEfficiency;
+  readonly values: readonly RegionValue[];
+}
+
+export interface CounterSummary {
+  readonly name: string;
+  /** How many ranks used it. */
+  readonly ranks: number;
+  /** Summed over ranks. */
+  readonly total: number;
+  /** Of each of those ranks' total. */
+  readonly spread: Spread;
+  /** The highest level that any rank reached, and that rank; `null` and -1 where unknown. */
+  readonly max: number | null;
+  readonly maxRank: number;
+}
+
+export interface RegionReport {
+  /** Each region is followed by those inside it, the longest first. */
+  readonly tree: readonly RegionCost[];
+  /** In order of first use. */
+  readonly counters: readonly CounterSummary[];
+}
+
 export interface Report {
   readonly run: RunInfo;
   readonly hosts: number | null;
@@ -145,90 +195,4 @@ export interface Report {
   readonly sites: readonly SiteCost[] | null;
   readonly regions: RegionReport;
   readonly trace: TraceSummary | null;
-}
-
-/** A run among those compared. */
-export interface ComparedRun {
-  /** Its path. */
-  readonly label: string;
-  readonly run: RunInfo;
-  readonly time: TimeSplit;
-  readonly efficiency: Efficiency;
-}
-
-/** A figure in two runs. It is 0 in a run that did not make the call. */
-export interface Change {
-  readonly before: number | null;
-  readonly after: number | null;
-  readonly change: number | null;
-  /** `change` over `before`; `null` also where `before` is 0. */
-  readonly relative: number | null;
-}
-
-/** Figures of the mean rank, so that runs of different sizes compare. */
-export interface CostChange {
-  /** A function, or a region with its parents. */
-  readonly name: string;
-  /** `unknown`: one run lacks it, but was measured by another tool, which may not record it. */
-  readonly presence: "both" | "added" | "removed" | "unknown";
-  readonly seconds: Change;
-  readonly waitSeconds: Change;
-  readonly count: Change;
-  readonly bytes: Change;
-}
-
-export interface PathChange extends CostChange {
-  /** In the second run, or in the first if it was removed. */
-  readonly site: Site;
-}
-
-export interface Diff {
-  readonly before: ComparedRun;
-  readonly after: ComparedRun;
-  readonly notes: readonly Note[];
-  readonly verdict: string;
-  readonly wallSeconds: Change;
-  readonly computeSeconds: Change;
-  readonly mpiSeconds: Change;
-  readonly waitSeconds: Change;
-  /** Largest change of time first. */
-  readonly functions: readonly CostChange[];
-  readonly paths: readonly PathChange[] | null;
-  readonly regions: readonly CostChange[] | null;
-}
-
-/** Strong: the same problem on more ranks. Weak: the problem grows with the ranks. */
-export type ScalingMode = "strong" | "weak";
-
-export interface ScalingPoint extends ComparedRun {
-  readonly ranks: number;
-  /** Runs given at this rank count; the point is the one of median wall time. */
-  readonly repeats: number;
-  /** Against the first point. In weak scaling, the gain in work done per second. */
-  readonly speedup: number | null;
-  readonly idealSpeedup: number;
-  readonly scalingEfficiency: number | null;
-}
-
-export interface Growth {
-  readonly function: string;
-  /** In the largest run that has it; `null` in the list by function. */
-  readonly site: Site | null;
-  /** Of the mean rank, one for each point. */
-  readonly seconds: readonly (number | null)[];
-  /** Seconds in the largest run beyond what perfect scaling would leave. */
-  readonly excessSeconds: number;
-  /** The k for which the seconds best follow ranks^k. */
-  readonly exponent: number | null;
-}
-
-export interface Scaling {
-  readonly mode: ScalingMode;
-  readonly notes: readonly Note[];
-  readonly verdict: string;
-  /** By ascending rank count. */
-  readonly points: readonly ScalingPoint[];
-  /** Largest excess first. */
-  readonly functions: readonly Growth[];
-  readonly paths: readonly Growth[] | null;
 }

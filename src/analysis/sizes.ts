@@ -10,7 +10,7 @@ export type SizeVisitor = (
   seconds: number,
 ) => void;
 
-/** Other tools' profiles have sizes only by rank. One that was narrowed to code, or omits them, has them only by path. */
+/** Visits the rows of the `sizes` table or, if the profile has none (it was omitted or filtered away), the sizes of each call path. */
 export function forEachSize({ sizes, paths }: Profile, visit: SizeVisitor): void {
   for (let row = 0; sizes && row < sizes.length; row++) {
     visit(sizes.function[row], sizes.firstClass[row], sizes.lastClass[row], sizes.count[row], sizes.seconds[row]);

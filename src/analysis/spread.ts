@@ -1,7 +1,8 @@
-/** Figures over ranks, in one pass and without a rank-by-key matrix. NaN is unknown. */
+/** Statistics over ranks, computed in one pass and without a rank-by-key matrix. NaN is unknown. */
+import { marked, sumOf } from "../model/lists.ts";
 import type { Spread } from "./results.ts";
 
-/** Of a value for each rank, leaving out unknown ones. */
+/** The minimum, mean and maximum of one value for each rank. Unknown values are left out. */
 export function spreadOf(values: ArrayLike<number>): Spread | null {
   let [minRank, maxRank, sum, count] = [-1, -1, 0, 0];
   let [min, max] = [Number.NaN, Number.NaN];
@@ -54,107 +55,48 @@ export interface KeyedRows {
   readonly value: Float64Array;
 }
 
-/** For each group of keys, the spread of the ranks' sums. A recorded rank without a row counts as 0. */
+/**
+ * For each group of keys, the spread over ranks of each rank's sum of values. `groupOfKey` gives a key's group, or -1 to
+ * ignore the key. A recorded rank without a row in a group counts as 0 there. A spread is `null` if any of its values is
+ * unknown, and all are if the rows are sums over ranks.
+ */
 export function spreadsByGroup(
-  rows: KeyedRows,
+  { rank: ranks, key, value }: KeyedRows,
   groupOfKey: Int32Array,
   groups: number,
   recorded: Uint8Array,
 ): (Spread | null)[] {
-  const tracker = new SpreadTracker(groups);
-  const unvisited = recorded.slice();
-  for (let row = 0; row < rows.rank.length; ) {
-    const rank = rows.rank[row];
+  const [own, sum, min, max] = [0, 0, Infinity, -1].map((start) => new Float64Array(groups).fill(start));
+  // Ranks are numbered in the order of the rows, from 1. `unbroken` counts the leading ranks that all have the group.
+  const [minRank, maxRank, lastSeen, unbroken, touched] = Array.from({ length: 5 }, () => new Int32Array(groups));
+  const order: number[] = [];
+  for (let row = 0; row < ranks.length; ) {
+    const rank = ranks[row];
     if (rank < 0) return new Array(groups).fill(null);
-    unvisited[rank] = 0;
-    row = tracker.addRank(rows, groupOfKey, row);
-  }
-  const ranks = recorded.reduce((count, flag) => count + flag, 0);
-  const silent = unvisited.includes(1) ? unvisited.indexOf(1) : undefined;
-  return Array.from({ length: groups }, (_, group) => tracker.spread(group, ranks, silent));
-}
-
-/** The figures of one group, which lie side by side. */
-enum Track {
-  /** The present rank's sum, and that rank's place in the order of the rows, from 1. */
-  own,
-  position,
-  sum,
-  min,
-  max,
-  minRank,
-  maxRank,
-  /** How many of the first ranks have the group, so that the next one is known to lack it. */
-  unbroken,
-  width,
-}
-
-class SpreadTracker {
-  private readonly tracks: Float64Array;
-  /** Where the present rank's groups start in `tracks`. */
-  private readonly touched: Int32Array;
-  private readonly order: number[] = [];
-
-  constructor(groups: number) {
-    this.tracks = new Float64Array(groups * Track.width);
-    this.touched = new Int32Array(groups);
-    for (let at = 0; at < this.tracks.length; at += Track.width) {
-      this.tracks[at + Track.min] = Number.POSITIVE_INFINITY;
-      this.tracks[at + Track.max] = -1;
-    }
-  }
-
-  /** Takes the rows of the rank that starts at `first`, and gives the row after them. */
-  addRank({ rank: ranks, key, value }: KeyedRows, groupOfKey: Int32Array, first: number): number {
-    const { tracks, touched } = this;
-    const rank = ranks[first];
-    const position = this.order.push(rank);
+    const position = order.push(rank);
     let count = 0;
-    let row = first;
     for (; row < ranks.length && ranks[row] === rank; row++) {
-      const at = groupOfKey[key[row]] * Track.width;
-      const added = value[row];
-      if (at < 0) continue;
-      if (tracks[at + Track.position] === position) tracks[at + Track.own] += added;
-      else {
-        touched[count++] = at;
-        tracks[at + Track.own] = added;
-        tracks[at + Track.position] = position;
-      }
+      const group = groupOfKey[key[row]];
+      if (group < 0) continue;
+      if (lastSeen[group] !== position) touched[count++] = group;
+      own[group] = value[row] + (lastSeen[group] === position ? own[group] : 0);
+      lastSeen[group] = position;
     }
-    this.endRank(rank, position, count);
-    return row;
-  }
-
-  private endRank(rank: number, position: number, count: number): void {
-    const { tracks, touched } = this;
-    for (let index = 0; index < count; index++) {
-      const at = touched[index];
-      const own = tracks[at + Track.own];
-      tracks[at + Track.sum] += own;
-      if (tracks[at + Track.unbroken] === position - 1) tracks[at + Track.unbroken] = position;
-      if (own < tracks[at + Track.min]) {
-        tracks[at + Track.min] = own;
-        tracks[at + Track.minRank] = rank;
-      }
-      if (own > tracks[at + Track.max]) {
-        tracks[at + Track.max] = own;
-        tracks[at + Track.maxRank] = rank;
-      }
+    for (let at = 0; at < count; at++) {
+      const group = touched[at];
+      sum[group] += own[group];
+      if (unbroken[group] === position - 1) unbroken[group] = position;
+      if (own[group] < min[group]) [min[group], minRank[group]] = [own[group], rank];
+      if (own[group] > max[group]) [max[group], maxRank[group]] = [own[group], rank];
     }
   }
-
-  /** `silent` is a recorded rank with no rows at all. */
-  spread(group: number, ranks: number, silent: number | undefined): Spread | null {
-    const figure = (track: Track): number => this.tracks[group * Track.width + track];
-    if (figure(Track.max) < 0 || Number.isNaN(figure(Track.sum))) return null;
-    const lacking = this.order.at(figure(Track.unbroken)) ?? silent;
-    return {
-      min: lacking === undefined ? figure(Track.min) : 0,
-      mean: figure(Track.sum) / ranks,
-      max: figure(Track.max),
-      minRank: lacking ?? figure(Track.minRank),
-      maxRank: figure(Track.maxRank),
-    };
-  }
+  const hasRows = marked(recorded.length, order);
+  const withoutRows = recorded.findIndex((flag, rank) => flag > hasRows[rank]);
+  const rankCount = sumOf(recorded, (flag) => flag);
+  return Array.from(sum, (total, group) => {
+    if (max[group] < 0 || Number.isNaN(total)) return null;
+    const absent = order.at(unbroken[group]) ?? withoutRows;
+    const [least, leastRank] = absent < 0 ? [min[group], minRank[group]] : [0, absent];
+    return { min: least, mean: total / rankCount, max: max[group], minRank: leastRank, maxRank: maxRank[group] };
+  });
 }

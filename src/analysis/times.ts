@@ -1,4 +1,4 @@
-/** Each rank's time, and how the mean rank's divides. */
+/** Each rank's time, and how the mean rank's time divides into computing, waiting and moving data. */
 import { sumOf } from "../model/lists.ts";
 import type { FunctionKind, Profile } from "../model/profile.ts";
 import { known } from "../model/table.ts";
@@ -11,7 +11,7 @@ export interface RankTimes {
   readonly ranks: number;
   /** Wall time in which recording was not paused. */
   readonly active: Float64Array;
-  /** The part of it outside MPI. */
+  /** The part of `active` that was spent outside MPI. */
   readonly useful: Float64Array;
   /** The longest `active`, and their sum. */
   readonly seconds: number;

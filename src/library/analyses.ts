@@ -1,15 +1,17 @@
 import { type Breakdown, breakdownOf, type Selection } from "../analysis/breakdown.ts";
-import { type Digest, digestOf } from "../analysis/compared.ts";
-import { diffOf } from "../analysis/diff.ts";
+import { diffOf } from "../analysis/compare/diff.ts";
+import { type Digest, digestOf } from "../analysis/compare/digest.ts";
+import type { Diff, Scaling, ScalingMode } from "../analysis/compare/results.ts";
+import { scalingOf } from "../analysis/compare/scaling.ts";
 import { reportOf } from "../analysis/report.ts";
-import type { Diff, Report, Scaling, ScalingMode } from "../analysis/results.ts";
-import { scalingOf } from "../analysis/scaling.ts";
+import type { Report } from "../analysis/results.ts";
 import { optionalParts } from "../model/profile.ts";
 import { listJobs, type OpenOptions, open, type Run } from "./open.ts";
 
 export type * from "../analysis/breakdown.ts";
-export type * from "../analysis/regions.ts";
+export type * from "../analysis/compare/results.ts";
 export type * from "../analysis/results.ts";
+export type { RegionValue } from "../model/regions.ts";
 
 /** Where the time went, the efficiencies, the findings, and the cost of each function, call site and region. */
 export function report(run: Run): Report {

@@ -1,5 +1,5 @@
 /** Self-contained HTML reports. */
-import type { Diff, Scaling } from "../analysis/results.ts";
+import type { Diff, Scaling } from "../analysis/compare/results.ts";
 import type { Run } from "./open.ts";
 import type { PageOptions, RunPageOptions } from "./page-writing.ts";
 

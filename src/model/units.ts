@@ -1,6 +1,6 @@
-/** Figures as people read them: three significant digits and a unit. `null` and NaN are shown as unknown. */
+/** Numbers as people read them: three significant digits and a unit. `null` and NaN are shown as unknown. */
 
-export type Figure = number | null | undefined;
+export type MaybeNumber = number | null | undefined;
 
 export const unknown = "?";
 
@@ -15,7 +15,7 @@ const timeScale: Scale = [
 const byteScale: Scale = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"].map((unit, power) => [` ${unit}`, 1024 ** power]);
 const countScale: Scale = ["", " k", " M", " G", " T", " P"].map((unit, power) => [unit, 1000 ** power]);
 
-function isKnown(value: Figure): value is number {
+function isKnown(value: MaybeNumber): value is number {
   return Number.isFinite(value);
 }
 
@@ -35,7 +35,7 @@ function scaled(value: number, scale: Scale): string {
 }
 
 /** `850 ns`, `12.3 ms`, `4.56 s`, `21.0 min`, `3.50 h`. */
-export function formatSeconds(seconds: Figure): string {
+export function formatSeconds(seconds: MaybeNumber): string {
   if (!isKnown(seconds)) return unknown;
   const size = Math.abs(seconds);
   if (size < 0.5e-9) return "0 s";
@@ -44,7 +44,7 @@ export function formatSeconds(seconds: Figure): string {
 }
 
 /** `8 B`, `64 KiB`, `1.50 MiB`. */
-export function formatBytes(bytes: Figure): string {
+export function formatBytes(bytes: MaybeNumber): string {
   if (!isKnown(bytes)) return unknown;
   if (Math.abs(bytes) < 999.5) return `${Math.round(bytes)} B`;
   const exact = byteScale.find(([, size]) => bytes % size === 0 && Math.abs(bytes / size) < 1000);
@@ -52,14 +52,14 @@ export function formatBytes(bytes: Figure): string {
 }
 
 /** Exact below a million: `12,345`, then `1.23 M`. */
-export function formatCount(count: Figure): string {
+export function formatCount(count: MaybeNumber): string {
   if (!isKnown(count)) return unknown;
   if (Math.abs(count) < 10 && !Number.isInteger(count)) return count.toFixed(1);
   return Math.abs(count) < 999_999.5 ? grouped(count) : scaled(count, countScale);
 }
 
 /** A share from 0 to 1: `<0.1%`, `4.2%`, `42%`. */
-export function formatShare(share: Figure): string {
+export function formatShare(share: MaybeNumber): string {
   if (!isKnown(share)) return unknown;
   if (share === 0) return "0%";
   const percent = 100 * share;
@@ -68,12 +68,12 @@ export function formatShare(share: Figure): string {
 }
 
 /** `3.42×`. */
-export function formatRatio(ratio: Figure): string {
+export function formatRatio(ratio: MaybeNumber): string {
   return isKnown(ratio) ? `${threeDigits(ratio)}×` : unknown;
 }
 
 /** A change with its sign, such as `+12.3 ms`. */
-export function formatSigned(change: Figure, format: (size: number) => string): string {
+export function formatSigned(change: MaybeNumber, format: (size: number) => string): string {
   if (!isKnown(change)) return unknown;
   return (change > 0 ? "+" : change < 0 ? "-" : "") + format(Math.abs(change));
 }

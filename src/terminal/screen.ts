@@ -65,10 +65,10 @@ export function clip(text: string, width: number, side: "start" | "end" = "end")
   if (textWidth(text) <= width) return text;
   const characters = side === "end" ? [...text] : [...text].reverse();
   const kept: string[] = [];
-  let room = width - 1;
+  let left = width - 1;
   for (const character of characters) {
-    room -= textWidth(character);
-    if (room < 0) break;
+    left -= textWidth(character);
+    if (left < 0) break;
     kept.push(character);
   }
   return side === "end" ? `${kept.join("")}…` : `…${kept.reverse().join("")}`;
@@ -117,7 +117,7 @@ export function noteLines(screen: Screen, note: string): string[] {
   return paragraph(screen, note, { lead: "Note: ", leadTone: "warning" });
 }
 
-/** A section's title, with a remark beside it or, where there is no room, below it. */
+/** A section's title, with a remark beside it or, if it does not fit, below it. */
 export function heading(screen: Screen, title: string, remark = ""): string[] {
   if (!remark) return paragraph(screen, title, { tone: "strong" });
   if (textWidth(`${title}  ${remark}`) > screen.width) {

@@ -1,15 +1,19 @@
 /** The report of one run: a screenful by default, or the tables that were asked for. */
+
 import type { Breakdown } from "../analysis/breakdown.ts";
 import type { Cost, Report } from "../analysis/results.ts";
+import { communicatorTable, peerTable, sizeTable } from "../display/communication.ts";
+import { pathTable } from "../display/costs.ts";
+import { rankTable } from "../display/ranks.ts";
+import { lacking } from "../display/run.ts";
 import { sumOf } from "../model/lists.ts";
 import type { Profile, RunInfo } from "../model/profile.ts";
 import { printable, shellWord } from "../model/text.ts";
-import { communicatorSection, peerSection, rankSection, sizeSection } from "./breakdown.ts";
-import { functionSection, pathSection, siteSection } from "./costs.ts";
 import { findingsSection } from "./findings.ts";
 import { timeSection, titleSection } from "./overview.ts";
-import { regionSection } from "./regions.ts";
 import { joinSections, noteLines, paint, paragraph, type Screen, textWidth } from "./screen.ts";
+import { functionSection, pathSection, regionSection, siteSection } from "./sections.ts";
+import { tableSection } from "./table.ts";
 import { traceSection } from "./trace.ts";
 
 const findingsInFull = 2;
@@ -24,16 +28,16 @@ function worthShowing(costs: readonly Cost[], most: number): number {
 
 /** `path` is the run as the user would type it. With the profile, which names its code, a trace's results show too. */
 export function summaryText(screen: Screen, report: Report, path: string, profile?: Profile): string {
-  const { functions, findings, trace, run } = report;
+  const { functions, findings, trace } = report;
   const sites = report.sites ?? [];
-  // Findings and a trace take their room from the tables.
+  // The tables get fewer rows beside findings or a trace, so that the summary fits one screen.
   const rows = findings.length > 0 || trace ? 3 : 5;
   return joinSections([
     [...titleSection(screen, report, path), ...paragraph(screen, report.verdict, { tone: "strong" })],
     findingsSection(screen, report, findingsInFull),
     timeSection(screen, report),
-    functionSection(screen, functions, run.ranks, worthShowing(functions, rows)),
-    siteSection(screen, sites, run.ranks, worthShowing(sites, rows)),
+    functionSection(screen, report, worthShowing(functions, rows)),
+    siteSection(screen, report, worthShowing(sites, rows)),
     regionSection(screen, report.regions, mostRegions),
     trace && profile ? traceSection(screen, trace, profile) : [],
     report.notes.flatMap(({ message }) => noteLines(screen, message)),
@@ -72,12 +76,11 @@ export interface TablesRequest {
   readonly top: number;
 }
 
-/** `held`: the source has such a table, but it is empty. */
-function absenceOf(name: TableName, held: boolean, { tool, region }: RunInfo): string {
+/** Says why a table has no lines. `held` means that the source has such a table, but it is empty. */
+function absenceOf(name: TableName, held: boolean, run: RunInfo): string {
   if (held) return `There are no ${name}.`;
-  if (tool !== "rankscope") return `This ${tool} profile holds no ${name}.`;
-  if (name !== "trace") return `This run holds no ${name}.`;
-  return region === null
+  if (run.tool !== "rankscope" || name !== "trace") return lacking(run, name);
+  return run.region === null
     ? "This run holds no trace. Record one with rankscope run --trace."
     : "A trace is not shown by region. Leave out --region.";
 }
@@ -87,15 +90,15 @@ export function tablesText(screen: Screen, report: Report, path: string, request
   const { run } = report;
   const sections: Record<TableName, () => string[] | null | undefined> = {
     findings: () => findingsSection(screen, report, Number.POSITIVE_INFINITY),
-    functions: () => functionSection(screen, report.functions, run.ranks, request.top),
-    sites: () => report.sites && siteSection(screen, report.sites, run.ranks, request.top),
+    functions: () => functionSection(screen, report, request.top),
+    sites: () => report.sites && siteSection(screen, report, request.top),
     regions: () => regionSection(screen, report.regions, request.top),
     trace: () => report.trace && traceSection(screen, report.trace, request.profile, request.top),
-    ranks: () => ranks && rankSection(screen, ranks),
-    paths: () => paths && pathSection(screen, paths, run.ranks),
-    peers: () => peers && peerSection(screen, peers),
-    sizes: () => sizes && sizeSection(screen, sizes),
-    communicators: () => communicators && communicatorSection(screen, communicators),
+    ranks: () => ranks && tableSection(screen, rankTable(ranks)),
+    paths: () => paths && pathSection(screen, pathTable(paths, run.ranks)),
+    peers: () => peers && tableSection(screen, peerTable(peers)),
+    sizes: () => sizes && tableSection(screen, sizeTable(sizes)),
+    communicators: () => communicators && tableSection(screen, communicatorTable(communicators)),
   };
   const shown = request.names.map((name) => {
     const lines = sections[name]();

@@ -1,55 +1,49 @@
 /** Aligned tables that fit the screen. */
 
-import type { Listing } from "../analysis/breakdown.ts";
+import type { Column, TableSpec } from "../display/table.ts";
+import { knownColumns, partShown } from "../display/table.ts";
 import { largestOf } from "../model/lists.ts";
 import { printable } from "../model/text.ts";
-import { formatCount, unknown } from "../model/units.ts";
-import { clip, heading, pad, paint, type Screen, type Tone, textWidth } from "./screen.ts";
+import { bar, clip, heading, pad, paint, type Screen, textWidth } from "./screen.ts";
 
-export interface Column<Row> {
-  readonly title: string;
-  /** Plain text, which the table makes printable. */
-  readonly text: (row: Row) => string;
-  /** Right by default, as suits figures. */
-  readonly align?: "left" | "right";
-  readonly tone?: (row: Row) => Tone | undefined;
-  /** The side at which the text may be cut on a narrow screen. */
-  readonly cut?: "start" | "end";
-  /** The column may be left out on a narrow screen; the highest number goes first. */
-  readonly optional?: number;
-}
+export type { Column };
 
-interface Laid<Row> {
+interface SizedColumn<Row> {
   readonly column: Column<Row>;
   readonly cells: readonly string[];
   width: number;
 }
 
 const gap = "  ";
-/** Optional columns go before text is cut below the first width; it is never cut below the second. */
+/** Optional columns are dropped before any text is cut below `comfortableWidth`. No text is cut below `leastWidth`. */
 const comfortableWidth = 28;
 const leastWidth = 8;
 
-/** The columns that say something about at least one row. */
-export function knownColumns<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): Column<Row>[] {
-  return columns.filter(({ text }) => rows.some((row) => ![unknown, ""].includes(text(row))));
+const barWidth = 16;
+
+/** The columns that the terminal shows, with bars turned into text. */
+export function shownColumns<Row>({ columns }: TableSpec<Row>, rows: readonly Row[]): Column<Row>[] {
+  return knownColumns(
+    columns.filter(({ pageOnly }) => !pageOnly),
+    rows,
+  ).map((column) => {
+    if (!column.bar) return column;
+    const value = (row: Row): number => column.value?.(row) ?? 0;
+    const most = largestOf(rows, value);
+    return { ...column, text: (row) => bar(value(row) / most, barWidth), tone: () => "accent" };
+  });
 }
 
-/** `5 of 31`, or nothing where all are shown. */
-export function shownOf({ rows, total }: Listing<unknown>): string[] {
-  return rows.length < total ? [`${formatCount(rows.length)} of ${formatCount(total)}`] : [];
-}
-
-/** A heading with its remarks, over a table of the columns that say something. */
+/** A table under its heading. `shown` is the number of leading rows to print, or the rows themselves. */
 export function tableSection<Row>(
   screen: Screen,
-  title: string,
-  remarks: readonly string[],
-  columns: readonly Column<Row>[],
-  rows: readonly Row[],
+  table: TableSpec<Row>,
+  shown: number | readonly Row[] = table.rows,
 ): string[] {
-  if (rows.length === 0) return heading(screen, title, "none");
-  return [...heading(screen, title, remarks.join("; ")), ...renderTable(screen, knownColumns(columns, rows), rows)];
+  const rows = typeof shown === "number" ? table.rows.slice(0, shown) : shown;
+  if (rows.length === 0) return heading(screen, table.title, "none");
+  const remarks = [...partShown(table, rows), ...table.remarks].join("; ");
+  return [...heading(screen, table.title, remarks), ...renderTable(screen, shownColumns(table, rows), rows)];
 }
 
 /** A line of titles and a line for each row. */
@@ -70,17 +64,17 @@ export function renderTable<Row>(screen: Screen, columns: readonly Column<Row>[]
   });
 }
 
-function fit<Row>(all: Laid<Row>[], width: number): Laid<Row>[] {
+function fit<Row>(all: SizedColumn<Row>[], width: number): SizedColumn<Row>[] {
   const shown = [...all];
   const total = (cutTo: number): number =>
-    shown.reduce((sum, laid) => sum + gap.length + Math.min(laid.width, laid.column.cut ? cutTo : laid.width), 0) -
+    shown.reduce((sum, sized) => sum + gap.length + Math.min(sized.width, sized.column.cut ? cutTo : sized.width), 0) -
     gap.length;
   const spare = all.filter(({ column }) => column.optional);
-  for (const laid of spare.sort((a, b) => (b.column.optional ?? 0) - (a.column.optional ?? 0))) {
-    if (total(comfortableWidth) > width) shown.splice(shown.indexOf(laid), 1);
+  for (const sized of spare.sort((a, b) => (b.column.optional ?? 0) - (a.column.optional ?? 0))) {
+    if (total(comfortableWidth) > width) shown.splice(shown.indexOf(sized), 1);
   }
   let cutTo = width;
   while (cutTo > leastWidth && total(cutTo) > width) cutTo--;
-  for (const laid of shown) if (laid.column.cut) laid.width = Math.min(laid.width, cutTo);
+  for (const sized of shown) if (sized.column.cut) sized.width = Math.min(sized.width, cutTo);
   return shown;
 }

@@ -1,5 +1,6 @@
 /** What a page holds: plain results for its first screen, and references to the blocks that hold the rest. */
-import type { Diff, Report, Scaling, SiteCost } from "../analysis/results.ts";
+import type { Diff, Scaling } from "../analysis/compare/results.ts";
+import type { Report, SiteCost } from "../analysis/results.ts";
 import type { StuckReport } from "../analysis/stuck/report.ts";
 import type { TraceSummary } from "../analysis/trace/result.ts";
 import type { LaneTimeline } from "../analysis/views/lanes.ts";

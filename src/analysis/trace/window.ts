@@ -1,4 +1,3 @@
-/** Choosing a part of a trace. */
 import { secondsIn } from "../../model/durations.ts";
 import { RankscopeError } from "../../model/error.ts";
 import type { Playback, Viewer } from "../../model/playback.ts";

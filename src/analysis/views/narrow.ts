@@ -6,7 +6,7 @@ import { TableBuilder } from "../../model/table.ts";
 import { keepRows } from "./rows.ts";
 
 /** What is left out does not narrow. */
-export interface Selection {
+export interface Filter {
   readonly ranks?: readonly number[];
   /** As in C: `MPI_Send`. */
   readonly function?: string;
@@ -17,7 +17,7 @@ export interface Selection {
 }
 
 /** 1 for each selected rank. */
-export function rankMask(ranks: number, selection: Selection): Uint8Array {
+export function rankMask(ranks: number, selection: Filter): Uint8Array {
   return selection.ranks ? marked(ranks, selection.ranks) : new Uint8Array(ranks).fill(1);
 }
 
@@ -30,7 +30,7 @@ function regionMask({ regionTree }: Pick<Profile, "regionTree">, region: number 
 }
 
 /** 1 for each call path of the selected function, region and call site. */
-export function pathMask(profile: Profile, selection: Selection): Uint8Array {
+export function pathMask(profile: Profile, selection: Filter): Uint8Array {
   const inRegion = regionMask(profile, selection.region);
   const ofSite = selection.paths && new Set(selection.paths);
   return Uint8Array.from(
@@ -44,12 +44,12 @@ export function pathMask(profile: Profile, selection: Selection): Uint8Array {
   );
 }
 
-const unknownFigures = { sentBytes: Number.NaN, receivedBytes: Number.NaN, sizes: [] };
-const noFigures = { count: 0, seconds: 0, waitSeconds: 0, sentBytes: 0, receivedBytes: 0, sizes: [] };
+const unknownMetrics = { sentBytes: Number.NaN, receivedBytes: Number.NaN, sizes: [] };
+const zeroMetrics = { count: 0, seconds: 0, waitSeconds: 0, sentBytes: 0, receivedBytes: 0, sizes: [] };
 
 /** Paths summed over the rows that are left. Their bytes and sizes are not kept by rank, so they become unknown. */
 function sumPaths(paths: readonly CallPath[], rows: NonNullable<Profile["pathRanks"]>): CallPath[] {
-  const sums = paths.map((path) => ({ ...path, ...noFigures, ...unknownFigures }));
+  const sums = paths.map((path) => ({ ...path, ...zeroMetrics, ...unknownMetrics }));
   for (let row = 0; row < rows.length; row++) {
     const sum = sums[rows.path[row]];
     sum.count += rows.count[row];
@@ -106,7 +106,7 @@ function withRanks(table: Profile["ranks"], ranks: Uint8Array): Profile["ranks"]
 }
 
 /** Ranks outside the selection count as not recorded, and paths outside it keep their ids but cost nothing. */
-export function narrow(profile: Profile, selection: Selection): Profile {
+export function narrow(profile: Profile, selection: Filter): Profile {
   const ranks = rankMask(profile.run.ranks, selection);
   const chosen = pathMask(profile, selection);
   const ofRanks = <T extends { rank: Int32Array; length: number }>(
@@ -121,7 +121,7 @@ export function narrow(profile: Profile, selection: Selection): Profile {
 
   const allPathRanks = profile.pathRanks;
   const pathRanks = allPathRanks && ofRanks(allPathRanks, (row) => chosen[allPathRanks.path[row]] === 1);
-  let paths = profile.paths?.map((path, id) => (chosen[id] ? path : { ...path, ...noFigures })) ?? null;
+  let paths = profile.paths?.map((path, id) => (chosen[id] ? path : { ...path, ...zeroMetrics })) ?? null;
   if (selection.ranks) paths = paths && pathRanks && sumPaths(paths, pathRanks);
   const byPath = selection.region !== undefined || selection.paths !== undefined;
   return {

@@ -1,8 +1,9 @@
 /** Each rank's time, within a selection of code, and the ranks that stand out. */
+
 import type { Profile } from "../../model/profile.ts";
-import { medianOf } from "../spread.ts";
+import { medianOf, ranksWhere } from "../spread.ts";
 import { rankTimes } from "../times.ts";
-import { pathMask, type Selection } from "./narrow.ts";
+import { type Filter, pathMask } from "./narrow.ts";
 import type { RankOrder } from "./rank-order.ts";
 
 /** Indexed by rank; NaN where unknown. `total` is computing, MPI and paused time together. */
@@ -40,8 +41,8 @@ function timesInCalls(
   return { total: mpi, computing: unknown, mpi, waiting };
 }
 
-/** The selection's ranks play no part: a rank's time means most beside that of the others. */
-export function timesWithin(profile: Profile, selection: Selection): TimesByRank {
+/** Each rank's time in the selected code. A selection of ranks is ignored, so that ranks can be compared with all others. */
+export function timesWithin(profile: Profile, selection: Filter): TimesByRank {
   const { ranks, calls, pathRanks, regions } = profile;
   if (selection.paths || (selection.function !== undefined && selection.region !== undefined)) {
     const chosen = pathMask(profile, selection);
@@ -63,15 +64,15 @@ export function timesWithin(profile: Profile, selection: Selection): TimesByRank
 
 /** 3.5 standard deviations of a normal distribution, in median absolute deviations. */
 const deviations = 3.5 * 1.4826;
-/** Of the median rank's total: where ranks agree very closely, a smaller difference is still not worth a look. */
+/** An outlier also differs by this share of the median total, so that tiny differences between even ranks do not count. */
 const leastShare = 0.05;
 
 export interface Outliers {
   /** What they were judged by: computing time, or where there is none, time in MPI. */
   readonly by: "computing" | "mpi";
   readonly median: number;
-  /** For each rank: 1 far above the median, -1 far below it, else 0. */
-  readonly sides: Int8Array;
+  /** For each outlier, its seconds above (positive) or below (negative) the median. It is 0 for the other ranks. */
+  readonly excess: Float64Array;
 }
 
 export function findOutliers(times: TimesByRank): Outliers {
@@ -79,15 +80,13 @@ export function findOutliers(times: TimesByRank): Outliers {
   const middle = medianOf(times[by]);
   const scatter = medianOf(times[by].map((value) => Math.abs(value - middle)));
   const limit = Math.max(deviations * scatter, leastShare * medianOf(times.total));
-  const sides = Int8Array.from(times[by], (value) =>
-    Math.abs(value - middle) > limit ? Math.sign(value - middle) : 0,
-  );
-  return { by, median: middle, sides };
+  const excess = times[by].map((value) => (Math.abs(value - middle) > limit ? value - middle : 0));
+  return { by, median: middle, excess };
 }
 
 export type MeanTimes = Readonly<Record<keyof TimesByRank, number>>;
 
-/** Over the ranks at positions `from` up to `to` for which each figure is known. */
+/** Over the ranks at positions `from` up to `to` for which each metric is known. */
 export function meanTimes(times: TimesByRank, { rankAt }: RankOrder, from: number, to: number): MeanTimes {
   const mean = (values: Float64Array): number => {
     let [sum, count] = [0, 0];
@@ -104,4 +103,45 @@ export function meanTimes(times: TimesByRank, { rankAt }: RankOrder, from: numbe
     mpi: mean(times.mpi),
     waiting: mean(times.waiting),
   };
+}
+
+/** The share of the recorded time that was spent in MPI. Paused time is in neither argument, so it does not count. */
+export function mpiShareOf(computeSeconds: number, mpiSeconds: number): number {
+  return mpiSeconds / (computeSeconds + mpiSeconds);
+}
+
+export interface HostRow {
+  readonly name: string;
+  readonly ranks: readonly number[];
+  readonly mean: MeanTimes;
+  /** The number of its ranks that are outliers. */
+  readonly outliers: number;
+}
+
+/** The hosts that have a chosen rank, busiest first. */
+export function hostRows(
+  hosts: readonly string[],
+  order: RankOrder,
+  times: TimesByRank,
+  outliers: Outliers,
+  chosen: Uint8Array,
+): HostRow[] {
+  const rows = order.blocks.map(({ host, from, to }) => {
+    const ranks = [...order.rankAt.subarray(from, to)];
+    const mean = meanTimes(times, order, from, to);
+    return {
+      name: hosts[host] ?? "unknown",
+      ranks,
+      mean,
+      outliers: ranks.filter((rank) => outliers.excess[rank]).length,
+    };
+  });
+  return rows
+    .filter(({ ranks }) => ranks.some((rank) => chosen[rank]))
+    .sort((a, b) => b.mean[outliers.by] - a.mean[outliers.by] || 0);
+}
+
+/** The chosen ranks: outliers first, the furthest from the median first, and then the rest in ascending order. */
+export function outliersFirst({ excess }: Outliers, chosen: Uint8Array): number[] {
+  return ranksWhere(chosen, Boolean).sort((a, b) => Math.abs(excess[b]) - Math.abs(excess[a]));
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { scaling, writeScalingPage } from "../../index.ts";
-import { scalingText } from "../../terminal/scaling.ts";
+import { scalingText } from "../../terminal/compare.ts";
 import { screenOf } from "../../terminal/screen.ts";
 import { watched } from "../progress.ts";
 import { type ComparisonOptions, jsonText, offerPage, withComparisonOptions } from "../results.ts";

@@ -3,7 +3,7 @@ import { at, HostWriter, ticks, writeRun } from "../../../test/support/host-writ
 import { scratch } from "../../../test/support/mpi.ts";
 import { regionReport } from "../../analysis/regions.ts";
 import { open } from "../../library/open.ts";
-import { regionSection } from "../../terminal/regions.ts";
+import { regionSection } from "../../terminal/sections.ts";
 import { region, userCounter, value } from "../layout/regions.ts";
 
 const reportOf = async (host, options) => regionReport((await open(writeRun(scratch(), [host]), options)).profile);

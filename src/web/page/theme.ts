@@ -4,7 +4,7 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 
 const colourNames = [
   ...["ground", "card", "wash", "line", "rule", "ink", "soft", "link"],
-  ...["computing", "moving", "waiting", "file", "paused", "region", "critical"],
+  ...["computing", "moving", "waiting", "file", "paused", "region", "critical", "clear", "worse", "better"],
   ...["on-moving", "on-waiting", "moving-low", "moving-high", "waiting-low", "waiting-high"],
 ] as const;
 

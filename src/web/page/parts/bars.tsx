@@ -1,17 +1,18 @@
-/** Small figures drawn in a line of text or a table's cell. */
+/** Small graphics drawn in a line of text or a table's cell. */
+
 import type { JSX } from "preact";
-import type { Spread } from "../../../analysis/results.ts";
-import { type Figure, formatSeconds } from "../../../model/units.ts";
-import type { TermName } from "../terms.ts";
+import type { Report, Spread } from "../../../analysis/results.ts";
+import { formatSeconds, type MaybeNumber } from "../../../analysis/units.ts";
+import { timeParts } from "../../../display/run.ts";
+import type { Colour, Segment } from "../../../display/table.ts";
+import type { TermName } from "../../../display/terms.ts";
 import type { ColourName } from "../theme.ts";
 import { Term } from "./term.tsx";
 import { Facts, withTip } from "./tip.tsx";
 
-export function percent(share: Figure): string {
+export function percent(share: MaybeNumber): string {
   return `${100 * Math.min(1, Math.max(0, share || 0))}%`;
 }
-
-export type Segment = readonly [colour: ColourName, amount: Figure];
 
 /** Amounts end to end, on a scale on which `whole` fills the width. */
 export function StackedBar({ segments, whole }: { segments: readonly Segment[]; whole: number }): JSX.Element {
@@ -24,14 +25,6 @@ export function StackedBar({ segments, whole }: { segments: readonly Segment[]; 
       )}
     </span>
   );
-}
-
-/** Time in MPI, with its waiting set apart. */
-export function mpiSegments(seconds: Figure, waitSeconds: Figure): Segment[] {
-  return [
-    ["moving", (seconds || 0) - (waitSeconds || 0)],
-    ["waiting", waitSeconds],
-  ];
 }
 
 export function SpreadBar({ spread, whole }: { spread: Spread | null; whole: number }): JSX.Element | null {
@@ -62,7 +55,7 @@ export function RampKey({ hue, low, high }: { hue: "moving" | "waiting"; low: st
 }
 
 /** The key of a colour that stands for a term. */
-export function TermKey({ colour, term }: { colour: ColourName; term: TermName }): JSX.Element {
+export function TermKey({ colour, term }: { colour: ColourName | Colour; term: TermName }): JSX.Element {
   return (
     <span class="key">
       <i style={{ background: `var(--${colour})` }} />
@@ -78,5 +71,17 @@ export function MpiKeys({ withWaiting }: { withWaiting: boolean }): JSX.Element 
       <TermKey colour="moving" term={withWaiting ? "Moving data" : "In MPI"} />
       {withWaiting && <TermKey colour="waiting" term="Waiting" />}
     </>
+  );
+}
+
+/** The keys of the bars that show where the time of these runs went. */
+export function TimeKeys({ runs }: { runs: readonly Pick<Report, "run" | "time">[] }): JSX.Element {
+  const keys = new Map(runs.flatMap(timeParts).map(({ term, colour }) => [term, colour]));
+  return (
+    <p class="legend">
+      {[...keys].map(([term, colour]) => (
+        <TermKey key={term} colour={colour} term={term} />
+      ))}
+    </p>
   );
 }

@@ -1,37 +1,28 @@
-import { type ComponentChildren, Fragment, type JSX } from "preact";
+/** Shows a table that `src/display/` declares, with sorting, searching and links. */
+
+import type { ComponentChildren, JSX } from "preact";
+import { Fragment } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { type Figure, formatCount } from "../../../model/units.ts";
-import { type TermName, terms } from "../terms.ts";
+import { placeOf } from "../../../analysis/names.ts";
+import { formatCount } from "../../../analysis/units.ts";
+import type { Column, TableSpec } from "../../../display/table.ts";
+import { knownColumns } from "../../../display/table.ts";
+import { terms } from "../../../display/terms.ts";
+import { largestOf } from "../../../model/lists.ts";
+import { hrefToggling } from "../address.ts";
+import { SpreadBar, StackedBar } from "./bars.tsx";
+import { Card } from "./card.tsx";
+import { Place } from "./place.tsx";
 import { withTip } from "./tip.tsx";
 
-export interface Column<Row> {
-  readonly title: string;
-  readonly term?: TermName;
-  /** `text` columns share the width that the others leave, and cut what does not fit. */
-  readonly kind: "text" | "name" | "figure" | "bar";
-  /** What the column sorts by. A column in which every value is unknown is left out. */
-  value(row: Row): Figure | string;
-  cell?(row: Row): ComponentChildren;
-}
-
-export function figureColumn<Row>(
-  title: string,
-  value: (row: Row) => Figure,
-  format: (value: Figure) => string,
-  term?: TermName,
-): Column<Row> {
-  return { title, term, kind: "figure", value, cell: (row) => format(value(row)) };
-}
-
 interface TableProps<Row> {
-  readonly rows: readonly Row[];
-  readonly columns: readonly Column<Row>[];
-  /** Rows shown until more are asked for. A marked row is always among them. */
+  readonly table: TableSpec<Row>;
+  /** The number of rows that are shown until more are asked for. A marked row is always among them. */
   readonly limit?: number;
-  /** For a tree, whose order is its meaning. */
-  readonly unsorted?: boolean;
+  /** Replaces the content of the cells in the columns with these titles. */
+  readonly cells?: Readonly<Record<string, (row: Row) => ComponentChildren>>;
   marked?(row: Row): boolean;
-  /** Shown across the table under a marked row. */
+  /** Is shown across the table under a marked row. */
   detail?(row: Row): ComponentChildren;
 }
 
@@ -41,40 +32,62 @@ interface Order {
 }
 
 const moreRows = 100;
+const leastSearchedRows = 3;
 
-function isUnknown(value: Figure | string): boolean {
-  return value === null || value === undefined || Number.isNaN(value);
-}
-
-function sorted<Row>(rows: readonly Row[], column: Column<Row>, descending: boolean): Row[] {
-  const keyed = rows.map((row) => ({ row, key: column.value(row) as number | string }));
+/** Unknown values come last in either direction. */
+function sorted<Row>(rows: readonly Row[], { text, value }: Column<Row>, descending: boolean): Row[] {
+  const keyed = rows.map((row) => ({ row, key: value ? (value(row) ?? Number.NaN) : text(row) }));
   const direction = descending ? -1 : 1;
   keyed.sort(
-    (a, b) => +isUnknown(a.key) - +isUnknown(b.key) || direction * (a.key < b.key ? -1 : a.key > b.key ? 1 : 0),
+    (a, b) => +Number.isNaN(a.key) - +Number.isNaN(b.key) || direction * (+(a.key > b.key) - +(a.key < b.key)),
   );
   return keyed.map(({ row }) => row);
 }
 
-function Heading<Row>(props: { column: Column<Row>; order?: Order; onSort?(order: Order): void }): JSX.Element {
-  const { title, term, kind } = props.column;
-  const descending = props.order?.title === title ? props.order.descending : undefined;
-  const next = { title, descending: descending === undefined ? kind === "figure" || kind === "bar" : !descending };
+function kindOf<Row>({ bar, spread, align }: Column<Row>): string {
+  return bar || spread ? "bar" : align === "left" ? "text" : "number";
+}
+
+function Heading<Row>({
+  column,
+  order,
+  onSort,
+}: {
+  column: Column<Row>;
+  order?: Order;
+  onSort?(order: Order): void;
+}): JSX.Element {
+  const { title, term } = column;
+  const descending = title && order?.title === title ? order.descending : undefined;
+  const next = { title, descending: descending === undefined ? kindOf(column) !== "text" : !descending };
   const direction = descending ? "descending" : "ascending";
   return (
-    <th scope="col" class={kind} aria-sort={descending === undefined ? undefined : direction}>
-      <button
-        type="button"
-        class={term && "term"}
-        onClick={() => props.onSort?.(next)}
-        {...(term && withTip(() => terms[term]))}
-      >
-        {title}
-      </button>
+    <th scope="col" class={kindOf(column)} aria-sort={descending === undefined ? undefined : direction}>
+      {title && (
+        <button
+          type="button"
+          class={term && "term"}
+          onClick={() => onSort?.(next)}
+          {...(term && withTip(() => terms[term]))}
+        >
+          {title}
+        </button>
+      )}
     </th>
   );
 }
 
-/** Says how much of a list is shown, if not all. */
+/** Gives the function that draws a column's cells. */
+function cellMaker<Row>(column: Column<Row>, rows: readonly Row[]): (row: Row) => ComponentChildren {
+  const { text, value, bar, spread, frames, selects } = column;
+  const whole = bar || spread ? largestOf(rows, (row) => (spread ? spread(row)?.max : value?.(row))) : 0;
+  if (bar) return (row) => <StackedBar segments={bar(row)} whole={whole} />;
+  if (spread) return (row) => <SpreadBar spread={spread(row)} whole={whole} />;
+  if (frames) return (row) => <Place frames={frames(row)} withCaller={text(row).includes("←")} />;
+  return selects ? (row) => <a href={hrefToggling(selects(row))}>{text(row)}</a> : text;
+}
+
+/** Says how much of a list is shown, if that is not all of it. */
 export function More({ shown, of, onMore }: { shown: number; of: number; onMore(): void }): JSX.Element | null {
   if (shown >= of) return null;
   return (
@@ -87,15 +100,18 @@ export function More({ shown, of, onMore }: { shown: number; of: number; onMore(
   );
 }
 
-export function DataTable<Row>({ rows, columns, limit = 12, unsorted, marked, detail }: TableProps<Row>): JSX.Element {
+export function DataTable<Row>({ table, limit = 10, cells, marked, detail }: TableProps<Row>): JSX.Element {
+  const { rows } = table;
   const [order, setOrder] = useState<Order>();
   const [extra, setExtra] = useState(0);
-  const present = columns.filter((column) => rows.some((row) => !isUnknown(column.value(row))));
+  const [first, ...others] = useMemo(() => knownColumns(table.columns, rows), [rows]);
   const ordered = useMemo(() => {
-    const column = columns.find(({ title }) => title === order?.title);
+    const column = table.columns.find(({ title }) => title === order?.title);
     return column && order ? sorted(rows, column, order.descending) : rows;
   }, [rows, order]);
-  if (rows.length === 0) return <p class="empty">Nothing matches.</p>;
+  if (!first) return <p class="empty">Nothing matches.</p>;
+  const columns = [first, ...others.sort((a, b) => +!a.frames - +!b.frames)];
+  const makers = columns.map((column) => cells?.[column.title] ?? cellMaker(column, rows));
   const firstMarked = marked ? ordered.findIndex(marked) : -1;
   const shown = ordered.filter((_, at) => at < limit + extra || at === firstMarked);
   return (
@@ -104,8 +120,8 @@ export function DataTable<Row>({ rows, columns, limit = 12, unsorted, marked, de
         <table>
           <thead>
             <tr>
-              {present.map((column) => (
-                <Heading key={column.title} column={column} order={order} onSort={unsorted ? undefined : setOrder} />
+              {columns.map((column, at) => (
+                <Heading key={at} column={column} order={order} onSort={table.ordered ? undefined : setOrder} />
               ))}
             </tr>
           </thead>
@@ -113,15 +129,15 @@ export function DataTable<Row>({ rows, columns, limit = 12, unsorted, marked, de
             {shown.map((row, at) => (
               <Fragment key={at}>
                 <tr class={marked?.(row) ? "marked" : undefined}>
-                  {present.map(({ title, kind, value, cell = value }) => (
-                    <td key={title} class={kind}>
-                      {cell(row)}
+                  {columns.map((column, index) => (
+                    <td key={index} class={kindOf(column)}>
+                      {makers[index](row)}
                     </td>
                   ))}
                 </tr>
                 {detail && marked?.(row) && (
                   <tr class="detail">
-                    <td colSpan={present.length}>{detail(row)}</td>
+                    <td colSpan={columns.length}>{detail(row)}</td>
                   </tr>
                 )}
               </Fragment>
@@ -134,26 +150,44 @@ export function DataTable<Row>({ rows, columns, limit = 12, unsorted, marked, de
   );
 }
 
-/** The rows whose text holds every word typed into the box that comes with them. */
-export function useSearch<Row>(
-  label: string,
-  rows: readonly Row[],
-  textOf: (row: Row) => string,
-): [found: readonly Row[], box: JSX.Element] {
+/** The names and whole call paths in a row. */
+function searchedText<Row>({ columns }: TableSpec<Row>, row: Row): string {
+  const searched = columns.filter((column) => kindOf(column) === "text" || column.selects);
+  return searched.map(({ text, frames }) => frames?.(row).map(placeOf).join(" ") ?? text(row)).join(" ");
+}
+
+interface TableCardProps<Row> extends TableProps<Row> {
+  /** Further text in which a search measureStyles. */
+  searchAlso?(row: Row): string;
+  /** A remark that holds only on the page, such as one about the selection. */
+  readonly about?: string | false;
+  /** Is shown under the table. */
+  readonly children?: ComponentChildren;
+}
+
+/** A table in a card. Its search box keeps the rows that hold every word typed. */
+export function TableCard<Row>({ table, searchAlso, about, children, ...props }: TableCardProps<Row>): JSX.Element {
   const [query, setQuery] = useState("");
-  const found = useMemo(() => {
+  const rows = useMemo(() => {
     const words = query.toLowerCase().split(/\s+/).filter(Boolean);
     const matches = (text: string): boolean => words.every((word) => text.includes(word));
-    return words.length === 0 ? rows : rows.filter((row) => matches(textOf(row).toLowerCase()));
-  }, [rows, query]);
-  const box = (
+    const textOf = (row: Row): string => `${searchedText(table, row)} ${searchAlso?.(row) ?? ""}`.toLowerCase();
+    return words.length === 0 ? table.rows : table.rows.filter((row) => matches(textOf(row)));
+  }, [table.rows, query]);
+  const label = `Search ${table.title.toLowerCase()}`;
+  const search = (query !== "" || table.rows.length >= leastSearchedRows) && (
     <input
       type="search"
-      placeholder={label}
+      placeholder="Search"
       aria-label={label}
       value={query}
       onInput={(event) => setQuery(event.currentTarget.value)}
     />
   );
-  return [found, box];
+  return (
+    <Card title={table.title} about={[about, ...table.remarks].filter(Boolean).join("; ")} tools={search}>
+      <DataTable {...props} table={{ ...table, rows }} />
+      {children}
+    </Card>
+  );
 }

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { type TermName, terms } from "../terms.ts";
+import { type TermName, terms } from "../../../display/terms.ts";
 import { withTip } from "./tip.tsx";
 
 /** A term that explains itself when pointed at or focused. */

@@ -1,12 +1,14 @@
 /** The page of one run: its tabs and the view that the address names. */
+
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { counted, formatSeconds, formatShare } from "../../../model/units.ts";
+import { formatShare } from "../../../analysis/units.ts";
+import { runFacts } from "../../../display/run.ts";
 import { roundingError } from "../../embed/codings.ts";
 import type { RunPage } from "../../page-data.ts";
+import { type Address, hrefWith, useAddress } from "../address.ts";
 import { Guard, Shell } from "../parts/shell.tsx";
 import { hideTip } from "../parts/tip.tsx";
-import { type Address, hrefWith, useAddress } from "./address.ts";
 import { CodeView } from "./code/view.tsx";
 import { CommunicationView } from "./communication/view.tsx";
 import { Overview } from "./overview/view.tsx";
@@ -35,16 +37,6 @@ function tabsOf({ stuck, trace }: RunPage): Tab[] {
     trace && { name: "timeline", title: "Timeline", View: TimelineView },
     stuck && !isStuck && stuckTab,
   ].filter((tab) => !!tab);
-}
-
-function factsOf({ report: { run, hosts, time } }: RunPage): (string | null | false)[] {
-  return [
-    counted(run.ranks, "rank") + (hosts ? ` on ${counted(hosts, "host")}` : ""),
-    time.wallSeconds !== null && formatSeconds(time.wallSeconds),
-    run.status !== "complete" && run.status,
-    run.region !== null && `region ${run.region}`,
-    run.tool !== "rankscope" && `measured by ${run.tool}`,
-  ];
 }
 
 const settleMilliseconds = 1500;
@@ -113,7 +105,11 @@ export function RunReport({ page }: { page: RunPage }): JSX.Element {
     </>
   );
   return (
-    <Shell title={page.report.run.command ?? page.name} facts={factsOf(page)} bar={bar}>
+    <Shell
+      title={page.report.run.command ?? page.name}
+      facts={[...runFacts(page.report), page.report.run.status !== "complete" && page.report.run.status]}
+      bar={bar}
+    >
       <Guard key={current.name}>
         <current.View scope={scope} />
       </Guard>

@@ -1,18 +1,18 @@
 /** What every view of a run works from: the page's data and the reader's selection. */
 import { useMemo } from "preact/hooks";
 import type { SiteCost } from "../../../analysis/results.ts";
-import type { Selection } from "../../../analysis/views/narrow.ts";
+import type { Filter } from "../../../analysis/views/narrow.ts";
 import { orderByHost, type RankOrder } from "../../../analysis/views/rank-order.ts";
 import { blankProfile } from "../../../model/blank.ts";
 import type { Profile } from "../../../model/profile.ts";
 import { parseRanks } from "../../../model/ranges.ts";
 import type { ProfilePart, RunPage } from "../../page-data.ts";
+import type { Address } from "../address.ts";
 import { load, useLoaded } from "../blocks.ts";
-import type { Address } from "./address.ts";
 
 export interface Scope {
   readonly page: RunPage;
-  readonly selection: Selection;
+  readonly selection: Filter;
   readonly site: SiteCost | undefined;
 }
 
@@ -43,7 +43,7 @@ export function useScope(page: RunPage, address: Address): Scope {
   );
 }
 
-export function selectsCode({ function: name, region, paths }: Selection): boolean {
+export function selectsCode({ function: name, region, paths }: Filter): boolean {
   return name !== undefined || region !== undefined || paths !== undefined;
 }
 
@@ -68,10 +68,4 @@ export async function openProfile(page: RunPage, parts: readonly (ProfilePart | 
     return stored ? { [part]: await load<unknown>(stored) } : {};
   });
   return Object.assign({}, await base, ...(await Promise.all(opened)));
-}
-
-/** Why a view is missing. `what` is plural, such as `call paths`. */
-export function lacking({ report }: RunPage, what: string): string {
-  const { tool } = report.run;
-  return tool === "rankscope" ? `This run holds no ${what}.` : `This ${tool} profile holds no ${what}.`;
 }

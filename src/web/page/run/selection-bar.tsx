@@ -2,8 +2,7 @@ import type { JSX } from "preact";
 import { nameSite, regionName } from "../../../analysis/names.ts";
 import { messageOf } from "../../../model/error.ts";
 import { nameRanks, parseRanks } from "../../../model/ranges.ts";
-import { type Address, go, hrefWith } from "./address.ts";
-import { ranksForAddress } from "./links.tsx";
+import { type Address, go, hrefWith, ranksForAddress } from "../address.ts";
 import type { ViewProps } from "./scope.ts";
 
 function Chip({ field, text }: { field: keyof Address; text: string }): JSX.Element {

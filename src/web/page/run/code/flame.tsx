@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { type FlameBox, type FlameNode, flameTree, layOutFlame } from "../../../../analysis/views/flame.ts";
+import { mpiSegments } from "../../../../display/ranks.ts";
 import { largestOf } from "../../../../model/lists.ts";
 import type { Profile } from "../../../../model/profile.ts";
-import { formatCount, formatSeconds, formatShare } from "../../../../model/units.ts";
-import { MpiKeys, mpiSegments, percent, StackedBar } from "../../parts/bars.tsx";
+import { go, hrefToggling } from "../../address.ts";
+import { MpiKeys, percent, StackedBar } from "../../parts/bars.tsx";
 import { Card, Choice } from "../../parts/card.tsx";
 import { Facts, hideTip, withTip } from "../../parts/tip.tsx";
-import { go, hrefToggling } from "../address.ts";
 
 const rowPixels = 24;
 const leastWidth = 0.003;
@@ -48,7 +48,7 @@ export function FlameGraph({ profile }: { profile: Profile }): JSX.Element {
   const depth = largestOf(boxes, (box) => box.depth);
   const activate = (node: FlameNode): void => {
     hideTip();
-    if (node.isCall) go(hrefToggling("function", node.name));
+    if (node.isCall) go(hrefToggling({ function: node.name }));
     else setZoomed({ root, node });
   };
   const onKeyDown = (event: KeyboardEvent, at: number): void => {

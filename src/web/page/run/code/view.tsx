@@ -1,16 +1,20 @@
 import type { JSX } from "preact";
 import { functionCosts, siteCosts } from "../../../../analysis/costs.ts";
-import { type RegionReport, regionReport } from "../../../../analysis/regions.ts";
-import type { FunctionCost, SiteCost } from "../../../../analysis/results.ts";
-import { narrow, type Selection } from "../../../../analysis/views/narrow.ts";
+import { regionReport } from "../../../../analysis/regions.ts";
+import type { FunctionCost, RegionReport, SiteCost } from "../../../../analysis/results.ts";
+import { rankTimes } from "../../../../analysis/times.ts";
+import { type Filter, narrow } from "../../../../analysis/views/narrow.ts";
+import { functionTable } from "../../../../display/costs.ts";
+import { counterTable, regionTable } from "../../../../display/regions.ts";
+import { lacking } from "../../../../display/run.ts";
 import type { Profile } from "../../../../model/profile.ts";
 import type { RunPage } from "../../../page-data.ts";
 import { load, useLoaded } from "../../blocks.ts";
 import { LeftOut } from "../../parts/card.tsx";
-import { lacking, openProfile, type ViewProps } from "../scope.ts";
-import { FunctionTable, SiteTable } from "./costs.tsx";
+import { TableCard } from "../../parts/table.tsx";
+import { openProfile, type ViewProps } from "../scope.ts";
 import { FlameGraph } from "./flame.tsx";
-import { CounterTable, RegionTable } from "./regions.tsx";
+import { SiteTable } from "./sites.tsx";
 
 interface CodeData {
   readonly profile: Profile;
@@ -19,8 +23,8 @@ interface CodeData {
   readonly regions: RegionReport;
 }
 
-/** A function is picked out of the report's own rows. Ranks and regions need the figures summed afresh. */
-async function codeData(page: RunPage, selection: Selection): Promise<CodeData> {
+/** Uses the report's own rows, unless ranks or a region are selected: then the costs are summed again. */
+async function codeData(page: RunPage, selection: Filter): Promise<CodeData> {
   const { ranks, region } = selection;
   const afresh = ranks !== undefined || region !== undefined;
   const whole = await openProfile(page, [
@@ -53,21 +57,31 @@ export function CodeView({ scope }: ViewProps): JSX.Element | null {
         </>
       ) : (
         <LeftOut title="No call sites or flame graph.">
-          {lacking(page, page.sites ? "call paths for single ranks" : "call paths")}
+          {lacking(page.report.run, page.sites ? "call paths for single ranks" : "call paths")}
         </LeftOut>
       )}
       {selection.ranks && page.report.functions.some(({ spread }) => spread === null) ? (
-        <LeftOut title="No functions.">{lacking(page, "calls for single ranks")}</LeftOut>
+        <LeftOut title="No functions.">{lacking(page.report.run, "calls for single ranks")}</LeftOut>
       ) : (
-        <FunctionTable scope={scope} functions={functions} />
+        <TableCard
+          table={functionTable(functions, rankTimes(profile).ranks)}
+          about={
+            selection.region !== undefined &&
+            !page.parts.pathRanks &&
+            "in all regions, as this profile does not tell them apart"
+          }
+          marked={(cost) => cost.function === selection.function}
+        />
       )}
-      {regions.tree.length > 0 && <RegionTable scope={scope} tree={regions.tree} />}
-      {regions.counters.length > 0 && <CounterTable counters={regions.counters} />}
+      {regions.tree.length > 0 && (
+        <TableCard table={regionTable(regions.tree)} limit={20} marked={({ region }) => region === selection.region} />
+      )}
+      {regions.counters.length > 0 && <TableCard table={counterTable(regions.counters)} />}
       {page.regionTree.length === 0 && (
         <LeftOut title="No regions.">
           {page.report.run.tool === "rankscope"
             ? "Mark phases with rankscope_begin and rankscope_end to see them here."
-            : lacking(page, "regions")}
+            : lacking(page.report.run, "regions")}
         </LeftOut>
       )}
     </>

@@ -1,10 +1,12 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { counted } from "../../../../analysis/units.ts";
 import { type Bands, bandAt, bandsOver } from "../../../../analysis/views/bands.ts";
 import { binMatrix, type Matrix, type Measure, measures } from "../../../../analysis/views/matrix.ts";
-import { counted, type Figure, formatBytes, formatCount, formatSeconds } from "../../../../model/units.ts";
+import { measureStyles } from "../../../../display/communication.ts";
+import { go, hrefToggling } from "../../address.ts";
 import type { Camera } from "../../canvas/camera.tsx";
-import { clipped, drawPixels, fill, type Hue, label, rampOf, type Sheet, xOf, yOf } from "../../canvas/paint.ts";
+import { clipped, drawPixels, fill, label, rampOf, type Sheet, xOf, yOf } from "../../canvas/paint.ts";
 import { Plane } from "../../canvas/plane.tsx";
 import {
   anyChosen,
@@ -20,20 +22,6 @@ import {
 import { lengthOf, type Span } from "../../canvas/viewport.ts";
 import { RampKey } from "../../parts/bars.tsx";
 import { Facts } from "../../parts/tip.tsx";
-import { go, hrefToggling } from "../address.ts";
-import { ranksForAddress } from "../links.tsx";
-
-interface Look {
-  readonly title: string;
-  readonly hue: Hue;
-  format(value: Figure): string;
-}
-
-export const looks: Readonly<Record<Measure, Look>> = {
-  sentBytes: { title: "Bytes", hue: "moving", format: formatBytes },
-  sentCount: { title: "Messages", hue: "moving", format: formatCount },
-  waitSeconds: { title: "Waiting", hue: "waiting", format: formatSeconds },
-};
 
 interface MatrixProps {
   readonly matrix: Matrix;
@@ -80,7 +68,7 @@ function spanOf({ first, size, count }: Bands): Span {
 }
 
 function pixelsOf(sheet: Sheet, cells: Cells, { chosen, placement, measure }: MatrixProps): Uint32Array<ArrayBuffer> {
-  const ramp = rampOf(sheet.palette, looks[measure].hue);
+  const ramp = rampOf(sheet.palette, measureStyles[measure].hue);
   const [inRows, inColumns] = [cells.rows, cells.columns].map((bands) =>
     Array.from({ length: bands.count }, (_, at) =>
       anyChosen(chosen, placement.order, bandAt(bands, bands.first + at * bands.size, chosen.length)),
@@ -109,7 +97,14 @@ function drawValues(sheet: Sheet, cells: Cells, { measure, chosen, placement }: 
     if (value === 0 || !(chosen[placement.order.rankAt[row]] || chosen[placement.order.rankAt[column]])) return;
     const colour =
       strengthOf(cells, value) > (measure === "waitSeconds" ? 0.72 : 0.5) ? sheet.palette.card : sheet.palette.ink;
-    label(sheet, looks[measure].format(value), xOf(sheet, column + 0.5), yOf(sheet, row + 0.5), "center", colour);
+    label(
+      sheet,
+      measureStyles[measure].format(value),
+      xOf(sheet, column + 0.5),
+      yOf(sheet, row + 0.5),
+      "center",
+      colour,
+    );
   });
 }
 
@@ -138,7 +133,10 @@ function describe({ matrix, placement, chosen }: MatrixProps, cells: Cells, x: n
   const facts = measures.map(
     (measure) =>
       !Number.isNaN(matrix[measure][0]) &&
-      ([looks[measure].title, looks[measure].format(binMatrix(matrix, measure, only(row), only(column))[0])] as const),
+      ([
+        measureStyles[measure].title,
+        measureStyles[measure].format(binMatrix(matrix, measure, only(row), only(column))[0]),
+      ] as const),
   );
   return <Facts title={`${nameSpan(placement, row)} → ${nameSpan(placement, column)}`} facts={facts} />;
 }
@@ -146,13 +144,13 @@ function describe({ matrix, placement, chosen }: MatrixProps, cells: Cells, x: n
 export function MatrixPlane(props: MatrixProps): JSX.Element {
   const { matrix, placement, measure, camera, chosen } = props;
   const cells = useMemo(() => cellsOf(props), [matrix, measure, camera.view]);
-  const { hue, format } = looks[measure];
+  const { hue, format } = measureStyles[measure];
   const selectRow = (_: number, y: number): void =>
-    go(hrefToggling("ranks", ranksForAddress(ranksAt(placement.order, bandAt(cells.rows, y, chosen.length)))));
+    go(hrefToggling({ ranks: ranksAt(placement.order, bandAt(cells.rows, y, chosen.length)) }));
   return (
     <>
       <Plane
-        label={`${looks[measure].title} from rank to rank`}
+        label={`${measureStyles[measure].title} from rank to rank`}
         camera={camera}
         margins={{ left: rankMargin(placement), top: 20 }}
         height={(width) => width}

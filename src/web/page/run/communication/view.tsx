@@ -1,13 +1,17 @@
 import type { JSX } from "preact";
+import { communicatorListing } from "../../../../analysis/breakdown.ts";
 import { matrixOf } from "../../../../analysis/views/matrix.ts";
 import { narrow } from "../../../../analysis/views/narrow.ts";
 import { sizeTotals } from "../../../../analysis/views/size-classes.ts";
+import { communicatorTable } from "../../../../display/communication.ts";
+import { lacking } from "../../../../display/run.ts";
+import { marked } from "../../../../model/lists.ts";
 import { load, useLoaded } from "../../blocks.ts";
 import { Card, LeftOut } from "../../parts/card.tsx";
+import { TableCard } from "../../parts/table.tsx";
 import { Term } from "../../parts/term.tsx";
 import { describeCode } from "../ranks/times.ts";
-import { lacking, openProfile, type ViewProps } from "../scope.ts";
-import { CommunicatorTable } from "./communicators.tsx";
+import { openProfile, type ViewProps } from "../scope.ts";
 import { PairsCard } from "./pairs.tsx";
 import { SizeCharts } from "./sizes.tsx";
 
@@ -44,22 +48,26 @@ export function CommunicationView({ scope }: ViewProps): JSX.Element | null {
   }, []);
   if (!data) return null;
   const { profile, matrix } = data;
+  const { ranks } = scope.selection;
+  const communicators = communicatorListing(profile, { top: Infinity }, ranks && marked(profile.run.ranks, ranks));
   return (
     <>
       {matrix?.length ? (
         <PairsCard scope={scope} profile={profile} matrix={matrix} />
       ) : (
-        <LeftOut title="No matrix.">{lacking(page, matrix ? "point-to-point messages" : "figures by peer")}</LeftOut>
+        <LeftOut title="No matrix.">
+          {lacking(page.report.run, matrix ? "point-to-point messages" : "figures by peer")}
+        </LeftOut>
       )}
       {page.parts.sizes ? (
         <Sizes scope={scope} />
       ) : (
-        <LeftOut title="No message sizes.">{lacking(page, "sizes")}</LeftOut>
+        <LeftOut title="No message sizes.">{lacking(page.report.run, "sizes")}</LeftOut>
       )}
-      {profile.communicators?.length ? (
-        <CommunicatorTable scope={scope} profile={profile} />
+      {communicators && profile.communicators?.length ? (
+        <TableCard table={communicatorTable(communicators)} about={ranks && "those with a selected rank"} limit={8} />
       ) : (
-        <LeftOut title="No communicators.">{lacking(page, "figures by communicator")}</LeftOut>
+        <LeftOut title="No communicators.">{lacking(page.report.run, "figures by communicator")}</LeftOut>
       )}
     </>
   );

@@ -1,70 +1,42 @@
 import type { JSX } from "preact";
-import type { Efficiency, TimeSplit } from "../../../../analysis/results.ts";
-import { sumOf } from "../../../../model/lists.ts";
-import type { WaitMethod } from "../../../../model/profile.ts";
-import { formatSeconds, formatShare } from "../../../../model/units.ts";
+import type { Efficiency, Report } from "../../../../analysis/results.ts";
+import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
+import { efficiencyFactors, mpiShareText, timeParts } from "../../../../display/run.ts";
 import { percent, StackedBar, TermKey } from "../../parts/bars.tsx";
 import { Term } from "../../parts/term.tsx";
-import { timeParts } from "../../parts/time-parts.ts";
-import type { TermName } from "../../terms.ts";
 
 const methodTerms = { estimated: "Estimated", probed: "Probed", traced: "Traced" } as const;
 
-function remarksOn({ mpiShare: share, probeShare }: TimeSplit): string {
-  const remarks = [
-    share &&
-      formatShare(share.min) !== formatShare(share.max) &&
-      `MPI takes from ${formatShare(share.min)} on rank ${share.minRank} to ${formatShare(share.max)} on rank ${share.maxRank}.`,
-    probeShare !== null && `Profiling itself cost an estimated ${formatShare(probeShare)}.`,
-  ];
-  return remarks.filter(Boolean).join(" ");
-}
-
-export function TimeSplitFigure({ time, method }: { time: TimeSplit; method: WaitMethod | null }): JSX.Element {
-  const parts = timeParts(time);
-  // Without computing time the parts are no whole, and shares of them would mislead.
-  const whole = time.computeSeconds === null ? Number.NaN : sumOf(parts, ({ seconds }) => seconds);
+export function TimeSplitChart({ report }: { report: Pick<Report, "run" | "time"> }): JSX.Element {
+  const parts = timeParts(report);
+  const method = report.run.waitMethod;
   if (parts.length === 0) return <p class="empty">No times are recorded.</p>;
   return (
     <div class="split">
-      {whole > 0 && <StackedBar segments={parts.map(({ colour, seconds }) => [colour, seconds])} whole={whole} />}
+      <StackedBar segments={parts.map(({ colour, share }) => [colour, share])} whole={1} />
       <ul class="figures">
-        {parts.map(({ term, colour, seconds }) => (
+        {parts.map(({ term, colour, seconds, share }) => (
           <li key={term}>
             <TermKey colour={colour} term={term} />
-            <b>{whole > 0 ? formatShare(seconds / whole) : formatSeconds(seconds)}</b>
+            <b>{share >= 0 ? formatShare(share) : formatSeconds(seconds)}</b>
             <span class="soft">
-              {whole > 0 && formatSeconds(seconds)}
-              {term === "Waiting" && method && (
-                <>
-                  , <Term name={methodTerms[method]}>{method}</Term>
-                </>
-              )}
+              {share >= 0 && formatSeconds(seconds)}{" "}
+              {term === "Waiting" && method && <Term name={methodTerms[method]}>{method}</Term>}
             </span>
           </li>
         ))}
       </ul>
-      <p class="soft">{remarksOn(time)}</p>
+      <p class="soft">{report.time.mpiShare && `In MPI: ${mpiShareText(report)}`}</p>
     </div>
   );
 }
 
-const efficiencyRows: readonly (readonly [keyof Efficiency, TermName, depth: number])[] = [
-  ["parallel", "Parallel efficiency", 0],
-  ["loadBalance", "Load balance", 1],
-  ["betweenHosts", "Between hosts", 2],
-  ["withinHosts", "Within hosts", 2],
-  ["communication", "Communication", 1],
-  ["serialisation", "Serialisation", 2],
-  ["transfer", "Transfer", 2],
-];
-
 export function EfficiencyMeters({ efficiency }: { efficiency: Efficiency }): JSX.Element {
-  const known = efficiencyRows.filter(([key]) => efficiency[key] !== null);
+  const known = efficiencyFactors.filter(({ key }) => efficiency[key] !== null);
   if (known.length === 0) return <p class="empty">Efficiency needs each rank's wall time and time in MPI.</p>;
   return (
     <ul class="meters">
-      {known.map(([key, term, depth]) => (
+      {known.map(({ key, term, depth }) => (
         <li key={key} data-depth={depth}>
           <Term name={term} />
           <span class="meter">

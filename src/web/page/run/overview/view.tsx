@@ -1,21 +1,23 @@
 import type { JSX } from "preact";
 import type { FunctionCost, SiteCost } from "../../../../analysis/results.ts";
+import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
+import { mpiSegments } from "../../../../display/ranks.ts";
+import { timeOutsideWall } from "../../../../display/run.ts";
 import { largestOf } from "../../../../model/lists.ts";
 import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import type { RunPage } from "../../../page-data.ts";
-import { mpiSegments, StackedBar } from "../../parts/bars.tsx";
+import { hrefTo, hrefToSite, hrefWith } from "../../address.ts";
+import { StackedBar } from "../../parts/bars.tsx";
 import { Card, Notes } from "../../parts/card.tsx";
 import { Place } from "../../parts/place.tsx";
-import { hrefWith } from "../address.ts";
-import { hrefTo, hrefToSite } from "../links.tsx";
 import { RankBarsAlone } from "../ranks/bars.tsx";
 import { describeCode, useRankData } from "../ranks/times.ts";
 import { RunHeat } from "../ranks/view.tsx";
 import { selectsCode, type ViewProps } from "../scope.ts";
 import { Findings } from "./findings.tsx";
-import { EfficiencyMeters, TimeSplitFigure } from "./time.tsx";
+import { EfficiencyMeters, TimeSplitChart } from "./time.tsx";
 
-/** So few leave room under their bars for the heat map. */
+/** With at most this many ranks, the heat map fits under their bars. */
 const fewRanks = 6;
 
 function CostliestCalls({ page }: { page: RunPage }): JSX.Element {
@@ -40,14 +42,6 @@ function CostliestCalls({ page }: { page: RunPage }): JSX.Element {
   );
 }
 
-function timeOutside({ report: { time } }: RunPage): string {
-  const parts = [
-    time.initSeconds !== null && `Init ${formatSeconds(time.initSeconds)}`,
-    time.finalizeSeconds !== null && `Finalize ${formatSeconds(time.finalizeSeconds)}`,
-  ].filter(Boolean);
-  return `on the mean rank${parts.length > 0 ? `, without ${parts.join(" and ")}` : ""}`;
-}
-
 export function Overview({ scope }: ViewProps): JSX.Element {
   const { page, selection } = scope;
   const { verdict, notes, time, efficiency, findings, run } = page.report;
@@ -69,8 +63,11 @@ export function Overview({ scope }: ViewProps): JSX.Element {
       )}
       <Notes notes={notes} />
       <div class="main-and-side">
-        <Card title="Where the time went" about={timeOutside(page)}>
-          <TimeSplitFigure time={time} method={run.waitMethod} />
+        <Card
+          title="Where the time went"
+          about={["on the mean rank", timeOutsideWall(page.report)].filter(Boolean).join(", ")}
+        >
+          <TimeSplitChart report={page.report} />
         </Card>
         <Card title="Efficiency">
           <EfficiencyMeters efficiency={efficiency} />

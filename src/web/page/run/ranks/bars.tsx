@@ -1,29 +1,21 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { type MeanTimes, meanTimes } from "../../../../analysis/views/rank-times.ts";
-import { counted, formatSeconds } from "../../../../model/units.ts";
+import { counted, formatSeconds } from "../../../../analysis/units.ts";
+import { meanTimes } from "../../../../analysis/views/rank-times.ts";
+import { timeSegments } from "../../../../display/ranks.ts";
 import { clipped, drawTimeAxis, fill, type Sheet, xOf } from "../../canvas/paint.ts";
 import { Plane } from "../../canvas/plane.tsx";
 import { drawHostRows, drawRankAxis, nameSpan, rankMargin, ranksAt } from "../../canvas/rank-axis.ts";
 import { lengthOf, type Span } from "../../canvas/viewport.ts";
-import { MpiKeys, type Segment, TermKey } from "../../parts/bars.tsx";
+import { MpiKeys, TermKey } from "../../parts/bars.tsx";
 import { Term } from "../../parts/term.tsx";
 import { Facts } from "../../parts/tip.tsx";
 import type { ViewProps } from "../scope.ts";
 import { bandUnder, eachBand, finishRows, type RowsProps, selectBand, useRows } from "./rows.ts";
 import type { RankData } from "./times.ts";
 
-export function timeSegments({ total, computing, mpi, waiting }: MeanTimes): Segment[] {
-  return [
-    ["computing", computing],
-    ["moving", mpi - (waiting || 0)],
-    ["waiting", waiting],
-    ["paused", total - (computing || 0) - (mpi || 0)],
-  ];
-}
-
 function outliersIn({ outliers, profile }: RankData, band: Span): number {
-  return ranksAt(profile.order, band).filter((rank) => outliers.sides[rank] !== 0).length;
+  return ranksAt(profile.order, band).filter((rank) => outliers.excess[rank] !== 0).length;
 }
 
 function drawMark({ context, palette }: Sheet, y: number): void {
@@ -95,7 +87,7 @@ export function RankBars(rows: RowsProps): JSX.Element {
       <p class="legend">
         {has(data.times.computing) && <TermKey colour="computing" term="Computing" />}
         <MpiKeys withWaiting={has(data.times.waiting)} />
-        {data.outliers.sides.some((side) => side !== 0) && (
+        {data.outliers.excess.some(Boolean) && (
           <span class="key outlier">
             <Term name="Outlier" />
           </span>

@@ -1,11 +1,10 @@
 /** What the charts that give each rank a row have in common. */
 import { type Bands, bandAt, bandsOver } from "../../../../analysis/views/bands.ts";
+import { go, hrefToggling } from "../../address.ts";
 import { type Camera, fixedAxis, useCamera } from "../../canvas/camera.tsx";
 import { fill, type Sheet, yOf } from "../../canvas/paint.ts";
 import { anyChosen, rankAxis, ranksAt, spanOfRanks } from "../../canvas/rank-axis.ts";
 import { lengthOf, type Span } from "../../canvas/viewport.ts";
-import { go, hrefToggling } from "../address.ts";
-import { ranksForAddress } from "../links.tsx";
 import type { RankData } from "./times.ts";
 
 export interface RowsProps {
@@ -60,5 +59,5 @@ export function finishRows(sheet: Sheet, rows: RowsProps): void {
 }
 
 export function selectBand(rows: RowsProps, y: number): void {
-  go(hrefToggling("ranks", ranksForAddress(ranksAt(rows.data.profile.order, bandUnder(rows, y)))));
+  go(hrefToggling({ ranks: ranksAt(rows.data.profile.order, bandUnder(rows, y)) }));
 }

@@ -5,8 +5,7 @@ import { type GraphPlace, layOutWaits } from "../../../../analysis/views/wait-gr
 import { nameRanks } from "../../../../model/ranges.ts";
 import { counted } from "../../../../model/units.ts";
 import type { StuckView } from "../../../page-data.ts";
-import { hrefToggling } from "../address.ts";
-import { ranksForAddress } from "../links.tsx";
+import { hrefToggling } from "../../address.ts";
 
 const mostGroups = 30;
 const node = { width: 236, height: 72, across: 64, down: 20 };
@@ -76,7 +75,7 @@ export function WaitGraph({ stuck }: { stuck: StuckView }): JSX.Element {
           return (
             <a
               key={at}
-              href={hrefToggling("ranks", ranksForAddress(ranks))}
+              href={hrefToggling({ ranks })}
               class={culprit ? "node culprit" : "node"}
               style={{ left: `${left}px`, top: `${top}px`, width: `${node.width}px`, height: `${node.height}px` }}
             >

@@ -9,8 +9,8 @@ import type { RunPage } from "../../../page-data.ts";
 import { Card, Notes, Prose } from "../../parts/card.tsx";
 import { More } from "../../parts/table.tsx";
 import { Term } from "../../parts/term.tsx";
-import { Frames, Source } from "../code/source.tsx";
 import type { ViewProps } from "../scope.ts";
+import { Frames, Source } from "../source.tsx";
 import { CycleRing, fitsRing, WaitGraph } from "./graph.tsx";
 
 const groupsAtOnce = 30;

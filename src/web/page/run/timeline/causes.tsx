@@ -1,4 +1,5 @@
 /** What the replay of a trace found: who caused the waiting, and what set the length of the run. */
+
 import type { JSX } from "preact";
 import { nameSite, siteOf } from "../../../../analysis/names.ts";
 import {
@@ -8,23 +9,13 @@ import {
   type TraceSummary,
   totalWaiting,
 } from "../../../../analysis/trace/result.ts";
+import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
+import type { Column } from "../../../../display/table.ts";
+import { nameColumn, numberColumn } from "../../../../display/table.ts";
 import type { Profile } from "../../../../model/profile.ts";
 import { formatRanges } from "../../../../model/ranges.ts";
-import { formatSeconds, formatShare } from "../../../../model/units.ts";
-import { Card } from "../../parts/card.tsx";
-import { type Column, DataTable, figureColumn } from "../../parts/table.tsx";
-import { Term } from "../../parts/term.tsx";
-import { hrefToggling } from "../address.ts";
-import { hrefToSite, ranksForAddress } from "../links.tsx";
-
-function MainRanks({ stretch }: { stretch: CostlyStretch }): JSX.Element {
-  const ranks = mainRanks(stretch);
-  return ranks ? (
-    <a href={hrefToggling("ranks", ranksForAddress(ranks))}>{formatRanges(ranks, 4)}</a>
-  ) : (
-    <span>many</span>
-  );
-}
+import { hrefToSite } from "../../address.ts";
+import { TableCard } from "../../parts/table.tsx";
 
 function StretchName({ profile, stretch }: { profile: Profile; stretch: Stretch }): JSX.Element {
   const link = (path: number, otherwise: string): JSX.Element | string =>
@@ -37,58 +28,21 @@ function StretchName({ profile, stretch }: { profile: Profile; stretch: Stretch 
   );
 }
 
-function stretchColumns(profile: Profile, title: string, whole: number): Column<CostlyStretch>[] {
-  return [
-    {
-      title: "Code",
-      kind: "text",
-      value: ({ before }) => before,
-      cell: (stretch) => <StretchName profile={profile} stretch={stretch} />,
-    },
-    {
-      title: "Mainly on ranks",
-      kind: "name",
-      value: ({ ranks }) => ranks[0]?.rank,
-      cell: (stretch) => <MainRanks stretch={stretch} />,
-    },
-    figureColumn(title, ({ seconds }) => seconds, formatSeconds),
-    figureColumn("Share", ({ seconds }) => seconds / whole, formatShare),
-  ];
-}
-
 export function Causes({ profile, summary }: { profile: Profile; summary: TraceSummary }): JSX.Element {
-  const { rootCauses, criticalPath } = summary;
-  const waiting = totalWaiting(summary);
+  const cells = { Code: (stretch: Stretch) => <StretchName profile={profile} stretch={stretch} /> };
+  const card = (title: string, remark: string, rows: readonly CostlyStretch[], total: number): JSX.Element | false => {
+    const columns: Column<CostlyStretch>[] = [
+      numberColumn("Time", (row) => row.seconds, formatSeconds),
+      numberColumn("Share", (row) => row.seconds / total, formatShare),
+      nameColumn("Ranks", (row) => formatRanges(mainRanks(row) ?? [], 3) || "many"),
+      nameColumn("Code", (row) => `${row.before}`),
+    ];
+    return rows.length > 0 && <TableCard table={{ title, remarks: [remark], columns, rows }} cells={cells} limit={5} />;
+  };
   return (
     <>
-      {rootCauses.length > 0 && (
-        <Card
-          title="Why ranks waited"
-          about={
-            <>
-              <Term name="Root cause">root causes</Term> over the whole trace, with the waiting summed over ranks
-            </>
-          }
-        >
-          <DataTable rows={rootCauses} columns={stretchColumns(profile, "Waiting caused", waiting)} limit={5} />
-        </Card>
-      )}
-      {criticalPath.stretches.length > 0 && (
-        <Card
-          title="What set the run time"
-          about={
-            <>
-              the code on the <Term name="Critical path">critical path</Term>
-            </>
-          }
-        >
-          <DataTable
-            rows={criticalPath.stretches}
-            columns={stretchColumns(profile, "On the path", criticalPath.seconds)}
-            limit={5}
-          />
-        </Card>
-      )}
+      {card("Root causes", "the code that made other ranks wait", summary.rootCauses, totalWaiting(summary))}
+      {card("Critical path", "what set the run time", summary.criticalPath.stretches, summary.criticalPath.seconds)}
     </>
   );
 }

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { placeOf, regionName } from "../../../../analysis/names.ts";
 import { firstAbove, type LaneTimeline, messagesIn } from "../../../../analysis/views/lanes.ts";
-import { formatBytes, formatCount, formatSeconds } from "../../../../model/units.ts";
+import { go, hrefToggling } from "../../address.ts";
 import { useCamera, ZoomButtons } from "../../canvas/camera.tsx";
 import { clipped, drawTimeAxis, fill, formatInstant, label, rowHeight, type Sheet, yOf } from "../../canvas/paint.ts";
 import { Plane } from "../../canvas/plane.tsx";
@@ -11,7 +11,6 @@ import { lengthOf } from "../../canvas/viewport.ts";
 import { TermKey } from "../../parts/bars.tsx";
 import { Card } from "../../parts/card.tsx";
 import { Facts } from "../../parts/tip.tsx";
-import { go, hrefToggling } from "../address.ts";
 import { dimmed } from "../ranks/rows.ts";
 import { drawCalls, drawRegions } from "./draw-calls.ts";
 import { drawCriticalPath, drawMessages } from "./draw-links.ts";
@@ -140,7 +139,7 @@ export function LanesCard({ scene, about }: { scene: Scene; about: string }): JS
         height={() => Math.min(mostHeight, lanes.length * (laneHeight + mostRegionHeight * timeline.regionDepths))}
         draw={draw}
         describe={(time, lane, sheet) => describe(scene, time, lane, sheet)}
-        pick={(time, lane) => time < x.from && go(hrefToggling("ranks", lanes[Math.floor(lane)].rank))}
+        pick={(time, lane) => time < x.from && go(hrefToggling({ ranks: [lanes[Math.floor(lane)].rank] }))}
       />
       <p class="legend">
         <TermKey colour="computing" term="Computing" />

@@ -1,14 +1,16 @@
 /** How a program's time changes with its number of ranks, and which calls keep it from scaling. */
-import { RankscopeError } from "../model/error.ts";
-import { sumOf } from "../model/lists.ts";
-import type { Note } from "../model/profile.ts";
-import { known } from "../model/table.ts";
-import { counted, formatRatio, formatShare } from "../model/units.ts";
-import { comparisonNotes, type Digest, wouldRecord } from "./compared.ts";
+
+import { RankscopeError } from "../../model/error.ts";
+import { sumOf } from "../../model/lists.ts";
+import type { Note } from "../../model/profile.ts";
+import { known } from "../../model/table.ts";
+import { bareSite, nameSite } from "../names.ts";
+import type { Cost, Site } from "../results.ts";
+import { meanOf } from "../spread.ts";
+import { counted, formatRatio, formatShare } from "../units.ts";
+import { comparisonNotes, type Digest, wouldRecord } from "./digest.ts";
 import { matchPaths } from "./matching.ts";
-import { bareSite, nameSite } from "./names.ts";
-import type { Cost, Growth, Scaling, ScalingMode, ScalingPoint, Site } from "./results.ts";
-import { meanOf } from "./spread.ts";
+import type { Growth, Scaling, ScalingMode, ScalingPoint } from "./results.ts";
 
 interface Size {
   readonly ranks: number;
@@ -28,7 +30,7 @@ function sizesOf(digests: readonly Digest[]): Size[] {
   });
 }
 
-/** The time of the whole work, which an unfinished run does not give. */
+/** The wall time of a complete run. An unfinished run did only part of the work, so it gives `null`. */
 function wallOf({ digest: { summary } }: Size): number | null {
   return summary.run.status === "complete" ? summary.time.wallSeconds || null : null;
 }
@@ -41,7 +43,7 @@ function pointOf(size: Size, base: Size, mode: ScalingMode): ScalingPoint {
   return { ...size.digest.summary, ranks: size.ranks, repeats: size.repeats, speedup, idealSpeedup, scalingEfficiency };
 }
 
-/** The slope of a straight line through log seconds over log ranks. One rank has nobody to talk to, and is left out. */
+/** The slope of a straight line through log seconds over log ranks. A run on one rank sends no messages, so it is left out. */
 function exponentOf(sizes: readonly Size[], seconds: readonly number[]): number | null {
   const points = sizes.flatMap((size, at) =>
     seconds[at] > 0 && size.ranks > 1 && wallOf(size) ? { x: Math.log(size.ranks), y: Math.log(seconds[at]) } : [],
@@ -125,8 +127,8 @@ function verdictOf(mode: ScalingMode, from: ScalingPoint, to: ScalingPoint, chie
   const gain = mode === "weak" ? "the gain in work per second" : "the speed-up";
   const outcome = `${span}, ${gain} is ${formatRatio(speedup)} of an ideal ${formatRatio(idealSpeedup)}: ${mode} scaling efficiency is ${formatShare(scalingEfficiency)}`;
   if (scalingEfficiency >= goodEfficiency) return `${outcome}.`;
-  const excess = (figure: "computeSeconds" | "mpiSeconds"): number =>
-    (to.time[figure] ?? 0) - (from.time[figure] ?? 0) / (mode === "weak" ? 1 : idealSpeedup);
+  const excess = (metric: "computeSeconds" | "mpiSeconds"): number =>
+    (to.time[metric] ?? 0) - (from.time[metric] ?? 0) / (mode === "weak" ? 1 : idealSpeedup);
   if (!chief || excess("computeSeconds") > excess("mpiSeconds")) {
     return `${outcome}; most of the loss is outside MPI, in computing that ${mode === "weak" ? "grows" : "does not shrink"}.`;
   }

@@ -1,16 +1,18 @@
-/** What comparing runs starts from: each run's figures, and the reasons to distrust the comparison. */
-import type { Note, Profile } from "../model/profile.ts";
-import { functionCosts, pathCosts } from "./costs.ts";
-import { efficiency } from "./efficiency.ts";
-import { baseName } from "./names.ts";
-import { type RegionCost, regionReport } from "./regions.ts";
-import type { ComparedRun, FunctionCost, PathCost } from "./results.ts";
-import { rankTimes, timeSplit } from "./times.ts";
+/** Reduces each run to what a comparison needs, and lists the reasons to distrust a comparison. */
+
+import type { Note, Profile } from "../../model/profile.ts";
+import { functionCosts, pathCosts } from "../costs.ts";
+import { efficiency } from "../efficiency.ts";
+import { baseName } from "../names.ts";
+import { regionReport } from "../regions.ts";
+import type { FunctionCost, PathCost, RegionCost } from "../results.ts";
+import { rankTimes, timeSplit } from "../times.ts";
+import type { ComparedRun } from "./results.ts";
 
 /** All that a comparison needs of a run. It is small, so that the profiles need not be held together. */
 export interface Digest {
   readonly summary: ComparedRun;
-  /** Recorded ranks, which divide the totals. */
+  /** The number of recorded ranks, by which totals are divided. */
   readonly ranks: number;
   readonly functions: readonly FunctionCost[];
   readonly paths: readonly PathCost[] | null;
@@ -28,12 +30,18 @@ export function digestOf(label: string, profile: Profile): Digest {
   };
 }
 
-/** Whether `own` would hold a call that `other` does, had it been made. Other tools record only some functions. */
+/**
+ * Whether the first run's tool records every function that the second run's tool does. Only then does a missing function
+ * mean that it was not called, because other tools record only some functions.
+ */
 export function wouldRecord({ summary: own }: Digest, { summary: other }: Digest): boolean {
   return own.run.tool === "rankscope" || own.run.tool === other.run.tool;
 }
 
-/** Names that a program goes by: its file, and the source of its main routine. Our own command is the launcher's. */
+/**
+ * The names that identify a run's program: its executable and the source file of its main routine. The command of a
+ * rankscope run starts with the launcher, so it is not used.
+ */
 function namesOf({ summary: { run }, paths }: Digest): string[] {
   const outermost = paths?.slice(0, 20).flatMap(({ frames }) => frames.at(-1) ?? []) ?? [];
   const command = run.tool === "rankscope" ? null : run.command?.split(" ")[0];

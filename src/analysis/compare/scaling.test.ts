@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { gridProfile } from "../../test/support/grid.ts";
-import type { RunStatus } from "../model/profile.ts";
-import { digestOf } from "./compared.ts";
+import { gridProfile } from "../../../test/support/grid.ts";
+import type { RunStatus } from "../../model/profile.ts";
+import { digestOf } from "./digest.ts";
 import { scalingOf } from "./scaling.ts";
 
 /** A halo exchange that scales perfectly, and an all-to-all that grows with the ranks. */

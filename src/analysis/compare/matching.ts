@@ -1,9 +1,9 @@
 /** Pairs the call paths of two runs, whose programs may have been edited and rebuilt in between. */
 
-import { groupBy } from "../model/lists.ts";
-import type { Frame } from "../model/profile.ts";
-import { baseName, shortSymbol } from "./names.ts";
-import type { PathCost } from "./results.ts";
+import { groupBy } from "../../model/lists.ts";
+import type { Frame } from "../../model/profile.ts";
+import { baseName, shortSymbol } from "../names.ts";
+import type { PathCost } from "../results.ts";
 
 /** Without the suffixes by which compilers name their copies of a function. */
 function routineOf(frame: Frame | undefined): string {
@@ -20,10 +20,13 @@ function routinesOf(path: PathCost): string {
 }
 
 /**
- * Ways in which two paths of one function may be the same, surest first. Line numbers are not the first, because an edit
- * moves one call onto the old line of another; the order of the calls in a routine survives it.
+ * The keys by which paths of one MPI function are matched, most reliable first. Paths that share a key are paired in
+ * source order, but only if both runs have equally many of them; the rest go on to the next key.
+ *
+ * Example: `halo` calls MPI_Send at lines 10 and 12, and an edit moves these calls to lines 12 and 14. Matching by line
+ * would pair the old 12 with the new 12. Matching by routine first pairs 10 with 12 and 12 with 14, which is right.
  */
-const likenesses: readonly ((path: PathCost) => string)[] = [
+const matchKeys: readonly ((path: PathCost) => string)[] = [
   routinesOf,
   (path) => `${routinesOf(path)}\0${path.count}\0${path.sentBytes}\0${path.receivedBytes}`,
   (path) => `${routinesOf(path)}\0${path.frames.map(positionOf)}`,
@@ -40,17 +43,17 @@ function inProgramOrder(a: PathCost, b: PathCost): number {
   return a.frames.length - b.frames.length;
 }
 
-function groupsOf(paths: Iterable<PathCost>, likeness: (path: PathCost) => string): Map<string, PathCost[]> {
-  return groupBy(paths, (path) => `${path.function}\0${likeness(path)}`);
+function groupsOf(paths: Iterable<PathCost>, matchKey: (path: PathCost) => string): Map<string, PathCost[]> {
+  return groupBy(paths, (path) => `${path.function}\0${matchKey(path)}`);
 }
 
-/** For each path of `later` that has one, its like in `earlier`. */
+/** Maps each path of `later` to the matching path of `earlier`. Paths without a match are left out. */
 export function matchPaths(earlier: readonly PathCost[], later: readonly PathCost[]): Map<PathCost, PathCost> {
   const pairs = new Map<PathCost, PathCost>();
   const [earlierLeft, laterLeft] = [new Set(earlier), new Set(later)];
-  for (const likeness of likenesses) {
-    const candidates = groupsOf(earlierLeft, likeness);
-    for (const [key, group] of groupsOf(laterLeft, likeness)) {
+  for (const matchKey of matchKeys) {
+    const candidates = groupsOf(earlierLeft, matchKey);
+    for (const [key, group] of groupsOf(laterLeft, matchKey)) {
       const alike = candidates.get(key);
       if (alike?.length !== group.length) continue;
       alike.sort(inProgramOrder);

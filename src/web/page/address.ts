@@ -1,18 +1,14 @@
 /** The view and the selection live in the address, so that they survive a reload and can be sent on. */
+
 import { useLayoutEffect, useState } from "preact/hooks";
+import type { Target } from "../../display/table.ts";
+import { formatRanges } from "../../model/ranges.ts";
 
 const fields = ["view", "ranks", "function", "region", "site", "at"] as const;
 
 /** `region` indexes the region tree, `site` is the id of a call path, and `at` is the title of a card to scroll to. */
 export type Address = { readonly [Field in (typeof fields)[number]]?: string };
 export type AddressChange = { readonly [Field in keyof Address]?: string | number | undefined };
-
-export const nothingSelected: AddressChange = {
-  ranks: undefined,
-  function: undefined,
-  region: undefined,
-  site: undefined,
-};
 
 function currentAddress(): Address {
   const values = new URLSearchParams(location.hash.slice(1));
@@ -27,11 +23,25 @@ export function hrefWith(change: AddressChange): string {
   return `#${new URLSearchParams(kept).toString().replaceAll("%2C", ",") || "view="}`;
 }
 
-/** Selects the value, or drops it if it is selected already. */
-export function hrefToggling(field: "ranks" | "function" | "region", value: string | number): string {
+export function ranksForAddress(ranks: Iterable<number>): string {
+  return formatRanges(ranks, Number.POSITIVE_INFINITY);
+}
+
+/** Adds a target to the selection, or drops it if it is selected already. */
+export function hrefToggling({ ranks, ...code }: Target): string {
+  const [[field, value]] = Object.entries(ranks ? { ranks: ranksForAddress(ranks) } : code);
   // The selected call site need not belong to the new function or region.
-  const site = field === "ranks" ? {} : { site: undefined };
-  return hrefWith({ ...site, [field]: currentAddress()[field] === `${value}` ? undefined : value });
+  const site = ranks ? {} : { site: undefined };
+  return hrefWith({ ...site, [field]: currentAddress()[field as keyof Address] === `${value}` ? undefined : value });
+}
+
+/** Leads to a view with this selection and no other. */
+export function hrefTo(change: AddressChange): string {
+  return hrefWith({ ranks: undefined, function: undefined, region: undefined, site: undefined, ...change });
+}
+
+export function hrefToSite(path: number): string {
+  return hrefTo({ view: "code", site: path, at: "Call sites" });
 }
 
 export function go(href: string): void {

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { type GridOptions, gridProfile } from "../../test/support/grid.ts";
-import { regionSchema } from "../model/profile.ts";
-import { tableOf } from "../model/table.ts";
-import { digestOf } from "./compared.ts";
+import { type GridOptions, gridProfile } from "../../../test/support/grid.ts";
+import { regionSchema } from "../../model/profile.ts";
+import { tableOf } from "../../model/table.ts";
 import { diffOf } from "./diff.ts";
+import { digestOf } from "./digest.ts";
 
 const diff = (before: string, after: string, options?: GridOptions, earlier?: GridOptions) =>
   diffOf(digestOf("A", gridProfile(before, earlier)), digestOf("B", gridProfile(after, options)));

@@ -1,23 +1,25 @@
 /** What changed from one run to another, by function, call path and region. */
-import type { Note } from "../model/profile.ts";
-import { formatSeconds, formatShare, formatSigned } from "../model/units.ts";
-import { comparisonNotes, type Digest, wouldRecord } from "./compared.ts";
-import { matchPaths } from "./matching.ts";
-import { bareSite, nameSite } from "./names.ts";
-import type { Change, Cost, CostChange, Diff, PathChange, TimeSplit } from "./results.ts";
 
-/** Of the mean rank. */
-interface Figures {
+import type { Note } from "../../model/profile.ts";
+import { bareSite, nameSite } from "../names.ts";
+import type { Cost, TimeSplit } from "../results.ts";
+import { formatSeconds, formatShare, formatSigned } from "../units.ts";
+import { comparisonNotes, type Digest, wouldRecord } from "./digest.ts";
+import { matchPaths } from "./matching.ts";
+import type { Change, CostChange, Diff, PathChange } from "./results.ts";
+
+/** What a function, call path or region cost the mean rank. */
+interface Metrics {
   readonly seconds: number | null;
   readonly waitSeconds: number | null;
   readonly count: number | null;
   readonly bytes: number | null;
 }
 
-const notCalled: Figures = { seconds: 0, waitSeconds: 0, count: 0, bytes: 0 };
-const notRecorded: Figures = { seconds: null, waitSeconds: null, count: null, bytes: null };
+const notCalled: Metrics = { seconds: 0, waitSeconds: 0, count: 0, bytes: 0 };
+const notRecorded: Metrics = { seconds: null, waitSeconds: null, count: null, bytes: null };
 
-type Comparer = (name: string, before: Figures | undefined, after: Figures | undefined) => CostChange;
+type Comparer = (name: string, before: Metrics | undefined, after: Metrics | undefined) => CostChange;
 
 function changeOf(before: number | null, after: number | null): Change {
   const change = before === null || after === null ? null : after - before;
@@ -28,7 +30,7 @@ function comparerOf(first: Digest, second: Digest): Comparer {
   return (name, inFirst, inSecond) => {
     const before = inFirst ?? (wouldRecord(first, second) ? notCalled : notRecorded);
     const after = inSecond ?? (wouldRecord(second, first) ? notCalled : notRecorded);
-    const of = (figure: keyof Figures): Change => changeOf(before[figure], after[figure]);
+    const of = (metric: keyof Metrics): Change => changeOf(before[metric], after[metric]);
     const found = inFirst && inSecond ? "both" : inSecond ? "added" : "removed";
     return {
       name,
@@ -45,12 +47,12 @@ function scaled(value: number | null, factor: number): number | null {
   return value === null ? null : value * factor;
 }
 
-/** What was sent, or by calls that only receive, what arrived. */
+/** The bytes that a call sent or, if it only receives, the bytes that arrived. */
 function bytesOf({ sentBytes, receivedBytes }: Cost): number | null {
   return sentBytes === 0 ? receivedBytes : (sentBytes ?? (receivedBytes || null));
 }
 
-function figuresOf(cost: Cost, { ranks }: Digest): Figures {
+function metricsOf(cost: Cost, { ranks }: Digest): Metrics {
   return {
     seconds: scaled(cost.totalSeconds, 1 / ranks),
     waitSeconds: scaled(cost.totalWaitSeconds, 1 / ranks),
@@ -67,32 +69,32 @@ function largestFirst<Row extends CostChange>(rows: Row[]): Row[] {
 function changesByName(
   first: Digest,
   second: Digest,
-  figuresIn: (digest: Digest) => Map<string, Figures>,
+  metricsIn: (digest: Digest) => Map<string, Metrics>,
 ): CostChange[] {
-  const [before, after] = [figuresIn(first), figuresIn(second)];
+  const [before, after] = [metricsIn(first), metricsIn(second)];
   const costChange = comparerOf(first, second);
   const names = new Set([...after.keys(), ...before.keys()]);
   return largestFirst([...names].map((name) => costChange(name, before.get(name), after.get(name))));
 }
 
-function functionFigures(digest: Digest): Map<string, Figures> {
-  return new Map(digest.functions.map((cost) => [cost.function, figuresOf(cost, digest)]));
+function functionMetrics(digest: Digest): Map<string, Metrics> {
+  return new Map(digest.functions.map((cost) => [cost.function, metricsOf(cost, digest)]));
 }
 
-function regionFigures({ regions, ranks }: Digest): Map<string, Figures> {
+function regionMetrics({ regions, ranks }: Digest): Map<string, Metrics> {
   const names = new Map<number, string>();
   return new Map(
     regions.map((cost) => {
       const name = cost.parent < 0 ? cost.name : `${names.get(cost.parent)} / ${cost.name}`;
       names.set(cost.region, name);
       const entered = cost.ranks / ranks;
-      const figures = {
+      const metrics = {
         seconds: scaled(cost.seconds?.mean ?? null, entered),
         waitSeconds: scaled(cost.waitSeconds, entered),
         count: scaled(cost.count, entered),
         bytes: scaled(cost.totalSentBytes, 1 / ranks),
       };
-      return [name, figures];
+      return [name, metrics];
     }),
   );
 }
@@ -104,12 +106,12 @@ function pathChanges(before: Digest, after: Digest): PathChange[] | null {
   const matched = new Set(pairs.values());
   const kept = after.paths.map((path) => {
     const earlier = pairs.get(path);
-    const change = costChange(path.function, earlier && figuresOf(earlier, before), figuresOf(path, after));
+    const change = costChange(path.function, earlier && metricsOf(earlier, before), metricsOf(path, after));
     return { ...change, site: bareSite(path) };
   });
   const removed = before.paths
     .filter((path) => !matched.has(path))
-    .map((path) => ({ ...costChange(path.function, figuresOf(path, before), undefined), site: bareSite(path) }));
+    .map((path) => ({ ...costChange(path.function, metricsOf(path, before), undefined), site: bareSite(path) }));
   return largestFirst([...kept, ...removed]);
 }
 
@@ -129,17 +131,17 @@ function diffNotes(before: Digest, after: Digest, paths: readonly PathChange[] |
 }
 
 export function diffOf(before: Digest, after: Digest): Diff {
-  const of = (figure: keyof Omit<TimeSplit, "mpiShare">): Change =>
-    changeOf(before.summary.time[figure], after.summary.time[figure]);
+  const of = (metric: keyof Omit<TimeSplit, "mpiShare">): Change =>
+    changeOf(before.summary.time[metric], after.summary.time[metric]);
   const paths = pathChanges(before, after);
   const changes = {
     wallSeconds: of("wallSeconds"),
     computeSeconds: of("computeSeconds"),
     mpiSeconds: of("mpiSeconds"),
     waitSeconds: of("waitSeconds"),
-    functions: changesByName(before, after, functionFigures),
+    functions: changesByName(before, after, functionMetrics),
     paths,
-    regions: before.regions.length + after.regions.length > 0 ? changesByName(before, after, regionFigures) : null,
+    regions: before.regions.length + after.regions.length > 0 ? changesByName(before, after, regionMetrics) : null,
   };
   const whole = [before, after].every(({ summary }) => summary.run.status === "complete");
   return {
@@ -153,7 +155,7 @@ export function diffOf(before: Digest, after: Digest): Diff {
 
 /** Two runs of the same thing differ by about this much. */
 const noise = 0.02;
-/** Of the change in MPI: a call with less is not named for it. */
+/** The verdict names a call only if it explains at least this share of the change in MPI time. */
 const chiefShare = 1 / 3;
 
 function verdictOf(diff: Omit<Diff, "before" | "after" | "notes" | "verdict">): string {

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
-import { placeOf } from "../../../../analysis/names.ts";
-import type { Frame } from "../../../../model/profile.ts";
-import { type RunPage, sourceContext } from "../../../page-data.ts";
+import { placeOf } from "../../../analysis/names.ts";
+import type { Frame } from "../../../model/profile.ts";
+import { type RunPage, sourceContext } from "../../page-data.ts";
 
 /** The lines around a call, if the page holds them. */
 export function Source({ page, frame }: { page: RunPage; frame: Frame | undefined }): JSX.Element | null {

@@ -1,0 +1,97 @@
+/** The tables of peers, message sizes and communicators. */
+
+import type { CommunicatorRow, Listing, PeerRow, SizeRow } from "../analysis/breakdown.ts";
+import { nameSite } from "../analysis/names.ts";
+import type { MaybeNumber } from "../analysis/units.ts";
+import { formatBytes, formatCount, formatSeconds } from "../analysis/units.ts";
+import type { Matrix, Measure } from "../analysis/views/matrix.ts";
+import { measures } from "../analysis/views/matrix.ts";
+import { nameMembers } from "./members.ts";
+import type { Column, TableSpec } from "./table.ts";
+import { barColumn, nameColumn, numberColumn, rankColumn } from "./table.ts";
+
+export function peerTable(peers: Listing<PeerRow>): TableSpec<PeerRow> {
+  const columns: Column<PeerRow>[] = [
+    rankColumn("Rank", (row) => row.rank),
+    numberColumn(
+      "Peer",
+      (row) => row.peer,
+      (peer) => String(peer ?? "other"),
+    ),
+    numberColumn("Sends", (row) => row.sentCount, formatCount, { optional: 2 }),
+    numberColumn("Sent", (row) => row.sentBytes, formatBytes),
+    numberColumn("Sending", (row) => row.sendSeconds, formatSeconds, { optional: 1 }),
+    numberColumn("Receives", (row) => row.receivedCount, formatCount, { optional: 2 }),
+    numberColumn("Received", (row) => row.receivedBytes, formatBytes),
+    numberColumn("Receiving", (row) => row.receiveSeconds, formatSeconds, { optional: 1 }),
+    numberColumn("Waits", (row) => row.waitCount, formatCount, { optional: 3 }),
+    numberColumn("Waiting", (row) => row.waitSeconds, formatSeconds),
+  ];
+  return { title: "Peers", remarks: ["point-to-point messages, costliest first"], columns, ...peers };
+}
+
+/** `8 B`, `>4 KiB to 8 KiB` or `over 1 MiB`. */
+export function nameSizes({ minBytes, maxBytes }: Pick<SizeRow, "minBytes" | "maxBytes">): string {
+  if (minBytes === maxBytes) return formatBytes(maxBytes);
+  if (maxBytes > Number.MAX_SAFE_INTEGER) return `over ${formatBytes(minBytes - 1)}`;
+  return minBytes === 0 ? `to ${formatBytes(maxBytes)}` : `>${formatBytes(minBytes - 1)} to ${formatBytes(maxBytes)}`;
+}
+
+export function sizeTable(sizes: Listing<SizeRow>): TableSpec<SizeRow> {
+  const columns: Column<SizeRow>[] = [
+    nameColumn("Function", (row) => row.function),
+    { title: "Size", text: nameSizes, value: (row) => row.maxBytes },
+    numberColumn("Messages", (row) => row.count, formatCount),
+    numberColumn("Each", (row) => (row.totalSeconds ?? Number.NaN) / (row.count ?? 0), formatSeconds, { optional: 1 }),
+    numberColumn("Time", (row) => row.totalSeconds, formatSeconds),
+    barColumn("", (row) => [["moving", row.totalSeconds ?? row.count]]),
+  ];
+  return {
+    title: "Message sizes",
+    remarks: ["summed over ranks"],
+    columns,
+    ...sizes,
+    aboutPart: () => ", the costliest",
+  };
+}
+
+/** A communicator that the program did not name is already named after the call that made it. */
+function originOf({ madeAt, name }: CommunicatorRow): string {
+  return madeAt && nameSite(madeAt) !== name ? nameSite(madeAt) : "";
+}
+
+export function communicatorTable(communicators: Listing<CommunicatorRow>): TableSpec<CommunicatorRow> {
+  const columns: Column<CommunicatorRow>[] = [
+    nameColumn("Name", (row) => row.name, { term: "Communicator" }),
+    numberColumn("Size", (row) => row.size, formatCount),
+    numberColumn("Calls", (row) => row.count, formatCount, { term: "Calls" }),
+    numberColumn("Time", (row) => row.totalSeconds, formatSeconds),
+    nameColumn("Ranks", nameMembers, { optional: 1 }),
+    nameColumn("Made by", originOf, { cut: "start", optional: 2 }),
+  ];
+  return { title: "Communicators", remarks: ["summed over ranks"], columns, ...communicators };
+}
+
+/** How each measure of the rank-to-rank matrix is shown. */
+export const measureStyles: Readonly<
+  Record<Measure, { title: string; hue: "moving" | "waiting"; format(value: MaybeNumber): string }>
+> = {
+  sentBytes: { title: "Bytes", hue: "moving", format: formatBytes },
+  sentCount: { title: "Messages", hue: "moving", format: formatCount },
+  waitSeconds: { title: "Waiting", hue: "waiting", format: formatSeconds },
+};
+
+/** The pairs beside the matrix. `rows` are rows of the matrix, heaviest first. */
+export function pairTable(matrix: Matrix, measure: Measure, rows: readonly number[]): TableSpec<number> {
+  const columns: Column<number>[] = [
+    rankColumn("Rank", (row) => matrix.rank[row]),
+    rankColumn("Peer", (row) => matrix.peer[row]),
+    barColumn(`The ${formatCount(rows.length)} heaviest`, (row) => [
+      [measureStyles[measure].hue, matrix[measure][row]],
+    ]),
+    ...measures.map((name) =>
+      numberColumn<number>(measureStyles[name].title, (row) => matrix[name][row], measureStyles[name].format),
+    ),
+  ];
+  return { title: "Pairs", remarks: [], columns, rows };
+}

@@ -1,0 +1,82 @@
+/** The phrases that describe a run as a whole: its size, its time, its efficiency, and what it does not hold. */
+import type { Efficiency, Report } from "../analysis/results.ts";
+import { counted, formatSeconds, formatShare } from "../analysis/units.ts";
+import type { RunInfo } from "../model/profile.ts";
+import { barColumn } from "./table.ts";
+import type { TermName } from "./terms.ts";
+
+/** `4 ranks on 1 host`, `10.0 s wall time` and, for another tool's profile, `measured by TAU`. */
+export function runFacts({ run, hosts, time }: Pick<Report, "run" | "hosts" | "time">): string[] {
+  const during = run.region === null ? "wall time" : `in region ${run.region}`;
+  return [
+    counted(run.ranks, "rank") + (hosts === null ? "" : ` on ${counted(hosts, "host")}`),
+    time.wallSeconds !== null && `${formatSeconds(time.wallSeconds)} ${during}`,
+    run.tool !== "rankscope" && `measured by ${run.tool}`,
+  ].filter((fact) => fact !== false);
+}
+
+/** `plus 210 ms in Init and 40.0 ms in Finalize`, or "" if these are unknown or the report is of a region. */
+export function timeOutsideWall({ run, time }: Pick<Report, "run" | "time">): string {
+  const parts = [
+    time.initSeconds !== null && `${formatSeconds(time.initSeconds)} in Init`,
+    time.finalizeSeconds !== null && `${formatSeconds(time.finalizeSeconds)} in Finalize`,
+  ].filter(Boolean);
+  return parts.length > 0 && run.region === null ? `plus ${parts.join(" and ")}` : "";
+}
+
+export interface TimePart {
+  /** Its name within a sentence, and its glossary entry. */
+  readonly name: string;
+  readonly term: TermName;
+  readonly colour: "computing" | "waiting" | "moving" | "file";
+  readonly seconds: number;
+  /** Its share of the recorded time, without pauses. It is NaN if the computing time is unknown. */
+  readonly share: number;
+}
+
+/** The known parts of the mean rank's recorded time, in the order in which bars show them. */
+export function timeParts({ run, time }: Pick<Report, "run" | "time">): TimePart[] {
+  const { computeSeconds, mpiSeconds, waitSeconds, transferSeconds, fileSeconds } = time;
+  const split = waitSeconds !== null && transferSeconds !== null && run.waitMethod !== null;
+  const parts: [string, TermName, TimePart["colour"], number | null][] = [
+    ["computing", "Computing", "computing", computeSeconds],
+    [`waiting (${run.waitMethod})`, "Waiting", "waiting", split ? waitSeconds : null],
+    ["moving data", "Moving data", "moving", split ? transferSeconds : null],
+    ["in MPI (waiting unknown)", "In MPI", "moving", split || mpiSeconds === null ? null : mpiSeconds - fileSeconds],
+    ["MPI-IO", "File I/O", "file", fileSeconds || null],
+  ];
+  const whole = (computeSeconds ?? Number.NaN) + (mpiSeconds ?? Number.NaN);
+  return parts.flatMap(([name, term, colour, seconds]) =>
+    seconds === null ? [] : { name, term, colour, seconds, share: seconds / whole },
+  );
+}
+
+export const timeBarColumn = barColumn<Pick<Report, "run" | "time">>(
+  "Where the time went",
+  (row) => timeParts(row).map(({ colour, seconds }) => [colour, seconds]),
+  { pageOnly: true },
+);
+
+/** `36%, from 6.0% on rank 2 to 46% on rank 0; probe cost <0.1% (est.)`, or "" if the share in MPI is unknown. */
+export function mpiShareText({ run, time: { mpiShare: share, probeShare } }: Pick<Report, "run" | "time">): string {
+  if (!share) return "";
+  const range = `, from ${formatShare(share.min)} on rank ${share.minRank} to ${formatShare(share.max)} on rank ${share.maxRank}`;
+  const probe = probeShare === null ? "" : `; probe cost ${formatShare(probeShare)} (est.)`;
+  return formatShare(share.mean) + (run.ranks > 1 ? range : "") + probe;
+}
+
+/** The efficiencies as a tree: each is the product of the deeper ones that follow it. */
+export const efficiencyFactors: readonly { key: keyof Efficiency; term: TermName; depth: number }[] = [
+  { key: "parallel", term: "Parallel efficiency", depth: 0 },
+  { key: "loadBalance", term: "Load balance", depth: 1 },
+  { key: "betweenHosts", term: "Between hosts", depth: 2 },
+  { key: "withinHosts", term: "Within hosts", depth: 2 },
+  { key: "communication", term: "Communication", depth: 1 },
+  { key: "serialisation", term: "Serialisation", depth: 2 },
+  { key: "transfer", term: "Transfer", depth: 2 },
+];
+
+/** Says that a run does not hold something, such as `call paths`. */
+export function lacking({ tool }: RunInfo, what: string): string {
+  return tool === "rankscope" ? `This run holds no ${what}.` : `This ${tool} profile holds no ${what}.`;
+}

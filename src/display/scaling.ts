@@ -1,0 +1,60 @@
+/** The tables of runs on several rank counts. */
+
+import type { Growth, Scaling, ScalingPoint } from "../analysis/compare/results.ts";
+import type { MaybeNumber } from "../analysis/units.ts";
+import { formatCount, formatRatio, formatSeconds, formatShare, formatSigned, unknown } from "../analysis/units.ts";
+import { capitalised } from "../analysis/words.ts";
+import { timeBarColumn } from "./run.ts";
+import type { Column, TableSpec } from "./table.ts";
+import { nameColumn, numberColumn, placeColumn } from "./table.ts";
+
+export function scalingTable({ mode, points }: Scaling): TableSpec<ScalingPoint> {
+  const label = ({ label, repeats }: ScalingPoint): string => (repeats > 1 ? `${label} (median of ${repeats})` : label);
+  const columns: Column<ScalingPoint>[] = [
+    numberColumn("Ranks", (row) => row.ranks, formatCount),
+    numberColumn("Wall", (row) => row.time.wallSeconds, formatSeconds, { term: "Wall time" }),
+    numberColumn("Speed-up", (row) => row.speedup, formatRatio, { term: "Speed-up" }),
+    numberColumn("Ideal", (row) => row.idealSpeedup, formatRatio, { optional: 6 }),
+    numberColumn("Efficiency", (row) => row.scalingEfficiency, formatShare, {
+      term: "Scaling efficiency",
+      tone: () => "strong",
+    }),
+    timeBarColumn,
+    numberColumn("Computing", (row) => row.time.computeSeconds, formatSeconds, { term: "Computing", optional: 1 }),
+    numberColumn("In MPI", (row) => row.time.mpiSeconds, formatSeconds, { term: "In MPI", optional: 2 }),
+    numberColumn("Waiting", (row) => row.time.waitSeconds, formatSeconds, { term: "Waiting", optional: 3 }),
+    numberColumn("Balance", (row) => row.efficiency.loadBalance, formatShare, { term: "Load balance", optional: 4 }),
+    nameColumn("Run", label, { cut: "start", optional: 5 }),
+  ];
+  const remark =
+    mode === "weak" ? "the problem grows with the ranks" : "the same problem on each rank count; else use --weak";
+  return { title: `${capitalised(mode)} scaling`, remarks: [remark], columns, rows: points, ordered: true };
+}
+
+/** `growths` are the scaling's functions or its call paths. Those that scale perfectly or better are left out. */
+export function growthTable({ points }: Scaling, growths: readonly Growth[]): TableSpec<Growth> {
+  const byPath = growths.some(({ site }) => site);
+  const power = (exponent: MaybeNumber): string => (exponent == null ? unknown : `n^${exponent.toFixed(1)}`);
+  const columns: Column<Growth>[] = [
+    nameColumn("Function", (row) => row.function),
+    ...points.map(({ ranks }, at) =>
+      numberColumn<Growth>(`On ${formatCount(ranks)}`, (row) => row.seconds[at], formatSeconds, {
+        optional: at === points.length - 1 ? undefined : at + 2,
+      }),
+    ),
+    numberColumn(
+      "Excess",
+      (row) => row.excessSeconds,
+      (excess) => formatSigned(excess, formatSeconds),
+      { term: "Excess" },
+    ),
+    numberColumn("Grows as", (row) => row.exponent, power, { term: "Growth", optional: 1 }),
+    ...(byPath ? [placeColumn<Growth>((row) => row.site?.frames ?? [], 2)] : []),
+  ];
+  return {
+    title: `${byPath ? "Call paths" : "Functions"} that grow fastest`,
+    remarks: ["time per rank, and its excess over perfect scaling"],
+    columns,
+    rows: growths.filter(({ excessSeconds }) => excessSeconds > 0),
+  };
+}

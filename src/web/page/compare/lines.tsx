@@ -1,0 +1,108 @@
+/** A line chart over rank counts, which lie on a logarithmic axis. */
+
+import type { JSX } from "preact";
+import type { ScalingPoint } from "../../../analysis/compare/results.ts";
+import type { MaybeNumber } from "../../../analysis/units.ts";
+import { counted, formatCount } from "../../../analysis/units.ts";
+import { largestOf } from "../../../model/lists.ts";
+import { shareAt, ticks } from "../canvas/viewport.ts";
+import { Card } from "../parts/card.tsx";
+import { withTip } from "../parts/tip.tsx";
+import { useWidth } from "../parts/width.ts";
+
+export interface Series {
+  readonly name: string;
+  /** One value for each point. An unknown one is not drawn. */
+  readonly values: readonly MaybeNumber[];
+  /** It is drawn as a dashed line without markers. */
+  readonly isIdeal?: boolean;
+}
+
+/** Lines differ by the shape of their markers as well as by colour. */
+export const lineStyles = [
+  { colour: "var(--moving)", marker: "●" },
+  { colour: "var(--waiting)", marker: "■" },
+  { colour: "var(--file)", marker: "▲" },
+  { colour: "var(--critical)", marker: "◆" },
+];
+const idealStyle = { colour: "var(--soft)", marker: "╌" };
+const [left, inset, top, bottom] = [56, 24, 12, 160];
+
+interface LinesProps {
+  readonly title: string;
+  readonly about?: string;
+  readonly points: readonly ScalingPoint[];
+  readonly series: readonly Series[];
+  format(value: MaybeNumber): string;
+}
+
+export function LinesCard({ title, about, points, series, format }: LinesProps): JSX.Element {
+  const [box, width] = useWidth();
+  const shown = series
+    .filter(({ values }) => values.some(Number.isFinite))
+    .map((line, at) => ({ ...line, ...(line.isIdeal ? idealStyle : lineStyles[at]) }));
+  const ranks = { from: Math.log(points[0].ranks), to: Math.log(points[points.length - 1].ranks) };
+  const most =
+    largestOf(
+      shown.flatMap(({ values }) => values),
+      (value) => value,
+    ) || 1;
+  const xAt = (at: number): number =>
+    left + inset + (shareAt(ranks, Math.log(points[at].ranks)) || 0) * (width - left - 2 * inset);
+  const yAt = (value: MaybeNumber): number => bottom - ((bottom - top) * (value ?? 0)) / most;
+  return (
+    <Card title={title} about={about}>
+      <div ref={box}>
+        <svg class="lines" width="100%" viewBox={`0 0 ${width} ${bottom + 36}`} aria-label={title} text-anchor="middle">
+          {ticks({ from: 0, to: most }, 5).values.map((value) => (
+            <g key={value}>
+              <path d={`M${left} ${yAt(value)}H${width}`} stroke="var(--line)" />
+              <text x={left - 6} y={yAt(value) + 4} text-anchor="end">
+                {format(value)}
+              </text>
+            </g>
+          ))}
+          {points.map(({ ranks }, at) => (
+            <text key={ranks} x={xAt(at)} y={bottom + 16}>
+              {formatCount(ranks)}
+            </text>
+          ))}
+          <text x={(left + width) / 2} y={bottom + 32}>
+            ranks
+          </text>
+          {shown.map(({ name, values, isIdeal, colour, marker }) => {
+            const known = [...values.keys()].filter((at) => Number.isFinite(values[at]));
+            const corners = known.map((at) => `${xAt(at)},${yAt(values[at])}`).join(" ");
+            const tip = (at: number): string =>
+              `${name} on ${counted(points[at].ranks, "rank")}: ${format(values[at])}`;
+            return (
+              <g key={name} fill={colour}>
+                <polyline
+                  points={corners}
+                  fill="none"
+                  stroke={colour}
+                  stroke-width={isIdeal ? 1 : 2}
+                  stroke-dasharray={isIdeal ? "4" : "none"}
+                />
+                {!isIdeal &&
+                  known.map((at) => (
+                    <text key={at} class="marker" x={xAt(at)} y={yAt(values[at]) + 4} {...withTip(() => tip(at))}>
+                      {marker}
+                    </text>
+                  ))}
+              </g>
+            );
+          })}
+        </svg>
+      </div>
+      <p class="legend">
+        {shown.length === 0 && "These profiles do not hold it."}
+        {shown.map(({ name, colour, marker }, at) => (
+          <span key={at}>
+            <span style={{ color: colour }}>{marker}</span> {name}
+          </span>
+        ))}
+      </p>
+    </Card>
+  );
+}
