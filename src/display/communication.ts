@@ -2,10 +2,10 @@
 
 import type { CommunicatorRow, Listing, PeerRow, SizeRow } from "../analysis/breakdown.ts";
 import { nameSite } from "../analysis/names.ts";
-import type { MaybeNumber } from "../analysis/units.ts";
-import { formatBytes, formatCount, formatSeconds } from "../analysis/units.ts";
 import type { Matrix, Measure } from "../analysis/views/matrix.ts";
 import { measures } from "../analysis/views/matrix.ts";
+import type { MaybeNumber } from "../model/units.ts";
+import { formatBytes, formatCount, formatSeconds } from "../model/units.ts";
 import { nameMembers } from "./members.ts";
 import type { Column, TableSpec } from "./table.ts";
 import { barColumn, nameColumn, numberColumn, rankColumn } from "./table.ts";

@@ -3,8 +3,8 @@
 import type { Listing } from "../analysis/breakdown.ts";
 import { waitShareOf } from "../analysis/costs.ts";
 import type { Cost, FunctionCost, PathCost, SiteCost, Spread } from "../analysis/results.ts";
-import { formatBytes, formatCount, formatSeconds, formatShare, unknown } from "../analysis/units.ts";
 import { sumOf } from "../model/lists.ts";
+import { formatBytes, formatCount, formatSeconds, formatShare, unknown } from "../model/units.ts";
 import type { Column, TableSpec } from "./table.ts";
 import { nameColumn, numberColumn, placeColumn } from "./table.ts";
 import type { TermName } from "./terms.ts";

@@ -1,9 +1,9 @@
 /** The tables of a comparison of two runs. */
 
 import type { Change, ComparedRun, CostChange, Diff, PathChange } from "../analysis/compare/results.ts";
-import type { MaybeNumber } from "../analysis/units.ts";
-import { formatBytes, formatCount, formatSeconds, formatShare, formatSigned, unknown } from "../analysis/units.ts";
 import { largestOf } from "../model/lists.ts";
+import type { MaybeNumber } from "../model/units.ts";
+import { formatBytes, formatCount, formatSeconds, formatShare, formatSigned, unknown } from "../model/units.ts";
 import { efficiencyFactors, timeBarColumn } from "./run.ts";
 import type { Column, Emphasis, Segment, TableSpec } from "./table.ts";
 import { barColumn, nameColumn, numberColumn, placeColumn } from "./table.ts";

@@ -1,12 +1,12 @@
 /** The tables of ranks and hosts. */
 
 import type { Listing, RankRow } from "../analysis/breakdown.ts";
-import type { MaybeNumber } from "../analysis/units.ts";
-import { formatBytes, formatCount, formatSeconds, formatShare } from "../analysis/units.ts";
 import type { HostRow, MeanTimes, Outliers } from "../analysis/views/rank-times.ts";
 import { mpiShareOf } from "../analysis/views/rank-times.ts";
 import type { Profile } from "../model/profile.ts";
 import { formatRanges } from "../model/ranges.ts";
+import type { MaybeNumber } from "../model/units.ts";
+import { formatBytes, formatCount, formatSeconds, formatShare } from "../model/units.ts";
 import type { Column, Segment, TableSpec } from "./table.ts";
 import { barColumn, nameColumn, numberColumn, rankColumn } from "./table.ts";
 

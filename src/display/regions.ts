@@ -1,7 +1,7 @@
 /** The tables of the program's own regions and counters. */
 
 import type { CounterSummary, RegionCost } from "../analysis/results.ts";
-import { formatBytes, formatCount, formatSeconds, formatShare, unknown } from "../analysis/units.ts";
+import { formatBytes, formatCount, formatSeconds, formatShare, unknown } from "../model/units.ts";
 import { mpiSegments } from "./ranks.ts";
 import type { Column, Segment, TableSpec } from "./table.ts";
 import { barColumn, nameColumn, numberColumn } from "./table.ts";

@@ -1,7 +1,7 @@
 /** The phrases that describe a run as a whole: its size, its time, its efficiency, and what it does not hold. */
 import type { Efficiency, Report } from "../analysis/results.ts";
-import { counted, formatSeconds, formatShare } from "../analysis/units.ts";
 import type { RunInfo } from "../model/profile.ts";
+import { counted, formatSeconds, formatShare } from "../model/units.ts";
 import { barColumn } from "./table.ts";
 import type { TermName } from "./terms.ts";
 

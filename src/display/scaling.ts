@@ -1,9 +1,9 @@
 /** The tables of runs on several rank counts. */
 
 import type { Growth, Scaling, ScalingPoint } from "../analysis/compare/results.ts";
-import type { MaybeNumber } from "../analysis/units.ts";
-import { formatCount, formatRatio, formatSeconds, formatShare, formatSigned, unknown } from "../analysis/units.ts";
-import { capitalised } from "../analysis/words.ts";
+import type { MaybeNumber } from "../model/units.ts";
+import { formatCount, formatRatio, formatSeconds, formatShare, formatSigned, unknown } from "../model/units.ts";
+import { capitalised } from "../model/words.ts";
 import { timeBarColumn } from "./run.ts";
 import type { Column, TableSpec } from "./table.ts";
 import { nameColumn, numberColumn, placeColumn } from "./table.ts";

@@ -5,10 +5,10 @@
 
 import { chainOf, placeOf } from "../analysis/names.ts";
 import type { Spread } from "../analysis/results.ts";
-import type { MaybeNumber } from "../analysis/units.ts";
-import { formatCount, unknown } from "../analysis/units.ts";
 import { sumOf } from "../model/lists.ts";
 import type { Frame } from "../model/profile.ts";
+import type { MaybeNumber } from "../model/units.ts";
+import { formatCount, unknown } from "../model/units.ts";
 import type { TermName } from "./terms.ts";
 
 /** What a piece of text means, by which the terminal colours it. */

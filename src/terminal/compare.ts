@@ -1,9 +1,9 @@
 /** The results of `diff` and `scaling` as text. `top` limits the rows of each table. */
 
 import type { ComparedRun, Diff, Scaling } from "../analysis/compare/results.ts";
-import { counted } from "../analysis/units.ts";
 import { changeTables, totalChangeTable } from "../display/diff.ts";
 import { growthTable, scalingTable } from "../display/scaling.ts";
+import { counted } from "../model/units.ts";
 import type { Screen } from "./screen.ts";
 import { joinSections, noteLines, paragraph } from "./screen.ts";
 import { renderTable, shownColumns, tableSection } from "./table.ts";

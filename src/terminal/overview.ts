@@ -1,10 +1,10 @@
 /** What was run, where its time went, and what a reader must know beside the numbers. */
 
 import type { Efficiency, Report } from "../analysis/results.ts";
-import { formatShare } from "../analysis/units.ts";
 import type { TimePart } from "../display/run.ts";
 import { mpiShareText, runFacts, timeOutsideWall, timeParts } from "../display/run.ts";
 import { printable } from "../model/text.ts";
+import { formatShare } from "../model/units.ts";
 import { clip, paint, paragraph, type Screen, textWidth } from "./screen.ts";
 
 export function titleSection(screen: Screen, report: Report, path: string): string[] {

@@ -1,9 +1,9 @@
 /** What changed from one run to another, by function, call path and region. */
 
 import type { Note } from "../../model/profile.ts";
+import { formatSeconds, formatShare, formatSigned } from "../../model/units.ts";
 import { bareSite, nameSite } from "../names.ts";
 import type { Cost, TimeSplit } from "../results.ts";
-import { formatSeconds, formatShare, formatSigned } from "../units.ts";
 import { comparisonNotes, type Digest, wouldRecord } from "./digest.ts";
 import { matchPaths } from "./matching.ts";
 import type { Change, CostChange, Diff, PathChange } from "./results.ts";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Diff } from "../../../analysis/compare/results.ts";
-import { counted } from "../../../analysis/units.ts";
 import { changeTables, comparedRunTable, totalChangeTable } from "../../../display/diff.ts";
+import { counted } from "../../../model/units.ts";
 import type { Stored } from "../../embed/stored.ts";
 import { load, useLoaded } from "../blocks.ts";
 import { TimeKeys } from "../parts/bars.tsx";

@@ -2,9 +2,9 @@
 
 import type { JSX } from "preact";
 import type { ScalingPoint } from "../../../analysis/compare/results.ts";
-import type { MaybeNumber } from "../../../analysis/units.ts";
-import { counted, formatCount } from "../../../analysis/units.ts";
 import { largestOf } from "../../../model/lists.ts";
+import type { MaybeNumber } from "../../../model/units.ts";
+import { counted, formatCount } from "../../../model/units.ts";
 import { shareAt, ticks } from "../canvas/viewport.ts";
 import { Card } from "../parts/card.tsx";
 import { withTip } from "../parts/tip.tsx";

@@ -2,10 +2,10 @@
 
 import type { JSX } from "preact";
 import type { Report, Spread } from "../../../analysis/results.ts";
-import { formatSeconds, type MaybeNumber } from "../../../analysis/units.ts";
 import { timeParts } from "../../../display/run.ts";
 import type { Colour, Segment } from "../../../display/table.ts";
 import type { TermName } from "../../../display/terms.ts";
+import { formatSeconds, type MaybeNumber } from "../../../model/units.ts";
 import type { ColourName } from "../theme.ts";
 import { Term } from "./term.tsx";
 import { Facts, withTip } from "./tip.tsx";

@@ -2,8 +2,8 @@
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { formatShare } from "../../../analysis/units.ts";
 import { runFacts } from "../../../display/run.ts";
+import { formatShare } from "../../../model/units.ts";
 import { roundingError } from "../../embed/codings.ts";
 import type { RunPage } from "../../page-data.ts";
 import { type Address, hrefWith, useAddress } from "../address.ts";

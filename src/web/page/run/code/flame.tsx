@@ -4,6 +4,7 @@ import { type FlameBox, type FlameNode, flameTree, layOutFlame } from "../../../
 import { mpiSegments } from "../../../../display/ranks.ts";
 import { largestOf } from "../../../../model/lists.ts";
 import type { Profile } from "../../../../model/profile.ts";
+import { formatCount, formatSeconds, formatShare } from "../../../../model/units.ts";
 import { go, hrefToggling } from "../../address.ts";
 import { MpiKeys, percent, StackedBar } from "../../parts/bars.tsx";
 import { Card, Choice } from "../../parts/card.tsx";

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { counted } from "../../../../analysis/units.ts";
 import { type Bands, bandAt, bandsOver } from "../../../../analysis/views/bands.ts";
 import { binMatrix, type Matrix, type Measure, measures } from "../../../../analysis/views/matrix.ts";
 import { measureStyles } from "../../../../display/communication.ts";
+import { counted } from "../../../../model/units.ts";
 import { go, hrefToggling } from "../../address.ts";
 import type { Camera } from "../../canvas/camera.tsx";
 import { clipped, drawPixels, fill, label, rampOf, type Sheet, xOf, yOf } from "../../canvas/paint.ts";

@@ -3,6 +3,7 @@ import type { SizeTotal } from "../../../../analysis/views/size-classes.ts";
 import { nameSizes } from "../../../../display/communication.ts";
 import { largestOf, sumOf } from "../../../../model/lists.ts";
 import { maxBytesOf, minBytesOf } from "../../../../model/sizes.ts";
+import { formatBytes, formatCount, formatSeconds, formatShare } from "../../../../model/units.ts";
 import { percent } from "../../parts/bars.tsx";
 import { withTip } from "../../parts/tip.tsx";
 

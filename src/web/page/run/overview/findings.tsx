@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { nameSite } from "../../../../analysis/names.ts";
 import type { Finding, FindingKind } from "../../../../analysis/results.ts";
 import { nameRanks } from "../../../../model/ranges.ts";
+import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import { hrefTo, hrefToSite, ranksForAddress } from "../../address.ts";
 import { Prose } from "../../parts/card.tsx";
 import { Term } from "../../parts/term.tsx";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Efficiency, Report } from "../../../../analysis/results.ts";
-import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import { efficiencyFactors, mpiShareText, timeParts } from "../../../../display/run.ts";
+import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import { percent, StackedBar, TermKey } from "../../parts/bars.tsx";
 import { Term } from "../../parts/term.tsx";
 

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { counted, formatSeconds } from "../../../../analysis/units.ts";
 import { meanTimes } from "../../../../analysis/views/rank-times.ts";
 import { timeSegments } from "../../../../display/ranks.ts";
+import { counted, formatSeconds } from "../../../../model/units.ts";
 import { clipped, drawTimeAxis, fill, type Sheet, xOf } from "../../canvas/paint.ts";
 import { Plane } from "../../canvas/plane.tsx";
 import { drawHostRows, drawRankAxis, nameSpan, rankMargin, ranksAt } from "../../canvas/rank-axis.ts";

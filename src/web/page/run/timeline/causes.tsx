@@ -9,11 +9,11 @@ import {
   type TraceSummary,
   totalWaiting,
 } from "../../../../analysis/trace/result.ts";
-import { formatSeconds, formatShare } from "../../../../analysis/units.ts";
 import type { Column } from "../../../../display/table.ts";
 import { nameColumn, numberColumn } from "../../../../display/table.ts";
 import type { Profile } from "../../../../model/profile.ts";
 import { formatRanges } from "../../../../model/ranges.ts";
+import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import { hrefToSite } from "../../address.ts";
 import { TableCard } from "../../parts/table.tsx";
 

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { placeOf, regionName } from "../../../../analysis/names.ts";
 import { firstAbove, type LaneTimeline, messagesIn } from "../../../../analysis/views/lanes.ts";
+import { formatBytes, formatCount, formatSeconds } from "../../../../model/units.ts";
 import { go, hrefToggling } from "../../address.ts";
 import { useCamera, ZoomButtons } from "../../canvas/camera.tsx";
 import { clipped, drawTimeAxis, fill, formatInstant, label, rowHeight, type Sheet, yOf } from "../../canvas/paint.ts";
