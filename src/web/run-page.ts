@@ -28,7 +28,7 @@ const mostExactShares = 256 * 1024;
 /** Steps of 2%, finer than the eye can tell on a colour ramp. */
 const shareStep = fullShare / 50;
 
-/** The table with columns that no view shows made unknown, which takes no room. */
+/** Blanks the columns that no view shows. A column of NaN compresses to almost nothing. */
 function without<T extends { length: number }>(table: T, names: readonly (keyof T)[]): T {
   const unknown = new Float64Array(table.length).fill(Number.NaN);
   return { ...table, ...Object.fromEntries(names.map((name) => [name, unknown])) };
@@ -65,7 +65,7 @@ export async function runPage(content: RunContent, writer: BlockWriter): Promise
   };
   const parts = [];
   for (const part of profileParts) parts.push([part, shown[part] && (await writer.store(shown[part]))]);
-  const ranks = without(profile.ranks, ["initSeconds", "finalizeSeconds", "cpuSeconds", "probeBytes", "threads"]);
+  const ranks = without(profile.ranks, ["initSeconds", "finalizeSeconds", "probeBytes", "threads"]);
   return {
     kind: "run",
     name: content.name,

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { peerSchema } from "../../model/profile.ts";
 import { tableOf } from "../../model/table.ts";
-import { bandsOver } from "./bands.ts";
 import { binMatrix, heaviestPairs, matrixOf } from "./matrix.ts";
+import { binsOver } from "./rank-bins.ts";
 import { orderByHost } from "./rank-order.ts";
 
 const ranks = 23;
@@ -12,9 +12,9 @@ const rank = fc.nat(ranks - 1);
 const pairs = fc.array(fc.record({ rank, peer: fc.integer({ min: -1, max: ranks - 1 }), sentBytes: fc.nat(1000) }), {
   size: "large",
 });
-const bands = fc
+const rankBins = fc
   .tuple(rank, fc.integer({ min: 1, max: 9 }))
-  .map(([from, most]) => bandsOver({ from, to: ranks }, most));
+  .map(([from, most]) => binsOver({ from, to: ranks }, most));
 
 test("ranks that were dealt in turn are grouped by host", () => {
   expect([...order.rankAt.subarray(6, 10)]).toEqual([18, 21, 1, 4]);
@@ -27,7 +27,7 @@ test("ranks that were dealt in turn are grouped by host", () => {
 
 test("each cell is the sum of the pairs in it, at any zoom", () => {
   fc.assert(
-    fc.property(pairs, bands, bands, (rows, down, across) => {
+    fc.property(pairs, rankBins, rankBins, (rows, down, across) => {
       const expected = new Float64Array(down.count * across.count);
       for (const { rank, peer, sentBytes } of rows) {
         const row = Math.floor((order.positionOf[rank] - down.first) / down.size);

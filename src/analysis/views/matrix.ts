@@ -2,7 +2,7 @@
 
 import { groupRows, heaviestRows } from "../../model/lists.ts";
 import type { Profile } from "../../model/profile.ts";
-import type { Bands } from "./bands.ts";
+import type { RankBins } from "./rank-bins.ts";
 import type { RankOrder } from "./rank-order.ts";
 import { pickRows } from "./rows.ts";
 
@@ -17,7 +17,7 @@ export interface Matrix extends Pairs {
   readonly column: Int32Array;
 }
 
-/** Peers outside the world have no place in it. */
+/** Sorts the pairs by the position of their rank. Peers outside MPI_COMM_WORLD are left out. */
 export function matrixOf(pairs: Pairs, { positionOf }: RankOrder): Matrix {
   const positions = pairs.rank.map((rank, row) => (pairs.peer[row] < 0 ? -1 : positionOf[rank]));
   const { starts, rows } = groupRows(positions, positionOf.length);
@@ -25,17 +25,17 @@ export function matrixOf(pairs: Pairs, { positionOf }: RankOrder): Matrix {
   return { ...sorted, starts, column: sorted.peer.map((peer) => positionOf[peer]) };
 }
 
-/** Sums for each band of rows in turn and each band of columns. Takes time by the pairs in those rows alone. */
-export function binMatrix(matrix: Matrix, measure: Measure, rows: Bands, columns: Bands): Float64Array {
+/** Sums for each bin of rows in turn and each bin of columns. Takes time by the pairs in those rows alone. */
+export function binMatrix(matrix: Matrix, measure: Measure, rows: RankBins, columns: RankBins): Float64Array {
   const { starts, column, [measure]: values } = matrix;
   const cells = new Float64Array(rows.count * columns.count);
-  const startOf = (band: number): number => starts[Math.min(starts.length - 1, rows.first + band * rows.size)];
+  const startOf = (bin: number): number => starts[Math.min(starts.length - 1, rows.first + bin * rows.size)];
   const width = columns.count * columns.size;
-  for (let band = 0; band < rows.count; band++) {
-    for (let pair = startOf(band), end = startOf(band + 1); pair < end; pair++) {
+  for (let bin = 0; bin < rows.count; bin++) {
+    for (let pair = startOf(bin), end = startOf(bin + 1); pair < end; pair++) {
       const offset = column[pair] - columns.first;
       if (offset >= 0 && offset < width && values[pair] > 0) {
-        cells[band * columns.count + ((offset / columns.size) | 0)] += values[pair];
+        cells[bin * columns.count + ((offset / columns.size) | 0)] += values[pair];
       }
     }
   }

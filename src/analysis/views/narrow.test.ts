@@ -126,7 +126,7 @@ test.each([
 test("outliers are far from the median, and by enough to matter", () => {
   const sidesOf = (...seconds: number[]) => {
     const [computing, total] = [Float64Array.from(seconds), new Float64Array(seconds.length).fill(20)];
-    return [...findOutliers({ total, computing, mpi: total, waiting: total }).sides];
+    return [...findOutliers({ total, computing, mpi: total, waiting: total }).excess.map(Math.sign)];
   };
   expect(sidesOf(10, 10.1, 9.9, 15, 2, Number.NaN)).toEqual([0, 0, 0, 1, -1, 0]);
   expect(sidesOf(10, 10, 10, 10.5)).toEqual([0, 0, 0, 0]);

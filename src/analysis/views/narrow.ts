@@ -5,12 +5,12 @@ import { type CallPath, callSchema, type Profile } from "../../model/profile.ts"
 import { TableBuilder } from "../../model/table.ts";
 import { keepRows } from "./rows.ts";
 
-/** What is left out does not narrow. */
+/** What the reader has selected in the page. A field that is left out selects everything. */
 export interface Filter {
   readonly ranks?: readonly number[];
   /** As in C: `MPI_Send`. */
   readonly function?: string;
-  /** Index into `regionTree`. It takes in the regions inside it. */
+  /** Index into `regionTree`. The regions inside it are selected too. */
   readonly region?: number;
   /** The call paths of one call site. */
   readonly paths?: readonly number[];

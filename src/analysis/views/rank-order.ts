@@ -8,7 +8,7 @@ export interface HostBlock {
   readonly to: number;
 }
 
-/** Ranks laid out so that those of a host are neighbours, however the launcher dealt them. */
+/** Ranks laid out so that those of a host are neighbours, however the launcher placed them. */
 export interface RankOrder {
   readonly rankAt: Int32Array;
   readonly positionOf: Int32Array;

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { type Diff, diff, RankscopeError, writeDiffPage } from "../../index.ts";
+import { formatShare } from "../../model/units.ts";
 import { diffText } from "../../terminal/compare.ts";
 import { screenOf } from "../../terminal/screen.ts";
 import { watched } from "../progress.ts";

@@ -81,11 +81,11 @@ test("survives a region that is its own parent, and one without a name", async (
 test("shows the longest regions as a tree, and says what it left out", async () => {
   const lines = regionSection({ width: 100, clips: false, colour: false }, await reportOf(unevenSteps()), 2);
   expect(lines.join("\n")).toMatchInlineSnapshot(`
-    "Regions  counts and times for the mean rank that entered each; bytes and values over all ranks
-    Region  Count    Time  Share  Exclusive  In MPI  Waiting   Sent  Efficiency  Values
-    step        4  8.00 s    80%     3.00 s  4.00 s   2.00 s  800 B         50%
-      halo      4  5.00 s    50%     5.00 s  4.00 s   2.00 s  800 B         14%  cells=20  max widest=-4
-    and 1 shorter region
+    "Regions
+    2 of 3; counts and times for the mean rank that entered each; bytes and values over all ranks
+    Region  Ranks  Count    Time  Share  Exclusive  In MPI  Waiting   Sent  Efficiency  Values
+    step        2      4  8.00 s    80%     3.00 s  4.00 s   2.00 s  800 B         50%
+      halo      2      4  5.00 s    50%     5.00 s  4.00 s   2.00 s  800 B         14%  cells=20  max widest=-4
 
     Counters
     Counter  Ranks  Total  Least on a rank  Most  Highest level  On rank

@@ -4,9 +4,9 @@ import { checkpoint, type Watch } from "../../model/progress.ts";
 import { type Coding, type CodingName, type Column, codings, mostWhole } from "./codings.ts";
 import { type Stored, type StoredColumn, storedNaN } from "./stored.ts";
 
-/** A column of figures that would take more than this when exact is rounded. */
+/** A column of numbers is rounded if its exact values would take more bytes than this. */
 const mostExactBytes = 128 * 1024;
-/** It is kept exact all the same unless that takes this many times the room. */
+/** It stays exact, however, unless rounding makes it at least this many times smaller. */
 const worthRounding = 1.5;
 const sampleRows = 16 * 1024;
 /** Higher levels take several times as long on columns and save a few percent. */
@@ -51,7 +51,7 @@ function columnsIn(value: unknown, name = ""): [name: string, column: Column][] 
 
 /** Collects the blocks of one page. */
 export class BlockWriter {
-  /** Whether any figure has lost digits. */
+  /** Whether any number has lost digits. */
   rounded = false;
   /** Each is deflated on another thread while the next is encoded. */
   readonly blocks: Promise<Buffer>[] = [];
@@ -63,9 +63,11 @@ export class BlockWriter {
 
   /** Takes JSON data that may also hold NaN and typed arrays. */
   async store<T>(value: T): Promise<Stored<T>> {
-    const stands = new Map<unknown, StoredColumn>();
-    for (const [name, column] of columnsIn(value)) stands.set(column, await this.storeColumn(name, column));
-    const json = JSON.stringify(value, (_, part) => (Number.isNaN(part) ? storedNaN : (stands.get(part) ?? part)));
+    const placeholders = new Map<unknown, StoredColumn>();
+    for (const [name, column] of columnsIn(value)) placeholders.set(column, await this.storeColumn(name, column));
+    const json = JSON.stringify(value, (_, part) =>
+      Number.isNaN(part) ? storedNaN : (placeholders.get(part) ?? part),
+    );
     return { block: this.add(Buffer.from(json)) };
   }
 

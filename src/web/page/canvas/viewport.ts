@@ -7,7 +7,7 @@ export interface Span {
 
 export interface Axis {
   readonly whole: Span;
-  /** The shortest stretch that may fill the view. */
+  /** The shortest span that may fill the view. */
   readonly least: number;
 }
 
@@ -15,7 +15,7 @@ export function lengthOf(span: Span): number {
   return span.to - span.from;
 }
 
-/** The stretch of `length` from `from`, shrunk and moved as little as needed to lie on the axis. */
+/** The span of `length` from `from`, shrunk and moved as little as needed to lie on the axis. */
 export function fit(axis: Axis, from: number, length: number): Span {
   const kept = Math.min(lengthOf(axis.whole), Math.max(axis.least, length));
   const start = Math.max(axis.whole.from, Math.min(axis.whole.to - kept, from));

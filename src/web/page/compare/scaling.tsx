@@ -3,7 +3,14 @@ import type { Scaling, ScalingPoint } from "../../../analysis/compare/results.ts
 import { nameSite } from "../../../analysis/names.ts";
 import { growthTable, scalingTable } from "../../../display/scaling.ts";
 import { sumOf } from "../../../model/lists.ts";
-import { counted, counted, formatCount, formatCount, formatRatio, formatRatio, formatSeconds, formatSeconds, formatShare, formatShare, type MaybeNumber } from "../../../model/units.ts";
+import {
+  counted,
+  formatCount,
+  formatRatio,
+  formatSeconds,
+  formatShare,
+  type MaybeNumber,
+} from "../../../model/units.ts";
 import type { Stored } from "../../embed/stored.ts";
 import { load, useLoaded } from "../blocks.ts";
 import { TimeKeys } from "../parts/bars.tsx";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { type Bands, bandAt, bandsOver } from "../../../../analysis/views/bands.ts";
 import { binMatrix, type Matrix, type Measure, measures } from "../../../../analysis/views/matrix.ts";
+import { binAt, binsOver, type RankBins } from "../../../../analysis/views/rank-bins.ts";
 import { measureStyles } from "../../../../display/communication.ts";
 import { counted } from "../../../../model/units.ts";
 import { go, hrefToggling } from "../../address.ts";
@@ -32,15 +32,15 @@ interface MatrixProps {
 }
 
 interface Cells {
-  readonly rows: Bands;
-  readonly columns: Bands;
+  readonly rows: RankBins;
+  readonly columns: RankBins;
   readonly values: Float64Array;
   readonly low: number;
   readonly high: number;
   readonly logarithmic: boolean;
 }
 
-const mostBands = 176;
+const mostBins = 176;
 /** Values that differ by more than this get a logarithmic scale, of at most `mostRatio`. */
 const [linearRatio, mostRatio] = [100, 1e6];
 /** Where the ramp starts for the smallest value, so that it can be told from none. */
@@ -50,7 +50,7 @@ const leastGridPixels = 9;
 const fadedAlpha = 0x40ffffff;
 
 function cellsOf({ matrix, measure, camera }: MatrixProps): Cells {
-  const [rows, columns] = [bandsOver(camera.view.y, mostBands), bandsOver(camera.view.x, mostBands)];
+  const [rows, columns] = [binsOver(camera.view.y, mostBins), binsOver(camera.view.x, mostBins)];
   const values = binMatrix(matrix, measure, rows, columns);
   const high = values.reduce((most, value) => Math.max(most, value), 0);
   const least = values.reduce((least, value) => (value > 0 ? Math.min(least, value) : least), high);
@@ -63,15 +63,15 @@ function strengthOf({ low, high, logarithmic }: Cells, value: number): number {
   return faintest + (1 - faintest) * Math.max(0, share);
 }
 
-function spanOf({ first, size, count }: Bands): Span {
+function spanOf({ first, size, count }: RankBins): Span {
   return { from: first, to: first + size * count };
 }
 
 function pixelsOf(sheet: Sheet, cells: Cells, { chosen, placement, measure }: MatrixProps): Uint32Array<ArrayBuffer> {
   const ramp = rampOf(sheet.palette, measureStyles[measure].hue);
-  const [inRows, inColumns] = [cells.rows, cells.columns].map((bands) =>
-    Array.from({ length: bands.count }, (_, at) =>
-      anyChosen(chosen, placement.order, bandAt(bands, bands.first + at * bands.size, chosen.length)),
+  const [inRows, inColumns] = [cells.rows, cells.columns].map((rankBins) =>
+    Array.from({ length: rankBins.count }, (_, at) =>
+      anyChosen(chosen, placement.order, binAt(rankBins, rankBins.first + at * rankBins.size, chosen.length)),
     ),
   );
   const pixels = new Uint32Array(cells.values.length);
@@ -128,8 +128,8 @@ function draw(sheet: Sheet, cells: Cells, props: MatrixProps): void {
 }
 
 function describe({ matrix, placement, chosen }: MatrixProps, cells: Cells, x: number, y: number): JSX.Element {
-  const [row, column] = [bandAt(cells.rows, y, chosen.length), bandAt(cells.columns, x, chosen.length)];
-  const only = (span: Span): Bands => ({ first: span.from, size: lengthOf(span), count: 1 });
+  const [row, column] = [binAt(cells.rows, y, chosen.length), binAt(cells.columns, x, chosen.length)];
+  const only = (span: Span): RankBins => ({ first: span.from, size: lengthOf(span), count: 1 });
   const facts = measures.map(
     (measure) =>
       !Number.isNaN(matrix[measure][0]) &&
@@ -146,7 +146,7 @@ export function MatrixPlane(props: MatrixProps): JSX.Element {
   const cells = useMemo(() => cellsOf(props), [matrix, measure, camera.view]);
   const { hue, format } = measureStyles[measure];
   const selectRow = (_: number, y: number): void =>
-    go(hrefToggling({ ranks: ranksAt(placement.order, bandAt(cells.rows, y, chosen.length)) }));
+    go(hrefToggling({ ranks: ranksAt(placement.order, binAt(cells.rows, y, chosen.length)) }));
   return (
     <>
       <Plane

@@ -3,7 +3,7 @@ import type { FunctionCost, SiteCost } from "../../../../analysis/results.ts";
 import { mpiSegments } from "../../../../display/ranks.ts";
 import { timeOutsideWall } from "../../../../display/run.ts";
 import { largestOf } from "../../../../model/lists.ts";
-import { formatSeconds, formatSeconds, formatShare, formatShare } from "../../../../model/units.ts";
+import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import type { RunPage } from "../../../page-data.ts";
 import { hrefTo, hrefToSite, hrefWith } from "../../address.ts";
 import { StackedBar } from "../../parts/bars.tsx";

@@ -11,11 +11,11 @@ import { MpiKeys, TermKey } from "../../parts/bars.tsx";
 import { Term } from "../../parts/term.tsx";
 import { Facts } from "../../parts/tip.tsx";
 import type { ViewProps } from "../scope.ts";
-import { bandUnder, eachBand, finishRows, type RowsProps, selectBand, useRows } from "./rows.ts";
+import { binUnder, eachBin, finishRows, type RowsProps, selectBin, useRows } from "./rows.ts";
 import type { RankData } from "./times.ts";
 
-function outliersIn({ outliers, profile }: RankData, band: Span): number {
-  return ranksAt(profile.order, band).filter((rank) => outliers.excess[rank] !== 0).length;
+function outliersIn({ outliers, profile }: RankData, bin: Span): number {
+  return ranksAt(profile.order, bin).filter((rank) => outliers.excess[rank] !== 0).length;
 }
 
 function drawMark({ context, palette }: Sheet, y: number): void {
@@ -32,9 +32,9 @@ function draw(sheet: Sheet, rows: RowsProps): void {
   drawTimeAxis(sheet);
   drawRankAxis(sheet, profile.order, profile.hosts);
   clipped(sheet, () => {
-    eachBand(sheet, rows, (band, top, height) => {
+    eachBin(sheet, rows, (bin, top, height) => {
       let seconds = 0;
-      for (const [colour, amount] of timeSegments(meanTimes(times, profile.order, band.from, band.to))) {
+      for (const [colour, amount] of timeSegments(meanTimes(times, profile.order, bin.from, bin.to))) {
         if (!amount || amount < 0) continue;
         const left = Math.round(xOf(sheet, seconds));
         seconds += amount;
@@ -44,16 +44,16 @@ function draw(sheet: Sheet, rows: RowsProps): void {
     finishRows(sheet, rows);
     drawHostRows(sheet, profile.order, sheet.palette.card);
   });
-  eachBand(sheet, rows, (band, top, height) => {
+  eachBin(sheet, rows, (bin, top, height) => {
     const middle = top + height / 2;
-    if (middle >= 0 && middle <= sheet.height && outliersIn(rows.data, band) > 0) drawMark(sheet, middle);
+    if (middle >= 0 && middle <= sheet.height && outliersIn(rows.data, bin) > 0) drawMark(sheet, middle);
   });
 }
 
-function BandFacts({ data, band }: { data: RankData; band: Span }): JSX.Element {
-  const { computing, mpi, waiting } = meanTimes(data.times, data.profile.order, band.from, band.to);
-  const outliers = outliersIn(data, band);
-  const title = (lengthOf(band) > 1 ? "Mean of " : "") + nameSpan(data.profile, band);
+function BinFacts({ data, bin }: { data: RankData; bin: Span }): JSX.Element {
+  const { computing, mpi, waiting } = meanTimes(data.times, data.profile.order, bin.from, bin.to);
+  const outliers = outliersIn(data, bin);
+  const title = (lengthOf(bin) > 1 ? "Mean of " : "") + nameSpan(data.profile, bin);
   const median = `the median is ${formatSeconds(data.outliers.median)}`;
   return (
     <Facts
@@ -81,8 +81,8 @@ export function RankBars(rows: RowsProps): JSX.Element {
         margins={{ left: rankMargin(data.profile), top: 22 }}
         height={() => height}
         draw={(sheet) => draw({ ...sheet, x: { from: 0, to: most } }, rows)}
-        describe={(_, y) => <BandFacts data={data} band={bandUnder(rows, y)} />}
-        pick={(_, y) => selectBand(rows, y)}
+        describe={(_, y) => <BinFacts data={data} bin={binUnder(rows, y)} />}
+        pick={(_, y) => selectBin(rows, y)}
       />
       <p class="legend">
         {has(data.times.computing) && <TermKey colour="computing" term="Computing" />}

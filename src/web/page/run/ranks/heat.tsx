@@ -10,7 +10,7 @@ import { lengthOf } from "../../canvas/viewport.ts";
 import { RampKey } from "../../parts/bars.tsx";
 import { Term } from "../../parts/term.tsx";
 import { Facts } from "../../parts/tip.tsx";
-import { bandsOf, bandUnder, finishRows, type RowsProps, selectBand } from "./rows.ts";
+import { binsOf, binUnder, finishRows, type RowsProps, selectBin } from "./rows.ts";
 
 interface HeatProps extends RowsProps {
   readonly activity: Activity;
@@ -19,15 +19,18 @@ interface HeatProps extends RowsProps {
 function draw(sheet: Sheet, props: HeatProps): void {
   const { activity, data } = props;
   const { order } = data.profile;
-  const bands = bandsOf(props);
+  const rankBins = binsOf(props);
   const ramp = rampOf(sheet.palette, "moving");
-  const pixels = Uint32Array.from(binActivity(activity, order, bands), (share) => ramp[Math.round(255 * share)] ?? 0);
+  const pixels = Uint32Array.from(
+    binActivity(activity, order, rankBins),
+    (share) => ramp[Math.round(255 * share)] ?? 0,
+  );
   drawTimeAxis(sheet);
   drawRankAxis(sheet, order);
   clipped(sheet, () => {
     drawPixels(sheet, pixels, activity.bins, {
       x: { from: 0, to: activity.bins * activity.binSeconds },
-      y: { from: bands.first, to: bands.first + bands.count * bands.size },
+      y: { from: rankBins.first, to: rankBins.first + rankBins.count * rankBins.size },
     });
     finishRows(sheet, props);
     drawHostRows(sheet, order, sheet.palette.card);
@@ -36,13 +39,13 @@ function draw(sheet: Sheet, props: HeatProps): void {
 
 function describe(props: HeatProps, time: number, y: number): JSX.Element | null {
   const { activity, data } = props;
-  const band = bandUnder(props, y);
-  const bin = Math.floor(time / activity.binSeconds);
-  const share = binActivity(activity, data.profile.order, { first: band.from, size: lengthOf(band), count: 1 })[bin];
+  const bin = binUnder(props, y);
+  const step = Math.floor(time / activity.binSeconds);
+  const share = binActivity(activity, data.profile.order, { first: bin.from, size: lengthOf(bin), count: 1 })[step];
   if (!(share >= 0)) return null;
-  const during = `${formatSeconds(bin * activity.binSeconds)} to ${formatSeconds((bin + 1) * activity.binSeconds)}`;
+  const during = `${formatSeconds(step * activity.binSeconds)} to ${formatSeconds((step + 1) * activity.binSeconds)}`;
   const facts = [["During", during] as const, ["In MPI", formatShare(share)] as const];
-  return <Facts title={nameSpan(data.profile, band)} facts={facts} />;
+  return <Facts title={nameSpan(data.profile, bin)} facts={facts} />;
 }
 
 export function HeatMap(props: HeatProps): JSX.Element {
@@ -58,7 +61,7 @@ export function HeatMap(props: HeatProps): JSX.Element {
         height={() => height}
         draw={(sheet) => draw({ ...sheet, x: { from: 0, to: seconds } }, props)}
         describe={(x, y) => describe(props, x * seconds, y)}
-        pick={(_, y) => selectBand(props, y)}
+        pick={(_, y) => selectBin(props, y)}
       />
       <p class="legend">
         <Term name="MPI share" />

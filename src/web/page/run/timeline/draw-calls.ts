@@ -1,6 +1,7 @@
 /** The calls and regions of each lane: one by one where they can be told apart, else as shares of each pixel. */
-import { bandsOver } from "../../../../analysis/views/bands.ts";
+
 import { addLaneShares, firstAbove } from "../../../../analysis/views/lanes.ts";
+import { binsOver } from "../../../../analysis/views/rank-bins.ts";
 import { drawPixels, fill, label, pixelOf, type Sheet, shortened, xOf } from "../../canvas/paint.ts";
 import { lengthOf } from "../../canvas/viewport.ts";
 import { functionOfPath, laneLayout, lanesInView, laneTop, type Scene } from "./scene.ts";
@@ -62,7 +63,7 @@ function drawSingleCalls(sheet: Sheet, scene: Scene, lane: number): void {
 /** Each column of a lane is stacked from below: waiting, moving data, computing. */
 function drawShares(sheet: Sheet, { timeline, sums }: Scene): void {
   const { callsTop, callsHeight } = laneLayout(sheet, timeline);
-  const bands = bandsOver(sheet.y, sheet.height / 2);
+  const rankBins = binsOver(sheet.y, sheet.height / 2);
   const columns = Math.ceil(Math.min(sheet.width / columnPixels, mostShares / lengthOf(sheet.y)));
   const rows = Math.round(sheet.height);
   const pixels = new Uint32Array(columns * rows);
@@ -70,8 +71,8 @@ function drawShares(sheet: Sheet, { timeline, sums }: Scene): void {
     pixelOf,
   );
   const shares = { mpi: new Float64Array(columns), waiting: new Float64Array(columns) };
-  for (let first = bands.first; first < sheet.y.to; first += bands.size) {
-    const lanes = Math.min(bands.size, timeline.lanes.length - first);
+  for (let first = rankBins.first; first < sheet.y.to; first += rankBins.size) {
+    const lanes = Math.min(rankBins.size, timeline.lanes.length - first);
     shares.mpi.fill(0);
     shares.waiting.fill(0);
     for (let lane = first; lane < first + lanes; lane++) addLaneShares(timeline.calls, sums, lane, sheet.x, shares);
