@@ -9,7 +9,7 @@ export * from "./library/traces.ts";
 export type * from "./model/detail.ts";
 export { RankscopeError } from "./model/error.ts";
 export * from "./model/profile.ts";
-export type { Watch } from "./model/progress.ts";
+export type { ReadOptions, Watch } from "./model/progress.ts";
 export { formatRanges, parseRanks } from "./model/ranges.ts";
 export * from "./model/sizes.ts";
 export type { Table } from "./model/table.ts";

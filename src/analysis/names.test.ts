@@ -1,16 +1,9 @@
 import { expect, test } from "vitest";
-import { nameSite, shortSymbol } from "./names.ts";
+import { functionOf, nameSite } from "./names.ts";
 
-test.each([
-  ["main", "main"],
-  ["<module>", "<module>"],
-  ["ns::ProcMap::cart_map(int, int (*) [2], int***)", "ProcMap::cart_map"],
-  ["(anonymous namespace)::swap(std::vector<int, std::allocator<int> >&) [clone .isra.0]", "swap"],
-  ["Grid<double>::operator()(int) const", "Grid::operator()"],
-  ["Stream::operator<<(int)", "Stream::operator<<"],
-  ["unbalanced(", "unbalanced("],
-])("%s is shortened to %s", (symbol, short) => {
-  expect(shortSymbol(symbol)).toBe(short);
+test("a stripped function is named by its start", () => {
+  const frame = { symbol: null, file: null, line: null, module: "app", offset: 255 };
+  expect([frame, { ...frame, functionOffset: 240 }].map(functionOf)).toEqual(["app+0xff", "app+0xf0"]);
 });
 
 test("a site is named by as much as is known", () => {

@@ -1,32 +1,13 @@
 /** How places in a program are named. */
 import type { Frame, Profile } from "../model/profile.ts";
 import { regionNames } from "../model/regions.ts";
+import { shortSymbol } from "../model/symbol-names.ts";
 import type { Site } from "./results.ts";
 
 export const unknownPlace = "unknown place";
 
 export function baseName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
-}
-
-/** Names whose brackets are part of them. */
-const bracketedNames = /(operator(?:\(\)|<=>|<<=?|>>=?|->|[<>]=?)|^<\w+>$)/;
-
-/** A C++ name without its outer namespaces, parameters and template arguments: `Grid::exchange`. */
-export function shortSymbol(symbol: string): string {
-  const pieces = symbol.replace(/\(anonymous namespace\)::| \[clone [^\]]*\]/g, "").split(bracketedNames);
-  let depth = 0;
-  let short = "";
-  pieces.forEach((piece, index) => {
-    const isName = index % 2 === 1;
-    for (const character of piece) {
-      if (!isName && "(<".includes(character)) depth++;
-      else if (!isName && ")>".includes(character)) depth--;
-      else if (depth === 0) short += character;
-    }
-  });
-  const parts = short.replace(/ const\b/g, "").split("::");
-  return (depth === 0 && parts.slice(-2).join("::").trim()) || symbol;
 }
 
 /** `halo.c:42`, or `null` without debug information. */
@@ -40,6 +21,11 @@ export function symbolOf(frame: Frame): string {
   if (frame.symbol !== null) return shortSymbol(frame.symbol);
   if (frame.module === null) return unknownPlace;
   return frame.module + (frame.offset === null ? "" : `+0x${frame.offset.toString(16)}`);
+}
+
+/** As `symbolOf`, but the same for all addresses in one function, also a stripped one: `libsolver.so+0x4a20`. */
+export function functionOf(frame: Frame): string {
+  return symbolOf({ ...frame, offset: frame.functionOffset ?? frame.offset });
 }
 
 /** `halo.c:42 in exchange`, or as much of it as is known. */

@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { checkPage } from "../index.ts";
 import { showOnDesktop } from "./desktop.ts";
 import { say } from "./say.ts";
+import { type SymbolsFlag, symbolsOption } from "./symbols.ts";
 
 export function topOption(rows: number): Option {
   return new Option("--top <n>", "rows in each table").default(rows).argParser((text) => {
@@ -15,7 +16,7 @@ export function jsonText(result: object): string {
   return `${JSON.stringify(result, null, 2)}\n`;
 }
 
-export interface ComparisonOptions {
+export interface ComparisonOptions extends SymbolsFlag {
   readonly top: number;
   readonly region?: string;
   readonly json?: boolean;
@@ -28,6 +29,7 @@ export function withComparisonOptions(command: Command): Command {
   return command
     .addOption(topOption(8))
     .option("--region <name>", "compare only what ran inside this region")
+    .addOption(symbolsOption())
     .option("--json", "print the result as JSON")
     .option("--html <file>", "also write it as a web page with plots, and open that if there is a desktop")
     .option("-f, --force", "let --html replace a file")

@@ -5,7 +5,7 @@ import { type Pulse, pulseOf, TotalsHistory, totalsOf } from "../analysis/live/p
 import type { LiveView } from "../analysis/live/view.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Profile } from "../model/profile.ts";
-import type { Watch } from "../model/progress.ts";
+import type { ReadOptions, Watch } from "../model/progress.ts";
 import { findRun, type Job, type RunFolder } from "../record/find/folder.ts";
 import { noJobs } from "../record/find/listing.ts";
 import { notRecorded } from "../record/find/refusal.ts";
@@ -16,7 +16,7 @@ export type { Pulse, SitePulse } from "../analysis/live/pulse.ts";
 export type { LiveView } from "../analysis/live/view.ts";
 
 /** `signal` stops the following, with an AbortError, and `onProgress` hears of each look. */
-export interface FollowOptions extends Watch {
+export interface FollowOptions extends ReadOptions {
   /** The pause between two looks; by default 1. It grows for a job that takes long to read. */
   readonly intervalSeconds?: number;
 }

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { StuckReport } from "../analysis/stuck/report.ts";
 import { RankscopeError } from "../model/error.ts";
-import type { Watch } from "../model/progress.ts";
+import type { ReadOptions, Watch } from "../model/progress.ts";
 import { findRun, type Job, onlyJob } from "../record/find/folder.ts";
 import { notRecorded } from "../record/find/refusal.ts";
 import type { Run } from "./open.ts";
@@ -59,7 +59,7 @@ async function lookAtUnfinished(folder: string, finished: Set<string>, watch: Wa
  * Who waits for whom, now or when the job stopped. A running job that seems to be making progress is looked at again a
  * moment later, in case its hang has only just begun.
  */
-export async function stuck(run: Run | string, watch: Watch = {}): Promise<StuckReport> {
+export async function stuck(run: Run | string, watch: ReadOptions = {}): Promise<StuckReport> {
   const started = performance.now();
   const first = await lookAtRun(run, watch);
   const young = first.job === "running" && first.verdict === "progressing" && first.quietSeconds < tellingSeconds;

@@ -4,7 +4,7 @@ import type { Replay } from "../analysis/trace/result.ts";
 import type { DetailSource } from "../model/detail.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Note, Profile } from "../model/profile.ts";
-import type { Watch } from "../model/progress.ts";
+import type { ReadOptions } from "../model/progress.ts";
 import type { Trace } from "../model/trace.ts";
 import { findRun, onlyJob } from "../record/find/folder.ts";
 import { noJobs } from "../record/find/listing.ts";
@@ -52,7 +52,7 @@ export async function listJobs(path: string): Promise<string[]> {
   return (await findRun(path))?.jobs.map((job) => job.path) ?? [path];
 }
 
-export interface PackOptions extends Watch {
+export interface PackOptions extends ReadOptions {
   readonly replace?: boolean;
 }
 

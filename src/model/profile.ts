@@ -47,6 +47,8 @@ export interface Frame {
   /** The program or library, by its file name, and the offset in it: what is left to show without a symbol. */
   readonly module: string | null;
   readonly offset: number | null;
+  /** Without a symbol: the offset at which the function starts, where the module's unwind tables tell it. */
+  readonly functionOffset?: number;
 }
 
 /** Calls of one size class: bytes in (maxBytes / 2, maxBytes], or exactly 0. */

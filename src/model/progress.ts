@@ -4,6 +4,12 @@ export interface Watch {
   readonly onProgress?: (step: string, done: number, total: number) => void;
 }
 
+/** What every function that reads a run takes. */
+export interface ReadOptions extends Watch {
+  /** Folders in which to look, by build id, for programs, libraries and debug files that are not where the job had them. */
+  readonly symbolFolders?: readonly string[];
+}
+
 const breathMilliseconds = 20;
 let lastBreath = 0;
 

@@ -2,7 +2,8 @@
 
 import { groupBy } from "../../model/lists.ts";
 import type { Frame } from "../../model/profile.ts";
-import { baseName, shortSymbol } from "../names.ts";
+import { shortSymbol } from "../../model/symbol-names.ts";
+import { baseName } from "../names.ts";
 import type { PathCost } from "../results.ts";
 
 /** Without the suffixes by which compilers name their copies of a function. */

@@ -26,7 +26,9 @@ function parsePercent(text: string): number {
 }
 
 async function act(before: string, after: string, options: Options): Promise<void> {
-  const result = await watched((watch) => diff(before, after, { ...watch, region: options.region }));
+  const result = await watched((watch) =>
+    diff(before, after, { ...watch, region: options.region, symbolFolders: options.symbols }),
+  );
   await offerPage(options, (path, pageOptions) => writeDiffPage(result, path, pageOptions));
   process.stdout.write(options.json ? jsonText(result) : diffText(screenOf(process.stdout), result, options.top));
   if (options.failAbove !== undefined) judge(result, options.failAbove);

@@ -11,8 +11,9 @@ import {
 import { watched } from "../progress.ts";
 import { say } from "../say.ts";
 import { stemOf } from "../stem.ts";
+import { type SymbolsFlag, symbolsOption } from "../symbols.ts";
 
-interface Options {
+interface Options extends SymbolsFlag {
   readonly to: ExportFormat;
   readonly output?: string;
   readonly force?: boolean;
@@ -47,7 +48,7 @@ async function exportCommand(path: string, options: Options): Promise<void> {
       replace,
       window: parseWindow({ ...options, ranks: undefined }, 0),
     });
-    const run = await open(path, { ...watch, region: options.region });
+    const run = await open(path, { ...watch, region: options.region, symbolFolders: options.symbols });
     const window = parseWindow(options, run.profile.run.ranks);
     return exportRun(run, options.to, destination, { ...watch, replace, window });
   });
@@ -66,6 +67,7 @@ export function define(command: Command): void {
     .option("--from <time>", "only the trace from this time on, such as 1.5 or 20ms")
     .option("--until <time>", "only the trace up to this time")
     .option("--ranks <list>", "only the trace of these ranks, such as 0-3,8")
+    .addOption(symbolsOption())
     .addHelpText("after", formatHelp)
     .action(exportCommand);
 }

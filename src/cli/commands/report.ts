@@ -5,6 +5,7 @@ import { screenOf } from "../../terminal/screen.ts";
 import { summaryText, type TableName, tablesText } from "../../terminal/summary.ts";
 import { watched } from "../progress.ts";
 import { jsonText, topOption } from "../results.ts";
+import { type SymbolsFlag, symbolsOption } from "../symbols.ts";
 
 const tables: Readonly<Record<TableName, string>> = {
   findings: "every finding in full",
@@ -19,7 +20,7 @@ const tables: Readonly<Record<TableName, string>> = {
   trace: "root causes and the critical path, after run --trace",
 };
 
-interface Options extends Partial<Record<TableName, boolean>> {
+interface Options extends SymbolsFlag, Partial<Record<TableName, boolean>> {
   readonly all?: boolean;
   readonly top: number;
   readonly rank?: string;
@@ -39,6 +40,7 @@ export function define(command: Command): void {
     .addOption(topOption(defaultTop))
     .option("--rank <list>", "keep only these ranks, such as 0-3,8, in --ranks, --peers and --sizes")
     .option("--region <name>", "report only on what ran inside this region")
+    .addOption(symbolsOption())
     .option("--json", "print the result as JSON")
     .allowExcessArguments()
     .action((path: string, options: Options) => {
@@ -59,7 +61,9 @@ async function act(path: string, options: Options): Promise<void> {
   const asked = (Object.keys(tables) as TableName[]).filter((name) => options.all || options[name]);
   const names: TableName[] = asked.length === 0 && options.rank !== undefined ? ["ranks", "peers"] : asked;
   const omit = optionalParts.filter((part) => !names.some((name) => name === part));
-  const run = await watched((watch) => open(path, { ...watch, region: options.region, omit }));
+  const run = await watched((watch) =>
+    open(path, { ...watch, region: options.region, symbolFolders: options.symbols, omit }),
+  );
   const { profile } = run;
   const ranks = options.rank === undefined ? undefined : parseRanks(options.rank, profile.run.ranks);
   const result = report(run);

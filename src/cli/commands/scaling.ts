@@ -20,7 +20,9 @@ export function define(command: Command): void {
 
 async function act(paths: string[], options: Options): Promise<void> {
   const mode = options.weak ? "weak" : "strong";
-  const result = await watched((watch) => scaling(paths, { ...watch, mode, region: options.region }));
+  const result = await watched((watch) =>
+    scaling(paths, { ...watch, mode, region: options.region, symbolFolders: options.symbols }),
+  );
   await offerPage(options, (path, pageOptions) => writeScalingPage(result, path, pageOptions));
   process.stdout.write(options.json ? jsonText(result) : scalingText(screenOf(process.stdout), result, options.top));
 }

@@ -1,11 +1,12 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { follow, type LiveView, type Watch } from "../../index.ts";
+import { type FollowOptions, follow, type LiveView } from "../../index.ts";
 import { printable } from "../../model/text.ts";
 import { screenOf } from "../../terminal/screen.ts";
 import { renderTop, waitingText } from "../../terminal/top.ts";
 import { Display } from "../../terminal/top-display.ts";
 import { progressText, watched } from "../progress.ts";
 import { say } from "../say.ts";
+import { type SymbolsFlag, symbolsOption } from "../symbols.ts";
 
 const [leastInterval, mostInterval] = [0.25, 3600];
 
@@ -15,10 +16,11 @@ export function define(command: Command): void {
     .argument("<run>", "a run folder, which may still be empty")
     .option("--interval <seconds>", "the pause between updates", parseInterval, 1)
     .option("--once", "print one snapshot, also on a terminal")
-    .action((path: string, { interval, once }: { interval: number; once?: boolean }) =>
+    .addOption(symbolsOption())
+    .action((path: string, { interval, once, symbols }: SymbolsFlag & { interval: number; once?: boolean }) =>
       once || !process.stdout.isTTY || process.env.TERM === "dumb"
-        ? printOnce(path, interval)
-        : showLive(path, interval),
+        ? printOnce(path, { intervalSeconds: interval, symbolFolders: symbols })
+        : showLive(path, { intervalSeconds: interval, symbolFolders: symbols }),
     );
 }
 
@@ -28,15 +30,15 @@ function parseInterval(text: string): number {
   throw new InvalidArgumentError(`Give a number of seconds from ${leastInterval} to ${mostInterval}.`);
 }
 
-async function printOnce(path: string, intervalSeconds: number): Promise<void> {
-  const view = await watched((watch) => settledView(path, intervalSeconds, watch));
+async function printOnce(path: string, options: FollowOptions): Promise<void> {
+  const view = await watched((watch) => settledView(path, { ...options, ...watch }));
   if (view) process.stdout.write(`${renderTop(view, screenOf(process.stdout)).join("\n")}\n`);
 }
 
 /** Recent figures take two looks. */
-async function settledView(path: string, intervalSeconds: number, watch: Watch): Promise<LiveView | null> {
+async function settledView(path: string, options: FollowOptions): Promise<LiveView | null> {
   let [waited, seen] = [false, false];
-  for await (const view of follow(path, { intervalSeconds, ...watch })) {
+  for await (const view of follow(path, options)) {
     if (view.pulse && (seen || view.pulse.status !== "running")) return view;
     if (!view.pulse && !waited) say(waitingText(view.path));
     waited ||= !view.pulse;
@@ -46,7 +48,7 @@ async function settledView(path: string, intervalSeconds: number, watch: Watch):
 }
 
 /** The last view of a job that has ended stays until the user quits. */
-async function showLive(path: string, intervalSeconds: number): Promise<void> {
+async function showLive(path: string, options: FollowOptions): Promise<void> {
   const display = new Display();
   const { signal } = display;
   const keepAlive = setInterval(() => undefined, 2 ** 30);
@@ -59,7 +61,7 @@ async function showLive(path: string, intervalSeconds: number): Promise<void> {
     display.show(() => [text]);
   };
   try {
-    for await (const view of follow(path, { intervalSeconds, signal, onProgress })) {
+    for await (const view of follow(path, { ...options, signal, onProgress })) {
       progress = null;
       display.show((screen, height) => renderTop(view, screen, height));
     }

@@ -6,8 +6,9 @@ import { showOnDesktop } from "../desktop.ts";
 import { watched } from "../progress.ts";
 import { say } from "../say.ts";
 import { stemOf } from "../stem.ts";
+import { type SymbolsFlag, symbolsOption } from "../symbols.ts";
 
-interface Options {
+interface Options extends SymbolsFlag {
   readonly output?: string;
   readonly force?: boolean;
   readonly source?: boolean;
@@ -21,7 +22,7 @@ async function view(path: string, options: Options): Promise<void> {
   const output = options.output ?? `${stemOf(path)}.html`;
   const { warnings } = await watched(async (watch) => {
     await checkPage(path, output, { replace: options.force });
-    const run = await open(path, watch);
+    const run = await open(path, { ...watch, symbolFolders: options.symbols });
     const window = parseWindow(options, run.profile.run.ranks);
     return writePage(run, output, { ...watch, window, source: options.source, replace: options.force });
   });
@@ -39,6 +40,7 @@ export function define(command: Command): void {
     .option("-f, --force", "replace a file that is not an earlier page of this run")
     .option("--source", "embed the source lines around each call site")
     .option("--no-open", "do not start a browser")
+    .addOption(symbolsOption())
     .optionsGroup("The part of a trace that the timeline holds:")
     .option("--from <time>", "such as 1.5, 20ms or 3min")
     .option("--until <time>", "by default the end, or as much as fits")

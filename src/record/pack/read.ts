@@ -131,7 +131,6 @@ function filesOf(archive: Archive, folder: Folder, path: string): Files {
       }
       return length;
     },
-    store: () => Promise.resolve(),
   };
 }
 

@@ -2,7 +2,7 @@
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { Note } from "../../model/profile.ts";
-import { checkpoint, type Watch } from "../../model/progress.ts";
+import { checkpoint, type ReadOptions } from "../../model/progress.ts";
 import { mask, maskWords } from "../../model/secrets.ts";
 import { Catalog } from "../decode/catalog.ts";
 import { type Job, jobsFolder, type RunFolder } from "../find/folder.ts";
@@ -13,6 +13,7 @@ import { text, textTopic } from "../layout/host.ts";
 import type { FileEntry, Files } from "../storage/files.ts";
 import { runRecordName, runRecordText } from "../storage/run-record.ts";
 import { resolveFrames } from "../symbols/frames.ts";
+import { notStoredKind } from "../symbols/resolve.ts";
 import { symbolsName, symbolsText } from "../symbols/store.ts";
 import { blockBytes, type Label, packBlock } from "./block.ts";
 import { tarEnd, tarHeader, tarPadding } from "./tar.ts";
@@ -55,27 +56,28 @@ function memberOf(files: Files, entry: FileEntry, name: string): Member {
   return { name, bytes: entry.bytes, slice };
 }
 
-async function allSymbols(job: Job, watch: Watch, notes: Note[]): Promise<Buffer> {
+async function allSymbols(job: Job, options: ReadOptions, notes: Note[]): Promise<Buffer> {
   const catalog = new Catalog();
-  for await (const file of scanHosts(job.files, watch)) {
+  for await (const file of scanHosts(job.files, options)) {
     for (const process of file.processes) for (const ref of process.refs(path)) catalog.pathId(file, ref);
   }
-  const resolved = await resolveFrames(job, catalog, [...new Array(catalog.pathCount).keys()], watch);
-  notes.push(...resolved.notes);
+  const resolved = await resolveFrames(job, catalog, [...new Array(catalog.pathCount).keys()], options);
+  // The pack holds the symbols even if the folder could not take them.
+  notes.push(...resolved.notes.filter(({ kind }) => kind !== notStoredKind));
   return Buffer.from(symbolsText(resolved.symbols));
 }
 
-async function* membersOf(run: RunFolder, watch: Watch, notes: Note[]): AsyncGenerator<Member> {
+async function* membersOf(run: RunFolder, options: ReadOptions, notes: Note[]): AsyncGenerator<Member> {
   // Of a script with several jobs, one packed alone must not pass for the whole command.
   const whole = run.jobs.length > 1 || run.jobs[0].alone;
   const launch = whole ? run.launch : { ...run.launch, command: null, exitStatus: null };
   yield inMemory(runRecordName, Buffer.from(runRecordText(launch ?? {})));
   for (const job of run.jobs) {
     const folder = `${jobsFolder}/${job.name}`;
-    yield inMemory(`${folder}/${symbolsName}`, await allSymbols(job, watch, notes));
+    yield inMemory(`${folder}/${symbolsName}`, await allSymbols(job, options, notes));
     const entries = job.files.list().filter((entry) => entry.name !== symbolsName);
     for (const [index, entry] of entries.entries()) {
-      await checkpoint(watch, "Packing", index, entries.length);
+      await checkpoint(options, "Packing", index, entries.length);
       yield memberOf(job.files, entry, `${folder}/${entry.name}`);
     }
   }
@@ -91,11 +93,11 @@ function* blocksOf(member: Member, top: string): Generator<[Label, Buffer]> {
 }
 
 /** `tar` unpacks it into a folder named `top`. Gives the notes on symbols that could not be resolved. */
-export async function writePack(run: RunFolder, file: string, top: string, watch: Watch): Promise<Note[]> {
+export async function writePack(run: RunFolder, file: string, top: string, options: ReadOptions): Promise<Note[]> {
   const notes: Note[] = [];
   async function* packed(): AsyncGenerator<Buffer> {
     const pending: Promise<Buffer>[] = [];
-    for await (const member of membersOf(run, watch, notes)) {
+    for await (const member of membersOf(run, options, notes)) {
       for (const [label, raw] of blocksOf(member, top)) {
         pending.push(packBlock(label, raw));
         yield* pending.splice(0, pending.length + 1 - blocksAtOnce);
@@ -103,6 +105,6 @@ export async function writePack(run: RunFolder, file: string, top: string, watch
     }
     yield* [...pending, packBlock({ name: "", index: 0, skip: 0, bytes: 0 }, tarEnd)];
   }
-  await pipeline(packed, createWriteStream(file), { signal: watch.signal });
+  await pipeline(packed, createWriteStream(file), { signal: options.signal });
   return notes;
 }

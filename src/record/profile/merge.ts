@@ -1,7 +1,7 @@
 /** Makes one path of those that a user cannot tell apart. */
 import type { Frame } from "../../model/profile.ts";
+import { isFortran } from "../../model/symbol-names.ts";
 import type { Catalog } from "../decode/catalog.ts";
-import { isFortran } from "../symbols/module.ts";
 
 export interface MergedPaths {
   /** For each path of the catalog, its merged one, or -1. */

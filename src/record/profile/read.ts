@@ -2,7 +2,7 @@
 import { nameSite } from "../../analysis/names.ts";
 import type { DetailSource } from "../../model/detail.ts";
 import { leakSchema, type OptionalPart, type Profile } from "../../model/profile.ts";
-import { checkpoint, type Watch } from "../../model/progress.ts";
+import { checkpoint, type ReadOptions, type Watch } from "../../model/progress.ts";
 import { type Growing, TableBuilder } from "../../model/table.ts";
 import { describeFunction } from "../../mpi/functions.ts";
 import type { CellType } from "../cell-type.ts";
@@ -40,7 +40,7 @@ export interface RecordedJob extends Job {
   regionOf(file: HostFile, ref: number): number;
 }
 
-export interface FoldOptions extends Watch {
+export interface FoldOptions extends ReadOptions {
   /** Narrows the profile to the regions of this name and those inside them. */
   readonly region?: string;
   /** These parts of a recorded run are left `null`, which saves time on many ranks. */

@@ -1,10 +1,8 @@
 /** A folder of a run, whether it lies on disk or inside a packed run. */
 import { closeSync, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { RankscopeError } from "../../model/error.ts";
 import { readInBackground } from "../../system/input.ts";
-import { writeWhole } from "../../system/output.ts";
 
 export interface FileEntry {
   readonly name: string;
@@ -27,8 +25,6 @@ export interface Files {
   read(name: string, into: Uint8Array, position: number): number;
   /** Reads from the start, off this thread. It may stop short of the end. */
   readAhead?(name: string, into: Uint8Array): Promise<number>;
-  /** Replaces a file atomically. Where the folder cannot be written, nothing happens. */
-  store(name: string, text: string): Promise<void>;
 }
 
 const largestRead = 2 ** 30;
@@ -84,7 +80,6 @@ export function diskFiles(path: string): Files {
     folder: (name) => diskFiles(join(path, name)),
     read: (name, into, position) => readAt(join(path, name), into, position),
     readAhead: (name, into) => readInBackground(join(path, name), [into]),
-    store: (name, text) => writeWhole(join(path, name), true, (file) => writeFile(file, text)).catch(() => undefined),
   };
 }
 

@@ -18,12 +18,14 @@ interface Section {
   readonly offset: number;
   readonly size: number;
   readonly link: number;
+  readonly address: number;
+  readonly entryBytes: number;
 }
 
 const elfMagic = Buffer.from("\x7fELF\x02\x01", "latin1");
-const sectionType = { symbols: 2, dynamic: 6, note: 7, noBits: 8, dynamicSymbols: 11 } as const;
+const sectionType = { symbols: 2, relocations: 4, dynamic: 6, note: 7, noBits: 8, dynamicSymbols: 11 } as const;
 const dynamicTag = { needed: 1, rpath: 15, runpath: 29 } as const;
-const entryBytes = { header: 64, section: 64, symbol: 24, dynamic: 16, note: 12 } as const;
+const entryBytes = { header: 64, section: 64, symbol: 24, relocation: 24, dynamic: 16, note: 12 } as const;
 const buildIdNote = 3;
 const functionType = 2;
 const largestSection = 2 ** 30;
@@ -39,7 +41,7 @@ function* entries(bytes: Buffer, size: number): Generator<number> {
   for (let at = 0; at + size <= bytes.length; at += size) yield at;
 }
 
-class Elf {
+export class Elf {
   private readonly descriptor: number;
   private readonly sections: readonly Section[];
 
@@ -49,9 +51,11 @@ class Elf {
     const places = [...entries(table, entryBytes.section)].map((at) => ({
       nameAt: table.readUInt32LE(at),
       type: table.readUInt32LE(at + 4),
+      address: u64(table, at + 16),
       offset: u64(table, at + 24),
       size: u64(table, at + 32),
       link: table.readUInt32LE(at + 40),
+      entryBytes: u64(table, at + 56),
     }));
     const names = this.contents(places[header.readUInt16LE(62)]);
     this.sections = places.map((place) => ({ ...place, name: stringAt(names, place.nameAt) }));
@@ -86,14 +90,34 @@ class Elf {
     return this.sections.some((section) => section.name === name && section.type !== sectionType.noBits);
   }
 
-  /** The name of its separate debug file, or `null`. */
-  debugLink(): string | null {
-    return stringAt(this.contents(this.sections.find(({ name }) => name === ".gnu_debuglink")), 0) || null;
+  /** A section's bytes and the address at which it is loaded. One that the file lacks is empty. */
+  section(name: string): { bytes: Buffer; address: number; size: number; entryBytes: number } {
+    const found = this.sections.find((section) => section.name === name && section.type !== sectionType.noBits);
+    const bytes = this.contents(found);
+    return { bytes, address: found?.address ?? 0, size: bytes.length, entryBytes: found?.entryBytes ?? 0 };
   }
 
-  /** From the full table, or from the dynamic one where the file is stripped. */
-  symbols(): ElfSymbol[] {
-    const table = this.sectionOf(sectionType.symbols) ?? this.sectionOf(sectionType.dynamicSymbols);
+  /** The name of its separate debug file, or `null`. */
+  debugLink(): string | null {
+    return stringAt(this.section(".gnu_debuglink").bytes, 0) || null;
+  }
+
+  /** By address, the slots that the loader fills with a symbol's value, and that symbol's name. */
+  importedSlots(): Map<number, string> {
+    const symbols = this.symbols(this.sectionOf(sectionType.dynamicSymbols));
+    const slots = new Map<number, string>();
+    for (const section of this.sections.filter(({ type }) => type === sectionType.relocations)) {
+      const bytes = this.contents(section);
+      for (const at of entries(bytes, entryBytes.relocation)) {
+        const name = symbols[bytes.readUInt32LE(at + 12)]?.name;
+        if (name) slots.set(u64(bytes, at), name);
+      }
+    }
+    return slots;
+  }
+
+  /** By default from the full table, or from the dynamic one where the file is stripped. */
+  symbols(table = this.sectionOf(sectionType.symbols) ?? this.sectionOf(sectionType.dynamicSymbols)): ElfSymbol[] {
     const bytes = this.contents(table);
     const names = this.contents(table && this.sections[table.link]);
     return Array.from(entries(bytes, entryBytes.symbol), (at) => ({
@@ -122,7 +146,7 @@ class Elf {
     return section ? this.bytes(section.offset, section.size) : Buffer.alloc(0);
   }
 
-  /** Empty for a stretch that does not lie in the file. */
+  /** Empty for a range that does not lie in the file. */
   private bytes(offset: number, size: number): Buffer {
     if (size > largestSection || offset + size > fstatSync(this.descriptor).size) return Buffer.alloc(0);
     const buffer = Buffer.allocUnsafe(size);

@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterEach, expect, it, vi } from "vitest";
 import { HostWriter, writeRun } from "../../../test/support/host-writer.ts";
-import { lineOf, root, scratch } from "../../../test/support/mpi.ts";
+import { lineOf, rankscope, root, scratch } from "../../../test/support/mpi.ts";
 import { open, pack } from "../../library/open.ts";
+import { writeRunRecord } from "../storage/run-record.ts";
 import { readElf } from "./elf.ts";
-import { readableFortran } from "./module.ts";
 
 const source = "symbols/sites.cpp";
 const line = (marker) => lineOf(source, marker);
@@ -49,8 +49,8 @@ function record(program, ...paths) {
   return writeRun(scratch(), [host]);
 }
 
-async function read(run) {
-  const { paths, notes, pathRanks } = (await open(run)).profile;
+async function read(run, options = {}) {
+  const { paths, notes, pathRanks } = (await open(run, options)).profile;
   const frames = paths.map((path) => path.frames.map((frame) => `${frame.symbol}:${frame.line}`));
   return { frames, counts: [...pathRanks.count], notes: notes.map((note) => note.kind) };
 }
@@ -117,7 +117,7 @@ it("works, and packs its symbols, where they cannot be stored in the folder", as
   const program = build(["-g"]);
   const [run, packed] = [record(program, ["inlined"]), join(scratch(), "run.tgz")];
   mkdirSync(join(run, "jobs/job/symbols.json/in-the-way"), { recursive: true });
-  expect((await read(run)).frames).toEqual([inlined]);
+  expect(await read(run)).toMatchObject({ frames: [inlined], notes: ["symbols-not-stored"] });
   await pack(run, packed);
   rmSync(program);
   expect(await read(packed)).toMatchObject({ frames: [inlined], notes: [] });
@@ -149,19 +149,97 @@ it("reads an ELF file's libraries, and nothing from other or cut files", () => {
   expect(readElf(cut, (elf) => [elf.buildId(), elf.symbols(), elf.neededLibraries()])).toEqual(["", [], []]);
 });
 
-it("spells Fortran names as their source does", () => {
-  const names = [
-    ["__grid_MOD_swap", null],
-    ["grid_mp_swap_", null],
-    ["solve_", "a.F90"],
-    ["solve_", "a.c"],
-    ["MAIN__", "a.f"],
-  ];
-  expect(names.map(([name, file]) => readableFortran(name, file))).toEqual([
-    "grid::swap",
-    "grid::swap",
-    "solve",
-    "solve_",
-    "MAIN__",
-  ]);
+it("finds a temporary copy's build among the command's programs", async () => {
+  const copy = join(scratch(), "slurm_bcast_7.0_n1");
+  cpSync(debug, copy);
+  const run = record(copy, ["inlined"]);
+  rmSync(copy);
+  expect((await read(run)).notes).toEqual(["missing-binary"]);
+  await writeRunRecord(run, { command: ["srun", "--bcast", debug] });
+  expect(await read(run)).toMatchObject({ frames: [inlined], notes: [] });
 });
+
+it("finds a library of the command's program by its build id", async () => {
+  const folder = scratch();
+  cpSync(debug, join(folder, "libsites.so"));
+  const [program, stubs] = [join(folder, "main"), scratch()];
+  execFileSync("cc", ["-shared", "-xc", "/dev/null", "-o", join(stubs, "libsites.so")]);
+  const link = ["-Wl,--no-as-needed,-rpath,$ORIGIN", `-L${stubs}`, "-lsites"];
+  execFileSync("cc", ["-xc", "-", "-o", program, ...link], { input: "int main() {}" });
+  const copy = build(["-g"]);
+  const run = record(copy, ["inlined"]);
+  rmSync(copy);
+  await writeRunRecord(run, { command: ["sh", "-c", `cd /; ${program} -n 4`] });
+  expect((await read(run)).frames).toEqual([inlined]);
+});
+
+it("improves on stored names with a file in a folder that the user names, and never loses by a worse one", async () => {
+  const [program, folder] = [build(["-g"]), scratch()];
+  cpSync(program, join(folder, "deep/any name"));
+  execFileSync("strip", [program]);
+  const run = record(program, ["inlined"]);
+  expect((await read(run)).frames).toEqual([["null:null"]]);
+  expect((await read(run, { symbolFolders: [folder] })).frames).toEqual([inlined]);
+  const file = join(run, "jobs/job/symbols.json");
+  writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), sources: undefined }));
+  expect(await read(run)).toMatchObject({ frames: [inlined], notes: [] });
+  await expect(read(run, { symbolFolders: ["/no/such"] })).rejects.toThrow(/\/no\/such.*does not exist/);
+});
+
+it("blames a tool that is too old, also in a pack, and mends what it left", async () => {
+  const [run, path, packed] = [record(debug, ["inlined"]), scratch(), join(scratch(), "run.tgz")];
+  const script = `#!/bin/sh\nwhile read address; do printf '%s\\n??\\n??:?\\n' $address; done\n`;
+  writeFileSync(join(path, "addr2line"), script, { mode: 0o755 });
+  vi.stubEnv("PATH", path);
+  await pack(run, packed);
+  for (const input of [run, packed])
+    expect(await read(input)).toMatchObject({ frames: [["_ZN4grid4stepEv:null"]], notes: ["no-symbolizer"] });
+  vi.unstubAllEnvs();
+  for (const input of [run, packed]) expect(await read(input)).toMatchObject({ frames: [inlined], notes: [] });
+});
+
+it("reads lines with addr2line alone", async () => {
+  const [run, path] = [record(debug, ["inlined"]), scratch()];
+  symlinkSync("/usr/bin/addr2line", join(path, "addr2line"));
+  vi.stubEnv("PATH", path);
+  expect(await read(run)).toMatchObject({ frames: [inlined], notes: [] });
+});
+
+it("resolves again what a file without sources holds", async () => {
+  const run = record(debug, ["inlined"]);
+  await read(run);
+  const file = join(run, "jobs/job/symbols.json");
+  const [[key, [[address]]]] = Object.entries<number[][]>(JSON.parse(readFileSync(file, "utf8")).modules);
+  writeFileSync(file, JSON.stringify({ format: 1, modules: { [key]: [[address, [["step", null, null]]]] } }));
+  expect(await read(run)).toMatchObject({ frames: [inlined], notes: [] });
+});
+
+it("blames the lack of -g where only other parts of the program have debug information", async () => {
+  const part = join(scratch(), "part.o");
+  execFileSync("cc", ["-g", "-c", "-xc", "-", "-o", part], { input: "void part(void) {}" });
+  expect((await read(record(build([part]), ["inlined"]))).notes).toEqual(["no-debug-info"]);
+});
+
+it("does not ask for -g in an installed package that has names", async () => {
+  const folder = join(scratch(), "site-packages");
+  mkdirSync(folder);
+  expect((await read(record(build([], join(folder, "app")), ["inlined"]))).notes).toEqual([]);
+});
+
+it.each([["report"], ["top"], ["view"], ["pack"], ["export", "--to", "json"], ["diff", "RUN"], ["scaling", "RUN"]])(
+  "%s looks in the folders of --symbols",
+  async (name, ...more) => {
+    const copy = join(scratch(), "copy");
+    cpSync(debug, copy);
+    const run = record(copy, ["inlined"]);
+    rmSync(copy);
+    const words = [
+      name,
+      run,
+      ...more.map((word) => (word === "RUN" ? run : word)),
+      ...(name === "view" ? ["--no-open"] : []),
+    ];
+    await rankscope([...words, "--symbols", dirname(debug), "--symbols", scratch()], { cwd: scratch() });
+    expect(readFileSync(join(run, "jobs/job/symbols.json"), "utf8")).toContain("grid::swap");
+  },
+);
