@@ -15,7 +15,7 @@ export interface ModuleFiles {
 
 /** Their lines tell a user nothing, and their debug files take long to read. */
 export function isSystemLibrary({ file }: Module): boolean {
-  return /^(libc|libm|libpthread|libstdc\+\+|libgomp|libomp|libgfortran|(lib)?python\d|ld-linux[\w-]*)[.-]/.test(
+  return /^(libc|libm|librankscope|libpthread|libstdc\+\+|libgomp|libomp|libgfortran|(lib)?python\d|ld-linux[\w-]*)[.-]/.test(
     basename(file),
   );
 }
