@@ -1,6 +1,7 @@
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { shellWord } from "../src/model/text.ts";
 import { buildProbe } from "../src/probe/build.ts";
 import { type Cluster, canMount, startCluster } from "./support/cluster.ts";
 import { mpich, mpis, openmpi, politeEnvironment, scratch } from "./support/mpi.ts";
@@ -113,6 +114,26 @@ describe.skipIf(!canMount)("on two hosts that share a network file system (needs
       expect(stdout.match(/^1 /gm)).toHaveLength(4);
     });
 
+    test.each(["command line", "script"])("Open MPI: --tune in a %s, beside the user's parameter file", async (way) => {
+      const HOME = scratch();
+      mkdirSync(join(HOME, ".openmpi"));
+      writeFileSync(join(HOME, ".openmpi/mca-params.conf"), "orte_tag_output = 1\n");
+      writeFileSync(join(HOME, "options"), "-x MINE=1\n");
+      const words = [
+        ...cluster.launcher(openmpi),
+        "--tune",
+        join(HOME, "options"),
+        "-n",
+        "4",
+        ...showing,
+        ring(openmpi),
+      ];
+      const { stdout } = await expectProfiled(way === "script" ? [script(words.map(shellWord).join(" "))] : words, {
+        HOME,
+      });
+      expect(stdout.match(/<stdout>:1 /g)).toHaveLength(4);
+    });
+
     test("Hydra: -genvnone, in an MPMD launch", async () => {
       await expectProfiled(
         [...cluster.launcher(mpich), "-genvnone", "-genv", "UCX_TLS", "self,sysv", ...sections([ring(mpich)])],
@@ -128,6 +149,12 @@ describe.skipIf(!canMount)("on two hosts that share a network file system (needs
     test("srun, with either MPI", async () => {
       await expectProfiled(["srun", ...nodes, "--mpi=pmi2", ring(mpich)], politeEnvironment(mpich));
       await expectProfiled(["srun", ...nodes, "--mpi=pmix", "--export=NONE", ring(openmpi)]);
+    });
+
+    test.each(["NONE", "LD_PRELOAD=libm.so.6", "ALL,LD_PRELOAD=libm.so.6"])("SRUN_EXPORT_ENV=%s", async (list) => {
+      const program = ["/bin/sh", "-c", 'echo "$LD_PRELOAD"; exec "$0"', ring(openmpi)];
+      const { stdout } = await expectProfiled(["srun", ...nodes, "--mpi=pmix", ...program], { SRUN_EXPORT_ENV: list });
+      expect(stdout).toMatch(list === "NONE" ? /^\S+\.so$/m : /^\S+\.so:libm\.so\.6$/m);
     });
 
     test("srun with the wrong --mpi is told so", async () => {

@@ -4,7 +4,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { messageOf, RankscopeError } from "../model/error.ts";
-import { cacheFolder } from "../probe/cache.ts";
+import { cacheFolder, writeInCache } from "../probe/cache.ts";
 import { findCompiler } from "../probe/compiler.ts";
 import { packagePath } from "../system/package.ts";
 
@@ -31,9 +31,10 @@ export async function withExample<T>(
   mpicc: string,
   use: (env: NodeJS.ProcessEnv, folder: string) => Promise<T>,
 ): Promise<T> {
-  const folder = await mkdtemp(join(cacheFolder(), `${example}-`));
+  const cache = cacheFolder();
+  const folder = await writeInCache(cache, () => mkdtemp(join(cache, `${example}-`)));
   try {
-    await compile(mpicc, exampleSource(example), join(folder, example));
+    await writeInCache(cache, () => compile(mpicc, exampleSource(example), join(folder, example)));
     return await use({ ...permissive, ...process.env, PATH: [folder, process.env.PATH].join(delimiter) }, folder);
   } finally {
     await rm(folder, { recursive: true, force: true });
@@ -43,7 +44,7 @@ export async function withExample<T>(
 /** Some wrappers default to a compiler that is not installed with them, and some leave out their library's path. */
 async function compile(mpicc: string, source: string, program: string): Promise<void> {
   const compiler = findCompiler();
-  const env = { OMPI_CC: compiler, MPICH_CC: compiler, ...process.env };
+  const env = { OMPI_CC: compiler, MPICH_CC: compiler, ...process.env, LC_ALL: "C", TMPDIR: dirname(program) };
   const libraries = `-Wl,-rpath,${join(dirname(dirname(mpicc)), "lib")}`;
   try {
     await promisify(execFile)(mpicc, ["-O2", "-g", source, "-o", program, "-lm", libraries], { env });

@@ -5,7 +5,6 @@ import { chooseMpis, namedHeaders } from "../probe/discover/choose.ts";
 import { type CommandParts, readCommand } from "../probe/discover/command.ts";
 import type { Surroundings } from "../probe/discover/files.ts";
 import { describeHeaders, type Headers } from "../probe/discover/installation.ts";
-import { probeVariables } from "../record/layout/settings.ts";
 import { packagePath } from "../system/package.ts";
 import { checkPlatform } from "./checks.ts";
 import { forwardingChanges } from "./forwarding.ts";
@@ -58,8 +57,7 @@ export async function prepareInjection(
     { name: "PYTHONPATH", value: packagePath("include"), list: { separator: ":", at: "end" } },
     ...Object.entries(variables).map(([name, value]) => ({ name, value })),
   ];
-  const names = [...forRanks.map(({ name }) => name), probeVariables.output];
-  return { parts, forRanks, forLaunchers: await forwardingChanges(names, command, where, cache) };
+  return { parts, forRanks, forLaunchers: await forwardingChanges(forRanks, command, parts, where, cache) };
 }
 
 export function probeRequest(headers: Headers, { onCompile }: Pick<InjectionOptions, "onCompile">): ProbeRequest {

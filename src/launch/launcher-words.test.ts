@@ -6,7 +6,7 @@ import { applyChanges } from "./variables.ts";
 
 const changes = [...preloadChanges(["/p.so"]), { name: "OUT", value: "/run" }];
 
-function amended(kind: "openmpi" | "hydra" | "srun", line: string): string {
+function amended(kind: "openmpi" | "hydra" | "srun" | "mpirun_rsh", line: string): string {
   const words = line.split(" ");
   const mpi = { link: "static", hasProbe: true } as const;
   const programs = words.flatMap((word, at) => (word === "app" ? [{ at, path: word, mpi }] : []));
@@ -27,6 +27,8 @@ test.each([
   ["hydra", "mpirun -genvnone app", "mpirun -genv LD_PRELOAD /p.so -genv OUT /run -genvnone app"],
   ["srun", "srun --export=NONE app", "srun --export=LD_PRELOAD,OUT,NONE app"],
   ["srun", "srun --export A,LD_PRELOAD=u app", "srun --export OUT,A,LD_PRELOAD=/p.so:u app"],
+  ["mpirun_rsh", "mpirun_rsh -np 2 a b app -export", "mpirun_rsh -export -np 2 a b app -export"],
+  ["mpirun_rsh", "mpirun_rsh -export-all a LD_PRELOAD=u app", "mpirun_rsh -export-all a LD_PRELOAD=/p.so:u app"],
 ] as const)("%s: %s", (kind, line, expected) => expect(amended(kind, line)).toBe(expected));
 
 test.each([

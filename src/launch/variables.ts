@@ -26,6 +26,18 @@ export function changedValue({ value, list }: Change, present: string | undefine
   return list.at === "start" ? value + list.separator + rest : rest + list.separator + value;
 }
 
+/** Adds the probe to a value that the user gives one of its lists, as in `-x LD_PRELOAD=tool.so`. */
+export function amendAssignment(word: string, changes: readonly Change[]): string {
+  const change = changes.find(({ name, list }) => list && word.startsWith(`${name}=`));
+  return change ? `${change.name}=${changedValue(change, word.slice(change.name.length + 1))}` : word;
+}
+
+/** The names of the changed variables that a list of names and assignments lacks. */
+export function missingFrom(items: readonly string[], changes: readonly Change[]): string[] {
+  const listed = items.map((item) => item.split("=")[0]);
+  return changes.map(({ name }) => name).filter((name) => !listed.includes(name));
+}
+
 /** A line for any POSIX shell, also under `set -eu`. It looks at the variables as they are when it is run. */
 export function shellChange(change: Change): string {
   const { name, list, ifSet, ifUnset } = change;

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { scratch } from "../../test/support/mpi.ts";
-import { buildFolder, findCache } from "./cache.ts";
+import { buildFolder, findCache, writeInCache } from "./cache.ts";
 import { permits } from "./discover/files.ts";
 
 vi.mock("node:os", { spy: true });
@@ -13,7 +13,7 @@ vi.mock("./discover/files.ts", { spy: true });
 test("a build in a read-only cache is refused, with the way out", async () => {
   // No mode keeps root from writing.
   vi.mocked(permits).mockReturnValueOnce(false);
-  await expect(buildFolder(join(scratch(), "probe"))).rejects.toThrow("is read-only here");
+  await expect(writeInCache(scratch(), async () => {})).rejects.toThrow("is read-only here");
 });
 
 test("a build clears away killed builds, but no probe and no build in progress", async () => {

@@ -4,6 +4,7 @@ import { mkdtemp, readdir, rm, stat } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { messageOf, RankscopeError } from "../model/error.ts";
+import { writeFailure } from "../system/output.ts";
 import { permits } from "./discover/files.ts";
 import { type Exposure, exposuresOf, isOwnFolder } from "./exposure.ts";
 
@@ -94,10 +95,28 @@ export function cacheFolder(): string {
   return findCache().folder;
 }
 
-/** A cache that cannot be written is still used, as compute nodes may have the home read-only. So this comes late. */
-export function refuseReadOnly(cache: string): void {
-  if (permits(cache, constants.W_OK)) return;
-  throw new RankscopeError(`The cache folder ${cache} lacks what this job needs, and is read-only here.`, elsewhere);
+/** What compilers and linkers print when the system refuses a write, and the system's code for it. */
+const toolComplaints = [
+  [/No space left on device/i, "ENOSPC"],
+  [/quota exceeded/i, "EDQUOT"],
+  [/File too large|File size limit exceeded/i, "EFBIG"],
+] as const;
+
+/**
+ * Runs `write`, which adds something to the cache, and gives a failed write its path and cure. A cache that cannot be
+ * written is refused no earlier, since compute nodes may have the home folder read-only and only need to read it.
+ */
+export async function writeInCache<T>(cache: string, write: () => Promise<T>): Promise<T> {
+  if (!permits(cache, constants.W_OK)) {
+    throw new RankscopeError(`The cache folder ${cache} lacks what this job needs, and is read-only here.`, elsewhere);
+  }
+  return write().catch((error: unknown) => {
+    const code = toolComplaints.find(([text]) => text.test(messageOf(error)))?.[1];
+    const refusal = code ? { code } : error instanceof RankscopeError ? error.cause : error;
+    if (!code && !Object(refusal).syscall) throw error;
+    const { message, cure } = writeFailure(`to the cache folder ${cache}`, refusal);
+    throw new RankscopeError(message, `${cure}\n${elsewhere}`);
+  });
 }
 
 const buildMark = ".building-";
@@ -107,7 +126,6 @@ const abandonedMilliseconds = 3_600_000;
 /** Makes a folder in which to build what will become `home`, and clears away those of killed builds. */
 export async function buildFolder(home: string): Promise<string> {
   const cache = dirname(home);
-  refuseReadOnly(cache);
   const removeIfAbandoned = async (path: string): Promise<void> => {
     if (Date.now() - (await stat(path)).mtimeMs > abandonedMilliseconds) await rm(path, { recursive: true });
   };

@@ -5,7 +5,7 @@ import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
 import { packagePath } from "../system/package.ts";
 import type { Family, Probe, ProbeRequest } from "./build.ts";
-import { buildFolder, digest, fileStamp } from "./cache.ts";
+import { buildFolder, digest, fileStamp, writeInCache } from "./cache.ts";
 import { includeFoldersOf, runTool } from "./compiler.ts";
 import { symbolsOf, type Wrapped, wrappedFunctions } from "./generate/functions.ts";
 import { generateSources } from "./generate/sources.ts";
@@ -60,7 +60,7 @@ async function compileAll(
   const worker = async (): Promise<void> => {
     for (let source = queue.shift(); source; source = queue.shift()) {
       const level = basename(source).startsWith("rare-") ? "-O1" : "-O2";
-      await runTool(compiler, [level, ...flags, `-I${folder}`, "-c", source, "-o", objectOf(source)]);
+      await runTool(compiler, [level, ...flags, `-I${folder}`, "-c", source, "-o", objectOf(source)], { folder });
     }
   };
   const results = await Promise.allSettled(Array.from({ length: Math.min(8, availableParallelism()) }, worker));
@@ -82,7 +82,9 @@ export async function compileProbe(
   // MPICH has one mpi.h for its own interface and the standard one, and its mpicc_abi chooses with this macro.
   const abi = "mpicc" in request && request.mpicc.endsWith("_abi") ? ["-DMPI_ABI"] : [];
   const headerFlags = [...abi, ...folders.flatMap((folder) => ["-isystem", folder])];
-  const preprocessed = await runTool(compiler, ["-E", ...headerFlags, "-dD", "-x", "c", "-"], includes + familyTest);
+  const preprocessed = await runTool(compiler, ["-E", ...headerFlags, "-dD", "-x", "c", "-"], {
+    input: includes + familyTest,
+  });
   const family = (/^rs_family (\w+)/m.exec(preprocessed)?.[1] ?? "other") as Family;
   const functions = wrappedFunctions(readDeclarations(preprocessed));
   const generated = generateSources(functions, family, includes);
@@ -110,29 +112,31 @@ export async function compileProbe(
   if (existsSync(probe.path)) return probe;
 
   request.onBuild?.();
-  const folder = await buildFolder(home);
-  try {
-    await Promise.all([...generated].map(([file, text]) => writeFile(join(folder, file), text)));
-    const sources = [...[...generated.keys()].map((file) => join(folder, file)), ...handWritten];
-    const toolchain = { compiler, flags: [...flags, `-I${runtime}`] };
-    const objects = await compileAll(
-      toolchain,
-      folder,
-      sources.filter((file) => file.endsWith(".c")),
-    );
-    const linking = request.static ? ["-r", "-nostdlib"] : ["-shared", "-static-libgcc", "-pthread", "-ldl"];
-    await runTool(compiler, [...objects, ...linking, ...extraFlags, "-o", join(folder, name)]);
-    if (request.static) await writeFile(join(folder, "wrap.txt"), linkerOptions(functions));
-    else await symlink(name, join(folder, preloadName(family)));
-    await Promise.all(objects.map((object) => rm(object)));
-    // Of several first uses at once, one wins this rename and the others use its probe.
-    await rename(folder, home).catch(async (error: unknown) => {
-      if (!existsSync(home)) throw error;
-      if (existsSync(probe.path)) return;
-      for (const file of new Set([name, basename(probe.path)])) await rename(join(folder, file), join(home, file));
-    });
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  await writeInCache(cache, async () => {
+    const folder = await buildFolder(home);
+    try {
+      await Promise.all([...generated].map(([file, text]) => writeFile(join(folder, file), text)));
+      const sources = [...[...generated.keys()].map((file) => join(folder, file)), ...handWritten];
+      const toolchain = { compiler, flags: [...flags, `-I${runtime}`] };
+      const objects = await compileAll(
+        toolchain,
+        folder,
+        sources.filter((file) => file.endsWith(".c")),
+      );
+      const linking = request.static ? ["-r", "-nostdlib"] : ["-shared", "-static-libgcc", "-pthread", "-ldl"];
+      await runTool(compiler, [...objects, ...linking, ...extraFlags, "-o", join(folder, name)], { folder });
+      if (request.static) await writeFile(join(folder, "wrap.txt"), linkerOptions(functions));
+      else await symlink(name, join(folder, preloadName(family)));
+      await Promise.all(objects.map((object) => rm(object)));
+      // Of several first uses at once, one wins this rename and the others use its probe.
+      await rename(folder, home).catch(async (error: unknown) => {
+        if (!existsSync(home)) throw error;
+        if (existsSync(probe.path)) return;
+        for (const file of new Set([name, basename(probe.path)])) await rename(join(folder, file), join(home, file));
+      });
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  });
   return probe;
 }

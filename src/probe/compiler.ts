@@ -4,10 +4,16 @@ import { existsSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { RankscopeError } from "../model/error.ts";
 
+interface ToolOptions {
+  readonly input?: string;
+  /** Where the tool is to keep its temporary files, so that a full disk can only be this folder's. */
+  readonly folder?: string;
+}
+
 /** Runs a tool and gives what it printed. A failure carries the start of its complaints. */
-export function runTool(tool: string, words: readonly string[], input = ""): Promise<string> {
+export function runTool(tool: string, words: readonly string[], { input, folder }: ToolOptions = {}): Promise<string> {
   // A tool must not be profiled itself, or load an allocator meant for the job.
-  const env = { ...process.env, LD_PRELOAD: undefined };
+  const env = { ...process.env, LD_PRELOAD: undefined, LC_ALL: "C", TMPDIR: folder ?? process.env.TMPDIR };
   return new Promise((settle, reject) => {
     const child = execFile(tool, words, { env, maxBuffer: 1 << 26, timeout: 600_000 }, (error, stdout, stderr) => {
       if (!error) return settle(stdout);
@@ -41,7 +47,7 @@ export async function includeFoldersOf(mpicc: string): Promise<string[]> {
     (match) => match[1] ?? match[2],
   );
   if (folders.some((folder) => existsSync(join(folder, "mpi.h")))) return folders;
-  const preprocessed = await runTool(mpicc, ["-E", "-x", "c", "-"], "#include <mpi.h>\n").catch(() => "");
+  const preprocessed = await runTool(mpicc, ["-E", "-x", "c", "-"], { input: "#include <mpi.h>\n" }).catch(() => "");
   const header = /^# \d+ "(.*\/mpi\.h)"/m.exec(preprocessed)?.[1];
   if (header) return [dirname(header)];
   throw new RankscopeError(

@@ -18,7 +18,7 @@ const writeCauses: Readonly<Record<string, readonly [cause: string, cure: string
 export function writeFailure(path: string, error: unknown): RankscopeError {
   const reason = messageOf(error).replace(/^E\w+: |, \w+( '.*)?$/gs, "");
   const [cause, cure] = writeCauses[(error as NodeJS.ErrnoException).code ?? ""] ?? [reason, "Choose another place."];
-  return new RankscopeError(`Cannot write ${path}: ${cause}.`, cure);
+  return Object.assign(new RankscopeError(`Cannot write ${path}: ${cause}.`, cure), { cause: error });
 }
 
 /** Whether the system refused a write to `target` or to a file in it. A writer also reads, which may fail too. */

@@ -6,7 +6,7 @@ import { isExecutable, isFile } from "./files.ts";
 export interface Launcher {
   readonly path: string;
   /** `other` is a site's own script, or a launcher that passes the whole environment on by itself. */
-  readonly kind: "openmpi" | "hydra" | "srun" | "other";
+  readonly kind: "openmpi" | "hydra" | "srun" | "mpirun_rsh" | "other";
 }
 
 const launcherName = /^(mpirun|mpiexec|orterun|prterun|srun|aprun|jsrun|ibrun)([._-]|$)/;
@@ -19,7 +19,7 @@ export function isLauncherName(word: string): boolean {
 export function describeLauncher(path: string): Launcher {
   const real = realpathSync(path);
   const name = basename(real);
-  if (name === "srun") return { path, kind: "srun" };
+  if (name === "srun" || name === "mpirun_rsh") return { path, kind: name };
   if (name.includes("hydra")) return { path, kind: "hydra" };
   if (name === "orterun" || name === "prte") return { path, kind: "openmpi" };
   const hasBeside = (tool: string): boolean => name === "mpirun" && isFile(join(dirname(real), tool));
@@ -31,7 +31,7 @@ export function describeLauncher(path: string): Launcher {
 /** The family whose programs this launcher starts, if it belongs to one. */
 export function launcherFamily({ kind }: Launcher): Family | undefined {
   if (kind === "openmpi") return "openmpi";
-  return kind === "hydra" ? "mpich" : undefined;
+  return kind === "hydra" || kind === "mpirun_rsh" ? "mpich" : undefined;
 }
 
 /** The launcher that is installed with a compiler wrapper: `mpirun.mpich` for `mpicc.mpich`. */
