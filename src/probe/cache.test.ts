@@ -16,6 +16,14 @@ test("a build in a read-only cache is refused, with the way out", async () => {
   await expect(writeInCache(scratch(), async () => {})).rejects.toThrow("is read-only here");
 });
 
+test("a quota that is used up is named, though Node.js has no name for it", async () => {
+  const error = Object.assign(new Error("Unknown system error -122"), { errno: -122, syscall: "write" });
+  await expect(writeInCache(scratch(), () => Promise.reject(error))).rejects.toMatchObject({
+    message: expect.stringMatching(/cache folder .*quota/),
+    cure: expect.stringContaining("RANKSCOPE_CACHE"),
+  });
+});
+
 test("a build clears away killed builds, but no probe and no build in progress", async () => {
   const cache = scratch();
   const yesterday = Date.now() / 1000 - 86400;

@@ -1,5 +1,6 @@
 import { constants, existsSync, type Stats } from "node:fs";
 import { access, open, realpath, rename, rm, stat } from "node:fs/promises";
+import { constants as system } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { messageOf, RankscopeError } from "../model/error.ts";
 import { unlessStopped, type Watch } from "../model/progress.ts";
@@ -17,7 +18,10 @@ const writeCauses: Readonly<Record<string, readonly [cause: string, cure: string
 /** The error for a write to `path` that the system refused, with its cause and cure. */
 export function writeFailure(path: string, error: unknown): RankscopeError {
   const reason = messageOf(error).replace(/^E\w+: |, \w+( '.*)?$/gs, "");
-  const [cause, cure] = writeCauses[(error as NodeJS.ErrnoException).code ?? ""] ?? [reason, "Choose another place."];
+  const { code = "", errno } = error as NodeJS.ErrnoException;
+  // Node.js 20 has no name for this error.
+  const name = errno === -system.errno.EDQUOT ? "EDQUOT" : code;
+  const [cause, cure] = writeCauses[name] ?? [reason, "Choose another place."];
   return Object.assign(new RankscopeError(`Cannot write ${path}: ${cause}.`, cure), { cause: error });
 }
 
