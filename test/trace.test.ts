@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { hasShortcuts, leastThreads } from "../src/analysis/trace/shortcuts.ts";
+import { mayRunAhead } from "../src/analysis/trace/run-ahead.ts";
 import { exportRun, open, pack, type Run } from "../src/index.ts";
 import { canMount, startCluster } from "./support/cluster.ts";
 import {
@@ -130,8 +130,8 @@ describe.each(mpis)("under $name", (mpi) => {
 
 it("finds true partners and the same waiting where ranks are enough to go ahead of each other", async () => {
   const log = join(scratch(), "log");
-  const run = await traced(openmpi, leastThreads, [compile(openmpi, "trace/random.c"), "0", "60", log]);
-  expect(hasShortcuts(run.trace)).toBe(true);
+  const run = await traced(openmpi, 9, [compile(openmpi, "trace/random.c"), "0", "60", log]);
+  expect(mayRunAhead(run.trace)).toBe(true);
   expectTruePartners(run, log);
   expectSameWaiting(run);
 });

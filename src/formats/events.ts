@@ -43,8 +43,13 @@ type MessageRow = RowOf<typeof messageFields>;
 const given = (value: number | undefined): number | null => (value === undefined || value < 0 ? null : value);
 const untagged: readonly number[] = [partKind.collective, partKind.transfer, partKind.poll];
 
-function callRow({ trace, lanes }: Playback, place: number, call: PlayedCall, hiding: readonly boolean[]): EventRow {
-  const { rank, thread } = trace.threads[lanes[place]];
+function callRow(
+  { trace, locations }: Playback,
+  place: number,
+  call: PlayedCall,
+  hiding: readonly boolean[],
+): EventRow {
+  const { rank, thread } = trace.threads[locations[place]];
   const only: Part | undefined = call.partCount === 1 ? call.parts[0] : undefined;
   const called = trace.paths[call.path].function;
   const waited = call.waitSeconds > 0;
@@ -69,8 +74,14 @@ function callRow({ trace, lanes }: Playback, place: number, call: PlayedCall, hi
   };
 }
 
-function regionRow({ trace, lanes }: Playback, place: number, region: number, start: number, end: number): EventRow {
-  const { rank, thread } = trace.threads[lanes[place]];
+function regionRow(
+  { trace, locations }: Playback,
+  place: number,
+  region: number,
+  start: number,
+  end: number,
+): EventRow {
+  const { rank, thread } = trace.threads[locations[place]];
   return {
     rank,
     thread,
@@ -93,7 +104,12 @@ function regionRow({ trace, lanes }: Playback, place: number, region: number, st
 }
 
 /** Messages that arrived in the window, from a rank in it. */
-function addMessages({ trace, lanes, places }: Playback, place: number, call: PlayedCall, rows: MessageRow[]): void {
+function addMessages(
+  { trace, locations, places }: Playback,
+  place: number,
+  call: PlayedCall,
+  rows: MessageRow[],
+): void {
   for (let index = 0; index < call.partCount; index++) {
     const part = call.parts[index];
     const message = part.kind === partKind.receive && call.messageAt(index);
@@ -101,7 +117,7 @@ function addMessages({ trace, lanes, places }: Playback, place: number, call: Pl
     rows.push({
       id: message.id,
       sender: part.peer,
-      receiver: trace.threads[lanes[place]].rank,
+      receiver: trace.threads[locations[place]].rank,
       communicator: part.communicator,
       tag: part.tag,
       bytes: part.receivedBytes,

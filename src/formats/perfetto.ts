@@ -44,7 +44,7 @@ class Packets implements Viewer {
     this.playback = playback;
     this.sites = siteNames(playback.trace);
     this.internNames();
-    for (const place of playback.lanes.keys()) this.describeTracks(place);
+    for (const place of playback.locations.keys()) this.describeTracks(place);
   }
 
   take(): Uint8Array {
@@ -116,8 +116,8 @@ class Packets implements Viewer {
   }
 
   private describeTracks(place: number): void {
-    const { trace, lanes } = this.playback;
-    const { rank, thread } = trace.threads[lanes[place]];
+    const { trace, locations } = this.playback;
+    const { rank, thread } = trace.threads[locations[place]];
     const describe = (uuid: number, field: number, more: () => void): void =>
       this.packet(0, packetField.track, () => {
         this.out.writeVarintField(trackField.uuid, uuid);

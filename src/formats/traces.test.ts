@@ -4,7 +4,7 @@ import { scratch } from "../../test/support/mpi.ts";
 import { hasTraceProcessor, loadTrace } from "../../test/support/trace-processor.ts";
 import { printOtf2, readPerfetto } from "../../test/support/trace-readers.ts";
 import { textTrace, traceRows } from "../../test/support/traces.ts";
-import { Selection } from "../analysis/trace/window.ts";
+import { ResolvedWindow } from "../analysis/trace/window.ts";
 import { writeArchive } from "./otf2/write.ts";
 import { perfettoOf } from "./perfetto.ts";
 
@@ -53,7 +53,7 @@ describe("the tables", () => {
 });
 
 describe("Perfetto", () => {
-  const read = async (window) => readPerfetto(await buffer(perfettoOf(new Selection(trace, window), {})));
+  const read = async (window) => readPerfetto(await buffer(perfettoOf(new ResolvedWindow(trace, window), {})));
   const arrows = ({ flows }) => flows.map(({ from, to }) => `${from.thread} ${from.name} > ${to.thread} ${to.name}`);
 
   it("has nested slices, and an arrow for each message", async () => {
@@ -68,7 +68,7 @@ describe("Perfetto", () => {
 
   it("loads in the real trace processor, where a late sender's arrow points forwards", async (test) => {
     test.skip(!hasTraceProcessor, "RANKSCOPE_VIZTRACER names no installation of viztracer");
-    const query = await loadTrace(await buffer(perfettoOf(new Selection(trace, {}), {})));
+    const query = await loadTrace(await buffer(perfettoOf(new ResolvedWindow(trace, {}), {})));
     expect(query("select name from stats where value > 0 and severity in ('error', 'data_loss')")).toEqual([]);
     expect(query("select name from slice where name != 'received' and dur >= 0")).toHaveLength(11);
     const arrows = `select printf('%s at %d > %s at %d', a.name, a.ts / 1e9, call.name, b.ts / 1e9) from flow
@@ -85,7 +85,7 @@ describe("Perfetto", () => {
 describe("OTF2", () => {
   async function print(source, window, ...flags) {
     const folder = scratch();
-    await writeArchive(new Selection(source, window), folder, {});
+    await writeArchive(new ResolvedWindow(source, window), folder, {});
     return printOtf2(folder, ...flags);
   }
   const only = (lines, pattern) => lines.filter((line) => pattern.test(line));

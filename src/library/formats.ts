@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Writable } from "node:stream";
-import { Selection } from "../analysis/trace/window.ts";
+import { ResolvedWindow } from "../analysis/trace/window.ts";
 import { checkDestination, exportTo } from "../formats/export.ts";
 import { type Exporter, type ExportSource, noTrace } from "../formats/exporter.ts";
 import { type ExportFormat, exporters } from "../formats/exporters.ts";
@@ -44,7 +44,7 @@ function exporterOf(format: ExportFormat, window?: TraceWindow): Exporter {
 
 function playbackFor(run: Run, exporter: Exporter, window: TraceWindow = {}): Playback | null {
   if (isNarrowed(window) && !run.trace) throw noTrace(run.profile);
-  return run.trace && exporter.trace ? new Selection(run.trace, window) : null;
+  return run.trace && exporter.trace ? new ResolvedWindow(run.trace, window) : null;
 }
 
 function resolved(destination: string | Writable): string | Writable {

@@ -1,10 +1,10 @@
 export type {
-  CostlyStretch,
+  Burst,
+  CostlyBurst,
   CriticalPath,
   RankShare,
   Replay,
   RootCause,
-  Stretch,
   TraceSummary,
 } from "../analysis/trace/result.ts";
 export type { WaitKind } from "../model/playback.ts";

@@ -27,11 +27,11 @@ export interface PlayedCall extends TraceEvent {
   /** The message that a part starts, posts for or completes; `null` if its other end is not in the trace. */
   messageAt(part: number): MatchedMessage | null;
   /** When the first member joined the collective of a part; NaN if it has none. */
-  meetingAt(part: number): number;
+  collectiveStartAt(part: number): number;
   total(direction: "sentBytes" | "receivedBytes"): number;
 }
 
-/** A thread is named by its place in `Playback.lanes`. Regions nest, and all that open close. */
+/** A thread is named by its place in `Playback.locations`. Regions nest, and all that open close. */
 export interface Viewer {
   call(place: number, call: PlayedCall): void;
   enter?(place: number, region: number, time: number): void;
@@ -45,8 +45,8 @@ export interface Playback {
   /** No later than the end of the trace. */
   readonly to: number;
   /** The window's threads, as ascending indices into the trace's. */
-  readonly lanes: readonly number[];
-  /** For each of the trace's threads, its index in `lanes`, or -1. */
+  readonly locations: readonly number[];
+  /** For each of the trace's threads, its index in `locations`, or -1. */
   readonly places: Int32Array;
   /**
    * Shows the window to a viewer, each thread in its own order. It pauses now and then with the share that is done, so

@@ -1,12 +1,6 @@
 /** What the replay of a trace found. */
 import { nameSite, placeOf, siteOf } from "../analysis/names.ts";
-import {
-  type CostlyStretch,
-  mainRanks,
-  type Stretch,
-  type TraceSummary,
-  totalWaiting,
-} from "../analysis/trace/result.ts";
+import { type Burst, type CostlyBurst, mainRanks, type TraceSummary, totalWaiting } from "../analysis/trace/result.ts";
 import { type WaitKind, waitKinds } from "../model/playback.ts";
 import type { Profile } from "../model/profile.ts";
 import { formatRanges } from "../model/ranges.ts";
@@ -27,13 +21,13 @@ const waitNames: Readonly<Record<WaitKind, string>> = {
 const leastShare = 0.01;
 const usualRows = 5;
 
-function nameStretch(profile: Profile, { after, before, inMpi }: Stretch): string {
+function nameBurst(profile: Profile, { after, before, inMpi }: Burst): string {
   const site = (path: number, otherwise: string): string => (path < 0 ? otherwise : nameSite(siteOf(profile, path)));
   return inMpi ? `inside ${site(before, "")}` : `${site(after, "the start")} → ${site(before, "the end")}`;
 }
 
-/** The regions and callers of a stretch's ends, which its name leaves out. */
-function contextOf(profile: Profile, { after, before }: Stretch): string[] {
+/** The regions and callers of a burst's ends, which its name leaves out. */
+function contextOf(profile: Profile, { after, before }: Burst): string[] {
   return [before, after].flatMap((path) => {
     if (path < 0) return [];
     const { region, frames } = siteOf(profile, path);
@@ -41,17 +35,17 @@ function contextOf(profile: Profile, { after, before }: Stretch): string[] {
   });
 }
 
-/** Where two stretches lie between the same lines, each gets the first thing that tells it from the others. */
-function nameAmong(profile: Profile, stretch: Stretch, all: readonly Stretch[]): string {
-  const name = nameStretch(profile, stretch);
-  const twins = all.filter((other) => other !== stretch && nameStretch(profile, other) === name);
+/** Where two bursts lie between the same lines, each gets the first thing that tells it from the others. */
+function nameAmong(profile: Profile, burst: Burst, all: readonly Burst[]): string {
+  const name = nameBurst(profile, burst);
+  const twins = all.filter((other) => other !== burst && nameBurst(profile, other) === name);
   const contexts = twins.map((twin) => contextOf(profile, twin));
-  const own = contextOf(profile, stretch).find((place, at) => contexts.some((context) => context[at] !== place));
+  const own = contextOf(profile, burst).find((place, at) => contexts.some((context) => context[at] !== place));
   return own === undefined ? name : `${name}, under ${own}`;
 }
 
-function nameMainRanks(stretch: CostlyStretch): string {
-  const ranks = mainRanks(stretch);
+function nameMainRanks(burst: CostlyBurst): string {
+  const ranks = mainRanks(burst);
   return ranks ? formatRanges(ranks, 3) : "many";
 }
 
@@ -89,7 +83,7 @@ function clocks({ clock }: TraceSummary): string {
   return `${how}; ${moved} so that nothing arrives before it was sent`;
 }
 
-function stretchTable<R extends CostlyStretch>(
+function burstTable<R extends CostlyBurst>(
   screen: Screen,
   profile: Profile,
   all: readonly R[],
@@ -121,10 +115,10 @@ export function traceSection(screen: Screen, summary: TraceSummary, profile: Pro
     .filter(({ seconds }) => seconds >= leastShare * criticalPath.seconds)
     .slice(0, 3)
     .map(({ rank, seconds }) => `${formatShare(seconds / criticalPath.seconds)} on rank ${rank}`);
-  const causes = stretchTable(screen, profile, summary.rootCauses, totalWaiting(summary), rows, [
+  const causes = burstTable(screen, profile, summary.rootCauses, totalWaiting(summary), rows, [
     { title: "Passed on", text: (row) => formatShare(Math.max(0, 1 - row.directSeconds / row.seconds)), optional: 1 },
   ]);
-  const path = stretchTable(screen, profile, criticalPath.stretches, criticalPath.seconds, rows, []);
+  const path = burstTable(screen, profile, criticalPath.stretches, criticalPath.seconds, rows, []);
   return [
     ...heading(screen, "Trace", `${covered}${counted(summary.calls, "call")} in ${formatBytes(summary.bytes)}`),
     ...fact(screen, "waiting", waiting(summary)),

@@ -8,7 +8,7 @@
  *
  * Parts are on communicator 0, which is the world, unless they say otherwise.
  */
-import { Selection } from "../../src/analysis/trace/window.ts";
+import { ResolvedWindow } from "../../src/analysis/trace/window.ts";
 import { traceTables } from "../../src/formats/events.ts";
 import { blankProfile } from "../../src/model/blank.ts";
 import type { CallPath } from "../../src/model/profile.ts";
@@ -119,7 +119,7 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
 
 /** The rows of a trace's two tables. */
 export function traceRows(trace: Trace) {
-  const [events, messages] = traceTables(new Selection(trace, {}));
+  const [events, messages] = traceTables(new ResolvedWindow(trace, {}));
   return {
     events: [...events.spurts].flatMap(({ rows }) => rows),
     messages: [...messages.spurts].flatMap(({ rows }) => rows),

@@ -1,13 +1,17 @@
 /** Decides, as a call ends, what it waited for and when it would have ended on an ideal network. */
 import { none, type Part, partKind, type Trace, type TraceCommunicator } from "../../model/trace.ts";
-import type { Attendance, Lane, Link, Message, PlayedEvent } from "./lane.ts";
+import type { Link, Message, Participant } from "./communication.ts";
+import type { Location, PlayedEvent } from "./location.ts";
 import { type Rule, waitKind } from "./rules.ts";
 
-/** A call may or may not need a receiver or a bystander. It is taken not to have if that came this soon after it began, */
+/**
+ * A trace cannot show whether a send needed its receiver, or a broadcast a member other than the root. Such a possible
+ * partner is ignored if it adds less than this time, or this share, to the wait for the partners that were needed.
+ */
 const coincidenceSeconds = 1e-6;
-/** or adds less than this share to the wait for a partner that it surely needed. */
 const coincidenceShare = 0.1;
 
+/** Whether the part starts a request, which a later call completes. */
 export function onlyStarts({ kind, request }: Part): boolean {
   return request !== none && (kind === partKind.send || kind === partKind.post || kind === partKind.collective);
 }
@@ -25,31 +29,31 @@ function isStrict(rule: Rule, receivedBytes: number, { remoteMembers }: TraceCom
 
 /** Whether no member of a collective can have left before the last had come. Any one member tells. */
 export function holdsAll(rule: Rule, receivedBytes: number, communicator: TraceCommunicator): boolean {
-  return rule.treatsAllAlike && isStrict(rule, receivedBytes, communicator);
+  return rule.synchronizes && isStrict(rule, receivedBytes, communicator);
 }
 
 /** The last of some partners to arrive. */
 class Latest {
   at = 0;
-  lane = none;
+  location = none;
   kind = 0;
   cause: Link = null;
 
-  offer(at: number, lane: number, kind: number, cause: Link): void {
+  offer(at: number, location: number, kind: number, cause: Link): void {
     if (at <= this.at) return;
     this.at = at;
-    this.lane = lane;
+    this.location = location;
     this.kind = kind;
     this.cause = cause;
   }
 
-  /** Gives the part of the event that lay before the arrival. */
+  /** Marks the part of the event that lay before this arrival as waiting. */
   explain(event: PlayedEvent): void {
     const span = event.end - event.start;
     if (this.at <= event.start || span <= 0) return;
     event.waitSeconds = event.seconds * Math.min(1, (this.at - event.start) / span);
     event.waitKind = this.kind;
-    event.partner = this.lane;
+    event.partner = this.location;
     event.partnerAt = this.at;
     event.cause = this.cause;
   }
@@ -68,27 +72,27 @@ export class Dependence {
     this.rules = rules;
   }
 
-  /** Looks at the partners of the lane's call. False if one that it cannot have ended without has not come yet. */
-  gather(lane: Lane): boolean {
-    const { parts, partCount, links } = lane.event;
+  /** Looks at the partners of the location's call. False if one that it cannot have ended without has not come yet. */
+  gather(location: Location): boolean {
+    const { parts, partCount, links } = location.event;
     this.needed.at = 0;
     this.possible.at = 0;
-    this.ideal = lane.ideal;
+    this.ideal = location.ideal;
     this.missing = false;
     for (let index = 0; index < partCount; index++) {
       const link = links[index];
       if (link === null || onlyStarts(parts[index])) continue;
       const { kind } = parts[index];
-      if (link.meeting !== null) this.meet(lane, link);
-      else if (kind === partKind.send || kind === partKind.complete) this.deliver(lane.event, link);
-      else this.receive(lane, link);
+      if (link.instance !== null) this.collective(location, link);
+      else if (kind === partKind.send || kind === partKind.complete) this.send(location.event, link);
+      else this.receive(location, link);
     }
     return !this.missing;
   }
 
   /** After `gather`: corrects the call's end, and gives it and the polls before it their waiting. */
-  settle(lane: Lane): void {
-    const { event, polls } = lane;
+  settle(location: Location): void {
+    const { event, polls } = location;
     const { needed, possible } = this;
     event.end = Math.max(event.end, needed.at);
     event.seconds = event.end - event.start;
@@ -97,20 +101,20 @@ export class Dependence {
     const latest = added > coincidenceSeconds && added > coincidenceShare * (possible.at - since) ? possible : needed;
     latest.explain(event);
     if (polls !== null) latest.explain(polls);
-    lane.ideal = this.ideal;
+    location.ideal = this.ideal;
   }
 
-  private receive(lane: Lane, message: Message): void {
+  private receive(location: Location, message: Message): void {
     if (message.sender === none) {
       this.missing = true;
-      message.watcher = lane.index;
+      message.watcher = location.index;
       return;
     }
     this.needed.offer(message.sentAt, message.sender, waitKind.lateSender, message);
     this.ideal = Math.max(this.ideal, message.sentIdeal);
   }
 
-  private deliver(event: PlayedEvent, message: Message): void {
+  private send(event: PlayedEvent, message: Message): void {
     const { postedAt, awaitedAt, awaySince } = message;
     if (message.receiver === none || postedAt > event.end) return;
     // A receive that is posted may still not move until its rank is back in MPI.
@@ -124,23 +128,23 @@ export class Dependence {
     if (message.rendezvous) this.ideal = Math.max(this.ideal, message.postedIdeal);
   }
 
-  private meet(lane: Lane, attendance: Attendance): void {
-    const { meeting, root } = attendance;
-    const rule = this.rules[attendance.path];
-    const isRoot = root === lane.rank;
-    const strict = isStrict(rule, attendance.receivedBytes, this.trace.communicators[meeting.communicator]);
+  private collective(location: Location, participant: Participant): void {
+    const { instance, root } = participant;
+    const rule = this.rules[participant.path];
+    const isRoot = root === location.rank;
+    const strict = isStrict(rule, participant.receivedBytes, this.trace.communicators[instance.communicator]);
     const needsAll = rule.needs === "all" || (rule.needs === "rootNeedsAll" && isRoot);
     const needsRoot = rule.needs === "root" && !isRoot;
-    if (strict && !meeting.isFull && (needsAll || (needsRoot && meeting.root === none))) {
+    if (strict && !instance.isFull && (needsAll || (needsRoot && instance.root === none))) {
       this.missing = true;
     }
-    if (needsRoot && meeting.root !== none && (strict || meeting.rootAt <= lane.event.end)) {
-      this.needed.offer(meeting.rootAt, meeting.root, rule.waitKind, attendance);
-      this.ideal = Math.max(this.ideal, meeting.rootIdeal);
+    if (needsRoot && instance.root !== none && (strict || instance.rootAt <= location.event.end)) {
+      this.needed.offer(instance.rootAt, instance.root, rule.waitKind, participant);
+      this.ideal = Math.max(this.ideal, instance.rootIdeal);
     }
-    if (!(strict && needsAll) && meeting.latestAt > lane.event.end) return;
+    if (!(strict && needsAll) && instance.latestAt > location.event.end) return;
     // Trees pass data through members that a rank does not need for their own sake.
-    (needsAll ? this.needed : this.possible).offer(meeting.latestAt, meeting.latest, rule.waitKind, attendance);
-    if (needsAll) this.ideal = Math.max(this.ideal, meeting.latestIdeal);
+    (needsAll ? this.needed : this.possible).offer(instance.latestAt, instance.latest, rule.waitKind, participant);
+    if (needsAll) this.ideal = Math.max(this.ideal, instance.latestIdeal);
   }
 }

@@ -1,20 +1,23 @@
 /** Finds, as each call begins, the message or collective behind each of its parts. */
+
+import { sumOf } from "../../model/lists.ts";
 import { eagerLimitBytes } from "../../model/network.ts";
 import { membersOf, none, type Part, partKind, type Trace } from "../../model/trace.ts";
 import { TripleIndex } from "../../model/triples.ts";
 import { Channels } from "./channels.ts";
-import { type Envelope, Foresight, isOpenEnded } from "./foresight.ts";
-import { type Attendance, type Lane, type Link, Meeting, type Message, type PlayedEvent } from "./lane.ts";
-import { Meetings } from "./meetings.ts";
+import { CollectiveInstance, type Link, type Message, type Participant } from "./communication.ts";
+import type { Location, PlayedEvent } from "./location.ts";
+import { type Envelope, isOpenEnded, LookAhead } from "./look-ahead.ts";
 import { Requests } from "./requests.ts";
 import type { Rule } from "./rules.ts";
 
+/** A rank's pending requests are searched for dead ones when they are this many, and then each time that they double. */
 const leastSweep = 2 ** 17;
 
 class RankState {
-  readonly requests = new Requests<Message | Attendance>();
+  readonly requests = new Requests<Message | Participant>();
   sweepAt = leastSweep;
-  foresight: Foresight | null = null;
+  lookAhead: LookAhead | null = null;
 }
 
 export class Matcher {
@@ -22,20 +25,20 @@ export class Matcher {
   matched = 0;
   unmatchedReceives = 0;
   private lastId = 0;
-  private openMeetings = 0;
+  private openInstances = 0;
   private readonly ranks: (RankState | undefined)[];
   private readonly channels = new Channels();
   /** Persistent collectives, by rank, communicator and ordinal. */
   private readonly preparedIds = new TripleIndex();
   private readonly prepared: { readonly path: number; starts: number }[] = [];
-  private readonly meetings: Meetings[] = [];
-  private readonly spareAttendances: Attendance[] = [];
+  /** By communicator: its members that have a trace, and by ordinal the collectives that not all of them have left. */
+  private readonly collectives: { readonly members: number; readonly open: Map<number, CollectiveInstance> }[] = [];
   private readonly trace: Trace;
   private readonly rules: readonly Rule[];
-  /** Called with the index of a lane that may be waiting for what has just come. */
-  private readonly wake: (lane: number) => void;
+  /** Called with the index of a location that may be waiting for what has just come. */
+  private readonly wake: (location: number) => void;
 
-  constructor(trace: Trace, rules: readonly Rule[], wake: (lane: number) => void) {
+  constructor(trace: Trace, rules: readonly Rule[], wake: (location: number) => void) {
     this.trace = trace;
     this.rules = rules;
     this.wake = wake;
@@ -45,19 +48,19 @@ export class Matcher {
 
   /** Messages and collectives that some side has begun and another has not. */
   get backlog(): number {
-    return this.channels.queued + this.openMeetings;
+    return this.channels.queued + this.openInstances;
   }
 
-  begin(lane: Lane): void {
-    const { parts, partCount, links } = lane.event;
-    const rank = this.ranks[lane.rank] as RankState;
-    for (let index = 0; index < partCount; index++) links[index] = this.link(lane, rank, parts[index]);
+  begin(location: Location): void {
+    const { parts, partCount, links } = location.event;
+    const rank = this.ranks[location.rank] as RankState;
+    for (let index = 0; index < partCount; index++) links[index] = this.link(location, rank, parts[index]);
   }
 
   /** The message that a probe found. Its send may have begun after the probe did, so ask when the probe ends. */
-  probed(lane: Lane, part: Part): Message | null {
+  probed(location: Location, part: Part): Message | null {
     if (!this.isTraced(part.peer, part)) return null;
-    return this.channels.peek(part.peer, lane.rank, part.communicator, part.tag);
+    return this.channels.peek(part.peer, location.rank, part.communicator, part.tag);
   }
 
   /** Ends what the call completed. Its links stay as they are until the next call begins. */
@@ -68,13 +71,13 @@ export class Matcher {
       if (kind === partKind.receive) {
         if (!this.received(link as Message | null)) links[index] = null;
       } else if (link !== null && (kind === partKind.complete || request === none)) {
-        if (link.meeting !== null) this.leave(link);
+        if (link.instance !== null) this.leave(link);
         else if (kind !== partKind.probe) this.channels.close(link);
       }
     }
   }
 
-  /** Whether its send is known. */
+  /** Ends a receive, and says whether its send is known. */
   private received(message: Message | null): boolean {
     if (message !== null) message.done = true;
     if (message === null || message.sender === none) {
@@ -86,29 +89,27 @@ export class Matcher {
     return true;
   }
 
-  private leave(attendance: Attendance): void {
-    const { meeting } = attendance;
-    this.spareAttendances.push(attendance);
-    if (++meeting.left < meeting.expected) return;
-    if (this.meetings[meeting.communicator].delete(meeting.ordinal)) this.openMeetings--;
+  private leave({ instance }: Participant): void {
+    if (++instance.left < instance.expected) return;
+    if (this.collectives[instance.communicator].open.delete(instance.ordinal)) this.openInstances--;
   }
 
   private isTraced(peer: number, part: Part): boolean {
     return peer >= 0 && part.communicator !== none && this.ranks[peer] !== undefined;
   }
 
-  private link(lane: Lane, rank: RankState, part: Part): Link {
+  private link(location: Location, rank: RankState, part: Part): Link {
     switch (part.kind) {
       case partKind.send:
-        return this.hold(rank, part, this.send(lane, part));
+        return this.hold(rank, part, this.send(location, part));
       case partKind.post:
-        return this.hold(rank, part, this.postAhead(lane, rank, part));
+        return this.hold(rank, part, this.postAhead(location, rank, part));
       case partKind.claim:
-        return this.hold(rank, part, this.post(lane, part, part));
+        return this.hold(rank, part, this.post(location, part, part));
       case partKind.collective:
-        return this.hold(rank, part, this.attend(lane, part));
+        return this.hold(rank, part, this.join(location, part));
       case partKind.receive:
-        return this.awaited(lane, part, this.release(rank, part));
+        return this.awaited(location, part, this.release(rank, part));
       case partKind.complete:
         return this.release(rank, part);
       case partKind.cancel:
@@ -118,6 +119,7 @@ export class Matcher {
     }
   }
 
+  /** Keeps the link until the part's request completes. */
   private hold(rank: RankState, part: Part, link: Link): Link {
     if (part.request === none || link === null) return link;
     rank.requests.set(part.request, link);
@@ -131,19 +133,19 @@ export class Matcher {
   }
 
   /** A request that the program freed is never completed. Once its message has arrived it can hold nobody up. */
-  private sweep(rank: RankState, older: Map<number, Message | Attendance>): void {
-    for (const [request, link] of older) if (link.meeting === null && link.done) older.delete(request);
+  private sweep(rank: RankState, older: Map<number, Message | Participant>): void {
+    for (const [request, link] of older) if (link.instance === null && link.done) older.delete(request);
     rank.sweepAt = Math.max(leastSweep, 2 * older.size);
   }
 
-  private send(lane: Lane, part: Part): Message | null {
+  private send(location: Location, part: Part): Message | null {
     this.sends++;
     if (!this.isTraced(part.peer, part)) return null;
-    const message = this.channels.join(lane.rank, part.peer, part.communicator, part.tag, true);
+    const message = this.channels.join(location.rank, part.peer, part.communicator, part.tag, true);
     message.id = ++this.lastId;
-    message.sender = lane.index;
-    message.sentAt = lane.event.start;
-    message.sentIdeal = lane.ideal;
+    message.sender = location.index;
+    message.sentAt = location.event.start;
+    message.sentIdeal = location.ideal;
     message.sendPath = part.path;
     message.rendezvous = part.sentBytes >= eagerLimitBytes || this.rules[part.path].synchronous;
     this.alert(message);
@@ -157,96 +159,82 @@ export class Matcher {
     this.wake(watcher);
   }
 
-  private postAhead(lane: Lane, rank: RankState, part: Part): Link {
-    const envelope = isOpenEnded(part, lane.thread) ? this.foresee(lane, rank, part) : part;
+  private postAhead(location: Location, rank: RankState, part: Part): Link {
+    const envelope = isOpenEnded(part, location.thread) ? this.foundAhead(location, rank, part) : part;
     if (this.rules[part.path].stage === "claimed") return this.release(rank, part);
-    return envelope === null ? null : this.post(lane, part, envelope);
+    return envelope === null ? null : this.post(location, part, envelope);
   }
 
-  private foresee(lane: Lane, rank: RankState, { request }: Part): Envelope | null {
-    rank.foresight ??= new Foresight(this.trace, lane);
-    return rank.foresight.outcomeOf(lane, request);
+  private foundAhead(location: Location, rank: RankState, { request }: Part): Envelope | null {
+    rank.lookAhead ??= new LookAhead(this.trace, location);
+    return rank.lookAhead.outcomeOf(request);
   }
 
-  private post(lane: Lane, part: Part, { peer, tag }: Envelope): Message | null {
+  private post(location: Location, part: Part, { peer, tag }: Envelope): Message | null {
     if (!this.isTraced(peer, part)) return null;
-    const message = this.channels.join(peer, lane.rank, part.communicator, tag, false);
-    message.receiver = lane.index;
-    message.postedAt = lane.event.start;
-    message.postedIdeal = lane.ideal;
+    const message = this.channels.join(peer, location.rank, part.communicator, tag, false);
+    message.receiver = location.index;
+    message.postedAt = location.event.start;
+    message.postedIdeal = location.ideal;
     this.alert(message);
     return message;
   }
 
-  private awaited(lane: Lane, part: Part, posted: Link): Message | null {
-    const message = posted?.meeting === null ? posted : this.post(lane, part, part);
+  /** The location has entered the call that completes a receive. A blocking receive is posted only now. */
+  private awaited(location: Location, part: Part, posted: Link): Message | null {
+    const message = posted?.instance === null ? posted : this.post(location, part, part);
     if (message === null) return null;
     if (message === posted) {
-      message.receiver = lane.index;
-      message.awaitedAt = lane.event.start;
-      message.awaySince = lane.progressedAt;
+      message.receiver = location.index;
+      message.awaitedAt = location.event.start;
+      message.awaySince = location.progressedAt;
     }
-    message.awaited = lane.polls === null;
+    message.awaited = location.polls === null;
     this.alert(message);
     return message;
   }
 
-  /** Only a send needs taking back: a cancelled receive was foreseen, and never posted. */
+  /** Only a send needs taking back: the look-ahead saw that a receive would be cancelled, so it was never posted. */
   private cancel(link: Link): null {
-    if (link?.meeting === null && link.receiver === none) {
+    if (link?.instance === null && link.receiver === none) {
       link.done = true;
       this.sends--;
     }
     return null;
   }
 
-  private attend(lane: Lane, part: Part): Attendance | null {
+  private join(location: Location, part: Part): Participant | null {
     let { path, tag: ordinal } = part;
     const { stage } = this.rules[path];
     if (stage) {
       // Every start of a persistent collective bears the number of the call that prepared it.
-      const id = this.preparedIds.idOf(lane.rank, part.communicator, ordinal);
+      const id = this.preparedIds.idOf(location.rank, part.communicator, ordinal);
       this.prepared[id] ??= { path, starts: 0 };
       const persistent = this.prepared[id];
       if (stage === "prepares") return null;
       ordinal += 2 ** 32 * ++persistent.starts;
       path = persistent.path;
     }
-    const meeting = this.meetingOf(part.communicator, ordinal);
-    if (!meeting) return null;
-    const isRoot = part.peer === lane.rank;
-    meeting.join(lane.index, lane.event.start, lane.ideal, isRoot);
-    if (isRoot || meeting.members.length === meeting.expected) for (const member of meeting.members) this.wake(member);
-    return this.attendance(meeting, path, part);
+    const instance = this.instanceOf(part.communicator, ordinal);
+    if (!instance) return null;
+    const isRoot = part.peer === location.rank;
+    instance.join(location.index, location.event.start, location.ideal, isRoot);
+    if (isRoot || instance.members.length === instance.expected)
+      for (const member of instance.members) this.wake(member);
+    return { instance, path, root: part.peer, receivedBytes: part.receivedBytes };
   }
 
-  /** Very many would outlive the young generation of the heap, so they are used again. */
-  private attendance(meeting: Meeting, path: number, { peer: root, receivedBytes }: Part): Attendance {
-    const spare = this.spareAttendances.pop();
-    if (!spare) return { meeting, path, root, receivedBytes };
-    spare.meeting = meeting;
-    spare.path = path;
-    spare.root = root;
-    spare.receivedBytes = receivedBytes;
-    return spare;
-  }
-
-  private meetingOf(communicator: number, ordinal: number): Meeting | undefined {
+  private instanceOf(communicator: number, ordinal: number): CollectiveInstance | undefined {
     if (communicator === none) return undefined;
-    this.meetings[communicator] ??= new Meetings(this.tracedMembers(communicator));
-    const open = this.meetings[communicator];
-    let meeting = open.get(ordinal);
-    if (!meeting && open.expected > 0) {
-      meeting = new Meeting(communicator, ordinal, open.expected);
-      open.add(meeting);
-      this.openMeetings++;
+    this.collectives[communicator] ??= {
+      members: sumOf(membersOf(this.trace.communicators[communicator]), (rank) => (this.ranks[rank] ? 1 : 0)),
+      open: new Map(),
+    };
+    const { members, open } = this.collectives[communicator];
+    if (members > 0 && !open.has(ordinal)) {
+      open.set(ordinal, new CollectiveInstance(communicator, ordinal, members));
+      this.openInstances++;
     }
-    return meeting;
-  }
-
-  private tracedMembers(communicator: number): number {
-    let count = 0;
-    for (const rank of membersOf(this.trace.communicators[communicator])) if (this.ranks[rank]) count++;
-    return count;
+    return open.get(ordinal);
   }
 }

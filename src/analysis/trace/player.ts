@@ -6,28 +6,26 @@ import { largestOf } from "../../model/lists.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { eventKind, none, partKind, type Trace } from "../../model/trace.ts";
 import { Dependence, isIndependent } from "./dependence.ts";
-import { Lane, type Listener, lanePhase, PlayedEvent, type Spares } from "./lane.ts";
+import { type Listener, Location, locationPhase, PlayedEvent } from "./location.ts";
 import { Matcher } from "./matcher.ts";
 import type { TraceSummary } from "./result.ts";
 import { type Rule, rulesOf, waitKind } from "./rules.ts";
+import { mayRunAhead, RunAhead } from "./run-ahead.ts";
 import { Schedule } from "./schedule.ts";
-import { hasShortcuts, Shortcuts } from "./shortcuts.ts";
 
 export interface PlayerOptions {
-  /** Playing ends where the first thread's events do, if they end early. */
-  readonly wary?: boolean;
-  /** Threads may go ahead of each other where that changes no waiting. */
-  readonly eager?: boolean;
+  /** Playing ends where the first location's events do, if they end early. */
+  readonly endsAtFirstStop?: boolean;
+  /** Listeners hear all locations in the order of time, which is slower than letting some run ahead. */
+  readonly inOrder?: boolean;
   /** Playing ends soon after all calls that began by this time have, so listeners may hear of later ones too. */
   readonly until?: number;
 }
 
 /** The most messages and collectives that may be half begun at once: in all, or for each thread. */
 const mostBacklog = { inAll: 2_000_000, each: 32 } as const;
-/** About one for each event. What viewers gather in a batch should die young. */
+/** An event takes about one step. Batches are short, so that what a viewer gathers in one is soon garbage. */
 const stepsPerBatch = 2 ** 12;
-/** From here on, memory counts for more than the time that it takes to share it. */
-const manyLanes = 256;
 /** Far above the drift between the clocks of working hosts. */
 const mostDrift = 2e-4;
 
@@ -44,53 +42,52 @@ function toleranceOf(trace: Trace): number {
 }
 
 export class Player {
-  readonly lanes: readonly Lane[];
+  readonly locations: readonly Location[];
   readonly matcher: Matcher;
   /** The first moment from which events are missing. */
   stop: TraceSummary["stop"] = null;
   correctedCalls = 0;
   largestCorrectionSeconds = 0;
-  /** Unless the player is eager, a listener may lower it. */
+  /** A listener may lower it, if the player plays in order. */
   until: number;
-  /** The trace's, lowered by what playing has found. */
+  /** The trace's `regularUntil`, lowered by the damage and the unmatched receives that playing has found. */
   regularUntil: number;
   /** Calls that begin later are not played, even as partners of earlier ones. */
   private cutOff = Number.POSITIVE_INFINITY;
-  /** The first lanes, which are known to be past `until`. */
-  private lanesPast = 0;
+  /** The first locations, which are known to be past `until`. */
+  private locationsPast = 0;
   private readonly schedule: Schedule;
   private readonly dependence: Dependence;
   private readonly rules: readonly Rule[];
-  private readonly wary: boolean;
-  private readonly shortcuts: Shortcuts | null;
+  private readonly endsAtFirstStop: boolean;
+  private readonly runAhead: RunAhead;
   private readonly tolerance: number;
   private readonly seconds: number;
 
   /** `listeners` has one for each of the trace's threads. */
   constructor(trace: Trace, listeners: readonly Listener[], options: PlayerOptions) {
-    const { wary = false, eager = false, until = Number.POSITIVE_INFINITY } = options;
+    const { endsAtFirstStop = false, inOrder = false, until = Number.POSITIVE_INFINITY } = options;
     this.until = until;
     this.regularUntil = trace.regularUntil;
-    this.wary = wary;
+    this.endsAtFirstStop = endsAtFirstStop;
     this.seconds = lengthOf(trace);
     this.tolerance = toleranceOf(trace);
     this.rules = rulesOf(trace);
-    const takesShortcuts = eager && hasShortcuts(trace);
-    this.shortcuts = takesShortcuts ? new Shortcuts(trace, this.rules, Math.min(until, trace.regularUntil)) : null;
-    const spares: Spares = { events: [], parts: [] };
-    this.lanes = trace.threads.map((thread, index) => new Lane(index, thread, listeners[index], spares));
-    this.schedule = new Schedule(this.lanes.length);
-    this.matcher = new Matcher(trace, this.rules, (index) => this.wake(this.lanes[index]));
+    const aheadUntil = !inOrder && mayRunAhead(trace) ? Math.min(until, trace.regularUntil) : -1;
+    this.runAhead = new RunAhead(trace, this.rules, aheadUntil);
+    this.locations = trace.threads.map((thread, index) => new Location(index, thread, listeners[index]));
+    this.schedule = new Schedule(this.locations.length);
+    this.matcher = new Matcher(trace, this.rules, (index) => this.wake(this.locations[index]));
     this.dependence = new Dependence(trace, this.rules);
-    for (const lane of this.lanes) {
-      this.advance(lane);
-      this.reschedule(lane);
+    for (const location of this.locations) {
+      this.advance(location);
+      this.reschedule(location);
     }
   }
 
-  /** The result is wrong, since a thread had gone ahead of something that should have stopped it. */
+  /** Whether the result is wrong, because a location ran ahead past damage that was found only later. */
   get isSpoiled(): boolean {
-    return this.shortcuts?.wentBeyond(this.regularUntil) ?? false;
+    return this.runAhead.wentBeyond(this.regularUntil);
   }
 
   /** Plays to the end, and pauses now and then with the share that is done. */
@@ -109,9 +106,10 @@ export class Player {
   }
 
   private isOver(): boolean {
-    const { lanes } = this;
-    while (this.lanesPast < lanes.length && lanes[this.lanesPast].isPast(this.until)) this.lanesPast++;
-    return this.lanesPast === lanes.length;
+    const { locations } = this;
+    while (this.locationsPast < locations.length && locations[this.locationsPast].isPast(this.until))
+      this.locationsPast++;
+    return this.locationsPast === locations.length;
   }
 
   private endAt(seconds: number): void {
@@ -124,121 +122,120 @@ export class Player {
   }
 
   private limitBacklog(): void {
-    const { schedule, lanes } = this;
-    const most = Math.max(mostBacklog.inAll, mostBacklog.each * lanes.length);
+    const { schedule, locations } = this;
+    const most = Math.max(mostBacklog.inAll, mostBacklog.each * locations.length);
     if (schedule.first === none || this.matcher.backlog <= most) return;
-    this.noteStop({ rank: lanes[schedule.first].rank, seconds: schedule.now, reason: "backlog" });
+    this.noteStop({ rank: locations[schedule.first].rank, seconds: schedule.now, reason: "backlog" });
     this.endAt(schedule.now);
   }
 
-  /** Gives the number of steps that it took. */
+  /** Plays one location for as long as it may go on, and gives the number of steps that it took. */
   private takeTurn(): number {
-    const { schedule, shortcuts } = this;
-    const early = shortcuts === null ? none : shortcuts.next();
-    const lane = this.lanes[early === none ? schedule.first : early];
-    shortcuts?.refresh(lane, schedule.now);
-    if (early !== none && !shortcuts?.allows(lane)) return 0;
+    const { schedule, runAhead } = this;
+    const early = runAhead.next();
+    const location = this.locations[early === none ? schedule.first : early];
+    runAhead.refresh(location, schedule.now);
+    if (early !== none && !runAhead.allows(location)) return 0;
     let steps = 0;
     do {
       steps++;
-      if (lane.phase === lanePhase.before) this.enter(lane);
-      else this.leave(lane);
-    } while (shortcuts?.allows(lane));
-    if (this.lanes.length > manyLanes) lane.event.trim();
-    this.reschedule(lane);
+      if (location.phase === locationPhase.before) this.enter(location);
+      else this.leave(location);
+    } while (runAhead.allows(location));
+    this.reschedule(location);
     return steps;
   }
 
-  private reschedule({ index, phase, event }: Lane): void {
-    const due = phase === lanePhase.before ? event.start : event.end;
-    if (phase === lanePhase.done) this.schedule.remove(index);
-    else this.schedule.move(index, phase === lanePhase.held ? due + this.tolerance : due);
+  private reschedule({ index, phase, event }: Location): void {
+    const due = phase === locationPhase.before ? event.start : event.end;
+    if (phase === locationPhase.done) this.schedule.remove(index);
+    else this.schedule.move(index, phase === locationPhase.held ? due + this.tolerance : due);
   }
 
-  private wake(lane: Lane): void {
-    this.shortcuts?.offer(lane.index);
-    if (lane.phase !== lanePhase.held) return;
-    lane.phase = lanePhase.inside;
-    this.reschedule(lane);
+  private wake(location: Location): void {
+    this.runAhead.offer(location.index);
+    if (location.phase !== locationPhase.held) return;
+    location.phase = locationPhase.inside;
+    this.reschedule(location);
   }
 
   private noteStop(stop: NonNullable<TraceSummary["stop"]>): void {
     if (this.stop && this.stop.seconds <= stop.seconds) return;
     this.stop = stop;
-    if (this.wary) this.endAt(stop.seconds);
+    if (this.endsAtFirstStop) this.endAt(stop.seconds);
   }
 
   private noteIrregularity(seconds: number): void {
     this.regularUntil = Math.min(this.regularUntil, seconds);
-    this.shortcuts?.forbidFrom(seconds);
+    this.runAhead.forbidFrom(seconds);
   }
 
-  private advance(lane: Lane): void {
-    if (!lane.step()) {
-      const { stop } = lane.cursor;
+  private advance(location: Location): void {
+    if (!location.cursor.next(location.event)) {
+      const { stop } = location.cursor;
       if (stop) {
-        this.noteStop({ rank: lane.rank, ...stop });
+        this.noteStop({ rank: location.rank, ...stop });
         this.noteIrregularity(stop.seconds);
       }
-      this.retire(lane);
+      this.retire(location);
       return;
     }
-    const { event } = lane;
-    if (event.start < lane.reached) event.start = lane.reached;
+    const { event } = location;
+    if (event.start < location.reached) event.start = location.reached;
     if (event.end < event.start) event.end = event.start;
     event.seconds = event.end - event.start;
     event.waitSeconds = 0;
     event.settledParts = 0;
-    lane.phase = lanePhase.before;
+    location.phase = locationPhase.before;
   }
 
-  private retire(lane: Lane): void {
-    this.passPolls(lane);
-    lane.phase = lanePhase.done;
+  private retire(location: Location): void {
+    this.passPolls(location);
+    location.phase = locationPhase.done;
   }
 
-  private enter(lane: Lane): void {
-    const { event } = lane;
+  private enter(location: Location): void {
+    const { event } = location;
     if (event.start > this.cutOff) {
-      this.retire(lane);
+      this.retire(location);
       return;
     }
-    lane.ideal += event.start - lane.reached;
-    lane.reached = event.end;
+    location.ideal += event.start - location.reached;
+    location.reached = event.end;
     if (event.kind === eventKind.call) {
-      if (lane.polls !== null && !this.rules[event.path].endsPolling) this.passPolls(lane);
-      if (lane.polls === null) lane.listener.begin?.(event);
-      this.matcher.begin(lane);
-      if (lane.polls === null && isIndependent(event)) this.finish(lane);
-      else lane.phase = lanePhase.inside;
+      if (location.polls !== null && !this.rules[event.path].endsPolling) this.passPolls(location);
+      if (location.polls === null) location.listener.begin?.(event);
+      this.matcher.begin(location);
+      if (location.polls === null && isIndependent(event)) this.finish(location);
+      else location.phase = locationPhase.inside;
       return;
     }
-    this.passPolls(lane);
-    if (event.kind === eventKind.polls) this.keepPolls(lane);
-    else this.passAlone(lane);
-    this.advance(lane);
+    this.passPolls(location);
+    if (event.kind === eventKind.polls) this.keepPolls(location);
+    else this.passAlone(location);
+    this.advance(location);
   }
 
-  private leave(lane: Lane): void {
-    const { event } = lane;
+  private leave(location: Location): void {
+    const { event } = location;
     const recordedEnd = event.end;
     if (event.partCount > 0 && event.parts[0].kind === partKind.probe) {
-      event.links[0] = this.matcher.probed(lane, event.parts[0]);
+      event.links[0] = this.matcher.probed(location, event.parts[0]);
     }
-    if (!this.dependence.gather(lane) && lane.phase !== lanePhase.held) {
-      lane.phase = lanePhase.held;
+    if (!this.dependence.gather(location) && location.phase !== locationPhase.held) {
+      location.phase = locationPhase.held;
       return;
     }
-    this.dependence.settle(lane);
+    this.dependence.settle(location);
     if (event.end > recordedEnd) this.noteCorrection(recordedEnd, event.end - recordedEnd);
     this.matcher.end(event);
-    lane.reached = event.end;
-    lane.progressedAt = event.end;
-    if (lane.polls !== null) {
-      this.passPolls(lane);
-      lane.listener.begin?.(event);
+    location.reached = event.end;
+    location.progressedAt = event.end;
+    if (location.polls !== null) {
+      this.passPolls(location);
+      location.listener.begin?.(event);
     }
-    this.finish(lane);
+    this.finish(location);
   }
 
   private noteCorrection(recordedEnd: number, seconds: number): void {
@@ -248,27 +245,27 @@ export class Player {
     if (seconds > this.tolerance) this.noteIrregularity(recordedEnd);
   }
 
-  private finish(lane: Lane): void {
-    lane.listener.end?.(lane.event);
-    this.advance(lane);
+  private finish(location: Location): void {
+    location.listener.end?.(location.event);
+    this.advance(location);
   }
 
   /** For regions, and calls that never returned, which no network would have shortened. */
-  private passAlone(lane: Lane): void {
-    const { event } = lane;
+  private passAlone(location: Location): void {
+    const { event } = location;
     if (event.kind === eventKind.unfinished && this.rules[event.path].blocks) {
       event.waitSeconds = event.seconds;
       event.waitKind = waitKind.unfinished;
       event.partner = none;
       event.cause = null;
     }
-    lane.ideal += event.seconds;
-    lane.listener.begin?.(event);
-    lane.listener.end?.(event);
+    location.ideal += event.seconds;
+    location.listener.begin?.(event);
+    location.listener.end?.(event);
   }
 
-  private keepPolls(lane: Lane): void {
-    const { event } = lane;
+  private keepPolls(location: Location): void {
+    const { event } = location;
     const polls = new PlayedEvent();
     polls.begin(event.kind, event.start, event.end, event.path);
     polls.count = 0;
@@ -278,16 +275,16 @@ export class Player {
       polls.seconds += seconds;
     }
     polls.seconds = Math.min(polls.seconds, event.seconds);
-    lane.ideal += event.seconds - polls.seconds;
-    lane.progressedAt = event.end;
-    lane.polls = polls;
+    location.ideal += event.seconds - polls.seconds;
+    location.progressedAt = event.end;
+    location.polls = polls;
   }
 
-  private passPolls(lane: Lane): void {
-    const { polls } = lane;
+  private passPolls(location: Location): void {
+    const { polls } = location;
     if (!polls) return;
-    lane.polls = null;
-    lane.listener.begin?.(polls);
-    lane.listener.end?.(polls);
+    location.polls = null;
+    location.listener.begin?.(polls);
+    location.listener.end?.(polls);
   }
 }

@@ -3,11 +3,11 @@ import { sumOf } from "../../model/lists.ts";
 import { waitKinds } from "../../model/playback.ts";
 import type { Watch } from "../../model/progress.ts";
 import type { Trace } from "../../model/trace.ts";
-import { Analyst, Ledger } from "./analyst.ts";
-import { describePath } from "./critical.ts";
-import type { Lane } from "./lane.ts";
+import { describePath } from "./critical-path.ts";
+import type { Location } from "./location.ts";
 import { Player } from "./player.ts";
 import type { Replay, TraceSummary } from "./result.ts";
+import { SharedTotals, WaitAnalysis } from "./wait-analysis.ts";
 
 /** How the run ends. Each is the latest or largest of all ranks. */
 interface Finish {
@@ -16,33 +16,33 @@ interface Finish {
   idealSeconds: number;
   /** Time outside MPI. */
   mostUseful: number;
-  /** The end of work, which is earlier for a rank that got stuck, and the lane that did it. */
+  /** The end of work, which is earlier for a rank that got stuck, and the location that did it. */
   worked: number;
-  lastLane: number;
+  lastLocation: number;
 }
 
 /** For each rank, the thread that made its last call. */
-function leadingLanes(lanes: readonly Lane[], analysts: readonly Analyst[]): Lane[] {
-  const leading: Lane[] = [];
-  for (const lane of lanes) {
+function leadingLocations(locations: readonly Location[], analyses: readonly WaitAnalysis[]): Location[] {
+  const leading: Location[] = [];
+  for (const location of locations) {
     const rival = leading.at(-1);
-    if (rival?.rank !== lane.rank) leading.push(lane);
-    else if (analysts[lane.index].lastCall > analysts[rival.index].lastCall) leading[leading.length - 1] = lane;
+    if (rival?.rank !== location.rank) leading.push(location);
+    else if (analyses[location.index].lastCall > analyses[rival.index].lastCall) leading[leading.length - 1] = location;
   }
   return leading;
 }
 
-function finishOf({ lanes, stop }: Player, analysts: readonly Analyst[]): Finish {
-  const finish = { seconds: 0, idealSeconds: 0, mostUseful: 0, worked: Number.NEGATIVE_INFINITY, lastLane: 0 };
-  for (const { index, thread, reached, ideal } of leadingLanes(lanes, analysts)) {
+function finishOf({ locations, stop }: Player, analyses: readonly WaitAnalysis[]): Finish {
+  const finish = { seconds: 0, idealSeconds: 0, mostUseful: 0, worked: Number.NEGATIVE_INFINITY, lastLocation: 0 };
+  for (const { index, thread, reached, ideal } of leadingLocations(locations, analyses)) {
     const end = Math.max(reached, Math.min(thread.end, stop?.seconds ?? thread.end));
-    const { mpiSeconds, stuckAt } = analysts[index];
+    const { mpiSeconds, stuckAt } = analyses[index];
     finish.seconds = Math.max(finish.seconds, end);
     finish.idealSeconds = Math.max(finish.idealSeconds, ideal + end - reached);
     finish.mostUseful = Math.max(finish.mostUseful, end - thread.start - mpiSeconds);
     if (Math.min(end, stuckAt) <= finish.worked) continue;
     finish.worked = Math.min(end, stuckAt);
-    finish.lastLane = index;
+    finish.lastLocation = index;
   }
   return finish;
 }
@@ -56,35 +56,35 @@ function waitingByKind(waits: Replay["waits"]): TraceSummary["waitSeconds"] {
 const ratio = (part: number, whole: number): number => (whole > 0 ? Math.min(1, part / whole) : 1);
 
 interface Playing {
-  readonly ledger: Ledger;
-  readonly analysts: readonly Analyst[];
+  readonly totals: SharedTotals;
+  readonly analyses: readonly WaitAnalysis[];
   readonly player: Player;
 }
 
 /** Damage is found only by playing, when other threads may be past it. Then it starts again, knowing where that is. */
 async function play(trace: Trace, watch: Watch): Promise<Playing> {
-  const ledger = new Ledger(trace);
-  const analysts = trace.threads.map((_, lane) => new Analyst(ledger, lane));
-  const player = new Player(trace, analysts, { wary: true, eager: true });
+  const totals = new SharedTotals(trace);
+  const analyses = trace.threads.map((_, location) => new WaitAnalysis(totals, location));
+  const player = new Player(trace, analyses, { endsAtFirstStop: true });
   await player.play(watch, "Replaying the trace");
   const { regularUntil, isSpoiled } = player;
-  return isSpoiled ? play({ ...trace, regularUntil }, watch) : { ledger, analysts, player };
+  return isSpoiled ? play({ ...trace, regularUntil }, watch) : { totals, analyses, player };
 }
 
 /** The trace must have a thread. Its `regularUntil` is given back with all that the replay found. */
 export async function replayTrace(trace: Trace, watch: Watch = {}): Promise<Replay & Pick<Trace, "regularUntil">> {
-  const { ledger, analysts, player } = await play(trace, watch);
+  const { totals, analyses, player } = await play(trace, watch);
   const { matcher, stop, correctedCalls, largestCorrectionSeconds } = player;
-  const { seconds, idealSeconds, mostUseful, worked, lastLane } = finishOf(player, analysts);
-  const firstCalls = analysts.map(({ firstCall }) => firstCall);
-  const criticalSpans = ledger.hops.walkBack(trace.threads, firstCalls, lastLane, worked);
-  const waits = ledger.waits.finish();
+  const { seconds, idealSeconds, mostUseful, worked, lastLocation } = finishOf(player, analyses);
+  const firstCalls = analyses.map(({ firstCall }) => firstCall);
+  const criticalSpans = totals.releases.walkBack(trace.threads, firstCalls, lastLocation, worked);
+  const waits = totals.waits.finish();
   const summary: TraceSummary = {
     seconds,
-    calls: sumOf(analysts, ({ calls }) => calls),
+    calls: sumOf(analyses, ({ calls }) => calls),
     bytes: trace.bytes,
     stop,
-    untracedRanks: trace.run.ranks - ledger.tracedRanks,
+    untracedRanks: trace.run.ranks - totals.tracedRanks,
     clock: { ...trace.clock, correctedCalls, largestCorrectionSeconds },
     messages: {
       matched: matcher.matched,
@@ -93,8 +93,8 @@ export async function replayTrace(trace: Trace, watch: Watch = {}): Promise<Repl
     },
     doubtful: trace.hasGaps && matcher.sends + matcher.unmatchedReceives > matcher.matched,
     waitSeconds: waitingByKind(waits),
-    rootCauses: ledger.blame.rootCauses(ledger.stretches),
-    criticalPath: await describePath(trace, criticalSpans, ledger.stretches, watch),
+    rootCauses: totals.causes.costliest(totals.bursts),
+    criticalPath: await describePath(trace, criticalSpans, totals.bursts, watch),
     idealSeconds,
     serialisation: ratio(mostUseful, idealSeconds),
     transfer: ratio(idealSeconds, seconds),

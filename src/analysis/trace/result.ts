@@ -4,8 +4,8 @@ import type { WaitKind } from "../../model/playback.ts";
 import type { Table } from "../../model/table.ts";
 import type { Stop, TraceClock } from "../../model/trace.ts";
 
-/** The code that ran between two MPI calls, or the part of one MPI call that was not waiting. */
-export interface Stretch {
+/** A compute burst, which is the code that ran between two MPI calls, or the part of one MPI call that was not waiting. */
+export interface Burst {
   /** The call before it, or -1 for the return of Init. */
   readonly after: number;
   /** The call that ended it, or -1 for the end of the run. */
@@ -19,14 +19,14 @@ export interface RankShare {
   readonly seconds: number;
 }
 
-export interface CostlyStretch extends Stretch {
+export interface CostlyBurst extends Burst {
   readonly seconds: number;
   /** Who ran the code, with each one's part of `seconds`, largest first. */
   readonly ranks: readonly RankShare[];
 }
 
 /** Code in which some ranks took longer than those who then waited for them. `seconds` is that waiting, in all. */
-export interface RootCause extends CostlyStretch {
+export interface RootCause extends CostlyBurst {
   /** The part of it in ranks that waited for the culprit itself, and not for another of its victims. */
   readonly directSeconds: number;
 }
@@ -35,7 +35,7 @@ export interface RootCause extends CostlyStretch {
 export interface CriticalPath {
   readonly seconds: number;
   readonly ranks: readonly RankShare[];
-  readonly stretches: readonly CostlyStretch[];
+  readonly stretches: readonly CostlyBurst[];
 }
 
 /** Plain data, fit for JSON. Lists hold at most `mostListed` entries. */
@@ -80,8 +80,8 @@ export function totalWaiting({ waitSeconds }: TraceSummary): number {
   return sumOf(Object.values(waitSeconds), (seconds) => seconds);
 }
 
-/** The fewest ranks that make up nine tenths of a stretch's time; `null` if they are more than it lists. */
-export function mainRanks({ ranks, seconds }: CostlyStretch): number[] | null {
+/** The fewest ranks that make up nine tenths of a burst's time; `null` if they are more than it lists. */
+export function mainRanks({ ranks, seconds }: CostlyBurst): number[] | null {
   let held = 0;
   for (const [index, share] of ranks.entries()) {
     held += share.seconds;

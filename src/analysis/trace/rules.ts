@@ -20,7 +20,7 @@ export interface Rule {
   readonly strict: boolean;
   readonly isBarrier: boolean;
   /** Each member needs all, and receives bytes if any does. */
-  readonly treatsAllAlike: boolean;
+  readonly synchronizes: boolean;
   /** `prepares` a persistent collective, `starts` persistent requests, or receives what a probe `claimed`. */
   readonly stage: "prepares" | "starts" | "claimed" | null;
 }
@@ -43,7 +43,7 @@ function ruleOf(called: MpiFunction): Rule {
     needs: shape === "oneToAll" ? "root" : shape === "allToOne" ? "rootNeedsAll" : "all",
     strict: isBarrier || (!vector && (rooted || shape === "allToAll")),
     isBarrier,
-    treatsAllAlike: synchronizes,
+    synchronizes,
     stage: stageOf(called),
   };
 }

@@ -12,7 +12,7 @@ import {
 import { none, type Part, partKind, type Trace, type TraceWindow } from "../../model/trace.ts";
 import { lengthOf } from "./player.ts";
 import type { Replay } from "./result.ts";
-import { Screening, Selection } from "./window.ts";
+import { ResolvedWindow, WindowPlayer } from "./window.ts";
 
 function peerOf(trace: Trace, call: PlayedCall): number {
   if (call.waitSeconds > 0 && call.partner !== none) return trace.threads[call.partner].rank;
@@ -23,15 +23,15 @@ class Collector implements Viewer {
   readonly calls = new TableBuilder(timelineCallSchema);
   readonly regions = new TableBuilder(timelineRegionSchema);
   readonly messages = new TableBuilder(timelineMessageSchema);
-  readonly screening: Screening;
+  readonly windowPlayer: WindowPlayer;
   shortened = false;
-  private readonly selection: Selection;
+  private readonly selection: ResolvedWindow;
   private readonly mostEvents: number;
 
-  constructor(selection: Selection, mostEvents: number) {
+  constructor(selection: ResolvedWindow, mostEvents: number) {
     this.selection = selection;
     this.mostEvents = mostEvents;
-    this.screening = new Screening(selection, this);
+    this.windowPlayer = new WindowPlayer(selection, this, { inOrder: true });
   }
 
   call(place: number, event: PlayedCall): void {
@@ -71,14 +71,18 @@ class Collector implements Viewer {
   }
 
   private limit(time: number): void {
-    const { player } = this.screening;
+    const { player } = this.windowPlayer;
     if (this.calls.length + this.regions.length < this.mostEvents || time >= player.until) return;
     player.until = time;
     this.shortened = true;
   }
 }
 
-function criticalPathIn({ criticalSpans: spans }: Replay, selection: Selection, to: number): Timeline["criticalPath"] {
+function criticalPathIn(
+  { criticalSpans: spans }: Replay,
+  selection: ResolvedWindow,
+  to: number,
+): Timeline["criticalPath"] {
   const shown = new TableBuilder(timelineSpanSchema);
   for (let row = 0; row < spans.length && spans.start[row] < to; row++) {
     const lane = selection.places[spans.thread[row]];
@@ -95,20 +99,20 @@ export async function timelineOf(
   window: TraceWindow = {},
   { mostEvents = 1_000_000, ...watch }: Watch & { readonly mostEvents?: number } = {},
 ): Promise<Timeline> {
-  const selection = new Selection(trace, window);
+  const selection = new ResolvedWindow(trace, window);
   const collector = new Collector(selection, mostEvents);
-  const { screening } = collector;
-  await screening.player.play(watch, "Reading the timeline");
+  const { windowPlayer } = collector;
+  await windowPlayer.player.play(watch, "Reading the timeline");
   const { shortened } = collector;
   const traceSeconds = lengthOf(trace);
-  const toSeconds = screening.player.until;
-  screening.finish();
+  const toSeconds = windowPlayer.player.until;
+  windowPlayer.finish();
   return {
     fromSeconds: selection.from,
     toSeconds,
     traceSeconds,
     shortened,
-    lanes: selection.lanes.map((lane) => ({ rank: trace.threads[lane].rank, thread: trace.threads[lane].thread })),
+    lanes: selection.locations.map((lane) => ({ rank: trace.threads[lane].rank, thread: trace.threads[lane].thread })),
     calls: collector.calls.finish(),
     regions: collector.regions.finish(),
     messages: collector.messages.finish(),

@@ -4,7 +4,7 @@ import type { Playback, Viewer } from "../../model/playback.ts";
 import { parseRanks } from "../../model/ranges.ts";
 import { eventKind, none, type Trace, type TraceWindow } from "../../model/trace.ts";
 import { formatSeconds } from "../../model/units.ts";
-import type { Listener, PlayedEvent } from "./lane.ts";
+import type { Listener, PlayedEvent } from "./location.ts";
 import { lengthOf, Player } from "./player.ts";
 
 function parseTime(option: string, text: string | undefined): number | undefined {
@@ -23,12 +23,12 @@ export function parseWindow(options: { from?: string; until?: string; ranks?: st
   };
 }
 
-/** A window with nothing left open. */
-export class Selection implements Playback {
+/** A window whose limits have been checked against a trace, and filled in where they were left out. */
+export class ResolvedWindow implements Playback {
   readonly trace: Trace;
   readonly from: number;
   readonly to: number;
-  readonly lanes: readonly number[];
+  readonly locations: readonly number[];
   readonly places: Int32Array;
 
   constructor(trace: Trace, { fromSeconds = 0, toSeconds = Number.POSITIVE_INFINITY, ranks }: TraceWindow) {
@@ -43,40 +43,40 @@ export class Selection implements Playback {
     this.from = fromSeconds;
     this.to = Math.min(toSeconds, seconds);
     this.trace = trace;
-    this.lanes = [...trace.threads.keys()].filter((lane) => chosen?.has(trace.threads[lane].rank) ?? true);
-    if (this.lanes.length === 0) throw new RankscopeError("None of these ranks has a trace.");
+    this.locations = [...trace.threads.keys()].filter((location) => chosen?.has(trace.threads[location].rank) ?? true);
+    if (this.locations.length === 0) throw new RankscopeError("None of these ranks has a trace.");
     this.places = new Int32Array(trace.threads.length).fill(none);
-    for (const [place, lane] of this.lanes.entries()) this.places[lane] = place;
+    for (const [place, location] of this.locations.entries()) this.places[location] = place;
   }
 
   *play(viewer: Viewer): Generator<number> {
-    const screening = new Screening(this, viewer, { eager: true });
-    yield* screening.player.batches();
-    screening.finish();
+    const windowPlayer = new WindowPlayer(this, viewer);
+    yield* windowPlayer.player.batches();
+    windowPlayer.finish();
     yield 1;
   }
 }
 
 /** Passes on to a viewer what one thread does inside a window. */
-class Projector implements Listener {
+class WindowFilter implements Listener {
   private readonly place: number;
   private readonly from: number;
   private readonly viewer: Viewer;
-  private readonly screening: Screening;
+  private readonly windowPlayer: WindowPlayer;
   private readonly open: { readonly region: number; start: number }[] = [];
   /** How many of the open regions the viewer has been told of. */
   private shown = 0;
   private reached = 0;
 
-  constructor(place: number, from: number, viewer: Viewer, screening: Screening) {
-    this.screening = screening;
+  constructor(place: number, from: number, viewer: Viewer, windowPlayer: WindowPlayer) {
+    this.windowPlayer = windowPlayer;
     this.place = place;
     this.from = from;
     this.viewer = viewer;
   }
 
   end(event: PlayedEvent): void {
-    if (event.start > this.screening.player.until) return;
+    if (event.start > this.windowPlayer.player.until) return;
     const visible = event.end >= this.from;
     if (visible) this.reveal(event.start);
     this.reached = event.end;
@@ -113,26 +113,26 @@ class Projector implements Listener {
 }
 
 /** Plays the whole trace up to the end of a window, since waiting depends on all ranks, and shows what is inside. */
-export class Screening {
+export class WindowPlayer {
   readonly player: Player;
-  private readonly lanes: readonly number[];
-  private readonly projectors: readonly Projector[];
+  private readonly locations: readonly number[];
+  private readonly filters: readonly WindowFilter[];
 
-  constructor({ trace, lanes, places, from, to }: Selection, viewer: Viewer, { eager = false } = {}) {
-    this.lanes = lanes;
-    this.projectors = lanes.map((_, place) => new Projector(place, from, viewer, this));
+  constructor({ trace, locations, places, from, to }: ResolvedWindow, viewer: Viewer, { inOrder = false } = {}) {
+    this.locations = locations;
+    this.filters = locations.map((_, place) => new WindowFilter(place, from, viewer, this));
     this.player = new Player(
       trace,
-      Array.from(places, (place) => (place === none ? {} : this.projectors[place])),
-      { eager, until: to },
+      Array.from(places, (place) => (place === none ? {} : this.filters[place])),
+      { inOrder, until: to },
     );
   }
 
   /** Call this when the player is done. */
   finish(): void {
-    for (const [place, projector] of this.projectors.entries()) {
-      const { thread, cursor } = this.player.lanes[this.lanes[place]];
-      projector.finish(Math.min(cursor.stop?.seconds ?? thread.end, this.player.until));
+    for (const [place, filter] of this.filters.entries()) {
+      const { thread, cursor } = this.player.locations[this.locations[place]];
+      filter.finish(Math.min(cursor.stop?.seconds ?? thread.end, this.player.until));
     }
   }
 }

@@ -52,11 +52,11 @@ export class Definitions {
   private readonly file: ChunkFile;
 
   constructor(playback: Playback, file: ChunkFile) {
-    const { trace, lanes } = playback;
+    const { trace, locations } = playback;
     this.playback = playback;
     this.file = file;
-    for (const lane of lanes)
-      if (trace.threads[lane].thread === 0) this.ranks.set(trace.threads[lane].rank, this.ranks.size);
+    for (const location of locations)
+      if (trace.threads[location].thread === 0) this.ranks.set(trace.threads[location].rank, this.ranks.size);
     this.programRegion = trace.functions.length;
     this.regionIds = trace.regionTree.map(({ name }) => this.programRegion + 1 + idIn(this.regionNames, name));
   }
@@ -74,7 +74,7 @@ export class Definitions {
 
   /** `events` is the number in each location's file. Times are nanoseconds. */
   write(events: readonly number[], first: number, last: number): void {
-    const { trace, lanes } = this.playback;
+    const { trace, locations } = this.playback;
     this.file.define(type.clock, [1e9, first, last - first + 1, null]);
     this.writeLocations(events);
     for (const [id, called] of trace.functions.entries())
@@ -85,7 +85,7 @@ export class Definitions {
     this.writeGroup(
       0,
       groupType.locations,
-      [...lanes.keys()].filter((place) => trace.threads[lanes[place]].thread === 0),
+      [...locations.keys()].filter((place) => trace.threads[locations[place]].thread === 0),
     );
     for (const { id, ranks } of this.groups.values()) {
       this.writeGroup(
@@ -118,7 +118,7 @@ export class Definitions {
   }
 
   private writeLocations(events: readonly number[]): void {
-    const { trace, lanes } = this.playback;
+    const { trace, locations } = this.playback;
     const nodes = new Map<number, number>();
     this.file.define(type.node, [0, this.string("machine"), this.string("machine"), null]);
     for (const [rank, id] of this.ranks) {
@@ -129,8 +129,8 @@ export class Definitions {
         this.file.define(type.node, [node, this.string(trace.hosts[host] ?? "unknown"), this.string("node"), 0]);
       this.file.define(type.process, [id, this.string(`MPI Rank ${rank}`), [1], node, null]);
     }
-    for (const [place, lane] of lanes.entries()) {
-      const { rank, thread } = trace.threads[lane];
+    for (const [place, location] of locations.entries()) {
+      const { rank, thread } = trace.threads[location];
       this.file.define(type.location, [
         place,
         this.string(`Thread ${thread}`),

@@ -59,7 +59,7 @@ export class Events implements Viewer {
     file.event(start, type.enter, [called], false);
     for (let index = 0; index < call.partCount; index++) this.begin(file, start, call, index);
     for (let index = 0; index < call.partCount; index++) this.complete(file, end, call, index);
-    if (this.operations[called] !== none && call.partCount > 0 && call.meetingAt(0) >= this.playback.from) {
+    if (this.operations[called] !== none && call.partCount > 0 && call.collectiveStartAt(0) >= this.playback.from) {
       this.collective(file, start, end, this.operations[called], call.parts[0]);
     }
     file.event(end, type.leave, [called], false);
@@ -67,9 +67,9 @@ export class Events implements Viewer {
 
   /** Ends each thread's outermost region, and gives the latest time of all. */
   finish(): number {
-    const { trace, lanes, from, to } = this.playback;
-    return lanes.reduce((latest, lane, place) => {
-      const end = Math.max(from, Math.min(to, trace.threads[lane].end));
+    const { trace, locations, from, to } = this.playback;
+    return locations.reduce((latest, location, place) => {
+      const end = Math.max(from, Math.min(to, trace.threads[location].end));
       const file = this.fileAt(place, end);
       file.event(nanoseconds(end), type.leave, [this.definitions.programRegion], false);
       return Math.max(latest, file.latest);
@@ -80,8 +80,8 @@ export class Events implements Viewer {
   private fileAt(place: number, time: number): ChunkFile {
     const file = this.files[place];
     if (file.records > 0) return file;
-    const { trace, lanes, from } = this.playback;
-    const start = nanoseconds(Math.min(time, Math.max(from, trace.threads[lanes[place]].start)));
+    const { trace, locations, from } = this.playback;
+    const start = nanoseconds(Math.min(time, Math.max(from, trace.threads[locations[place]].start)));
     this.first = Math.min(this.first, start);
     file.event(start, type.enter, [this.definitions.programRegion], false);
     return file;

@@ -53,13 +53,13 @@ function eventFiles(threads: number, pathOf: (place: number) => string): ChunkFi
 
 /** Fills an empty folder. Tools open its `traces.otf2`. */
 export async function writeArchive(playback: Playback, folder: string, watch: Watch): Promise<void> {
-  const { trace, lanes } = playback;
-  const definitionChunk = definitionChunkBytes(lanes.length);
+  const { trace, locations } = playback;
+  const definitionChunk = definitionChunkBytes(locations.length);
   const local = (place: number, ending: string): string => join(folder, "traces", `${place}.${ending}`);
   await mkdir(join(folder, "traces"));
   const definitionFraming = { chunkBytes: definitionChunk, numbered: false };
   const global = new ChunkFile(join(folder, "traces.def"), definitionFraming, Buffer.alloc(definitionChunk));
-  const files = eventFiles(lanes.length, (place) => local(place, "evt"));
+  const files = eventFiles(locations.length, (place) => local(place, "evt"));
   const definitions = new Definitions(playback, global);
   const events = new Events(playback, definitions, files);
   for (const done of playback.play(events)) await checkpoint(watch, "Writing the trace", done, 1);
@@ -77,6 +77,6 @@ export async function writeArchive(playback: Playback, folder: string, watch: Wa
   global.close();
   await writeFile(
     join(folder, "traces.otf2"),
-    anchor(definitionChunk, lanes.length, global.records, trace.run.command ?? ""),
+    anchor(definitionChunk, locations.length, global.records, trace.run.command ?? ""),
   );
 }

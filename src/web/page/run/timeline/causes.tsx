@@ -3,9 +3,9 @@
 import type { JSX } from "preact";
 import { nameSite, siteOf } from "../../../../analysis/names.ts";
 import {
-  type CostlyStretch,
+  type Burst,
+  type CostlyBurst,
   mainRanks,
-  type Stretch,
   type TraceSummary,
   totalWaiting,
 } from "../../../../analysis/trace/result.ts";
@@ -17,21 +17,21 @@ import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import { hrefToSite } from "../../address.ts";
 import { TableCard } from "../../parts/table.tsx";
 
-function StretchName({ profile, stretch }: { profile: Profile; stretch: Stretch }): JSX.Element {
+function BurstName({ profile, burst }: { profile: Profile; burst: Burst }): JSX.Element {
   const link = (path: number, otherwise: string): JSX.Element | string =>
     profile.paths?.[path] ? <a href={hrefToSite(path)}>{nameSite(siteOf(profile, path))}</a> : otherwise;
-  if (stretch.inMpi) return <>inside {link(stretch.before, "an MPI call")}</>;
+  if (burst.inMpi) return <>inside {link(burst.before, "an MPI call")}</>;
   return (
     <>
-      computing from {link(stretch.after, "the start")} to {link(stretch.before, "the end")}
+      computing from {link(burst.after, "the start")} to {link(burst.before, "the end")}
     </>
   );
 }
 
 export function Causes({ profile, summary }: { profile: Profile; summary: TraceSummary }): JSX.Element {
-  const cells = { Code: (stretch: Stretch) => <StretchName profile={profile} stretch={stretch} /> };
-  const card = (title: string, remark: string, rows: readonly CostlyStretch[], total: number): JSX.Element | false => {
-    const columns: Column<CostlyStretch>[] = [
+  const cells = { Code: (burst: Burst) => <BurstName profile={profile} burst={burst} /> };
+  const card = (title: string, remark: string, rows: readonly CostlyBurst[], total: number): JSX.Element | false => {
+    const columns: Column<CostlyBurst>[] = [
       numberColumn("Time", (row) => row.seconds, formatSeconds),
       numberColumn("Share", (row) => row.seconds / total, formatShare),
       nameColumn("Ranks", (row) => formatRanges(mainRanks(row) ?? [], 3) || "many"),

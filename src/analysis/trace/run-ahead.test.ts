@@ -1,12 +1,11 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { textTrace } from "../../../test/support/traces.ts";
-import { LaneSet } from "./lane-set.ts";
+import { LocationSet } from "./location-set.ts";
 import { replayTrace } from "./replay.ts";
-import { leastThreads } from "./shortcuts.ts";
 
 const patterns = "halo ring blocking polled wildcard probed Allreduce Bcast Reduce halves".split(" ");
-const ranks = 2 * Math.ceil(leastThreads / 2);
+const ranks = 10;
 
 /** Rounds in which all ranks do the same, at times that are random but respect cause and effect. */
 function program(rounds, random) {
@@ -83,16 +82,16 @@ it("finds what strict order of time finds, also where a thread's events end in d
     const [lost] = lines[2].splice(damagedFrom);
     if (lost) lines[2].push(`${lost.split("..")[0]} stop damage`);
     const trace = textTrace(lines, { communicators: [half(0), half(1)] });
-    // Gaps rule out all shortcuts.
+    // Gaps rule out running ahead.
     expect(await findings(trace)).toEqual(await findings({ ...trace, hasGaps: true }));
   };
   const rounds = fc.array(round, { minLength: 1, maxLength: 25, size: "max" });
   await fc.assert(fc.asyncProperty(rounds, fc.integer(), fc.nat(150), sameAsStrict), { numRuns: 150 });
 });
 
-it("takes lanes from a set lowest first, and each once", () => {
-  const set = new LaneSet(5000);
-  for (const lane of [4999, 31, 1024, 31, 32]) set.add(lane);
+it("takes locations from a set lowest first, and each once", () => {
+  const set = new LocationSet(5000);
+  for (const location of [4999, 31, 1024, 31, 32]) set.add(location);
   expect([set.take(), set.take(), set.take()]).toEqual([31, 32, 1024]);
   set.add(0);
   expect([set.take(), set.take(), set.take()]).toEqual([0, 4999, -1]);

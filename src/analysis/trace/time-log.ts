@@ -1,5 +1,5 @@
-/** What one thread has lately spent its time on, in bounded memory. */
-import { Slabs } from "../../model/slabs.ts";
+/** What one location has lately spent its time on, in bounded memory. */
+import { widened } from "../../model/slabs.ts";
 import { zeroSeconds } from "../../model/trace.ts";
 import { Sums } from "./sums.ts";
 
@@ -14,47 +14,35 @@ enum entry {
 const firstEntries = 32;
 const usualEntries = 512;
 
-/** What the histories of all threads share. */
-export class Archive {
-  readonly slabs = new Slabs();
-  readonly scratch = new Sums();
-  /** It may set merged sums to 0, which drops their keys. */
-  readonly thin: (merged: Sums) => void;
+/** May set some merged sums to 0, which drops their keys. */
+export type Thinning = (merged: Sums) => void;
 
-  constructor(thin: (merged: Sums) => void) {
+const scratch = new Sums();
+
+/** When the log is full, its older entries are merged by key. They keep their totals, and lose only their order. */
+export class TimeLog {
+  /** When the location last left a collective that synchronized all ranks. */
+  synchronizedAt = zeroSeconds;
+  private entries = new Float64Array(entry.width * firstEntries);
+  private used = 0;
+  private readonly thin: Thinning;
+
+  constructor(thin: Thinning) {
     this.thin = thin;
   }
-}
 
-/** Old entries are merged by key, so that they keep their totals and lose only their order. */
-export class History {
-  /** When the thread last met all others. */
-  private metAt = zeroSeconds;
-  private entries: Float64Array;
-  private used = 0;
-  private readonly archive: Archive;
-
-  constructor(archive: Archive) {
-    this.archive = archive;
-    this.entries = archive.slabs.take(Float64Array, entry.width * firstEntries);
-  }
-
-  get lastMeeting(): number {
-    return this.metAt;
-  }
-
-  /** From now on, nothing before `keptFrom` is asked for. */
-  meet(time: number, keptFrom: number): void {
+  /** All ranks were synchronized at `time`. From now on, nothing before `keptFrom` will be asked for. */
+  synchronize(time: number, keptFrom: number): void {
     const first = this.firstAfter(keptFrom);
     this.entries.copyWithin(0, first, this.used);
     this.used -= first;
-    this.metAt = time;
+    this.synchronizedAt = time;
   }
 
   /** Entries come in the order of their ends. */
   add(start: number, end: number, key: number, seconds: number): void {
     if (!(seconds > 0 && end > start)) return;
-    if (this.used === this.entries.length) this.makeRoom();
+    if (this.used === this.entries.length) this.makeSpace();
     this.put(start, end, key, seconds);
   }
 
@@ -81,21 +69,18 @@ export class History {
     this.used += entry.width;
   }
 
-  private makeRoom(): void {
-    const { entries } = this;
-    const { length } = entries;
+  private makeSpace(): void {
+    const { length } = this.entries;
     if (length >= entry.width * usualEntries) this.mergeUpTo(length - length / 4);
-    if (this.used <= length / 2) return;
-    this.entries = this.archive.slabs.take(Float64Array, 2 * length);
-    this.entries.set(entries);
+    if (this.used > length / 2) this.entries = widened(this.entries, 2 * length);
   }
 
   private mergeUpTo(recent: number): void {
     const { entries, used } = this;
-    const met = Math.min(recent, this.firstAfter(this.metAt));
+    const synchronized = Math.min(recent, this.firstAfter(this.synchronizedAt));
     this.used = 0;
-    this.merge(0, met);
-    this.merge(met, recent);
+    this.merge(0, synchronized);
+    this.merge(synchronized, recent);
     entries.copyWithin(this.used, recent);
     this.used += used - recent;
   }
@@ -114,12 +99,11 @@ export class History {
   private merge(from: number, to: number): void {
     if (from >= to) return;
     const { entries } = this;
-    const { scratch, thin } = this.archive;
     const [start, end] = [entries[from + entry.start], entries[to - entry.width + entry.end]];
     scratch.length = 0;
     for (let at = from; at < to; at += entry.width)
       scratch.add(entries[at + entry.key] | 0, entries[at + entry.seconds]);
-    thin(scratch);
+    this.thin(scratch);
     const { keys, values, length } = scratch;
     for (let at = 0; at < length; at++) if (values[at] > 0) this.put(start, end, keys[at], values[at]);
   }

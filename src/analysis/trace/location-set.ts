@@ -2,23 +2,23 @@ import { none } from "../../model/trace.ts";
 
 const lowestBit = (word: number): number => 31 - Math.clz32(word & -word);
 
-/** A set of lanes, as indices, that gives up the lowest first. */
-export class LaneSet {
-  /** A bit for each lane, and one for each word of those that is not 0. */
+/** A set of locations, as indices, that gives up the lowest first. */
+export class LocationSet {
+  /** A bit for each location, and one for each word of those that is not 0. */
   private readonly words: Int32Array;
   private readonly groups: Int32Array;
   /** No earlier group has a bit. */
   private firstGroup = 0;
 
-  constructor(lanes: number) {
-    this.words = new Int32Array((lanes >> 5) + 1);
-    this.groups = new Int32Array((lanes >> 10) + 1);
+  constructor(locations: number) {
+    this.words = new Int32Array((locations >> 5) + 1);
+    this.groups = new Int32Array((locations >> 10) + 1);
   }
 
-  add(lane: number): void {
-    this.words[lane >> 5] |= 1 << (lane & 31);
-    this.groups[lane >> 10] |= 1 << ((lane >> 5) & 31);
-    this.firstGroup = Math.min(this.firstGroup, lane >> 10);
+  add(location: number): void {
+    this.words[location >> 5] |= 1 << (location & 31);
+    this.groups[location >> 10] |= 1 << ((location >> 5) & 31);
+    this.firstGroup = Math.min(this.firstGroup, location >> 10);
   }
 
   /** `none` if it is empty. */
@@ -28,9 +28,9 @@ export class LaneSet {
     const group = this.firstGroup;
     if (group === groups.length) return none;
     const word = 32 * group + lowestBit(groups[group]);
-    const lane = 32 * word + lowestBit(words[word]);
+    const location = 32 * word + lowestBit(words[word]);
     words[word] &= words[word] - 1;
     if (words[word] === 0) groups[group] &= groups[group] - 1;
-    return lane;
+    return location;
   }
 }

@@ -3,53 +3,51 @@ import { sumOf } from "../../model/lists.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { type Table, TableBuilder } from "../../model/table.ts";
 import { type EventCursor, eventKind, none, type Trace, type TraceEvent, type TraceThread } from "../../model/trace.ts";
+import { type Bursts, byRank, costSchema } from "./bursts.ts";
 import { type CriticalPath, criticalSpanSchema } from "./result.ts";
-import { byRank, costSchema, type Stretches } from "./stretches.ts";
 import { Sums } from "./sums.ts";
 
 type Spans = Table<typeof criticalSpanSchema>;
 
-const hopSchema = { at: "number", partner: "index", earlier: "index" } as const;
-/** Growing the table is slow, so it starts with room for as many hops as a trace of its size is likely to have. */
-const bytesPerHop = 16;
-const mostReserved = 2 ** 23;
+const releaseSchema = { at: "number", partner: "index", earlier: "index" } as const;
 
-/** The moments at which threads were released by others: the one thing that a replay keeps to its end. */
-export class Hops {
-  private readonly hops = new TableBuilder(hopSchema);
-  /** By lane: its last hop, from which `earlier` leads back. */
+/** The moments at which one location ended the wait of another. They are all that a replay keeps to its end. */
+export class Releases {
+  private readonly releases = new TableBuilder(releaseSchema);
+  /** By location: its last release, from which `earlier` leads back. */
   private readonly last: Int32Array;
 
-  constructor({ threads, bytes }: Trace) {
+  constructor({ threads }: Trace) {
     this.last = new Int32Array(threads.length).fill(none);
-    this.hops.reserve(Math.min(mostReserved, bytes / bytesPerHop));
   }
 
-  add(lane: number, at: number, partner: number): void {
-    const row = this.hops.append();
-    const { columns } = this.hops;
+  add(location: number, at: number, partner: number): void {
+    const row = this.releases.append();
+    const { columns } = this.releases;
     columns.at[row] = at;
     columns.partner[row] = partner;
-    columns.earlier[row] = this.last[lane];
-    this.last[lane] = row;
+    columns.earlier[row] = this.last[location];
+    this.last[location] = row;
   }
 
-  /** Uses the hops up. `firstCalls` says when each lane first called MPI: before that, a thread is its rank's first. */
-  walkBack(threads: readonly TraceThread[], firstCalls: readonly number[], lastLane: number, end: number): Spans {
+  /**
+   * Walks back from `end` on `lastLocation`, and moves to the partner at each release. It can be done only once.
+   * `firstCalls` says when each location first called MPI. Before that, the path runs through the rank's main thread.
+   */
+  walkBack(threads: readonly TraceThread[], firstCalls: readonly number[], lastLocation: number, end: number): Spans {
     const spans = new TableBuilder(criticalSpanSchema);
-    spans.reserve(this.hops.length + 1);
-    const { at, partner, earlier } = this.hops.columns;
-    for (let lane = lastLane, time = end; lane !== none; ) {
-      let hop = this.last[lane];
-      while (hop !== none && at[hop] > time) hop = earlier[hop];
-      this.last[lane] = hop === none ? none : earlier[hop];
-      const { thread, start: rankStart } = threads[lane];
-      const start = hop !== none ? at[hop] : Math.min(time, thread > 0 ? firstCalls[lane] : rankStart);
+    const { at, partner, earlier } = this.releases.columns;
+    for (let location = lastLocation, time = end; location !== none; ) {
+      let release = this.last[location];
+      while (release !== none && at[release] > time) release = earlier[release];
+      this.last[location] = release === none ? none : earlier[release];
+      const { thread, start: rankStart } = threads[location];
+      const start = release !== none ? at[release] : Math.min(time, thread > 0 ? firstCalls[location] : rankStart);
       const row = spans.append();
-      spans.columns.thread[row] = lane;
+      spans.columns.thread[row] = location;
       spans.columns.start[row] = start;
       spans.columns.end[row] = time;
-      lane = hop !== none ? partner[hop] : thread > 0 ? lane - thread : none;
+      location = release !== none ? partner[release] : thread > 0 ? location - thread : none;
       time = start;
     }
     const table = spans.finish();
@@ -60,9 +58,9 @@ export class Hops {
 
 const eventsPerBatch = 2 ** 17;
 
-/** One thread's spans, against which its stretches are held in order of time. */
+/** Sums, for one location at a time, how much of each compute burst and call lies on the critical path. */
 class Overlap {
-  /** The time on the path, by stretch. */
+  /** The time on the path, by burst. */
   readonly sums = new Sums();
   /** The path of the last call that has been followed, and its end. */
   private after = none;
@@ -72,12 +70,12 @@ class Overlap {
   private readonly spans: Spans;
   /** By span, the next of the same thread. */
   private readonly later: Int32Array;
-  private readonly stretches: Stretches;
+  private readonly bursts: Bursts;
 
-  constructor(spans: Spans, later: Int32Array, stretches: Stretches) {
+  constructor(spans: Spans, later: Int32Array, bursts: Bursts) {
     this.spans = spans;
     this.later = later;
-    this.stretches = stretches;
+    this.bursts = bursts;
   }
 
   begin(thread: TraceThread, firstSpan: number): void {
@@ -91,7 +89,7 @@ class Overlap {
   follow(event: EventCursor): boolean {
     for (let left = eventsPerBatch; left > 0; left--) {
       if (this.row === none || !event.next()) {
-        this.sums.add(this.stretches.idOf(this.after, none), this.within(this.reached, Number.POSITIVE_INFINITY));
+        this.sums.add(this.bursts.idOf(this.after, none), this.within(this.reached, Number.POSITIVE_INFINITY));
         return false;
       }
       if (event.path === none) continue;
@@ -116,54 +114,49 @@ class Overlap {
 
   /** Adds the event, and the code since the one before. */
   private addEvent(event: TraceEvent): void {
-    const { stretches, after, reached } = this;
+    const { bursts, after, reached } = this;
     const { kind, start, end, path } = event;
     const before = this.within(reached, start);
-    if (before > 0) this.sums.add(stretches.idOf(after, path), before);
+    if (before > 0) this.sums.add(bursts.idOf(after, path), before);
     const during = this.within(start, end);
     if (during > 0 && kind === eventKind.polls) {
       let inside = 0;
       for (let at = 0; at < event.partCount; at++) inside += event.parts[at].seconds / (end - start);
       this.sums.add(path, during * inside);
-      this.sums.add(stretches.idOf(path, path), during * (1 - inside));
+      this.sums.add(bursts.idOf(path, path), during * (1 - inside));
     } else if (during > 0) this.sums.add(path, during);
   }
 }
 
 /** Reads the threads on the path once more, to say which code it ran through. */
-export async function describePath(
-  trace: Trace,
-  spans: Spans,
-  stretches: Stretches,
-  watch: Watch,
-): Promise<CriticalPath> {
+export async function describePath(trace: Trace, spans: Spans, bursts: Bursts, watch: Watch): Promise<CriticalPath> {
   const first = new Int32Array(trace.threads.length).fill(none);
   const later = new Int32Array(spans.length);
   for (let row = spans.length - 1; row >= 0; row--) {
     later[row] = first[spans.thread[row]];
     first[spans.thread[row]] = row;
   }
-  const overlap = new Overlap(spans, later, stretches);
+  const overlap = new Overlap(spans, later, bursts);
   const found = new TableBuilder(costSchema);
-  for (const [lane, thread] of trace.threads.entries()) {
-    if (first[lane] === none) continue;
+  for (const [location, thread] of trace.threads.entries()) {
+    if (first[location] === none) continue;
     const cursor = thread.open(false);
-    overlap.begin(thread, first[lane]);
+    overlap.begin(thread, first[location]);
     do
       await checkpoint(
         watch,
         "Following the critical path",
-        lane + overlap.reached / (thread.end || 1),
+        location + overlap.reached / (thread.end || 1),
         trace.threads.length,
       );
     while (overlap.follow(cursor));
     const { keys, values, length } = overlap.sums;
-    for (let at = 0; at < length; at++) found.add({ stretch: keys[at], rank: thread.rank, seconds: values[at] });
+    for (let at = 0; at < length; at++) found.add({ burst: keys[at], rank: thread.rank, seconds: values[at] });
   }
   const costs = found.finish();
   return {
     seconds: sumOf(costs.seconds, (seconds) => seconds),
     ranks: byRank(costs, costs.rank.keys()),
-    stretches: stretches.costliest(costs).map(({ stretch }) => stretch),
+    stretches: bursts.costliest(costs).map(({ burst }) => burst),
   };
 }
