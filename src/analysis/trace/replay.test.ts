@@ -19,7 +19,7 @@ async function replay(threads: string[][], spec: TraceSpec = {}) {
       return `rank ${rank} ${siteIn(trace, waits.path[row])} ${waitKinds[waits.kind[row]]}${peer}: ${round(waits.seconds[row])}`;
     }).sort(),
     causes: listed(summary.rootCauses),
-    path: listed(summary.criticalPath.burstes),
+    path: listed(summary.criticalPath.stretches),
     spans: Array.from(spans.thread, (location, row) => `${location}: ${spans.start[row]}..${spans.end[row]}`),
   };
 }
