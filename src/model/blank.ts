@@ -36,5 +36,6 @@ export function blankProfile(run: Pick<RunInfo, "ranks" | "tool"> & Partial<RunI
     regionValues: null,
     counters: null,
     activity: null,
+    samples: null,
   };
 }

@@ -5,6 +5,7 @@
  * may come in any order. A table that the source does not hold is `null`; a value that it does not hold is NaN.
  */
 import type { MpiFunction } from "./functions.ts";
+import type { Samples } from "./samples.ts";
 import type { Row, Table } from "./table.ts";
 
 export type { CollectiveShape, FunctionKind, MpiFunction } from "./functions.ts";
@@ -274,4 +275,6 @@ export interface Profile {
   readonly regionValues: Table<typeof regionValueSchema> | null;
   readonly counters: Table<typeof counterSchema> | null;
   readonly activity: Activity | null;
+  /** `null` where computing is unknown; a note of the kind `sampling` then says why. */
+  readonly samples: Samples | null;
 }

@@ -235,6 +235,7 @@ class Fold {
       nameSite({ function: functions[paths[id].function].name, frames: paths[id].frames });
     const regionParts = this.regions.finish();
     return {
+      samples: null,
       ...ranks.parts(),
       ...regionParts,
       run: runInfo(ranks, losses, this.region),
