@@ -232,7 +232,9 @@ test("calls through mpi4py are placed on Python lines", async () => {
   expect(shapes("in generator")).toEqual([[2, at("in generator"), at("drives generator")]]);
   expect(shapes("in constructor")).toEqual([[200, at("in constructor"), at("makes grid")]]);
   expect(from("in non-ASCII")[0].frames[0].symbol).toBe("größe_測定");
-  expect(shapes("at the bottom")).toEqual([[2, at("at the bottom"), ...Array(15).fill(at("on the way down"))]]);
+  expect(shapes("at the bottom")).toEqual([
+    [2, at("at the bottom"), ...Array(100).fill(at("on the way down")), at("starts recursion")],
+  ]);
   expect(from("through mpi4py's own Python").map((path) => path.function.replace(/_c$/, ""))).toContain("MPI_Bcast");
   expect(from("in thread").find((path) => path.function.startsWith("MPI_Sendrecv")).count).toBe(800);
   expect(tables.notes.map((note) => note.message).join("\n")).not.toContain("debug information");

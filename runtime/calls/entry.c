@@ -19,7 +19,7 @@ static rs_word invoke(void *function, const rs_word *words, unsigned count) {
 static bool is_nested(unsigned name, const rs_caller *caller) {
   if (!rs_here.guard) return false;
   bool by_mpi = name == RS_NAME_PMPI || rs_here.awaited || caller->address - rs_library_start < rs_library_bytes;
-  if (caller->stack < rs_here.guard && (by_mpi || rs_modes & RS_MODE_OFF || !rs_was_unwound(rs_here.guard)))
+  if (caller->stack < rs_here.guard && (by_mpi || rs_modes & RS_MODE_OFF || !rs_was_unwound(rs_here.guard, caller)))
     return true;
   rs_thread *thread = rs_here.thread;
   if (thread && thread->shares_time) rs_take_shared_time(thread, thread->record->entered);

@@ -1,43 +1,17 @@
-/* The tree of callers and the call paths, which all threads of a rank share. */
+/* Call paths: an MPI function, the stack that called it and the open region. All threads of a rank share them. */
 #include <string.h>
 
 #include "stacks/stacks.h"
 
-/* Values are refs, but for `path_facts`, which leads from a path's ref to its function's id and region. */
-static rs_map frames, paths, path_facts;
-static uint32_t framed_paths;
-/* From the ref of a module, frame, function or region to the hash of its content, which is the same on all ranks. */
+/* From a path's key to its ref, and from its ref to its function's id and its region. */
+static rs_map paths, path_facts;
+/* From the ref of a function, region or path to the hash of its content, which is the same on all ranks. */
 static rs_map hashes;
+static uint32_t paths_with_frames;
 
 void rs_note_hash(rs_ref ref, uint64_t hash) { *rs_map_place(&hashes, ref) = (void *)(rs_word)hash; }
 
-static uint64_t hash_of(rs_ref ref) { return ref ? (rs_word)rs_map_get(&hashes, ref) : 0; }
-
-static bool is_full(void) {
-  bool full = framed_paths >= rs_limit(RS_LIMIT_PATHS);
-  if (full) rs_flag(RS_FLAG_PATH_OVERFLOW);
-  return full;
-}
-
-rs_ref rs_frame(rs_ref caller, rs_ref module, uint32_t offset) {
-  if (caller == RS_OVERFLOW_FRAME) return caller;
-  uint64_t key = rs_mix(caller, (uint64_t)module << 32 | offset);
-  rs_lock();
-  rs_ref ref = (rs_word)rs_map_get(&frames, key);
-  if (!ref && is_full()) {
-    ref = RS_OVERFLOW_FRAME;
-  } else if (!ref) {
-    rs_frame_record *record = RS_RECORD(frame, RS_KIND_FRAME, &ref);
-    record->caller = caller;
-    record->module = module;
-    record->offset = offset;
-    rs_commit();
-    *rs_map_place(&frames, key) = (void *)(rs_word)ref;
-    rs_note_hash(ref, rs_mix(rs_mix(hash_of(caller), hash_of(module)), offset));
-  }
-  rs_unlock();
-  return ref;
-}
+uint64_t rs_hash_of(rs_ref ref) { return ref ? (rs_word)rs_map_get(&hashes, ref) : 0; }
 
 static rs_ref function_record(unsigned id) {
   if (rs_functions[id].record) return rs_functions[id].record;
@@ -52,45 +26,59 @@ static rs_ref function_record(unsigned id) {
   return rs_functions[id].record;
 }
 
-static uint64_t path_key(unsigned id, rs_ref frame, rs_ref region) {
-  return rs_mix(id, (uint64_t)frame << 32 | region);
+static uint64_t path_key(unsigned id, uint64_t stack_hash, rs_ref region) {
+  return rs_mix(stack_hash, (uint64_t)id << 32 | region);
 }
 
-static rs_ref path_at(unsigned id, rs_ref frame, rs_ref region) {
-  rs_ref ref = (rs_word)rs_map_get(&paths, path_key(id, frame, region));
-  if (ref) return ref;
-  if (frame && (frame == RS_OVERFLOW_FRAME || is_full())) return path_at(id, 0, region);
-  rs_ref function = function_record(id);
+static rs_ref add_path(unsigned id, rs_recorded_stack stack, rs_ref region) {
+  rs_ref function = function_record(id), ref;
   rs_path_record *record = RS_RECORD(path, RS_KIND_PATH, &ref);
   record->function = function;
-  record->frame = frame;
+  record->frame = stack.frame;
   record->region = region;
-  record->hash = rs_mix(rs_mix(hash_of(function), hash_of(frame)), hash_of(region));
+  record->hash = rs_mix(rs_mix(rs_hash_of(function), stack.hash), rs_hash_of(region));
   rs_commit();
-  framed_paths += frame != 0;
-  *rs_map_place(&paths, path_key(id, frame, region)) = (void *)(rs_word)ref;
-  *rs_map_place(&path_facts, ref) = (void *)((rs_word)(id + 1) << 32 | region);
+  paths_with_frames += stack.frame != 0;
+  if (rs_modes & RS_MODE_TRACE) rs_note_hash(ref, record->hash);
+  *rs_map_place(&paths, path_key(id, stack.hash, region)) = (void *)(rs_word)ref;
+  if (stack.frame) *rs_map_place(&path_facts, ref) = (void *)((rs_word)(id + 1) << 32 | region);
   return ref;
+}
+
+static rs_ref path_without_frames(unsigned id, rs_ref region) {
+  rs_ref ref = (rs_word)rs_map_get(&paths, path_key(id, 0, region));
+  return ref ? ref : add_path(id, (rs_recorded_stack){0}, region);
+}
+
+/* Gives 0 for a new path once the rank has as many paths, or frames in them, as it may. */
+static rs_ref path_with_frames(unsigned id, const rs_walk *walk, uint64_t key, rs_ref region) {
+  static uint32_t frames_left = RS_LIMIT_PATH_FRAMES;
+  rs_ref ref = (rs_word)rs_map_get(&paths, key);
+  if (ref || paths_with_frames >= rs_limit(RS_LIMIT_PATHS)) return ref;
+  rs_recorded_stack stack = rs_record_stack(walk->frames, walk->depth, &frames_left);
+  return stack.missing ? 0 : add_path(id, stack, region);
 }
 
 rs_ref rs_overflow_path(rs_ref path) {
   rs_lock();
   rs_word facts = (rs_word)rs_map_get(&path_facts, path);
-  rs_ref folded = facts ? path_at((facts >> 32) - 1, 0, (rs_ref)facts) : 0;
+  if (facts) path = path_without_frames((facts >> 32) - 1, (rs_ref)facts);
   rs_unlock();
-  return folded;
+  return path;
 }
 
-rs_site *rs_site_at(rs_thread *thread, unsigned id, rs_ref frame) {
-  uint64_t key = path_key(id, frame, thread->region);
+rs_site *rs_site_at(rs_thread *thread, unsigned id, const rs_walk *walk) {
+  uint64_t key = path_key(id, walk ? rs_stack_hash(walk->frames, walk->depth) : 0, thread->region);
   rs_site *site = rs_map_get(&thread->sites, key);
   if (site) return site;
-  thread->learned = true;
   rs_lock();
-  rs_ref path = path_at(id, frame, thread->region);
-  bool folded = frame && !rs_map_get(&paths, key);
+  rs_ref path = walk ? path_with_frames(id, walk, key, thread->region) : path_without_frames(id, thread->region);
   rs_unlock();
-  if (folded) return rs_site_at(thread, id, 0);
+  if (walk && !path) {
+    if (!(rs_modes & RS_MODE_FULL)) rs_flag(RS_FLAG_PATH_OVERFLOW);
+    return rs_site_at(thread, id, NULL);
+  }
+  thread->learned = true;
   site = rs_allocate(sizeof *site);
   site->path = path;
   site->salt = key;

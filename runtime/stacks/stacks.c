@@ -1,149 +1,117 @@
-/* Whole call paths at the price of a look-up.
+/* Finds the site of an MPI call whose stack the wrapper has not recognised at once.
  *
- * A new stack is unwound once. What is kept is where on the stack each return address lay, so that later calls from the
- * same address and stack pointer need only compare those words. Stacks that differ further out form a trie: the first
- * check that fails, and the value found there, lead to the next candidate. */
+ * A new stack is unwound, and the words that the unwinder read become its signature. Signatures that start at the same
+ * call instruction and stack pointer form a trie. Say `reduce` makes the call, and `solve` and `output` both call
+ * `reduce`. The first signature is that from `solve`. A call from `output` fails it at the slot of the return address
+ * of `reduce`; that slot and the value found in it are the key under which the second signature is kept.
+ *
+ * A stack that is deep in the trie, or beyond the limit on signatures, is unwound at each call. */
 #include <errno.h>
 #include <string.h>
-#include <unwind.h>
 
+#include "base/symbols.h"
 #include "stacks/stacks.h"
 
-enum { DEPTH = RS_LIMIT_FRAMES + RS_LIMIT_SPARE_FRAMES, MOST_HOPS = 4 * DEPTH };
-
-#if defined(__x86_64__)
-#define FRAME_POINTER_REGISTER 6
-#elif defined(__aarch64__)
-#define FRAME_POINTER_REGISTER 29
-#endif
+enum { MOST_TRIE_DEPTH = 8, MOST_SIGNATURES = 32768, MOST_CHECKS = 1024, MOST_PYTHON_STACKS = 16384 };
 
 const rs_stack rs_no_stack;
 /* What the check that fills up a pair looks at. */
 static const rs_word always = 0;
 
-/* The return address, the stack pointer and the frame pointer. */
-typedef struct {
-  rs_word address, stack, frame;
-} registers;
+/* What a thread needs to unwind. It is not on the stack, which may be the small one of a user-level thread. */
+typedef struct rs_unwinder {
+  /* From a signature and the thread's Python frames to their site. */
+  rs_map python_sites;
+  /* Stacks that found the signatures full. After enough of them all signatures are dropped, since they may be stale. */
+  uint32_t turned_away;
+  unsigned check_count;
+  rs_walk walk;
+  rs_check checks[MOST_CHECKS + 2];
+} rs_unwinder;
 
-typedef struct {
-  /* The frame of the wrapper's caller is the first. */
-  rs_word first_address, first_stack;
-  int depth;
-  registers frame[DEPTH + 1];
-} unwound;
-
-static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *state) {
-  unwound *stack = state;
-  registers frame = {_Unwind_GetIP(context), _Unwind_GetCFA(context), 0};
-  if (!frame.address) return _URC_END_OF_STACK;
-  if (!stack->depth && frame.stack < stack->first_stack) return _URC_NO_REASON;
-  if (!stack->depth && frame.address != stack->first_address) return _URC_END_OF_STACK;
-#ifdef FRAME_POINTER_REGISTER
-  frame.frame = _Unwind_GetGR(context, FRAME_POINTER_REGISTER);
-#endif
-  stack->frame[stack->depth++] = frame;
-  return stack->depth > DEPTH ? _URC_END_OF_STACK : _URC_NO_REASON;
+static rs_unwinder *unwinder_of(rs_thread *thread) {
+  return thread->python ? thread->python : (thread->python = rs_allocate(sizeof(rs_unwinder)));
 }
 
-typedef struct {
-  rs_word guard, inner_address;
-  bool passed;
-} guard_search;
-
-static _Unwind_Reason_Code approach(struct _Unwind_Context *context, void *state) {
-  guard_search *search = state;
-  search->passed = _Unwind_GetCFA(context) >= search->guard;
-  if (!search->passed) search->inner_address = _Unwind_GetIP(context);
-  return search->passed ? _URC_END_OF_STACK : _URC_NO_REASON;
+static rs_cursor cursor_at(const rs_caller *caller) {
+  return (rs_cursor){.address = caller->address, .stack = caller->stack, .frame_slot = (rs_word)caller->frame};
 }
 
-bool rs_was_unwound(rs_word guard) {
-  /* The linker's names for the start of this file and the end of its code. */
-  extern const char __ehdr_start[] __attribute__((visibility("hidden"))),
-      __etext[] __attribute__((visibility("hidden")));
-  guard_search search = {guard, 0, false};
-  _Unwind_Backtrace(approach, &search);
-  return search.passed && (search.inner_address < (rs_word)__ehdr_start || search.inner_address > (rs_word)__etext);
+RS_READS_STACK static inline bool read_and_note(void *memory, rs_word address, rs_word *value) {
+  rs_unwinder *unwinder = memory;
+  if (unwinder->check_count == MOST_CHECKS) return false;
+  *value = *(const rs_word *)address;
+  unwinder->checks[unwinder->check_count++] = (rs_check){(const rs_word *)address, *value};
+  return true;
 }
 
-/* Whether a frame keeps a frame pointer, as one of variable size must: it then points at the caller's and its address.
- */
-RS_READS_STACK static bool has_frame_pointer(const registers *frame) {
-  const registers *outer = frame + 1;
-  return frame->frame % 8 == 0 && frame->frame >= frame->stack && frame->frame + 16 <= outer->stack &&
-         (((const rs_word *)frame->frame)[1] ^ outer->address) << 16 == 0;
+static bool is_python(const rs_rule *rule) {
+  return (rule->traits & (RS_CODE_INTERPRETER | RS_CODE_MPI4PY) || rs_is_evaluator(rule)) && rs_python_attach();
 }
 
-/* Where a frame without a frame pointer has pushed its caller's, among the registers below its return address. */
-RS_READS_STACK static const rs_word *find_pushed(const registers *frame) {
-  const rs_word *top = (const rs_word *)frame[1].stack - 1;
-  for (const rs_word *slot = top - 1; slot >= top - 6 && (rs_word)slot >= frame->stack; slot--)
-    if (*slot == frame[1].frame) return slot;
-  return NULL;
-}
-
-/* Lists the checks that prove a stack, and cuts it short at a frame for which there are none. Gives their number. */
-RS_READS_STACK static int list_checks(unwound *stack, const rs_word *frame_pointer, rs_check *checks) {
-  int count = 0, depth = 1;
-  for (; depth < stack->depth && depth < DEPTH; depth++) {
-    const registers *frame = &stack->frame[depth - 1];
-    const rs_word *return_address = (const rs_word *)frame[1].stack - 1;
-    if (has_frame_pointer(frame)) {
-      /* Else a frame of another size could have left its return address here. */
-      if (!frame_pointer || *frame_pointer != frame->frame) break;
-      checks[count++] = (rs_check){frame_pointer, frame->frame};
-      frame_pointer = (const rs_word *)frame->frame;
-      return_address = frame_pointer + 1;
-    } else if (frame[1].stack <= frame->stack || *return_address != frame[1].address) {
-      break;
-    } else if (frame[1].frame != frame->frame) {
-      frame_pointer = find_pushed(frame);
-    }
-    checks[count++] = (rs_check){return_address, *return_address};
+/* Walks the native frames of a call, and says whether it stopped at one of Python's. */
+static bool walk_native_frames(rs_unwinder *unwinder, const rs_caller *caller) {
+  rs_cursor cursor = cursor_at(caller);
+  rs_walk *walk = &unwinder->walk;
+  rs_rule rule;
+  /* How many checks it takes to reach the outermost frame of the program's own, and the frame after it. */
+  unsigned to_outermost = 0, to_its_caller = 0;
+  bool reached_root = false;
+  unwinder->check_count = 0;
+  rs_walk_start(walk, 0);
+  while (rs_find_rule(cursor.address, false, &rule)) {
+    if (rs_unlikely(is_python(&rule))) return true;
+    if ((reached_root = rule.flags & RS_RULE_ROOT)) break;
+    rs_walk_add(walk, 0, rule.place);
+    unsigned to_here = unwinder->check_count;
+    if (!rs_step(&cursor, &rule, read_and_note, unwinder)) break;
+    if (!(rule.traits & RS_CODE_LIBC)) to_outermost = to_here, to_its_caller = unwinder->check_count;
   }
-  stack->depth = depth;
-  return count;
+  /* What calls `main` is not worth checking. A thread's first function may have another caller in a later thread. */
+  if (reached_root) unwinder->check_count = rule.traits & RS_CODE_LIBC ? to_its_caller : to_outermost;
+  rs_walk_finish(walk, reached_root, rs_read_directly, NULL);
+  return false;
 }
 
-/* The depth without the frames that lead to `main`, or to a thread's first function. */
-static int own_depth(const unwound *stack) {
-  int depth = stack->depth;
-  if (depth < 3 || depth > DEPTH || !rs_is_libc(stack->frame[depth - 2].address)) return depth;
-  for (depth -= 2; depth > 1 && rs_is_libc(stack->frame[depth - 1].address);) depth--;
-  return depth;
+static rs_word innermost_python_frame(void) {
+  return rs_python_innermost(rs_python_own_state(), rs_read_directly, NULL);
 }
+
+/* Puts the thread's Python frames outside the native ones. mpi4py makes its last calls when there are none. */
+static void add_python_frames(rs_walk *walk) {
+  walk->python_frame = innermost_python_frame();
+  while (walk->python_frame) rs_walk_add_python(walk, rs_read_directly, NULL);
+  while (walk->depth > RS_MOST_FRAMES) rs_walk_shorten(walk);
+  walk->depth = rs_name_python_frames(walk->frames, walk->depth, rs_read_directly, NULL);
+  if (walk->depth) return;
+  static const char name[] = "mpi4py";
+  rs_module_record facts = {.kind = RS_MODULE_SOURCE, .length = sizeof name};
+  rs_walk_add(walk, 0, RS_PLACE(rs_add_module(&facts, name, 0), 0));
+}
+
+static uint64_t python_key(const rs_stack *native) {
+  uint64_t key = rs_mix((rs_word)native, __atomic_load_n(&rs_python.epoch, __ATOMIC_SEQ_CST));
+  for (rs_word address = innermost_python_frame(); address;) {
+    rs_python_frame frame = rs_python_next(&address, rs_read_directly, NULL);
+    key = rs_mix(key + frame.code, frame.instruction);
+  }
+  return key | 1;
+}
+
+/* ---- Signatures ---- */
 
 static size_t bytes_of(uint32_t further_checks) { return sizeof(rs_stack) + (further_checks + 1) * sizeof(rs_check); }
 
-static rs_stack *learn(rs_thread *thread, unsigned id, const rs_caller *caller) {
-  rs_word address = caller->address, stack_pointer = caller->stack;
-  bool python = rs_is_python(address);
-  rs_check checks[2 * DEPTH];
-  unwound stack = {address, stack_pointer, 0, {{address, stack_pointer, 0}}};
-  if (!python) _Unwind_Backtrace(visit, &stack);
-  int own = own_depth(&stack);
-  /* What calls `main` is not worth checking. A thread's first function may have another caller in a later thread. */
-  stack.depth = own + (own < stack.depth && rs_is_libc(stack.frame[stack.depth - 1].address));
-  int count = list_checks(&stack, caller->frame, checks);
-  if (stack.depth > own) stack.depth = own;
+/* Makes a signature of the last walk. `site` is NULL if it depends on Python's frames too. */
+static rs_stack *new_signature(rs_thread *thread, unsigned id, const rs_caller *caller, rs_site *site) {
+  rs_check *checks = unwinder_of(thread)->checks;
+  unsigned count = unwinder_of(thread)->check_count;
   while (count == 0 || count % 2) checks[count++] = (rs_check){&always, always};
-
   rs_stack *known = rs_allocate(bytes_of(count - 2));
-  rs_signature proof = {address, stack_pointer, {checks[0], checks[1]}, count > 2 ? known->further : NULL};
-  *known = (rs_stack){proof, id, count - 2, .region = thread->region};
+  rs_signature signature = {caller->address, caller->stack, {checks[0], checks[1]}, count > 2 ? known->further : NULL};
+  *known = (rs_stack){signature, id, count - 2, .region = thread->region, .site = site};
   memcpy(known->further, checks + 2, (count - 2) * sizeof *checks);
-  while (stack.depth--) known->frame = rs_native_frame(known->frame, stack.frame[stack.depth].address);
-  if (!python) known->site = rs_site_at(thread, id, known->frame);
   return known;
-}
-
-static void release(rs_stack *known) {
-  if (known) rs_release(known, bytes_of(known->further_checks));
-}
-
-static uint64_t first_key(const rs_thread *thread, unsigned id, const rs_caller *caller) {
-  return rs_mix(caller->address ^ (rs_word)id << 52, caller->stack + thread->region * RS_GOLDEN);
 }
 
 void rs_stacks_prepare(rs_thread *thread) {
@@ -151,47 +119,97 @@ void rs_stacks_prepare(rs_thread *thread) {
   thread->stack = &rs_no_stack;
 }
 
-static void forget_all(rs_thread *thread) {
+static void forget_signatures(rs_thread *thread) {
   rs_stacks_prepare(thread);
   /* Cached counters refer to the signatures that are released here. */
   rs_forget_repeats();
-  for (uint32_t at = 0; thread->stacks.slots && at <= thread->stacks.mask; at++)
-    release(thread->stacks.slots[at].value);
+  for (uint32_t at = 0; thread->stacks.slots && at <= thread->stacks.mask; at++) {
+    rs_stack *known = thread->stacks.slots[at].value;
+    if (known) rs_release(known, bytes_of(known->further_checks));
+  }
   rs_map_clear(&thread->stacks);
   thread->unloads = rs_unloads;
+  rs_map_clear(&unwinder_of(thread)->python_sites);
+  unwinder_of(thread)->turned_away = 0;
 }
 
-static __attribute__((noinline)) rs_stack *add_stack(rs_thread *thread, unsigned id, const rs_caller *caller,
-                                                     uint64_t key, bool tangled) {
+/* The signature that the stack fits, or NULL. Then `*key` is where its own belongs, or 0 if it is to have none. */
+RS_READS_STACK static const rs_stack *search_trie(rs_thread *thread, unsigned id, const rs_caller *caller,
+                                                  uint64_t *key) {
+  *key = rs_mix(caller->address ^ (rs_word)id << 52, caller->stack + thread->region * RS_GOLDEN);
+  for (int depth = 0; depth < MOST_TRIE_DEPTH; depth++) {
+    const rs_stack *known = rs_map_get(&thread->stacks, *key);
+    if (!known) return NULL;
+    if (!rs_starts_alike(known, thread, id, *caller)) break;
+    const rs_check *failed = rs_first_difference(&known->signature);
+    if (!failed) return known;
+    *key = rs_mix(*key + (rs_word)failed->slot, *failed->slot);
+  }
+  *key = 0;
+  return NULL;
+}
+
+/* Unwinds the stack, and keeps what will find its site more quickly next time. */
+static __attribute__((noinline)) rs_site *learn_site(rs_thread *thread, unsigned id, const rs_caller *caller,
+                                                     const rs_stack *known, uint64_t key) {
   int saved = errno;
   thread->learned = true;
-  /* Frames of variable size give one path many stacks, so these are bounded apart from paths. */
-  if (tangled || thread->stacks.used >= 2 * RS_LIMIT_PATHS) {
-    forget_all(thread);
-    key = first_key(thread, id, caller);
+  rs_unwinder *unwinder = unwinder_of(thread);
+  rs_update_code();
+  bool python = walk_native_frames(unwinder, caller);
+  if (python) add_python_frames(&unwinder->walk);
+  rs_site *site = rs_site_at(thread, id, &unwinder->walk);
+
+  if (!known && key && thread->stacks.used < MOST_SIGNATURES)
+    known = *rs_map_place(&thread->stacks, key) = new_signature(thread, id, caller, python ? NULL : site);
+  if (known && python) {
+    if (unwinder->python_sites.used >= MOST_PYTHON_STACKS) rs_map_clear(&unwinder->python_sites);
+    *rs_map_place(&unwinder->python_sites, python_key(known)) = site;
   }
-  rs_stack *known = learn(thread, id, caller);
-  *rs_map_place(&thread->stacks, key) = known;
+  if (known && !python) thread->stack = known;
+  if (!known && key && ++unwinder->turned_away == 32 * MOST_SIGNATURES) forget_signatures(thread);
   errno = saved;
-  return known;
+  return site;
 }
 
-RS_READS_STACK rs_site *rs_find_site(rs_thread *thread, unsigned id, const rs_caller *caller) {
-  if (rs_unlikely(thread->unloads != __atomic_load_n(&rs_unloads, __ATOMIC_ACQUIRE))) forget_all(thread);
-  uint64_t key = first_key(thread, id, caller);
-  const rs_stack *known;
-  for (int hops = 0;; hops++) {
-    known = rs_map_get(&thread->stacks, key);
-    if (rs_unlikely(!known || hops == MOST_HOPS || !rs_starts_alike(known, thread, id, *caller))) {
-      known = add_stack(thread, id, caller, key, known != NULL);
-      break;
-    }
-    const rs_check *failed = rs_first_difference(&known->signature);
-    if (!failed) break;
-    key = rs_mix(key + (rs_word)failed->slot, *failed->slot);
+rs_site *rs_find_site(rs_thread *thread, unsigned id, const rs_caller *caller) {
+  if (rs_unlikely(thread->unloads != __atomic_load_n(&rs_unloads, __ATOMIC_ACQUIRE))) forget_signatures(thread);
+  uint64_t key;
+  const rs_stack *known = search_trie(thread, id, caller, &key);
+  if (known && known->site) {
+    thread->stack = thread->recent[rs_stack_index(caller->address, caller->stack)] = known;
+    return known->site;
   }
-  thread->stack = known->site ? known : &rs_no_stack;
-  if (!known->site) return rs_site_at(thread, id, rs_python_frame(thread, known->frame));
-  thread->recent[rs_stack_index(caller->address, caller->stack)] = known;
-  return known->site;
+  thread->stack = &rs_no_stack;
+  rs_site *site = known ? rs_map_get(&unwinder_of(thread)->python_sites, python_key(known)) : NULL;
+  return site ? site : learn_site(thread, id, caller, known, key);
 }
+
+bool rs_was_unwound(rs_word guard, const rs_caller *caller) {
+  rs_cursor cursor = cursor_at(caller);
+  rs_rule rule;
+  rs_update_code();
+  while (rs_find_rule(cursor.address, false, &rule) && rs_step(&cursor, &rule, rs_read_directly, NULL))
+    if (cursor.stack >= guard) return !(rule.traits & RS_CODE_PROBE);
+  return false;
+}
+
+#ifndef RS_STATIC
+/* Other code may be loaded where the closed library was, so all that is known by address is dropped. */
+RS_EXPORT int dlclose(void *handle) {
+  static int (*next)(void *);
+  if (!next) next = (int (*)(void *))rs_next_symbol("dlclose");
+  uint32_t unloads = rs_unloads;
+  int result = next(handle), saved = errno;
+  if (!(rs_modes & RS_MODE_OFF)) rs_update_code();
+  errno = saved;
+  if (unloads == __atomic_load_n(&rs_unloads, __ATOMIC_ACQUIRE)) return result;
+  rs_lock();
+  rs_forget_repeats();
+  for (rs_thread *thread = rs_threads; thread; thread = thread->next)
+    for (size_t i = 0; i < 1 << RS_STACK_CACHE_BITS; i++)
+      __atomic_store_n(&thread->recent[i], &rs_no_stack, __ATOMIC_RELAXED);
+  rs_unlock();
+  return result;
+}
+#endif

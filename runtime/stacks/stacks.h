@@ -1,42 +1,42 @@
 /* From a stack to a call path. */
 #pragma once
 #include "stacks/signature.h"
+#include "stacks/walk.h"
 
 #pragma GCC visibility push(hidden)
 
-/* Stands for any frame once the limit on paths is reached. */
-#define RS_OVERFLOW_FRAME UINT32_MAX
-/* Keeps the hash of a record, for those of the paths that lead through it. Needs the lock. */
+/* ---- frames.c ---- */
+
+/* The hash of a stack whose frames all have places. It is the same on all ranks, and 0 for an empty stack. */
+uint64_t rs_stack_hash(const rs_walked_frame *frames, unsigned depth);
+
+typedef struct {
+  /* The hash and the ref of the innermost frame that has a record, and how many frames inside it have none. */
+  uint64_t hash;
+  rs_ref frame;
+  unsigned missing;
+} rs_recorded_stack;
+/* Records a stack from the outside in. Each new frame takes one of `allowance`; at 0 it stops. Needs the lock. */
+rs_recorded_stack rs_record_stack(const rs_walked_frame *frames, unsigned depth, uint32_t *allowance);
+
+/* ---- paths.c ---- */
+
+/* Keeps the hash of a record, for the hashes of the records that refer to it. Both need the lock. */
 void rs_note_hash(rs_ref ref, uint64_t hash);
-/* The node for a place in a module, reached from the node `caller` (0 for the outermost). */
-rs_ref rs_frame(rs_ref caller, rs_ref module, uint32_t offset);
-/* The same for a return address. */
-rs_ref rs_native_frame(rs_ref caller, rs_word address);
-/* Whether an address lies in the C library. */
-bool rs_is_libc(rs_word address);
-/* Whether an address lies in mpi4py. */
-bool rs_is_python(rs_word address);
-/* mpi4py's code, once a call has come from it. */
-extern rs_word rs_mpi4py_start, rs_mpi4py_bytes;
-/* The module for the frames of one function in a script. */
-rs_ref rs_source_module(const char *file, const char *function);
-rs_site *rs_site_at(rs_thread *thread, unsigned id, rs_ref frame);
+uint64_t rs_hash_of(rs_ref ref);
+/* The thread's site for calls of a function from this stack, in its open region. With NULL, the path has no frames. */
+rs_site *rs_site_at(rs_thread *thread, unsigned id, const rs_walk *walk);
 /* The path with the same function and region, but no frames. */
 rs_ref rs_overflow_path(rs_ref path);
-/* Counts the calls of dlclose, after each of which an address may mean other code. */
-extern uint32_t rs_unloads;
 
-/* Whether the stack shows that the wrapper which set this guard is no longer on it. */
-bool rs_was_unwound(rs_word guard);
+/* ---- stacks.c ---- */
+
+/* Whether the stack of a new call shows that the wrapper which set this guard is no longer on it. */
+bool rs_was_unwound(rs_word guard, const rs_caller *caller);
 extern const rs_stack rs_no_stack;
 /* Also sets `thread->stack`. */
 rs_site *rs_find_site(rs_thread *thread, unsigned id, const rs_caller *caller);
 /* Sets up the stack caches of a new thread. */
 void rs_stacks_prepare(rs_thread *thread);
-
-/* Whether calls from this library are to be placed on Python lines. */
-bool rs_python_owns(const char *module_path);
-/* The node of the thread's innermost Python frame, or `native`. */
-rs_ref rs_python_frame(rs_thread *thread, rs_ref native);
 
 #pragma GCC visibility pop

@@ -69,7 +69,12 @@ async function compileAll(
 }
 
 function linkerOptions(functions: readonly Wrapped[]): string {
-  return ["--gc-sections", ...functions.flatMap(symbolsOf).map((symbol) => `--wrap=${symbol}`), ""].join("\n");
+  return [
+    "--gc-sections",
+    "--eh-frame-hdr",
+    ...functions.flatMap(symbolsOf).map((symbol) => `--wrap=${symbol}`),
+    "",
+  ].join("\n");
 }
 
 export async function compileProbe(
@@ -123,7 +128,7 @@ export async function compileProbe(
         folder,
         sources.filter((file) => file.endsWith(".c")),
       );
-      const linking = request.static ? ["-r", "-nostdlib"] : ["-shared", "-static-libgcc", "-pthread", "-ldl"];
+      const linking = request.static ? ["-r", "-nostdlib"] : ["-shared", "-pthread", "-ldl"];
       await runTool(compiler, [...objects, ...linking, ...extraFlags, "-o", join(folder, name)], { folder });
       if (request.static) await writeFile(join(folder, "wrap.txt"), linkerOptions(functions));
       else await symlink(name, join(folder, preloadName(family)));

@@ -10,8 +10,14 @@ export const limits = {
   /** Further communicators are counted as "other". */
   communicators: 4096,
   types: 65536,
-  frames: 16,
-  /** Frames recorded beyond `frames`, for those of MPI's own bindings, which the reader drops. */
+  /** Frames in all call paths together. Further paths overflow like those beyond `paths`. */
+  pathFrames: 2 ** 19,
+  /** A deeper stack keeps its `innerFrames` innermost frames, then a cut, and then its outermost ones. */
+  frames: 128,
+  innerFrames: 96,
+  /** A stack that is deeper still loses its outer end. */
+  walkedFrames: 1024,
+  /** So many of the innermost frames may be those of MPI's own bindings, which the reader drops. */
   spareFrames: 4,
 } as const;
 
@@ -37,6 +43,9 @@ export const moduleRecord = record(5, "module", {
   buildId: ["u8", 32],
   name: ["char", 0],
 });
+
+/** The `offset` of a frame without a module that stands for frames which were left out or could not be found. */
+export const specialFrame = { cut: 1 } as const;
 
 /** A node of the tree of callers. */
 export const frame = record(6, "frame", {
@@ -160,5 +169,12 @@ export const callLayout: LayoutPart = {
     waited,
     communicatorClass,
   ],
-  constants: { limit: limits, module: moduleKind, role: counterRole, counter: counterFlag, peer: specialPeer },
+  constants: {
+    limit: limits,
+    frame: specialFrame,
+    module: moduleKind,
+    role: counterRole,
+    counter: counterFlag,
+    peer: specialPeer,
+  },
 };

@@ -74,15 +74,7 @@ it("merges calls on one line, but only where lines are known", async () => {
 });
 
 it("drops the frames of MPI's bindings, of another tool's wrapper and of start-up", async () => {
-  const path = [
-    "/x/libmpi_usempif08.so.40",
-    "/x/mca_pml.so",
-    "wrapper",
-    "inlined",
-    "/x/libc.so.6",
-    "/x/libc.so.6",
-    "first",
-  ];
+  const path = ["/x/libmpi_usempif08.so.40", "/x/mca_pml.so", "wrapper", "inlined", "/x/libc.so.6"];
   expect(await read(record(debug, path))).toMatchObject({ frames: [inlined], notes: [] });
   expect((await read(record(debug, ["/x/libmpi_utils.so", "inlined"]))).frames).toEqual([["null:null", ...inlined]]);
 });

@@ -2,6 +2,7 @@
 import { availableParallelism } from "node:os";
 import { basename, dirname, resolve } from "node:path";
 import { RankscopeError } from "../../model/error.ts";
+import { cutFrame } from "../../model/frames.ts";
 import { groupBy } from "../../model/lists.ts";
 import type { Frame, Note } from "../../model/profile.ts";
 import { checkpoint, type ReadOptions } from "../../model/progress.ts";
@@ -9,6 +10,7 @@ import { sourceName } from "../../model/symbol-names.ts";
 import { writeFailure } from "../../system/output.ts";
 import type { Address, Module } from "../decode/catalog.ts";
 import type { Job } from "../find/folder.ts";
+import { specialFrame } from "../layout/calls.ts";
 import { bestSource, chooseFiles, resolveModule } from "./module.ts";
 import { type ModuleOutcome, symbolNotes } from "./notes.ts";
 import { FileSearch } from "./search.ts";
@@ -115,7 +117,8 @@ export async function resolveAddresses(
   await Promise.all(Array.from({ length: Math.min(8, availableParallelism()) }, work));
   const notStored = changed ? await store(job, symbols) : [];
   return {
-    framesAt: ({ module, offset }) => frames[module]?.get(offset) ?? nowhere,
+    framesAt: ({ module, offset }) =>
+      frames[module]?.get(offset) ?? (offset === specialFrame.cut ? [cutFrame] : nowhere),
     notesOn: (sites) => [...symbolNotes(outcomes, sites), ...notStored],
     symbols,
   };

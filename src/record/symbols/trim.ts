@@ -17,8 +17,6 @@ export function trimAddresses(addresses: Address[], modules: readonly Module[]):
   const interpreted = addresses.some(({ module }) => typeof modules[module]?.sourceFunction === "string");
   let [start, end] = [0, addresses.length];
   while (mpiLibrary.test(basename(fileAt(start))) || (interpreted && mpi4pyExtension.test(fileAt(start)))) start++;
-  // The program's entry point lies beyond libc, in a path that was not cut short.
-  if (end < limits.frames + limits.spareFrames && isStartUp(end - 2)) end--;
   while (isStartUp(end - 1)) end--;
   return addresses.slice(start, end);
 }
@@ -43,7 +41,7 @@ function isStartUpFrame({ symbol }: Frame): boolean {
 export function trimFrames(recorded: readonly (readonly Frame[])[], called: string): Frame[] {
   const nearest = recorded.slice(0, limits.spareFrames);
   const wrappers = 1 + nearest.findLastIndex((frames) => isWrapper(frames[frames.length - 1].symbol, called));
-  const frames = recorded.slice(wrappers, wrappers + limits.frames).flat();
+  const frames = recorded.slice(wrappers).flat();
   const start = frames.findIndex((frame) => !isCxxBinding(frame));
   return start < 0 ? [] : frames.slice(start, 1 + frames.findLastIndex((frame) => !isStartUpFrame(frame)));
 }

@@ -48,7 +48,7 @@ list(generator())  # drives generator
 for _ in range(100):
     Grid()  # makes grid
 größe_測定()  # calls non-ASCII
-recurse(100)
+recurse(100)  # starts recursion
 pkl5.Intracomm(world).bcast("text")  # through mpi4py's own Python
 
 # Each code object is freed before the next is made, and so leaves its address to it.
