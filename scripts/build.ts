@@ -6,6 +6,7 @@ import { setFlagsFromString } from "node:v8";
 import { type BuildOptions, build } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 import { bundleNames, bytecodePath, compileBundle } from "../src/cli/bundle.ts";
+import { shellPreamble } from "../src/launch/inherited.ts";
 import { buildPage } from "./build-page.ts";
 
 const forNode: BuildOptions = {
@@ -49,7 +50,8 @@ async function buildBundle(name: string): Promise<void> {
 }
 
 async function buildCommand(): Promise<void> {
-  await build({ ...forNode, entryPoints: ["src/cli/start.ts"], outfile: manifest.bin.rankscope, format: "cjs" });
+  const outfile = manifest.bin.rankscope;
+  await build({ ...forNode, entryPoints: ["src/cli/start.ts"], outfile, format: "cjs", banner: { js: shellPreamble } });
   chmodSync(manifest.bin.rankscope, 0o755);
   await Promise.all(Object.values(bundleNames).map(buildBundle));
 }

@@ -38,7 +38,10 @@ describe.skipIf(!canMount)("on two hosts that share a network file system (needs
 
   async function expectNothingLeftInMemory() {
     for (const host of ["n1", "n2"]) {
-      await eventually(async () => expect((await cluster.on(host, "ls -A /dev/shm")).stdout).not.toMatch(/rankscope/));
+      const holders = "ls -A /dev/shm; cat /proc/[0-9]*/maps; ls -l /proc/[0-9]*/fd";
+      await eventually(async () =>
+        expect((await cluster.on(host, holders)).stdout).not.toMatch(/(^|memfd:)rankscope/m),
+      );
     }
   }
 
@@ -61,15 +64,14 @@ describe.skipIf(!canMount)("on two hosts that share a network file system (needs
       for (const { path } of jobs) await expectOnBothHosts(path);
     });
 
-    test("after SIGKILL the last copy is there, says how old it is, and no memory stays taken", async () => {
+    test("after SIGKILL of all ranks each host makes a final copy, and no memory stays taken", async () => {
       const { there, here } = newRun();
       const command = [...cluster.launcher(mpi), "-n", "4", ring(mpi), "hold", "never"];
       const job = cluster.rankscope(["run", "-o", there, "--", ...command], { env: politeEnvironment(mpi) });
       const pids = await printed(job, /holding (\d+)/, 4);
-      await eventually(() => expectRing(here, 4, "running"));
       await cluster.on("n1", `kill -KILL ${pids.join(" ")}`);
       expect((await job.ended).status).not.toBe(0);
-      expect((await expectOnBothHosts(here, "incomplete")).run.dataAgeSeconds).toBeGreaterThan(0);
+      expect((await expectOnBothHosts(here, "incomplete")).run.dataAgeSeconds).toBeNull();
       await expectNothingLeftInMemory();
     });
   });
@@ -155,6 +157,19 @@ describe.skipIf(!canMount)("on two hosts that share a network file system (needs
       const program = ["/bin/sh", "-c", 'echo "$LD_PRELOAD"; exec "$0"', ring(openmpi)];
       const { stdout } = await expectProfiled(["srun", ...nodes, "--mpi=pmix", ...program], { SRUN_EXPORT_ENV: list });
       expect(stdout).toMatch(list === "NONE" ? /^\S+\.so$/m : /^\S+\.so:libm\.so\.6$/m);
+    });
+
+    test("a step that has the ids of an earlier one, as after a requeue, is a job of its own", async () => {
+      const { there, here } = newRun();
+      const step = (restarts: number, ranks: number) =>
+        `srun -N2 -n${ranks} --mpi=pmi2 env SLURM_JOB_ID=1 SLURM_STEP_ID=0 SLURM_RESTART_COUNT=${restarts} ${ring(mpich)}`;
+      const words = ["run", "--trace", "--mpicc", mpich.mpicc, "-o", there, script(`${step(0, 2)}\n${step(1, 4)}`)];
+      expect((await cluster.rankscope(words, { env: politeEnvironment(mpich) }).ended).status).toBe(0);
+      const jobs = await jobsOf(here);
+      expect(jobs.map(({ ranks, status }) => [ranks, status])).toEqual([
+        [2, "complete"],
+        [4, "complete"],
+      ]);
     });
 
     test("srun with the wrong --mpi is told so", async () => {

@@ -1,11 +1,13 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { header } from "../src/record/layout/host.ts";
+import { statusOf } from "../src/system/processes.ts";
 import { canMount } from "./support/cluster.ts";
 import {
   cli,
+  compile,
   execute,
   launch,
   type Mpi,
@@ -18,6 +20,7 @@ import {
 } from "./support/mpi.ts";
 import { eventually } from "./support/patience.ts";
 import { expectRing, hostFiles, jobsOf, printed, ring } from "./support/ring.ts";
+import { readTables } from "./support/tables.ts";
 
 const stages = ["always", "never"];
 
@@ -44,6 +47,53 @@ describe.each(mpis)("counters staged in memory under $name", (mpi) => {
     const job = startRun(mpi, "always", launch(mpi, 2, [ring(mpi), how]));
     expect((await job.ended).status).not.toBe(0);
     await expectRing(job.run, 2, "incomplete");
+  });
+
+  test("lose nothing when a rank crashes, also where only `env` was used", async () => {
+    const cwd = scratch();
+    const words = [process.execPath, cli, "env", "--stage", "always", "--mpicc", mpi.mpicc, "-o", "out"];
+    const job = launch(mpi, 2, [compile(mpi, "job/troubles.c"), "crashes"]).join(" ");
+    const { status } = await execute(["sh", "-c", `eval "$("$@")"; ${job}`, "sh", ...words], { cwd });
+    expect(status).not.toBe(0);
+    await eventually(async () => {
+      const tables = await readTables(join(cwd, "out"));
+      expect([tables.run.dataAgeSeconds, tables.callsOf(1).Barrier]).toEqual([null, [1, 0, 0]]);
+    });
+  });
+});
+
+/** The processes that hold a staged file of this rank's. */
+function sharersOf(pid: string): string[] {
+  const line = `find -L /proc/[0-9]*/fd -maxdepth 1 -samefile "$(find /proc/${pid}/fd -lname '/memfd:rankscope*')"`;
+  return spawnSync("sh", ["-c", line], { encoding: "utf8" }).stdout.match(/(?<=proc\/)\d+/g) ?? [];
+}
+
+describe("the copier", () => {
+  async function holding() {
+    const job = startRun(mpich, "always", launch(mpich, 2, [ring(mpich), "hold", "go"]));
+    const ranks = await printed(job, /holding (\d+)/, 2);
+    const others = sharersOf(ranks[0]).filter((pid) => !ranks.includes(pid));
+    expect(others).toHaveLength(1);
+    return { job, ranks, copier: Number(others[0]) };
+  }
+
+  test("does not look like a rank, makes a final copy when all are killed, and then ends", async () => {
+    const { job, ranks, copier } = await holding();
+    expect(readFileSync(`/proc/${copier}/cmdline`, "utf8")).not.toContain("ring");
+    for (const pid of ranks) spawnSync("kill", ["-KILL", pid]);
+    await job.ended;
+    expect((await expectRing(job.run, 2, "incomplete")).run.dataAgeSeconds).toBeNull();
+    await eventually(() => expect(statusOf(copier)?.state ?? "Z").toBe("Z"));
+  });
+
+  test("may be killed: the ranks then copy, and after a crash the run says how old it is", async () => {
+    const { job, ranks, copier } = await holding();
+    process.kill(copier, "SIGKILL");
+    const killedAt = BigInt(Date.now()) * 1_000_000n;
+    await eventually(() => expect(copiedAt(job.run)).toBeGreaterThan(killedAt));
+    process.kill(Number(ranks[0]), "SIGKILL");
+    await job.ended;
+    expect((await expectRing(job.run, 2, "incomplete")).run.dataAgeSeconds).toBeGreaterThan(0);
   });
 });
 
@@ -85,7 +135,7 @@ describe("while ranks wait in Init for one that never comes", () => {
   });
 
   test.runIf(process.getuid?.() === 0)("it is handed to no other user (needs root)", async () => {
-    const held = await heldFiles();
+    const held = await eventually(() => sharersOf(pids[0]).flatMap(filesOf));
     const sockets = [...readFileSync("/proc/net/unix", "utf8").matchAll(/ (\d+) @(rankscope-[\w-]+)/g)];
     const name = sockets.find(([, inode]) => held.includes(`socket:[${inode}]`))?.[2] ?? "";
     const asking = [

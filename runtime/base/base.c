@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -7,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/process.h"
 
 bool rs_cycle_clock_trusted;
@@ -20,12 +20,9 @@ uint64_t rs_nanoseconds(clockid_t clock) {
 
 /* The kernel takes the counter for its own clock only if it is steady and the same on all cores. */
 void rs_choose_clock(void) {
-  char source[32] = "";
-  int file = open("/sys/devices/system/clocksource/clocksource0/current_clocksource", O_RDONLY | O_CLOEXEC);
-  if (file < 0) return;
-  bool known = read(file, source, sizeof source - 1) > 0;
-  close(file);
-  rs_cycle_clock_trusted = known && (!strcmp(source, "tsc\n") || !strcmp(source, "arch_sys_counter\n")) &&
+  char source[32];
+  rs_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source, sizeof source);
+  rs_cycle_clock_trusted = (!strcmp(source, "tsc\n") || !strcmp(source, "arch_sys_counter\n")) &&
                            !rs_setting_is("RANKSCOPE_CLOCK", "monotonic");
 }
 
@@ -53,8 +50,7 @@ void rs_say(const char *format, ...) {
   for (; line[length]; length++)
     if ((unsigned char)line[length] < ' ') line[length] = '?';
   line[length++] = '\n';
-  if (write(STDERR_FILENO, line, length) < 0) { /* There is nobody else to tell. */
-  }
+  rs_write_all(STDERR_FILENO, line, length);
   errno = saved;
 }
 
@@ -68,14 +64,15 @@ static _Alignas(64) char reserve[1 << 22];
 static size_t reserve_used;
 
 void *rs_try_allocate(size_t bytes) {
+  int saved = errno;
   void *memory = calloc(1, bytes);
   if (memory) {
     __atomic_add_fetch(&rs_held_bytes, bytes, __ATOMIC_RELAXED);
   } else if (!(rs_modes & RS_MODE_OFF)) {
-    rs_pause(RS_MODE_FULL, true);
+    rs_stop_recording("to the heap", ENOMEM);
     rs_set_modes(RS_MODE_OFF, true);
-    if (rs_claim_warning()) rs_say("cannot allocate memory, so recording stops here. The job goes on.");
   }
+  errno = saved;
   return memory;
 }
 

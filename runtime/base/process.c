@@ -1,7 +1,12 @@
 /* The state of this process that every folder reads. */
 #include "base/process.h"
 
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
+
+#include "base/files.h"
 
 uint32_t rs_modes = RS_MODE_OFF;
 rs_process_record *rs_process;
@@ -32,6 +37,13 @@ void rs_pause(uint32_t mode, bool on) {
   rs_unlock();
 }
 
+void rs_stop_recording(const char *path, int error) {
+  if (!(rs_modes & RS_MODE_FULL)) rs_process->profile_error = error;
+  rs_flag(RS_FLAG_OUT_OF_SPACE);
+  rs_pause(RS_MODE_FULL, true);
+  rs_report_failure(RS_OUTPUT_PROFILE, path, error, "recording stops here");
+}
+
 static int first_number(const char *const *names) {
   for (; *names; names++)
     if (getenv(*names)) return atoi(getenv(*names));
@@ -48,7 +60,33 @@ int rs_launcher_size(void) {
       (const char *[]){"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "FLUX_JOB_SIZE", "SLURM_STEP_NUM_TASKS", NULL});
 }
 
-bool rs_claim_warning(void) {
-  /* Without a shared header, the ranks can only agree that the first of them speaks. */
-  return rs_header ? !__atomic_exchange_n(&rs_header->warned, 1, __ATOMIC_RELAXED) : rs_launcher_rank() <= 0;
+int rs_local_rank(void) {
+  int rank = first_number((const char *[]){"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID",
+                                           "FLUX_TASK_LOCAL_ID", "SLURM_LOCALID", NULL});
+  return rank < 0 ? rs_launcher_rank() : rank;
+}
+
+static int add_thread_locals(struct dl_phdr_info *module, size_t size __attribute__((unused)), void *total) {
+  for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++)
+    if (segment->p_type == PT_TLS) *(size_t *)total += segment->p_memsz + 2 * segment->p_align;
+  return 0;
+}
+
+bool rs_start_thread(void *(*work)(void *), const char *name) {
+  /* The C library takes a thread's copy of all thread-local variables out of its stack. Fortran's can be huge. */
+  size_t stack_bytes = 512 << 10;
+  dl_iterate_phdr(add_thread_locals, &stack_bytes);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
+  /* The program's signals must keep going to the program's threads. */
+  sigset_t all, before;
+  pthread_t thread;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  bool started = !pthread_create(&thread, &attributes, work, NULL);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  pthread_attr_destroy(&attributes);
+  if (started) pthread_setname_np(thread, name), pthread_detach(thread);
+  return started;
 }

@@ -7,7 +7,7 @@
 
 /* While any bit of `rs_modes` is set, calls leave the plain path. Each call works by the bits that it began with. */
 enum {
-  /* Before Init, in a forked child, or after the probe has stepped aside. */
+  /* No table may be touched: before Init, in a forked child, or once memory has run out. */
   RS_MODE_OFF = 1 << 0,
   /* Under MPI_THREAD_MULTIPLE: time in MPI is shared out between threads, and the table of objects is locked. */
   RS_MODE_THREADS = 1 << 1,
@@ -16,7 +16,7 @@ enum {
   RS_MODE_PROBE_RECEIVES = 1 << 4,
   RS_MODE_PROBE_COLLECTIVES = 1 << 5,
   RS_MODE_PAUSED = 1 << 6,
-  /* The file cannot grow: a pause without end, since other ranks may count on this one's barriers. */
+  /* The file cannot grow, or memory has run out. This is a pause without end, in which Finalize is still seen. */
   RS_MODE_FULL = 1 << 7,
   /* Outside the rank's wall time. */
   RS_MODE_UNCREDITED = 1 << 8,
@@ -40,13 +40,19 @@ extern uint32_t rs_user_limit;
 uint32_t rs_limit(uint32_t stated);
 /* Stops timing and counting, with a bit of RS_MODE_PAUSED or RS_MODE_FULL, or goes on again. */
 void rs_pause(uint32_t mode, bool on);
+/* Ends recording for good because `path` could not be written, and tells the user and the report why. */
+void rs_stop_recording(const char *path, int error);
 
 /* The rank and the number of ranks by the launcher's variables, or -1. */
 int rs_launcher_rank(void);
 int rs_launcher_size(void);
+/* The same for the rank among those of its host. */
+int rs_local_rank(void);
 /* The header of the host's file, or NULL until that is open. */
 extern rs_header_record *rs_header;
-/* Gives true to one process of the host, once, so that a failure which hits every rank is reported only once. */
-bool rs_claim_warning(void);
+
+/* Starts a detached thread of the probe's own, with all signals blocked and at least 256 KiB of free stack. `name` is
+ * what `top` and debuggers show, in up to 15 characters. */
+bool rs_start_thread(void *(*work)(void *), const char *name);
 
 #pragma GCC visibility pop

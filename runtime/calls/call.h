@@ -55,6 +55,8 @@ void rs_count_early_calls(void);
 
 enum { RS_MOST_WORDS = 20 };
 bool rs_enter_slowly(rs_call *call, unsigned id, unsigned name, const rs_caller *caller);
+/* Whether a collective that was not entered still needs the barrier that the other ranks add before it. */
+bool rs_owes_barrier(unsigned id, unsigned name, const rs_caller *caller);
 /* Hands on a call that is not looked into. */
 rs_word rs_pass(unsigned id, unsigned name, const rs_caller *caller, const rs_word *words, unsigned count);
 /* The whole wrapper of a function that is only counted and timed. `comm` is the place of its MPI_Comm, or -1. */

@@ -40,9 +40,15 @@ static const rs_caller *own_caller(unsigned id, unsigned name, const rs_caller *
   return !*in_callback || (rs_here.callbacks && name == RS_NAME_MPI) ? caller : NULL;
 }
 
+bool rs_owes_barrier(unsigned id, unsigned name, const rs_caller *caller) {
+  enum { BOTH = RS_MODE_OFF | RS_MODE_PROBE_COLLECTIVES };
+  bool in_callback;
+  return (rs_modes & BOTH) == BOTH && own_caller(id, name, caller, &in_callback) && !in_callback;
+}
+
 bool rs_enter_slowly(rs_call *call, unsigned id, unsigned name, const rs_caller *caller) {
   uint32_t modes = __atomic_load_n(&rs_modes, __ATOMIC_ACQUIRE);
-  if (modes & RS_MODE_OFF) return false;
+  if (modes & RS_MODE_OFF && !(modes & RS_MODE_FULL && rs_facts[id].traits & RS_TRAIT_LIFECYCLE)) return false;
   rs_function *function = &rs_functions[id];
   unsigned traits = rs_facts[id].traits;
   bool lifecycle = traits & RS_TRAIT_LIFECYCLE, in_callback;

@@ -4,14 +4,14 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Turns on what was asked for. What needs all ranks is left off unless a roll call, made without MPI, finds them all.
- */
-void rs_start_communicating(bool has_world);
-void rs_stop_communicating(void);
-/* A copy of the world for the probe alone, or MPI_COMM_NULL unless all ranks answered the roll call. */
-MPI_Comm rs_private_world(void);
+/* Turns on the modes that were asked for. Those that need every rank stay off unless a roll call, made without MPI,
+ * finds them all; this tells whether it did. */
+bool rs_start_communicating(bool has_world);
+
 /* These run once the call's clock has started, and set `thread->probed_wait`. */
 void rs_probe_first(rs_thread *thread, MPI_Comm comm, int source, int tag);
 void rs_barrier_first(rs_thread *thread, MPI_Comm comm);
+/* The other ranks wait in the added barrier, so a rank enters it even under RS_MODE_OFF. `stack` is the caller's. */
+void rs_barrier_unrecorded(MPI_Comm comm, rs_word stack);
 
 #pragma GCC visibility pop

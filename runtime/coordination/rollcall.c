@@ -1,90 +1,68 @@
-/* A mode that communicates would hang if some rank lacked the probe, and MPI cannot be asked about that.
+/* A mode that communicates would hang if some rank lacked the probe, and MPI cannot be asked about that. So the ranks
+ * first hold a roll call through the job's folder.
  *
- * So each host puts into the job's folder how many of its ranks have answered, and whoever first sees all of them, or
- * the deadline pass, decides for everybody by making one symbolic link. */
+ * The last rank of each host file to answer makes an empty file named RANKS.MODES.RANK: how many ranks it speaks for,
+ * what they ask for, and its own rank. Whoever first sees that all have answered, or that the deadline has passed,
+ * decides for everybody. For example, "3.2.1" and "1.2.3" add up to a job of four ranks that all ask for the same. */
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "coordination/coordination.h"
+#include "store/store.h"
 
-static MPI_Comm private_world;
-static bool has_private_world;
+enum { FIRST_PAUSE_MICROSECONDS = 200, LONG_PAUSE_MICROSECONDS = 100000 };
 
-MPI_Comm rs_private_world(void) { return has_private_world ? private_world : MPI_COMM_NULL; }
-
-static void make_file(const char *folder, const char *name) {
-  char path[PATH_MAX + 64];
-  snprintf(path, sizeof path, "%s/%s", folder, name);
-  int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
-  if (file >= 0) close(file);
-}
-
-/* Entries are named COUNT.MODES.FILE, where FILE tells host files apart. Of a file's entries, the highest counts. */
-static void answer(const char *folder, unsigned modes, uint32_t count) {
+/* Gives true to the rank that speaks for its file. Init returns only once all ranks have entered it, and so attached.
+ */
+static bool answer(const char *folder, uint32_t modes) {
+  __atomic_or_fetch(&rs_header->asked_modes, modes, __ATOMIC_SEQ_CST);
+  __atomic_add_fetch(&rs_header->unreported, 1, __ATOMIC_SEQ_CST);
+  uint32_t answered = __atomic_add_fetch(&rs_header->answered, 1, __ATOMIC_SEQ_CST);
+  if (answered != __atomic_load_n(&rs_header->attached, __ATOMIC_SEQ_CST)) return false;
   char name[48];
-  snprintf(name, sizeof name, "%u.%u.%llx", count, modes,
-           (unsigned long long)rs_hash(0, rs_host_name(), strlen(rs_host_name())));
-  make_file(folder, name);
+  uint32_t ranks = __atomic_exchange_n(&rs_header->unreported, 0, __ATOMIC_SEQ_CST);
+  snprintf(name, sizeof name, "%u.%u.%d", ranks, __atomic_load_n(&rs_header->asked_modes, __ATOMIC_SEQ_CST),
+           rs_process->rank);
+  return rs_make_file(folder, name);
 }
 
-/* The link leads to a file, since tools that copy a run folder fail on one that dangles. */
-static bool decide(const char *folder, const char *decision, const char *verdict) {
-  make_file(folder, verdict);
-  return !symlink(verdict, decision) || errno == EEXIST;
-}
-
-static long answers(const char *folder, unsigned modes) {
-  rs_map highest = {0};
+static long count_answers(const char *folder, uint32_t modes) {
   long total = 0;
   DIR *listing = opendir(folder);
   for (struct dirent *entry; listing && (entry = readdir(listing));) {
-    unsigned count, its_modes;
-    unsigned long long host;
-    if (sscanf(entry->d_name, "%u.%u.%llx", &count, &its_modes, &host) != 3 || its_modes != modes) continue;
-    void **known = rs_map_place(&highest, host);
-    if (count > (rs_word)*known) total += count - (rs_word)*known, *known = (void *)(rs_word)count;
+    unsigned ranks, its_modes;
+    if (sscanf(entry->d_name, "%u.%u.", &ranks, &its_modes) == 2 && its_modes == modes) total += ranks;
   }
   if (listing) closedir(listing);
-  rs_map_clear(&highest);
   return total;
 }
 
-static bool all_present(unsigned modes) {
-  char folder[PATH_MAX], decision[PATH_MAX + 16], verdict[8] = "";
-  snprintf(folder, sizeof folder, "%s/.roll-call", rs_job_folder());
-  snprintf(decision, sizeof decision, "%s/decision", folder);
-  mkdir(folder, 0777);
-  /* Init returns only once all ranks have entered it, and so have attached. */
-  uint32_t count = __atomic_add_fetch(&rs_header->answered, 1, __ATOMIC_ACQ_REL);
-  bool speaks = count == __atomic_load_n(&rs_header->attached, __ATOMIC_ACQUIRE);
-  if (speaks) answer(folder, modes, count);
-
-  uint64_t deadline = rs_nanoseconds(CLOCK_MONOTONIC) + 5000000000ull + 2000000ull * rs_process->size;
-  for (unsigned pause = 200; readlink(decision, verdict, sizeof verdict - 1) < 0; pause += pause < 100000 ? pause : 0) {
-    bool all = speaks && answers(folder, modes) == rs_process->size, late = rs_nanoseconds(CLOCK_MONOTONIC) > deadline;
-    if (!all && !late) usleep(pause);
-    else if (!decide(folder, decision, all ? "all" : "some")) return false;
+/* `modes` has one bit for each combination of modes, so that ranks of one host that differ match nobody. */
+static bool all_present(uint32_t modes) {
+  char folder[PATH_MAX];
+  if (!rs_job_is_certain() || !rs_started_folder(folder)) return false;
+  /* A decision that came before our answer did not count us. It is either "some" or another job's. */
+  if (rs_decision(folder, "decision", "all", false) != RS_UNDECIDED) return false;
+  bool speaks = answer(folder, modes);
+  uint64_t deadline = rs_nanoseconds(CLOCK_MONOTONIC) + 5 * RS_SECOND + 2000000ull * rs_process->size;
+  for (unsigned pause = FIRST_PAUSE_MICROSECONDS;; pause *= pause < LONG_PAUSE_MICROSECONDS ? 2 : 1) {
+    bool all = speaks && count_answers(folder, modes) == rs_process->size;
+    if (!all && rs_nanoseconds(CLOCK_MONOTONIC) > deadline)
+      return rs_decision(folder, "decision", "some", true) == RS_OVERRULED;
+    enum rs_decision decision = rs_decision(folder, "decision", "all", all);
+    if (decision != RS_UNDECIDED || rs_nanoseconds(CLOCK_MONOTONIC) > deadline + RS_SECOND)
+      return decision == RS_AGREED;
+    usleep(pause);
   }
-  return !strcmp(verdict, "all");
 }
 
-void rs_start_communicating(bool has_world) {
-  bool probes = rs_setting_is("RANKSCOPE_PROBE_WAITS", "1"), traces = rs_setting_is("RANKSCOPE_TRACE", "1");
-  if (probes) rs_set_modes(RS_MODE_PROBE_RECEIVES, true), rs_flag(RS_FLAG_PROBED_RECEIVES);
-  if (!probes && !traces) return;
-  if (!has_world || !all_present(probes | traces << 1)) return rs_flag(RS_FLAG_NOT_ALL_PRESENT);
-  has_private_world = RS_PMPI(Comm_dup)(MPI_COMM_WORLD, &private_world) == MPI_SUCCESS;
-  if (probes) rs_set_modes(RS_MODE_PROBE_COLLECTIVES, true), rs_flag(RS_FLAG_PROBED_COLLECTIVES);
-}
-
-void rs_stop_communicating(void) {
-  if (has_private_world) RS_PMPI(Comm_free)(&private_world);
-  has_private_world = false;
+bool rs_start_communicating(bool has_world) {
+  bool measures = rs_setting_is("RANKSCOPE_PROBE_WAITS", "1"), traces = rs_setting_is("RANKSCOPE_TRACE", "1");
+  if (measures) rs_set_modes(RS_MODE_PROBE_RECEIVES, true), rs_flag(RS_FLAG_PROBED_RECEIVES);
+  if (!measures && !traces) return false;
+  if (!has_world || !all_present(1u << (measures + 2 * traces))) return rs_flag(RS_FLAG_NOT_ALL_PRESENT), false;
+  if (measures) rs_set_modes(RS_MODE_PROBE_COLLECTIVES, true), rs_flag(RS_FLAG_PROBED_COLLECTIVES);
+  return true;
 }

@@ -1,6 +1,5 @@
 /* From Init to the end of the process. */
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -36,17 +35,24 @@ static void read_settings(void) {
                                 lists(excluded, rs_facts[id].group);
 }
 
-/* A child shares the parent's mapping, and must not write to it. */
+/* A child shares its parent's mapping, and must not write to it. But it may carry on in the parent's place, and the
+ * other ranks then wait for it in the added barriers. */
 static void in_forked_child(void) {
   forked = true;
-  rs_modes = RS_MODE_OFF;
+  rs_modes = RS_MODE_OFF | (rs_modes & RS_MODE_PROBE_COLLECTIVES);
+  rs_close_kept_descriptors();
+}
+
+static void set_state(uint32_t state) {
+  uint32_t previous = rs_process->state;
+  rs_process->state = state;
+  rs_pause(0, true);
+  rs_store_state_changed(previous);
 }
 
 static void describe_process(void) {
   char command[4096];
-  int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-  ssize_t length = file < 0 ? 0 : read(file, command, sizeof command);
-  if (file >= 0) close(file);
+  size_t length = rs_read_file("/proc/self/cmdline", command, sizeof command);
   if (length > 0) rs_add_text(RS_TOPIC_COMMAND, command, length);
   rs_process->launcher_rank = rs_launcher_rank();
   rs_process->launcher_size = rs_launcher_size();
@@ -118,6 +124,7 @@ static void join_world(void) {
   int level = MPI_THREAD_SINGLE;
   MPI_Comm parent;
   has_world = true;
+  rs_mark_job_started();
   rs_communicators_start();
   RS_PMPI(Query_thread)(&level);
   RS_PMPI(Comm_get_parent)(&parent);
@@ -150,20 +157,17 @@ void rs_after_init(const void *session) {
   if (first && !again) {
     if (rs_setting_is("RANKSCOPE_PAUSED", "1")) rs_set_modes(RS_MODE_PAUSED, true);
     rs_count_early_calls();
-    rs_start_communicating(has_world);
-    rs_trace_start();
+    rs_trace_start(rs_start_communicating(has_world));
     rs_pvars_start();
     rs_start_resources();
     rs_process->init_left = rs_now();
   }
   if (first) {
     rs_process->finalize_entered = rs_process->finalize_left = 0;
-    rs_process->state = RS_STATE_RUNNING;
-    rs_pause(0, true);
+    set_state(RS_STATE_RUNNING);
     rs_set_modes(RS_MODE_UNCREDITED, false);
     if (again) rs_heartbeat_start();
     rs_regions_start();
-    if (!again) rs_store_initialised();
   }
   errno = saved;
 }
@@ -174,12 +178,8 @@ void rs_before_finalize(void) {
   rs_beat();
   rs_set_modes(RS_MODE_UNCREDITED, true);
   rs_process->finalize_entered = rs_now();
-  rs_process->state = RS_STATE_FINALIZING;
-  rs_pause(0, true);
   rs_pvars_finish();
-  rs_trace_finish();
-  rs_stop_communicating();
-  rs_store_finalizing();
+  set_state(RS_STATE_FINALIZING);
 }
 
 void rs_after_finalize(void) {
@@ -187,16 +187,14 @@ void rs_after_finalize(void) {
   int saved = errno;
   rs_beat();
   rs_process->finalize_left = rs_now();
-  rs_process->state = RS_STATE_FINISHED;
-  rs_store_leave(false);
+  set_state(RS_STATE_FINISHED);
   errno = saved;
 }
 
 static void end_early(uint32_t state) {
   rs_beat();
   rs_process->ended = rs_now();
-  rs_process->state = state;
-  rs_store_leave(true);
+  set_state(state);
 }
 
 void rs_before_abort(int code) {

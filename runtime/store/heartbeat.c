@@ -1,8 +1,7 @@
 /* One sleeping thread stamps the time, so that a rank that is killed while it hangs has lost none of it. */
-#include <pthread.h>
-#include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "store/store.h"
 
@@ -49,20 +48,13 @@ void rs_start_resources(void) {
   rs_process->program_threads = threads_before_init;
 }
 
-/* Init returns only once all ranks have entered it. A session waits for nobody, so its ranks get a while longer. */
-static bool has_everybody_come(void) {
-  return rs_process->init_left && (rs_now() - rs_process->init_left) * rs_process->seconds_per_tick > 2;
-}
-
 static void *keep_beating(void *nothing) {
   for (;;) {
-    rs_attend_meeting(RS_PROCESS_HEARTBEAT_MILLISECONDS);
-    if (has_everybody_come()) rs_end_meeting();
+    usleep(RS_PROCESS_HEARTBEAT_MILLISECONDS * 1000);
     if (__atomic_load_n(&rs_process->state, __ATOMIC_ACQUIRE) == RS_STATE_FINISHED) break;
     rs_beat();
-    rs_copy_if_due();
+    rs_copy_if_overdue();
   }
-  rs_end_meeting();
   __atomic_store_n(&beating, false, __ATOMIC_RELEASE);
   return nothing;
 }
@@ -75,13 +67,5 @@ void rs_heartbeat_start(void) {
     rs_process->seconds_per_tick = 1e-9;
     rs_beat();
   }
-  if (__atomic_exchange_n(&beating, true, __ATOMIC_ACQ_REL)) return;
-  /* The program's signals must keep going to the program's threads. */
-  sigset_t all, before;
-  pthread_t thread;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  if (!pthread_create(&thread, NULL, keep_beating, NULL)) pthread_detach(thread);
-  else rs_end_meeting();
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  if (!__atomic_exchange_n(&beating, true, __ATOMIC_ACQ_REL)) rs_start_thread(keep_beating, "rankscope");
 }

@@ -1,4 +1,15 @@
-/* Tells, without communication, which MPI job this process belongs to. */
+/* Finds, without communication, the folder of the MPI job that this process belongs to.
+ *
+ * The folder is named after what the launcher calls the job. Some launchers use a name again once its job has ended, so
+ * each name has a series of folders, and a rank takes the first that shows no sign of another job. The signs are such
+ * that all ranks of a job see one, or none does:
+ *
+ *   - The launcher's daemon on each host claims the folder with a token of its own. Another token is a sign.
+ *   - Init returns only once all ranks have entered it. So a folder that is marked as started is a sign too.
+ *   - So is a process with our rank that has been through Init, as where a rank is a script that runs two programs.
+ *
+ * For example, Hydra runs one job on n1 and n2, and the next on n1, n2 and n3 with the same port. The ranks on n1 and
+ * n2 find the tokens of the earlier proxies, and those on n3 find the mark. All go on to the second folder. */
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -6,11 +17,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "store/store.h"
+
+static rs_launch launch;
+static char job_folder[PATH_MAX];
 
 const char *rs_host_name(void) {
   static char name[128];
@@ -21,90 +34,92 @@ const char *rs_host_name(void) {
   return name;
 }
 
-static uint64_t hash_text(uint64_t seed, const char *text) { return text ? rs_hash(seed, text, strlen(text)) : seed; }
-
-/* Hydra gives its ranks no job id, but all proxies of one launch report to the same address. */
-static uint64_t hydra_launch(void) {
-  struct ucred proxy = {.pid = getppid()};
-  socklen_t size = sizeof proxy;
-  if (getenv("PMI_FD")) getsockopt(atoi(getenv("PMI_FD")), SOL_SOCKET, SO_PEERCRED, &proxy, &size);
-  char path[64], words[4096] = "";
-  snprintf(path, sizeof path, "/proc/%d/cmdline", (int)proxy.pid);
-  int file = open(path, O_RDONLY | O_CLOEXEC);
-  ssize_t length = file < 0 ? 0 : read(file, words, sizeof words - 2);
-  if (file >= 0) close(file);
-  for (const char *word = words; word < words + length; word += strlen(word) + 1) {
-    const char *value = word + strlen(word) + 1;
-    if (!strcmp(word, "--control-port")) return hash_text(1, value);
-  }
-  return 0;
-}
-
-/* 0 where the launcher gives nothing that tells two of its jobs apart. A launcher's ranks inherit the variables of the
- * batch system around it, so those come last. */
-static uint64_t launch_identity(void) {
-  if (getenv("I_MPI_HYDRA_UUID")) return hash_text(1, getenv("I_MPI_HYDRA_UUID"));
-  bool speaks_pmi = getenv("PMI_FD") || getenv("PMI_PORT");
-  uint64_t hydra = speaks_pmi ? hydra_launch() : 0;
-  if (hydra) return hydra;
-  if (getenv("PMIX_NAMESPACE"))
-    return hash_text(hash_text(1, getenv("PMIX_NAMESPACE")), getenv("OMPI_MCA_orte_precondition_transports"));
-  if (getenv("PALS_APID")) return hash_text(1, getenv("PALS_APID"));
-  if (getenv("FLUX_JOB_ID")) return hash_text(1, getenv("FLUX_JOB_ID"));
-  if (getenv("SLURM_STEP_ID")) return hash_text(hash_text(1, getenv("SLURM_JOB_ID")), getenv("SLURM_STEP_ID"));
-  return speaks_pmi ? 0 : rs_mix(hash_text(getpid(), rs_host_name()), rs_nanoseconds(CLOCK_REALTIME));
+void rs_name_host_file(char *path, const char *folder, unsigned number) {
+  if (number == 1) rs_format_path(path, "%s/%s.host", folder, rs_host_name());
+  else rs_format_path(path, "%s/%s.%u.host", folder, rs_host_name(), number);
 }
 
 /* A client of a network file system can answer the first question from its cache, but never the second. */
 static bool make_folder(const char *path) { return !access(path, F_OK) || !mkdir(path, 0777) || errno == EEXIST; }
 
-/* Whether this host's file shows that a process with our rank has been through Init, as where a rank is a script that
- * runs two programs. That one cannot be of our job, whose Init is still waiting for us. */
-static bool rank_has_run_here(const char *folder) {
-  char path[PATH_MAX + 160];
-  snprintf(path, sizeof path, "%s/%s.host", folder, rs_host_name());
-  int file = open(path, O_RDONLY | O_CLOEXEC), rank = rs_launcher_rank();
-  if (file < 0) return false;
+bool rs_make_file(const char *folder, const char *name) {
+  char path[PATH_MAX];
+  int file = open(rs_format_path(path, "%s/%s", folder, name), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+  return file >= 0 && !close(file);
+}
+
+/* A decision is a symbolic link. It leads to a file, since tools that copy a run folder fail on one that dangles. */
+enum rs_decision rs_decision(const char *folder, const char *question, const char *answer, bool propose) {
+  char path[PATH_MAX], found[32] = "";
+  rs_format_path(path, "%s/%s", folder, question);
+  if (propose && rs_make_file(folder, answer) && !symlink(answer, path)) return RS_AGREED;
+  if (readlink(path, found, sizeof found - 1) < 0) return RS_UNDECIDED;
+  return strcmp(found, answer) ? RS_OVERRULED : RS_AGREED;
+}
+
+static bool holds_our_rank(int file) {
   struct {
     rs_chunk_record chunk;
     rs_process_record process;
   } start;
-  bool found = false;
-  for (off_t at = RS_FILE_ALIGNMENT; !found && pread(file, &start, sizeof start, at) == sizeof start;) {
+  int rank = rs_launcher_rank();
+  for (off_t at = RS_FILE_ALIGNMENT; rank >= 0 && pread(file, &start, sizeof start, at) == sizeof start;) {
     bool is_chunk = start.chunk.magic == RS_FILE_CHUNK_MAGIC && start.chunk.bytes;
-    found = is_chunk && !start.chunk.ordinal && start.process.size && rank >= 0 && start.process.launcher_rank == rank;
+    if (is_chunk && !start.chunk.ordinal && start.process.size && start.process.launcher_rank == rank) return true;
     at += is_chunk ? start.chunk.bytes : RS_FILE_ALIGNMENT;
   }
-  close(file);
-  return found;
+  return false;
 }
 
-/* Where jobs with one identity may run on different hosts, each rank must leave a mark that all hosts see. */
-static bool claim_rank(const char *folder) {
-  char path[PATH_MAX + 32];
-  snprintf(path, sizeof path, "%s/.rank%d", folder, rs_launcher_rank());
-  int mark = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (mark < 0) return errno != EEXIST;
-  close(mark);
-  return true;
-}
-
-/* Jobs with the same identity follow each other, so a rank belongs to the first in which its number is still free. */
-const char *rs_job_folder(void) {
-  static char folder[PATH_MAX];
-  if (*folder) return folder;
-  const char *run = getenv("RANKSCOPE_OUTPUT");
-  uint64_t identity = launch_identity();
-  /* Hydra's spawned children have their parent's proxy. */
-  bool ambiguous = !identity || getenv("PMI_SPAWNED");
-  if (ambiguous) identity = rs_mix(identity, rs_launcher_size());
-  char path[PATH_MAX];
-  if (strlen(run) > PATH_MAX - 256) return errno = ENAMETOOLONG, NULL;
-  snprintf(path, sizeof path, "%s/jobs", run);
-  if (!make_folder(run) || !make_folder(path)) return NULL;
-  for (uint64_t generation = 0;; generation++) {
-    snprintf(path, sizeof path, "%s/jobs/%010llx", run, (unsigned long long)(rs_mix(identity, generation) >> 24));
-    if (!make_folder(path)) return NULL;
-    if (ambiguous ? claim_rank(path) : !rank_has_run_here(path)) return strcpy(folder, path);
+static bool rank_has_run_here(const char *folder) {
+  for (unsigned number = 1;; number++) {
+    char path[PATH_MAX];
+    rs_name_host_file(path, folder, number);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return false;
+    bool found = holds_our_rank(file);
+    close(file);
+    if (found) return true;
   }
 }
+
+/* Opening the folder makes the client of a network file system forget that the mark was once missing. */
+static bool has_started(const char *folder) {
+  int opened = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (opened < 0) return false;
+  bool marked = !faccessat(opened, ".started", F_OK, 0);
+  close(opened);
+  return marked;
+}
+
+static bool claim(const char *folder) {
+  char claimant[32], token[32];
+  snprintf(claimant, sizeof claimant, ".claim-%llx", (unsigned long long)launch.claimant);
+  snprintf(token, sizeof token, ".token-%llx", (unsigned long long)launch.token);
+  enum rs_decision decision = rs_decision(folder, claimant, token, false);
+  if (decision != RS_UNDECIDED) return decision == RS_AGREED;
+  /* Jobs that a program spawns at the same time share folders rank by rank, so the mark may be that of a sibling. */
+  if (!launch.spawned && has_started(folder)) return false;
+  return rs_decision(folder, claimant, token, true) != RS_OVERRULED;
+}
+
+const char *rs_join_job(void) {
+  const char *run = getenv("RANKSCOPE_OUTPUT");
+  if (strlen(run) > PATH_MAX - 256) return errno = ENAMETOOLONG, NULL;
+  if (!make_folder(run) || !make_folder(rs_format_path(job_folder, "%s/jobs", run))) return NULL;
+  launch = rs_identify_launch();
+  for (uint64_t number = 0;; number++) {
+    rs_format_path(job_folder, "%s/jobs/%012llx", run, (unsigned long long)(rs_mix(launch.name, number) >> 16));
+    if (!make_folder(job_folder)) return NULL;
+    if ((!launch.token || claim(job_folder)) && !rank_has_run_here(job_folder)) return job_folder;
+  }
+}
+
+bool rs_job_is_certain(void) { return !launch.ambiguous; }
+
+void rs_mark_job_started(void) {
+  char path[PATH_MAX];
+  if (launch.token) rs_started_folder(path);
+}
+
+bool rs_started_folder(char *path) { return make_folder(rs_format_path(path, "%s/.started", job_folder)); }

@@ -6,46 +6,46 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include "store/store.h"
 
-static int file = -1;
+char rs_host_path[PATH_MAX];
+
 static struct stat identity;
-static char path[PATH_MAX];
 static rs_chunk_record *chunk;
 static uint64_t chunk_offset, mapped_bytes;
 static uint32_t chunk_end;
 static rs_ref process_ref;
 
-const char *rs_store_path(void) { return path; }
-
-void rs_warn_once(const char *what, int error) {
-  if (!rs_claim_warning()) return;
-  rs_say("%s (%s: %s). The job goes on.", what, *path ? path : getenv("RANKSCOPE_OUTPUT"), strerror(error));
+static int open_again(void) {
+  struct stat found;
+  int file = rs_header->staged ? rs_ask_for_staged_file() : open(rs_host_path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+  if (file < 0) return -1;
+  if (!fstat(file, &found) && found.st_dev == identity.st_dev && found.st_ino == identity.st_ino)
+    return rs_keep_descriptor(RS_KEPT_HOST_FILE, file);
+  close(file);
+  return errno = ENOENT, -1;
 }
 
-/* A program may close descriptors that it does not own, and then open its own files under their numbers. */
 int rs_store_file(void) {
-  struct stat now;
-  if (!fstat(file, &now) && now.st_dev == identity.st_dev && now.st_ino == identity.st_ino) return file;
-  return errno = EBADF, -1;
+  rs_lock();
+  int file = rs_kept_descriptor(RS_KEPT_HOST_FILE);
+  if (file < 0) file = open_again();
+  rs_unlock();
+  return file;
 }
 
 /* Reserves the space first, so that a full disk is an error here and not a SIGBUS later. */
-static void *map_range(uint64_t offset, size_t bytes) {
-  struct rlimit most;
-  if (rs_store_file() < 0) return NULL;
-  /* Passing this limit would bring SIGXFSZ. Refs reach 32 GiB. */
-  if ((!getrlimit(RLIMIT_FSIZE, &most) && offset + bytes > most.rlim_cur) || offset + bytes > 8ull << 32)
-    return errno = EFBIG, NULL;
+static void *map_range(int file, uint64_t offset, size_t bytes) {
+  if (file < 0 || !rs_may_grow_to(offset + bytes)) return NULL;
+  /* Refs reach 32 GiB. */
+  if (offset + bytes > 8ull << 32) return errno = EOVERFLOW, NULL;
   while ((errno = posix_fallocate(file, offset, bytes)) == EINTR) continue;
   void *memory = errno ? MAP_FAILED : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
   return memory == MAP_FAILED ? NULL : memory;
@@ -57,7 +57,7 @@ static bool add_chunk(size_t record_bytes) {
   if (bytes < record_bytes + 2 * RS_CACHE_LINE) bytes = record_bytes + 2 * RS_CACHE_LINE;
   bytes = (bytes + page - 1) / page * page;
   uint64_t offset = page + __atomic_fetch_add(&rs_header->chunk_bytes, bytes, __ATOMIC_RELAXED);
-  rs_chunk_record *added = map_range(offset, bytes);
+  rs_chunk_record *added = map_range(rs_store_file(), offset, bytes);
   if (!added) return false;
   if (!process_ref) process_ref = (offset + sizeof *added) / 8;
   *added = (rs_chunk_record){0, process_ref, bytes, sizeof *added, rs_process ? rs_process->chunks : 0};
@@ -84,11 +84,8 @@ void *rs_record(unsigned kind, size_t bytes, rs_ref *ref) {
   static pthread_t last_writer;
   int saved = errno;
   bytes = (bytes + 7) & ~(size_t)7;
-  if (!(rs_modes & RS_MODE_FULL) && chunk_end + bytes + RS_CACHE_LINE > chunk->bytes && !add_chunk(bytes)) {
-    rs_warn_once("cannot write more of the profile, so recording stops here", errno);
-    rs_flag(RS_FLAG_OUT_OF_SPACE);
-    rs_pause(RS_MODE_FULL, true);
-  }
+  if (!(rs_modes & RS_MODE_FULL) && chunk_end + bytes + RS_CACHE_LINE > chunk->bytes && !add_chunk(bytes))
+    rs_stop_recording(rs_host_path, rs_header->staged && errno == ENOSPC ? ENOMEM : errno);
   errno = saved;
   if (rs_modes & RS_MODE_FULL) {
     if (ref) *ref = 0;
@@ -125,10 +122,10 @@ static bool can_be_mapped(const char *folder) {
          facts.f_type == XFS_SUPER_MAGIC || facts.f_type == TMPFS_MAGIC || facts.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
-static bool adopt(int descriptor) {
+static bool adopt(int file) {
   size_t page = sysconf(_SC_PAGESIZE);
-  file = descriptor;
-  if (file >= 0 && !fstat(file, &identity) && (rs_header = map_range(0, page))) {
+  file = rs_keep_descriptor(RS_KEPT_HOST_FILE, file);
+  if (file >= 0 && !fstat(file, &identity) && (rs_header = map_range(file, 0, page))) {
     /* Every rank of the host writes the same values. */
     rs_header->header_bytes = page;
     rs_header->version = RS_FILE_VERSION;
@@ -139,28 +136,29 @@ static bool adopt(int descriptor) {
     rs_header->magic = RS_FILE_MAGIC;
     return true;
   }
-  int error = errno;
-  if (file >= 0) close(file);
-  errno = error;
+  rs_keep_descriptor(RS_KEPT_HOST_FILE, -1);
   return false;
 }
 
 static bool open_file(void) {
-  const char *folder = rs_job_folder();
+  const char *folder = rs_join_job();
   if (!folder) return false;
-  snprintf(path, sizeof path, "%s/%s.host", folder, rs_host_name());
+  rs_name_host_file(rs_host_path, folder, 1);
   if (can_be_mapped(folder)) {
-    if (adopt(open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666))) return true;
+    if (adopt(open(rs_host_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666))) return true;
     if (errno != ENODEV) return false;
-    unlink(path);
+    unlink(rs_host_path);
   }
-  return adopt(rs_meet(rs_hash(0, path, strlen(path)))) && rs_staging_start(folder, path, sizeof path);
+  bool is_new, opened = adopt(rs_find_staged_file(folder, &is_new)) && rs_staging_start(folder);
+  if (is_new) rs_share_staged_file(opened ? rs_store_file() : -1);
+  return opened;
 }
 
 bool rs_store_open(void) {
   if (!open_file() || !add_chunk(sizeof *rs_process)) {
-    rs_warn_once("cannot write the profile, so nothing is recorded", errno);
-    rs_end_meeting();
+    rs_report_failure(RS_OUTPUT_PROFILE, *rs_host_path ? rs_host_path : getenv("RANKSCOPE_OUTPUT"), errno,
+                      "nothing is recorded");
+    rs_close_kept_descriptors();
     return false;
   }
   rs_process_record *process = append(RS_KIND_PROCESS, sizeof *process, NULL);

@@ -1,62 +1,88 @@
-/* Compares each host's clock with that of rank 0, by the quickest of some round trips. */
-#include "coordination/coordination.h"
+/* Compares the clocks of the hosts, in Init and again in Finalize, by the quickest of some round trips.
+ *
+ * One rank of each host is its timekeeper. The timekeepers form a wide tree below rank 0, and each compares its clock
+ * with its parent's, so the time that this takes grows with the logarithm of the number of hosts. For example, of 200
+ * timekeepers, numbers 1 to 64 ask number 0; then 65 to 128 ask number 1 while 129 to 192 ask number 2, and so on. */
 #include "trace/trace.h"
 
-enum { ROUND_TRIPS = 24, TAG = 1 };
+enum { ROUND_TRIPS = 24, MOST_CHILDREN = 64, TAG = 1 };
 
-static void answer(MPI_Comm world, int rank) {
+static MPI_Comm timekeepers;
+
+typedef struct {
+  rs_ticks ticks;
+  int64_t rank;
+} reading;
+
+static void answer_child(int child) {
   for (int trip = 0; trip < ROUND_TRIPS; trip++) {
-    RS_PMPI(Recv)(NULL, 0, MPI_BYTE, rank, TAG, world, MPI_STATUS_IGNORE);
-    rs_ticks now = rs_now();
-    RS_PMPI(Send)(&now, sizeof now, MPI_BYTE, rank, TAG, world);
+    RS_PMPI(Recv)(NULL, 0, MPI_BYTE, child, TAG, timekeepers, MPI_STATUS_IGNORE);
+    reading now = {rs_now(), rs_process->rank};
+    RS_PMPI(Send)(&now, sizeof now, MPI_BYTE, child, TAG, timekeepers);
   }
 }
 
-static void ask(MPI_Comm world) {
-  rs_ticks best_sent = 0, best_answered = UINT64_MAX, best_reference = 0;
+static void ask_parent(int parent) {
+  rs_trace_offset_record best = {.answered = UINT64_MAX};
   for (int trip = 0; trip < ROUND_TRIPS; trip++) {
-    rs_ticks reference = 0, sent = rs_now();
-    RS_PMPI(Send)(NULL, 0, MPI_BYTE, 0, TAG, world);
-    RS_PMPI(Recv)(&reference, sizeof reference, MPI_BYTE, 0, TAG, world, MPI_STATUS_IGNORE);
+    reading theirs = {0};
+    rs_ticks sent = rs_now();
+    RS_PMPI(Send)(NULL, 0, MPI_BYTE, parent, TAG, timekeepers);
+    RS_PMPI(Recv)(&theirs, sizeof theirs, MPI_BYTE, parent, TAG, timekeepers, MPI_STATUS_IGNORE);
     rs_ticks answered = rs_now();
-    if (answered - sent >= best_answered - best_sent) continue;
-    best_sent = sent;
-    best_answered = answered;
-    best_reference = reference;
+    if (answered - sent >= best.answered - best.sent) continue;
+    best = (rs_trace_offset_record){
+        .reference_rank = theirs.rank, .sent = sent, .answered = answered, .reference = theirs.ticks};
   }
-  rs_ref ref;
+  if (rs_modes & RS_MODE_OFF) return;
   rs_lock();
-  rs_trace_offset_record *offset = RS_RECORD(trace_offset, RS_KIND_TRACE_OFFSET, &ref);
-  offset->sent = best_sent;
-  offset->answered = best_answered;
-  offset->reference = best_reference;
+  rs_trace_offset_record *offset = RS_RECORD(trace_offset, RS_KIND_TRACE_OFFSET, NULL);
+  best.head = offset->head;
+  *offset = best;
   rs_commit();
   rs_unlock();
 }
 
-/* The first process to claim it speaks for its host. Rank 0 speaks for its own, by claiming before the others may. */
-static bool keeps_clock(void) {
-  uint32_t keeper = 0, self = rs_process->pid;
-  return __atomic_compare_exchange_n(&rs_header->clock_keeper, &keeper, self, false, __ATOMIC_SEQ_CST,
-                                     __ATOMIC_SEQ_CST);
+static void compare_clocks(void) {
+  int self, count;
+  RS_PMPI(Comm_rank)(timekeepers, &self);
+  RS_PMPI(Comm_size)(timekeepers, &count);
+  /* A low --limit narrows the tree, so that a few hosts can test a deep one. */
+  int width = rs_limit(MOST_CHILDREN) < MOST_CHILDREN ? rs_limit(MOST_CHILDREN) : MOST_CHILDREN;
+  if (self > 0) ask_parent((self - 1) / width);
+  for (int child = self * width + 1; child <= (self + 1) * width && child < count; child++) answer_child(child);
 }
 
+#define UNUSED __attribute__((unused))
+
+static int copy_nothing(MPI_Comm comm UNUSED, int key UNUSED, void *state UNUSED, void *value UNUSED, void *copy UNUSED,
+                        int *copied) {
+  *copied = 0;
+  return MPI_SUCCESS;
+}
+
+static int compare_in_finalize(MPI_Comm comm UNUSED, int key UNUSED, void *value UNUSED, void *state UNUSED) {
+  compare_clocks();
+  return RS_PMPI(Comm_free)(&timekeepers);
+}
+
+/* The first process to claim the host file keeps its time. */
+static bool claim_timekeeping(void) { return !__atomic_exchange_n(&rs_header->has_timekeeper, 1, __ATOMIC_SEQ_CST); }
+
 void rs_trace_compare_clocks(void) {
-  MPI_Comm world = rs_private_world();
-  if (world == MPI_COMM_NULL) return;
-  static bool chosen, keeper;
-  int rank = rs_process->rank;
-  if (!chosen) {
-    if (rank == 0) keeps_clock();
-    RS_PMPI(Barrier)(world);
-    keeper = rank != 0 && keeps_clock();
-    chosen = true;
+  bool keeps_time = rs_process->rank == 0 && claim_timekeeping();
+  RS_PMPI(Barrier)(MPI_COMM_WORLD);
+  keeps_time |= claim_timekeeping();
+  RS_PMPI(Comm_split)(MPI_COMM_WORLD, keeps_time ? 0 : MPI_UNDEFINED, rs_process->rank, &timekeepers);
+  if (keeps_time) {
+    compare_clocks();
+    /* Finalize deletes the attributes of MPI_COMM_SELF, the oldest last. So this runs after the program's own hooks,
+     * which may communicate, and it runs even in a rank that has stopped recording. */
+    int key;
+    RS_PMPI(Comm_create_keyval)(copy_nothing, compare_in_finalize, &key, NULL);
+    RS_PMPI(Comm_set_attr)(MPI_COMM_SELF, key, NULL);
+    RS_PMPI(Comm_free_keyval)(&key);
   }
-  /* The keepers take turns, highest first. The last round lets all ranks go on together. */
-  for (int asking = keeper ? rank : 0, turn;;) {
-    RS_PMPI(Allreduce)(&asking, &turn, 1, MPI_INT, MPI_MAX, world);
-    if (turn == 0) return;
-    if (rank == 0) answer(world, turn);
-    if (rank == turn) ask(world), asking = 0;
-  }
+  /* The ranks start together, so that none seems late because of this. */
+  RS_PMPI(Barrier)(MPI_COMM_WORLD);
 }

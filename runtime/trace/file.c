@@ -3,22 +3,18 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
+#include "store/store.h"
 #include "trace/trace.h"
 
 /* Coarser times are shorter to store, and two readings of the clock take longer than this. */
 #define COARSEST_SECONDS 4e-9
-/* A program may close descriptors that it does not own, and reuse their numbers. Ours is known by its position, which
- * pwrite leaves alone: fstat would make a network file system write everything out. */
-#define OWN_POSITION 0x7a5c3e19
 
 rs_trace_state_record *rs_trace_state;
-static int file = -1;
+static char trace_path[PATH_MAX];
 static int64_t blocks_left;
 
 static uint64_t byte_limit(void) {
@@ -28,7 +24,7 @@ static uint64_t byte_limit(void) {
   return text && end != text && !*end ? bytes : RS_TRACE_DEFAULT_LIMIT;
 }
 
-void rs_trace_start(void) {
+void rs_trace_start(bool all_present) {
   if (!rs_setting_is("RANKSCOPE_TRACE", "1")) return;
   rs_lock();
   rs_trace_state = RS_RECORD(trace_state, RS_KIND_TRACE_STATE, NULL);
@@ -36,12 +32,9 @@ void rs_trace_start(void) {
   rs_commit();
   rs_unlock();
   blocks_left = byte_limit() / RS_TRACE_BLOCK_BYTES;
-  rs_trace_compare_clocks();
+  rs_format_path(trace_path, "%.*s.trace", (int)(strlen(rs_host_path) - strlen(".host")), rs_host_path);
+  if (all_present) rs_trace_compare_clocks();
   rs_set_modes(RS_MODE_TRACE, true);
-}
-
-void rs_trace_finish(void) {
-  if (rs_trace_state) rs_trace_compare_clocks();
 }
 
 void rs_trace_stop(uint32_t reason) {
@@ -69,18 +62,14 @@ rs_trace_block_record *rs_trace_block(const rs_thread *thread) {
   return ref ? block : NULL;
 }
 
-static int open_file(void) {
+/* The file is opened when the first block is full, and again if the program has closed it. */
+static int trace_file(void) {
   rs_lock();
-  if (file < 0 || lseek(file, 0, SEEK_CUR) != OWN_POSITION) {
-    char path[PATH_MAX + sizeof ".trace"];
-    const char *host_path = rs_store_path();
-    snprintf(path, sizeof path, "%.*s.trace", (int)(strlen(host_path) - strlen(".host")), host_path);
-    file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
-    if (file >= 0) lseek(file, OWN_POSITION, SEEK_SET);
-  }
-  int opened = file;
+  int file = rs_kept_descriptor(RS_KEPT_TRACE_FILE);
+  if (file < 0)
+    file = rs_keep_descriptor(RS_KEPT_TRACE_FILE, open(trace_path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666));
   rs_unlock();
-  return opened;
+  return file;
 }
 
 static uint32_t checksum_of(const rs_trace_block_record *block) {
@@ -93,14 +82,13 @@ static uint32_t checksum_of(const rs_trace_block_record *block) {
 
 static bool write_copy(rs_trace_block_record *block) {
   off_t offset = (off_t)__atomic_fetch_add(&rs_header->trace_blocks, 1, __ATOMIC_RELAXED) * RS_TRACE_BLOCK_BYTES;
-  struct rlimit most;
-  /* Passing this limit would bring SIGXFSZ. */
-  if (!getrlimit(RLIMIT_FSIZE, &most) && (rlim_t)offset + RS_TRACE_BLOCK_BYTES > most.rlim_cur) return false;
-  int descriptor = open_file();
+  int descriptor = rs_may_grow_to(offset + RS_TRACE_BLOCK_BYTES) ? trace_file() : -1;
+  if (descriptor < 0) return false;
   block->checksum = checksum_of(block);
   for (ssize_t done = 0, written; done < RS_TRACE_BLOCK_BYTES; done += written < 0 ? 0 : written) {
     written = pwrite(descriptor, (const char *)block + done, RS_TRACE_BLOCK_BYTES - done, offset + done);
-    if (written == 0 || (written < 0 && errno != EINTR)) return false;
+    if (written == 0) errno = EIO;
+    if (written <= 0 && errno != EINTR) return false;
   }
   return true;
 }
@@ -111,6 +99,7 @@ bool rs_trace_spill(rs_trace_block_record *block) {
   int saved = errno, cancelling;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
   bool copied = write_copy(block);
+  if (!copied) rs_report_failure(RS_OUTPUT_TRACE, trace_path, rs_process->trace_error = errno, "the trace stops here");
   pthread_setcancelstate(cancelling, NULL);
   errno = saved;
   if (!copied) return rs_trace_stop(RS_STOP_SPACE), false;

@@ -5,8 +5,8 @@
 
 #pragma GCC visibility push(hidden)
 
-void rs_trace_start(void);
-void rs_trace_finish(void);
+/* Starts tracing if that was asked for. Clocks are compared only if all ranks have answered the roll call. */
+void rs_trace_start(bool all_present);
 /* After each addition to a cell, the call's own first. The call ran from `thread->record->entered` to `left`. */
 void rs_trace_tally(rs_thread *thread, rs_entry *entry, rs_ticks left, const rs_item *item);
 /* A receive that was posted without a cell of its own, by Start, Startall or Isendrecv; after the call's tally. */
@@ -69,7 +69,7 @@ void rs_trace_stop(uint32_t reason);
 
 /* ---- clock.c ---- */
 
-/* Collective over the private world. Without one it does nothing. */
+/* Collective over the world. It compares the clocks now, and arranges for that to be done again in Finalize. */
 void rs_trace_compare_clocks(void);
 
 #pragma GCC visibility pop

@@ -11,12 +11,15 @@ import type { Finding, Report, TimeSplit } from "./results.ts";
 import { rankTimes, timeSplit } from "./times.ts";
 import type { TraceSummary } from "./trace/result.ts";
 
-const probedNote: Note = {
-  kind: "probed",
-  message:
-    "Waiting was measured with a probe before each blocking receive and a barrier before each blocking collective, " +
-    "which disturbs timing. In other calls it is estimated.",
-};
+/** Barriers are added only where every rank answered the roll call. */
+function probedNote({ notes }: Profile): Note {
+  const hasBarriers = !notes.some(({ kind }) => kind === "not-all-present");
+  const barriers = hasBarriers ? " and a barrier before each blocking collective" : "";
+  return {
+    kind: "probed",
+    message: `Waiting was measured with a probe before each blocking receive${barriers}, which disturbs timing. In other calls it is estimated.`,
+  };
+}
 
 export function reportOf(profile: Profile, trace: TraceSummary | null = null): Report {
   const times = rankTimes(profile);
@@ -27,7 +30,7 @@ export function reportOf(profile: Profile, trace: TraceSummary | null = null): R
   return {
     run: profile.run,
     hosts: profile.hosts.length || null,
-    notes: probed ? [...profile.notes, probedNote] : profile.notes,
+    notes: probed ? [...profile.notes, probedNote(profile)] : profile.notes,
     verdict: verdictOf(profile.run, time, findings),
     time,
     efficiency: efficiency(profile, trace, times),

@@ -20,15 +20,16 @@ async function parse(names: readonly string[], load: Loader): Promise<void> {
     .showHelpAfterError("(add --help for usage)")
     .addHelpText("after", "\nStart with:\n  rankscope run -- mpirun -n 4 ./app");
   for (const name of names.includes(asked) ? [asked] : names) (await load(name)).define(program.command(name));
+  // A reader such as `head` may close the pipe early; that is no failure. Using the stream opens descriptors, so this
+  // comes after `run` has noted those that it inherited.
+  process.stdout.on("error", (error: NodeJS.ErrnoException) =>
+    process.exit(error.code === "EPIPE" ? 0 : explainFailure(writeFailure("standard output", error))),
+  );
   await program.parseAsync();
 }
 
 /** Does what the process's arguments ask, with these commands. */
 export function runProgram(names: readonly string[], load: Loader): void {
-  // A reader such as `head` may close the pipe early; that is no failure.
-  process.stdout.on("error", (error: NodeJS.ErrnoException) =>
-    process.exit(error.code === "EPIPE" ? 0 : explainFailure(writeFailure("standard output", error))),
-  );
   parse(names, load).catch((error: unknown) => {
     process.exitCode = explainFailure(error);
     raiseStoppingSignal();

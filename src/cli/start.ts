@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 /** The package's `bin`. It is built as CommonJS, which spares the start of Node's module loader. */
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";

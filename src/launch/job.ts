@@ -2,16 +2,17 @@
 import type { ChildProcess, StdioOptions } from "node:child_process";
 import { rmdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { messageOf } from "../model/error.ts";
+import { messageOf, RankscopeError } from "../model/error.ts";
 import type { Surroundings } from "../probe/discover/files.ts";
 import { jobsFolder, type RunRecord, writeRunRecord } from "../record/find/folder.ts";
 import { probeVariables } from "../record/layout/settings.ts";
 import { runRecordName } from "../record/storage/run-record.ts";
 import { checkCommand } from "./checks.ts";
+import { waitForFinalCopies } from "./final-copies.ts";
 import { type InjectionOptions, prepareInjection } from "./injection.ts";
 import { amendCommand } from "./launcher-words.ts";
 import { type Ending, endingOf, startProcess } from "./process.ts";
-import { checkUnused, createRunFolder, runName, unwritable } from "./run-folder.ts";
+import { checkUnused, createRunFolder, runName } from "./run-folder.ts";
 import { relaySignals } from "./signals.ts";
 import { applyChanges } from "./variables.ts";
 
@@ -21,6 +22,8 @@ export interface LaunchOptions extends InjectionOptions {
   readonly env?: NodeJS.ProcessEnv;
   /** As for `child_process.spawn`, without pipes. By default the command shares this process's streams. */
   readonly stdio?: "inherit" | "ignore" | readonly ("inherit" | "ignore" | number)[];
+  /** Words to start the command with, such as `["nice"]`. They are not recorded as part of it. */
+  readonly prefix?: readonly string[];
   /** Aborting it ends the job. The run keeps what was recorded, and the promise still resolves. */
   readonly signal?: AbortSignal;
   /** While the job runs, signals sent to this process go to the job instead. */
@@ -53,14 +56,18 @@ export async function launchJob(command: readonly string[], options: LaunchOptio
   let child: ChildProcess | undefined;
   let endRelay: (() => void) | undefined;
   try {
-    await writeRunRecord(path, record).catch((error: unknown) => Promise.reject(unwritable(name, error)));
+    await writeRunRecord(path, record);
     // The relay comes first, so that there is no moment at which a signal would end us but not the job.
     if (options.relaySignals) endRelay = relaySignals((signal) => child?.kill(signal));
     const stdio = (options.stdio ?? "inherit") as StdioOptions;
-    child = await startProcess(amendCommand(command, parts, changes, env), { ...where, env }, stdio);
+    const words = [...(options.prefix ?? []), ...amendCommand(command, parts, changes, env)];
+    child = await startProcess(words, { ...where, env }, stdio);
     options.onStart?.(folder);
     const ending = await endingOf(child, options.signal);
-    return { folder, ...ending, warnings: await recordEnd(path, { ...record, ...ending, endedAt: Date.now() / 1000 }) };
+    const warnings = await recordEnd(path, { ...record, ...ending, endedAt: Date.now() / 1000 });
+    // What is wrong with the run is said when it is read.
+    await waitForFinalCopies(path).catch(() => undefined);
+    return { folder, ...ending, warnings };
   } finally {
     endRelay?.();
     if (!child) discardRun(path);
@@ -78,6 +85,7 @@ async function recordEnd(path: string, record: RunRecord): Promise<string[]> {
     await writeRunRecord(path, record);
     return [];
   } catch (error) {
-    return [`The end of the job could not be recorded: ${messageOf(error)}`];
+    const cure = error instanceof RankscopeError && error.cure ? ` ${error.cure}` : "";
+    return [`The end of the job could not be recorded. ${messageOf(error)}${cure}`];
   }
 }

@@ -1,8 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { messageOf, RankscopeError } from "../model/error.ts";
+import { RankscopeError } from "../model/error.ts";
+import { runFolderPlace } from "../model/write-errors.ts";
 import type { CommandParts } from "../probe/discover/command.ts";
 import { jobsFolder } from "../record/find/folder.ts";
+import { writeFailure } from "../system/output.ts";
 
 export const runEnding = ".rankscope";
 
@@ -65,10 +67,6 @@ function alreadyThere(output: string): RankscopeError {
   );
 }
 
-export function unwritable(output: string, error: unknown): RankscopeError {
-  const reason = messageOf(error).replace(/^E\w+: |, \w+( '.*)?$/gs, "");
-  return new RankscopeError(
-    `The run folder ${output} cannot be written: ${reason}.`,
-    "With -o, choose a place that you can write to from every host of the job.",
-  );
+function unwritable(output: string, error: unknown): RankscopeError {
+  return writeFailure(`the run folder ${output}`, error, runFolderPlace);
 }

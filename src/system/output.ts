@@ -1,27 +1,14 @@
 import { constants, existsSync, type Stats } from "node:fs";
 import { access, open, realpath, rename, rm, stat } from "node:fs/promises";
-import { constants as system } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { messageOf, RankscopeError } from "../model/error.ts";
 import { unlessStopped, type Watch } from "../model/progress.ts";
-
-const writeCauses: Readonly<Record<string, readonly [cause: string, cure: string]>> = {
-  ENOSPC: ["the disk is full", "Free some space, or choose a place on another file system."],
-  EDQUOT: ["your disk quota is used up", "Remove some of your files, or choose a place on another file system."],
-  EFBIG: ["it would pass the limit on a file's size", "Raise the limit with `ulimit -f`, or write less."],
-  EROFS: ["the file system is read-only", "Choose another place."],
-  EACCES: ["you have no permission", "Choose another place, or change the folder's permissions."],
-  ENAMETOOLONG: ["the name is too long", "Choose a shorter one."],
-  EMFILE: ["too many files are open", "Raise the limit with `ulimit -n`."],
-};
+import { describeWriteError } from "../model/write-errors.ts";
 
 /** The error for a write to `path` that the system refused, with its cause and cure. */
-export function writeFailure(path: string, error: unknown): RankscopeError {
+export function writeFailure(path: string, error: unknown, place = "place"): RankscopeError {
   const reason = messageOf(error).replace(/^E\w+: |, \w+( '.*)?$/gs, "");
-  const { code = "", errno } = error as NodeJS.ErrnoException;
-  // Node.js 20 has no name for this error.
-  const name = errno === -system.errno.EDQUOT ? "EDQUOT" : code;
-  const [cause, cure] = writeCauses[name] ?? [reason, "Choose another place."];
+  const { cause, cure } = describeWriteError(-((error as NodeJS.ErrnoException).errno ?? 0), place, reason);
   return Object.assign(new RankscopeError(`Cannot write ${path}: ${cause}.`, cure), { cause: error });
 }
 

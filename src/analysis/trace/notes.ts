@@ -6,7 +6,7 @@ import type { TraceSummary } from "./result.ts";
 
 const stopReasons: Record<NonNullable<TraceSummary["stop"]>["reason"], (rank: number) => string> = {
   limit: (rank) => `rank ${rank} reached the size limit, which --trace-limit raises`,
-  space: (rank) => `rank ${rank} could write no more of it: the disk was full or not writable`,
+  space: (rank) => `rank ${rank} could write no more of it`,
   damage: (rank) => `that of rank ${rank} is damaged or cut off`,
   backlog: () => "too many messages and collectives lacked their other half to go on",
 };

@@ -1,7 +1,10 @@
+import { constants } from "node:os";
 import type { Command } from "commander";
 import type { EnvironmentOptions } from "../../index.ts";
+import { type Inherited, takeInherited } from "../../launch/inherited.ts";
 import { parseDuration } from "../../launch/quantities.ts";
 import { superviseJob } from "../job.ts";
+import { stoppingSignals } from "../progress.ts";
 import { addRecordingOptions, mpiOfCommand } from "../recording.ts";
 
 interface Flags extends EnvironmentOptions {
@@ -19,6 +22,7 @@ Examples:
   rankscope run --stop-if-stuck 5m -- ./job.sh`;
 
 export function define(command: Command): void {
+  const inherited = takeInherited();
   addRecordingOptions(command, mpiOfCommand)
     .description("profile an MPI job, and print a summary")
     .usage("[options] -- <command...>")
@@ -28,12 +32,21 @@ export function define(command: Command): void {
     .option("-q, --quiet", "print no summary; warnings and the explanation of a bad end remain")
     .passThroughOptions()
     .addHelpText("after", examples)
-    .action(run);
+    .action((words: string[], flags: Flags) => run(words, flags, inherited));
 }
 
-async function run(words: string[], { warnIfStuck, stopIfStuck, ...flags }: Flags): Promise<void> {
+async function run(
+  words: string[],
+  { warnIfStuck, stopIfStuck, ...flags }: Flags,
+  inherited: Inherited,
+): Promise<void> {
+  const { ignoredSignals, ...forJob } = inherited;
+  // Under `nohup`, a hangup must not end the build of the probe or the summary either.
+  for (const signal of stoppingSignals)
+    if (ignoredSignals.includes(constants.signals[signal])) process.on(signal, () => undefined);
   await superviseJob(words, {
     ...flags,
+    ...forJob,
     warnAfterSeconds: warnIfStuck === undefined ? undefined : parseDuration(warnIfStuck, "--warn-if-stuck"),
     stopAfterSeconds: stopIfStuck === undefined ? undefined : parseDuration(stopIfStuck, "--stop-if-stuck"),
   });

@@ -54,6 +54,11 @@ const prepared = [
   "rs_count_other(call, RS_ROLE_CALL, 0, size, 0, 0);",
 ];
 
+const addedBarrier = {
+  timed: ["if (call->modes & RS_MODE_PROBE_COLLECTIVES) rs_barrier_first(call->thread, comm);"],
+  unseen: ["if (rs_owes_barrier(id, name, caller)) rs_barrier_unrecorded(comm, caller->stack);"],
+};
+
 export function transfer(context: Context, { mode, transfer: rules }: Extract<Action, { does: "transfer" }>): Steps {
   const { role, has } = context;
   const toNobody = !role.collective && has("peer");
@@ -64,10 +69,7 @@ export function transfer(context: Context, { mode, transfer: rules }: Extract<Ac
   const what = "RS_ROLE_TRANSFER, inward ? RS_COUNTER_INWARD : 0, size, other";
   return {
     repeat,
-    timed:
-      role.kind === "collective"
-        ? ["if (call->modes & RS_MODE_PROBE_COLLECTIVES) rs_barrier_first(call->thread, comm);"]
-        : [],
+    ...(role.kind === "collective" && addedBarrier),
     succeeded: [
       ...(needsNeighbours(rules) ? ["if (on->sources < 0) rs_find_neighbours(on, comm);"] : []),
       `uint64_t sent = ${bytes(rules.sent)};`,

@@ -90,6 +90,7 @@ function admitted(wrapped: Wrapped, role: Role, steps: Steps): string[] {
 function generalWay(wrapped: Wrapped, role: Role, steps: Steps): string[] {
   const id = `RS_ID_${wrapped.key}`;
   const lines = [
+    `enum { id = ${id} };`,
     ...(steps.first ?? []),
     "rs_call call[1];",
     `if (!rs_enter(call, ${id}, name, caller, entered)) {`,

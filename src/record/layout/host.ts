@@ -35,14 +35,14 @@ export const header = struct("header", {
   /** Staged only, in nanoseconds: when this copy was made (since 1970) and how long until the next. */
   copiedAt: "u64",
   copyInterval: "u64",
-  /** Private to the ranks: when the next copy is due, and whether one of them has warned the user. */
+  /** Private to the ranks: when the next copy is due, and the outputs that the user has been warned about. */
   copyDue: "u64",
   warned: "u32",
   /** Private to the ranks: those that have answered the roll call. */
   answered: "u32",
-  /** Private to the ranks: blocks handed out in the host's trace file, and who measures the host's clock. */
+  /** Private to the ranks: blocks handed out in the host's trace file, and whether one compares the host's clock. */
   traceBlocks: "u32",
-  clockKeeper: "u32",
+  hasTimekeeper: "u32",
   host: ["char", 256],
   /** Size of each record kind as the writer knew it, without trailing arrays. */
   recordBytes: ["u16", hostFile.recordKinds],
@@ -53,6 +53,9 @@ export const header = struct("header", {
   hasCopier: "u32",
   /** 1 in that copy. It was made after every process had gone, so it is as good as a file that was not staged. */
   finalCopy: "u32",
+  /** Private to the ranks: the modes that they ask for, and how many of their answers the roll call has yet to get. */
+  askedModes: "u32",
+  unreported: "u32",
 });
 
 export const chunk = struct("chunk", {

@@ -2,6 +2,8 @@
 export const probeVariables = {
   /** Absolute path of the run folder. Without it the probe steps aside. */
   output: "RANKSCOPE_OUTPUT",
+  /** The probe itself sets this in Hydra's mpiexec, to tell the ranks of one launch from those of another. */
+  launch: "RANKSCOPE_LAUNCH",
   /** `always` or `never`. By default counters are staged in host memory where the folder cannot safely be mapped. */
   stage: "RANKSCOPE_STAGE",
   /** Names of functions, as in C, joined by commas. A name stands for its large-count form too. */

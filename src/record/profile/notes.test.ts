@@ -65,7 +65,7 @@ describe("notes", () => {
 
   it.each(Object.keys(processFlag).filter((flag) => !quiet.includes(flag)))("explain the flag %s", async (flag) => {
     const { notes } = await read([{}, { process: { flags: processFlag[flag] } }]);
-    expect(notes).toMatchObject([{ ranks: [1], message: expect.stringMatching(/^On rank 1 /) }]);
+    expect(notes).toMatchObject([{ ranks: [1], message: expect.stringMatching(/^(On r|R)ank 1 /) }]);
   });
 
   it("name missing ranks and the likely causes", async () => {

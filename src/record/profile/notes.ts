@@ -24,11 +24,6 @@ const folded = "Totals are exact; to keep the detail too, raise `run --limit`.";
 /** For each flag, its note's kind and what follows "On rank 3 ". */
 const flagNotes: readonly (readonly [flag: number, kind: string, message: string])[] = [
   [
-    processFlag.outOfSpace,
-    "out-of-space",
-    "the host file could not grow, so recording stopped there. Free some space, or write the run elsewhere.",
-  ],
-  [
     processFlag.pathOverflow,
     "folded-paths",
     `the limit on call paths was reached. Further ones are counted under their function. ${folded}`,
@@ -193,6 +188,7 @@ export function runNotes(ranks: Ranks, losses: Losses): Note[] {
   return [
     ...lossNotes(ranks, losses),
     ...endNotes(ranks),
+    ...ranks.writeFailures.notes(),
     ...flagNotes
       .filter(([flag]) => anyFlags & flag)
       .flatMap(([flag, kind, message]) =>

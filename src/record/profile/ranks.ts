@@ -10,6 +10,7 @@ import type { RankClock } from "../fold/clock.ts";
 import type { HostFile, HostProcess } from "../host/host-file.ts";
 import { copySeconds, isAlive } from "../host/liveness.ts";
 import { processState, textTopic } from "../layout/host.ts";
+import { WriteFailures } from "./write-failures.ts";
 
 /** What the first rank of a job says for all. */
 export interface Spokesman {
@@ -56,6 +57,7 @@ export class Ranks {
   readonly abortCodes = new Map<number, number>();
   /** The probe's own warnings, with the ranks that gave them. */
   readonly warnings = new Map<string, number[]>();
+  readonly writeFailures = new WriteFailures();
   spokesman: Spokesman | undefined;
   startedAt = Number.POSITIVE_INFINITY;
   recorded = 0;
@@ -133,10 +135,11 @@ export class Ranks {
     this.timerSeconds += info.timerTicks * info.secondsPerTick;
     this.alive ||= isAlive(this.job, process, this.now);
     if (!this.spokesman || rank < this.spokesman.rank) this.spokesman = spokesmanOf(process);
-    if (file.header?.staged && info.state < processState.finished) {
+    if (file.header?.staged && !file.header.finalCopy && info.state < processState.finished) {
       this.stale.copiedAt = Math.min(this.stale.copiedAt, file.header.copiedAt / 1e9);
       this.stale.interval = Math.max(this.stale.interval, copySeconds(file));
     }
+    this.writeFailures.add(process, this.job.files.path);
     for (const text of process.texts(textTopic.warning))
       append(this.warnings, text.toString().replace(/\0+$/, ""), rank);
   }

@@ -28,6 +28,22 @@ it("corrects offset and drift to within the uncertainty that it states", () => {
   for (const time of [0, 400, 1000]) expect(Math.abs(errorAt(time))).toBeLessThan(uncertaintySeconds);
 });
 
+it("follows a chain of comparisons, and adds up their uncertainty", () => {
+  const ticksOf = (rank, seconds) => Math.round((100 * rank + 10 + seconds) * 1e9);
+  const hosts = [2, 0, 1].map((rank) => {
+    const host = new HostWriter(`n${rank}`);
+    const process = host.rank(rank, 3, { process: { originTicks: ticksOf(rank, 0), initLeft: ticksOf(rank, 0) } });
+    for (const time of rank > 0 ? [0, 1000] : []) {
+      const [sent, answered] = [ticksOf(rank, time - 1e-6), ticksOf(rank, time + 1e-6)];
+      process.add(traceOffset, { referenceRank: rank - 1, sent, answered, reference: ticksOf(rank - 1, time) });
+    }
+    return timingOf(new HostFile(host.name, host.bytes()).processes);
+  });
+  const { clocks, clock } = alignClocks(hosts);
+  expect(secondsAt(clocks[0], ticksOf(2, 400))).toBeCloseTo(400, 8);
+  expect(clock.uncertaintySeconds).toBeCloseTo(3e-6, 8);
+});
+
 it("has only the first offset of a killed run", () => {
   const { method, errorAt } = align([0]);
   expect(method).toBe("initial");
