@@ -16,7 +16,7 @@ const packagesByUse = {
   realPrograms: "lammps lammps-examples hpcc",
   clusters: "slurmctld slurmd slurm-client munge libpmix-dev iproute2 util-linux bindfs fuse3",
   terminal: "tmux",
-  page: "chromium fonts-dejavu-core",
+  page: "chromium firefox-esr poppler-utils fonts-dejavu-core",
   formats: "otf2-tools",
 };
 

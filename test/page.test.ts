@@ -1,74 +1,15 @@
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Browser, Page } from "playwright-core";
-import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { diff, open, type Run, report, scaling, writeDiffPage, writePage, writeScalingPage } from "../src/index.ts";
 import { blankProfile } from "../src/model/blank.ts";
-import { type OpenPage, openPage, settled, startBrowser } from "./support/browser.ts";
+import { settled } from "./support/browser.ts";
 import { runOf, samples } from "./support/formats.ts";
 import { compile, lineOf, openmpi, profile, root, scratch } from "./support/mpi.ts";
+import { cardOf, follow, pageOf, pointAt, rowsOf, show, textOf, tour } from "./support/page.ts";
 import { writeSyntheticRun } from "./support/synthetic.ts";
 
 const markup = "</script><img src=x onerror=alert(1)>";
-let browser: Browser;
-const opened: OpenPage[] = [];
-
-beforeAll(async () => {
-  browser = await startBrowser();
-});
-afterAll(() => browser?.close());
-afterEach(async () => {
-  const pages = opened.splice(0);
-  for (const { page } of pages) await page.close();
-  expect(pages.flatMap(({ trouble }) => trouble)).toEqual([]);
-});
-
-async function show(file: string, hash = "", options = {}) {
-  const shown = await openPage(browser, file, hash, options);
-  opened.push(shown);
-  await settled(shown.page);
-  return shown.page;
-}
-
-async function pageOf(run: Run, options = {}) {
-  const file = join(scratch(), "page.html");
-  await writePage(run, file, options);
-  return file;
-}
-
-async function follow(page: Page, name: string, within = "body") {
-  await page.locator(within).getByRole("link", { name, exact: true }).first().press("Enter");
-  await settled(page);
-}
-
-const cardOf = (title: string) => `section[aria-label="${title}"]`;
-const textOf = (page: Page, selector = "main") => page.locator(selector).innerText();
-
-function rowsOf(page: Page, title: string) {
-  return page.locator(`${cardOf(title)} table`).evaluate((table: HTMLTableElement) => {
-    const [head, ...rows] = [...table.rows].map((row) => [...row.cells].map((cell) => cell.textContent?.trim()));
-    return rows.map((cells) => Object.fromEntries(cells.map((text, at) => [head[at], text])));
-  });
-}
-
-/** Visits every tab, and gives the text of each by its name. */
-async function tour(page: Page) {
-  const texts: Record<string, string> = {};
-  for (const name of await page.locator("nav a").allInnerTexts()) {
-    await follow(page, name, "nav");
-    texts[name] = await textOf(page);
-    expect(texts[name]).not.toMatch(/cannot be shown|NaN|undefined|Infinity/);
-  }
-  return texts;
-}
-
-async function pointAt(page: Page, title: string, x: number, y: number) {
-  const canvas = page.locator(`${cardOf(title)} canvas`);
-  const box = await canvas.boundingBox();
-  await canvas.hover({ position: { x: x * (box?.width ?? 0), y: y * (box?.height ?? 0) } });
-  return textOf(page, "#tip");
-}
-
 async function ringRun(ranks: number, steps: number, flags: string[] = []) {
   const program = join(scratch(), "<i>ring");
   copyFileSync(compile(openmpi, "page/ring.c", ["-I", join(root, "include")]), program);
@@ -115,12 +56,12 @@ describe("a traced run", () => {
     await follow(page, "MPI_Isend", cardOf("Functions"));
     expect(new URL(page.url()).hash).toBe("#view=code&ranks=2&function=MPI_Isend");
     expect(await rowsOf(page, "Call sites")).toMatchObject([{ Function: "MPI_Isend", Calls: "50" }]);
-    expect(await page.locator(".flame button").allInnerTexts()).toEqual(["All MPI calls", "main", "MPI_Isend"]);
+    expect(await page.locator(".flame button").allInnerTexts()).toEqual(["All", "main", "MPI_Isend"]);
     await follow(page, "Communication", "nav");
     expect(await textOf(page, cardOf("Message sizes"))).toMatch(/50 in all[\s\S]*4 KiB/);
     expect(await rowsOf(page, "Who talks to whom")).toMatchObject([
-      { Rank: "2", Peer: "0", Bytes: "150 KiB" },
-      { Rank: "1", Peer: "2", Bytes: "100 KiB" },
+      { Sender: "2", Receiver: "0", Bytes: "150 KiB" },
+      { Sender: "1", Receiver: "2", Bytes: "100 KiB" },
     ]);
   });
 

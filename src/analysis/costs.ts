@@ -17,7 +17,7 @@ function costOf(total: (metric: Metric) => number, spread: Spread | null, times:
     count: known(total("count")),
     totalSeconds: known(seconds),
     totalWaitSeconds: known(total("waitSeconds")),
-    share: times.totalSeconds > 0 ? known(seconds / times.totalSeconds) : null,
+    share: times.totalSeconds > 0 ? known(seconds / times.callOverlap / times.totalSeconds) : null,
     sentBytes: known(total("sentBytes")),
     receivedBytes: known(total("receivedBytes")),
     spread,

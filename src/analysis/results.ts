@@ -111,7 +111,7 @@ export interface Cost {
   readonly count: number | null;
   readonly totalSeconds: number | null;
   readonly totalWaitSeconds: number | null;
-  /** Of all ranks' recorded wall time. */
+  /** Of all ranks' recorded wall time. Threads that are in MPI at once divide it, so shares add up to that of MPI. */
   readonly share: number | null;
   readonly sentBytes: number | null;
   readonly receivedBytes: number | null;

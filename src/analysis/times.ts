@@ -16,6 +16,11 @@ export interface RankTimes {
   /** The longest `active`, and their sum. */
   readonly seconds: number;
   readonly totalSeconds: number;
+  /**
+   * The seconds of all calls over the seconds in MPI. It is above 1 where threads of a rank were in MPI at once: three
+   * threads that wait for the same 5 s have 15 s of calls, but their rank spent 5 s in MPI.
+   */
+  readonly callOverlap: number;
 }
 
 /** A copy of a column, with NaN for the ranks that were not recorded. */
@@ -37,7 +42,13 @@ export function rankTimes(profile: Profile): RankTimes {
     useful: active.map((seconds, rank) => Math.max(0, seconds - mpiSeconds[rank])),
     seconds: spread?.max ?? Number.NaN,
     totalSeconds: (spread?.mean ?? Number.NaN) * ranks,
+    callOverlap: profile.ranks.threads.some((threads) => threads > 1) ? callOverlapOf(profile) : 1,
   };
+}
+
+function callOverlapOf(profile: Profile): number {
+  const inCalls = sumOfCalls(profile, profile.calls.seconds, (kind) => kind !== "lifecycle");
+  return Math.max(1, inCalls / sumOf(profile.ranks.mpiSeconds, (seconds) => seconds || 0)) || 1;
 }
 
 /** The sum of a column of `calls` over the functions of the wanted kinds. */

@@ -2,8 +2,7 @@
 
 import type { CommunicatorRow, Listing, PeerRow, SizeRow } from "../analysis/breakdown.ts";
 import { nameSite } from "../analysis/names.ts";
-import type { Matrix, Measure } from "../analysis/views/matrix.ts";
-import { measures } from "../analysis/views/matrix.ts";
+import type { Measure, PairRow } from "../analysis/views/matrix.ts";
 import type { MaybeNumber } from "../model/units.ts";
 import { formatBytes, formatCount, formatSeconds } from "../model/units.ts";
 import { nameMembers } from "./members.ts";
@@ -81,17 +80,18 @@ export const measureStyles: Readonly<
   waitSeconds: { title: "Waiting", hue: "waiting", format: formatSeconds },
 };
 
-/** The pairs beside the matrix. `rows` are rows of the matrix, heaviest first. */
-export function pairTable(matrix: Matrix, measure: Measure, rows: readonly number[]): TableSpec<number> {
-  const columns: Column<number>[] = [
-    rankColumn("Rank", (row) => matrix.rank[row]),
-    rankColumn("Peer", (row) => matrix.peer[row]),
-    barColumn(`The ${formatCount(rows.length)} heaviest`, (row) => [
-      [measureStyles[measure].hue, matrix[measure][row]],
-    ]),
-    ...measures.map((name) =>
-      numberColumn<number>(measureStyles[name].title, (row) => matrix[name][row], measureStyles[name].format),
-    ),
+/** The pairs beside the matrix, heaviest first by `measure`. */
+export function pairTable(rows: readonly PairRow[], measure: Measure): TableSpec<PairRow> {
+  const weight = (row: PairRow): number =>
+    measure === "waitSeconds" ? Math.max(row.receiverWaitSeconds, row.senderWaitSeconds) : row[measure];
+  const columns: Column<PairRow>[] = [
+    rankColumn("Sender", (row) => row.sender),
+    rankColumn("Receiver", (row) => row.receiver),
+    barColumn(`The ${formatCount(rows.length)} heaviest`, (row) => [[measureStyles[measure].hue, weight(row)]]),
+    numberColumn("Bytes", (row) => row.sentBytes, formatBytes),
+    numberColumn("Messages", (row) => row.sentCount, formatCount),
+    numberColumn("Receiver waited", (row) => row.receiverWaitSeconds, formatSeconds, { term: "Waiting in a pair" }),
+    numberColumn("Sender waited", (row) => row.senderWaitSeconds, formatSeconds, { term: "Waiting in a pair" }),
   ];
   return { title: "Pairs", remarks: [], columns, rows };
 }

@@ -75,17 +75,22 @@ export function functionTable(costs: readonly FunctionCost[], ranks: number): Ta
   ]);
 }
 
+/** Gives a test of whether a cost is that of an MPI-IO function. */
+export function fileCallTest(functions: readonly FunctionCost[]): (cost: { readonly function: string }) => boolean {
+  const fileCalls = new Set(functions.filter(({ kind }) => kind === "file").map((cost) => cost.function));
+  return (cost) => fileCalls.has(cost.function);
+}
+
 /** `functions` tells which of the calls are MPI-IO. */
 export function siteTable(
   costs: readonly SiteCost[],
   ranks: number,
   functions: readonly FunctionCost[],
 ): TableSpec<SiteCost> {
-  const fileCalls = new Set(functions.filter(({ kind }) => kind === "file").map((cost) => cost.function));
   return costTable("Call sites", costs, [
     nameColumn("Function", (row) => row.function, { term: "Call site" }),
     ...timeColumns(ranks),
-    ...byteColumns<SiteCost>((row) => fileCalls.has(row.function), true),
+    ...byteColumns<SiteCost>(fileCallTest(functions), true),
     placeColumn((row) => row.frames, 1),
   ]);
 }

@@ -4,7 +4,8 @@ import type { Change, ComparedRun, CostChange, Diff, PathChange } from "../analy
 import { largestOf } from "../model/lists.ts";
 import type { MaybeNumber } from "../model/units.ts";
 import { formatBytes, formatCount, formatSeconds, formatShare, formatSigned, unknown } from "../model/units.ts";
-import { efficiencyFactors, timeBarColumn } from "./run.ts";
+import { capitalised } from "../model/words.ts";
+import { efficiencyFactors, timeBarColumn, wallColumn, wallName } from "./run.ts";
 import type { Column, Emphasis, Segment, TableSpec } from "./table.ts";
 import { barColumn, nameColumn, numberColumn, placeColumn } from "./table.ts";
 
@@ -39,7 +40,7 @@ function timeColumns<Row extends { readonly seconds: Change }>(
 
 export function totalChangeTable(diff: Diff): TableSpec<{ readonly name: string; readonly seconds: Change }> {
   const rows = [
-    { name: "Wall time", seconds: diff.wallSeconds },
+    { name: capitalised(wallName(diff.after)), seconds: diff.wallSeconds },
     { name: "  computing", seconds: diff.computeSeconds },
     { name: "  in MPI", seconds: diff.mpiSeconds },
     { name: "    waiting", seconds: diff.waitSeconds },
@@ -99,7 +100,7 @@ export function comparedRunTable({ before, after }: Diff): TableSpec<ComparedRun
   const columns: Column<ComparedRun>[] = [
     nameColumn("Run", (row) => row.label, { cut: "start" }),
     numberColumn("Ranks", (row) => row.run.ranks, formatCount),
-    numberColumn("Wall", (row) => row.time.wallSeconds, formatSeconds, { term: "Wall time" }),
+    wallColumn(after),
     timeBarColumn,
     ...efficiencyFactors
       .filter(({ depth }) => depth < 2)

@@ -1,20 +1,19 @@
 /** The tables of ranks and hosts. */
 
 import type { Listing, RankRow } from "../analysis/breakdown.ts";
-import type { HostRow, MeanTimes, Outliers } from "../analysis/views/rank-times.ts";
+import type { HostRow, Outliers } from "../analysis/views/rank-times.ts";
 import { mpiShareOf } from "../analysis/views/rank-times.ts";
 import type { Profile } from "../model/profile.ts";
 import { formatRanges } from "../model/ranges.ts";
-import type { MaybeNumber } from "../model/units.ts";
 import { formatBytes, formatCount, formatSeconds, formatShare } from "../model/units.ts";
-import type { Column, Segment, TableSpec } from "./table.ts";
+import type { Column, TableSpec } from "./table.ts";
 import { barColumn, nameColumn, numberColumn, rankColumn } from "./table.ts";
 
 export function rankTable<Row extends RankRow>(ranks: Listing<Row>, more: Column<Row>[] = []): TableSpec<Row> {
   const cpuShare = (row: Row): number => (row.cpuSeconds ?? Number.NaN) / (row.wallSeconds ?? Number.NaN);
   const columns: Column<Row>[] = [
     rankColumn("Rank", (row) => row.rank, { term: "Rank" }),
-    nameColumn("Host", (row) => row.host, { optional: 1 }),
+    nameColumn("Host", (row) => row.host, { cut: "middle", optional: 1 }),
     nameColumn("CPUs", (row) => row.cpus, { optional: 5 }),
     numberColumn("Wall", (row) => row.wallSeconds, formatSeconds, { term: "Wall time", optional: 2 }),
     numberColumn("In MPI", (row) => row.mpiSeconds, formatSeconds, { term: "In MPI" }),
@@ -50,17 +49,4 @@ export function remarkOnRank(profile: Profile, outliers: Outliers, rank: number)
   const outlier = `${formatSeconds(Math.abs(excess))} ${excess > 0 ? "more" : "less"} ${doing} than the median`;
   const unfinished = profile.run.status === "incomplete" && !profile.ranks.finalized[rank];
   return [excess !== 0 && outlier, unfinished && "did not finish"].filter(Boolean).join("; ");
-}
-
-/** The parts of a bar for the time of a rank or region. */
-export function timeSegments({ total, computing, mpi, waiting }: MeanTimes): Segment[] {
-  return [["computing", computing], ...mpiSegments(mpi, waiting), ["paused", total - (computing || 0) - (mpi || 0)]];
-}
-
-/** The parts of a bar for time in MPI, with its waiting set apart. */
-export function mpiSegments(seconds: MaybeNumber, waitSeconds: MaybeNumber): Segment[] {
-  return [
-    ["moving", (seconds || 0) - (waitSeconds || 0)],
-    ["waiting", waitSeconds],
-  ];
 }

@@ -2,7 +2,7 @@
 
 import type { CounterSummary, RegionCost } from "../analysis/results.ts";
 import { formatBytes, formatCount, formatSeconds, formatShare, unknown } from "../model/units.ts";
-import { mpiSegments } from "./ranks.ts";
+import { mpiSegments } from "./segments.ts";
 import type { Column, Segment, TableSpec } from "./table.ts";
 import { barColumn, nameColumn, numberColumn } from "./table.ts";
 
@@ -15,15 +15,16 @@ function valuesText({ values }: RegionCost): string {
     .join("  ");
 }
 
-function regionSegments({ seconds, mpiSeconds, waitSeconds }: RegionCost): Segment[] {
-  return [["computing", seconds.mean - (mpiSeconds ?? 0)], ...mpiSegments(mpiSeconds, waitSeconds)];
-}
-
-export function regionTable(tree: readonly RegionCost[]): TableSpec<RegionCost> {
+/** `fileSeconds` holds each region's time in MPI-IO, summed over ranks. Only the bar uses it. */
+export function regionTable(tree: readonly RegionCost[], fileSeconds?: Float64Array): TableSpec<RegionCost> {
+  const regionSegments = ({ region, ranks, seconds, mpiSeconds, waitSeconds }: RegionCost): Segment[] => [
+    ["computing", seconds.mean - (mpiSeconds ?? 0)],
+    ...mpiSegments(mpiSeconds, waitSeconds, (fileSeconds?.[region] ?? 0) / ranks),
+  ];
   const name = (row: RegionCost): string => "  ".repeat(Math.min(row.depth, mostIndents)) + row.name;
   const ranksDiffer = tree.some((row) => row.ranks !== tree[0].ranks);
   const columns: Column<RegionCost>[] = [
-    nameColumn("Region", name, { term: "Region", selects: ({ region }) => ({ region }) }),
+    nameColumn("Region", name, { term: "Region", cut: "middle", selects: ({ region }) => ({ region }) }),
     numberColumn("Ranks", (row) => (ranksDiffer ? row.ranks : null), formatCount),
     numberColumn("Count", (row) => row.count, formatCount, { optional: 2 }),
     numberColumn("Time", (row) => row.seconds.mean, formatSeconds),
@@ -46,7 +47,7 @@ export function regionTable(tree: readonly RegionCost[]): TableSpec<RegionCost> 
 
 export function counterTable(rows: readonly CounterSummary[]): TableSpec<CounterSummary> {
   const columns: Column<CounterSummary>[] = [
-    nameColumn("Counter", (row) => row.name, { term: "Counter" }),
+    nameColumn("Counter", (row) => row.name, { term: "Counter", cut: "middle" }),
     numberColumn("Ranks", (row) => row.ranks, formatCount, { optional: 1 }),
     numberColumn("Total", (row) => row.total, formatCount),
     numberColumn("Least on a rank", (row) => row.spread.min, formatCount, { optional: 3 }),

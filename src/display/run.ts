@@ -1,16 +1,19 @@
 /** The phrases that describe a run as a whole: its size, its time, its efficiency, and what it does not hold. */
+
 import type { Efficiency, Report } from "../analysis/results.ts";
 import type { RunInfo } from "../model/profile.ts";
+import { shellWord } from "../model/text.ts";
 import { counted, formatSeconds, formatShare } from "../model/units.ts";
-import { barColumn } from "./table.ts";
+import type { Column } from "./table.ts";
+import { barColumn, numberColumn } from "./table.ts";
 import type { TermName } from "./terms.ts";
 
 /** `4 ranks on 1 host`, `10.0 s wall time` and, for another tool's profile, `measured by TAU`. */
 export function runFacts({ run, hosts, time }: Pick<Report, "run" | "hosts" | "time">): string[] {
-  const during = run.region === null ? "wall time" : `in region ${run.region}`;
   return [
     counted(run.ranks, "rank") + (hosts === null ? "" : ` on ${counted(hosts, "host")}`),
-    time.wallSeconds !== null && `${formatSeconds(time.wallSeconds)} ${during}`,
+    time.wallSeconds !== null && `${formatSeconds(time.wallSeconds)} ${regionFact({ run }) ?? "wall time"}`,
+    time.pausedSeconds > 0 && `${formatSeconds(time.pausedSeconds)} of it paused`,
     run.tool !== "rankscope" && `measured by ${run.tool}`,
   ].filter((fact) => fact !== false);
 }
@@ -79,4 +82,25 @@ export const efficiencyFactors: readonly { key: keyof Efficiency; term: TermName
 /** Says that a run does not hold something, such as `call paths`. */
 export function lacking({ tool }: RunInfo, what: string): string {
   return tool === "rankscope" ? `This run holds no ${what}.` : `This ${tool} profile holds no ${what}.`;
+}
+
+/** A run's path as one word of a command, where it cannot be taken for an option. */
+export function pathWord(path: string): string {
+  return shellWord(path.startsWith("-") ? `./${path}` : path);
+}
+
+/** `in region halo` for a report that is of one region, and otherwise `null`. */
+export function regionFact({ run }: Pick<Report, "run">): string | null {
+  return run.region === null ? null : `in region ${run.region}`;
+}
+
+/** What the wall time stands for, which under --region is the time in that region. */
+export function wallName(report: Pick<Report, "run">): string {
+  return report.run.region === null ? "wall time" : `time ${regionFact(report)}`;
+}
+
+/** A column of the wall times of runs like `first`. */
+export function wallColumn<Row extends Pick<Report, "run" | "time">>(first: Row): Column<Row> {
+  const [title, hints] = first.run.region === null ? ["Wall", { term: "Wall time" } as const] : ["In region", {}];
+  return numberColumn(title, (row) => row.time.wallSeconds, formatSeconds, hints);
 }

@@ -4,15 +4,16 @@ import type { Growth, Scaling, ScalingPoint } from "../analysis/compare/results.
 import type { MaybeNumber } from "../model/units.ts";
 import { formatCount, formatRatio, formatSeconds, formatShare, formatSigned, unknown } from "../model/units.ts";
 import { capitalised } from "../model/words.ts";
-import { timeBarColumn } from "./run.ts";
+import { timeBarColumn, wallColumn } from "./run.ts";
 import type { Column, TableSpec } from "./table.ts";
 import { nameColumn, numberColumn, placeColumn } from "./table.ts";
 
 export function scalingTable({ mode, points }: Scaling): TableSpec<ScalingPoint> {
-  const label = ({ label, repeats }: ScalingPoint): string => (repeats > 1 ? `${label} (median of ${repeats})` : label);
+  const label = ({ label, repeats, run }: ScalingPoint): string =>
+    label + (run.status === "complete" ? "" : ` (${run.status})`) + (repeats > 1 ? ` (median of ${repeats})` : "");
   const columns: Column<ScalingPoint>[] = [
     numberColumn("Ranks", (row) => row.ranks, formatCount),
-    numberColumn("Wall", (row) => row.time.wallSeconds, formatSeconds, { term: "Wall time" }),
+    wallColumn(points[0]),
     numberColumn("Speed-up", (row) => row.speedup, formatRatio, { term: "Speed-up" }),
     numberColumn("Ideal", (row) => row.idealSpeedup, formatRatio, { optional: 6 }),
     numberColumn("Efficiency", (row) => row.scalingEfficiency, formatShare, {

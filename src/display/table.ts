@@ -3,6 +3,7 @@
  * titles, texts and remarks are written once. Each ignores the hints that only the other can use.
  */
 
+import type { TimeKind } from "../analysis/call-tree.ts";
 import { chainOf, placeOf } from "../analysis/names.ts";
 import type { Spread } from "../analysis/results.ts";
 import { sumOf } from "../model/lists.ts";
@@ -15,7 +16,7 @@ import type { TermName } from "./terms.ts";
 export type Emphasis = "strong" | "faint" | "good" | "bad" | "warning" | "accent";
 
 /** The kinds of time that bars show. `clear` is an empty part of a bar, and `worse` and `better` are changes. */
-export type Colour = "computing" | "moving" | "waiting" | "file" | "paused" | "clear" | "worse" | "better";
+export type Colour = TimeKind | "idle" | "paused" | "clear" | "worse" | "better";
 
 export type Segment = readonly [colour: Colour, amount: MaybeNumber];
 
@@ -38,7 +39,7 @@ export interface Column<Row> {
   readonly align?: "left" | "right";
   readonly tone?: (row: Row) => Emphasis | undefined;
   /** The side at which the terminal may cut the text when the screen is narrow. */
-  readonly cut?: "start" | "end";
+  readonly cut?: "start" | "middle" | "end";
   /** A narrow terminal may leave the column out. The highest number goes first. */
   readonly optional?: number;
   /** The terminal has no room for the column at any width. */

@@ -1,6 +1,5 @@
 /** Gathers what a page shows and writes the file. It is loaded only when a page is asked for. */
 import { open as openFile, readFile, stat, writeFile } from "node:fs/promises";
-import { basename, resolve } from "node:path";
 import { timelineOf } from "../analysis/trace/timeline.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { RunInfo } from "../model/profile.ts";
@@ -100,7 +99,7 @@ async function contentOf(run: Run, options: RunPageOptions): Promise<RunContent>
   const waits = run.job && profile.run.status !== "complete" ? await stuck(run, options) : null;
   const blockedAt = waits?.groups.flatMap(({ frames }) => frames.slice(0, 1));
   return {
-    name: basename(resolve(run.path)),
+    path: run.path,
     profile,
     report: report(run),
     stuck: waits,

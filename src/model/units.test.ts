@@ -18,3 +18,10 @@ test("unknown is never shown as 0", () => {
     expect([null, Number.NaN].map(format)).toEqual(["?", "?"]);
   }
 });
+
+test("a change that is too small to show has no sign", () => {
+  const shares = [-0.0001, 0, 0.004, -0.1].map((change) => formatSigned(change, formatShare));
+  expect([...shares, formatSigned(-1e-12, formatSeconds), formatSigned(-0.01, formatCount)].join()).toBe(
+    "<0.1%,0%,+0.4%,-10%,0 s,0.0",
+  );
+});

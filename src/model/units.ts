@@ -75,7 +75,9 @@ export function formatRatio(ratio: MaybeNumber): string {
 /** A change with its sign, such as `+12.3 ms`. */
 export function formatSigned(change: MaybeNumber, format: (size: number) => string): string {
   if (!isKnown(change)) return unknown;
-  return (change > 0 ? "+" : change < 0 ? "-" : "") + format(Math.abs(change));
+  const size = format(Math.abs(change));
+  // A change that is too small to show, as in `<0.1%` or `0 s`, has no sign.
+  return /^(<|[0.]+(\D|$)(?!\d))/.test(size) ? size : (change > 0 ? "+" : "-") + size;
 }
 
 /** `1 rank`, `4 ranks`. */

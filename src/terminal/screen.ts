@@ -61,8 +61,10 @@ export function textWidth(text: string): number {
 }
 
 /** Cuts text to `width` columns, with an ellipsis at the side that is cut. */
-export function clip(text: string, width: number, side: "start" | "end" = "end"): string {
+export function clip(text: string, width: number, side: "start" | "middle" | "end" = "end"): string {
   if (textWidth(text) <= width) return text;
+  const head = Math.ceil(width / 3);
+  if (side === "middle") return clip(text, head) + clip(text, width - head + 1, "start").slice(1);
   const characters = side === "end" ? [...text] : [...text].reverse();
   const kept: string[] = [];
   let left = width - 1;

@@ -5,10 +5,10 @@ import type { Cost, Report } from "../analysis/results.ts";
 import { communicatorTable, peerTable, sizeTable } from "../display/communication.ts";
 import { pathTable } from "../display/costs.ts";
 import { rankTable } from "../display/ranks.ts";
-import { lacking } from "../display/run.ts";
+import { lacking, pathWord } from "../display/run.ts";
 import { sumOf } from "../model/lists.ts";
 import type { Profile, RunInfo } from "../model/profile.ts";
-import { printable, shellWord } from "../model/text.ts";
+import { printable } from "../model/text.ts";
 import { findingsSection } from "./findings.ts";
 import { timeSection, titleSection } from "./overview.ts";
 import { joinSections, noteLines, paint, paragraph, type Screen, textWidth } from "./screen.ts";
@@ -46,7 +46,7 @@ export function summaryText(screen: Screen, report: Report, path: string, profil
 }
 
 function nextSection(screen: Screen, { run }: Report, path: string): string[] {
-  const word = printable(shellWord(path.startsWith("-") ? `./${path}` : path));
+  const word = printable(pathWord(path));
   const unfinished = {
     complete: [],
     running: [["top", "watch it live"]],

@@ -37,8 +37,8 @@ export type StuckView = Omit<StuckReport, "ranks">;
 
 export interface RunPage {
   readonly kind: "run";
-  /** The run's file name. */
-  readonly name: string;
+  /** The run's path, as it was given to `view`. */
+  readonly path: string;
   readonly report: Omit<Report, "sites">;
   /** The first few of `sites`. */
   readonly topSites: readonly SiteCost[] | null;

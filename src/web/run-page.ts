@@ -1,6 +1,7 @@
 import type { Report } from "../analysis/results.ts";
 import type { StuckReport } from "../analysis/stuck/report.ts";
 import type { TraceSummary } from "../analysis/trace/result.ts";
+import { withFileTime } from "../analysis/views/file-time.ts";
 import { type Coverage, type LaneTimeline, sortIntoLanes } from "../analysis/views/lanes.ts";
 import type { Pairs } from "../analysis/views/matrix.ts";
 import { type Activity, fullShare, noShare, type Profile } from "../model/profile.ts";
@@ -14,7 +15,7 @@ interface TraceContent extends Pick<Coverage, "threads"> {
 }
 
 export interface RunContent {
-  readonly name: string;
+  readonly path: string;
   readonly profile: Profile;
   readonly report: Report;
   readonly stuck: StuckReport | null;
@@ -55,7 +56,8 @@ function withoutRankRows({ ranks: _, ...view }: StuckReport): StuckView {
 }
 
 export async function runPage(content: RunContent, writer: BlockWriter): Promise<RunPage> {
-  const { profile, stuck, trace } = content;
+  const { stuck, trace } = content;
+  const profile = withFileTime(content.profile);
   const { hosts, cpuSets, functions, names } = profile;
   const { sites, ...report } = content.report;
   const shown = {
@@ -65,10 +67,10 @@ export async function runPage(content: RunContent, writer: BlockWriter): Promise
   };
   const parts = [];
   for (const part of profileParts) parts.push([part, shown[part] && (await writer.store(shown[part]))]);
-  const ranks = without(profile.ranks, ["initSeconds", "finalizeSeconds", "probeBytes", "threads"]);
+  const ranks = without(profile.ranks, ["initSeconds", "finalizeSeconds", "probeBytes"]);
   return {
     kind: "run",
-    name: content.name,
+    path: content.path,
     report,
     topSites: sites?.slice(0, topSiteCount) ?? null,
     sites: sites && (await writer.store(sites)),

@@ -4,7 +4,7 @@ import type { Note } from "../../model/profile.ts";
 import { formatSeconds, formatShare, formatSigned } from "../../model/units.ts";
 import { bareSite, nameSite } from "../names.ts";
 import type { Cost, TimeSplit } from "../results.ts";
-import { comparisonNotes, type Digest, wouldRecord } from "./digest.ts";
+import { aboutRegion, comparisonNotes, type Digest, wouldRecord } from "./digest.ts";
 import { matchPaths } from "./matching.ts";
 import type { Change, CostChange, Diff, PathChange } from "./results.ts";
 
@@ -148,7 +148,10 @@ export function diffOf(before: Digest, after: Digest): Diff {
     before: before.summary,
     after: after.summary,
     notes: diffNotes(before, after, paths),
-    verdict: whole ? verdictOf(changes) : "The wall times do not compare, since not both runs are complete.",
+    verdict: aboutRegion(
+      after.summary,
+      whole ? verdictOf(changes, before, after) : "the wall times do not compare, since not both runs are complete.",
+    ),
     ...changes,
   };
 }
@@ -158,12 +161,17 @@ const noise = 0.02;
 /** The verdict names a call only if it explains at least this share of the change in MPI time. */
 const chiefShare = 1 / 3;
 
-function verdictOf(diff: Omit<Diff, "before" | "after" | "notes" | "verdict">): string {
+function verdictOf(diff: Omit<Diff, "before" | "after" | "notes" | "verdict">, first: Digest, second: Digest): string {
   const { before, after, change, relative } = diff.wallSeconds;
-  if (change === null || relative === null) return "The wall times cannot be compared.";
+  if (change === null || relative === null) return "the wall times cannot be compared.";
   const from = `from ${formatSeconds(before)} to ${formatSeconds(after)}`;
-  if (Math.abs(relative) < noise) return `The wall time is about the same: ${from}.`;
-  const wall = `The second run takes ${formatShare(Math.abs(relative))} ${change > 0 ? "more" : "less"} time, ${from}`;
+  if (Math.abs(relative) < noise)
+    return `the ${second.summary.run.region === null ? "wall time" : "time"} is about the same: ${from}.`;
+  const wall = `the second run takes ${formatShare(Math.abs(relative))} ${change > 0 ? "more" : "less"} time, ${from}`;
+  const [faster, slower] = change > 0 ? [first, second] : [second, first];
+  const lostToCrowding = (slower.crowding?.seconds ?? 0) - (faster.crowding?.seconds ?? 0);
+  if (lostToCrowding >= chiefShare * Math.abs(change))
+    return `${wall}, chiefly because the ranks of ${slower.summary.label} had to share CPUs.`;
   const along = (part: Change): number => (part.change ?? 0) * Math.sign(change);
   const most = (part: Change, where: string): string =>
     along(part) > 0 ? `${wall}, chiefly ${where} (${formatSigned(part.change, formatSeconds)}).` : `${wall}.`;

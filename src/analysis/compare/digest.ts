@@ -1,12 +1,13 @@
 /** Reduces each run to what a comparison needs, and lists the reasons to distrust a comparison. */
 
+import { groupBy } from "../../model/lists.ts";
 import type { Note, Profile } from "../../model/profile.ts";
-import { functionCosts, pathCosts } from "../costs.ts";
-import { efficiency } from "../efficiency.ts";
+import { capitalised, firstFew } from "../../model/words.ts";
+import { pathCosts } from "../costs.ts";
 import { baseName } from "../names.ts";
-import { regionReport } from "../regions.ts";
-import type { FunctionCost, PathCost, RegionCost } from "../results.ts";
-import { rankTimes, timeSplit } from "../times.ts";
+import { reportOf } from "../report.ts";
+import type { Finding, FunctionCost, PathCost, RegionCost } from "../results.ts";
+import { rankTimes } from "../times.ts";
 import type { ComparedRun } from "./results.ts";
 
 /** All that a comparison needs of a run. It is small, so that the profiles need not be held together. */
@@ -17,17 +18,29 @@ export interface Digest {
   readonly functions: readonly FunctionCost[];
   readonly paths: readonly PathCost[] | null;
   readonly regions: readonly RegionCost[];
+  /** The notes of the run's own report. */
+  readonly notes: readonly Note[];
+  /** The finding that its ranks had to share CPUs, which makes its other times say little about the program. */
+  readonly crowding: Finding | undefined;
 }
 
 export function digestOf(label: string, profile: Profile): Digest {
   const times = rankTimes(profile);
+  const { run, time, efficiency, functions, regions, findings } = reportOf(profile);
   return {
-    summary: { label, run: profile.run, time: timeSplit(profile, times), efficiency: efficiency(profile, null, times) },
+    summary: { label, run, time, efficiency },
     ranks: times.ranks,
-    functions: functionCosts(profile, times),
+    functions,
     paths: pathCosts(profile, times),
-    regions: regionReport(profile).tree,
+    regions: regions.tree,
+    notes: profile.notes,
+    crowding: findings.find(({ kind }) => kind === "oversubscribed" || kind === "bad-binding"),
   };
+}
+
+/** Starts a verdict with the region that was compared, if any. `sentence` starts in lower case. */
+export function aboutRegion({ run }: ComparedRun, sentence: string): string {
+  return run.region === null ? capitalised(sentence) : `In region ${run.region}, ${sentence}`;
 }
 
 /**
@@ -79,6 +92,17 @@ function notesOn({ summary: { label, run, time }, ranks }: Digest): Note[] {
   return Object.entries(reasons).flatMap(([kind, reason]) => (reason ? { kind, message: `${label} ${reason}.` } : []));
 }
 
+/** The warnings of the runs' own reports. One that several runs share is given once. */
+function ownNotes(digests: readonly Digest[]): Note[] {
+  const all = digests.flatMap(({ summary: { label }, notes, crowding }) =>
+    [...(crowding ? [crowding] : []), ...notes].map(({ kind, message }) => ({ label, kind, message })),
+  );
+  return [...groupBy(all, ({ message }) => message)].map(([message, sharing]) => ({
+    kind: sharing[0].kind,
+    message: `${firstFew(sharing.map(({ label }) => label))}: ${message}`,
+  }));
+}
+
 export function comparisonNotes(digests: readonly Digest[]): Note[] {
   return [
     ...programNotes(digests),
@@ -95,5 +119,6 @@ export function comparisonNotes(digests: readonly Digest[]): Note[] {
       (names) => `Waiting was found in different ways (${names}), so part of its change is not the program's.`,
     ),
     ...digests.flatMap(notesOn),
+    ...ownNotes(digests),
   ];
 }

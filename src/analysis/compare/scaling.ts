@@ -6,9 +6,9 @@ import type { Note } from "../../model/profile.ts";
 import { known } from "../../model/table.ts";
 import { counted, formatRatio, formatShare } from "../../model/units.ts";
 import { bareSite, nameSite } from "../names.ts";
-import type { Cost, Site } from "../results.ts";
+import type { Cost, Finding, Site } from "../results.ts";
 import { meanOf } from "../spread.ts";
-import { comparisonNotes, type Digest, wouldRecord } from "./digest.ts";
+import { aboutRegion, comparisonNotes, type Digest, wouldRecord } from "./digest.ts";
 import { matchPaths } from "./matching.ts";
 import type { Growth, Scaling, ScalingMode, ScalingPoint } from "./results.ts";
 
@@ -114,19 +114,28 @@ export function scalingOf(digests: readonly Digest[], mode: ScalingMode): Scalin
     notes.unshift({ kind: "one-rank-count", message });
   }
   const [from, to] = [points[sizes.indexOf(base)], points[sizes.indexOf(last)]];
-  return { mode, notes, verdict: verdictOf(mode, from, to, (paths ?? functions).at(0)), points, functions, paths };
+  const verdict = verdictOf(mode, from, to, (paths ?? functions).at(0), last.digest.crowding);
+  return { mode, notes, verdict: aboutRegion(to, verdict), points, functions, paths };
 }
 
 /** Above this efficiency there is nothing to explain. */
 const goodEfficiency = 0.9;
 
-function verdictOf(mode: ScalingMode, from: ScalingPoint, to: ScalingPoint, chief: Growth | undefined): string {
+function verdictOf(
+  mode: ScalingMode,
+  from: ScalingPoint,
+  to: ScalingPoint,
+  chief: Growth | undefined,
+  crowding: Finding | undefined,
+): string {
   const { speedup, idealSpeedup, scalingEfficiency } = to;
-  if (from === to || scalingEfficiency === null) return "There are no complete runs on two rank counts to compare.";
-  const span = `From ${from.ranks} to ${counted(to.ranks, "rank")}`;
+  if (from === to || scalingEfficiency === null) return "there are no complete runs on two rank counts to compare.";
+  const span = `from ${from.ranks} to ${counted(to.ranks, "rank")}`;
   const gain = mode === "weak" ? "the gain in work per second" : "the speed-up";
   const outcome = `${span}, ${gain} is ${formatRatio(speedup)} of an ideal ${formatRatio(idealSpeedup)}: ${mode} scaling efficiency is ${formatShare(scalingEfficiency)}`;
   if (scalingEfficiency >= goodEfficiency) return `${outcome}.`;
+  if (crowding)
+    return `${outcome}; the ranks of the largest run had to share CPUs, so this says little about the program.`;
   const excess = (metric: "computeSeconds" | "mpiSeconds"): number =>
     (to.time[metric] ?? 0) - (from.time[metric] ?? 0) / (mode === "weak" ? 1 : idealSpeedup);
   if (!chief || excess("computeSeconds") > excess("mpiSeconds")) {

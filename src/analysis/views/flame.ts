@@ -1,78 +1,79 @@
-/** Call paths merged into a tree, outermost caller first. */
-import type { Profile } from "../../model/profile.ts";
-import { symbolOf, unknownPlace } from "../names.ts";
-import { waitingUnlessInDoubt } from "../waiting/unknown.ts";
+/** Lays a call tree out as a flame graph, and as the rows of a table. */
 
-export interface FlameNode {
-  readonly name: string;
-  /** An MPI function, which is always a leaf. */
-  readonly isCall: boolean;
-  readonly parent: FlameNode | null;
-  readonly children: Map<string, FlameNode>;
-  /** Summed over ranks. NaN where unknown. */
-  count: number;
-  seconds: number;
-  waitSeconds: number;
+import { sumOf } from "../../model/lists.ts";
+import type { CallNode } from "../call-tree.ts";
+import { largerSeconds } from "../call-tree.ts";
+
+/** A node with its place in the tree. */
+export interface PlacedNode {
+  readonly node: CallNode;
+  readonly parent: PlacedNode | null;
+  readonly depth: number;
+  /** Made of the keys from the root down, so it names the same place in another tree of the same program. */
+  readonly id: string;
 }
 
-export type FlameWeight = "seconds" | "waitSeconds";
-
 /** `from` and `width` are shares of the graph's width. */
-export interface FlameBox {
-  readonly node: FlameNode;
-  readonly depth: number;
+export interface FlameBox extends PlacedNode {
   readonly from: number;
   readonly width: number;
 }
 
-function emptyNode(name: string, isCall: boolean, parent: FlameNode | null): FlameNode {
-  return { name, isCall, parent, children: new Map(), count: 0, seconds: 0, waitSeconds: 0 };
+function placed(node: CallNode, parent: PlacedNode | null): PlacedNode {
+  return { node, parent, depth: parent ? parent.depth + 1 : 0, id: parent ? `${parent.id}\n${node.key}` : "" };
 }
 
-function childOf(parent: FlameNode, name: string, isCall: boolean): FlameNode {
-  const key = `${+isCall}${name}`;
-  const child = parent.children.get(key) ?? emptyNode(name, isCall, parent);
-  parent.children.set(key, child);
-  return child;
-}
-
-/** Leaves out Init and Finalize, as a rank's wall time does. */
-export function flameTree({ paths, functions }: Pick<Profile, "paths" | "functions">): FlameNode {
-  const root = emptyNode("All MPI calls", false, null);
-  const doubtful = new Map<FlameNode, number>();
-  for (const path of paths ?? []) {
-    const called = functions[path.function];
-    if (called.kind === "lifecycle" || !(path.seconds > 0)) continue;
-    const callers = path.frames.length > 0 ? path.frames.map(symbolOf) : [unknownPlace];
-    const caller = callers.reduceRight((parent, name) => childOf(parent, name, false), root);
-    for (let node: FlameNode | null = childOf(caller, called.name, true); node; node = node.parent) {
-      node.count += path.count;
-      node.seconds += path.seconds;
-      if (Number.isNaN(path.waitSeconds)) doubtful.set(node, (doubtful.get(node) ?? 0) + path.seconds);
-      else node.waitSeconds += path.waitSeconds;
-    }
-  }
-  for (const [node, seconds] of doubtful)
-    node.waitSeconds = waitingUnlessInDoubt(node.waitSeconds, seconds, node.seconds);
-  return root;
-}
-
-/** `focus` and its callers fill the width. Below it, heavier nodes go left and those under `leastWidth` are left out. */
-export function layOutFlame(focus: FlameNode, weight: FlameWeight, leastWidth: number): FlameBox[] {
-  const callers: FlameNode[] = [];
-  for (let node = focus.parent; node; node = node.parent) callers.unshift(node);
-  const boxes = callers.map((node, depth) => ({ node, depth, from: 0, width: 1 }));
-  const widthOf = (node: FlameNode): number => (node[weight] || 0) / focus[weight];
-  const place = (node: FlameNode, depth: number, from: number): void => {
-    const width = widthOf(node);
-    if (!(width >= leastWidth)) return;
-    boxes.push({ node, depth, from, width });
-    let next = from;
-    for (const child of [...node.children.values()].sort((a, b) => widthOf(b) - widthOf(a))) {
-      place(child, depth + 1, next);
-      next += widthOf(child);
-    }
+/** Widths for a comparison. A node is as wide as the larger of its two times, or wider if its children need that. */
+export function comparedWidths(): (node: CallNode) => number {
+  const known = new Map<CallNode, number>();
+  const widthOf = (node: CallNode): number => {
+    if (!known.has(node)) known.set(node, Math.max(largerSeconds(node), sumOf(node.children, widthOf)));
+    return known.get(node) ?? 0;
   };
-  place(focus, callers.length, 0);
+  return widthOf;
+}
+
+/**
+ * The node `focusId` and its callers fill the width. Below it, heavier nodes go left, and those narrower than
+ * `leastWidth` are left out. If the tree lacks that node, its nearest caller takes its place.
+ */
+export function layOutFlame(
+  root: CallNode,
+  focusId: string,
+  weight: (node: CallNode) => number,
+  leastWidth: number,
+): FlameBox[] {
+  const boxes: FlameBox[] = [];
+  let focus = placed(root, null);
+  for (const key of focusId.split("\n").slice(1)) {
+    const child = focus.node.children.find((node) => node.key === key && weight(node) > 0);
+    if (!child) break;
+    boxes.push({ ...focus, from: 0, width: 1 });
+    focus = placed(child, focus);
+  }
+  const place = (at: PlacedNode, from: number): number => {
+    const width = weight(at.node) / weight(focus.node);
+    if (!(width >= leastWidth)) return from;
+    boxes.push({ ...at, from, width });
+    at.node.children
+      .toSorted((a, b) => weight(b) - weight(a))
+      .reduce((next, child) => place(placed(child, at), next), from);
+    return from + width;
+  };
+  place(focus, 0);
   return boxes;
+}
+
+/** The nodes in the order of a table: each is followed by its children, if it is open. */
+export function treeRows(root: CallNode, isOpen: (row: PlacedNode) => boolean): PlacedNode[] {
+  const rowsFrom = (row: PlacedNode): PlacedNode[] => [
+    row,
+    ...(isOpen(row) ? row.node.children.flatMap((child) => rowsFrom(placed(child, row))) : []),
+  ];
+  return rowsFrom(placed(root, null));
+}
+
+/** The seconds in the nodes that match, counting a match inside another only once. */
+export function matchingSeconds(node: CallNode, matches: (node: CallNode) => boolean): number {
+  return matches(node) ? node.seconds : sumOf(node.children, (child) => matchingSeconds(child, matches));
 }

@@ -41,13 +41,14 @@ test("each cell is the sum of the pairs in it, at any zoom", () => {
 
 test("the heaviest pairs of a rank are those that sorting all would give", () => {
   fc.assert(
-    fc.property(pairs, rank, (rows, chosen) => {
+    fc.property(pairs, rank, (drawn, chosen) => {
+      const rows = [...new Map(drawn.map((row) => [`${row.rank} ${row.peer}`, row])).values()];
       const matrix = matrixOf(tableOf(peerSchema, rows), order);
       const mask = new Uint8Array(ranks).fill(1, chosen, chosen + 1);
       const involved = rows.filter(
         (row) => row.peer >= 0 && row.sentBytes > 0 && [row.rank, row.peer].includes(chosen),
       );
-      expect(heaviestPairs(matrix, "sentBytes", mask, 2).map((row) => matrix.sentBytes[row])).toEqual(
+      expect(heaviestPairs(matrix, order, "sentBytes", mask, 2).map((row) => row.sentBytes)).toEqual(
         involved
           .map(({ sentBytes }) => sentBytes)
           .sort((a, b) => b - a)

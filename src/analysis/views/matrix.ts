@@ -2,6 +2,7 @@
 
 import { groupRows, heaviestRows } from "../../model/lists.ts";
 import type { Profile } from "../../model/profile.ts";
+import { ranksWhere } from "../spread.ts";
 import type { RankBins } from "./rank-bins.ts";
 import type { RankOrder } from "./rank-order.ts";
 import { pickRows } from "./rows.ts";
@@ -42,9 +43,58 @@ export function binMatrix(matrix: Matrix, measure: Measure, rows: RankBins, colu
   return cells;
 }
 
-/** Rows of the `most` heaviest pairs in which a chosen rank takes part, heaviest first. */
-export function heaviestPairs(matrix: Matrix, measure: Measure, chosen: Uint8Array, most: number): number[] {
+/** The messages from one rank to another, and the time that each of the two waited for the other. */
+export interface PairRow {
+  readonly sender: number;
+  readonly receiver: number;
+  readonly sentBytes: number;
+  readonly sentCount: number;
+  readonly senderWaitSeconds: number;
+  readonly receiverWaitSeconds: number;
+}
+
+function pairRow(matrix: Matrix, { positionOf }: RankOrder, sender: number, receiver: number): PairRow {
+  const measured = (measure: Measure, rank: number, peer: number): number => {
+    const [first, end] = matrix.starts.subarray(positionOf[rank]);
+    const at = matrix.peer.subarray(first, end).indexOf(peer);
+    // A pair without a row has 0, unless the source lacks that measure altogether.
+    return at < 0 ? 0 * matrix[measure][0] : matrix[measure][first + at];
+  };
+  return {
+    sender,
+    receiver,
+    sentBytes: measured("sentBytes", sender, receiver),
+    sentCount: measured("sentCount", sender, receiver),
+    senderWaitSeconds: measured("waitSeconds", sender, receiver),
+    receiverWaitSeconds: measured("waitSeconds", receiver, sender),
+  };
+}
+
+/**
+ * The `most` heaviest pairs in which a chosen rank takes part, heaviest first. Waiting is listed with the messages that
+ * were waited for: those from the peer, or those to it if the peer sent none.
+ */
+export function heaviestPairs(
+  matrix: Matrix,
+  order: RankOrder,
+  measure: Measure,
+  chosen: Uint8Array,
+  most: number,
+): PairRow[] {
   const { rank, peer, [measure]: values } = matrix;
   const counts = (row: number): boolean => values[row] > 0 && (chosen[rank[row]] === 1 || chosen[peer[row]] === 1);
-  return heaviestRows(matrix.length, most, (row) => (counts(row) ? values[row] : -1));
+  const pairs = heaviestRows(matrix.length, most, (row) => (counts(row) ? values[row] : -1)).map((row) => {
+    const incoming = measure === "waitSeconds" && pairRow(matrix, order, peer[row], rank[row]);
+    return incoming && incoming.sentCount > 0 ? incoming : pairRow(matrix, order, rank[row], peer[row]);
+  });
+  return [...new Map(pairs.map((pair) => [`${pair.sender} ${pair.receiver}`, pair])).values()];
+}
+
+/** The chosen ranks and all ranks with which they exchange messages, ascending. */
+export function withPeers({ rank, peer, length }: Matrix, chosen: Uint8Array): number[] {
+  const marks = chosen.slice();
+  for (let row = 0; row < length; row++) {
+    if (chosen[rank[row]] || chosen[peer[row]]) marks[rank[row]] = marks[peer[row]] = 1;
+  }
+  return ranksWhere(marks, Boolean);
 }

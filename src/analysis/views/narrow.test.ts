@@ -10,9 +10,10 @@ import {
   regionValueSchema,
 } from "../../model/profile.ts";
 import { tableOf } from "../../model/table.ts";
+import { callTree, timedStacks } from "../call-tree.ts";
 import { functionCosts, siteCosts } from "../costs.ts";
 import { regionReport } from "../regions.ts";
-import { flameTree, layOutFlame } from "./flame.ts";
+import { layOutFlame } from "./flame.ts";
 import { narrow } from "./narrow.ts";
 import { findOutliers, timesWithin } from "./rank-times.ts";
 import { sizeTotals } from "./size-classes.ts";
@@ -126,7 +127,7 @@ test.each([
 test("outliers are far from the median, and by enough to matter", () => {
   const sidesOf = (...seconds: number[]) => {
     const [computing, total] = [Float64Array.from(seconds), new Float64Array(seconds.length).fill(20)];
-    return [...findOutliers({ total, computing, mpi: total, waiting: total }).excess.map(Math.sign)];
+    return [...findOutliers({ total, computing, mpi: total, waiting: total, file: total }).excess.map(Math.sign)];
   };
   expect(sidesOf(10, 10.1, 9.9, 15, 2, Number.NaN)).toEqual([0, 0, 0, 1, -1, 0]);
   expect(sidesOf(10, 10, 10, 10.5)).toEqual([0, 0, 0, 0]);
@@ -134,26 +135,22 @@ test("outliers are far from the median, and by enough to matter", () => {
 });
 
 test("the flame graph merges callers, leaves out Init, and zooms", () => {
-  const root = flameTree(profile);
-  const drawn = (focus: typeof root, least = 0) =>
-    layOutFlame(focus, "seconds", least).map(
+  const root = callTree(timedStacks(profile));
+  const boxes = (focus: string, least = 0) => layOutFlame(root, focus, (node) => node.seconds, least);
+  const drawn = (focus: string, least = 0) =>
+    boxes(focus, least).map(
       ({ node, depth, from, width }) =>
         `${" ".repeat(depth)}${node.name} ${Math.round(7 * from)}+${Math.round(7 * width)}`,
     );
-  expect(root).toMatchObject({ seconds: 14, waitSeconds: 7 });
-  expect(drawn(root)).toEqual([
-    "All MPI calls 0+7",
+  expect(root).toMatchObject({ seconds: 7, parts: { waiting: 3.5, moving: 3.5 } });
+  expect(drawn("")).toEqual([
+    "All 0+7",
     " main 0+7",
     "  exchange 0+4",
     "   MPI_Send 0+4",
     "  MPI_Send 4+2",
     "  MPI_Barrier 6+1",
   ]);
-  expect(drawn(root, 0.2)).not.toContain("  MPI_Barrier 6+1");
-  expect(drawn(layOutFlame(root, "seconds", 0)[2].node)).toEqual([
-    "All MPI calls 0+7",
-    " main 0+7",
-    "  exchange 0+7",
-    "   MPI_Send 0+7",
-  ]);
+  expect(drawn("", 0.2)).not.toContain("  MPI_Barrier 6+1");
+  expect(drawn(boxes("")[2].id)).toEqual(["All 0+7", " main 0+7", "  exchange 0+7", "   MPI_Send 0+7"]);
 });

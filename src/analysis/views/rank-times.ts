@@ -3,6 +3,7 @@
 import type { Profile } from "../../model/profile.ts";
 import { medianOf, ranksWhere } from "../spread.ts";
 import { rankTimes } from "../times.ts";
+import type { WithFileTime } from "./file-time.ts";
 import { type Filter, pathMask } from "./narrow.ts";
 import type { RankOrder } from "./rank-order.ts";
 
@@ -11,8 +12,9 @@ export interface TimesByRank {
   readonly total: Float64Array;
   readonly computing: Float64Array;
   readonly mpi: Float64Array;
-  /** Part of `mpi`. */
+  /** Two parts of `mpi`: waiting, and MPI-IO. The rest is moving data. */
   readonly waiting: Float64Array;
+  readonly file: Float64Array;
 }
 
 function sumByRank(
@@ -32,13 +34,22 @@ function timesInCalls(
   profile: Profile,
   rows: Pick<Profile["calls"], "rank" | "seconds" | "waitSeconds">,
   keep: (row: number) => boolean,
+  functionOf: (row: number) => number,
 ): TimesByRank {
   const unknown = new Float64Array(profile.run.ranks).fill(Number.NaN);
   if (rows.rank.every((rank) => rank < 0))
-    return { total: unknown, computing: unknown, mpi: unknown, waiting: unknown };
+    return { total: unknown, computing: unknown, mpi: unknown, waiting: unknown, file: unknown };
   const mpi = sumByRank(profile, rows.rank, rows.seconds, keep);
   const waiting = profile.run.waitMethod ? sumByRank(profile, rows.rank, rows.waitSeconds, keep) : unknown;
-  return { total: mpi, computing: unknown, mpi, waiting };
+  const usesFile = (row: number): boolean => keep(row) && profile.functions[functionOf(row)].kind === "file";
+  const file = sumByRank(profile, rows.rank, rows.seconds, usesFile).map((seconds, rank) =>
+    Math.max(0, seconds - (waiting[rank] || 0)),
+  );
+  return { total: mpi, computing: unknown, mpi, waiting, file };
+}
+
+function fileColumn(table: WithFileTime<{ readonly length: number }>): Float64Array {
+  return table.fileSeconds ?? new Float64Array(table.length);
 }
 
 /** Each rank's time in the selected code. A selection of ranks is ignored, so that ranks can be compared with all others. */
@@ -47,19 +58,38 @@ export function timesWithin(profile: Profile, selection: Filter): TimesByRank {
   if (selection.paths || (selection.function !== undefined && selection.region !== undefined)) {
     const chosen = pathMask(profile, selection);
     const rows = pathRanks ?? { ...calls, rank: new Int32Array(), path: new Int32Array() };
-    return timesInCalls(profile, rows, (row) => chosen[rows.path[row]] === 1);
+    return timesInCalls(
+      profile,
+      rows,
+      (row) => chosen[rows.path[row]] === 1,
+      (row) => profile.paths?.[rows.path[row]].function ?? 0,
+    );
   }
   if (selection.function !== undefined) {
-    return timesInCalls(profile, calls, (row) => profile.functions[calls.function[row]].name === selection.function);
+    return timesInCalls(
+      profile,
+      calls,
+      (row) => profile.functions[calls.function[row]].name === selection.function,
+      (row) => calls.function[row],
+    );
   }
   if (selection.region !== undefined && regions) {
-    const [total, mpi, waiting] = [regions.seconds, regions.mpiSeconds, regions.waitSeconds].map((column) =>
-      sumByRank(profile, regions.rank, column, (row) => regions.region[row] === selection.region),
-    );
-    return { total, computing: total.map((seconds, rank) => Math.max(0, seconds - mpi[rank])), mpi, waiting };
+    const [total, mpi, waiting, file] = [
+      regions.seconds,
+      regions.mpiSeconds,
+      regions.waitSeconds,
+      fileColumn(regions),
+    ].map((column) => sumByRank(profile, regions.rank, column, (row) => regions.region[row] === selection.region));
+    return { total, computing: total.map((seconds, rank) => Math.max(0, seconds - mpi[rank])), mpi, waiting, file };
   }
   const total = ranks.wallSeconds.map((wall, rank) => (Number.isNaN(wall) ? ranks.mpiSeconds[rank] : wall));
-  return { total, computing: rankTimes(profile).useful, mpi: ranks.mpiSeconds, waiting: ranks.waitSeconds };
+  return {
+    total,
+    computing: rankTimes(profile).useful,
+    mpi: ranks.mpiSeconds,
+    waiting: ranks.waitSeconds,
+    file: fileColumn(ranks),
+  };
 }
 
 /** 3.5 standard deviations of a normal distribution, in median absolute deviations. */
@@ -75,12 +105,16 @@ export interface Outliers {
   readonly excess: Float64Array;
 }
 
+/** Ranks that never ran the selected code take no part: they are no outliers, and they do not move the median. */
 export function findOutliers(times: TimesByRank): Outliers {
   const by = times.computing.every(Number.isNaN) ? "mpi" : "computing";
-  const middle = medianOf(times[by]);
-  const scatter = medianOf(times[by].map((value) => Math.abs(value - middle)));
-  const limit = Math.max(deviations * scatter, leastShare * medianOf(times.total));
-  const excess = times[by].map((value) => (Math.abs(value - middle) > limit ? value - middle : 0));
+  const takingPart = (values: Float64Array): Float64Array =>
+    values.map((value, rank) => (times.total[rank] > 0 ? value : Number.NaN));
+  const values = takingPart(times[by]);
+  const middle = medianOf(values);
+  const scatter = medianOf(values.map((value) => Math.abs(value - middle)));
+  const limit = Math.max(deviations * scatter, leastShare * medianOf(takingPart(times.total)));
+  const excess = values.map((value) => (Math.abs(value - middle) > limit ? value - middle : 0));
   return { by, median: middle, excess };
 }
 
@@ -102,6 +136,7 @@ export function meanTimes(times: TimesByRank, { rankAt }: RankOrder, from: numbe
     computing: mean(times.computing),
     mpi: mean(times.mpi),
     waiting: mean(times.waiting),
+    file: mean(times.file),
   };
 }
 

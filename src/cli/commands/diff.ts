@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { wallName } from "../../display/run.ts";
 import { type Diff, diff, RankscopeError, writeDiffPage } from "../../index.ts";
 import { formatShare } from "../../model/units.ts";
 import { diffText } from "../../terminal/compare.ts";
@@ -40,6 +41,6 @@ function judge({ before, after, wallSeconds: { relative } }: Diff, percent: numb
     throw new RankscopeError("--fail-above needs two complete runs with a wall time.");
   }
   if (100 * relative <= percent) return;
-  say(`the wall time grew by ${formatShare(relative)}, above the ${percent}% allowed.`);
+  say(`the ${wallName(after)} grew by ${formatShare(relative)}, above the ${percent}% allowed.`);
   process.exitCode = 1;
 }

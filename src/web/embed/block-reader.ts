@@ -9,16 +9,28 @@ async function inflate(source: BlockSource, block: number): Promise<Uint8Array> 
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
-async function readColumn(source: BlockSource, { $coding, block, length }: StoredColumn): Promise<Column> {
-  return codings[$coding].decode(await inflate(source, block), length);
+/** Puts a column into its table, where the columns that are still being read are promises. */
+async function readColumn(
+  source: BlockSource,
+  table: Record<string, unknown>,
+  name: string,
+  stored: StoredColumn,
+): Promise<Column> {
+  const column = codings[stored.$coding].decode(await inflate(source, stored.block), stored.length);
+  for (const part of await Promise.all(stored.plus.map((part) => table[part] as Column | Promise<Column>))) {
+    for (let row = 0; row < column.length; row++) column[row] += part[row] || 0;
+  }
+  table[name] = column;
+  return column;
 }
 
 export async function readStored<T>(source: BlockSource, { block }: Stored<T>): Promise<T> {
-  const columns: Promise<unknown>[] = [];
+  const columns: Promise<Column>[] = [];
   const json = new TextDecoder().decode(await inflate(source, block));
   const value = JSON.parse(json, function (this: Record<string, unknown>, name, part) {
-    if (part?.$coding) columns.push(readColumn(source, part).then((column) => Object.assign(this, { [name]: column })));
-    return part?.$nan ? Number.NaN : part;
+    if (!part?.$coding) return part?.$nan ? Number.NaN : part;
+    columns.push(readColumn(source, this, name, part));
+    return columns.at(-1);
   });
   await Promise.all(columns);
   return value;

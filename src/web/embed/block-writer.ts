@@ -42,11 +42,31 @@ async function codingFor(name: string, column: Column): Promise<CodingName> {
   return bytes > worthRounding * (await deflatedBytes(codings.rounded, column)) ? "rounded" : lossless;
 }
 
-/** Looks into objects but not into lists, which may be long and hold no tables. */
-function columnsIn(value: unknown, name = ""): [name: string, column: Column][] {
-  if (ArrayBuffer.isView(value)) return [[name, value as Column]];
+type Holder = Readonly<Record<string, unknown>>;
+
+/** Finds each column and the table that holds it. It does not look into lists, which may be long and hold no tables. */
+function columnsIn(value: unknown): [name: string, table: Holder][] {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return [];
-  return Object.entries(value).flatMap(([name, part]) => columnsIn(part, name));
+  return Object.entries(value).flatMap(([name, part]) =>
+    ArrayBuffer.isView(part) ? [[name, value as Holder]] : columnsIn(part),
+  );
+}
+
+/**
+ * The columns of a table whose time is a part of the column `name`.
+ *
+ * The page finds computing as wall time less MPI time, and moving data as MPI time less waiting. Rounding both terms
+ * would ruin such a difference: 100.31 s less 100 s could come out as 0.5 s. So a long column is stored as what remains
+ * beside its parts, here 0.31 s, and each remainder is rounded on its own.
+ */
+function partsOf(name: string, table: Holder): string[] {
+  const ofMpi = ["waitSeconds", "fileSeconds"];
+  const parts = {
+    wallSeconds: ["pausedSeconds", "mpiSeconds"],
+    mpiSeconds: ofMpi,
+    seconds: table.mpiSeconds ? ["mpiSeconds"] : ofMpi,
+  }[name];
+  return parts?.filter((part) => table[part] instanceof Float64Array) ?? [];
 }
 
 /** Collects the blocks of one page. */
@@ -64,18 +84,27 @@ export class BlockWriter {
   /** Takes JSON data that may also hold NaN and typed arrays. */
   async store<T>(value: T): Promise<Stored<T>> {
     const placeholders = new Map<unknown, StoredColumn>();
-    for (const [name, column] of columnsIn(value)) placeholders.set(column, await this.storeColumn(name, column));
+    for (const [name, table] of columnsIn(value)) placeholders.set(table[name], await this.storeColumn(name, table));
     const json = JSON.stringify(value, (_, part) =>
       Number.isNaN(part) ? storedNaN : (placeholders.get(part) ?? part),
     );
     return { block: this.add(Buffer.from(json)) };
   }
 
-  private async storeColumn(name: string, column: Column): Promise<StoredColumn> {
+  private async storeColumn(name: string, table: Holder): Promise<StoredColumn> {
     await checkpoint(this.watch, "Writing the page", 0, 0);
+    let column = table[name] as Column;
+    const plus = column.byteLength > mostExactBytes ? partsOf(name, table) : [];
+    for (const part of plus.map((part) => table[part] as Float64Array))
+      column = column.map((value, row) => value - (part[row] || 0));
     const $coding = await codingFor(name, column);
     this.rounded ||= $coding === "rounded";
-    return { $coding, block: this.add((codings[$coding] as Coding<Column>).encode(column)), length: column.length };
+    return {
+      $coding,
+      block: this.add((codings[$coding] as Coding<Column>).encode(column)),
+      length: column.length,
+      plus,
+    };
   }
 
   private add(bytes: Uint8Array): number {

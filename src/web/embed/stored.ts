@@ -13,6 +13,8 @@ export interface StoredColumn {
   readonly $coding: CodingName;
   readonly block: number;
   readonly length: number;
+  /** The block holds only the remainder: these columns of the same table are to be added to it. */
+  readonly plus: readonly string[];
 }
 
 /** Stands in that JSON for NaN, which would otherwise come back as `null`. */

@@ -4,23 +4,46 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import type { Target } from "../../display/table.ts";
 import { formatRanges } from "../../model/ranges.ts";
 
-const fields = ["view", "ranks", "function", "region", "site", "at"] as const;
+const fields = [
+  "view",
+  "ranks",
+  "function",
+  "region",
+  "site",
+  "code",
+  "at",
+  "measure",
+  "time",
+  "rows",
+  "columns",
+] as const;
 
-/** `region` indexes the region tree, `site` is the id of a call path, and `at` is the title of a card to scroll to. */
+/**
+ * `region` indexes the region tree, `site` is the id of a call path, `code` names a function of the program, and `at` is
+ * the title of a card to scroll to. `time`, `rows` and `columns` are the spans to which the view's chart is zoomed.
+ */
 export type Address = { readonly [Field in (typeof fields)[number]]?: string };
 export type AddressChange = { readonly [Field in keyof Address]?: string | number | undefined };
 
-function currentAddress(): Address {
+export function currentAddress(): Address {
   const values = new URLSearchParams(location.hash.slice(1));
   return Object.fromEntries(fields.map((field) => [field, values.get(field) || undefined]));
 }
 
 /** The present address with some fields changed. Those set to `undefined` are dropped. */
 export function hrefWith(change: AddressChange): string {
-  const entries = Object.entries({ ...currentAddress(), at: undefined, ...change });
+  // Another view has another chart, and a chart moves to ranks that are newly selected.
+  const zoom = "view" in change || "ranks" in change ? { rows: undefined, columns: undefined } : {};
+  const entries = Object.entries({ ...currentAddress(), at: undefined, ...zoom, ...change });
   const kept = entries.filter(([, value]) => value !== undefined).map(([field, value]) => [field, `${value}`]);
   // A bare # would scroll to the top.
   return `#${new URLSearchParams(kept).toString().replaceAll("%2C", ",") || "view="}`;
+}
+
+/** Changes the address without adding a step to the browser's history. */
+export function amendAddress(change: AddressChange): void {
+  history.replaceState(null, "", hrefWith(change));
+  dispatchEvent(new Event("hashchange"));
 }
 
 export function ranksForAddress(ranks: Iterable<number>): string {
@@ -37,7 +60,14 @@ export function hrefToggling({ ranks, ...code }: Target): string {
 
 /** Leads to a view with this selection and no other. */
 export function hrefTo(change: AddressChange): string {
-  return hrefWith({ ranks: undefined, function: undefined, region: undefined, site: undefined, ...change });
+  return hrefWith({
+    ranks: undefined,
+    function: undefined,
+    region: undefined,
+    site: undefined,
+    code: undefined,
+    ...change,
+  });
 }
 
 export function hrefToSite(path: number): string {

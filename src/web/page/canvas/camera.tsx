@@ -1,5 +1,8 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
+import type { Address } from "../address.ts";
+import { amendAddress, currentAddress } from "../address.ts";
+import { useThrottled } from "../parts/hooks.ts";
 import { withTip } from "../parts/tip.tsx";
 import type { View } from "./paint.ts";
 import { type Axis, fit, lengthOf, pan, type Span, zoom } from "./viewport.ts";
@@ -20,26 +23,50 @@ interface CameraOptions {
   readonly oneAxisAtATime?: boolean;
   /** Where to look first, and again whenever this changes. */
   readonly start?: Partial<View>;
+  /** The fields of the address that keep each axis, so that Back, a reload or a sent link shows the same part. */
+  readonly fields?: { readonly x?: keyof Address; readonly y?: keyof Address };
 }
 
 export function fixedAxis(length: number): Axis {
   return { whole: { from: 0, to: length }, least: length };
 }
 
-export function useCamera({ x, y, oneAxisAtATime, start }: CameraOptions): Camera {
+/** Browsers refuse to change the address much more often than this. */
+const saveMilliseconds = 350;
+
+function parseSpan(text: string | undefined): Span | undefined {
+  const [from, to] = text?.split(",").map(Number) ?? [];
+  return Number.isFinite(to - from) && from < to ? { from, to } : undefined;
+}
+
+export function useCamera({ x, y, oneAxisAtATime, start, fields = {} }: CameraOptions): Camera {
   const whole = { x: x.whole, y: y.whole };
   const onAxis = (axis: Axis, span = axis.whole): Span => fit(axis, span.from, lengthOf(span));
-  const first = { x: onAxis(x, start?.x), y: onAxis(y, start?.y) };
-  const key = JSON.stringify([whole, first]);
+  const saved = (): (string | undefined)[] => [fields.x, fields.y].map((field) => field && currentAddress()[field]);
+  const keyNow = (): string => JSON.stringify([whole, start, saved()]);
+  const [savedX, savedY] = saved().map(parseSpan);
+  const first = { x: onAxis(x, savedX ?? start?.x), y: onAxis(y, savedY ?? start?.y) };
   // Several moves may come between two renders, so each builds on the last and not on what was drawn.
-  const latest = useRef({ key, view: first });
-  if (latest.current.key !== key) latest.current = { key, view: first };
+  const latest = useRef({ key: keyNow(), view: first });
+  if (latest.current.key !== keyNow()) latest.current = { key: keyNow(), view: first };
   const [, redraw] = useState(first);
+  const save = useThrottled(saveMilliseconds, () => {
+    const { key, view } = latest.current;
+    if (key !== keyNow() || !(fields.x ?? fields.y)) return;
+    const text = ({ from, to }: Span): string => [from, to].map((end) => +end.toPrecision(12)).join();
+    amendAddress(
+      Object.fromEntries(
+        (["x", "y"] as const).flatMap((axis) => (fields[axis] ? [[fields[axis], text(view[axis])]] : [])),
+      ),
+    );
+    latest.current.key = keyNow();
+  });
   const move = (change: (view: View) => View): boolean => {
     const view = change(latest.current.view);
     if (JSON.stringify(view) === JSON.stringify(latest.current.view)) return false;
     latest.current.view = view;
     redraw(view);
+    save();
     return true;
   };
   return {
@@ -55,6 +82,9 @@ export function useCamera({ x, y, oneAxisAtATime, start }: CameraOptions): Camer
   };
 }
 
+export const keyHelp =
+  "Plus and minus zoom, the arrow keys move, and 0 shows all. Enter shows a cursor that the arrow keys move, Enter again selects, and Escape hides it.";
+
 interface ZoomProps {
   readonly camera: Camera;
   /** Names the axis, where a view has buttons for each. */
@@ -64,8 +94,7 @@ interface ZoomProps {
 
 export function ZoomButtons({ camera, of, anchorX = 0.5 }: ZoomProps): JSX.Element | null {
   if (!camera.canZoom) return null;
-  const help =
-    "Scroll over the chart to zoom and drag to move. Keys: + and − zoom, arrows move, 0 shows all, Enter describes the middle.";
+  const help = `Scroll or pinch over the chart to zoom, and drag to move. ${keyHelp}`;
   return (
     <fieldset class="choice" aria-label={of ? `Zoom ${of}` : "Zoom"} {...withTip(() => help)}>
       {of && <span>{of}</span>}

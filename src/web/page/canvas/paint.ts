@@ -1,4 +1,5 @@
 /** What the canvas views share: the sheet that they draw on, axes and colour ramps. */
+import { cutMiddle } from "../../../display/shorten.ts";
 import type { Palette } from "../theme.ts";
 import { lengthOf, type Span, shareAt, ticks } from "./viewport.ts";
 
@@ -50,7 +51,7 @@ export function shortened(sheet: Sheet, text: string, width: number): string {
   const needed = sheet.context.measureText(text).width;
   if (needed <= width) return text;
   const kept = Math.floor((text.length * width) / needed) - 2;
-  return kept < 3 ? "" : `${text.slice(0, kept)}…`;
+  return kept < 3 ? "" : cutMiddle(text, kept + 1);
 }
 
 /** Runs `draw` with the margins protected. */

@@ -1,7 +1,9 @@
 /** Rank numbers, host names and host boundaries along an axis of ranks. */
+
 import type { HostBlock, RankOrder } from "../../../analysis/views/rank-order.ts";
+import { cutAlike } from "../../../display/shorten.ts";
 import { nameRanks } from "../../../model/ranges.ts";
-import { fill, label, rowHeight, type Sheet, shortened, xOf, yOf } from "./paint.ts";
+import { fill, label, rowHeight, type Sheet, xOf, yOf } from "./paint.ts";
 import { type Axis, type Span, ticks } from "./viewport.ts";
 
 export interface Placement {
@@ -11,6 +13,8 @@ export interface Placement {
 
 const labelHeight = 16;
 const hostNameWidth = 76;
+const mostHostLetters = 12;
+const hostLabels = new WeakMap<readonly string[], string[]>();
 const digitWidth = 7;
 /** Boundaries any closer would hide what lies between them. */
 const leastHostPixels = 7;
@@ -65,6 +69,8 @@ export function drawRankAxis(sheet: Sheet, order: RankOrder, hosts?: readonly st
   }
   if (!hosts) return;
   const x = -numberWidth(order.rankAt.length) - 4;
+  const labels = hostLabels.get(hosts) ?? cutAlike(hosts, mostHostLetters);
+  hostLabels.set(hosts, labels);
   let free = 0;
   for (const { host, from, to } of blocksIn(order, sheet.y)) {
     const [top, bottom] = [Math.max(0, yOf(sheet, from)), Math.min(sheet.height, yOf(sheet, to))];
@@ -73,7 +79,7 @@ export function drawRankAxis(sheet: Sheet, order: RankOrder, hosts?: readonly st
     if (isNamed || bottom - top >= leastHostPixels / 2)
       fill(sheet, sheet.palette.rule, x, top, 1, Math.max(1, bottom - top - 2));
     if (!isNamed) continue;
-    label(sheet, shortened(sheet, hosts[host] ?? "unknown", hostNameWidth), x - 6, middle, "right");
+    label(sheet, labels[host] ?? "unknown", x - 6, middle, "right");
     free = middle + (bottom - top >= labelHeight ? 0 : 1.5 * labelHeight);
   }
 }

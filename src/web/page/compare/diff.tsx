@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import type { Diff } from "../../../analysis/compare/results.ts";
 import { changeTables, comparedRunTable, totalChangeTable } from "../../../display/diff.ts";
+import { regionFact } from "../../../display/run.ts";
 import { counted } from "../../../model/units.ts";
 import type { Stored } from "../../embed/stored.ts";
 import { load, useLoaded } from "../blocks.ts";
@@ -15,7 +16,7 @@ export function DiffPage({ stored }: { stored: Stored<Diff> }): JSX.Element | nu
   const { before, after } = diff;
   const sizes = new Set([before, after].map(({ run }) => counted(run.ranks, "rank")));
   return (
-    <Shell title={`${before.label} → ${after.label}`} facts={[[...sizes].join(" → ")]}>
+    <Shell title={`${before.label} → ${after.label}`} facts={[[...sizes].join(" → "), regionFact(after)]}>
       <p class="verdict">{diff.verdict}</p>
       <Notes notes={diff.notes} />
       <TableCard table={comparedRunTable(diff)}>

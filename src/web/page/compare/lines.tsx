@@ -7,8 +7,8 @@ import type { MaybeNumber } from "../../../model/units.ts";
 import { counted, formatCount } from "../../../model/units.ts";
 import { shareAt, ticks } from "../canvas/viewport.ts";
 import { Card } from "../parts/card.tsx";
+import { useWidth } from "../parts/hooks.ts";
 import { withTip } from "../parts/tip.tsx";
-import { useWidth } from "../parts/width.ts";
 
 export interface Series {
   readonly name: string;

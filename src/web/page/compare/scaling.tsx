@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import type { Scaling, ScalingPoint } from "../../../analysis/compare/results.ts";
 import { nameSite } from "../../../analysis/names.ts";
+import { regionFact, wallName } from "../../../display/run.ts";
 import { growthTable, scalingTable } from "../../../display/scaling.ts";
 import { sumOf } from "../../../model/lists.ts";
 import {
@@ -11,6 +12,7 @@ import {
   formatShare,
   type MaybeNumber,
 } from "../../../model/units.ts";
+import { capitalised } from "../../../model/words.ts";
 import type { Stored } from "../../embed/stored.ts";
 import { load, useLoaded } from "../blocks.ts";
 import { TimeKeys } from "../parts/bars.tsx";
@@ -20,14 +22,19 @@ import { TableCard } from "../parts/table.tsx";
 import type { Series } from "./lines.tsx";
 import { LinesCard, lineStyles } from "./lines.tsx";
 
+/** An unfinished run did only part of the work, so the charts leave it out. */
+function isComplete({ run }: ScalingPoint): boolean {
+  return run.status === "complete";
+}
+
 function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
   const { points, mode } = scaling;
   const series = (name: string, value: (point: ScalingPoint) => MaybeNumber, isIdeal = false): Series => ({
     name,
-    values: points.map(value),
+    values: points.map((point) => (isIdeal || isComplete(point) ? value(point) : null)),
     isIdeal,
   });
-  const base = points.find(({ idealSpeedup }) => idealSpeedup === 1)?.time.wallSeconds ?? Number.NaN;
+  const base = points.find(isComplete)?.time.wallSeconds ?? Number.NaN;
   const growing = (scaling.paths ?? scaling.functions).slice(0, lineStyles.length);
   return (
     <>
@@ -39,7 +46,7 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
           points={points}
           format={formatSeconds}
           series={[
-            series("Wall time", ({ time }) => time.wallSeconds),
+            series(capitalised(wallName(points[0])), ({ time }) => time.wallSeconds),
             series("In MPI", ({ time }) => time.mpiSeconds),
             series("Ideal", ({ idealSpeedup }) => (mode === "strong" ? base / idealSpeedup : base), true),
           ]}
@@ -68,7 +75,10 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
           about="on the mean rank"
           points={points}
           format={formatSeconds}
-          series={growing.map((row) => ({ name: row.site ? nameSite(row.site) : row.function, values: row.seconds }))}
+          series={growing.map((row) => ({
+            name: row.site ? nameSite(row.site) : row.function,
+            values: row.seconds.map((seconds, at) => (isComplete(points[at]) ? seconds : null)),
+          }))}
         />
       </div>
       <TableCard table={scalingTable(scaling)} limit={points.length}>
@@ -85,10 +95,11 @@ export function ScalingPage({ stored }: { stored: Stored<Scaling> }): JSX.Elemen
   const scaling = useLoaded(() => load(stored), []);
   if (!scaling) return null;
   const { points, mode } = scaling;
-  const range = `${formatCount(points[0].ranks)} to ${counted(points[points.length - 1].ranks, "rank")}`;
+  const range =
+    (points.length > 1 ? `${formatCount(points[0].ranks)} to ` : "") + counted(points[points.length - 1].ranks, "rank");
   const runs = sumOf(points, ({ repeats }) => repeats);
   return (
-    <Shell title={`${mode} scaling`} facts={[range, counted(runs, "run")]}>
+    <Shell title={`${mode} scaling`} facts={[range, regionFact(points[0]), counted(runs, "run")]}>
       <ScalingView scaling={scaling} />
     </Shell>
   );

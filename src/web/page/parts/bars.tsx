@@ -1,13 +1,15 @@
 /** Small graphics drawn in a line of text or a table's cell. */
 
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import type { Report, Spread } from "../../../analysis/results.ts";
 import { timeParts } from "../../../display/run.ts";
-import type { Colour, Segment } from "../../../display/table.ts";
+import { namedSegments } from "../../../display/segments.ts";
+import type { Segment } from "../../../display/table.ts";
 import type { TermName } from "../../../display/terms.ts";
 import { formatSeconds, type MaybeNumber } from "../../../model/units.ts";
 import type { ColourName } from "../theme.ts";
 import { Term } from "./term.tsx";
+import type { Fact } from "./tip.tsx";
 import { Facts, withTip } from "./tip.tsx";
 
 export function percent(share: MaybeNumber): string {
@@ -54,24 +56,38 @@ export function RampKey({ hue, low, high }: { hue: "moving" | "waiting"; low: st
   );
 }
 
-/** The key of a colour that stands for a term. */
-export function TermKey({ colour, term }: { colour: ColourName | Colour; term: TermName }): JSX.Element {
+/** One entry of a legend. */
+export function Key({ colour, children }: { colour: ColourName; children: ComponentChildren }): JSX.Element {
   return (
     <span class="key">
       <i style={{ background: `var(--${colour})` }} />
-      <Term name={term} />
+      {children}
     </span>
   );
 }
 
-/** The keys of `mpiSegments`. */
-export function MpiKeys({ withWaiting }: { withWaiting: boolean }): JSX.Element {
+export function TermKey({ colour, term }: { colour: ColourName; term: TermName }): JSX.Element {
+  return (
+    <Key colour={colour}>
+      <Term name={term} />
+    </Key>
+  );
+}
+
+/** The keys of those parts that are not empty. */
+export function SegmentKeys({ segments }: { segments: readonly Segment[] }): JSX.Element {
   return (
     <>
-      <TermKey colour="moving" term={withWaiting ? "Moving data" : "In MPI"} />
-      {withWaiting && <TermKey colour="waiting" term="Waiting" />}
+      {namedSegments(segments).map(({ colour, term }) => (
+        <TermKey key={colour} colour={colour} term={term} />
+      ))}
     </>
   );
+}
+
+/** The parts that are not empty, as lines of a tip. */
+export function segmentFacts(segments: readonly Segment[]): Fact[] {
+  return namedSegments(segments).map(({ term, seconds }) => [term, formatSeconds(seconds)]);
 }
 
 /** The keys of the bars that show where the time of these runs went. */

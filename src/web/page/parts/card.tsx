@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
+import { useMemo, useState } from "preact/hooks";
 import type { Note } from "../../../model/profile.ts";
 
 interface CardProps {
@@ -67,4 +68,18 @@ export function Choice<T extends string>({ label, options, value, onChange }: Ch
       ))}
     </fieldset>
   );
+}
+
+/** A search box, and a test of whether a text holds every word typed into it. The test is `null` while the box is empty. */
+export function useSearch(label: string): [found: ((text: string) => boolean) | null, box: JSX.Element] {
+  const [query, setQuery] = useState("");
+  const found = useMemo(() => {
+    const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+    return words.length === 0 ? null : (text: string) => words.every((word) => text.toLowerCase().includes(word));
+  }, [query]);
+  const onInput = (event: Event): void => setQuery((event.currentTarget as HTMLInputElement).value);
+  return [
+    found,
+    <input key="search" type="search" placeholder="Search" aria-label={label} value={query} onInput={onInput} />,
+  ];
 }

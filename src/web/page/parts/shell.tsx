@@ -1,9 +1,9 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useErrorBoundary, useLayoutEffect } from "preact/hooks";
+import { cutMiddle } from "../../../display/shorten.ts";
 import { messageOf } from "../../../model/error.ts";
 import { PaletteContext, useTheme } from "../theme.ts";
 import { Glossary } from "./term.tsx";
-import { hideTip } from "./tip.tsx";
 
 interface ShellProps {
   readonly title: string;
@@ -12,6 +12,9 @@ interface ShellProps {
   readonly bar?: ComponentChildren;
   readonly children: ComponentChildren;
 }
+
+/** The foot of a run's page gives a longer command in full. */
+export const mostTitleLength = 160;
 
 /** Keeps a failure in one view from blanking the page. */
 export function Guard({ children }: { children: ComponentChildren }): ComponentChildren {
@@ -24,14 +27,13 @@ export function Shell({ title, facts, bar, children }: ShellProps): JSX.Element 
   const other = theme === "dark" ? "light" : "dark";
   useLayoutEffect(() => {
     document.title = `${title} · rankscope`;
-    addEventListener("keydown", (event) => event.key === "Escape" && hideTip());
   }, []);
   return (
     <PaletteContext.Provider value={palette}>
       <header class="masthead">
         <div class="column">
           <span class="brand">rankscope</span>
-          <h1 title={title}>{title}</h1>
+          <h1>{cutMiddle(title, mostTitleLength)}</h1>
           <ul class="soft">
             {facts.map(
               (fact) =>

@@ -8,10 +8,12 @@ import type { Column, TableSpec } from "../../../display/table.ts";
 import { knownColumns } from "../../../display/table.ts";
 import { terms } from "../../../display/terms.ts";
 import { largestOf } from "../../../model/lists.ts";
+import type { Frame } from "../../../model/profile.ts";
 import { formatCount } from "../../../model/units.ts";
 import { hrefToggling } from "../address.ts";
 import { SpreadBar, StackedBar } from "./bars.tsx";
-import { Card } from "./card.tsx";
+import { Card, useSearch } from "./card.tsx";
+import { useKeptFocus } from "./hooks.ts";
 import { Place } from "./place.tsx";
 import { withTip } from "./tip.tsx";
 
@@ -32,6 +34,7 @@ interface Order {
 }
 
 const moreRows = 100;
+const mostUnwrapped = 28;
 const leastSearchedRows = 3;
 
 /** Unknown values come last in either direction. */
@@ -87,6 +90,12 @@ function cellMaker<Row>(column: Column<Row>, rows: readonly Row[]): (row: Row) =
   return selects ? (row) => <a href={hrefToggling(selects(row))}>{text(row)}</a> : text;
 }
 
+/** Tells rows apart by their first cell, so that a row keeps its elements, and the focus, when other rows go. */
+function rowKeys(names: readonly string[]): string[] {
+  const seen = new Map<string, number>();
+  return names.map((name) => `${seen.set(name, (seen.get(name) ?? 0) + 1).get(name)} ${name}`);
+}
+
 /** Says how much of a list is shown, if that is not all of it. */
 export function More({ shown, of, onMore }: { shown: number; of: number; onMore(): void }): JSX.Element | null {
   if (shown >= of) return null;
@@ -109,11 +118,22 @@ export function DataTable<Row>({ table, limit = 10, cells, marked, detail }: Tab
     const column = table.columns.find(({ title }) => title === order?.title);
     return column && order ? sorted(rows, column, order.descending) : rows;
   }, [rows, order]);
+  const box = useKeptFocus<HTMLTableSectionElement>();
   if (!first) return <p class="empty">Nothing matches.</p>;
   const columns = [first, ...others.sort((a, b) => +!a.frames - +!b.frames)];
   const makers = columns.map((column) => cells?.[column.title] ?? cellMaker(column, rows));
   const firstMarked = marked ? ordered.findIndex(marked) : -1;
   const shown = ordered.filter((_, at) => at < limit + extra || at === firstMarked);
+  // Names wrap and are never cut, but a column keeps enough width that short names stay on one line.
+  const widths = columns.map((column) =>
+    kindOf(column) === "text"
+      ? Math.min(
+          mostUnwrapped,
+          largestOf(shown, (row) => column.text(row).length),
+        )
+      : 0,
+  );
+  const keys = rowKeys(shown.map(first.text));
   return (
     <>
       <div class="scrolls">
@@ -125,12 +145,12 @@ export function DataTable<Row>({ table, limit = 10, cells, marked, detail }: Tab
               ))}
             </tr>
           </thead>
-          <tbody>
+          <tbody ref={box}>
             {shown.map((row, at) => (
-              <Fragment key={at}>
+              <Fragment key={keys[at]}>
                 <tr class={marked?.(row) ? "marked" : undefined}>
                   {columns.map((column, index) => (
-                    <td key={index} class={kindOf(column)}>
+                    <td key={column.title || index} class={kindOf(column)} style={{ "--letters": widths[index] }}>
                       {makers[index](row)}
                     </td>
                   ))}
@@ -150,14 +170,19 @@ export function DataTable<Row>({ table, limit = 10, cells, marked, detail }: Tab
   );
 }
 
+/** Frames as a search sees them: with whole symbols and file paths, which their cells leave out. */
+export function searchedFrames(frames: readonly Frame[]): string {
+  return frames.map((frame) => `${placeOf(frame)} ${frame.symbol ?? ""} ${frame.file ?? ""}`).join(" ");
+}
+
 /** The names and whole call paths in a row. */
 function searchedText<Row>({ columns }: TableSpec<Row>, row: Row): string {
   const searched = columns.filter((column) => kindOf(column) === "text" || column.selects);
-  return searched.map(({ text, frames }) => frames?.(row).map(placeOf).join(" ") ?? text(row)).join(" ");
+  return searched.map(({ text, frames }) => (frames ? searchedFrames(frames(row)) : text(row))).join(" ");
 }
 
 interface TableCardProps<Row> extends TableProps<Row> {
-  /** Further text in which a search measureStyles. */
+  /** Further text in which a search looks. */
   searchAlso?(row: Row): string;
   /** A remark that holds only on the page, such as one about the selection. */
   readonly about?: string | false;
@@ -165,25 +190,15 @@ interface TableCardProps<Row> extends TableProps<Row> {
   readonly children?: ComponentChildren;
 }
 
-/** A table in a card. Its search box keeps the rows that hold every word typed. */
+/** A table in a card. Its search box filters the rows. */
 export function TableCard<Row>({ table, searchAlso, about, children, ...props }: TableCardProps<Row>): JSX.Element {
-  const [query, setQuery] = useState("");
-  const rows = useMemo(() => {
-    const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-    const matches = (text: string): boolean => words.every((word) => text.includes(word));
-    const textOf = (row: Row): string => `${searchedText(table, row)} ${searchAlso?.(row) ?? ""}`.toLowerCase();
-    return words.length === 0 ? table.rows : table.rows.filter((row) => matches(textOf(row)));
-  }, [table.rows, query]);
-  const label = `Search ${table.title.toLowerCase()}`;
-  const search = (query !== "" || table.rows.length >= leastSearchedRows) && (
-    <input
-      type="search"
-      placeholder="Search"
-      aria-label={label}
-      value={query}
-      onInput={(event) => setQuery(event.currentTarget.value)}
-    />
+  const [found, box] = useSearch(`Search ${table.title.toLowerCase()}`);
+  const rows = useMemo(
+    () =>
+      found ? table.rows.filter((row) => found(`${searchedText(table, row)} ${searchAlso?.(row) ?? ""}`)) : table.rows,
+    [table.rows, found],
   );
+  const search = (found || table.rows.length >= leastSearchedRows || searchAlso) && box;
   return (
     <Card title={table.title} about={[about, ...table.remarks].filter(Boolean).join("; ")} tools={search}>
       <DataTable {...props} table={{ ...table, rows }} />

@@ -2,7 +2,12 @@
 import { type ComponentChildren, type JSX, render } from "preact";
 
 const gap = 14;
-const tip = Object.assign(document.createElement("div"), { id: "tip", role: "tooltip", hidden: true });
+const tip = Object.assign(document.createElement("div"), {
+  id: "tip",
+  role: "tooltip",
+  ariaLive: "polite",
+  hidden: true,
+});
 
 export function showTip(content: ComponentChildren, x: number, y: number): void {
   if (!tip.isConnected) document.body.append(tip);
@@ -18,26 +23,34 @@ export function hideTip(): void {
   tip.hidden = true;
 }
 
+// A finger cannot leave what it points at, so its tip stays until the next touch.
+addEventListener("pointerdown", hideTip, { capture: true });
+addEventListener("keydown", ({ key }) => (key === "Escape" || key === "Tab") && hideTip(), { capture: true });
+// Moving the focus may scroll the page, which must not hide the tip of what was focused.
+addEventListener("scroll", () => !document.querySelector(":focus-visible") && hideTip());
+
 interface TipHandlers {
   "aria-describedby": string;
   onPointerMove(event: PointerEvent): void;
-  onPointerLeave(): void;
+  onPointerUp(event: PointerEvent): void;
+  onPointerLeave(event: PointerEvent): void;
   onFocus(event: FocusEvent): void;
-  onBlur(): void;
+  onBlur(event: FocusEvent): void;
 }
 
-/** Attributes that give an element a tip, for the pointer and the keyboard alike. */
+/** Attributes that give an element a tip, for the mouse, a finger and the keyboard alike. */
 export function withTip(content: () => ComponentChildren): TipHandlers {
   return {
     "aria-describedby": tip.id,
     onPointerMove: (event) => showTip(content(), event.clientX, event.clientY),
-    onPointerLeave: hideTip,
+    onPointerUp: (event) => event.pointerType === "touch" && showTip(content(), event.clientX, event.clientY),
+    onPointerLeave: (event) => event.pointerType !== "touch" && hideTip(),
     onFocus(event): void {
       const element = event.currentTarget as Element;
       const { left, bottom } = element.getBoundingClientRect();
       if (element.matches(":focus-visible")) showTip(content(), left - gap, bottom - gap / 2);
     },
-    onBlur: hideTip,
+    onBlur: (event) => event.relatedTarget === null && hideTip(),
   };
 }
 

@@ -7,7 +7,7 @@ import { formatShare } from "../../../model/units.ts";
 import { roundingError } from "../../embed/codings.ts";
 import type { RunPage } from "../../page-data.ts";
 import { type Address, hrefWith, useAddress } from "../address.ts";
-import { Guard, Shell } from "../parts/shell.tsx";
+import { Guard, mostTitleLength, Shell } from "../parts/shell.tsx";
 import { hideTip } from "../parts/tip.tsx";
 import { CodeView } from "./code/view.tsx";
 import { CommunicationView } from "./communication/view.tsx";
@@ -60,21 +60,18 @@ function useScrolling({ view, at }: Address): void {
   }, [view, at]);
 }
 
-/** A longer command may be cut in the heading, so it is given again in full. */
-const mostShortCommand = 70;
-
 function Footer({ page }: { page: RunPage }): JSX.Element {
   const { command, mpi, startedAt, exitStatus } = page.report.run;
   const started = startedAt === null ? null : new Date(startedAt * 1000).toJSON()?.slice(0, 16).replace("T", " ");
   const facts = [
-    page.name,
+    page.path,
     mpi,
     started && `started ${started} UTC`,
     exitStatus !== null && `exit status ${exitStatus}`,
   ];
   return (
     <footer>
-      {command && command.length > mostShortCommand && <code>{command}</code>}
+      {command && command.length > mostTitleLength && <code>{command}</code>}
       <p>{facts.filter(Boolean).join(" · ")}</p>
       {page.rounded && (
         <p>
@@ -106,7 +103,7 @@ export function RunReport({ page }: { page: RunPage }): JSX.Element {
   );
   return (
     <Shell
-      title={page.report.run.command ?? page.name}
+      title={page.report.run.command ?? page.path}
       facts={[...runFacts(page.report), page.report.run.status !== "complete" && page.report.run.status]}
       bar={bar}
     >

@@ -1,14 +1,16 @@
 import type { JSX } from "preact";
 import { nameSite, regionName } from "../../../analysis/names.ts";
+import { cutMiddle } from "../../../display/shorten.ts";
 import { messageOf } from "../../../model/error.ts";
 import { nameRanks, parseRanks } from "../../../model/ranges.ts";
 import { type Address, go, hrefWith, ranksForAddress } from "../address.ts";
+import { useKeptFocus } from "../parts/hooks.ts";
 import type { ViewProps } from "./scope.ts";
 
 function Chip({ field, text }: { field: keyof Address; text: string }): JSX.Element {
   return (
     <a class="chip" href={hrefWith({ [field]: undefined })} title={text} aria-label={`Deselect ${text}`}>
-      <span>{text}</span>×
+      <span>{cutMiddle(text, 40)}</span>×
     </a>
   );
 }
@@ -36,7 +38,7 @@ function RankInput({ ranks }: { ranks: number }): JSX.Element {
 export function SelectionBar({ scope: { page, selection, site } }: ViewProps): JSX.Element {
   const region = regionName(page, selection.region ?? -1);
   return (
-    <section class="selection" aria-label="Selection">
+    <section class="selection" aria-label="Selection" ref={useKeptFocus()}>
       {selection.ranks && <Chip field="ranks" text={nameRanks(selection.ranks)} />}
       {selection.function && <Chip field="function" text={selection.function} />}
       {region !== null && <Chip field="region" text={`region ${region}`} />}

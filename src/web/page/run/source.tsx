@@ -36,7 +36,7 @@ export function Frames({ frames }: { frames: readonly Frame[] }): JSX.Element {
   return (
     <ol class="frames">
       {frames.map((frame, at) => (
-        <li key={at} class="cut" title={[frame.file, frame.symbol].filter(Boolean).join("\n")}>
+        <li key={at} title={[frame.file, frame.symbol].filter(Boolean).join("\n")}>
           {placeOf(frame)}
         </li>
       ))}

@@ -1,30 +1,36 @@
 /** The table of call sites, whose rows open to their call paths, source lines and ranks. */
 
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import { regionName } from "../../../../analysis/names.ts";
 import type { SiteCost } from "../../../../analysis/results.ts";
 import { rankTimes } from "../../../../analysis/times.ts";
 import { siteTable } from "../../../../display/costs.ts";
-import type { Profile } from "../../../../model/profile.ts";
-import { counted, formatShare } from "../../../../model/units.ts";
+import type { CallPath, Profile } from "../../../../model/profile.ts";
+import { formatShare } from "../../../../model/units.ts";
 import { hrefWith } from "../../address.ts";
-import { TableCard } from "../../parts/table.tsx";
+import { More, searchedFrames, TableCard } from "../../parts/table.tsx";
 import { Term } from "../../parts/term.tsx";
 import { RankBarsAlone } from "../ranks/bars.tsx";
 import { useRankData } from "../ranks/times.ts";
 import type { ViewProps } from "../scope.ts";
 import { Frames, Source } from "../source.tsx";
 
-const mostPathsShown = 3;
+const [firstPaths, morePaths] = [3, 20];
+
+function pathsOf(profile: Profile, site: SiteCost): CallPath[] {
+  return site.paths.flatMap((id) => profile.paths?.[id] ?? []).filter(({ count, seconds }) => count > 0 || seconds > 0);
+}
 
 function SiteDetail({ scope, site, profile }: ViewProps & { site: SiteCost; profile: Profile }): JSX.Element {
   const data = useRankData(scope);
-  const paths = site.paths.flatMap((id) => profile.paths?.[id] ?? []).filter(({ seconds }) => seconds > 0);
+  const paths = pathsOf(profile, site);
+  const [shown, setShown] = useState(firstPaths);
   return (
     <div class="site">
       <div>
         <Source page={scope.page} frame={site.frames[0]} />
-        {paths.slice(0, mostPathsShown).map((path, at) => (
+        {paths.slice(0, shown).map((path, at) => (
           <div key={at}>
             <h3>
               <Term name="Call path" />
@@ -34,7 +40,7 @@ function SiteDetail({ scope, site, profile }: ViewProps & { site: SiteCost; prof
             <Frames frames={path.frames} />
           </div>
         ))}
-        {paths.length > mostPathsShown && <p class="soft">and {counted(paths.length - mostPathsShown, "more path")}</p>}
+        <More shown={shown} of={paths.length} onMore={() => setShown(shown + morePaths)} />
       </div>
       <div>{data && <RankBarsAlone scope={scope} data={data} mostHeight={150} />}</div>
     </div>
@@ -53,7 +59,11 @@ export function SiteTable(props: ViewProps & { sites: readonly SiteCost[]; profi
     <TableCard
       table={siteTable(sites, rankTimes(profile).ranks, scope.page.report.functions)}
       cells={{ Function: opener }}
-      searchAlso={(site) => site.region ?? ""}
+      searchAlso={(site) =>
+        pathsOf(profile, site)
+          .map((path) => `${searchedFrames(path.frames)} ${regionName(profile, path.region) ?? ""}`)
+          .join(" ")
+      }
       marked={isOpen}
       detail={(site) => <SiteDetail scope={scope} site={site} profile={profile} />}
     />

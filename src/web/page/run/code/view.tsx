@@ -1,19 +1,23 @@
 import type { JSX } from "preact";
+import type { CallNode } from "../../../../analysis/call-tree.ts";
+import { callTree, timedStacks } from "../../../../analysis/call-tree.ts";
 import { functionCosts, siteCosts } from "../../../../analysis/costs.ts";
 import { regionReport } from "../../../../analysis/regions.ts";
 import type { FunctionCost, RegionReport, SiteCost } from "../../../../analysis/results.ts";
 import { rankTimes } from "../../../../analysis/times.ts";
+import { fileTimeByRegion } from "../../../../analysis/views/file-time.ts";
 import { type Filter, narrow } from "../../../../analysis/views/narrow.ts";
 import { functionTable } from "../../../../display/costs.ts";
 import { counterTable, regionTable } from "../../../../display/regions.ts";
 import { lacking } from "../../../../display/run.ts";
 import type { Profile } from "../../../../model/profile.ts";
 import type { RunPage } from "../../../page-data.ts";
+import { go, hrefToggling } from "../../address.ts";
 import { load, useLoaded } from "../../blocks.ts";
 import { LeftOut } from "../../parts/card.tsx";
+import { CallTreeCard } from "../../parts/flame.tsx";
 import { TableCard } from "../../parts/table.tsx";
 import { openProfile, type ViewProps } from "../scope.ts";
-import { FlameGraph } from "./flame.tsx";
 import { SiteTable } from "./sites.tsx";
 
 interface CodeData {
@@ -21,6 +25,8 @@ interface CodeData {
   readonly functions: readonly FunctionCost[];
   readonly sites: readonly SiteCost[] | null;
   readonly regions: RegionReport;
+  readonly regionFileSeconds: Float64Array;
+  readonly tree: CallNode;
 }
 
 /** Uses the report's own rows, unless ranks or a region are selected: then the costs are summed again. */
@@ -33,11 +39,16 @@ async function codeData(page: RunPage, selection: Filter): Promise<CodeData> {
     afresh && "pathRanks",
     ...(ranks ? (["regions", "regionValues", "counters"] as const) : []),
   ]);
-  const summed = afresh ? narrow(whole, { ranks, region }) : whole;
-  const sites = afresh ? siteCosts(summed) : page.sites && (await load(page.sites));
+  const ofRanks = ranks ? narrow(whole, { ranks }) : whole;
+  const summed = region === undefined ? ofRanks : narrow(whole, { ranks, region });
+  const times = rankTimes(ofRanks);
+  const profile = narrow({ ...summed, pathRanks: null }, { function: selection.function });
+  const sites = afresh ? siteCosts(summed, times) : page.sites && (await load(page.sites));
   return {
-    profile: narrow({ ...summed, pathRanks: null }, { function: selection.function }),
-    functions: afresh ? functionCosts(summed) : page.report.functions,
+    profile,
+    tree: callTree(timedStacks(profile)),
+    regionFileSeconds: fileTimeByRegion(ofRanks),
+    functions: afresh ? functionCosts(summed, times) : page.report.functions,
     sites: sites?.filter((site) => (selection.function ?? site.function) === site.function) ?? null,
     regions: ranks ? regionReport(summed) : page.report.regions,
   };
@@ -52,7 +63,12 @@ export function CodeView({ scope }: ViewProps): JSX.Element | null {
     <>
       {sites ? (
         <>
-          <FlameGraph profile={profile} />
+          <CallTreeCard
+            title="Call paths"
+            about="time in MPI on the mean rank"
+            root={data.tree}
+            onPick={({ name }) => go(hrefToggling({ function: name }))}
+          />
           <SiteTable scope={scope} sites={sites} profile={profile} />
         </>
       ) : (
@@ -74,7 +90,11 @@ export function CodeView({ scope }: ViewProps): JSX.Element | null {
         />
       )}
       {regions.tree.length > 0 && (
-        <TableCard table={regionTable(regions.tree)} limit={20} marked={({ region }) => region === selection.region} />
+        <TableCard
+          table={regionTable(regions.tree, data.regionFileSeconds)}
+          limit={20}
+          marked={({ region }) => region === selection.region}
+        />
       )}
       {regions.counters.length > 0 && <TableCard table={counterTable(regions.counters)} />}
       {page.regionTree.length === 0 && (

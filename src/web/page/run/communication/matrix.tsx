@@ -1,9 +1,11 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { binMatrix, type Matrix, type Measure, measures } from "../../../../analysis/views/matrix.ts";
+import { binMatrix, type Matrix, type Measure } from "../../../../analysis/views/matrix.ts";
 import { binAt, binsOver, type RankBins } from "../../../../analysis/views/rank-bins.ts";
 import { measureStyles } from "../../../../display/communication.ts";
+import { nameRanks } from "../../../../model/ranges.ts";
 import { counted } from "../../../../model/units.ts";
+import { capitalised } from "../../../../model/words.ts";
 import { go, hrefToggling } from "../../address.ts";
 import type { Camera } from "../../canvas/camera.tsx";
 import { clipped, drawPixels, fill, label, rampOf, type Sheet, xOf, yOf } from "../../canvas/paint.ts";
@@ -21,6 +23,7 @@ import {
 } from "../../canvas/rank-axis.ts";
 import { lengthOf, type Span } from "../../canvas/viewport.ts";
 import { RampKey } from "../../parts/bars.tsx";
+import type { Fact } from "../../parts/tip.tsx";
 import { Facts } from "../../parts/tip.tsx";
 
 interface MatrixProps {
@@ -130,14 +133,18 @@ function draw(sheet: Sheet, cells: Cells, props: MatrixProps): void {
 function describe({ matrix, placement, chosen }: MatrixProps, cells: Cells, x: number, y: number): JSX.Element {
   const [row, column] = [binAt(cells.rows, y, chosen.length), binAt(cells.columns, x, chosen.length)];
   const only = (span: Span): RankBins => ({ first: span.from, size: lengthOf(span), count: 1 });
-  const facts = measures.map(
-    (measure) =>
-      !Number.isNaN(matrix[measure][0]) &&
-      ([
-        measureStyles[measure].title,
-        measureStyles[measure].format(binMatrix(matrix, measure, only(row), only(column))[0]),
-      ] as const),
-  );
+  const fact = (title: string, measure: Measure, from: Span, to: Span): Fact | false =>
+    !Number.isNaN(matrix[measure][0]) && [
+      title,
+      measureStyles[measure].format(binMatrix(matrix, measure, only(from), only(to))[0]),
+    ];
+  const waiter = (span: Span): string => `${capitalised(nameRanks(ranksAt(placement.order, span)))} waited`;
+  const facts = [
+    fact("Bytes", "sentBytes", row, column),
+    fact("Messages", "sentCount", row, column),
+    fact(waiter(column), "waitSeconds", column, row),
+    row.from !== column.from && fact(waiter(row), "waitSeconds", row, column),
+  ];
   return <Facts title={`${nameSpan(placement, row)} → ${nameSpan(placement, column)}`} facts={facts} />;
 }
 
@@ -157,6 +164,7 @@ export function MatrixPlane(props: MatrixProps): JSX.Element {
         draw={(sheet) => draw(sheet, cells, props)}
         describe={(x, y) => x >= camera.view.x.from && describe(props, cells, x, y)}
         pick={selectRow}
+        hasColumns
       />
       <p class="legend">
         <RampKey hue={hue} low={format(cells.low)} high={format(cells.high)} />

@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
-import { heaviestPairs, type Matrix, measures } from "../../../../analysis/views/matrix.ts";
+import { useMemo } from "preact/hooks";
+import { heaviestPairs, type Matrix, measures, withPeers } from "../../../../analysis/views/matrix.ts";
 import { rankMask } from "../../../../analysis/views/narrow.ts";
 import { measureStyles, pairTable } from "../../../../display/communication.ts";
+import { currentAddress, go, hrefWith } from "../../address.ts";
 import { useCamera, ZoomButtons } from "../../canvas/camera.tsx";
 import { rankAxis, rankMargin, spanOfRanks } from "../../canvas/rank-axis.ts";
 import { Card, Choice } from "../../parts/card.tsx";
@@ -23,13 +24,19 @@ export function PairsCard({
 }: ViewProps & { profile: OpenProfile; matrix: Matrix }): JSX.Element {
   const { selection } = scope;
   const known = useMemo(() => measures.filter((name) => matrix[name].some((value) => value > 0)), [matrix]);
-  const [title, setTitle] = useState("");
+  const title = currentAddress().measure;
   const measure = known.find((name) => measureStyles[name].title === title) ?? known[0] ?? "sentBytes";
   const chosen = useMemo(() => rankMask(profile.run.ranks, selection), [selection.ranks]);
-  const pairs = useMemo(() => heaviestPairs(matrix, measure, chosen, mostPairs), [matrix, measure, chosen]);
+  const pairs = useMemo(
+    () => heaviestPairs(matrix, profile.order, measure, chosen, mostPairs),
+    [matrix, measure, chosen],
+  );
   const axis = rankAxis(profile.run.ranks, leastRanksInView);
-  const start = spanOfRanks(profile.order, selection.ranks, ranksAroundSelection);
-  const camera = useCamera({ x: axis, y: axis, start: { x: start, y: start } });
+  const start = useMemo(
+    () => spanOfRanks(profile.order, selection.ranks && withPeers(matrix, chosen), ranksAroundSelection),
+    [chosen],
+  );
+  const camera = useCamera({ x: axis, y: axis, start: { x: start, y: start }, fields: { x: "columns", y: "rows" } });
   const side = Math.min(mostSide, Math.max(leastSide, profile.run.ranks * cellPixels));
   const direction = measure === "waitSeconds" ? "a row's rank waited for a column's" : "rows send to columns";
   return (
@@ -42,7 +49,7 @@ export function PairsCard({
             label="Measure"
             options={known.map((name) => measureStyles[name].title)}
             value={measureStyles[measure].title}
-            onChange={setTitle}
+            onChange={(measure) => go(hrefWith({ measure }))}
           />
           <ZoomButtons camera={camera} />
         </>
@@ -53,7 +60,7 @@ export function PairsCard({
           <MatrixPlane matrix={matrix} placement={profile} measure={measure} chosen={chosen} camera={camera} />
         </div>
         <div>
-          <DataTable key={measure} table={pairTable(matrix, measure, pairs)} limit={Math.floor(side / rowPixels) - 1} />
+          <DataTable key={measure} table={pairTable(pairs, measure)} limit={Math.floor(side / rowPixels) - 1} />
         </div>
       </div>
     </Card>

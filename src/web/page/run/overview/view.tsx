@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
 import type { FunctionCost, SiteCost } from "../../../../analysis/results.ts";
-import { mpiSegments } from "../../../../display/ranks.ts";
+import { fileCallTest } from "../../../../display/costs.ts";
 import { timeOutsideWall } from "../../../../display/run.ts";
+import { mpiSegments } from "../../../../display/segments.ts";
 import { largestOf } from "../../../../model/lists.ts";
 import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import type { RunPage } from "../../../page-data.ts";
@@ -22,18 +23,22 @@ const fewRanks = 6;
 function CostliestCalls({ page }: { page: RunPage }): JSX.Element {
   const costs: readonly (SiteCost | FunctionCost)[] = page.topSites ?? page.report.functions.slice(0, 6);
   const whole = largestOf(costs, (cost) => cost.totalSeconds);
+  const usesFile = fileCallTest(page.report.functions);
   if (costs.length === 0) return <p class="empty">No MPI calls are recorded.</p>;
   return (
     <ol class="costliest">
       {costs.map((cost, at) => (
         <li key={at}>
-          <span class="cut">
+          <span>
             <a href={"path" in cost ? hrefToSite(cost.path) : hrefTo({ view: "code", function: cost.function })}>
               {cost.function}
             </a>{" "}
             {"path" in cost && <Place frames={cost.frames} />}
           </span>
-          <StackedBar segments={mpiSegments(cost.totalSeconds, cost.totalWaitSeconds)} whole={whole} />
+          <StackedBar
+            segments={mpiSegments(cost.totalSeconds, cost.totalWaitSeconds, usesFile(cost) ? cost.totalSeconds : 0)}
+            whole={whole}
+          />
           <span>{cost.share === null ? formatSeconds(cost.totalSeconds) : formatShare(cost.share)}</span>
         </li>
       ))}
@@ -64,7 +69,9 @@ export function Overview({ scope }: ViewProps): JSX.Element {
       <div class="main-and-side">
         <Card
           title="Where the time went"
-          about={["on the mean rank", timeOutsideWall(page.report)].filter(Boolean).join(", ")}
+          about={["on the mean rank", time.pausedSeconds > 0 && "without pauses", timeOutsideWall(page.report)]
+            .filter(Boolean)
+            .join(", ")}
         >
           <TimeSplitChart report={page.report} />
         </Card>

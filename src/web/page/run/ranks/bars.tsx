@@ -1,21 +1,37 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { meanTimes } from "../../../../analysis/views/rank-times.ts";
-import { timeSegments } from "../../../../display/ranks.ts";
-import { counted, formatSeconds } from "../../../../model/units.ts";
+import { remarkOnRank } from "../../../../display/ranks.ts";
+import { timeSegments } from "../../../../display/segments.ts";
+import { counted } from "../../../../model/units.ts";
 import { clipped, drawTimeAxis, fill, type Sheet, xOf } from "../../canvas/paint.ts";
 import { Plane } from "../../canvas/plane.tsx";
 import { drawHostRows, drawRankAxis, nameSpan, rankMargin, ranksAt } from "../../canvas/rank-axis.ts";
 import { lengthOf, type Span } from "../../canvas/viewport.ts";
-import { MpiKeys, TermKey } from "../../parts/bars.tsx";
+import { SegmentKeys, segmentFacts } from "../../parts/bars.tsx";
 import { Term } from "../../parts/term.tsx";
+import type { Fact } from "../../parts/tip.tsx";
 import { Facts } from "../../parts/tip.tsx";
 import type { ViewProps } from "../scope.ts";
-import { binUnder, eachBin, finishRows, type RowsProps, selectBin, useRows } from "./rows.ts";
+import { binUnder, eachBin, finishRows, type RowsProps, selectSpan, useRows } from "./rows.ts";
 import type { RankData } from "./times.ts";
 
-function outliersIn({ outliers, profile }: RankData, bin: Span): number {
-  return ranksAt(profile.order, bin).filter((rank) => outliers.excess[rank] !== 0).length;
+/** How near to an outlier's mark the pointer must be. */
+const markReachPixels = 12;
+
+function outliersIn({ outliers, profile }: RankData, bin: Span): number[] {
+  return ranksAt(profile.order, bin).filter((rank) => outliers.excess[rank] !== 0);
+}
+
+/** The positions that the pointer means: in the margin the nearest outlier within reach, and otherwise a whole bin. */
+function spanUnder(rows: RowsProps, x: number, y: number): Span {
+  const { order } = rows.data.profile;
+  const reach = (markReachPixels * lengthOf(rows.camera.view.y)) / rows.height;
+  const near = x < 0 ? outliersIn(rows.data, { from: Math.max(0, y - reach), to: y + reach + 1 }) : [];
+  const [nearest] = near
+    .map((rank) => order.positionOf[rank])
+    .sort((a, b) => Math.abs(a + 0.5 - y) - Math.abs(b + 0.5 - y));
+  return nearest === undefined ? binUnder(rows, y) : { from: nearest, to: nearest + 1 };
 }
 
 function drawMark({ context, palette }: Sheet, y: number): void {
@@ -46,23 +62,24 @@ function draw(sheet: Sheet, rows: RowsProps): void {
   });
   eachBin(sheet, rows, (bin, top, height) => {
     const middle = top + height / 2;
-    if (middle >= 0 && middle <= sheet.height && outliersIn(rows.data, bin) > 0) drawMark(sheet, middle);
+    if (middle >= 0 && middle <= sheet.height && outliersIn(rows.data, bin).length > 0) drawMark(sheet, middle);
   });
 }
 
 function BinFacts({ data, bin }: { data: RankData; bin: Span }): JSX.Element {
-  const { computing, mpi, waiting } = meanTimes(data.times, data.profile.order, bin.from, bin.to);
-  const outliers = outliersIn(data, bin);
-  const title = (lengthOf(bin) > 1 ? "Mean of " : "") + nameSpan(data.profile, bin);
-  const median = `the median is ${formatSeconds(data.outliers.median)}`;
+  const { profile, times, outliers } = data;
+  const named = outliersIn(data, bin).sort((a, b) => Math.abs(outliers.excess[b]) - Math.abs(outliers.excess[a]));
+  const outlierFact = (rank: number): Fact => {
+    const from = profile.order.positionOf[rank];
+    return ["Outlier", `${nameSpan(profile, { from, to: from + 1 })}: ${remarkOnRank(profile, outliers, rank)}`];
+  };
   return (
     <Facts
-      title={title}
+      title={(lengthOf(bin) > 1 ? "Mean of " : "") + nameSpan(profile, bin)}
       facts={[
-        computing >= 0 && ["Computing", formatSeconds(computing)],
-        waiting >= 0 ? ["Moving data", formatSeconds(mpi - waiting)] : ["In MPI", formatSeconds(mpi)],
-        waiting >= 0 && ["Waiting", formatSeconds(waiting)],
-        outliers > 0 && [counted(outliers, "outlier"), median],
+        ...segmentFacts(timeSegments(meanTimes(times, profile.order, bin.from, bin.to))),
+        ...named.slice(0, 3).map(outlierFact),
+        named.length > 3 && ["", `and ${counted(named.length - 3, "more outlier")}`],
       ]}
     />
   );
@@ -71,8 +88,8 @@ function BinFacts({ data, bin }: { data: RankData; bin: Span }): JSX.Element {
 export function RankBars(rows: RowsProps): JSX.Element {
   const { data, camera, height } = rows;
   const most = useMemo(() => data.times.total.reduce((most, total) => Math.max(most, total || 0), 0), [data]);
+  const keys = useMemo(() => timeSegments(meanTimes(data.times, data.profile.order, 0, data.chosen.length)), [data]);
   if (most === 0) return <p class="empty">No time is recorded for single ranks.</p>;
-  const has = (column: Float64Array): boolean => column.some((seconds) => seconds >= 0);
   return (
     <>
       <Plane
@@ -81,12 +98,11 @@ export function RankBars(rows: RowsProps): JSX.Element {
         margins={{ left: rankMargin(data.profile), top: 22 }}
         height={() => height}
         draw={(sheet) => draw({ ...sheet, x: { from: 0, to: most } }, rows)}
-        describe={(_, y) => <BinFacts data={data} bin={binUnder(rows, y)} />}
-        pick={(_, y) => selectBin(rows, y)}
+        describe={(x, y) => <BinFacts data={data} bin={spanUnder(rows, x, y)} />}
+        pick={(x, y) => selectSpan(rows, spanUnder(rows, x, y))}
       />
       <p class="legend">
-        {has(data.times.computing) && <TermKey colour="computing" term="Computing" />}
-        <MpiKeys withWaiting={has(data.times.waiting)} />
+        <SegmentKeys segments={keys} />
         {data.outliers.excess.some(Boolean) && (
           <span class="key outlier">
             <Term name="Outlier" />

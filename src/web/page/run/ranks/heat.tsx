@@ -10,7 +10,7 @@ import { lengthOf } from "../../canvas/viewport.ts";
 import { RampKey } from "../../parts/bars.tsx";
 import { Term } from "../../parts/term.tsx";
 import { Facts } from "../../parts/tip.tsx";
-import { binsOf, binUnder, finishRows, type RowsProps, selectBin } from "./rows.ts";
+import { binsOf, binUnder, finishRows, type RowsProps, selectSpan } from "./rows.ts";
 
 interface HeatProps extends RowsProps {
   readonly activity: Activity;
@@ -61,7 +61,7 @@ export function HeatMap(props: HeatProps): JSX.Element {
         height={() => height}
         draw={(sheet) => draw({ ...sheet, x: { from: 0, to: seconds } }, props)}
         describe={(x, y) => describe(props, x * seconds, y)}
-        pick={(_, y) => selectBin(props, y)}
+        pick={(_, y) => selectSpan(props, binUnder(props, y))}
       />
       <p class="legend">
         <Term name="MPI share" />

@@ -18,10 +18,15 @@ const leastBinHeight = 2;
 const leastRows = 16;
 export const dimmed = 0.65;
 
-export function useRows(data: RankData, selected: readonly number[] | undefined, mostHeight: number): RowsProps {
+export function useRows(
+  data: RankData,
+  selected: readonly number[] | undefined,
+  mostHeight: number,
+  field?: "rows",
+): RowsProps {
   const { order, run } = data.profile;
   const start = { y: spanOfRanks(order, selected, leastRows) };
-  const camera = useCamera({ x: fixedAxis(1), y: rankAxis(run.ranks, leastRows), start });
+  const camera = useCamera({ x: fixedAxis(1), y: rankAxis(run.ranks, leastRows), start, fields: { y: field } });
   return { data, camera, height: Math.min(mostHeight, Math.max(1, run.ranks) * mostRowHeight) };
 }
 
@@ -58,6 +63,6 @@ export function finishRows(sheet: Sheet, rows: RowsProps): void {
   });
 }
 
-export function selectBin(rows: RowsProps, y: number): void {
-  go(hrefToggling({ ranks: ranksAt(rows.data.profile.order, binUnder(rows, y)) }));
+export function selectSpan(rows: RowsProps, span: Span): void {
+  go(hrefToggling({ ranks: ranksAt(rows.data.profile.order, span) }));
 }

@@ -18,7 +18,7 @@ import { describeCode, type RankData, useRankData } from "./times.ts";
 
 function RankCharts({ scope, data }: ViewProps & { data: RankData }): JSX.Element {
   const { page, selection } = scope;
-  const rows = useRows(data, selection.ranks, 448);
+  const rows = useRows(data, selection.ranks, 448, "rows");
   const activity = useLoaded(async () => (await openProfile(page, ["activity"])).activity, []);
   const zoom = <ZoomButtons camera={rows.camera} />;
   return (

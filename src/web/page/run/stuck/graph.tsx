@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import { placeOf } from "../../../../analysis/names.ts";
 import type { WaitEdge } from "../../../../analysis/stuck/report.ts";
 import { type GraphPlace, layOutWaits } from "../../../../analysis/views/wait-graph.ts";
@@ -6,12 +7,14 @@ import { nameRanks } from "../../../../model/ranges.ts";
 import { counted } from "../../../../model/units.ts";
 import type { StuckView } from "../../../page-data.ts";
 import { hrefToggling } from "../../address.ts";
+import { More } from "../../parts/table.tsx";
 
 const mostGroups = 30;
 const node = { width: 236, height: 72, across: 64, down: 20 };
 /** Room on either side for arrows within a column. */
 const loopRoom = 52;
 const mostRingRanks = 16;
+const ranksAtOnce = 256;
 const ring = { radius: 80, dot: 14 };
 
 function cornerOf({ column, row }: GraphPlace): [x: number, y: number] {
@@ -57,7 +60,7 @@ export function WaitGraph({ stuck }: { stuck: StuckView }): JSX.Element {
   const edges = stuck.edges.filter(({ from, to }) => places[from] && places[to]);
   return (
     <div class="scrolls">
-      <div class="graph" style={{ width: `${width}px`, height: `${height}px` }}>
+      <div class="graph" style={{ "--width": width, width: `${width}px`, height: `${height}px` }}>
         <svg width={width} height={height} aria-hidden="true">
           <ArrowHead id="head" />
           <ArrowHead id="cycle-head" />
@@ -93,12 +96,20 @@ export function WaitGraph({ stuck }: { stuck: StuckView }): JSX.Element {
   );
 }
 
-export function fitsRing({ cycle }: StuckView): boolean {
-  return cycle.length > 1 && cycle.length <= mostRingRanks;
+/** A deadlock's cycle in order: as a ring, or as a list if it is too long for one. */
+export function Cycle({ cycle }: Pick<StuckView, "cycle">): JSX.Element {
+  const [shown, setShown] = useState(ranksAtOnce);
+  if (cycle.length <= mostRingRanks) return <CycleRing cycle={cycle} />;
+  const steps = [...cycle.slice(0, shown), ...(shown < cycle.length ? ["…"] : []), cycle[0]];
+  return (
+    <>
+      <p class="cycle-list">{steps.join(" → ")}</p>
+      <More shown={shown} of={cycle.length} onMore={() => setShown(4 * shown)} />
+    </>
+  );
 }
 
-/** A deadlock's cycle, rank by rank. */
-export function CycleRing({ cycle }: Pick<StuckView, "cycle">): JSX.Element {
+function CycleRing({ cycle }: Pick<StuckView, "cycle">): JSX.Element {
   const radius = cycle.length > 8 ? 1.6 * ring.radius : cycle.length > 3 ? ring.radius : 0.7 * ring.radius;
   const middle = radius + ring.dot + 2;
   const pointAt = (step: number, turn = 0): [number, number] => {

@@ -11,7 +11,7 @@ import { More } from "../../parts/table.tsx";
 import { Term } from "../../parts/term.tsx";
 import type { ViewProps } from "../scope.ts";
 import { Frames, Source } from "../source.tsx";
-import { CycleRing, fitsRing, WaitGraph } from "./graph.tsx";
+import { Cycle, WaitGraph } from "./graph.tsx";
 
 const groupsAtOnce = 30;
 
@@ -88,9 +88,9 @@ export function StuckTab({ scope: { page, selection } }: ViewProps): JSX.Element
           <Card title="Who waits for whom" about={arrows}>
             <WaitGraph stuck={stuck} />
           </Card>
-          {fitsRing(stuck) && (
-            <Card title="The cycle" about="rank by rank">
-              <CycleRing cycle={stuck.cycle} />
+          {stuck.cycle.length > 1 && (
+            <Card title="The cycle" about="each rank waits for the next">
+              <Cycle cycle={stuck.cycle} />
             </Card>
           )}
         </div>

@@ -101,6 +101,7 @@ export function LanesCard({ scene, about }: { scene: Scene; about: string }): JS
     x: { whole: { from: fromSeconds, to: Math.max(toSeconds, fromSeconds + leastSeconds) }, least: leastSeconds },
     y: rankAxis(lanes.length, leastLanes),
     oneAxisAtATime: true,
+    fields: { x: "time", y: "rows" },
     start: {
       y: firstChosen < 0 ? undefined : { from: firstChosen - leastLanes / 2, to: lastChosen + 1 + leastLanes / 2 },
     },

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { TraceSummary } from "../../../../analysis/trace/result.ts";
 import { type LaneTimeline, sumCalls } from "../../../../analysis/views/lanes.ts";
 import { pathMask, rankMask } from "../../../../analysis/views/narrow.ts";
-import { shellWord } from "../../../../model/text.ts";
+import { pathWord } from "../../../../display/run.ts";
 import { counted, formatSeconds } from "../../../../model/units.ts";
 import { load, useLoaded } from "../../blocks.ts";
 import { Card } from "../../parts/card.tsx";
@@ -42,7 +42,7 @@ function WholeRun({ scope, timeline }: ViewProps & { timeline: LaneTimeline }): 
         {shortened ? "The trace is too large for one page, so the" : "The"} timeline holds only{" "}
         {formatSeconds(fromSeconds)} to {formatSeconds(toSeconds)}. Pick another window, in seconds, and if you like
         fewer ranks with <code>--ranks</code>:{" "}
-        <code class="command">{`rankscope view ${shellWord(scope.page.name)} --from ${from} --until ${until}`}</code>
+        <code class="command">{`rankscope view ${pathWord(scope.page.path)} --from ${from} --until ${until}`}</code>
       </p>
       {data && <RunHeat scope={scope} data={data} />}
     </Card>

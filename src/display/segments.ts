@@ -1,0 +1,42 @@
+/** The parts into which bars divide time. Every chart uses these, so that a colour means the same everywhere. */
+
+import type { MeanTimes } from "../analysis/views/rank-times.ts";
+import type { MaybeNumber } from "../model/units.ts";
+import type { Colour, Segment } from "./table.ts";
+import type { TermName } from "./terms.ts";
+
+/** The parts of a bar for the time of a rank. What remains beside computing and MPI was paused. */
+export function timeSegments({ total, computing, mpi, waiting, file }: MeanTimes): Segment[] {
+  const paused = total - (computing || 0) - (mpi || 0);
+  return [["computing", computing], ...mpiSegments(mpi, waiting, file), ["paused", paused > 1e-6 * total ? paused : 0]];
+}
+
+/** The parts of a bar for time in MPI. `fileSeconds` may include the waiting, as it does for an MPI-IO call. */
+export function mpiSegments(seconds: MaybeNumber, waitSeconds: MaybeNumber, fileSeconds: MaybeNumber): Segment[] {
+  const busy = (seconds || 0) - (waitSeconds || 0);
+  const file = Math.min(busy, fileSeconds || 0);
+  return [
+    ["waiting", waitSeconds],
+    ["moving", busy - file],
+    ["file", file],
+  ];
+}
+
+const colourTerms: Partial<Record<Colour, TermName>> = {
+  computing: "Computing",
+  blocked: "Blocked",
+  idle: "Idle",
+  waiting: "Waiting",
+  file: "File I/O",
+  paused: "Paused",
+};
+
+/** The parts of a bar that are not empty, with their names. Where waiting is unknown, blue is all the time in MPI. */
+export function namedSegments(segments: readonly Segment[]): { colour: Colour; term: TermName; seconds: number }[] {
+  const knowsWaiting = segments.some(([colour, seconds]) => colour === "waiting" && Number.isFinite(seconds));
+  return segments.flatMap(([colour, seconds]) =>
+    seconds && seconds > 1e-12
+      ? { colour, term: colourTerms[colour] ?? (knowsWaiting ? "Moving data" : "In MPI"), seconds }
+      : [],
+  );
+}
