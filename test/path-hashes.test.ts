@@ -5,7 +5,6 @@ import { expect, test } from "vitest";
 import { Catalog } from "../src/record/decode/catalog.ts";
 import { HostFile } from "../src/record/host/host-file.ts";
 import { path } from "../src/record/layout/calls.ts";
-import { RegionNames } from "../src/record/regions/names.ts";
 import { compile, filesIn, openmpi, profile, root } from "./support/mpi.ts";
 
 test("paths have the same hash on all ranks, and differ in it by function, frames and region", async () => {
@@ -14,13 +13,15 @@ test("paths have the same hash on all ranks, and differ in it by function, frame
   expect(status, stderr).toBe(0);
   const [host] = filesIn(run, ".host");
   const file = new HostFile(host, readFileSync(host));
-  const names = new RegionNames();
+  const names = new Catalog().regions;
   const records = file.processes.flatMap((process) => process.refs(path));
   const described = records.map((ref) => {
-    const catalog = new Catalog((_, region) => names.nodeOf(file, region));
+    const catalog = new Catalog();
     const id = catalog.pathId(file, ref);
-    const places = catalog.addressesOf(id).map(({ module, offset }) => `${catalog.modules[module].file}+${offset}`);
-    return `${catalog.functionNames} in ${catalog.regionOfPath(id)} at ${places}`;
+    const places = catalog.stacks
+      .addressesOf(catalog.stackOf(id))
+      .map(({ module, offset }) => `${catalog.stacks.modules[module].file}+${offset}`);
+    return `${catalog.functions[0].name} in ${names.nodeOf(file, file.u32(ref, path.at.region))} at ${places}`;
   });
   const hashes = records.map((ref) => file.exact(ref, path.at.hash));
   const firstOfEach = (list) => list.map((item) => list.indexOf(item));

@@ -5,7 +5,7 @@ import type { Efficiency, PopEfficiency } from "./results.ts";
 import { spreadOf } from "./spread.ts";
 import { rankTimes } from "./times.ts";
 import type { TraceSummary } from "./trace/result.ts";
-import { coversRun } from "./trace/waits.ts";
+import { coversRun } from "./waiting/coverage.ts";
 
 /** Ranks whose time is NaN are left out. */
 export function popEfficiency(usefulSeconds: ArrayLike<number>, wallSeconds: number): PopEfficiency {

@@ -17,7 +17,7 @@ export async function superviseJob(words: string[], options: ProfileOptions & { 
     onCompile: options.quiet ? undefined : sayCompiling,
     onWarning: say,
     // The code that reads a run is loaded while the launcher starts up, where it delays nothing.
-    onStart: () => Promise.allSettled([loadOutcome(), import("../record/profile/read.ts")]),
+    onStart: () => Promise.allSettled([loadOutcome(), import("../library/recorded.ts")]),
     onStall: (stall, folder) => loadOutcome().then(({ tellStall }) => tellStall(stall, folder), explainFailure),
   });
   await loadOutcome()

@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { RankscopeError } from "../model/error.ts";
 import { runFolderPlace } from "../model/write-errors.ts";
 import type { CommandParts } from "../probe/discover/command.ts";
-import { jobsFolder } from "../record/find/folder.ts";
+import { jobsFolder } from "../record/storage/job.ts";
 import { writeFailure } from "../system/output.ts";
 
 export const runEnding = ".rankscope";

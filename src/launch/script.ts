@@ -2,8 +2,8 @@
 import { isAbsolute } from "node:path";
 import { shellWord } from "../model/text.ts";
 import { here } from "../probe/discover/files.ts";
-import { jobsFolder } from "../record/find/folder.ts";
 import { probeVariables } from "../record/layout/settings.ts";
+import { jobsFolder } from "../record/storage/job.ts";
 import { type InjectionOptions, prepareInjection } from "./injection.ts";
 import { checkUnused, runEnding, runName } from "./run-folder.ts";
 import { shellChange } from "./variables.ts";

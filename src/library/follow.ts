@@ -6,10 +6,11 @@ import type { LiveView } from "../analysis/live/view.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Profile } from "../model/profile.ts";
 import type { ReadOptions, Watch } from "../model/progress.ts";
-import { findRun, type Job, type RunFolder } from "../record/find/folder.ts";
+import { findRun } from "../record/find/folder.ts";
 import { noJobs } from "../record/find/listing.ts";
 import { notRecorded } from "../record/find/refusal.ts";
 import { statOf } from "../record/storage/files.ts";
+import type { Job, RunFolder } from "../record/storage/job.ts";
 import { open } from "./open.ts";
 
 export type { Pulse, SitePulse } from "../analysis/live/pulse.ts";
@@ -83,7 +84,7 @@ async function lookAt(job: Job, history: TotalsHistory, interval: number, watch:
 async function profileOnceStarted(job: Job, watch: Watch): Promise<Profile | null> {
   try {
     // By its folder, since its other name changes when a second job starts.
-    return (await open(job.files.path, { ...watch, omit: ["sizes", "communicators"] })).profile;
+    return (await open(job.files.path, { ...watch, omit: ["sizes", "communicators", "trace"] })).profile;
   } catch (error) {
     if (!(error instanceof RankscopeError) || job.launch?.endedAt) throw error;
     // Init may have returned since the attempt, so any live job gets another.

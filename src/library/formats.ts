@@ -62,8 +62,8 @@ export async function checkExport(
   await checkDestination(exporter, resolved(destination), options.replace ?? false);
   const run = exporter.checkSize && (await findRun(path));
   if (!run) return;
-  const { Survey } = await import("../record/host/survey.ts");
-  exporter.checkSize?.((await Survey.of(onlyJob(run), options)).ranks);
+  const { surveyJob } = await import("../record/host/survey.ts");
+  exporter.checkSize?.((await surveyJob(onlyJob(run), options)).ranks);
 }
 
 /** Writes a run in another format: to a stream, which is left open, or to a path, whole or not at all. */

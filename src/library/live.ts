@@ -3,8 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { StuckReport } from "../analysis/stuck/report.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { ReadOptions, Watch } from "../model/progress.ts";
-import { findRun, type Job, onlyJob } from "../record/find/folder.ts";
+import { findRun, onlyJob } from "../record/find/folder.ts";
 import { notRecorded } from "../record/find/refusal.ts";
+import type { Job } from "../record/storage/job.ts";
 import type { Run } from "./open.ts";
 
 export type * from "../analysis/stuck/report.ts";

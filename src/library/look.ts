@@ -2,8 +2,8 @@
 import { explainSnapshot } from "../analysis/stuck/explain.ts";
 import type { StuckReport } from "../analysis/stuck/report.ts";
 import type { Watch } from "../model/progress.ts";
-import type { Job } from "../record/find/folder.ts";
 import { readSnapshot } from "../record/live/snapshot.ts";
+import type { Job } from "../record/storage/job.ts";
 
 export async function lookAtJob(job: Job, watch: Watch): Promise<StuckReport> {
   const report = await explainSnapshot(await readSnapshot(job, watch), watch);

@@ -1,5 +1,4 @@
 import { basename } from "node:path";
-import { withRegionCosts } from "../analysis/regions.ts";
 import type { Replay } from "../analysis/trace/result.ts";
 import type { DetailSource } from "../model/detail.ts";
 import { RankscopeError } from "../model/error.ts";
@@ -8,10 +7,11 @@ import type { ReadOptions } from "../model/progress.ts";
 import type { Trace } from "../model/trace.ts";
 import { findRun, onlyJob } from "../record/find/folder.ts";
 import { noJobs } from "../record/find/listing.ts";
-import type { FoldOptions, RecordedJob } from "../record/profile/read.ts";
+import type { ProfileReadOptions } from "../record/profile/read.ts";
+import type { Job } from "../record/storage/job.ts";
 import { checkOutputFile, writeOutput } from "../system/output.ts";
 
-export type OpenOptions = FoldOptions;
+export type OpenOptions = ProfileReadOptions;
 
 export interface Run {
   readonly path: string;
@@ -19,8 +19,8 @@ export interface Run {
   /** `null` where the source holds nothing finer than the profile. */
   readonly detail: DetailSource | null;
   /** The recorded files; `null` for another tool's profile. */
-  readonly job: RecordedJob | null;
-  /** Every call in order, and what a replay found; both `null` without --trace, or when narrowed to a region. */
+  readonly job: Job | null;
+  /** Every call in order, and what a replay found; both `null` without --trace, when omitted, or when narrowed to a region. */
   readonly trace: Trace | null;
   readonly replay: Replay | null;
 }
@@ -29,12 +29,9 @@ export interface Run {
 export async function open(path: string, options: OpenOptions = {}): Promise<Run> {
   const run = await findRun(path);
   if (run) {
-    const { foldJob } = await import("../record/profile/read.ts");
-    const folded = await foldJob(onlyJob(run), options);
-    const { profile, detail, trace, replay } = folded.traced
-      ? await (await import("../record/trace/open.ts")).traceRun(folded, options)
-      : { ...folded, trace: null, replay: null };
-    return { path, profile: withRegionCosts(profile), detail, job: folded.job, trace, replay };
+    const { openRecorded } = await import("./recorded.ts");
+    const job = onlyJob(run);
+    return { path, job, ...(await openRecorded(job, options)) };
   }
   const { importProfile } = await import("../formats/import.ts");
   const profile = await importProfile(path, options);

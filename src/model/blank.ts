@@ -1,5 +1,5 @@
 import { callSchema, type Profile, type RunInfo, rankSchema } from "./profile.ts";
-import { tableOf } from "./table.ts";
+import { blankTable, tableOf } from "./table.ts";
 
 /** A profile of `run.ranks` ranks about which nothing else is known: the base that a source spreads its own over. */
 export function blankProfile(run: Pick<RunInfo, "ranks" | "tool"> & Partial<RunInfo>): Profile {
@@ -22,7 +22,7 @@ export function blankProfile(run: Pick<RunInfo, "ranks" | "tool"> & Partial<RunI
     hostCpus: [],
     functions: [],
     names: [],
-    ranks: tableOf(rankSchema, new Array(run.ranks).fill({})),
+    ranks: blankTable(rankSchema, run.ranks),
     calls: tableOf(callSchema, []),
     paths: null,
     pathRanks: null,

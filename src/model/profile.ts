@@ -4,7 +4,9 @@
  * Ranks and peers are ranks of MPI_COMM_WORLD. Tables with a `rank` column keep each rank's rows together, but ranks
  * may come in any order. A table that the source does not hold is `null`; a value that it does not hold is NaN.
  */
+
 import type { MpiFunction } from "./functions.ts";
+import { forEachMetric } from "./metrics.ts";
 import type { Samples } from "./samples.ts";
 import type { Row, Table } from "./table.ts";
 
@@ -123,17 +125,7 @@ export const rankSchema = {
   wallSeconds: "number",
   mpiSeconds: "number",
   waitSeconds: "number",
-  /** The part of the wall time in which recording was paused, of which nothing else is known. */
-  pausedSeconds: "number",
-  initSeconds: "number",
-  finalizeSeconds: "number",
-  /** User and system time of all threads during the wall time. */
-  cpuSeconds: "number",
-  peakBytes: "number",
-  /** Memory that the probe itself holds. */
-  probeBytes: "number",
-  /** The most threads that had called MPI and were alive at once. */
-  threads: "number",
+  ...forEachMetric(() => "number" as const),
 } as const;
 
 export const callSchema = {

@@ -3,13 +3,9 @@
 export const lastSizeClass = 64;
 export const sizeClasses = lastSizeClass + 1;
 
-/** Up to 4 GiB. */
-export function sizeClassOfSmall(bytes: number): number {
-  return bytes <= 1 ? bytes : 33 - Math.clz32(bytes - 1);
-}
-
 export function sizeClassOf(bytes: number): number {
-  return bytes <= 2 ** 32 ? sizeClassOfSmall(bytes) : 65 - Math.clz32((bytes - 1) / 2 ** 32);
+  if (bytes <= 1) return bytes;
+  return bytes <= 2 ** 32 ? 33 - Math.clz32(bytes - 1) : 65 - Math.clz32((bytes - 1) / 2 ** 32);
 }
 
 export function maxBytesOf(sizeClass: number): number {

@@ -1,6 +1,9 @@
 /** The table of waits: what the estimator and the replay each find, and `analysis/waiting/apply.ts` puts into a profile. */
 import type { Table } from "./table.ts";
 
+/** The peer of a wait for a process outside the world, or for one past the limit on peers. */
+export const unnamedPeer = -2;
+
 /** A row says that a rank waited in some calls of one path. Rows come in any order, and those that agree add up. */
 export const waitTableSchema = {
   rank: "index",
@@ -8,7 +11,7 @@ export const waitTableSchema = {
   path: "index",
   /** Index into `waitKinds`. */
   kind: "flag",
-  /** The world rank that it waited for. It is -1 for collectives, and for calls that never returned. */
+  /** The world rank that it waited for, or `unnamedPeer`. It is -1 for collectives, and for calls that never returned. */
   peer: "index",
   /** The number of calls that waited, and their waiting in all. NaN means that they may have waited. */
   count: "number",

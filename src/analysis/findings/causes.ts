@@ -5,7 +5,7 @@ import { nameSite, siteOf } from "../names.ts";
 import type { Finding } from "../results.ts";
 import type { RootCause } from "../trace/result.ts";
 import { mostListed } from "../trace/result.ts";
-import { coversRun } from "../trace/waits.ts";
+import { coversRun } from "../waiting/coverage.ts";
 import { type Facts, inRole } from "./facts.ts";
 import type { Load } from "./load.ts";
 

@@ -1,122 +1,113 @@
-/** What a collective costs on a rank that arrives last. */
+/**
+ * Waiting in collectives. The rank that arrives last may be any one of 100,000, so no sample will do: every rank's times
+ * are learned, its slow calls are set aside, and their waiting is worked out when all ranks have been read.
+ */
+import type { Counter, JobTopology, RankCounters, Timed } from "../../model/counters.ts";
+import { unitsOf } from "../../model/network.ts";
+import { type Row, TableBuilder } from "../../model/table.ts";
+import { TripleIndex } from "../../model/triples.ts";
+import { Collective, type CollectivePart } from "./collective-costs.ts";
+import { durationsOf, tolerance } from "./timings.ts";
 
-import { eagerLimitBytes, fastestUnitSeconds, slowestUnitSeconds, unitsOf } from "../../model/network.ts";
-import type { CollectiveShape } from "../../model/profile.ts";
-import { maxBytesOf } from "../../model/sizes.ts";
-import { Timings, trusted } from "./timings.ts";
+/** The slow calls of one counter. */
+const slowSchema = {
+  rank: "index",
+  path: "index",
+  count: "number",
+  /** Those that took over twice as long as the counter's fastest. */
+  longCount: "number",
+  seconds: "number",
+  /** Of each call. */
+  units: "number",
+  fastestSeconds: "number",
+} as const;
 
-/** How much slower than the ranks in another role or with another size a rank may be, and still be believed. */
-const leeway = { counterpart: 1.5, collectingRoot: 4, otherSize: 16 } as const;
-/** 1 GB/s, which is slow for the arithmetic of a reduction. */
-const arithmeticUnitSeconds = 4e-6;
+type SlowCalls = Omit<Row<typeof slowSchema>, "rank" | "path">;
 
-/** The calls of one collective that agree in size class and in being the root's or not. */
-export class CollectivePart {
-  readonly timings = new Timings();
-  readonly collective: Collective;
-  readonly root: boolean;
-  readonly sizeClass: number;
-  /** For its owner to number it by. */
-  id = -1;
-  private calls = 0;
-  private bytes = 0;
-  private baseline: number | undefined;
-  private measured: number | undefined;
+/** In its methods `counter` holds the time, and `started` names the collective. For a Wait call that is the request's. */
+export class CollectiveWaits {
+  private readonly ids = new TripleIndex();
+  private readonly collectives: Collective[] = [];
+  /** What has been set aside, and for each of its rows the part of a collective. */
+  private slow = new TableBuilder(slowSchema);
+  private parts: CollectivePart[] = [];
 
-  constructor(collective: Collective, root: boolean, sizeClass: number) {
-    this.collective = collective;
-    this.root = root;
-    this.sizeClass = sizeClass;
+  constructor(private readonly job: JobTopology) {}
+
+  add(rank: RankCounters, counter: Counter, started: Counter): void {
+    const part = this.partOf(rank, counter, started);
+    const calls = slowCallsOf(counter);
+    part.addBytes(counter.count, Math.max(counter.bytes, counter.otherBytes));
+    for (const { count, each } of durationsOf(rank, counter)) part.timings.add(rank.rank, count, each / calls.units);
+    if (calls.count === 0 || part.collective.members === 1) return;
+    const row = this.slow.append();
+    const { columns } = this.slow;
+    columns.rank[row] = rank.rank;
+    columns.path[row] = counter.type.path;
+    columns.count[row] = calls.count;
+    columns.longCount[row] = calls.longCount;
+    columns.seconds[row] = calls.seconds;
+    columns.units[row] = calls.units;
+    columns.fastestSeconds[row] = calls.fastestSeconds;
+    this.parts.push(part);
   }
 
-  /** Notes the bytes that passed through a rank in `calls` calls. */
-  addBytes(calls: number, bytes: number): void {
-    this.calls += calls;
-    this.bytes += bytes;
+  /** Call this after each rank. */
+  endRank(): void {
+    this.slow.passRank(this.job.ranks);
   }
 
-  /** Wait-free seconds for each unit of a call, once all ranks have been added; NaN with no baseline. */
-  unitSeconds(): number {
-    this.baseline ??= this.findBaseline();
-    return this.baseline;
-  }
-
-  private ownUnitSeconds(): number {
-    this.measured ??= this.timings.waitFree();
-    return this.measured;
-  }
-
-  private units(): number {
-    return unitsOf(1, this.bytes / this.calls);
-  }
-
-  /**
-   * A part that all members share holds the last arriver. Any other part may have waited in every call, as the root does
-   * for a late leaf, and is held against what the other parts of the collective cost.
-   */
-  private findBaseline(): number {
-    const { members, rooted, ranks } = this.collective;
-    const own = this.ownUnitSeconds();
-    if (!rooted && this.timings.ranks >= members) return own;
-    const baseline = this.heldAgainstOthers(own);
-    return ranks >= members || baseline <= this.collective.steps * slowestUnitSeconds ? baseline : Number.NaN;
-  }
-
-  private heldAgainstOthers(own: number): number {
-    const { members, parts } = this.collective;
-    const counterpart = parts.find((other) => other !== this && other.sizeClass === this.sizeClass);
-    if (counterpart) {
-      const bound = this.boundFrom(counterpart);
-      return trusted(own, bound, this.leewayOver(bound));
+  /** Once all ranks have been added: visits the waiting of everything that was set aside, and lets go of it. */
+  take(visit: (rank: number, path: number, collective: Collective, waited: Timed) => void): void {
+    const { rank, path, count, longCount, seconds, units, fastestSeconds } = this.slow.columns;
+    for (const [row, part] of this.parts.entries()) {
+      const waited = waitingOf(part, {
+        count: count[row],
+        longCount: longCount[row],
+        seconds: seconds[row],
+        units: units[row],
+        fastestSeconds: fastestSeconds[row],
+      });
+      if (waited.seconds !== 0) visit(rank[row], path[row], part.collective, waited);
     }
-    const others = parts.filter((other) => other !== this && other.timings.ranks < members);
-    return trusted(own, Math.min(...others.map((other) => this.boundFrom(other))), leeway.otherSize);
+    this.slow = new TableBuilder(slowSchema);
+    this.parts = [];
   }
 
-  /**
-   * The root of a reduction also does the arithmetic. Large parts hold their senders until they have been taken, so then
-   * the arithmetic is all that the root adds, and it takes no longer for transfers being slow.
-   */
-  private leewayOver(bound: number): number {
-    const { shape, steps } = this.collective;
-    if (!this.root || shape !== "allToOne") return leeway.counterpart;
-    if (maxBytesOf(this.sizeClass) <= eagerLimitBytes) return leeway.collectingRoot;
-    return Math.min(leeway.collectingRoot, leeway.counterpart + (steps * arithmeticUnitSeconds) / bound);
+  /** Once all ranks have been added: the waiting of one counter. */
+  waitOf(rank: RankCounters, counter: Counter, started: Counter): Timed | null {
+    const part = counter.bins.length > 0 ? this.partOf(rank, counter, started) : null;
+    return part && part.collective.members !== 1 ? waitingOf(part, slowCallsOf(counter)) : null;
   }
 
-  /** A call with fewer bytes costs at most what the larger one does, and a tree takes several steps. */
-  private boundFrom(other: CollectivePart): number {
-    const unit = Math.max(fastestUnitSeconds, other.ownUnitSeconds()) * Math.max(1, other.units() / this.units());
-    return other.root === this.root ? unit : unit * this.collective.steps;
+  private partOf({ rank }: RankCounters, counter: Counter, { type, commClass, peer }: Counter): CollectivePart {
+    // A fence costs what its epoch moved, and Start may start anything, so these compare only within a path.
+    const path = type.called.kind === "oneSided" || type.called.kind === "start" ? type.path : -1;
+    const id = this.ids.idOf(type.function, path, commClass);
+    this.collectives[id] ??= new Collective(
+      commClass < 0 ? this.job.ranks : this.job.communicatorSize(commClass),
+      type.called.shape,
+    );
+    const collective = this.collectives[id];
+    return collective.partOf(rank, collective.rooted && peer === rank, counter.type.sizeClass);
   }
 }
 
-/** One function on one communicator, wherever it is called from: ranks may meet in it from different lines. */
-export class Collective {
-  readonly parts: CollectivePart[] = [];
-  readonly members: number;
-  readonly shape: CollectiveShape | undefined;
-  readonly rooted: boolean;
-  /** The depth of a tree over the members. */
-  readonly steps: number;
-  /** The members that have been seen to call it. */
-  ranks = 0;
-  private lastRank = -1;
-
-  constructor(members: number, shape: CollectiveShape | undefined) {
-    this.members = members;
-    this.shape = shape;
-    this.rooted = shape === "oneToAll" || shape === "allToOne";
-    this.steps = Math.max(1, Math.log2(members));
+function slowCallsOf({ bytes, otherBytes, count, minSeconds, bins }: Counter): SlowCalls {
+  const units = unitsOf(1, Math.max(bytes, otherBytes) / count);
+  const calls = { count: 0, longCount: 0, seconds: 0, units, fastestSeconds: minSeconds };
+  for (const bin of bins) {
+    calls.count += bin.count;
+    calls.seconds += bin.seconds;
+    if (bin.seconds > 2 * minSeconds * bin.count) calls.longCount += bin.count;
   }
+  return calls;
+}
 
-  /** The calls of one rank must come together. */
-  partOf(rank: number, root: boolean, sizeClass: number): CollectivePart {
-    if (rank !== this.lastRank) this.ranks++;
-    this.lastRank = rank;
-    for (const part of this.parts) if (part.sizeClass === sizeClass && part.root === root) return part;
-    const part = new CollectivePart(this, root, sizeClass);
-    this.parts.push(part);
-    return part;
-  }
+/** All time above the baseline is waiting. If even the fastest call was well above it, then every call has waited. */
+function waitingOf(part: CollectivePart, calls: SlowCalls): Timed {
+  const baseline = part.unitSeconds() * calls.units;
+  const seconds = Math.max(0, calls.seconds - calls.count * baseline);
+  if (!(seconds > 0)) return { count: seconds, seconds };
+  return { count: calls.fastestSeconds > tolerance * baseline ? calls.count : Math.max(1, calls.longCount), seconds };
 }

@@ -1,4 +1,37 @@
-/** Finds what a call costs when nobody is late, from the times that it took on many ranks. */
+/**
+ * Finds the baseline of a call: what it costs when nobody is late. Whoever arrives last does not wait, so the baseline is
+ * found among the fastest calls. Four ranks make 100 calls of MPI_Allreduce each:
+ *
+ *     rank 3 is always late         ranks 0-2: 100 × 10.2 ms            rank 3: 100 × 0.2 ms
+ *     ranks are late in turn        every rank: 75 × 10.2 ms and 25 × 0.2 ms, a mean of 7.7 ms
+ *
+ * In both cases the fastest quarter of all calls take 0.2 ms. In the first, rank 3's mean agrees with that, and is the
+ * baseline; the others have waited 100 × 10 ms. In the second no mean comes near it, so the baseline is the mean of the
+ * calls within a factor of 2 of the fastest, and every rank has waited 75 × 10 ms.
+ */
+import type { Counter, RankCounters } from "../../model/counters.ts";
+
+/** A call has waited when it took this many times its baseline. */
+export const tolerance = 1.4;
+
+/** Some calls that took about `each` seconds. */
+export interface Duration {
+  readonly count: number;
+  readonly each: number;
+}
+
+/** The calls of a counter by their duration: its histogram bins, and then the calls too fast for any bin. */
+export function durationsOf({ slowSeconds }: RankCounters, counter: Counter): Duration[] {
+  let { count, seconds } = counter;
+  const durations: Duration[] = [];
+  for (const bin of counter.bins) {
+    durations.push({ count: bin.count, each: bin.seconds / bin.count });
+    count -= bin.count;
+    seconds -= bin.seconds;
+  }
+  if (count > 0) durations.push({ count, each: Math.min(slowSeconds, Math.max(0, seconds) / count) });
+  return durations;
+}
 
 interface Bucket {
   readonly level: number;
@@ -9,18 +42,14 @@ interface Bucket {
 /** Calls that did not wait still differ by about this factor, through caches and noise. */
 const usualVariation = 2;
 
-/** `own` while it is within `factor` of a figure known to be free of waiting; else that figure. NaN is absent. */
+/** `own` while it is within `factor` of a `reference` that is known to be free of waiting; else the reference. NaN means none. */
 export function trusted(own: number, reference: number, factor: number): number {
   return Number.isNaN(own) || own > factor * reference ? reference : own;
 }
 
-const bits = new DataView(new ArrayBuffer(8));
-
-/** Three levels to a doubling: the exponent of the cube, which is several times faster to get than a logarithm. */
+/** Three levels to a doubling. */
 function levelOf(seconds: number): number {
-  const nanoseconds = 1 + seconds * 1e9;
-  bits.setFloat64(0, nanoseconds * nanoseconds * nanoseconds, true);
-  return bits.getInt32(4, true) >> 20;
+  return Math.floor(3 * Math.log2(1 + seconds * 1e9));
 }
 
 /** A coarse histogram of the times of like calls, and the least mean that any one rank had. */
@@ -59,7 +88,7 @@ export class Timings {
   }
 
   /**
-   * The mean time of a call that did not wait. One rank arrives last at each meeting, so the fastest one in `ranks` of
+   * The mean time of a call that did not wait. One rank arrives last at each collective instance, so the fastest one in `ranks` of
    * the calls, or `mostShare` if that is less, are free of waiting. If the same rank is always last, the least mean is
    * close to them and is the answer. If lateness moves between ranks, every mean holds waiting, and only the calls near
    * the fastest count.

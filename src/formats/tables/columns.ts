@@ -1,4 +1,5 @@
 /** The exported tables and their columns. Names are a promise to users' scripts: add to them, never rename. */
+import { forEachMetric } from "../../model/metrics.ts";
 import { leakKinds } from "../../model/profile.ts";
 import { boolean, choice, count, integer, list, map, maybe, number, type RowOf, record, text } from "./fields.ts";
 
@@ -16,6 +17,7 @@ const sentBytes = maybe(count("Bytes sent"));
 const receivedBytes = maybe(count("Bytes that arrived"));
 const maxBytes = count("The largest size of the class");
 const rankRanges = list(record({ first: integer(), count: integer(), stride: integer() }));
+const fieldOfUnit = { seconds: number, bytes: count, count: integer };
 
 export const runFields = {
   command: maybe(text("The command line")),
@@ -46,13 +48,7 @@ export const tableFields = {
     mpiSeconds: maybe(number("The part of the wall time in which any thread was in MPI")),
     waitSeconds,
     recorded: maybe(boolean("False for a rank of which the source holds nothing")),
-    pausedSeconds: maybe(number("The part of the wall time in which recording was paused")),
-    initSeconds: maybe(number("Time in MPI_Init")),
-    finalizeSeconds: maybe(number("Time in MPI_Finalize")),
-    cpuSeconds: maybe(number("User and system time of all threads")),
-    peakBytes: maybe(count("Peak resident memory")),
-    probeBytes: maybe(count("Memory that the probe held")),
-    threads: maybe(integer("The most threads that used MPI at once")),
+    ...forEachMetric((_, { unit, about }) => maybe(fieldOfUnit[unit](about))),
     cpus: maybe(text("The CPUs that the rank was allowed to run on, such as 0-3,8")),
   },
   calls: {

@@ -1,4 +1,5 @@
 /** A profile as the exported tables: names in place of indices, `null` in place of NaN, ranks in order. */
+import { forEachMetric } from "../../model/metrics.ts";
 import { type CallPath, fullShare, leakKinds, noShare, type Profile } from "../../model/profile.ts";
 import { formatRanges } from "../../model/ranges.ts";
 import { regionNames } from "../../model/regions.ts";
@@ -44,13 +45,7 @@ function rankRows({ ranks, hosts, cpuSets }: Profile): Rows<TableRow<"ranks">> {
     mpiSeconds: known(ranks.mpiSeconds[rank]),
     waitSeconds: known(ranks.waitSeconds[rank]),
     recorded: ranks.recorded[rank] === 1,
-    pausedSeconds: known(ranks.pausedSeconds[rank]),
-    initSeconds: known(ranks.initSeconds[rank]),
-    finalizeSeconds: known(ranks.finalizeSeconds[rank]),
-    cpuSeconds: known(ranks.cpuSeconds[rank]),
-    peakBytes: known(ranks.peakBytes[rank]),
-    probeBytes: known(ranks.probeBytes[rank]),
-    threads: known(ranks.threads[rank]),
+    ...forEachMetric((name) => known(ranks[name][rank])),
     cpus: cpuLists[ranks.cpuSet[rank]] ?? null,
   }));
 }

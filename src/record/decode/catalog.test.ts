@@ -19,7 +19,7 @@ function linesOf(hosts) {
   const catalog = new Catalog();
   return hosts.map(({ file, ref }) => {
     const again = new HostFile(file.name, file.bytes);
-    return catalog.addressesOf(catalog.pathId(again, ref))[0].offset;
+    return catalog.stacks.addressesOf(catalog.stackOf(catalog.pathId(again, ref)))[0].offset;
   });
 }
 

@@ -5,8 +5,9 @@ import { HostWriter, writeRun } from "../../../test/support/host-writer.ts";
 import { root, scratch } from "../../../test/support/mpi.ts";
 import { ringHosts, rowsOf } from "../../../test/support/sample-run.ts";
 import { listJobs, open, pack } from "../../library/open.ts";
+import { findRun } from "../find/folder.ts";
 import { textTopic } from "../layout/host.ts";
-import { findRun, writeRunRecord } from "./folder.ts";
+import { writeRunRecord } from "../storage/run-record.ts";
 
 const failure = (path) => open(path).catch((error) => `${error.message}\n${error.cure}`);
 

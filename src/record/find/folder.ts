@@ -1,35 +1,13 @@
 /** Finds the run, and the job in it, that a path names. */
+
 import { readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { RankscopeError } from "../../model/error.ts";
 import { hostEntries, isHostFile } from "../host/scan.ts";
 import { diskFiles, type Files, statOf } from "../storage/files.ts";
-import { hasRunRecord, type RunRecord, readRunRecord, runRecordName } from "../storage/run-record.ts";
+import { type Job, jobsFolder, type RunFolder } from "../storage/job.ts";
+import { hasRunRecord, readRunRecord, runRecordName } from "../storage/run-record.ts";
 import { firstProcess, noJobs, severalJobs } from "./listing.ts";
-
-export { type RunRecord, writeRunRecord } from "../storage/run-record.ts";
-
-export const jobsFolder = "jobs";
-
-/** One MPI job: one MPI_COMM_WORLD. */
-export interface Job {
-  /** The name of its folder. */
-  readonly name: string;
-  /** What to give to a command to open this job: RUN, or among several RUN/1, RUN/2, ... in order of starting. */
-  readonly path: string;
-  readonly files: Files;
-  readonly launch: RunRecord | null;
-  /** It is the run's only job, so the launch's command and exit status are its own. */
-  readonly alone: boolean;
-}
-
-export interface RunFolder {
-  readonly path: string;
-  readonly files: Files;
-  readonly launch: RunRecord | null;
-  /** Those that have a host file. If the path named one job, only that. */
-  readonly jobs: readonly Job[];
-}
 
 /** What a run folder, a packed run or a job in either holds now; `null` for anything else. */
 export async function findRun(path: string): Promise<RunFolder | null> {
@@ -38,9 +16,10 @@ export async function findRun(path: string): Promise<RunFolder | null> {
   const whole = files && runIn(files);
   if (whole) return whole;
   if (files ? hostEntries(files).length === 0 : statOf(path)) return null;
-  const outer = await filesAt(basename(parent) === jobsFolder ? dirname(parent) : parent);
-  const run = outer && runIn(outer);
-  const job = run?.jobs.find((job, index) => (basename(parent) === jobsFolder ? job.name : `${index + 1}`) === name);
+  // A job is named by its folder, RUN/jobs/NAME, or by its number, RUN/2. The run itself may be called `jobs` too.
+  const byName = basename(parent) === jobsFolder && (files !== null || !/^\d+$/.test(name) || !(await runAt(parent)));
+  const run = await runAt(byName ? dirname(parent) : parent);
+  const job = run?.jobs.find((job, index) => (byName ? job.name : `${index + 1}`) === name);
   if (run && job) return { ...run, path, jobs: [{ ...job, path }] };
   // A job's folder that was copied out of its run.
   if (files) return { path, files, launch: null, jobs: [{ name, path, files, launch: null, alone: true }] };
@@ -53,6 +32,11 @@ export async function findRun(path: string): Promise<RunFolder | null> {
 export function onlyJob(run: RunFolder): Job {
   if (run.jobs.length === 1) return run.jobs[0];
   throw run.jobs.length === 0 ? noJobs(run) : severalJobs(run);
+}
+
+async function runAt(path: string): Promise<RunFolder | null> {
+  const files = await filesAt(path);
+  return files && runIn(files);
 }
 
 function isOurName(name: string): boolean {

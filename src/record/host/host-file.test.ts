@@ -5,7 +5,7 @@ import { HostWriter, writeRun } from "../../../test/support/host-writer.ts";
 import { scratch } from "../../../test/support/mpi.ts";
 import { ringHosts, rowsAsText } from "../../../test/support/sample-run.ts";
 import { open } from "../../library/open.ts";
-import { counterRecord, frame } from "../layout/calls.ts";
+import { counterRecord, frame, limits } from "../layout/calls.ts";
 import { chunk, header, text, textTopic } from "../layout/host.ts";
 import { record } from "../layout/struct.ts";
 import { HostFile } from "./host-file.ts";
@@ -60,7 +60,7 @@ describe("damage", () => {
     const { profile } = await damaged((bytes) => {
       for (const ref of refs) bytes.writeUInt32LE(ref, 8 * ref + frame.at.caller);
     });
-    expect(Math.max(...profile.paths.map(({ frames }) => frames.length))).toBe(16);
+    expect(Math.max(...profile.paths.map(({ frames }) => frames.length))).toBe(limits.walkedFrames);
   });
 });
 

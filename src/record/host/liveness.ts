@@ -1,9 +1,9 @@
 /** Whether a process still runs, and up to when its records speak. */
 import { hostname } from "node:os";
 import { statusOf } from "../../system/processes.ts";
-import type { Job } from "../find/folder.ts";
 import { processConstants, processState } from "../layout/host.ts";
 import { thread } from "../layout/state.ts";
+import type { Job } from "../storage/job.ts";
 import type { HostFile, HostProcess } from "./host-file.ts";
 
 const thisHost = hostname();

@@ -9,21 +9,13 @@ import {
 } from "../../model/snapshot.ts";
 import type { TableBuilder } from "../../model/table.ts";
 import type { Role } from "../../mpi/role.ts";
-import type { Catalog } from "../decode/catalog.ts";
 import type { HostFile, HostProcess } from "../host/host-file.ts";
 import { specialPeer } from "../layout/calls.ts";
 import { communicator, object, objectFlag, objectKind, requestList, thread } from "../layout/state.ts";
-import type { CommunicatorIndex } from "./communicators.ts";
+import type { SnapshotLists } from "./lists.ts";
 
 /** What tells one operation of a blocking call from another. */
 type Side = Pick<Operation, "kind" | "peer"> & Partial<Pick<Operation, "tag" | "communicator" | "ordinal">>;
-
-/** What the processes of a job share. */
-interface Shared {
-  readonly catalog: Catalog;
-  readonly communicators: CommunicatorIndex;
-  readonly operations: TableBuilder<typeof operationSchema>;
-}
 
 const { send, receive, collective, other } = operationKind;
 
@@ -31,16 +23,16 @@ export class OperationReader {
   /** The row of its first request. The others follow, in the order in which they were posted. */
   readonly firstRow: number;
   private readonly requestRefs: readonly number[];
-  private readonly process: HostProcess;
   private readonly file: HostFile;
-  private readonly shared: Shared;
 
-  constructor(process: HostProcess, shared: Shared) {
-    this.process = process;
+  constructor(
+    private readonly process: HostProcess,
+    private readonly lists: SnapshotLists,
+    private readonly operations: TableBuilder<typeof operationSchema>,
+  ) {
     this.file = process.file;
-    this.shared = shared;
     this.requestRefs = pendingRequests(process);
-    this.firstRow = shared.operations.extend(this.requestRefs.length);
+    this.firstRow = operations.extend(this.requestRefs.length);
     for (let place = 0; place < this.requestRefs.length; place++)
       this.readRequest(this.requestRefs[place], this.firstRow + place);
   }
@@ -51,20 +43,19 @@ export class OperationReader {
     if (does === "complete" || does === "peek") return this.requestsOf(ref, role.parameters.includes("requests"));
     const { rank } = this.process.info;
     return this.sidesOf(ref, role).map((side) =>
-      this.shared.operations.add({ rank, path, blocking: 1, tag: anyTag, ordinal: 0, ...side }),
+      this.operations.add({ rank, path, blocking: 1, tag: anyTag, ordinal: 0, ...side }),
     );
   }
 
   private sidesOf(ref: number, role: Role): Side[] {
-    const { file } = this;
-    const { communicators } = this.shared;
+    const { file, lists } = this;
     const { action } = role;
     if (action.does === "finalize") return [{ kind: collective, peer: unknownPeer }];
     if ("mode" in action && action.mode !== "blocking") return [];
     const handle = handleAt(file, ref, thread.at.handle);
     const held = this.process.refs(communicator).find((one) => handleAt(file, one, communicator.at.handle) === handle);
     if (held === undefined || handle === 0) return [];
-    const on = communicators.of(file, held);
+    const on = lists.communicator(file, held);
     const side = (kind: number, peerAt: number, tagAt: number): Side[] => {
       const peer = file.i32(ref, peerAt);
       if (peer === this.process.info.procNull) return [];
@@ -78,7 +69,7 @@ export class OperationReader {
     if (action.does === "receive" || action.does === "probe") return side(receive, peer, tag);
     if (action.does === "exchange") return [...side(send, sendPeer, sendTag), ...side(receive, peer, tag)];
     if (!role.collective) return [];
-    const rooted = role.parameters.includes("peer") && !communicators.isInter(on);
+    const rooted = role.parameters.includes("peer") && !lists.isInter(on);
     const root = rooted ? this.calledPeer(held, file.i32(ref, peer)) : unknownPeer;
     return [
       { kind: collective, peer: root, communicator: on, ordinal: file.u64(held, communicator.at.collectives) + 1 },
@@ -86,7 +77,7 @@ export class OperationReader {
   }
 
   private calledPeer(held: number, peer: number): number {
-    return this.inWorld(this.shared.communicators.worldRank(this.file, held, peer));
+    return this.inWorld(this.lists.worldRank(this.file, held, peer));
   }
 
   private inWorld(rank: number): number {
@@ -98,16 +89,15 @@ export class OperationReader {
   }
 
   private readRequest(ref: number, row: number): void {
-    const { file } = this;
-    const { catalog, communicators, operations } = this.shared;
-    const { columns } = operations;
+    const { file, lists } = this;
+    const { columns } = this.operations;
     const { at } = object;
     const peer = file.i32(ref, at.peer);
     const kind = kindOf(file.u8(ref, at.kind), file.u8(ref, at.flags));
     columns.rank[row] = this.process.info.rank;
     columns.kind[row] = kind;
-    columns.path[row] = catalog.pathId(file, file.u32(ref, at.path));
-    columns.communicator[row] = communicators.byId(file, ref, at.communicator);
+    columns.path[row] = lists.path(lists.catalog.pathId(file, file.u32(ref, at.path)));
+    columns.communicator[row] = lists.catalog.communicators.numberAt(file, ref, at.communicator);
     columns.peer[row] = peer === specialPeer.any ? anyPeer : this.inWorld(peer);
     columns.tag[row] = this.tag(file.i32(ref, at.tag));
     columns.bytes[row] = file.u64(ref, at.bytes);
@@ -117,17 +107,9 @@ export class OperationReader {
   /** A handle that no request has is MPI_REQUEST_NULL, or a persistent request at rest. */
   private requestsOf(ref: number, many: boolean): number[] {
     const { file, requestRefs } = this;
-    const given = many ? this.handlesOf(ref) : [handleAt(file, ref, thread.at.handle)];
-    let all: Set<number> | undefined;
-    const rows: number[] = [];
-    for (let place = 0; place < requestRefs.length; place++) {
-      const handle = handleAt(file, requestRefs[place], object.at.handle);
-      // Most programs list their requests in the order of posting.
-      if (given[place] !== handle) all ??= new Set(given);
-      if (given[place] === handle || all?.has(handle)) rows.push(this.firstRow + place);
-    }
-    // A copy has no spare room, and this is kept for every rank.
-    return rows.slice();
+    const given = new Set(many ? this.handlesOf(ref) : [handleAt(file, ref, thread.at.handle)]);
+    const rows = requestRefs.map((_, place) => this.firstRow + place);
+    return rows.filter((_, place) => given.has(handleAt(file, requestRefs[place], object.at.handle)));
   }
 
   private handlesOf(ref: number): number[] {

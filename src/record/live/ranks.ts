@@ -1,17 +1,17 @@
 /** Reads the state of one process after another. */
+import { largestOf } from "../../model/lists.ts";
 import { operationSchema, type RankState, type ThreadState } from "../../model/snapshot.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { roleOf } from "../../mpi/functions.ts";
-import type { Role } from "../../mpi/role.ts";
-import { Catalog } from "../decode/catalog.ts";
-import type { Job } from "../find/folder.ts";
+import { DecodedRank, type RankThread } from "../decode/rank.ts";
 import type { HostProcess } from "../host/host-file.ts";
-import { isAlive, isInCall, lastTicks } from "../host/liveness.ts";
+import { isAlive } from "../host/liveness.ts";
 import { processFlag, processState, textTopic } from "../layout/host.ts";
 import { communicator, thread } from "../layout/state.ts";
-import { CommunicatorIndex } from "./communicators.ts";
+import type { Job } from "../storage/job.ts";
+import { SnapshotLists } from "./lists.ts";
 import { OperationReader } from "./operations.ts";
-import { longestCallSeconds, Traffic } from "./traffic.ts";
+import { TrafficReader } from "./traffic.ts";
 
 const stages = Object.keys(processState) as RankState["stage"][];
 const inexactFlags = processFlag.counterOverflow | processFlag.peerOverflow | processFlag.outOfSpace;
@@ -26,33 +26,30 @@ interface Reading {
   readonly operations: OperationReader;
 }
 
-export class RankReader {
-  readonly catalog = new Catalog();
-  readonly communicators = new CommunicatorIndex(this.catalog);
-  readonly traffic = new Traffic(this.catalog, this.communicators);
+export class StateReader {
+  readonly lists = new SnapshotLists();
+  readonly traffic = new TrafficReader(this.lists);
   readonly operations = new TableBuilder(operationSchema);
-  private readonly roles: (Role | undefined)[] = [];
-  private readonly job: Job;
 
-  constructor(job: Job) {
-    this.job = job;
-  }
+  constructor(private readonly job: Job) {}
 
   /** `now` is when the process's file was read. */
   read(process: HostProcess, host: number, now: number): RankState {
     const { file, info } = process;
-    const { communicators, traffic } = this;
+    const { lists, traffic } = this;
+    const rank = new DecodedRank(this.job, lists.catalog, process);
     const collectives = process.refs(communicator).map((ref) => ({
-      communicator: communicators.of(file, ref),
+      communicator: lists.communicator(file, ref),
       count: file.u64(ref, communicator.at.collectives),
     }));
     const alive = isAlive(this.job, process, now);
-    const seenUntil = process.timeOf(lastTicks(this.job, process));
-    const operations = new OperationReader(process, this);
+    const seenUntil = process.timeOf(rank.lastTicks);
+    const operations = new OperationReader(process, lists, this.operations);
     const reading = { process, alive, seenUntil, operations };
-    const threads = currentThreads(process).map((ref) => this.readThread(reading, ref));
+    const threads = currentThreads(rank).map((thread) => this.readThread(reading, rank, thread));
     const firstCall = traffic.collectiveCalls.length;
-    traffic.add(process);
+    traffic.add(rank);
+    this.operations.passRank(info.size);
     const paused = info.pausedTicks > 0 || info.pausedSince > 0;
     return {
       stage: stages[info.state] ?? "running",
@@ -74,19 +71,15 @@ export class RankReader {
     };
   }
 
-  private readThread(reading: Reading, ref: number): ThreadState {
+  private readThread(reading: Reading, rank: DecodedRank, { ref, inCall, path: recorded }: RankThread): ThreadState {
     const { process, alive, seenUntil, operations } = reading;
     const { file, info } = process;
-    const pathRef = file.u32(ref, thread.at.path);
-    const path = this.catalog.pathId(file, pathRef);
-    const called = path < 0 ? -1 : this.catalog.functionOf(path);
-    const name = this.catalog.functionNames[called] ?? "";
-    this.roles[called] ??= roleOf(name);
-    const role = this.roles[called];
+    const { catalog } = this.lists;
+    const path = this.lists.path(recorded);
+    const role = roleOf(catalog.functions[catalog.functionOf(recorded)]?.name ?? "");
     const timeAt = (at: number): number =>
       process.timeOf(Math.max(file.u64(ref, at), info.initLeft || info.initEntered));
     const [left, polled] = [timeAt(thread.at.left), timeAt(thread.at.polled)];
-    const inCall = isInCall(file, ref);
     const pollsNow = polled > left && seenUntil - polled <= Math.max(pollSeconds, pollShare * (polled - left));
     if (role?.kind === "poll" && (inCall || pollsNow)) {
       return {
@@ -102,20 +95,21 @@ export class RankReader {
     const whole = !alive || file.u64(ref, thread.at.entered) <= info.heartbeat;
     // A callback's calls may be answered by the callbacks of ranks that seem to be blocked.
     const awaits = role && whole && !file.u8(ref, thread.at.nested) ? operations.ofCall(ref, path, role) : [];
-    const longestSeconds = awaits.length > 0 ? longestCallSeconds(process, pathRef) : 0;
+    const longestSeconds = awaits.length > 0 ? longestCallSeconds(rank, recorded) : 0;
     return { place: "inside", path, since: timeAt(thread.at.entered), longestSeconds, awaits };
   }
 }
 
-/** The `thread` records of those that could call MPI next. */
-function currentThreads(process: HostProcess): readonly number[] {
-  const { file, info } = process;
-  const { tid, nested, entered } = thread.at;
-  const living = process
-    .refs(thread)
-    .filter((ref) => file.i32(ref, tid) !== 0 && (!file.u8(ref, nested) || isInCall(file, ref)));
-  if (living.length < 2 || info.flags & processFlag.threadMultiple) return living;
-  const inCalls = living.filter((ref) => isInCall(file, ref));
+/** The longest call that has returned on one path of a rank. */
+function longestCallSeconds({ counted }: DecodedRank, path: number): number {
+  return largestOf(counted, (counter) => (counter.type.path === path && counter.type.isCall ? counter.maxSeconds : 0));
+}
+
+/** The threads that could call MPI next. */
+function currentThreads(rank: DecodedRank): readonly RankThread[] {
+  const living = rank.threads.filter(({ record, inCall }) => record.tid !== 0 && (!record.nested || inCall));
+  if (living.length < 2 || rank.hasFlag(processFlag.threadMultiple)) return living;
+  const inCalls = living.filter(({ inCall }) => inCall);
   const candidates = inCalls.length > 0 ? inCalls : living;
-  return [candidates.reduce((latest, ref) => (file.u64(ref, entered) > file.u64(latest, entered) ? ref : latest))];
+  return [candidates.reduce((latest, one) => (one.record.entered > latest.record.entered ? one : latest))];
 }

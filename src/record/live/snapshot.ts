@@ -1,30 +1,26 @@
 /** Reads what every rank of a job is doing. It only reads files, so the job is neither locked nor signalled. */
 import { constants } from "node:os";
-import { largestOf, sumOf } from "../../model/lists.ts";
+import { largestOf } from "../../model/lists.ts";
 import type { Watch } from "../../model/progress.ts";
 import { leftByItself, type RankState, type Snapshot } from "../../model/snapshot.ts";
-import { describeFunction } from "../../mpi/functions.ts";
-import type { Job, RunRecord } from "../find/folder.ts";
 import type { HostProcess } from "../host/host-file.ts";
 import { copySeconds } from "../host/liveness.ts";
-import { hostEntries, scanHosts } from "../host/scan.ts";
+import { scanHosts } from "../host/scan.ts";
 import { mostRanks, SizeVote } from "../host/survey.ts";
-import { makeRoom } from "../room.ts";
+import type { Job } from "../storage/job.ts";
+import type { RunRecord } from "../storage/run-record.ts";
 import { resolveFrames } from "../symbols/frames.ts";
-import { RankReader } from "./ranks.ts";
+import { StateReader } from "./ranks.ts";
 
 const faults = ["SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT"] as const;
 
 export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapshot> {
-  const reader = new RankReader(job);
+  const reader = new StateReader(job);
   const states = new Map<number, RankState>();
   const votes = new SizeVote();
   const copies: { copiedAt: number; seconds: number }[] = [];
   let host = 0;
-  const entries = hostEntries(job.files);
-  let claimRoom: ((fileBytes: number) => Promise<void>) | undefined;
-  for await (const file of scanHosts(job.files, watch, entries)) {
-    await claimRoom?.(file.bytes.length);
+  for await (const file of scanHosts(job.files, watch)) {
     const now = Date.now() / 1000;
     let unfinished = false;
     for (const process of file.processes) {
@@ -39,20 +35,20 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
     }
     if (unfinished && file.header?.staged)
       copies.push({ copiedAt: file.header.copiedAt / 1e9, seconds: copySeconds(file) });
-    claimRoom ??= roomFor(reader, sumOf(entries, ({ bytes }) => bytes) / file.bytes.length);
     host++;
   }
   const ranks = Array.from({ length: votes.winner() }, (_, rank) => states.get(rank) ?? null);
-  const { catalog, communicators, traffic } = reader;
-  const { frames } = await resolveFrames(job, catalog, [...Array(catalog.pathCount).keys()], watch);
+  const { lists, traffic } = reader;
+  const { catalog } = lists;
+  const { frames } = await resolveFrames(job, catalog, lists.paths, watch);
   const running = ranks.some((state) => state?.alive);
   const ages = copies.map(({ copiedAt, seconds }) => (running ? Math.max(0, Date.now() / 1000 - copiedAt) : seconds));
   return {
     ranks,
     operations: reader.operations.finish(),
-    functions: catalog.functionNames.map(describeFunction),
-    paths: frames.map((found, path) => ({ function: catalog.functionOf(path), frames: found })),
-    communicators: communicators.described,
+    functions: catalog.functions,
+    paths: frames.map((found, path) => ({ function: catalog.functionOf(lists.paths[path]), frames: found })),
+    communicators: lists.communicators,
     sends: traffic.sends.finish(),
     receipts: traffic.receipts.finish(),
     collectiveCalls: traffic.collectiveCalls.finish(),
@@ -61,12 +57,6 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
     // A rank that aborts or exits chooses the status, which may then equal the number of a signal.
     crashSignal: ranks.some((state) => state && leftByItself(state)) ? null : crashSignalOf(job.launch),
   };
-}
-
-/** Operations get their room untouched, as most of them never write their `ordinal`. */
-function roomFor({ operations, traffic }: RankReader, growth: number): (fileBytes: number) => Promise<void> {
-  if (growth > 1) operations.reserve(2 * growth * operations.length);
-  return makeRoom(traffic.rows, growth);
 }
 
 /** Until Init returns, only the launcher knows a process's rank. */

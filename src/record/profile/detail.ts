@@ -1,85 +1,55 @@
-/** Reads a job again, for the figures that are too many to keep. */
-import type { RankDetail, Tally } from "../../model/detail.ts";
-import { roleNames } from "../cell-type.ts";
-import type { Cell, RankCells } from "../cells.ts";
-import { usualCount } from "../fold/cell-reader.ts";
-import type { HostProcess } from "../host/host-file.ts";
-import type { Survey } from "../host/survey.ts";
-import { counterFlag, counterRole, sizeStatistics } from "../layout/calls.ts";
+/** Reads a job again for its single counters, which are too many to keep. */
+import type { CounterWaits } from "../../model/counters.ts";
+import type { DetailSource, RankDetail } from "../../model/detail.ts";
+import { memberCount } from "../decode/communicators.ts";
+import type { JobDecoder } from "../decode/job.ts";
+import type { DecodedRank } from "../decode/rank.ts";
+import type { ReadProfile } from "./read.ts";
 
-export interface DetailSources {
-  readonly survey: Survey;
-  /** For each rank, the index of its host file, or -1. */
-  readonly files: Int32Array;
-  readonly cellsPerRank: number;
-  /** With their waiting. */
-  cellsOf(process: HostProcess, file: number): RankCells;
-  /** The profile's path for one of the catalog, or -1: a live run has gained paths since. */
-  finalPath(path: number): number;
-  functionOf(path: number): number;
-  partnersOf(group: number): number;
-}
+/** At most about this many counters wait for their rank's turn. */
+const mostKept = 2 ** 20;
+const noSizes = { minBytes: 0, maxBytes: 0, sumOfSquaredBytes: 0 };
 
-/** Where ranks are dealt round the hosts, this many tallies wait for their turn, and the files are read more than once. */
-const mostHeld = 2 ** 20;
+export function detailOf(decoder: JobDecoder, read: ReadProfile, waitsOf: CounterWaits): DetailSource {
+  const { catalog } = decoder;
+  // A running job may have gained paths since its profile was read.
+  const finalPath = (path: number): number => read.finalPath[path] ?? -1;
 
-export async function* readDetail(sources: DetailSources): AsyncGenerator<RankDetail> {
-  const { survey, files } = sources;
-  const read = survey.reader();
-  const horizon = Math.max(1, mostHeld / sources.cellsPerRank);
-  /** Later ranks: those of the file that was read last, and those that were taken from earlier files. */
-  const open = new Map<number, () => Tally[]>();
-  const held = new Map<number, Tally[]>();
-  for (const [rank, index] of files.entries()) {
-    if (index < 0) continue;
-    if (!held.has(rank) && !open.has(rank)) {
-      for (const [later, tallies] of open) if (later < rank + horizon) held.set(later, tallies());
-      open.clear();
-      for (const process of read(index).processes) {
-        const own = process.info.rank;
-        const due = own >= rank && files[own] === index && !held.has(own) && !open.has(own);
-        if (due && survey.belongs(process)) open.set(own, () => talliesOf(process, index, sources));
-      }
-    }
-    yield { rank, tallies: held.get(rank) ?? open.get(rank)?.() ?? [] };
-    held.delete(rank);
-    open.delete(rank);
+  function partnersIn(commClass: number): number {
+    const remoteMembers = catalog.communicators.classes[commClass]?.remoteMembers;
+    return remoteMembers ? memberCount(remoteMembers) : decoder.communicatorSize(commClass);
   }
-}
 
-function talliesOf(process: HostProcess, file: number, sources: DetailSources): Tally[] {
-  return sources
-    .cellsOf(process, file)
-    .cells.filter((cell) => sources.finalPath(cell.type.path) >= 0)
-    .map((cell) => tallyOf(process, cell, sources));
-}
+  function convert(rank: DecodedRank): RankDetail {
+    read.narrow(rank);
+    const waits = new Map(waitsOf(rank).map((wait) => [wait.counter, wait]));
+    const known = rank.counters.filter(({ type }) => finalPath(type.path) >= 0);
+    const tallies = known.map((counter) => {
+      const { type, completedBy } = counter;
+      // The bytes of a Wait or Test call are those that were pending, and not any that it moved.
+      const isSized = type.role !== "call" && type.role !== "emptyPoll";
+      const { minBytes, maxBytes, sumOfSquaredBytes } = isSized ? counter.sizes : noSizes;
+      return {
+        function: type.function,
+        path: finalPath(type.path),
+        role: type.role,
+        completedBy: finalPath(completedBy) < 0 ? -1 : catalog.functionOf(completedBy),
+        peer: counter.peer,
+        wildcard: type.wildcard,
+        failed: type.failed,
+        communicatorSize: partnersIn(counter.commClass),
+        count: counter.count,
+        seconds: counter.seconds,
+        waitCount: waits.get(counter)?.count ?? 0,
+        waitSeconds: waits.get(counter)?.seconds ?? 0,
+        bytes: isSized ? counter.bytes : 0,
+        minBytes,
+        maxBytes,
+        sumOfSquaredBytes,
+      };
+    });
+    return { rank: rank.rank, tallies };
+  }
 
-function tallyOf({ file }: HostProcess, cell: Cell, sources: DetailSources): Tally {
-  const { via } = cell;
-  const { role } = cell.type;
-  // The `size` of a Wait or Test call is what was pending, not what it moved.
-  const moves = role !== counterRole.call && role !== counterRole.emptyPoll;
-  const size = moves ? cell.size : 0;
-  const usual = usualCount(file, cell);
-  const ref = moves && usual < cell.count ? cell.spread : 0;
-  const least = ref ? file.u64(ref, sizeStatistics.at.minBytes) : size;
-  const most = ref ? file.u64(ref, sizeStatistics.at.maxBytes) : size;
-  return {
-    function: cell.type.called.id,
-    path: sources.finalPath(cell.type.path),
-    role: roleNames[role],
-    completedBy: sources.finalPath(via) < 0 ? -1 : sources.functionOf(via),
-    peer: Math.max(-1, cell.peer),
-    wildcard: (cell.type.flags & counterFlag.wildcard) !== 0,
-    failed: (cell.type.flags & counterFlag.failed) !== 0,
-    communicatorSize: sources.partnersOf(cell.group),
-    count: cell.count,
-    seconds: cell.seconds,
-    waitCount: cell.waitCount,
-    waitSeconds: cell.waitSeconds,
-    bytes: moves ? cell.bytes : 0,
-    minBytes: usual > 0 ? Math.min(size, least) : least,
-    maxBytes: usual > 0 ? Math.max(size, most) : most,
-    sumOfSquaredBytes: usual * size * size + (ref ? file.f64(ref, sizeStatistics.at.sumOfSquares) : 0),
-  };
+  return () => decoder.inRankOrder(mostKept / read.countersPerRank, convert);
 }

@@ -1,4 +1,4 @@
-/** Makes one path of those that a user cannot tell apart. */
+/** Merges the recorded paths that a user cannot tell apart: unrolled or duplicated code has several addresses for a line. */
 import type { Frame } from "../../model/profile.ts";
 import { isFortran } from "../../model/symbol-names.ts";
 import type { Catalog } from "../decode/catalog.ts";
@@ -6,83 +6,68 @@ import type { Catalog } from "../decode/catalog.ts";
 export interface MergedPaths {
   /** For each path of the catalog, its merged one, or -1. */
   readonly finalPath: Int32Array;
-  /** For each merged path, those of the catalog that it stands for, and its frames. */
-  readonly sources: number[][];
+  /** For each merged path, its frames. */
   readonly frames: Frame[][];
 }
 
-/** Unrolled and duplicated code has several addresses for one line. Without a line, only the address tells calls apart. */
+/** Without a line, only the address tells two frames apart. */
 function identity(frame: Frame): string {
   return JSON.stringify(frame.line === null ? [frame.module, frame.offset] : [frame.symbol, frame.file, frame.line]);
 }
 
-function numbering<Key>(): (key: Key) => number {
-  const ids = new Map<Key, number>();
+function numbering<Key>(numberOf?: (key: Key) => number): (key: Key) => number {
+  const numbers = new Map<Key, number>();
   return (key) => {
-    if (!ids.has(key)) ids.set(key, ids.size);
-    return ids.get(key) as number;
+    if (!numbers.has(key)) numbers.set(key, numberOf?.(key) ?? numbers.size);
+    return numbers.get(key) as number;
   };
 }
 
 /** `frames` has those of each of `pathIds`. */
 export function mergePaths(catalog: Catalog, pathIds: readonly number[], frames: readonly Frame[][]): MergedPaths {
-  const merged: MergedPaths = { finalPath: new Int32Array(catalog.pathCount).fill(-1), sources: [], frames: [] };
-  const [numberOfFrame, numberOfPath] = [numbering<string>(), numbering<string>()];
-  const frameIds = new Map<Frame, number>();
-  const frameId = (frame: Frame): number => {
-    if (!frameIds.has(frame)) frameIds.set(frame, numberOfFrame(identity(frame)));
-    return frameIds.get(frame) as number;
-  };
+  const merged: MergedPaths = { finalPath: new Int32Array(catalog.pathCount).fill(-1), frames: [] };
+  const [numberOfLine, numberOfPath] = [numbering<string>(), numbering<string>()];
+  const numberOfFrame = numbering<Frame>((frame) => numberOfLine(identity(frame)));
   for (const [index, path] of pathIds.entries()) {
     const [site] = frames[index];
     // gfortran gives some calls the first or last line of their routine.
     const address = site && isFortran(site.file) ? site.offset : "";
-    const id = numberOfPath(
-      `${catalog.functionOf(path)} ${catalog.regionOfPath(path)} ${address} ${frames[index].map(frameId)}`,
-    );
+    const lines = frames[index].map(numberOfFrame);
+    const id = numberOfPath(`${catalog.functionOf(path)} ${catalog.regionOf(path)} ${address} ${lines}`);
     merged.finalPath[path] = id;
     merged.frames[id] ??= frames[index];
-    merged.sources[id] ??= [];
-    merged.sources[id].push(path);
   }
   return merged;
 }
 
 interface PathRows {
   length: number;
-  readonly columns: { readonly rank: Int32Array; readonly path: Int32Array; readonly kind?: Uint8Array };
+  readonly columns: {
+    readonly rank: Int32Array;
+    readonly path: Int32Array;
+    readonly count: Float64Array;
+    readonly seconds?: Float64Array;
+    readonly kind?: Uint8Array;
+  };
 }
 
-/** Gives a table's rows their merged paths, in place. Rows of a rank that then agree are added up; pathless ones go. */
-export function renumberRows(table: PathRows, { finalPath, sources }: MergedPaths): void {
-  if (finalPath.every((id, path) => id === path)) return;
-  const { rank, path, kind } = table.columns;
-  const columns: (Int32Array | Uint8Array | Float64Array)[] = Object.values(table.columns);
-  const figures = columns.filter((column) => column instanceof Float64Array);
-  const rowOf = new Int32Array(sources.length).fill(-1);
+/** Gives a table's rows their merged paths, in place. Rows of a rank that then agree are added up, and pathless ones go. */
+export function renumberRows(table: PathRows, finalPath: Int32Array): void {
+  const { rank, path, kind, count, seconds } = table.columns;
+  const latestRow = new Int32Array(finalPath.length).fill(-1);
   let kept = 0;
   for (let row = 0; row < table.length; row++) {
     const id = finalPath[path[row]];
     if (id < 0) continue;
-    const twin = rowOf[id];
-    if (twin >= 0 && rank[twin] === rank[row] && kind?.[twin] === kind?.[row]) {
-      for (const column of figures) column[twin] += column[row];
-      continue;
-    }
-    if (kept < row) copyRow(table.columns, figures, row, kept);
-    path[kept] = id;
-    rowOf[id] = kept++;
+    const twin = latestRow[id];
+    const adds = twin >= 0 && rank[twin] === rank[row] && kind?.[twin] === kind?.[row];
+    const to = adds ? twin : kept++;
+    latestRow[id] = to;
+    rank[to] = rank[row];
+    path[to] = id;
+    count[to] = count[row] + (adds ? count[to] : 0);
+    if (seconds) seconds[to] = seconds[row] + (adds ? seconds[to] : 0);
+    if (kind) kind[to] = kind[row];
   }
   table.length = kept;
-}
-
-function copyRow(
-  { rank, kind }: PathRows["columns"],
-  figures: readonly Float64Array[],
-  from: number,
-  to: number,
-): void {
-  rank[to] = rank[from];
-  if (kind) kind[to] = kind[from];
-  for (let index = 0; index < figures.length; index++) figures[index][to] = figures[index][from];
 }

@@ -1,47 +1,36 @@
 /** What a reader of a recorded run must know beside its numbers. */
 
 import { largestOf } from "../../model/lists.ts";
-import type { Note } from "../../model/profile.ts";
+import type { Note, Profile } from "../../model/profile.ts";
 import { formatRanges } from "../../model/ranges.ts";
 import { counted, formatSeconds } from "../../model/units.ts";
 import { capitalised, firstFew } from "../../model/words.ts";
-import { wrongLauncher } from "../find/listing.ts";
 import { processFlag, processState } from "../layout/host.ts";
-import type { Ranks } from "./ranks.ts";
+import type { RunFacts } from "./run-facts.ts";
 
-/** What could not be read. */
-export interface Losses {
-  readonly damagedRanks: number[];
-  readonly damagedFiles: string[];
-  /** Processes that entered Init and did not return. */
-  starting: number;
-  /** Ranks that more than one process claimed to be. */
-  readonly doubledRanks: number[];
-}
-
-const folded = "Totals are exact; to keep the detail too, raise `run --limit`.";
+const overflowCure = "Totals are exact; to keep the detail too, raise `run --limit`.";
 
 /** For each flag, its note's kind and what follows "On rank 3 ". */
 const flagNotes: readonly (readonly [flag: number, kind: string, message: string])[] = [
   [
     processFlag.pathOverflow,
     "folded-paths",
-    `the limit on call paths was reached. Further ones are counted under their function. ${folded}`,
+    `the limit on call paths was reached. Further ones are counted under their function. ${overflowCure}`,
   ],
   [
     processFlag.counterOverflow,
     "folded-cells",
-    `the limit on counters was reached. Further calls have no call path or communicator. ${folded}`,
+    `the limit on counters was reached. Further calls have no call path or communicator. ${overflowCure}`,
   ],
   [
     processFlag.peerOverflow,
     "folded-peers",
-    `the limit on peers was reached. Further messages are listed without their peer. ${folded}`,
+    `the limit on peers was reached. Further messages are listed without their peer. ${overflowCure}`,
   ],
   [
     processFlag.communicatorOverflow,
     "folded-communicators",
-    `the limit on communicators was reached. Further ones are listed as "other". ${folded}`,
+    `the limit on communicators was reached. Further ones are listed as "other". ${overflowCure}`,
   ],
   [
     processFlag.typeOverflow,
@@ -74,62 +63,57 @@ function about(kind: string, ranks: readonly number[], message: (who: string) =>
   return [{ kind, message: capitalised(message(named(ranks))), ranks: ranks.toSorted((a, b) => a - b) }];
 }
 
-function ranksWhere(ranks: Ranks, test: (rank: number) => boolean): number[] {
+function ranksWhere(facts: RunFacts, test: (rank: number) => boolean): number[] {
   const found: number[] = [];
-  for (let rank = 0; rank < ranks.table.length; rank++) if (test(rank)) found.push(rank);
+  for (let rank = 0; rank < facts.states.length; rank++) if (test(rank)) found.push(rank);
   return found;
 }
 
-function whyMissing(ranks: Ranks, losses: Losses): string {
-  if (losses.damagedFiles.length > 0 || ranks.job.files.isDamaged()) return "A host file is damaged.";
-  if (losses.starting > 0) {
-    const verb = ranks.alive ? "not yet returned" : "never returned";
-    return `${counted(losses.starting, "process", "processes")} entered MPI_Init and had ${verb}.`;
+function whyMissing(facts: RunFacts): string {
+  if ((facts.damagedFiles.length > 0 && !facts.alive) || facts.job.files.isDamaged()) return "A host file is damaged.";
+  if (facts.starting > 0) {
+    const verb = facts.alive ? "not yet returned" : "never returned";
+    return `${counted(facts.starting, "process", "processes")} entered MPI_Init and had ${verb}.`;
   }
   return "Likely causes: the probe was not passed to them, their hosts cannot see the probe or write to the run folder, they run a program with a static or another MPI, or their host file was lost.";
 }
 
-function lossNotes(ranks: Ranks, losses: Losses): Note[] {
-  const { damagedFiles: files } = losses;
-  const stranded = ranks.spokesman?.strandedOf;
-  const launcher = stranded ? wrongLauncher(stranded) : null;
+function lossNotes(facts: RunFacts): Note[] {
+  // The files of a running job change while they are read, which looks like damage.
+  const [files, damagedRanks] = facts.alive ? [[], []] : [facts.damagedFiles, facts.damagedRanks];
+  const launcher = facts.settings?.wrongLauncher;
   return [
     ...(launcher
       ? [{ kind: "wrong-launcher", message: `${launcher.message} This shows one of them. ${launcher.cure}` }]
       : []),
     ...about(
       "missing-ranks",
-      ranksWhere(ranks, (rank) => !ranks.has(rank)),
-      (who) => `Nothing was recorded of ${who}, and totals cover only the others. ${whyMissing(ranks, losses)}`,
+      ranksWhere(facts, (rank) => facts.states[rank] < 0),
+      (who) => `Nothing was recorded of ${who}, and totals cover only the others. ${whyMissing(facts)}`,
     ),
-    ...about(
-      "damaged",
-      losses.damagedRanks,
-      (who) => `Records of ${who} are damaged or cut off, so some calls are missing.`,
-    ),
+    ...about("damaged", damagedRanks, (who) => `Records of ${who} are damaged or cut off, so some calls are missing.`),
     ...(files.length > 0
       ? [{ kind: "damaged", message: `Damaged or cut off: ${firstFew(files)}. What is intact was read.` }]
       : []),
-    ...(ranks.job.files.isDamaged()
+    ...(facts.job.files.isDamaged()
       ? [{ kind: "damaged", message: "The packed file is cut off or damaged. What is intact was read." }]
       : []),
     ...about(
       "doubled-ranks",
-      launcher ? [] : losses.doubledRanks,
+      launcher ? [] : facts.doubledRanks,
       (who) =>
         `More than one process recorded itself as ${who}, and only one is shown. Two jobs may have shared this folder.`,
     ),
   ];
 }
 
-function endNotes(ranks: Ranks): Note[] {
-  const inState = (state: number): number[] =>
-    ranksWhere(ranks, (rank) => ranks.has(rank) && ranks.states[rank] === state);
-  const codes = [...new Set(ranks.abortCodes.values())].sort((a, b) => a - b).slice(0, 4);
-  const age = ranks.dataAge();
-  const { files, launch } = ranks.job;
+function endNotes(facts: RunFacts): Note[] {
+  const inState = (state: number): number[] => ranksWhere(facts, (rank) => facts.states[rank] === state);
+  const codes = [...facts.abortCodes].sort((a, b) => a - b).slice(0, 4);
+  const age = facts.dataAgeSeconds;
+  const { files, launch } = facts.job;
   const fate = files.packed && !launch?.endedAt ? "got killed, or the run was packed," : "crashed or got killed";
-  const lag = ranks.alive ? `are up to ${formatSeconds(age)} old` : `may lack the job's last ${formatSeconds(age)}`;
+  const lag = facts.alive ? `are up to ${formatSeconds(age)} old` : `may lack the job's last ${formatSeconds(age)}`;
   return [
     ...about(
       "aborted",
@@ -137,7 +121,7 @@ function endNotes(ranks: Ranks): Note[] {
       (who) => `${who} called MPI_Abort with code ${codes.join(", ")}.`,
     ),
     ...about("exited", inState(processState.exited), (who) => `${who} exited without calling MPI_Finalize.`),
-    ...(ranks.alive
+    ...(facts.alive
       ? []
       : [
           ...about(
@@ -157,11 +141,10 @@ function endNotes(ranks: Ranks): Note[] {
   ];
 }
 
-function settingNotes(ranks: Ranks): Note[] {
-  const excluded = ranks.spokesman?.excluded ?? [];
-  const { pausedSeconds } = ranks.table.columns;
+function settingNotes(facts: RunFacts, { pausedSeconds }: Profile["ranks"]): Note[] {
+  const excluded = facts.settings?.excluded ?? [];
   // The probe stops by a pause without end when its file cannot grow, which has a note of its own.
-  const paused = ranksWhere(ranks, (rank) => pausedSeconds[rank] > 0 && !(ranks.flags[rank] & processFlag.outOfSpace));
+  const paused = ranksWhere(facts, (rank) => pausedSeconds[rank] > 0 && !(facts.flags[rank] & processFlag.outOfSpace));
   const longest = largestOf(paused, (rank) => pausedSeconds[rank]);
   return [
     ...(excluded.length > 0
@@ -183,23 +166,23 @@ function settingNotes(ranks: Ranks): Note[] {
 
 const mostWarnings = 20;
 
-export function runNotes(ranks: Ranks, losses: Losses): Note[] {
-  const anyFlags = ranks.flags.reduce((all, flags) => all | flags, 0);
+export function runNotes(facts: RunFacts, ranks: Profile["ranks"]): Note[] {
+  const anyFlags = facts.flags.reduce((all, flags) => all | flags, 0);
   return [
-    ...lossNotes(ranks, losses),
-    ...endNotes(ranks),
-    ...ranks.writeFailures.notes(),
+    ...lossNotes(facts),
+    ...endNotes(facts),
+    ...facts.writeFailures.notes(),
     ...flagNotes
       .filter(([flag]) => anyFlags & flag)
       .flatMap(([flag, kind, message]) =>
         about(
           kind,
-          ranksWhere(ranks, (rank) => (ranks.flags[rank] & flag) !== 0),
+          ranksWhere(facts, (rank) => (facts.flags[rank] & flag) !== 0),
           (who) => `On ${who} ${message}`,
         ),
       ),
-    ...settingNotes(ranks),
-    ...[...ranks.warnings]
+    ...settingNotes(facts, ranks),
+    ...[...facts.warnings]
       .slice(0, mostWarnings)
       .flatMap(([text, from]) => about("warning", from, (who) => `${who}: ${text}`)),
   ];

@@ -2,7 +2,7 @@
 import type { Frame, Note } from "../../model/profile.ts";
 import type { ReadOptions } from "../../model/progress.ts";
 import type { Catalog } from "../decode/catalog.ts";
-import type { Job } from "../find/folder.ts";
+import type { Job } from "../storage/job.ts";
 import { resolveAddresses } from "./resolve.ts";
 import type { SymbolStore } from "./store.ts";
 import { trimAddresses, trimFrames } from "./trim.ts";
@@ -10,6 +10,8 @@ import { trimAddresses, trimFrames } from "./trim.ts";
 export interface ResolvedFrames {
   /** For each path asked about, innermost first. Equal frames are the same object. */
   readonly frames: Frame[][];
+  /** The same for each stack asked about, with no frame left out. */
+  readonly stacks: Map<number, Frame[]>;
   readonly notes: Note[];
   readonly symbols: SymbolStore;
 }
@@ -19,12 +21,15 @@ export async function resolveFrames(
   catalog: Catalog,
   pathIds: readonly number[],
   options: ReadOptions = {},
+  stackIds: readonly number[] = [],
 ): Promise<ResolvedFrames> {
-  const { modules } = catalog;
-  const paths = pathIds.map((id) => (id < 0 ? [] : trimAddresses(catalog.addressesOf(id), modules)));
-  const { framesAt, notesOn, symbols } = await resolveAddresses(job, modules, paths.flat(), options);
+  const { modules } = catalog.stacks;
+  const paths = pathIds.map((id) => trimAddresses(catalog.stacks.addressesOf(catalog.stackOf(id)), modules));
+  const stacks = stackIds.map((id) => catalog.stacks.addressesOf(id));
+  const { framesAt, notesOn, symbols } = await resolveAddresses(job, modules, [...paths, ...stacks].flat(), options);
   const frames = paths.map((path, index) =>
-    path.length === 0 ? [] : trimFrames(path.map(framesAt), catalog.functionNames[catalog.functionOf(pathIds[index])]),
+    path.length === 0 ? [] : trimFrames(path.map(framesAt), catalog.functions[catalog.functionOf(pathIds[index])].name),
   );
-  return { frames, notes: notesOn(frames.flatMap((path) => path.slice(0, 1))), symbols };
+  const ofStacks = new Map(stackIds.map((id, index) => [id, stacks[index].flatMap(framesAt)]));
+  return { frames, stacks: ofStacks, notes: notesOn(frames.flatMap((path) => path.slice(0, 1))), symbols };
 }

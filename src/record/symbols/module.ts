@@ -1,6 +1,6 @@
 /** Turns the return addresses in one program or library into functions and lines. */
 import { basename } from "node:path";
-import type { Module } from "../decode/catalog.ts";
+import type { Module } from "../decode/stacks.ts";
 import { readElf } from "./elf.ts";
 import { findFunctions, namedFunctions } from "./functions.ts";
 import type { ModuleSymbols, Place, Source } from "./store.ts";

@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { groupBy } from "../../model/lists.ts";
 import type { Frame, Note } from "../../model/profile.ts";
 import { firstFew } from "../../model/words.ts";
-import type { Module } from "../decode/catalog.ts";
+import type { Module } from "../decode/stacks.ts";
 import { isSystemLibrary } from "./module.ts";
 import type { Source } from "./store.ts";
 

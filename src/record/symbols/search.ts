@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { RankscopeError } from "../../model/error.ts";
-import type { Module } from "../decode/catalog.ts";
+import type { Module } from "../decode/stacks.ts";
 import { readElf } from "./elf.ts";
 
 type FilesByBuild = Map<string, string[]>;

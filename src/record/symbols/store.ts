@@ -2,7 +2,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { writeWhole } from "../../system/output.ts";
-import type { Module } from "../decode/catalog.ts";
+import type { Module } from "../decode/stacks.ts";
 import type { Files } from "../storage/files.ts";
 import { readJsonObject } from "../storage/run-record.ts";
 

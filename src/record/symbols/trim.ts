@@ -1,7 +1,7 @@
 /** Cuts a recorded call path down to the user's own frames. */
 import { basename } from "node:path";
 import type { Frame } from "../../model/profile.ts";
-import type { Address, Module } from "../decode/catalog.ts";
+import type { Address, Module } from "../decode/stacks.ts";
 import { limits } from "../layout/calls.ts";
 
 const mpiVariants = "mpifh|usempi\\w*|cxx|abi|java|gnu\\w*|cray|intel|nvidia|aocc|amd|ibm\\w*";

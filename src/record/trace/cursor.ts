@@ -1,4 +1,5 @@
 /** Decodes one thread's items into events. The format is described in layout/trace.ts. */
+
 import {
   any,
   type EventCursor,
@@ -10,31 +11,29 @@ import {
   type Stop,
   type TraceThread,
 } from "../../model/trace.ts";
+import { indexOfRef } from "../decode/counters.ts";
 import { traceChange, traceConstants, traceItem } from "../layout/trace.ts";
 import { type HostClock, secondsAt } from "./clocks.ts";
+import type { CounterKind } from "./counter-kinds.ts";
 import { type Ending, plainEnding } from "./ending.ts";
 import type { Stream } from "./host.ts";
-import { type CellKind, cellForm, unknownGroup } from "./meanings.ts";
 import { Damage, Memos, serialOf } from "./memos.ts";
 
 /** An event that ends later than this after its process did is damage. */
 const slackSeconds = 1e-3;
 const noUnits = new Uint16Array(0);
 
-function unfold(number: number): number {
+/** Signed numbers are stored as 2n, or as -2n - 1 if they are negative. */
+function signed(number: number): number {
   if (number < 2 ** 31) return (number >>> 1) ^ -(number & 1);
   return number % 2 === 0 ? number / 2 : -(number + 1) / 2;
 }
 
 export class Cursor extends EventRoom implements EventCursor {
   stop: Stop | null = null;
-  private readonly stream: Stream;
-  private readonly clock: HostClock;
-  private readonly thread: TraceThread;
   /** The trace's time at the stream's time 0, and the length of its unit. */
   private readonly origin: number;
   private readonly unitSeconds: number;
-  private readonly detailed: boolean;
   private readonly memos: Memos;
   /** The next block, or `none` after the last. */
   private ordinal = 0;
@@ -45,15 +44,16 @@ export class Cursor extends EventRoom implements EventCursor {
   private time = 0;
   private ending: Ending;
 
-  constructor(thread: TraceThread, stream: Stream, clock: HostClock, detailed: boolean) {
+  constructor(
+    private readonly thread: TraceThread,
+    private readonly stream: Stream,
+    private readonly clock: HostClock,
+    private readonly detailed: boolean,
+  ) {
     super();
-    this.thread = thread;
-    this.stream = stream;
-    this.clock = clock;
     this.origin = secondsAt(clock, stream.originTicks);
     this.unitSeconds = 2 ** stream.shift * clock.secondsPerTick;
-    this.detailed = detailed;
-    this.memos = new Memos(stream.host.slabs, stream.likelyCells);
+    this.memos = new Memos(stream.host.slabs, stream.likelyCounters);
     this.ending = stream.ending;
   }
 
@@ -69,6 +69,7 @@ export class Cursor extends EventRoom implements EventCursor {
     }
   }
 
+  /** Gives up the rest of a damaged stream. */
   private abandon(): void {
     this.ordinal = none;
     this.length = 0;
@@ -115,22 +116,22 @@ export class Cursor extends EventRoom implements EventCursor {
       if (head < 8) {
         const begins = head >= traceItem.polls && head <= traceItem.leaveRegion;
         if (begins && begun) return this.backTo(mark);
-        if (!begins) this.readAside(event, head);
+        if (!begins) this.readDefinition(event, head);
         else begun = head === traceItem.polls ? this.readPolls(event) : this.readRegion(event, head);
         continue;
       }
-      const cell = this.memos.kindOf(head >> 3);
-      if (cell.form !== cellForm.part) {
+      const counter = this.memos.kindOf(head >> 3);
+      if (counter.type.isCall) {
         if (begun) return this.backTo(mark);
-        this.beginTimed(event, eventKind.call, cell.path, this.number(), this.number());
-        begun = cell.form === cellForm.call && event.start < this.thread.end;
+        this.beginTimed(event, eventKind.call, counter.path, this.number(), this.number());
+        begun = counter.isShown && event.start < this.thread.end;
       }
       if (!this.detailed) {
-        this.skipChanges(cell, head);
+        this.skipChanges(counter, head);
         continue;
       }
-      if ((head & 7) !== 0) this.readChanges(cell, head);
-      this.addTally(event, cell, head >> 3);
+      if ((head & 7) !== 0) this.readChanges(counter, head);
+      this.addPartOf(event, counter, head >> 3);
     }
     return begun;
   }
@@ -163,9 +164,9 @@ export class Cursor extends EventRoom implements EventCursor {
   /** These two say whether the event is one to show. */
   private readPolls(event: EventRoom): boolean {
     this.beginTimed(event, eventKind.polls, none, this.number(), this.number());
-    const cells = this.number();
-    if (cells > traceConstants.pollCounters) throw new Damage();
-    for (let slot = 0; slot < cells; slot++) {
+    const counters = this.number();
+    if (counters > traceConstants.pollCounters) throw new Damage();
+    for (let slot = 0; slot < counters; slot++) {
       addPolls(event, this.memos.kindOf(this.number()), this.number(), this.number() * this.unitSeconds);
     }
     return event.partCount > 0;
@@ -174,63 +175,65 @@ export class Cursor extends EventRoom implements EventCursor {
   private readRegion(event: EventRoom, head: number): boolean {
     const kind = head === traceItem.enterRegion ? eventKind.enterRegion : eventKind.leaveRegion;
     this.beginTimed(event, kind, none, this.number(), 0);
-    event.region = this.stream.host.regionAt(this.number());
+    event.region = this.stream.host.regions.get(this.number()) ?? none;
     return event.region !== none;
   }
 
-  private readChanges(cell: CellKind, head: number): void {
+  private readChanges(counter: CounterKind, head: number): void {
     const { memos } = this;
     const ordinal = head >> 3;
     if (head & traceChange.bytes) {
-      const change = unfold(this.number());
-      const other = cell.isTransfer ? unfold(this.number()) : 0;
-      memos.addBytes(ordinal, cell.inward ? other : change, cell.inward ? change : other);
+      const change = signed(this.number());
+      const other = counter.type.transfers ? signed(this.number()) : 0;
+      memos.addBytes(ordinal, counter.type.inward ? other : change, counter.type.inward ? change : other);
     }
-    if (head & traceChange.tag) memos.setTagStep(ordinal, unfold(this.number()));
+    if (head & traceChange.tag) memos.setTagStep(ordinal, signed(this.number()));
     if (head & traceChange.request) {
       const code = this.number();
-      memos.setRequestStep(ordinal, code > 0 ? unfold(code - 1) : null);
+      memos.setRequestStep(ordinal, code > 0 ? signed(code - 1) : null);
     }
   }
 
-  private skipChanges(cell: CellKind, head: number): void {
-    let numbers = head & traceChange.bytes ? (cell.isTransfer ? 2 : 1) : 0;
+  private skipChanges(counter: CounterKind, head: number): void {
+    let numbers = head & traceChange.bytes ? (counter.type.transfers ? 2 : 1) : 0;
     if (head & traceChange.tag) numbers++;
     if (head & traceChange.request) numbers++;
     for (; numbers > 0; numbers--) this.number();
   }
 
-  private addTally(event: EventRoom, cell: CellKind, ordinal: number): void {
-    const part = cell.part === none ? null : event.addPart();
+  private addPartOf(event: EventRoom, counter: CounterKind, ordinal: number): void {
+    const part = counter.part === none ? null : event.addPart();
     this.memos.advance(ordinal, part);
     if (part === null) return;
-    // Without a number on its communicator, a call meets nobody.
-    part.kind = cell.part === partKind.collective && part.tag === 0 ? partKind.transfer : cell.part;
-    part.path = cell.path === none ? event.path : cell.path;
-    if (cell.part === partKind.post) part.tag = this.postedTag(part.tag);
+    // A collective without a sequence number on its communicator cannot be matched with the calls of the other members.
+    part.kind = counter.part === partKind.collective && part.tag === 0 ? partKind.transfer : counter.part;
+    part.path = counter.path === none ? event.path : counter.path;
+    if (counter.part === partKind.post) part.tag = this.postedTag(part.tag);
   }
 
   private postedTag(tag: number): number {
     return tag === this.stream.anyTag ? any : tag;
   }
 
-  private readAside(event: EventRoom, head: number): void {
+  /** Reads an item that begins no event. */
+  private readDefinition(event: EventRoom, head: number): void {
     const { memos, stream } = this;
-    const { meanings, cells } = stream.host;
+    const { kinds } = stream.host;
+    const counters = stream.host.counters.columns;
     if (head === traceItem.counter) {
-      const row = stream.host.cellAt(this.number(), stream);
+      const row = indexOfRef(counters.ref, this.number(), stream.firstCounter, stream.endCounter);
       if (row === none) throw new Damage();
-      memos.add(meanings.kinds[cells.kind[row]], cells.peer[row]);
+      memos.add(kinds.all[counters.kind[row]], counters.peer[row]);
     } else if (head === traceItem.communicator) {
       const ordinal = this.number();
-      const { group } = memos.kindOf(ordinal);
-      memos.setCommunicator(ordinal, meanings.communicator(this.number(), this.number(), group));
+      const { commClass } = memos.kindOf(ordinal);
+      memos.setCommunicator(ordinal, kinds.communicator(this.number(), this.number(), commClass));
     } else if (head === traceItem.post) {
       const part = addBarePart(event, partKind.post, event.path);
       part.request = serialOf(this.number());
-      part.peer = meanings.peer(unfold(this.number()));
-      part.tag = this.postedTag(unfold(this.number()) | 0);
-      part.communicator = meanings.communicator(this.number(), this.number(), unknownGroup);
+      part.peer = kinds.peer(signed(this.number()));
+      part.tag = this.postedTag(signed(this.number()) | 0);
+      part.communicator = kinds.communicator(this.number(), this.number(), -1);
     } else throw new Damage();
   }
 
@@ -244,7 +247,7 @@ export class Cursor extends EventRoom implements EventCursor {
       // A kill may come between writing a run of polls and forgetting it.
       if (secondsAt(clock, polls.left) < reached + 2 * unitSeconds) return this.readEnding(event);
       event.begin(eventKind.polls, later(polls.entered), later(polls.left), none);
-      for (const { ordinal, count, ticks } of polls.cells) {
+      for (const { ordinal, count, ticks } of polls.counters) {
         addPolls(event, this.memos.kindOf(ordinal), count, ticks * clock.secondsPerTick);
       }
       this.time = Math.ceil((event.end - origin) / unitSeconds);
@@ -273,10 +276,10 @@ function addBarePart(event: EventRoom, kind: number, path: number): Part {
   return part;
 }
 
-function addPolls(event: EventRoom, cell: CellKind, count: number, seconds: number): void {
-  if (cell.path === none || count === 0) return;
-  if (event.partCount === 0) event.path = cell.path;
-  const part = addBarePart(event, partKind.poll, cell.path);
+function addPolls(event: EventRoom, counter: CounterKind, count: number, seconds: number): void {
+  if (counter.path === none || count === 0) return;
+  if (event.partCount === 0) event.path = counter.path;
+  const part = addBarePart(event, partKind.poll, counter.path);
   part.count = count;
   part.seconds = Math.min(seconds, event.end - event.start);
 }

@@ -1,17 +1,14 @@
 /** What follows a thread's last item: what its records in the host file say that it was doing. */
-import { none, type Stop } from "../../model/trace.ts";
+import type { Stop } from "../../model/trace.ts";
 import type { HostFile } from "../host/host-file.ts";
-import { isInCall } from "../host/liveness.ts";
-import { thread } from "../layout/state.ts";
 import { traceBlock, traceConstants } from "../layout/trace.ts";
-import type { Meanings } from "./meanings.ts";
 
 /** Times are the host's ticks. */
 export interface Ending {
   readonly polls: {
     readonly entered: number;
     readonly left: number;
-    readonly cells: readonly { readonly ordinal: number; readonly count: number; readonly ticks: number }[];
+    readonly counters: readonly { readonly ordinal: number; readonly count: number; readonly ticks: number }[];
   } | null;
   readonly unfinished: { readonly entered: number; readonly path: number } | null;
   readonly stop: { readonly at: number; readonly reason: Stop["reason"] } | null;
@@ -27,16 +24,10 @@ export function openPolls(file: HostFile, block: number): Ending["polls"] {
   return {
     entered,
     left: Math.max(entered, file.u64(block, at.pollsLeft)),
-    cells: Array.from({ length }, (_, slot) => ({
+    counters: Array.from({ length }, (_, slot) => ({
       ordinal: file.u32(block, at.pollOrdinal + 4 * slot),
       count: file.u64(block, at.pollCount + 8 * slot),
       ticks: file.u64(block, at.pollTicks + 8 * slot),
     })),
   };
-}
-
-export function unfinishedCall(file: HostFile, ref: number, meanings: Meanings): Ending["unfinished"] {
-  const called = isInCall(file, ref) ? meanings.path(file, file.u32(ref, thread.at.path)) : none;
-  if (called === none || meanings.roleAt(called)?.kind === "lifecycle") return null;
-  return { entered: file.u64(ref, thread.at.entered), path: called };
 }

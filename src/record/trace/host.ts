@@ -3,23 +3,23 @@ import { sumOf } from "../../model/lists.ts";
 import type { Slabs } from "../../model/slabs.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { none } from "../../model/trace.ts";
-import type { Job } from "../find/folder.ts";
-import { clockOf } from "../fold/clock.ts";
+import type { JobDecoder } from "../decode/job.ts";
+import type { DecodedRank } from "../decode/rank.ts";
 import type { HostProcess } from "../host/host-file.ts";
-import { isAlive, isInCall } from "../host/liveness.ts";
 import { counterRecord } from "../layout/calls.ts";
 import { region } from "../layout/regions.ts";
-import { thread } from "../layout/state.ts";
 import { traceBlock, traceState, traceStop } from "../layout/trace.ts";
 import { type LastBlock, lastBlockAt, type TraceFile } from "./blocks.ts";
 import { type HostTiming, timingOf } from "./clocks.ts";
-import { type Ending, openPolls, plainEnding, unfinishedCall } from "./ending.ts";
-import type { Meanings } from "./meanings.ts";
+import type { CounterKinds } from "./counter-kinds.ts";
+import { type Ending, openPolls, plainEnding } from "./ending.ts";
 
 const mostShift = 16;
+/** Stands for the first thread of a rank whose record of it is lost. */
+const noThread = { ref: 0, inCall: false, path: -1, record: { entered: 0 } };
 
-/** `kind` is an index into the job's kinds of cells. */
-const cellSchema = { ref: "index", kind: "index", peer: "index" } as const;
+/** `kind` is an index into the job's kinds of counters. */
+const counterSchema = { ref: "index", kind: "index", peer: "index" } as const;
 
 /** One thread's record. Times are the host's ticks. */
 export interface Stream {
@@ -35,10 +35,10 @@ export interface Stream {
   readonly endTicks: number;
   /** The process's last sign of life, which for one that finished is the return of Finalize. */
   readonly lastTicks: number;
-  /** The rank's rows in the host's `cells`, and about how many of them are this thread's. */
-  readonly firstCell: number;
-  readonly endCell: number;
-  readonly likelyCells: number;
+  /** The rank's rows in the host's `counters`, and about how many of them are this thread's. */
+  readonly firstCounter: number;
+  readonly endCounter: number;
+  readonly likelyCounters: number;
   /** This MPI's value of MPI_ANY_TAG. */
   readonly anyTag: number;
   readonly lastBlock: LastBlock;
@@ -47,78 +47,58 @@ export interface Stream {
   readonly alive: boolean;
 }
 
-/** What all hosts of a job share. */
-export interface Shared {
-  readonly job: Job;
-  readonly meanings: Meanings;
-  readonly slabs: Slabs;
-}
-
 /** Stands for the block of a thread that has none. */
 function missingBlock({ damaged }: HostProcess): LastBlock {
   return { ref: 0, ordinal: 0, units: damaged ? "damage" : new Uint16Array(0) };
 }
 
 export class TracedHost {
-  readonly meanings: Meanings;
-  readonly slabs: Slabs;
-  readonly blocks: TraceFile;
   readonly timing: HostTiming;
   readonly streams: readonly Stream[];
   /** By rank, and then by ref. */
-  private readonly cellRows = new TableBuilder(cellSchema);
-  private readonly regions = new Map<number, number>();
+  readonly counters = new TableBuilder(counterSchema);
+  /** For the ref of each region record, its index in the profile's `regionTree`. */
+  readonly regions = new Map<number, number>();
 
   /** `processes` are its traced ranks, at least one. */
-  constructor({ job, meanings, slabs }: Shared, processes: readonly HostProcess[], blocks: TraceFile) {
-    this.meanings = meanings;
-    this.slabs = slabs;
-    this.blocks = blocks;
+  constructor(
+    decoder: JobDecoder,
+    processes: readonly HostProcess[],
+    readonly kinds: CounterKinds,
+    readonly blocks: TraceFile,
+    readonly slabs: Slabs,
+  ) {
     this.timing = timingOf(processes);
-    this.cellRows.reserve(sumOf(processes, (process) => process.refs(counterRecord).length));
-    this.streams = processes.flatMap((process) => this.addProcess(job, process));
+    this.counters.reserve(sumOf(processes, (process) => process.refs(counterRecord).length));
+    this.streams = processes.flatMap((process) => this.addRank(decoder.decode(process)));
   }
 
-  get cells(): TableBuilder<typeof cellSchema>["columns"] {
-    return this.cellRows.columns;
-  }
-
-  /** The row in `cells` of one of a rank's refs, or `none`. */
-  cellAt(ref: number, { firstCell, endCell }: Stream): number {
-    const refs = this.cells.ref;
-    let low = firstCell;
-    for (let high = endCell; low < high; ) {
-      const middle = (low + high) >> 1;
-      if (refs[middle] < ref) low = middle + 1;
-      else high = middle;
-    }
-    return low < endCell && refs[low] === ref ? low : none;
-  }
-
-  regionAt(ref: number): number {
-    return this.regions.get(ref) ?? none;
-  }
-
-  private addProcess(job: Job, process: HostProcess): Stream[] {
-    const { file, info } = process;
+  private addRank(rank: DecodedRank): Stream[] {
+    const { process, info } = rank;
+    const { file } = process;
     const { shift, stop: stopped, stoppedAt } = file.read(traceState, process.refs(traceState)[0]);
     if (shift > mostShift) return [];
-    for (const ref of process.refs(region)) this.regions.set(ref, this.meanings.region(file, ref));
-    const firstCell = this.cellRows.length;
-    const cancels = this.addCells(process);
-    const endCell = this.cellRows.length;
-    const { endTicks, lastTicks } = clockOf(job, process);
-    const alive = isAlive(job, process);
-    const stop: Ending["stop"] = stopped
-      ? { at: stoppedAt, reason: stopped === traceStop.limit ? "limit" : "space" }
-      : null;
+    for (const ref of process.refs(region)) this.regions.set(ref, this.kinds.region(file, ref));
+    const firstCounter = this.counters.length;
+    for (const counter of rank.records) {
+      const row = this.counters.append();
+      const { columns } = this.counters;
+      columns.ref[row] = counter.ref;
+      columns.kind[row] = this.kinds.indexOf(counter);
+      columns.peer[row] = this.kinds.peer(counter.recordedPeer);
+    }
+    const reason = stopped === traceStop.limit ? "limit" : "space";
+    const stop: Ending["stop"] = stopped ? { at: stoppedAt, reason } : null;
     const blocks = new Map(process.refs(traceBlock).map((block) => [file.u32(block, traceBlock.at.thread), block]));
-    const [first = 0, ...others] = process.refs(thread);
-    const threads = [first, ...others.filter((ref) => blocks.has(ref) || isInCall(file, ref))];
-    return threads.map((ref, index) => {
+    const [first = noThread, ...others] = rank.threads;
+    const threads = [first, ...others.filter(({ ref, inCall }) => blocks.has(ref) || inCall)];
+    const cancels = rank.counted.some(({ type }) => type.called.does === "cancel");
+    const alive = rank.isAlive();
+    return threads.map(({ ref, inCall, path, record }, index) => {
       const block = blocks.get(ref);
       const polls = block === undefined ? null : openPolls(file, block);
-      const unfinished = stop || ref === 0 ? null : unfinishedCall(file, ref, this.meanings);
+      const shownPath = inCall && !stop ? this.kinds.shownPath(path) : none;
+      const unfinished = shownPath === none ? null : { entered: record.entered, path: shownPath };
       return {
         host: this,
         rank: info.rank,
@@ -127,35 +107,16 @@ export class TracedHost {
         originTicks: info.originTicks,
         shift,
         startTicks: info.initLeft,
-        endTicks,
-        lastTicks,
-        firstCell,
-        endCell,
-        likelyCells: Math.ceil((endCell - firstCell) / threads.length),
+        endTicks: rank.endTicks,
+        lastTicks: rank.lastTicks,
+        firstCounter,
+        endCounter: this.counters.length,
+        likelyCounters: Math.ceil(rank.records.length / threads.length),
         anyTag: info.anyTag,
         lastBlock: block === undefined ? missingBlock(process) : lastBlockAt(file, block, this.slabs),
         ending: polls || unfinished || stop ? { polls, unfinished, stop } : plainEnding,
         alive,
       };
     });
-  }
-
-  /** Says whether any of them cancels requests. */
-  private addCells(process: HostProcess): boolean {
-    const { file } = process;
-    const { meanings, cellRows, cells } = this;
-    const groups = new Map<number, number>();
-    let cancels = false;
-    for (const ref of process.refs(counterRecord)) {
-      const groupRef = file.u32(ref, counterRecord.at.commClass);
-      const group = groups.get(groupRef) ?? meanings.groupOf(file, groupRef);
-      groups.set(groupRef, group);
-      const row = cellRows.append();
-      cells.ref[row] = ref;
-      cells.kind[row] = meanings.kindOf(file, ref, group);
-      cells.peer[row] = meanings.peer(file.i32(ref, counterRecord.at.peer));
-      cancels ||= meanings.kinds[cells.kind[row]].cancels;
-    }
-    return cancels;
   }
 }

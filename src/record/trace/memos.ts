@@ -1,7 +1,7 @@
-/** What a thread's items leave out: for each of its cells, what was so when it was last added to. */
+/** What a thread's items leave out: for each of its counters, what was so when it was last added to. */
 import { type Slabs, widened } from "../../model/slabs.ts";
 import { none, type Part } from "../../model/trace.ts";
-import type { CellKind } from "./meanings.ts";
+import type { CounterKind } from "./counter-kinds.ts";
 
 /** An item makes no sense. */
 export class Damage extends Error {}
@@ -27,22 +27,22 @@ export function serialOf(number: number): number {
   return number & 0x7fffffff;
 }
 
-/** Cells are named by their ordinals, from 1. Ask for a cell's kind first, which checks that there is one. */
+/** Counters are named by their ordinals, from 1. Ask for a counter's kind first, which checks that there is one. */
 export class Memos {
-  private readonly kinds: CellKind[];
+  private readonly kinds: CounterKind[];
   private words: Int32Array;
   private bytes: Float64Array;
   private length = 0;
   private serial = 0;
 
-  constructor(slabs: Slabs, likelyCells: number) {
-    this.kinds = new Array(likelyCells);
-    this.words = slabs.take(Int32Array, word.width * likelyCells);
-    this.bytes = slabs.take(Float64Array, direction.width * likelyCells);
+  constructor(slabs: Slabs, likelyCounters: number) {
+    this.kinds = new Array(likelyCounters);
+    this.words = slabs.take(Int32Array, word.width * likelyCounters);
+    this.bytes = slabs.take(Float64Array, direction.width * likelyCounters);
   }
 
-  /** The cell takes the next ordinal. */
-  add(kind: CellKind, peer: number): void {
+  /** The counter takes the next ordinal. */
+  add(kind: CounterKind, peer: number): void {
     const at = word.width * this.length;
     this.kinds[this.length++] = kind;
     if (at === this.words.length) {
@@ -55,7 +55,7 @@ export class Memos {
     words[at + word.requestStep] = noRequest;
   }
 
-  kindOf(ordinal: number): CellKind {
+  kindOf(ordinal: number): CounterKind {
     const kind = this.kinds[ordinal - 1];
     if (kind === undefined) throw new Damage();
     return kind;
@@ -82,7 +82,7 @@ export class Memos {
     if (bytes[at + direction.sent] < 0 || bytes[at + direction.received] < 0) throw new Damage();
   }
 
-  /** Takes the steps to the next tag and request. A part gets those, and the cell's peer, communicator and bytes. */
+  /** Takes the steps to the next tag and request. A part gets those, and the counter's peer, communicator and bytes. */
   advance(ordinal: number, part: Part | null): void {
     const { words, bytes } = this;
     const row = ordinal - 1;

@@ -4,16 +4,13 @@ import type { Profile } from "../../model/profile.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { Slabs } from "../../model/slabs.ts";
 import type { Trace, TraceThread } from "../../model/trace.ts";
-import type { HostProcess } from "../host/host-file.ts";
-import { scanHosts } from "../host/scan.ts";
-import { isRank } from "../host/survey.ts";
+import type { JobDecoder } from "../decode/job.ts";
 import { traceState } from "../layout/trace.ts";
-import type { RecordedJob } from "../profile/read.ts";
 import { TraceFile, traceFileName } from "./blocks.ts";
 import { alignClocks, type HostClock, secondsAt } from "./clocks.ts";
+import { CounterKinds } from "./counter-kinds.ts";
 import { Cursor } from "./cursor.ts";
-import { type Shared, type Stream, TracedHost } from "./host.ts";
-import { Meanings } from "./meanings.ts";
+import { type Stream, TracedHost } from "./host.ts";
 
 /** About a hundred days: up to here a double holds every nanosecond. A rank that seems to run longer is damaged. */
 const mostSeconds = 2 ** 53 / 1e9;
@@ -43,10 +40,15 @@ class RecordedThread implements TraceThread {
   }
 }
 
-/** `null` if no rank was traced. */
-export async function readTrace(job: RecordedJob, profile: Profile, watch: Watch = {}): Promise<Trace | null> {
-  const meanings = new Meanings(job, profile);
-  const hosts = await readHosts({ job, meanings, slabs: new Slabs() }, profile.run.ranks, watch);
+/** `null` if no rank was traced. `finalPath` gives the profile's path for one of the catalog. */
+export async function readTrace(
+  decoder: JobDecoder,
+  profile: Profile,
+  finalPath: Int32Array,
+  watch: Watch = {},
+): Promise<Trace | null> {
+  const kinds = new CounterKinds(decoder.catalog, profile, finalPath);
+  const hosts = await readHosts(decoder, kinds, watch);
   if (hosts.length === 0) return null;
   const { clocks, clock } = alignClocks(hosts.map(({ timing }) => timing));
   const threads = hosts
@@ -66,7 +68,7 @@ export async function readTrace(job: RecordedJob, profile: Profile, watch: Watch
     hosts: profile.hosts,
     hostOfRank: profile.ranks.host,
   };
-  return { ...known, threads, communicators: meanings.communicators, clock, hasGaps, regularUntil, bytes };
+  return { ...known, threads, communicators: kinds.communicators, clock, hasGaps, regularUntil, bytes };
 }
 
 function firstStop(hosts: readonly TracedHost[], clocks: readonly HostClock[]): number {
@@ -77,22 +79,19 @@ function firstStop(hosts: readonly TracedHost[], clocks: readonly HostClock[]): 
   return first;
 }
 
-async function readHosts(shared: Shared, ranks: number, watch: Watch): Promise<TracedHost[]> {
-  const { files } = shared.job;
+async function readHosts(decoder: JobDecoder, kinds: CounterKinds, watch: Watch): Promise<TracedHost[]> {
+  const { files } = decoder.job;
   const sizes = new Map(files.list().map(({ name, bytes }) => [name, bytes]));
-  const taken = new Set<number>();
-  const isTraced = (process: HostProcess): boolean => {
-    const { rank, size } = process.info;
-    const fits = isRank(process) && size === ranks && process.refs(traceState).length > 0;
-    return fits && !taken.has(rank) && taken.add(rank).has(rank);
-  };
+  const slabs = new Slabs();
   const hosts: TracedHost[] = [];
-  for await (const file of scanHosts(files)) {
-    await checkpoint(watch, "Opening the trace", taken.size, ranks);
-    const processes = file.processes.filter(isTraced);
-    if (processes.length === 0) continue;
+  let done = 0;
+  for await (const { file, processes } of decoder.hosts()) {
+    await checkpoint(watch, "Opening the trace", done, decoder.ranks);
+    done += processes.length;
+    const traced = processes.filter((process) => process.refs(traceState).length > 0);
+    if (traced.length === 0) continue;
     const name = traceFileName(file.name);
-    hosts.push(new TracedHost(shared, processes, new TraceFile(files, name, sizes.get(name) ?? 0)));
+    hosts.push(new TracedHost(decoder, traced, kinds, new TraceFile(files, name, sizes.get(name) ?? 0), slabs));
   }
   return hosts;
 }

@@ -1,0 +1,43 @@
+/** The profile's `calls`: a row for each rank and function. */
+import { callSchema, type Profile } from "../../model/profile.ts";
+import { RankRows } from "../../model/table.ts";
+import type { DecodedRank } from "../decode/rank.ts";
+import type { TableReader } from "./table-reader.ts";
+
+export class CallReader implements TableReader {
+  private readonly rows: RankRows<typeof callSchema>;
+
+  constructor(ranks: number) {
+    this.rows = new RankRows(callSchema, ranks);
+  }
+
+  /** Bytes belong to the call that started or posted the message. */
+  add({ rank, counters }: DecodedRank): void {
+    const { rows } = this;
+    for (const counter of counters) {
+      const { type } = counter;
+      if (!type.isCall && !type.moves) continue;
+      const row = rows.rowOf(type.function);
+      const { columns } = rows;
+      columns.function[row] = type.function;
+      columns.sentBytes[row] += counter.sentBytes;
+      columns.receivedBytes[row] += counter.receivedBytes;
+      if (!type.isCall) continue;
+      columns.seconds[row] += counter.seconds;
+      if (counter.count === 0) continue;
+      const shortest = columns.count[row] === 0 ? Number.POSITIVE_INFINITY : columns.minSeconds[row];
+      columns.minSeconds[row] = Math.min(shortest, counter.minSeconds);
+      columns.maxSeconds[row] = Math.max(columns.maxSeconds[row], counter.maxSeconds);
+      columns.count[row] += counter.count;
+    }
+    rows.endRank(rank);
+  }
+
+  finish(): Partial<Profile> {
+    const calls = this.rows.finish();
+    for (let row = 0; row < calls.length; row++) {
+      if (calls.count[row] === 0) calls.minSeconds[row] = calls.maxSeconds[row] = Number.NaN;
+    }
+    return { calls };
+  }
+}
