@@ -7,6 +7,7 @@
   X(Irecv, (void *b, MESSAGE, MPI_Request *r), (b, n, t, peer, tag, c, r))                                        \
   X(Iprobe, (int peer, int tag, MPI_Comm c, int *found, MPI_Status *s), (peer, tag, c, found, s))                 \
   X(Wait, (MPI_Request * r, MPI_Status * s), (r, s))                                                              \
+  X(Waitany, (int n, MPI_Request *r, int *index, MPI_Status *s), (n, r, index, s))                                \
   X(Waitall, (int n, MPI_Request *r, MPI_Status *s), (n, r, s))                                                   \
   X(Allreduce, (const void *a, void *b, int n, MPI_Datatype t, MPI_Op op, MPI_Comm c), (a, b, n, t, op, c))       \
   X(Alltoallv,                                                                                                    \

@@ -21,6 +21,10 @@ export const floorEnvironment = (mpi: Mpi): NodeJS.ProcessEnv => ({
   LD_PRELOAD: compile(mpi, source("floor.c"), ["-O2", "-shared", "-fPIC"]),
 });
 
+export const textbookEnvironment = (mpi: Mpi): NodeJS.ProcessEnv => ({
+  LD_PRELOAD: compile(mpi, source("floor.c"), ["-O2", "-shared", "-fPIC", "-DTEXTBOOK"]),
+});
+
 export async function probeEnvironment(mpi: Mpi): Promise<NodeJS.ProcessEnv> {
   return { LD_PRELOAD: (await buildProbe({ mpicc: mpi.mpicc })).path };
 }
@@ -47,6 +51,15 @@ export function medianCosts(runs: readonly Costs[]): Costs {
   return new Map(
     [...runs[0].keys()].map((name) => [name, medianOf(runs.map((costs) => costs.get(name) ?? Number.NaN))]),
   );
+}
+
+/** How many times less than the textbook timer the probe costs: the geometric mean, and the worst pattern. */
+export function againstTextbook(runs: readonly Costs[], textbooks: readonly Costs[]): string {
+  const [probe, textbook] = [medianCosts(runs), medianCosts(textbooks)];
+  const ratios = [...probe].map(([name, cost]) => ({ name, ratio: (textbook.get(name) ?? Number.NaN) / cost }));
+  const [worst] = ratios.sort((a, b) => a.ratio - b.ratio);
+  const mean = geometricMean(textbook.values()) / geometricMean(probe.values());
+  return `${mean.toFixed(2)} times less than the textbook timer, and at worst ${worst.ratio.toFixed(2)} (${worst.name})`;
 }
 
 /** The geometric mean of the median costs, its ratio to the floor's, and the quartiles of that ratio from run to run. */

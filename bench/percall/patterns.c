@@ -1,15 +1,20 @@
-/* What a preloaded profiler adds to a call, on 2 ranks. Usage: patterns basic|other|threads [batches]
+/* What a preloaded profiler adds to a call, on 2 ranks. Usage: patterns basic|irregular|other|threads [batches]
  *
- * Each pattern is timed in pairs of batches: one through the library's own PMPI_ functions, which no profiler can
- * intercept, and one through the MPI_ names. The median difference stays right while the machine's speed drifts.
+ * Each pattern is timed in pairs of batches: one through the library's own PMPI_ functions, called by
+ * their addresses, and one through the MPI_ names. The median difference stays right while the machine's speed drifts.
  * Prints, for each pattern, its name and the nanoseconds added to a call. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <elf.h>
+#include <fcntl.h>
 #include <mpi.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "functions.h"
 
@@ -147,8 +152,11 @@ static const pattern others[] = {
     PATTERN(onesided, 2, 2000),      PATTERN(paths, 1, 4000),          PATTERN(communicators, 3, 2000),
     PATTERN(churn, 2, 700),          PATTERN(crowd, 2 * CROWD + 1, 1), PATTERN(jumble, 2 * CROWD + 2, 1), {0}};
 
-static double batch(const pattern *timed) {
+#include "irregular.h"
+
+static double batch(const pattern *timed, int pair) {
   struct timespec from, to;
+  seed = pair;
   MPI_Barrier(MPI_COMM_WORLD);
   clock_gettime(CLOCK_MONOTONIC, &from);
   for (int i = 0; i < timed->steps; i++) timed->step();
@@ -163,11 +171,24 @@ static int by_value(const void *a, const void *b) {
 
 static void prepare_others(void) {
   void *memory;
-  for (int i = 0; i < COMMUNICATORS; i++) MPI_Comm_dup(MPI_COMM_WORLD, &copies[i]);
   MPI_Recv_init(target, 1, MPI_DOUBLE, me, 0, MPI_COMM_WORLD, &prepared[0]);
   MPI_Send_init(source, 1, MPI_DOUBLE, me, 0, MPI_COMM_WORLD, &prepared[1]);
   MPI_Win_allocate(64, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &window);
   MPI_Win_lock_all(0, window);
+}
+
+/* The probe redirects the library's symbols in memory, so a function's true address is taken from the file. */
+static void *real_function(const char *name) {
+  Dl_info library;
+  dladdr(dlsym(RTLD_DEFAULT, "PMPI_Wtick"), &library);
+  int file = open(library.dli_fname, O_RDONLY);
+  const char *image = mmap(NULL, lseek(file, 0, SEEK_END), PROT_READ, MAP_PRIVATE, file, 0);
+  close(file);
+  const Elf64_Shdr *sections = (const void *)(image + ((const Elf64_Ehdr *)image)->e_shoff), *table = sections;
+  while (table->sh_type != SHT_DYNSYM) table++;
+  const Elf64_Sym *symbol = (const void *)(image + table->sh_offset);
+  while (strcmp(image + sections[table->sh_link].sh_offset + symbol->st_name, name)) symbol++;
+  return (char *)library.dli_fbase + symbol->st_value;
 }
 
 int main(int argc, char **argv) {
@@ -177,21 +198,19 @@ int main(int argc, char **argv) {
   other = 1 - me;
   MPI_Comm_split(MPI_COMM_WORLD, 0, other, &backwards);
 
-  Dl_info file;
-  dladdr(dlsym(RTLD_DEFAULT, "PMPI_Wtick"), &file);
-  void *library = dlopen(file.dli_fname, RTLD_NOW);
-#define FIND(name, parameters, arguments) direct.name = dlsym(library, "PMPI_" #name), preloaded.name = MPI_##name;
+#define FIND(name, parameters, arguments) direct.name = real_function("PMPI_" #name), preloaded.name = MPI_##name;
   FUNCTIONS(FIND)
 
-  const pattern *set = strcmp(argv[1], "other") ? basic : others;
+  const pattern *set = !strcmp(argv[1], "other") ? others : !strcmp(argv[1], "irregular") ? irregular : basic;
+  for (int i = 0; i < (set == others ? COMMUNICATORS : set == irregular ? 100 : 0); i++) MPI_Comm_dup(MPI_COMM_WORLD, &copies[i]);
   if (set == others) prepare_others();
   double *added = calloc(batches, sizeof *added);
   for (const pattern *timed = set; timed->name; timed++) {
     for (int i = 0; i < batches; i++) {
       use = direct;
-      added[i] = -batch(timed);
+      added[i] = -batch(timed, i);
       use = preloaded;
-      added[i] += batch(timed);
+      added[i] += batch(timed, i);
     }
     qsort(added, batches, sizeof *added, by_value);
     if (me == 0) printf("%s %.2f\n", timed->name, added[batches / 2]);
