@@ -17,6 +17,10 @@
 #define RS_INLINE RS_ALWAYS_INLINE
 #endif
 
+/* Passes a value by address to code that is not inlined. Taking the address of the value itself would keep the compiler
+ * from holding it in registers. */
+#define RS_COPY(value) ((const __typeof__(value)[]){value})
+
 /* Readers outside the process see memory at any moment: this keeps earlier stores ahead of later ones. */
 #define rs_publish() __atomic_thread_fence(__ATOMIC_RELEASE)
 
@@ -111,5 +115,8 @@ RS_ALWAYS_INLINE void *rs_map_get(const rs_map *map, uint64_t key) {
 /* The place of the key's value, made if need be. It holds until the next call. */
 void **rs_map_place(rs_map *map, uint64_t key);
 void rs_map_clear(rs_map *map);
+
+/* An empty map for the way through a call. It starts large, since each collision there costs a mispredicted branch. */
+static inline rs_map rs_sparse_map(void) { return (rs_map){rs_allocate(1024 * sizeof(rs_slot)), 1023, 0}; }
 
 #pragma GCC visibility pop

@@ -1,21 +1,23 @@
-/* The path of every call: find its call path, enter, start the clock, stop it, leave. */
+/* The way through every wrapper: enter the call and find its path, start the clock, stop it, and leave.
+ *
+ * A wrapper has one body and two ways into it. The quick way is for frequent functions while no mode is on: there
+ * `call->modes` is the constant 0, so the compiler drops all that depends on it. The general way takes any call. */
 #pragma once
 #include "trace/trace.h"
 
 #pragma GCC visibility push(hidden)
 
-/* For a repeat `modes` is a constant, so that the compiler drops all that depends on the others. */
+/* The call in progress. */
 typedef struct {
   rs_thread *thread;
+  /* The record in which readers see the call state. */
   rs_thread_record *now;
-  rs_site *site;
-  /* The entry of the earlier call that this one seems to repeat. */
-  rs_entry *repeated;
-  rs_ticks entered, left;
-  rs_word outer_guard;
-  /* `rs_epoch` before anything was looked up. */
-  uint64_t epoch;
+  /* 0 if the call is paused or excluded. */
+  rs_ref path;
   uint32_t modes;
+  rs_ticks entered, left;
+  /* What `rs_here.guard` was before. */
+  rs_word outer_guard;
 } rs_call;
 
 /* RS_WRAPPER defines the wrapper for one of MPI's names, which the linker's --wrap or mpi/redirect.c puts in its place.
@@ -41,9 +43,6 @@ typedef struct {
 #endif
 #define RS_CALLER ((const rs_caller){RS_CALLER_ADDRESS, RS_CALLER_STACK, RS_CALLER_FRAME})
 
-/* For code that is not inlined. Given the value itself, it would keep the compiler from holding it in registers. */
-#define RS_COPY(value) ((const __typeof__(value)[]){value})
-
 /* ---- early.c ---- */
 
 /* Keeps a call from before Init until there is a file to count it in. */
@@ -68,6 +67,8 @@ rs_word rs_call_binding(unsigned id, unsigned name, const rs_caller *caller, con
  * Open MPI's for an empty list of requests. `entered` is when it began, or 0 if it was not timed. */
 void rs_count_binding(unsigned id, unsigned name, rs_ticks entered);
 void rs_count_failure(const rs_call *call);
+/* Counts a send or receive whose peer is MPI_PROC_NULL. `serial` is that of its request, or 0. */
+void rs_count_without_peer(const rs_call *call, const rs_comm *comm, uint32_t serial);
 
 /* A binding marks the C call that will follow as the program's own. `rs_end_binding` must come after it. */
 RS_ALWAYS_INLINE void rs_begin_binding(const rs_caller *caller, uint32_t awaited) {
@@ -81,73 +82,49 @@ RS_ALWAYS_INLINE void rs_end_binding(rs_word outer_guard) {
   rs_here.guard = outer_guard;
 }
 
-RS_ALWAYS_INLINE rs_entry **rs_repeat_slot(rs_thread *thread, unsigned row, rs_word address, rs_word stack) {
-  return &thread->last[row][(address + stack) % RS_REPEAT_SLOTS];
-}
-
-/* ---- Entering and leaving ----
- *
- * A frequent function first tries whether the call is a repeat, as in repeats.h. Else `rs_enter` takes any modes that a
- * whole run may have, and `rs_enter_slowly` all the rest.
- *
- * The clock is read before the look-ups: work ahead of a reading delays it, while work after it overlaps with MPI's. */
+/* ---- Entering and leaving ---- */
 
 RS_ALWAYS_INLINE rs_ticks rs_clock(const rs_call *call) {
   return rs_unlikely(call->modes & RS_MODE_SYSTEM_CLOCK) ? rs_nanoseconds(CLOCK_MONOTONIC) : rs_cycle_clock();
 }
 
-/* Whether the program itself makes this call, straight or through a binding, whose caller then becomes `caller`. */
-RS_ALWAYS_INLINE bool rs_is_plain(rs_call *call, unsigned id, unsigned name, rs_caller *caller) {
-  call->thread = rs_here.thread;
-  call->outer_guard = rs_here.guard;
-  if (rs_unlikely(!call->thread)) return false;
-  if (name == RS_NAME_MPI && rs_likely(!call->outer_guard)) return true;
-  if (rs_here.awaited != RS_AWAITING(id) || caller->stack >= call->outer_guard) return false;
-  *caller = *rs_here.binding;
-  return true;
-}
-
-/* The same for a call from C, where exactly these modes are on. */
-RS_ALWAYS_INLINE bool rs_is_direct(rs_call *call, uint32_t modes) {
-  call->modes = modes;
-  return rs_likely(rs_modes == modes) && rs_likely(!rs_here.guard) && rs_likely(call->thread = rs_here.thread);
-}
-
-/* The same for a call through a binding, with no mode on. `stack` is that of the binding's own call. */
-RS_ALWAYS_INLINE bool rs_is_bound(rs_call *call, unsigned id, rs_word stack) {
-  call->modes = 0;
-  call->outer_guard = rs_here.guard;
-  return rs_likely(!rs_modes) && rs_likely(rs_here.awaited == RS_AWAITING(id)) &&
-         rs_likely(stack < call->outer_guard) && rs_likely(call->thread = rs_here.thread);
-}
-
-/* Starts the clock and finds the site. `entered` is a reading that was taken for a repeat that this is not, or 0. */
-RS_ALWAYS_INLINE void rs_admit(rs_call *call, unsigned id, rs_caller caller, rs_word wrapper_stack, rs_ticks entered) {
-  rs_thread *thread = call->thread;
-  call->entered = entered ? entered : rs_clock(call);
-  call->epoch = rs_epoch;
-  rs_here.guard = wrapper_stack;
-  rs_here.awaited = 0;
-  const rs_stack *known = thread->stack = thread->recent[rs_stack_index(caller.address, caller.stack)];
+/* Enters a call that the program itself makes, directly or through a Fortran binding, while no mode is on but those
+ * `allowed`. For any other call it changes nothing and gives false.
+ *
+ * The clock is read before the look-ups: work ahead of a reading delays it, while work after it overlaps with MPI's. */
+RS_ALWAYS_INLINE bool rs_try_entering(rs_call *call, unsigned id, unsigned name, rs_caller caller, uint32_t allowed) {
+  uint32_t modes = __atomic_load_n(&rs_modes, __ATOMIC_ACQUIRE);
+  rs_thread *thread = rs_here.thread;
+  rs_word guard = caller.stack;
+  *call = (rs_call){thread, .modes = modes & allowed, .outer_guard = rs_here.guard};
+  if (rs_unlikely(modes & ~allowed) || rs_unlikely(!thread) || rs_unlikely(!rs_functions[id].plain[name])) return false;
+  if (name != RS_NAME_MPI || rs_unlikely(call->outer_guard)) {
+    if (rs_unlikely(rs_here.awaited != RS_AWAITING(id) || guard >= call->outer_guard)) return false;
+    rs_here.awaited = 0;
+    caller = *rs_here.binding;
+  }
+  call->entered = rs_clock(call);
+  rs_here.guard = guard;
+  const rs_stack *known = thread->recent[rs_stack_index(caller.address, caller.stack)];
   if (rs_starts_alike(known, thread, id, caller) && !rs_first_difference(&known->signature)) {
-    call->site = known->site;
+    call->path = known->path;
   } else {
     thread->learned = false;
-    call->site = rs_find_site(thread, id, RS_COPY(caller));
+    call->path = rs_find_path(thread, id, RS_COPY(caller));
     if (rs_unlikely(thread->learned)) call->entered = rs_clock(call);
   }
   call->now = thread->record;
-  call->now->path = call->site->path;
+  call->now->path = call->path;
+  return true;
 }
 
-/* False if the call is not to be looked into: it is MPI's own, say. The wrapper then gives it to `rs_pass`. */
-RS_INLINE bool rs_enter(rs_call *call, unsigned id, unsigned name, const rs_caller *wrapper_caller, rs_ticks entered) {
+/* Enters any call. It gives false for one that is not to be looked into, such as MPI's own, which goes to `rs_pass`. */
+RS_INLINE bool rs_enter(rs_call *call, unsigned id, unsigned name, const rs_caller *caller) {
   enum { UNUSUAL = RS_MODE_OFF | RS_MODE_PAUSED | RS_MODE_FULL | RS_MODE_UNCREDITED | RS_MODE_PVARS };
-  rs_caller caller = {wrapper_caller->address, wrapper_caller->stack, wrapper_caller->frame};
-  call->modes = __atomic_load_n(&rs_modes, __ATOMIC_ACQUIRE);
-  if (rs_unlikely(call->modes & UNUSUAL || !rs_functions[id].plain[name] || !rs_is_plain(call, id, name, &caller)))
-    return rs_enter_slowly(call, id, name, wrapper_caller);
-  rs_admit(call, id, caller, wrapper_caller->stack, entered);
+  if (rs_likely(rs_try_entering(call, id, name, *caller, ~UNUSUAL))) return true;
+  rs_call unusual;
+  if (!rs_enter_slowly(&unusual, id, name, caller)) return false;
+  *call = unusual;
   return true;
 }
 
@@ -182,7 +159,7 @@ RS_ALWAYS_INLINE void rs_take_shared_time(rs_thread *thread, rs_ticks left) {
   rs_credit(thread, origin + from, origin + to);
 }
 
-/* A poll that follows an empty one with no room for work in between starts where that one ended. The gap is the probe's
+/* A poll that follows an empty one with no time for work in between starts where that one ended. The gap is the probe's
  * own cost, and would make a rank that only spins look as if it computed half the time. */
 RS_ALWAYS_INLINE void rs_join_polls(rs_call *call) {
   const rs_thread_record *now = call->now;

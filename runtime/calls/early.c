@@ -13,9 +13,10 @@ void rs_count_early_calls(void) {
   for (unsigned id = 0; id < RS_FUNCTIONS; id++) {
     if (!early[id].count || rs_functions[id].excluded || rs_modes & RS_MODE_PAUSED) continue;
     rs_ticks ticks = early[id].nanoseconds * 1e-9 / rs_process->seconds_per_tick;
-    rs_entry *entry = rs_find_entry(thread, rs_site_at(thread, id, NULL), rs_what(RS_ROLE_CALL, 0, RS_PEER_NONE), 0, 0);
-    entry->counter->count += early[id].count;
-    entry->counter->ticks += ticks;
-    rs_note_unusual_time(entry, ticks / early[id].count);
+    rs_counter_key key = {rs_path_at(thread, id, NULL), .peer = RS_PEER_NONE, RS_ROLE_CALL};
+    rs_cached_counter *counter = rs_find_counter(thread, key, 0);
+    counter->record->count += early[id].count;
+    counter->record->ticks += ticks;
+    rs_note_unusual_time(counter, ticks / early[id].count);
   }
 }

@@ -59,7 +59,7 @@ bool rs_enter_slowly(rs_call *call, unsigned id, unsigned name, const rs_caller 
   if (name <= RS_NAME_PMPI && !function->excluded && !lifecycle && !(traits & RS_TRAIT_RUNS_CALLBACKS))
     function->plain[name] = true;
 
-  *call = (rs_call){.outer_guard = rs_here.guard, .epoch = rs_epoch};
+  *call = (rs_call){.outer_guard = rs_here.guard};
   rs_here.guard = stack;
   if (rs_here.callbacks != (traits & RS_TRAIT_RUNS_CALLBACKS && !in_callback)) {
     rs_here.callbacks = !rs_here.callbacks;
@@ -71,15 +71,19 @@ bool rs_enter_slowly(rs_call *call, unsigned id, unsigned name, const rs_caller 
   if (silent) modes &= ~(RS_MODE_TRACE | RS_MODE_PVARS);
   call->modes = modes;
   if (modes & RS_MODE_PVARS) rs_pvars_sample(thread);
-  call->site = silent ? thread->silent : rs_find_site(thread, id, caller);
+  call->path = silent ? 0 : rs_find_path(thread, id, caller);
   call->now = thread->record;
-  call->now->path = call->site->path;
+  call->now->path = call->path;
   call->entered = rs_clock(call);
   return true;
 }
 
 void rs_count_failure(const rs_call *call) {
-  rs_count(call, &(rs_item){.role = RS_ROLE_CALL, .flags = RS_COUNTER_FAILED, .peer = RS_PEER_NONE});
+  rs_count(call, (rs_item){.key = {.peer = RS_PEER_NONE, RS_ROLE_CALL, RS_COUNTER_FAILED}});
+}
+
+void rs_count_without_peer(const rs_call *call, const rs_comm *comm, uint32_t serial) {
+  rs_count(call, (rs_item){{.comm_class = comm->comm_class, RS_PEER_NONE, RS_ROLE_CALL}, .serial = serial, comm->id});
 }
 
 rs_word rs_pass(unsigned id, unsigned name, const rs_caller *caller, const rs_word *words, unsigned count) {
@@ -100,13 +104,13 @@ rs_word rs_time_call(unsigned id, unsigned name, const rs_caller *caller, const 
   if (rs_facts[id].traits & RS_TRAIT_MPI4PY_ASKS && caller->address - rs_mpi4py_start < rs_mpi4py_bytes)
     return invoke(next, words, count);
   rs_call call;
-  if (!rs_enter(&call, id, name, caller, 0)) return rs_pass(id, name, caller, words, count);
+  if (!rs_enter(&call, id, name, caller)) return rs_pass(id, name, caller, words, count);
   uint64_t handle = call.now->handle = comm < 0 ? 0 : RS_KEY((MPI_Comm)words[comm]);
   rs_start(&call, false);
   rs_word result = invoke(next, words, count);
   rs_stop(&call);
   if (!(rs_facts[id].traits & RS_TRAIT_GIVES_VALUE) && (int)result != MPI_SUCCESS) rs_count_failure(&call);
-  else rs_count_call(&call, comm < 0 ? &rs_no_comm : rs_comm_of(&call, handle, true), RS_PEER_NONE, false);
+  else rs_count_call(&call, RS_ROLE_CALL, comm < 0 ? &rs_no_comm : rs_comm_of(handle, true), RS_PEER_NONE);
   rs_leave(&call);
   return result;
 }
@@ -117,7 +121,7 @@ void rs_count_binding(unsigned id, unsigned name, rs_ticks entered) {
   if (!rs_enter_slowly(&call, id, name, &(rs_caller){0, rs_here.guard - 1, NULL})) return;
   call.now->entered = call.entered = entered ? entered : left;
   call.left = left;
-  rs_count_call(&call, &rs_no_comm, RS_PEER_NONE, false);
+  rs_count_plain(&call);
   rs_leave(&call);
 }
 

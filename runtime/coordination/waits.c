@@ -8,7 +8,7 @@ static void end_waiting(rs_thread *thread) {
 
 void rs_probe_first(rs_thread *thread, MPI_Comm handle, int source, int tag) {
   /* Bad arguments are left for the receive itself to report. */
-  rs_comm *comm = rs_find_comm(thread, RS_KEY(handle), false);
+  rs_comm *comm = rs_comm_of(RS_KEY(handle), false);
   if (comm == &rs_no_comm || ((uint32_t)source >= comm->peers && source != MPI_ANY_SOURCE)) return;
   if (tag < 0 && tag != MPI_ANY_TAG) return;
   /* A message probe may look before it lets MPI take in what has already arrived, so one miss proves nothing. */
@@ -47,7 +47,7 @@ static bool ask_if_in_world(MPI_Comm handle) {
 void rs_barrier_first(rs_thread *thread, MPI_Comm handle) {
   /* A rank that has stopped recording does not see the calls of attribute callbacks, so no rank adds to those. */
   if (thread->record->nested) return;
-  rs_comm *comm = rs_find_comm(thread, RS_KEY(handle), false);
+  rs_comm *comm = rs_comm_of(RS_KEY(handle), false);
   if (comm == &rs_no_comm || rs_modes & RS_MODE_OFF ? !ask_if_in_world(handle) : comm->has_outsiders) return;
   thread->record->added_call = RS_ADDED_BARRIER;
   RS_PMPI(Barrier)(handle);

@@ -1,83 +1,89 @@
-/* A thread's cached counters. */
+/* Finding the counter for a call, message or request.
+ *
+ * Each thread has a hash map from what identifies a counter to a cached counter, which points at the record in the
+ * host's file. The look-up has no branch that depends on the size, the peer or the communicator, since a mispredicted
+ * branch costs more than the whole look-up. */
 #pragma once
 #include "stacks/stacks.h"
 
 #pragma GCC visibility push(hidden)
 
-typedef struct rs_entry rs_entry;
-
-/* One call, message or request to count. */
+/* These fields and the size class identify a counter. They are as in its record; `via` is 0 or a path. */
 typedef struct {
-  unsigned role, flags;
+  rs_ref path, via, comm_class;
   int32_t peer;
-  rs_ref comm_class;
-  /* `other` is what a transfer moved in the other direction. */
-  uint64_t bytes, other;
-  /* For the trace alone. */
-  int tag;
-  uint64_t comm, serial;
-} rs_item;
+  unsigned role, flags;
+} rs_counter_key;
 
-/* The arguments that decide the cell of a call, as the program gave them. */
-typedef struct {
-  rs_handle comm, type;
-  int peer, count;
-} rs_arguments;
-
-/* A thread's grip on one cell. */
-struct rs_entry {
-  /* A call in this context, from this stack and with these arguments is a repeat: it counts here with no look-up. */
-  uint64_t context;
-  rs_signature signature;
-  rs_arguments arguments;
-  /* Its place in `thread->last`, and the entry that came after it there, last time. */
-  rs_entry **slot, *successor;
-  /* The thread's record, and what it says from `path` on during such a call. */
-  rs_pair whereabouts;
-  rs_thread_record *now;
-  rs_counter_record *counter;
-  /* Calls of at least `least` ticks and less than `least + span` need only be added up. */
+/* What a thread keeps in its own memory about one of its counters. It is never released. */
+typedef struct rs_cached_counter {
+  rs_counter_record *record;
+  /* The record's size, for as long as all that was counted had that size. From then on it is RS_MIXED_SIZES, and each
+   * size is added to `sizes`. */
+  uint64_t size;
+  rs_size_statistics_record *sizes;
+  /* A call of at least `least` and less than `least + span` ticks changes no minimum, maximum or histogram bin. */
   rs_ticks least, span;
-  /* The cell's size; its role, flags and peer; and its path and group. */
-  uint64_t size, what, where;
-  rs_thread *thread;
-  rs_site *site;
-  /* The entry that took the last completion of a request that started here. */
-  rs_entry *completion;
-  /* What else a repeat needs: the object of its request, the source that a receive expects, or a transfer's other
-   * bytes and its communicator. */
-  union {
-    rs_object_record request;
-    int source;
-    struct {
-      uint64_t other;
-      rs_communicator_record *communicator;
-    };
-  };
-  uint64_t comm_id;
-  rs_size_statistics_record *spread;
-  /* The last size that was not the cell's own, and the cell's count once that had been added. */
-  uint64_t odd_bytes, count_after_odd;
+  /* The trace writer's state for this counter, or NULL. */
+  struct rs_traced_counter *traced;
   rs_waited_record *waited;
-  rs_histogram_bin_record **bands;
+  rs_histogram_bin_record **bins;
+  /* 0 if the record is not in the file. */
   rs_ref ref;
-  /* Where `proof` is from. */
-  const rs_stack *stack;
-  /* The second is the same while the last addition was a repeat, and else NULL. */
-  struct rs_trace_memo *traced, *steady;
-};
+} rs_cached_counter;
+#define RS_MIXED_SIZES UINT64_MAX
 
-extern rs_entry rs_no_entry;
-rs_entry *rs_find_entry(rs_thread *thread, rs_site *site, uint64_t what, uint64_t where, uint64_t bytes);
-void rs_note_unusual_time(rs_entry *entry, rs_ticks ticks);
-void rs_note_probed_wait(rs_thread *thread, rs_entry *entry);
-/* Takes back the message of a send that was cancelled. */
-void rs_uncount_send(rs_thread *thread, rs_entry *entry, uint64_t bytes);
-/* Sets up the counter caches of a new thread. */
+/* Sets up the map of a new thread. */
 void rs_counters_prepare(rs_thread *thread);
+/* Makes a counter that is not in the map. Past the limit on counters it gives one with less detail, and for a call that
+ * is paused or excluded (whose path is 0) one that nobody reads. */
+__attribute__((cold)) rs_cached_counter *rs_make_counter(rs_thread *thread, const rs_counter_key *key, uint64_t bytes);
+__attribute__((cold)) void rs_start_size_statistics(rs_cached_counter *counter, uint64_t bytes);
+/* Updates the minimum, the maximum and the histogram for a call outside `least` and `span`. */
+void rs_note_unusual_time(rs_cached_counter *counter, rs_ticks ticks);
+/* Moves the thread's `probed_wait` to the counter of the call that waited. */
+void rs_note_probed_wait(rs_thread *thread, rs_cached_counter *counter);
+/* Takes back the message of a send that was cancelled. The call that started it still counts. */
+void rs_uncount_send(rs_thread *thread, rs_counter_key key, uint64_t bytes);
 
-RS_ALWAYS_INLINE uint64_t rs_what(unsigned role, unsigned flags, int32_t peer) {
-  return (uint32_t)peer | (uint64_t)role << 32 | (uint64_t)flags << 40;
+/* A number that is the same for two sizes exactly when they round up to the same power of two. It is the sign and
+ * exponent of 2 * bytes - 1 as a double, which needs no branch and, unlike counting zero bits, is quick on every CPU.
+ */
+RS_ALWAYS_INLINE uint64_t rs_size_class(uint64_t bytes) {
+  union {
+    double number;
+    uint64_t bits;
+  } size = {(int64_t)(2 * bytes - 1)};
+  return size.bits >> 52;
+}
+
+/* This hash stands in for the key in the map. The factors are arbitrary odd numbers. */
+RS_ALWAYS_INLINE uint64_t rs_counter_hash(rs_counter_key key, uint64_t bytes) {
+  return key.path * 0xd6e8feb86659fd93ull + key.via * 0xa0761d6478bd642full +
+         ((uint64_t)key.peer << 32 | key.comm_class) * 0xe7037ed1a0b428dbull + (key.flags << 16) + (key.role << 12) +
+         rs_size_class(bytes) + 1;
+}
+
+RS_ALWAYS_INLINE rs_cached_counter *rs_find_counter(rs_thread *thread, rs_counter_key key, uint64_t bytes) {
+  void **place = rs_map_search(&thread->counters, rs_counter_hash(key, bytes));
+  return rs_likely(place) ? *place : rs_make_counter(thread, RS_COPY(key), bytes);
+}
+
+/* `count` is 1 or -1. Count and bytes change in one store, so that a kill leaves them in step. */
+RS_ALWAYS_INLINE void rs_add_size(rs_size_statistics_record *sizes, int64_t count, int64_t bytes) {
+  _Static_assert(offsetof(rs_size_statistics_record, bytes) == offsetof(rs_size_statistics_record, count) + 8,
+                 "a pair");
+  *(rs_pair *)&sizes->count += (rs_pair){count, count * bytes};
+  sizes->sum_of_squares += (double)count * bytes * bytes;
+  if (rs_unlikely((uint64_t)bytes < sizes->min_bytes)) sizes->min_bytes = bytes;
+  if (rs_unlikely((uint64_t)bytes > sizes->max_bytes)) sizes->max_bytes = bytes;
+}
+
+/* Notes the size of something that is about to be added to the counter. */
+RS_ALWAYS_INLINE void rs_note_size(rs_cached_counter *counter, uint64_t bytes) {
+  if (rs_likely(counter->size == bytes)) return;
+  if (rs_unlikely(!counter->sizes)) rs_start_size_statistics(counter, bytes);
+  rs_add_size(counter->sizes, 1, bytes);
 }
 
 #pragma GCC visibility pop

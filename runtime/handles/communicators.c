@@ -5,10 +5,11 @@
 
 static rs_communicator_record no_record;
 rs_comm rs_no_comm = {.record = &no_record, .holders = 1};
+rs_comm *rs_comm_cache[1 << RS_COMM_CACHE_BITS];
 
-static rs_map by_handle, groups, ordinals;
+static rs_map by_handle, classes, ordinals;
 static rs_comm *unused;
-static uint32_t group_count;
+static uint32_t class_count;
 
 /* Members as (first world rank, count, stride). A first rank of -1 is outside the world. */
 typedef struct {
@@ -105,7 +106,7 @@ static uint64_t members_hash(const rs_comm *comm) {
          (comm->inter ? rs_hash(0, comm->ranges + 3 * comm->local_ranges, range_bytes(comm->remote_ranges)) : 0);
 }
 
-static uint64_t group_key(const rs_comm *comm, const char *name) {
+static uint64_t class_key(const rs_comm *comm, const char *name) {
   return rs_hash(rs_mix(members_hash(comm), comm->record->made_at), name, strlen(name));
 }
 
@@ -117,13 +118,13 @@ static void copy_name(rs_communicator_class_record *record, const char *name) {
 typedef struct {
   rs_communicator_class_record *record;
   rs_ref ref;
-} known_group;
+} known_class;
 
-static known_group *add_group(const rs_comm *comm, const char *name) {
-  known_group *group = rs_allocate(sizeof *group);
+static known_class *add_class(const rs_comm *comm, const char *name) {
+  known_class *known = rs_allocate(sizeof *known);
   size_t bytes = range_bytes(comm->local_ranges + comm->remote_ranges);
-  rs_communicator_class_record *record = group->record =
-      rs_record(RS_KIND_COMMUNICATOR_CLASS, sizeof *record + bytes, &group->ref);
+  rs_communicator_class_record *record = known->record =
+      rs_record(RS_KIND_COMMUNICATOR_CLASS, sizeof *record + bytes, &known->ref);
   if (!record) return NULL;
   record->made_at = comm->record->made_at;
   record->first_id = comm->id;
@@ -134,40 +135,32 @@ static known_group *add_group(const rs_comm *comm, const char *name) {
   copy_name(record, name);
   if (bytes) memcpy(record->ranges, comm->ranges, bytes);
   rs_commit();
-  group_count++;
-  return *rs_map_place(&groups, group_key(comm, name)) = group;
+  class_count++;
+  return *rs_map_place(&classes, class_key(comm, name)) = known;
 }
 
-static void join_group(rs_comm *comm, const char *name) {
-  known_group *group = rs_map_get(&groups, group_key(comm, name));
-  if (!group && group_count < rs_limit(RS_LIMIT_COMMUNICATORS)) group = add_group(comm, name);
-  if (group) group->record->made++;
+static void join_class(rs_comm *comm, const char *name) {
+  known_class *known = rs_map_get(&classes, class_key(comm, name));
+  if (!known && class_count < rs_limit(RS_LIMIT_COMMUNICATORS)) known = add_class(comm, name);
+  if (known) known->record->made++;
   else rs_flag(RS_FLAG_COMMUNICATOR_OVERFLOW);
-  comm->group_record = group ? group->record : NULL;
-  comm->record->comm_class = comm->comm_class = group ? group->ref : 0;
-}
-
-static void forget_handle(uint64_t handle) {
-  rs_forget_repeats();
-  unsigned at = rs_comm_index(handle);
-  for (rs_thread *thread = rs_threads; thread; thread = thread->next)
-    if (thread->comms[at].handle == handle) __atomic_store_n(&thread->comms[at].handle, 0, __ATOMIC_RELAXED);
+  comm->class_record = known ? known->record : NULL;
+  comm->record->comm_class = comm->comm_class = known ? known->ref : 0;
 }
 
 void rs_comm_named(rs_comm *comm, const char *name) {
   if (comm == &rs_no_comm) return;
   rs_lock();
-  rs_communicator_class_record *record = comm->group_record;
-  if (record && record->made == 1 && !rs_map_get(&groups, group_key(comm, name))) {
-    /* It is alone in its group, so the calls that it has had so far take the name too. */
-    void **old = rs_map_place(&groups, group_key(comm, record->name)), *group = *old;
+  rs_communicator_class_record *record = comm->class_record;
+  if (record && record->made == 1 && !rs_map_get(&classes, class_key(comm, name))) {
+    /* It is alone in its class, so the calls that it has had so far take the name too. */
+    void **old = rs_map_place(&classes, class_key(comm, record->name)), *known = *old;
     *old = NULL;
-    *rs_map_place(&groups, group_key(comm, name)) = group;
+    *rs_map_place(&classes, class_key(comm, name)) = known;
     copy_name(record, name);
   } else {
     if (record) record->made--;
-    join_group(comm, name);
-    forget_handle(comm->record->handle);
+    join_class(comm, name);
   }
   rs_unlock();
 }
@@ -179,7 +172,7 @@ static rs_comm *new_comm(void) {
   rs_communicator_record *record = comm->record ? comm->record : RS_RECORD(communicator, RS_KIND_COMMUNICATOR, NULL);
   rs_commit();
   rs_unlock();
-  *comm = (rs_comm){.record = record, .holders = 1, .sources = -1};
+  *comm = (rs_comm){RS_NO_HANDLE, .record = record, .holders = 1, .sources = -1};
   return comm;
 }
 
@@ -197,6 +190,7 @@ void rs_comm_drop(rs_comm *comm) {
 
 static void retire(rs_comm *comm) {
   if (!comm) return;
+  comm->handle = RS_NO_HANDLE;
   comm->record->handle = 0;
   rs_comm_drop(comm);
 }
@@ -207,7 +201,6 @@ void rs_comm_freed(rs_comm *comm, uint64_t handle) {
   void **place = rs_map_find(&by_handle, handle);
   if (place && *place == comm) {
     *place = NULL;
-    forget_handle(handle);
     retire(comm);
   }
   rs_unlock();
@@ -229,14 +222,13 @@ static rs_comm *add_comm(rs_comm *comm, uint64_t handle, rs_comm *parent, const 
   comm->record->collectives = 0;
   comm->record->rank = comm->rank;
   comm->record->made_at = path;
-  if (name) join_group(comm, name);
+  if (name) join_class(comm, name);
   else comm->record->comm_class = comm->comm_class = parent->comm_class;
   rs_publish();
-  comm->record->handle = handle;
+  comm->handle = comm->record->handle = handle;
   void **place = rs_map_place(&by_handle, handle);
   retire(*place);
   *place = comm;
-  forget_handle(handle);
   rs_unlock();
   return comm;
 }
@@ -264,19 +256,18 @@ void rs_communicators_start(void) {
   discover_comm(MPI_COMM_SELF);
 }
 
-void rs_communicators_prepare(rs_thread *thread) {
-  for (size_t i = 0; i < 1 << RS_COMM_CACHE_BITS; i++) thread->comms[i].comm = &rs_no_comm;
+void rs_comm_cache_start(void) {
+  for (size_t i = 0; i < 1 << RS_COMM_CACHE_BITS; i++) rs_comm_cache[i] = &rs_no_comm;
 }
 
-rs_comm *rs_find_comm(rs_thread *thread, uint64_t handle, bool discover) {
+rs_comm *rs_find_comm(uint64_t handle, bool discover) {
   rs_lock();
   rs_comm *comm = rs_map_get(&by_handle, handle);
   rs_unlock();
   bool usable = rs_process->state == RS_STATE_RUNNING || rs_process->state == RS_STATE_FINALIZING;
   if (!comm && discover && usable && handle != RS_KEY(MPI_COMM_NULL)) comm = discover_comm((MPI_Comm)handle);
   if (!comm) return &rs_no_comm;
-  thread->comms[rs_comm_index(handle)].comm = comm;
-  thread->comms[rs_comm_index(handle)].handle = handle;
+  __atomic_store_n(&rs_comm_cache[rs_comm_index(handle)], comm, __ATOMIC_RELEASE);
   return comm;
 }
 

@@ -8,6 +8,8 @@ typedef struct rs_comm rs_comm;
 
 /* A communicator, or the one behind a window or file. */
 struct rs_comm {
+  /* RS_NO_HANDLE unless the program holds it. */
+  uint64_t handle;
   /* Peer r is world rank `first + r * stride`, or `world[r]` where there is that table. */
   int32_t *world, first, stride;
   /* The size of the group that peers are in: the remote one of an intercommunicator. */
@@ -24,19 +26,21 @@ struct rs_comm {
   uint64_t absent;
   uint32_t local_ranges, remote_ranges;
   int32_t *ranges;
-  rs_communicator_class_record *group_record;
+  rs_communicator_class_record *class_record;
   rs_comm *next_unused;
 };
+#define RS_NO_HANDLE UINT64_MAX
 /* Stands for no communicator. */
 extern rs_comm rs_no_comm;
 enum rs_origin { RS_ORIGIN_COPY, RS_ORIGIN_CHILD, RS_ORIGIN_MEMBERS };
 
+/* The first is for before Init, and the second for when the world exists. */
+void rs_comm_cache_start(void);
 void rs_communicators_start(void);
-/* Sets up the communicator cache of a new thread. */
-void rs_communicators_prepare(rs_thread *thread);
-/* With `discover`, the handle is a valid MPI_Comm, about which MPI is asked if it is new. */
-rs_comm *rs_find_comm(rs_thread *thread, uint64_t handle, bool discover);
-/* `is_comm` is false for a window or file, which the parent's group counts. */
+/* The communicator with a handle, or `rs_no_comm`. Give `discover` only for a valid MPI_Comm, that is after a call on
+ * it has succeeded: MPI is then asked about one that is new, and asking about a bad handle would be an error. */
+rs_comm *rs_find_comm(uint64_t handle, bool discover);
+/* `is_comm` is false for a window or file, whose calls count in the parent's communicator class. */
 void rs_comm_made(rs_comm *parent, uint64_t handle, enum rs_origin origin, bool is_comm, rs_ref path);
 void rs_comm_named(rs_comm *comm, const char *name);
 void rs_comm_hold(rs_comm *comm);
@@ -52,9 +56,21 @@ void rs_type_freed(MPI_Datatype type);
 bool rs_status_is_readable(void);
 uint64_t rs_query_status(const MPI_Status *status);
 
-RS_ALWAYS_INLINE unsigned rs_comm_index(uint64_t handle) { return handle * RS_GOLDEN >> (64 - RS_COMM_CACHE_BITS); }
 RS_ALWAYS_INLINE unsigned rs_type_index(uint64_t handle) { return handle * RS_GOLDEN >> (64 - RS_TYPE_CACHE_BITS); }
 
+/* All threads share this cache without a lock. That is safe because an `rs_comm` is reused but never released, and has
+ * a handle only while the rest of it is complete. */
+enum { RS_COMM_CACHE_BITS = 11 };
+extern rs_comm *rs_comm_cache[1 << RS_COMM_CACHE_BITS];
+RS_ALWAYS_INLINE unsigned rs_comm_index(uint64_t handle) { return handle * RS_GOLDEN >> (64 - RS_COMM_CACHE_BITS); }
+
+/* The same as `rs_find_comm`, through the cache. */
+RS_INLINE rs_comm *rs_comm_of(uint64_t handle, bool discover) {
+  rs_comm *comm = __atomic_load_n(&rs_comm_cache[rs_comm_index(handle)], __ATOMIC_ACQUIRE);
+  return rs_likely(__atomic_load_n(&comm->handle, __ATOMIC_ACQUIRE) == handle) ? comm : rs_find_comm(handle, discover);
+}
+
+/* The world rank of a peer, or one of the RS_PEER_ values. */
 RS_INLINE int32_t rs_world_rank(const rs_comm *comm, int rank) {
   if (rs_likely((uint32_t)rank < comm->peers))
     return rs_unlikely(comm->world) ? comm->world[rank] : comm->first + rank * comm->stride;

@@ -13,7 +13,10 @@ rs_object *rs_new_object(void) {
   return object;
 }
 
-void rs_objects_start(void) { rs_objects.front = rs_objects.vacant = rs_new_object(); }
+void rs_objects_start(void) {
+  rs_objects.front = rs_objects.vacant = rs_new_object();
+  rs_objects.by_handle = rs_sparse_map();
+}
 
 void rs_wait_for_objects(void) {
   for (unsigned tries = 1; __atomic_load_n(&rs_objects.locked, __ATOMIC_RELAXED) ||
@@ -22,25 +25,24 @@ void rs_wait_for_objects(void) {
     if (tries % 256 == 0) sched_yield();
 }
 
+/* Requests come in any order of kinds here, so this file chooses by values and not by branches. */
 static bool may_share_handle(const rs_object *object) {
-  return object->kind != RS_OBJECT_RECEIVE && object->kind != RS_OBJECT_TYPE &&
+  return (object->kind != RS_OBJECT_RECEIVE) & (object->kind != RS_OBJECT_TYPE) &
          !(object->flags & RS_REQUEST_PERSISTENT);
 }
 
 void rs_file_object(rs_object *object) {
-  void **place = rs_map_find(&rs_objects.by_handle, object->handle);
+  void **place = rs_map_search(&rs_objects.by_handle, object->handle);
   if (rs_unlikely(!place)) place = rs_map_place(&rs_objects.by_handle, object->handle);
-  rs_object *newest = *place;
+  rs_object *newest = (rs_object *)((rs_word)*place | ((rs_word)object & -(rs_word) !*place));
   object->next = object;
-  if (newest) {
-    object->next = newest->next;
-    newest->next = object;
-  }
+  object->next = newest->next;
+  newest->next = object;
   *place = object;
   rs_objects.filed_sharers += may_share_handle(object);
 }
 
-static __attribute__((noinline)) void file_line(void) {
+static __attribute__((noinline)) void file_queue(void) {
   while (rs_objects.front != rs_objects.vacant) {
     rs_object *object = rs_objects.front;
     rs_objects.front = object->next;
@@ -49,22 +51,17 @@ static __attribute__((noinline)) void file_line(void) {
 }
 
 RS_ALWAYS_INLINE void **place_of(uint64_t handle) {
-  if (rs_objects.front != rs_objects.vacant) file_line();
-  void **place = rs_map_find(&rs_objects.by_handle, handle);
+  if (rs_objects.front != rs_objects.vacant) file_queue();
+  void **place = rs_map_search(&rs_objects.by_handle, handle);
   return place && *place ? place : NULL;
 }
 
-rs_object *rs_take_object(uint64_t handle) {
-  rs_object *front = rs_objects.front;
-  if (front != rs_objects.vacant && front->handle == handle && !rs_objects.filed_sharers) {
-    rs_objects.front = front->next;
-    return front;
-  }
+rs_object *rs_take_filed_object(uint64_t handle) {
   void **place = handle == RS_KEY(MPI_REQUEST_NULL) ? NULL : place_of(handle);
   if (!place) return NULL;
   rs_object *newest = *place, *oldest = newest->next;
-  if (oldest == newest) *place = NULL;
-  else newest->next = oldest->next;
+  *place = (void *)((rs_word)newest & -(rs_word)(oldest != newest));
+  newest->next = oldest->next;
   rs_objects.filed_sharers -= may_share_handle(oldest);
   return oldest;
 }

@@ -6,7 +6,8 @@
 static uint32_t followed;
 
 uint64_t rs_find_type_bytes(rs_thread *thread, MPI_Count count, MPI_Datatype type) {
-  if (type == MPI_DATATYPE_NULL) return 0;
+  /* With nothing to move, a type need not be valid. MPICH 5 reports success once an error handler has returned. */
+  if (count <= 0 || type == MPI_DATATYPE_NULL) return 0;
   MPI_Count bytes = 0;
 #ifdef RS_HAS_Type_size_x
   RS_PMPI(Type_size_x)(type, &bytes);
@@ -21,7 +22,6 @@ uint64_t rs_find_type_bytes(rs_thread *thread, MPI_Count count, MPI_Datatype typ
 
 /* Handles are used again at once. No thread can be using this one, so clearing it from other threads is safe. */
 void rs_forget_type(MPI_Datatype type) {
-  rs_forget_repeats();
   unsigned at = rs_type_index(RS_KEY(type));
   for (rs_thread *thread = __atomic_load_n(&rs_threads, __ATOMIC_ACQUIRE); thread; thread = thread->next)
     if (thread->types[at].handle == RS_KEY(type)) __atomic_store_n(&thread->types[at].handle, 0, __ATOMIC_RELAXED);

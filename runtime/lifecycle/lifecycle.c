@@ -67,7 +67,6 @@ static void describe_process(void) {
 static void prepare_thread(rs_thread *thread) {
   rs_stacks_prepare(thread);
   rs_counters_prepare(thread);
-  rs_communicators_prepare(thread);
 }
 
 void rs_before_init(void) {
@@ -81,6 +80,7 @@ void rs_before_init(void) {
     describe_process();
     read_settings();
     rs_threads_start(prepare_thread, rs_regions_thread_ends);
+    rs_comm_cache_start();
     rs_objects_start();
     rs_heartbeat_start();
     rs_process->init_entered = rs_now();

@@ -42,8 +42,6 @@ typedef struct {
   const char *names[RS_NAMES], *group;
   /* The id of its form without `_c`. */
   uint16_t base, traits;
-  /* Its row in a thread's table of repeats, or -1. */
-  int16_t repeats;
 } rs_function_facts;
 typedef struct {
   /* For each of its names, the function that the wrapper calls. It is set before the wrapper can be reached. */

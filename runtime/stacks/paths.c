@@ -67,20 +67,12 @@ rs_ref rs_overflow_path(rs_ref path) {
   return path;
 }
 
-rs_site *rs_site_at(rs_thread *thread, unsigned id, const rs_walk *walk) {
+rs_ref rs_path_at(rs_thread *thread, unsigned id, const rs_walk *walk) {
   uint64_t key = path_key(id, walk ? rs_stack_hash(walk->frames, walk->depth) : 0, thread->region);
-  rs_site *site = rs_map_get(&thread->sites, key);
-  if (site) return site;
   rs_lock();
-  rs_ref path = walk ? path_with_frames(id, walk, key, thread->region) : path_without_frames(id, thread->region);
+  rs_ref path = walk ? path_with_frames(id, walk, key, thread->region) : 0;
+  if (walk && !path && !(rs_modes & RS_MODE_FULL)) rs_flag(RS_FLAG_PATH_OVERFLOW);
+  if (!path) path = path_without_frames(id, thread->region);
   rs_unlock();
-  if (walk && !path) {
-    if (!(rs_modes & RS_MODE_FULL)) rs_flag(RS_FLAG_PATH_OVERFLOW);
-    return rs_site_at(thread, id, NULL);
-  }
-  thread->learned = true;
-  site = rs_allocate(sizeof *site);
-  site->path = path;
-  site->salt = key;
-  return *rs_map_place(&thread->sites, key) = site;
+  return path;
 }

@@ -1,4 +1,4 @@
-/* Finds the site of an MPI call whose stack the wrapper has not recognised at once.
+/* Finds the path of an MPI call whose stack the wrapper has not recognised at once.
  *
  * A new stack is unwound, and the words that the unwinder read become its signature. Signatures that start at the same
  * call instruction and stack pointer form a trie. Say `reduce` makes the call, and `solve` and `output` both call
@@ -20,8 +20,8 @@ static const rs_word always = 0;
 
 /* What a thread needs to unwind. It is not on the stack, which may be the small one of a user-level thread. */
 typedef struct rs_unwinder {
-  /* From a signature and the thread's Python frames to their site. */
-  rs_map python_sites;
+  /* From a signature and the thread's Python frames to their path. */
+  rs_map python_paths;
   /* Stacks that found the signatures full. After enough of them all signatures are dropped, since they may be stale. */
   uint32_t turned_away;
   unsigned check_count;
@@ -102,34 +102,31 @@ static uint64_t python_key(const rs_stack *native) {
 
 static size_t bytes_of(uint32_t further_checks) { return sizeof(rs_stack) + (further_checks + 1) * sizeof(rs_check); }
 
-/* Makes a signature of the last walk. `site` is NULL if it depends on Python's frames too. */
-static rs_stack *new_signature(rs_thread *thread, unsigned id, const rs_caller *caller, rs_site *site) {
+/* Makes a signature of the last walk. `path` is 0 if it depends on Python's frames too. */
+static rs_stack *new_signature(rs_thread *thread, unsigned id, const rs_caller *caller, rs_ref path) {
   rs_check *checks = unwinder_of(thread)->checks;
   unsigned count = unwinder_of(thread)->check_count;
   while (count == 0 || count % 2) checks[count++] = (rs_check){&always, always};
   rs_stack *known = rs_allocate(bytes_of(count - 2));
   rs_signature signature = {caller->address, caller->stack, {checks[0], checks[1]}, count > 2 ? known->further : NULL};
-  *known = (rs_stack){signature, id, count - 2, .region = thread->region, .site = site};
+  *known = (rs_stack){signature, id, count - 2, .region = thread->region, .path = path};
   memcpy(known->further, checks + 2, (count - 2) * sizeof *checks);
   return known;
 }
 
 void rs_stacks_prepare(rs_thread *thread) {
   for (size_t i = 0; i < 1 << RS_STACK_CACHE_BITS; i++) thread->recent[i] = &rs_no_stack;
-  thread->stack = &rs_no_stack;
 }
 
 static void forget_signatures(rs_thread *thread) {
   rs_stacks_prepare(thread);
-  /* Cached counters refer to the signatures that are released here. */
-  rs_forget_repeats();
   for (uint32_t at = 0; thread->stacks.slots && at <= thread->stacks.mask; at++) {
     rs_stack *known = thread->stacks.slots[at].value;
     if (known) rs_release(known, bytes_of(known->further_checks));
   }
   rs_map_clear(&thread->stacks);
   thread->unloads = rs_unloads;
-  rs_map_clear(&unwinder_of(thread)->python_sites);
+  rs_map_clear(&unwinder_of(thread)->python_paths);
   unwinder_of(thread)->turned_away = 0;
 }
 
@@ -149,8 +146,8 @@ RS_READS_STACK static const rs_stack *search_trie(rs_thread *thread, unsigned id
   return NULL;
 }
 
-/* Unwinds the stack, and keeps what will find its site more quickly next time. */
-static __attribute__((noinline)) rs_site *learn_site(rs_thread *thread, unsigned id, const rs_caller *caller,
+/* Unwinds the stack, and keeps what will find its path more quickly next time. */
+static __attribute__((noinline)) rs_ref learn_path(rs_thread *thread, unsigned id, const rs_caller *caller,
                                                      const rs_stack *known, uint64_t key) {
   int saved = errno;
   thread->learned = true;
@@ -158,31 +155,29 @@ static __attribute__((noinline)) rs_site *learn_site(rs_thread *thread, unsigned
   rs_update_code();
   bool python = walk_native_frames(unwinder, caller);
   if (python) add_python_frames(&unwinder->walk);
-  rs_site *site = rs_site_at(thread, id, &unwinder->walk);
+  rs_ref path = rs_path_at(thread, id, &unwinder->walk);
 
   if (!known && key && thread->stacks.used < MOST_SIGNATURES)
-    known = *rs_map_place(&thread->stacks, key) = new_signature(thread, id, caller, python ? NULL : site);
+    known = *rs_map_place(&thread->stacks, key) = new_signature(thread, id, caller, python ? 0 : path);
   if (known && python) {
-    if (unwinder->python_sites.used >= MOST_PYTHON_STACKS) rs_map_clear(&unwinder->python_sites);
-    *rs_map_place(&unwinder->python_sites, python_key(known)) = site;
+    if (unwinder->python_paths.used >= MOST_PYTHON_STACKS) rs_map_clear(&unwinder->python_paths);
+    *rs_map_place(&unwinder->python_paths, python_key(known)) = (void *)(rs_word)path;
   }
-  if (known && !python) thread->stack = known;
   if (!known && key && ++unwinder->turned_away == 32 * MOST_SIGNATURES) forget_signatures(thread);
   errno = saved;
-  return site;
+  return path;
 }
 
-rs_site *rs_find_site(rs_thread *thread, unsigned id, const rs_caller *caller) {
+rs_ref rs_find_path(rs_thread *thread, unsigned id, const rs_caller *caller) {
   if (rs_unlikely(thread->unloads != __atomic_load_n(&rs_unloads, __ATOMIC_ACQUIRE))) forget_signatures(thread);
   uint64_t key;
   const rs_stack *known = search_trie(thread, id, caller, &key);
-  if (known && known->site) {
-    thread->stack = thread->recent[rs_stack_index(caller->address, caller->stack)] = known;
-    return known->site;
+  if (known && known->path) {
+    thread->recent[rs_stack_index(caller->address, caller->stack)] = known;
+    return known->path;
   }
-  thread->stack = &rs_no_stack;
-  rs_site *site = known ? rs_map_get(&unwinder_of(thread)->python_sites, python_key(known)) : NULL;
-  return site ? site : learn_site(thread, id, caller, known, key);
+  rs_ref path = known ? (rs_word)rs_map_get(&unwinder_of(thread)->python_paths, python_key(known)) : 0;
+  return path ? path : learn_path(thread, id, caller, known, key);
 }
 
 bool rs_was_unwound(rs_word guard, const rs_caller *caller) {
@@ -205,7 +200,6 @@ RS_EXPORT int dlclose(void *handle) {
   errno = saved;
   if (unloads == __atomic_load_n(&rs_unloads, __ATOMIC_ACQUIRE)) return result;
   rs_lock();
-  rs_forget_repeats();
   for (rs_thread *thread = rs_threads; thread; thread = thread->next)
     for (size_t i = 0; i < 1 << RS_STACK_CACHE_BITS; i++)
       __atomic_store_n(&thread->recent[i], &rs_no_stack, __ATOMIC_RELAXED);

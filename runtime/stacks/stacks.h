@@ -24,8 +24,8 @@ rs_recorded_stack rs_record_stack(const rs_walked_frame *frames, unsigned depth,
 /* Keeps the hash of a record, for the hashes of the records that refer to it. Both need the lock. */
 void rs_note_hash(rs_ref ref, uint64_t hash);
 uint64_t rs_hash_of(rs_ref ref);
-/* The thread's site for calls of a function from this stack, in its open region. With NULL, the path has no frames. */
-rs_site *rs_site_at(rs_thread *thread, unsigned id, const rs_walk *walk);
+/* The path for calls of a function from this stack, in the thread's open region. With NULL, it has no frames. */
+rs_ref rs_path_at(rs_thread *thread, unsigned id, const rs_walk *walk);
 /* The path with the same function and region, but no frames. */
 rs_ref rs_overflow_path(rs_ref path);
 
@@ -34,8 +34,8 @@ rs_ref rs_overflow_path(rs_ref path);
 /* Whether the stack of a new call shows that the wrapper which set this guard is no longer on it. */
 bool rs_was_unwound(rs_word guard, const rs_caller *caller);
 extern const rs_stack rs_no_stack;
-/* Also sets `thread->stack`. */
-rs_site *rs_find_site(rs_thread *thread, unsigned id, const rs_caller *caller);
+/* The path of a call whose stack is not the one in `thread->recent`. */
+rs_ref rs_find_path(rs_thread *thread, unsigned id, const rs_caller *caller);
 /* Sets up the stack caches of a new thread. */
 void rs_stacks_prepare(rs_thread *thread);
 

@@ -7,7 +7,6 @@
 
 __thread struct rs_here rs_here;
 rs_thread *rs_threads;
-uint64_t rs_epoch = 1ull << 32;
 
 static rs_thread *unused;
 static uint32_t alive;

@@ -11,52 +11,43 @@ typedef struct {
   const rs_word *frame;
 } rs_caller;
 
-/* Part of every context, so that no call is taken for a repeat once a handle or an address may mean something else. */
-extern uint64_t rs_epoch;
-RS_ALWAYS_INLINE void rs_forget_repeats(void) { __atomic_add_fetch(&rs_epoch, 1ull << 32, __ATOMIC_RELAXED); }
-
 typedef struct rs_thread rs_thread;
 
-enum { RS_STACK_CACHE_BITS = 10, RS_TYPE_CACHE_BITS = 8, RS_COMM_CACHE_BITS = 6, RS_REPEAT_SLOTS = 64 };
+enum { RS_STACK_CACHE_BITS = 10, RS_TYPE_CACHE_BITS = 8 };
 struct rs_thread {
   rs_thread_record *record;
-  /* That of the call in progress, unless it is a repeat; `rs_no_stack` if it does not settle the call's site. */
-  const struct rs_stack *stack;
   /* The ref of the open region. */
   uint64_t region;
+  /* From `rs_counter_hash` to cached counters. */
+  rs_map counters;
   rs_ref ref;
-  /* Room for the requests of one Wait or Test call. */
-  int room;
+  /* Arrays for the requests of one Wait or Test call, and how many they hold. */
+  int capacity;
   MPI_Request *handles;
   MPI_Status *statuses;
   rs_object_record **objects;
   rs_counter_record **completions;
-  /* Counted in `rs_process->inside`. */
+  /* Whether the thread is counted in `rs_process->inside`. */
   bool shares_time;
-  /* The last search for a site met a new stack or path, which is too slow to count as part of the call. */
+  /* The last search for a path met a new stack or path, which is too slow to count as part of the call. */
   bool learned;
+  /* The measured waiting of the call in progress. */
   rs_ticks probed_wait;
   uint32_t unloads;
-  rs_map stacks, sites, entries;
-  /* The site and the cached counter of calls that are paused or excluded. Nothing reads what they count. */
-  struct rs_site *silent;
-  struct rs_entry *discard;
+  rs_map stacks;
+  /* Takes what calls that are paused or excluded would count. */
+  struct rs_cached_counter *discard;
   /* The next of all threads, the next unused one, and the one that counts calls made by callbacks. */
   rs_thread *next, *next_unused, *inner;
-  /* Owned by regions.c, python.c and trace.c. */
+  /* These belong to regions/, stacks/python.c and trace/. */
   void *regions, *python;
   struct rs_trace_writer *trace;
-  struct {
-    uint64_t handle;
-    struct rs_comm *comm;
-  } comms[1 << RS_COMM_CACHE_BITS];
+  /* The sizes of types, by `rs_type_index`. */
   struct {
     uint64_t handle, bytes;
   } types[1 << RS_TYPE_CACHE_BITS];
-  /* By the caller's address and stack pointer: the last stack that was looked up, and for each function that has
-   * repeats, the entry of the last call that can be repeated. */
+  /* The last stack that was looked up, by `rs_stack_index`. */
   const struct rs_stack *recent[1 << RS_STACK_CACHE_BITS];
-  struct rs_entry *last[RS_REPEATING][RS_REPEAT_SLOTS];
 };
 extern rs_thread *rs_threads;
 
@@ -79,7 +70,7 @@ void rs_threads_start(void (*prepare)(rs_thread *), void (*finish)(rs_thread *))
 /* The calling thread's tables. Only while RS_MODE_OFF is clear. */
 rs_thread *rs_this_thread(void);
 rs_thread *rs_inner_thread(rs_thread *outer);
-/* Brings the course of the thread's time in MPI up to the end of a stretch that is about to be added to it. */
+/* Brings the course of the thread's time in MPI up to the end of a call that is about to be added to it. */
 void rs_close_bins(rs_thread *thread, rs_ticks from, rs_ticks to);
 
 /* Later calls of this thread carry this region record, or none for 0. */

@@ -1,23 +1,40 @@
-/* Turns each addition to a cell into an item of the thread's trace: the cell's ordinal, and what has changed. */
+/* Turns each addition to a counter into an item of the thread's trace: the counter's ordinal, and what has changed. */
 #include "trace/trace.h"
 
 #define NO_REQUEST 0
-/* Room for a run of polls, a cell, its communicator and an addition to it, with every number at its longest. */
+/* Space for a run of polls, a counter, its communicator and an addition to it, with every number at its longest. */
 enum { LONGEST_NUMBER = 5, RESERVE = LONGEST_NUMBER * (3 * RS_TRACE_POLL_COUNTERS + 20) };
 enum { BLOCK_UNITS = (RS_TRACE_BLOCK_BYTES - offsetof(rs_trace_block_record, units)) / sizeof(uint16_t) };
 
-typedef struct rs_trace_memo memo;
-typedef struct rs_trace_writer writer;
+enum { CHANGE_BITS = 3, MORE = 0x8000 };
+
+/* What the reader of the trace remembers of a counter, so that an item need only say what has changed. */
+typedef struct rs_traced_counter {
+  uint64_t comm, bytes, other;
+  /* `head` is the counter's ordinal, shifted by CHANGE_BITS. */
+  uint32_t head, tag, tag_step, serial_step;
+  /* `sized` is false where bytes are those of a buffer and not of data. */
+  bool call, poll, sized, transfer, has_request;
+} memo;
+
+typedef struct rs_trace_writer {
+  rs_trace_block_record *block;
+  /* Items may be written while the block has fewer units than this. It is 0 while a run of polls is open. */
+  uint32_t capacity;
+  uint32_t shift, serial, counters;
+  /* The end of the last event, in ticks shifted by `shift`. */
+  uint64_t time;
+} writer;
 
 RS_ALWAYS_INLINE uint16_t *put(uint16_t *at, uint64_t number) {
-  for (; rs_unlikely(number >= RS_TRACE_MORE); number >>= 15) *at++ = number | RS_TRACE_MORE;
+  for (; rs_unlikely(number >= MORE); number >>= 15) *at++ = number | MORE;
   *at++ = number;
   return at;
 }
 
-RS_ALWAYS_INLINE uint64_t fold_sign(int64_t number) { return (uint64_t)number << 1 ^ (uint64_t)(number >> 63); }
+RS_ALWAYS_INLINE uint64_t zigzag(int64_t number) { return (uint64_t)number << 1 ^ (uint64_t)(number >> 63); }
 
-/* The counters of two cores may differ a little, but time in a trace never goes back. */
+/* The cycle clocks of two cores may differ a little, but time in a trace never goes back. */
 RS_ALWAYS_INLINE uint16_t *put_time(writer *w, uint16_t *at, rs_ticks ticks) {
   int64_t step = (ticks >> w->shift) - w->time;
   if (rs_unlikely(step < 0)) step = 0;
@@ -34,8 +51,8 @@ RS_ALWAYS_INLINE void commit(const writer *w, const uint16_t *at) {
   w->block->used = at - w->block->units;
 }
 
-/* The thread's writer, with room for the longest items; NULL once tracing has stopped. */
-static writer *writer_with_room(rs_thread *thread) {
+/* The thread's writer, with space for the longest items; NULL once tracing has stopped. */
+static writer *writer_with_space(rs_thread *thread) {
   writer *w = thread->trace;
   if (!w) {
     rs_trace_block_record *block = rs_trace_block(thread);
@@ -49,7 +66,7 @@ static writer *writer_with_room(rs_thread *thread) {
 
 static void end_polls(writer *w) {
   rs_trace_block_record *block = w->block;
-  w->room = BLOCK_UNITS - RESERVE;
+  w->capacity = BLOCK_UNITS - RESERVE;
   if (!block->poll_counters) return;
   uint16_t *at = put_time(w, put(next_unit(w), RS_ITEM_POLLS), block->polls_entered);
   at = put(put_time(w, at, block->polls_left), block->poll_counters);
@@ -62,41 +79,51 @@ static void end_polls(writer *w) {
 }
 
 static writer *writer_for_item(rs_thread *thread) {
-  writer *w = writer_with_room(thread);
+  writer *w = writer_with_space(thread);
   if (w) end_polls(w);
   return w;
 }
 
-static memo *introduce(writer *w, rs_entry *entry) {
-  unsigned role = entry->counter->role;
+static memo *introduce(writer *w, rs_cached_counter *counter) {
+  unsigned role = counter->record->role;
   memo *m = rs_allocate(sizeof *m);
-  entry->traced = m;
-  m->writer = w;
-  m->block = w->block;
-  m->head = ++w->cells << RS_TRACE_CHANGE_BITS;
+  counter->traced = m;
+  m->head = ++w->counters << CHANGE_BITS;
   m->call = role < RS_ROLE_SENT_MESSAGE;
   m->poll = role == RS_ROLE_EMPTY_POLL;
   m->transfer = role == RS_ROLE_TRANSFER || role == RS_ROLE_TRANSFER_PART;
   m->sized = m->transfer || role == RS_ROLE_SEND || role == RS_ROLE_RECEIVE || role == RS_ROLE_SENT_MESSAGE ||
              role == RS_ROLE_RECEIVED_MESSAGE;
-  commit(w, put(put(next_unit(w), RS_ITEM_COUNTER), entry->ref));
+  commit(w, put(put(next_unit(w), RS_ITEM_COUNTER), counter->ref));
   return m;
 }
 
-static void add_poll_cell(writer *w, const memo *m, rs_ticks entered, rs_ticks left) {
+/* False if the open run of polls has no slot for this counter. */
+RS_ALWAYS_INLINE bool extend_polls(rs_trace_block_record *block, const memo *m, rs_ticks entered, rs_ticks left) {
+  for (uint32_t slot = 0; slot < block->poll_counters; slot++) {
+    if (block->poll_ordinal[slot] != m->head >> CHANGE_BITS) continue;
+    block->polls_left = left;
+    block->poll_count[slot]++;
+    block->poll_ticks[slot] += rs_likely(left > entered) ? left - entered : 0;
+    return true;
+  }
+  return false;
+}
+
+static void add_poll_counter(writer *w, const memo *m, rs_ticks entered, rs_ticks left) {
   rs_trace_block_record *block = w->block;
   if (block->poll_counters == RS_TRACE_POLL_COUNTERS) end_polls(w);
   uint32_t slot = block->poll_counters;
   if (!slot) block->polls_entered = block->polls_left = entered;
-  block->poll_ordinal[slot] = rs_trace_ordinal(m);
+  block->poll_ordinal[slot] = m->head >> CHANGE_BITS;
   block->poll_count[slot] = block->poll_ticks[slot] = 0;
   rs_publish();
   block->poll_counters++;
-  w->room = 0;
-  rs_extend_polls(block, m, entered, left);
+  w->capacity = 0;
+  extend_polls(block, m, entered, left);
 }
 
-RS_ALWAYS_INLINE void put_tally(writer *w, memo *m, rs_ticks entered, rs_ticks left, const rs_item *item) {
+RS_ALWAYS_INLINE void put_item(writer *w, memo *m, rs_ticks entered, rs_ticks left, const rs_item *item) {
   bool has_request = item->serial;
   uint32_t step = has_request ? item->serial - w->serial : 0;
   uint32_t tag_step = item->tag - m->tag;
@@ -106,11 +133,11 @@ RS_ALWAYS_INLINE void put_tally(writer *w, memo *m, rs_ticks entered, rs_ticks l
   uint16_t *at = put(next_unit(w), m->head | changes);
   if (m->call) at = put_time(w, put_time(w, at, entered), left);
   if (changes & RS_CHANGE_BYTES) {
-    at = put(at, fold_sign(item->bytes - m->bytes));
-    if (m->transfer) at = put(at, fold_sign(item->other - m->other));
+    at = put(at, zigzag(item->bytes - m->bytes));
+    if (m->transfer) at = put(at, zigzag(item->other - m->other));
   }
-  if (changes & RS_CHANGE_TAG) at = put(at, fold_sign((int32_t)(m->tag_step = tag_step)));
-  if (changes & RS_CHANGE_REQUEST) at = put(at, has_request ? fold_sign((int32_t)step) + 1 : NO_REQUEST);
+  if (changes & RS_CHANGE_TAG) at = put(at, zigzag((int32_t)(m->tag_step = tag_step)));
+  if (changes & RS_CHANGE_REQUEST) at = put(at, has_request ? zigzag((int32_t)step) + 1 : NO_REQUEST);
   commit(w, at);
   m->bytes = item->bytes;
   m->other = item->other;
@@ -120,43 +147,36 @@ RS_ALWAYS_INLINE void put_tally(writer *w, memo *m, rs_ticks entered, rs_ticks l
   if (has_request) w->serial = item->serial;
 }
 
-static __attribute__((noinline)) void tally_slowly(rs_thread *thread, rs_entry *entry, rs_ticks left,
-                                                   const rs_item *item) {
-  /* Calls that are paused or excluded go to an entry with no cell in the file. */
-  writer *w = entry->ref ? writer_with_room(thread) : NULL;
+static __attribute__((noinline)) void write_slowly(rs_thread *thread, rs_cached_counter *counter, rs_ticks entered,
+                                                   rs_ticks left, const rs_item *item) {
+  /* Calls that are paused or excluded go to a counter outside the file. */
+  writer *w = counter->ref ? writer_with_space(thread) : NULL;
   if (!w) return;
-  memo *m = entry->traced ? entry->traced : introduce(w, entry);
-  if (m->poll) return add_poll_cell(w, m, thread->record->entered, left);
+  memo *m = counter->traced ? counter->traced : introduce(w, counter);
+  if (m->poll) return add_poll_counter(w, m, entered, left);
   end_polls(w);
   if (m->comm != item->comm)
-    commit(w, put_comm(put(put(next_unit(w), RS_ITEM_COMMUNICATOR), rs_trace_ordinal(m)), m->comm = item->comm));
-  put_tally(w, m, thread->record->entered, left, item);
+    commit(w, put_comm(put(put(next_unit(w), RS_ITEM_COMMUNICATOR), m->head >> CHANGE_BITS), m->comm = item->comm));
+  put_item(w, m, entered, left, item);
 }
 
-void rs_trace_tally(rs_thread *thread, rs_entry *entry, rs_ticks left, const rs_item *item) {
+void rs_write_item(rs_thread *thread, rs_cached_counter *counter, rs_ticks entered, rs_ticks left,
+                   const rs_item *item) {
   writer *w = thread->trace;
-  memo *m = entry->traced;
-  rs_ticks entered = thread->record->entered;
-  entry->steady = NULL;
+  memo *m = counter->traced;
   if (rs_likely(m) && m->poll) {
-    if (rs_likely(rs_extend_polls(w->block, m, entered, left))) return;
-  } else if (rs_likely(m && m->comm == item->comm && w->block->used < w->room)) {
-    return put_tally(w, m, entered, left, item);
+    if (rs_likely(extend_polls(w->block, m, entered, left))) return;
+  } else if (rs_likely(m && m->comm == item->comm && w->block->used < w->capacity)) {
+    return put_item(w, m, entered, left, item);
   }
-  tally_slowly(thread, entry, left, item);
+  write_slowly(thread, counter, entered, left, item);
 }
 
-void rs_trace_repeat_slowly(rs_entry *entry, rs_ticks left, uint64_t comm, int tag, uint32_t serial) {
-  uint64_t other = entry->counter->role == RS_ROLE_TRANSFER ? entry->other : 0;
-  rs_trace_tally(entry->thread, entry, left, &(rs_item){.bytes = entry->size, other, tag, comm, serial});
-  if (entry->traced && entry->traced->head < RS_TRACE_MORE) entry->steady = entry->traced;
-}
-
-void rs_trace_post(rs_thread *thread, const rs_object *request) {
-  writer *w = request->path ? writer_for_item(thread) : NULL;
+void rs_trace_post(rs_thread *thread, rs_item receive) {
+  writer *w = writer_for_item(thread);
   if (!w) return;
-  uint16_t *at = put(put(next_unit(w), RS_ITEM_POST), request->serial);
-  commit(w, put_comm(put(put(at, fold_sign(request->peer)), fold_sign(request->tag)), request->communicator));
+  uint16_t *at = put(put(next_unit(w), RS_ITEM_POST), receive.serial);
+  commit(w, put_comm(put(put(at, zigzag(receive.key.peer)), zigzag(receive.tag)), receive.comm));
 }
 
 void rs_trace_region(rs_thread *thread, rs_ref region, rs_ticks ticks, bool entering) {

@@ -7,55 +7,27 @@
 
 /* Starts tracing if that was asked for. Clocks are compared only if all ranks have answered the roll call. */
 void rs_trace_start(bool all_present);
-/* After each addition to a cell, the call's own first. The call ran from `thread->record->entered` to `left`. */
-void rs_trace_tally(rs_thread *thread, rs_entry *entry, rs_ticks left, const rs_item *item);
-/* A receive that was posted without a cell of its own, by Start, Startall or Isendrecv; after the call's tally. */
-void rs_trace_post(rs_thread *thread, const rs_object *receive);
+
+/* One call, message or request to count. */
+typedef struct {
+  rs_counter_key key;
+  /* `other` is what a transfer moved in the other direction. */
+  uint64_t bytes, other;
+  /* Only the trace needs these: the tag, the serial of the request or 0, and the id of the communicator. */
+  int tag;
+  uint32_t serial;
+  uint64_t comm;
+} rs_item;
+
+/* Writes an item that has just been added to `counter`. A call's own item comes before those of its messages. */
+void rs_write_item(rs_thread *thread, rs_cached_counter *counter, rs_ticks entered, rs_ticks left, const rs_item *item);
+RS_ALWAYS_INLINE void rs_trace_item(rs_thread *thread, rs_cached_counter *counter, rs_ticks entered, rs_ticks left,
+                                    const rs_item *item) {
+  rs_write_item(thread, counter, entered, left, RS_COPY(*item));
+}
+/* Writes a receive that Start, Startall or Isendrecv posted, which has no counter of its own. */
+void rs_trace_post(rs_thread *thread, rs_item receive);
 void rs_trace_region(rs_thread *thread, rs_ref region, rs_ticks ticks, bool entering);
-
-enum { RS_TRACE_CHANGE_BITS = 3, RS_TRACE_MORE = 0x8000 };
-
-/* What the reader remembers of a cell. */
-struct rs_trace_memo {
-  /* The thread's, so that a repeat has them at hand. */
-  struct rs_trace_writer *writer;
-  rs_trace_block_record *block;
-  uint64_t comm, bytes, other;
-  uint32_t head, tag, tag_step, serial_step;
-  /* `sized` is false where bytes are those of a buffer and not of data. */
-  bool call, poll, sized, transfer, has_request;
-};
-
-struct rs_trace_writer {
-  rs_trace_block_record *block;
-  /* Items may be written while the block has fewer units than this. It is 0 while a run of polls is open. */
-  uint32_t room;
-  uint32_t shift, serial, cells;
-  /* The end of the last event, in ticks shifted by `shift`. */
-  uint64_t time;
-};
-
-RS_ALWAYS_INLINE uint32_t rs_trace_ordinal(const struct rs_trace_memo *memo) {
-  return memo->head >> RS_TRACE_CHANGE_BITS;
-}
-
-/* ---- Repeats: additions of the entry's own size. `serial` is 0 for no request. ---- */
-
-__attribute__((cold)) void rs_trace_repeat_slowly(rs_entry *entry, rs_ticks left, uint64_t comm, int tag,
-                                                  uint32_t serial);
-
-/* False if the open run of polls has no slot for this cell. */
-RS_ALWAYS_INLINE bool rs_extend_polls(rs_trace_block_record *block, const struct rs_trace_memo *memo, rs_ticks entered,
-                                      rs_ticks left) {
-  for (uint32_t slot = 0; slot < block->poll_counters; slot++) {
-    if (block->poll_ordinal[slot] != rs_trace_ordinal(memo)) continue;
-    block->polls_left = left;
-    block->poll_count[slot]++;
-    block->poll_ticks[slot] += rs_likely(left > entered) ? left - entered : 0;
-    return true;
-  }
-  return false;
-}
 
 /* ---- file.c ---- */
 

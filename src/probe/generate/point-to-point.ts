@@ -1,48 +1,46 @@
 /** The steps of calls that send, receive or probe for messages, or that complete requests. */
 import type { Mode } from "../../mpi/role.ts";
-import { argumentsOf, type Context, countRepeat, type Ending, ownStatus, type Repeat, type Steps } from "./step.ts";
+import { type Context, countPlain, ownStatus, type Steps } from "./step.ts";
 
 const asked = (count: string): string => `rs_envelope_of(call, on, peer, tag, ${count}, type)`;
-const fromSource = (ending: Ending): Repeat => ({ arguments: ["comm", "peer"], endings: [ending] });
 
-function start(context: Context, sends: boolean): Steps {
-  const [serial, request] = context.has("request") ? ["rs_follow_repeat(call, *request)", "request"] : ["0", "NULL"];
+/** A send, or a receive that is not blocking. */
+function start({ has }: Context, mode: Mode, kind: string, role: string, flags: string): Steps {
+  if (mode === "persistent") {
+    const [more, count] = has("partitions") ? [" | RS_REQUEST_PARTITIONED", "partitions * count"] : ["", "count"];
+    return {
+      succeeded: [`rs_follow(call, *request, ${kind}, RS_REQUEST_PERSISTENT${more}, ${asked(count)}, 0);`, countPlain],
+    };
+  }
+  const serial = has("request") ? `rs_follow(call, *request, ${kind}, 0, asked, 0)` : "0";
   return {
-    repeat: {
-      arguments: argumentsOf(context),
-      endings: [{ count: [`rs_message_repeated(call, ${sends}, ${serial});`] }],
-    },
-    succeeded: [`${sends ? "rs_sent" : "rs_posted"}(call, comm, peer, tag, count, type, ${request});`],
+    succeeded: [
+      `rs_envelope asked = ${asked("count")};`,
+      `rs_count_message(call, ${role}, ${flags}, asked, ${serial});`,
+    ],
   };
 }
 
-function prepare({ has }: Context, kind: string): Steps {
-  const [flags, count] = has("partitions") ? ["RS_REQUEST_PARTITIONED", "partitions * count"] : ["0", "count"];
-  return { succeeded: [`rs_prepared(call, ${kind}, ${flags}, ${asked(count)}, *request);`] };
+export function send(context: Context, mode: Mode): Steps {
+  return start(context, mode, "RS_OBJECT_SEND", "RS_ROLE_SEND", "0");
 }
 
-export function send(context: Context, mode: Mode): Steps {
-  return mode === "persistent" ? prepare(context, "RS_OBJECT_SEND") : start(context, true);
-}
+const arrival = "rs_arrival_of(call, on, peer, status)";
+const wildcard = "rs_wildcard_flag(peer)";
 
 export function receive(context: Context, mode: Mode): Steps {
-  if (mode === "persistent") return prepare(context, "RS_OBJECT_RECEIVE");
-  if (mode === "immediate") return start(context, false);
+  if (mode !== "blocking") return start(context, mode, "RS_OBJECT_RECEIVE", "RS_ROLE_POST", wildcard);
   return {
     before: ownStatus,
     timed: ["if (call->modes & RS_MODE_PROBE_RECEIVES) rs_probe_first(call->thread, comm, peer, tag);"],
-    repeat: fromSource({
-      when: "rs_received_again(call, status)",
-      count: ["rs_count_repeat(call, false, status->MPI_TAG, 0);"],
-    }),
-    succeeded: ["rs_received(call, comm, peer, status);"],
+    succeeded: [`rs_count_message(call, RS_ROLE_RECEIVE, ${wildcard}, ${arrival}, 0);`],
   };
 }
 
 export function exchange({ has }: Context, mode: Mode): Steps {
   const out = `rs_envelope_of(call, on, sendPeer, sendTag, ${has("sendCount") ? "sendCount, sendType" : "count, type"})`;
   if (mode !== "blocking") return { succeeded: [`rs_exchange_started(call, ${out}, ${asked("count")}, *request);`] };
-  return { before: ownStatus, succeeded: [`rs_exchanged(call, ${out}, rs_arrival_of(call, on, peer, status), peer);`] };
+  return { before: ownStatus, succeeded: [`rs_exchanged(call, ${out}, ${arrival}, ${wildcard});`] };
 }
 
 export function probe({ has }: Context): Steps {
@@ -50,8 +48,7 @@ export function probe({ has }: Context): Steps {
   const matched = has("message") ? `${found} ? RS_KEY(*message) : 0` : "0";
   return {
     before: ownStatus,
-    repeat: has("flag") ? fromSource({ when: "rs_likely(!*flag)", count: [countRepeat(true)] }) : undefined,
-    succeeded: [`rs_probed(call, comm, peer, ${found} ? status : NULL, ${matched});`],
+    succeeded: [`rs_probed(call, on, peer, ${found} ? status : NULL, ${matched});`],
   };
 }
 
@@ -74,29 +71,20 @@ export function receiveMatched(mode: Mode): Steps {
 export function complete({ has, role }: Context, which: "one" | "any" | "all" | "some"): Steps {
   const single = which === "one" || which === "any";
   const completed = { one: "1", any: "*indices >= 0", all: "batch.count", some: "*done" }[which];
-  const empty = has("flag") ? "!*flag" : role.kind === "poll" ? "!*done" : "false";
+  const empty = has("flag") ? "!*flag" : "!*done";
   const indices = has("indices") ? "indices" : "NULL";
-  const results = `${indices}, ${single ? "status" : "statuses"}`;
-  const ending = (isEmpty: boolean, condition: string): Ending => ({
-    when: `${condition} && rs_waited_again(call, &batch, ${isEmpty})`,
-    count: [countRepeat(isEmpty), `rs_complete(call, &batch, ${isEmpty ? 0 : completed}, ${results});`],
-  });
-  const endings = [...(role.kind === "poll" ? [ending(true, empty)] : []), ending(false, `!(${empty})`)];
+  const count = `rs_completed(call, batch, ${completed}, ${indices}, ${single ? "status" : "statuses"});`;
   const described = single ? "NULL, NULL, NULL" : `statuses, ${has("done") ? "done" : "NULL"}, ${indices}`;
   return {
     before: [
       ...(which === "one"
-        ? ["rs_room_for_one room;", "rs_batch batch = rs_await_one(call, request, &room);"]
+        ? ["rs_single single;", "rs_batch batch = rs_await_one(call, request, &single);"]
         : ["rs_batch batch = rs_await_many(call, count, requests);"]),
       ...(single
         ? ownStatus
         : ["if (statuses == MPI_STATUSES_IGNORE && batch.count) statuses = call->thread->statuses;"]),
     ],
-    repeat: { arguments: [], endings },
-    succeeded: [
-      `bool empty = ${empty};`,
-      `rs_completed(call, RS_COPY(batch), empty ? 0 : ${completed}, ${results}, empty);`,
-    ],
+    succeeded: role.kind === "poll" ? [`if (${empty}) rs_found_nothing(call, batch);`, `else ${count}`] : [count],
     failed: [`rs_batch_failed(call, RS_COPY(batch), code, ${described});`],
   };
 }

@@ -1,14 +1,14 @@
 /** The steps of each kind of function. */
 import type { Action, Role } from "../../mpi/role.ts";
 import { complete, exchange, probe, receive, receiveMatched, send } from "./point-to-point.ts";
-import { type Context, countPlain, ownStatus, type Steps } from "./step.ts";
-import { doesNothing, movesNothing, readFile, transfer } from "./transfers.ts";
+import { type Context, countEmptyPoll, countPlain, ownStatus, type Steps } from "./step.ts";
+import { movesNothing, readFile, transfer } from "./transfers.ts";
 
 function freeCommunicator(context: Context): Steps {
   return {
     before: [
       "uint64_t handle = call->now->handle = freed ? RS_KEY(*freed) : 0;",
-      "rs_comm *on = rs_comm_of(call, handle, false);",
+      "rs_comm *on = rs_comm_of(handle, false);",
       "rs_comm_hold(on);",
     ],
     succeeded: [...movesNothing(context), "rs_comm_freed(on, handle);"],
@@ -20,7 +20,6 @@ function stepsOf(context: Context, action: Action): Steps {
   const { has, typeOf } = context;
   switch (action.does) {
     case "nothing":
-      return doesNothing(context);
     case "makeRequest":
       return { succeeded: movesNothing(context) };
     case "init":
@@ -56,13 +55,10 @@ function stepsOf(context: Context, action: Action): Steps {
     case "peek":
       return {
         before: ["call->now->handle = RS_KEY(request);", ...ownStatus],
-        succeeded: [
-          "if (*flag) rs_peeked(call, request, status);",
-          "else rs_count_call(call, on, RS_PEER_NONE, true);",
-        ],
+        succeeded: ["if (*flag) rs_peeked(call, request, status);", `else ${countEmptyPoll}`],
       };
     case "ask":
-      return { succeeded: ["rs_count_call(call, on, RS_PEER_NONE, !*flag);"] };
+      return { succeeded: [`if (*flag) ${countPlain}`, `else ${countEmptyPoll}`] };
     case "start":
       return {
         before: [`int saved = rs_save_requests(call->thread, ${has("count") ? "count" : "1"}, requests);`],
@@ -82,14 +78,14 @@ function stepsOf(context: Context, action: Action): Steps {
       return readFile(context, action.mode);
     case "makeCommunicator": {
       const how = `RS_ORIGIN_${action.origin.toUpperCase()}, ${typeOf("made") === "MPI_Comm *"}`;
-      return { succeeded: [...movesNothing(context), `rs_comm_made(on, RS_KEY(*made), ${how}, call->site->path);`] };
+      return { succeeded: [...movesNothing(context), `rs_comm_made(on, RS_KEY(*made), ${how}, call->path);`] };
     }
     case "freeCommunicator":
       return freeCommunicator(context);
     case "nameCommunicator":
       return { succeeded: ["rs_comm_named(on, newName);", countPlain] };
     case "makeType":
-      return { succeeded: [countPlain, "rs_type_made(*made, call->site->path);"] };
+      return { succeeded: [countPlain, "rs_type_made(*made, call->path);"] };
     case "freeType":
       // Bindings make and free types of their own around a call, whose sizes the probe has then looked up.
       return {
@@ -108,12 +104,13 @@ export function stepsFor(role: Role, types: readonly string[]): Steps {
     has(parameter) ? [`call->now->${field} = ${parameter};`] : [];
   const handle =
     has("comm") || role.kind === "collective" ? [`call->now->handle = ${has("comm") ? "RS_KEY(comm)" : "0"};`] : [];
-  const on = has("comm") ? `rs_comm_of(call, RS_KEY(comm), ${typeOf("comm") === "MPI_Comm"})` : "&rs_no_comm";
+  const on = has("comm") ? `rs_comm_of(RS_KEY(comm), ${typeOf("comm") === "MPI_Comm"})` : "&rs_no_comm";
   const needsOn = role.action.does !== "freeCommunicator" && steps.succeeded.some((line) => /\bon\b/.test(line));
   return {
     ...steps,
-    whereabouts: [...handle, ...note("peer", "peer")],
     before: [
+      ...handle,
+      ...note("peer", "peer"),
       ...note("tag", "tag"),
       ...note("send_peer", "sendPeer"),
       ...note("send_tag", "sendTag"),

@@ -1,15 +1,7 @@
 /** The steps of calls that are not point-to-point: collectives, one-sided calls, files, and those that move nothing. */
 import type { Action, ByteRule, Mode } from "../../mpi/role.ts";
 import { needsNeighbours, ruleBytes } from "./bytes.ts";
-import {
-  argumentsOf,
-  type Context,
-  countRepeat,
-  ignoredStatus,
-  type Repeat,
-  repeatArguments,
-  type Steps,
-} from "./step.ts";
+import { type Context, ignoredStatus, type Steps } from "./step.ts";
 
 /** Declares `size`, the envelope with which the call is counted. */
 function envelope({ role, has }: Context, bytes: string): string {
@@ -21,37 +13,17 @@ function envelope({ role, has }: Context, bytes: string): string {
 function follow({ role, has }: Context, kind?: string): string {
   if (!has("request")) return "0";
   const usual = role.collective ? "RS_OBJECT_COLLECTIVE" : "RS_OBJECT_OTHER_REQUEST";
-  return `rs_follow_other(call, *request, ${kind ?? usual}, 0, size, size.tag)`;
+  return `rs_follow(call, *request, ${kind ?? usual}, 0, size, size.tag)`;
 }
 
 export function movesNothing(context: Context, kind?: string): string[] {
-  return [envelope(context, "0"), `rs_count_other(call, RS_ROLE_CALL, 0, size, 0, ${follow(context, kind)});`];
-}
-
-/** Only a call of which the probe reads nothing but the arguments of a repeat can have one. */
-function repeatOf(context: Context, count: string): Repeat | undefined {
-  const { role, has } = context;
-  const described = role.parameters.every((parameter) => parameter === "_" || parameter in repeatArguments);
-  if (!described || has("count") !== has("type")) return undefined;
-  return { arguments: argumentsOf(context), endings: [{ count: [count] }] };
-}
-
-/** `what` has the role, the flags, the envelope and the other bytes. */
-function counted(context: Context, what: string, repeat: Repeat | undefined): string {
-  if (!repeat) return `rs_count_other(call, ${what}, ${follow(context)});`;
-  const given = repeat.arguments.map((name) => `.${name} = ${repeatArguments[name]}`).join(", ");
-  return `rs_count_repeatable(call, ${what}, (rs_arguments){${given || "0"}});`;
-}
-
-export function doesNothing(context: Context): Steps {
-  const repeat = context.role.collective ? undefined : repeatOf(context, countRepeat(false));
-  return { repeat, succeeded: [envelope(context, "0"), counted(context, "RS_ROLE_CALL, 0, size, 0", repeat)] };
+  return [envelope(context, "0"), `rs_count(call, rs_item_of(RS_ROLE_CALL, 0, size, ${follow(context, kind)}));`];
 }
 
 const prepared = [
-  "rs_follow_other(call, *request, RS_OBJECT_COLLECTIVE, RS_REQUEST_PERSISTENT | (inward ? RS_REQUEST_INWARD : 0), size, other);",
+  "rs_follow(call, *request, RS_OBJECT_COLLECTIVE, RS_REQUEST_PERSISTENT | (inward ? RS_REQUEST_INWARD : 0), size, other);",
   "size.bytes = 0;",
-  "rs_count_other(call, RS_ROLE_CALL, 0, size, 0, 0);",
+  "rs_count(call, rs_item_of(RS_ROLE_CALL, 0, size, 0));",
 ];
 
 const addedBarrier = {
@@ -65,10 +37,7 @@ export function transfer(context: Context, { mode, transfer: rules }: Extract<Ac
   const bytes = (rule: ByteRule | undefined): string =>
     toNobody ? `peer == MPI_PROC_NULL ? 0 : ${ruleBytes(rule)}` : ruleBytes(rule);
   const inward = { sent: "false", received: "true", either: "received && !sent" }[rules.sizeBy];
-  const repeat = repeatOf(context, `rs_transfer_repeated(call, ${role.collective === true});`);
-  const what = "RS_ROLE_TRANSFER, inward ? RS_COUNTER_INWARD : 0, size, other";
   return {
-    repeat,
     ...(role.kind === "collective" && addedBarrier),
     succeeded: [
       ...(needsNeighbours(rules) ? ["if (on->sources < 0) rs_find_neighbours(on, comm);"] : []),
@@ -77,7 +46,7 @@ export function transfer(context: Context, { mode, transfer: rules }: Extract<Ac
       `bool inward = ${inward};`,
       "uint64_t other = inward ? sent : received;",
       envelope(context, "inward ? received : sent"),
-      ...(mode === "persistent" ? prepared : [counted(context, what, repeat)]),
+      ...(mode === "persistent" ? prepared : [`rs_count_transfer(call, inward, size, other, ${follow(context)});`]),
     ],
   };
 }
@@ -89,7 +58,7 @@ export function readFile(context: Context, mode: Mode): Steps {
     before: ["MPI_Status own_status = {0};", ignoredStatus],
     succeeded: [
       envelope(context, context.has("count") ? "count ? rs_arrived(call, status) : 0" : "rs_arrived(call, status)"),
-      "rs_count_other(call, RS_ROLE_TRANSFER, RS_COUNTER_INWARD, size, 0, 0);",
+      "rs_count_transfer(call, true, size, 0, 0);",
     ],
   };
 }

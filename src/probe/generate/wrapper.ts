@@ -1,7 +1,7 @@
 /** The C functions that stand in for one MPI function, under all its names. */
 import type { Role } from "../../mpi/role.ts";
 import { symbolsOf, type Wrapped } from "./functions.ts";
-import { type Repeat, repeatArguments, type Steps } from "./step.ts";
+import type { Steps } from "./step.ts";
 import { stepsFor } from "./steps.ts";
 
 /** A variadic function is given all that can be in registers. */
@@ -9,12 +9,6 @@ const variadicWords = 6;
 
 /** A function's names in C, in the order of its symbols. */
 const names = ["RS_NAME_MPI", "RS_NAME_PMPI"] as const;
-type Name = (typeof names)[number];
-
-/** The modes for which a wrapper has a copy of its own. */
-const directModes = ["0", "RS_MODE_TRACE", "RS_MODE_THREADS | RS_MODE_LOCKS"];
-
-const apart = "static __attribute__((noinline)) int";
 
 const wordNames = (count: number): string[] => Array.from({ length: count }, (_, index) => `a${index}`);
 const declare = (words: readonly string[]): string[] => words.map((word) => `rs_word ${word}`);
@@ -45,8 +39,8 @@ function namedParameters(role: Role, types: readonly string[], lines: readonly s
   );
 }
 
-/** From the moment that the probe has decided to look at the call until it has been handed on. */
-function realCall(wrapped: Wrapped, role: Role, steps: Steps): string[] {
+/** From the moment that the call has been entered until it returns. */
+function body(wrapped: Wrapped, role: Role, steps: Steps): string[] {
   const words = wordsOf(wrapped);
   const given = words.map((word, index) =>
     /^status(es)?$/.test(role.parameters[index]) ? `(rs_word)${role.parameters[index]}` : word,
@@ -56,157 +50,45 @@ function realCall(wrapped: Wrapped, role: Role, steps: Steps): string[] {
     `rs_start(call, ${role.kind === "poll"});`,
     ...(steps.timed ?? []),
     `int code = (${pointerTo(words)}rs_functions[RS_ID_${wrapped.key}].next[name])(${given.join(", ")});`,
-  ];
-}
-
-const failed = (steps: Steps): readonly string[] => steps.failed ?? ["rs_count_failure(RS_COPY(*call));"];
-
-function counting(steps: Steps): string[] {
-  return [
+    "rs_stop(call);",
     "if (rs_unlikely(code != MPI_SUCCESS)) {",
-    ...indent(failed(steps)),
+    ...indent(steps.failed ?? ["rs_count_failure(RS_COPY(*call));"]),
     "} else {",
     ...indent(steps.succeeded),
     "}",
     ...(steps.after ?? []),
+    "rs_leave(call);",
+    "return code;",
   ];
 }
 
-function define(wrapped: Wrapped, role: Role, head: string, more: readonly string[], lines: string[]): string[] {
-  return [
-    `${head}(${list(declare(wordsOf(wrapped)), "unsigned name", more)}) {`,
-    ...indent([...namedParameters(role, wrapped.types, lines), ...lines]),
-    "}",
-  ];
-}
-
-/** From the moment that the call's site is known. */
-function admitted(wrapped: Wrapped, role: Role, steps: Steps): string[] {
-  const during = [...(steps.whereabouts ?? []), ...realCall(wrapped, role, steps), "rs_stop(call);"];
-  return [...during, ...counting(steps), "rs_leave(call);", "return code;"];
-}
-
-/** Takes any call, as runtime/call.h describes. */
-function generalWay(wrapped: Wrapped, role: Role, steps: Steps): string[] {
-  const id = `RS_ID_${wrapped.key}`;
-  const lines = [
-    `enum { id = ${id} };`,
-    ...(steps.first ?? []),
-    "rs_call call[1];",
-    `if (!rs_enter(call, ${id}, name, caller, entered)) {`,
-    ...indent([...(steps.unseen ?? []), `return rs_pass(${id}, name, caller, ${asArray(wordsOf(wrapped))});`]),
-    "}",
-    ...admitted(wrapped, role, steps),
-  ];
-  return define(
-    wrapped,
-    role,
-    `${apart} general_${wrapped.key}`,
-    ["const rs_caller *caller", "rs_ticks entered"],
-    lines,
-  );
-}
-
-/** For a frequent function that has no repeats: a copy of the general way for a call from C with no mode on. */
-function plainWay(wrapped: Wrapped, role: Role, steps: Steps): string[] {
-  const id = `RS_ID_${wrapped.key}`;
-  const lines = [
-    "enum { name = RS_NAME_MPI };",
-    "rs_call call[1] = {0};",
-    `if (!rs_is_direct(call, 0) || rs_unlikely(!rs_functions[${id}].plain[name]))`,
-    `  return general_${wrapped.key}(${list(wordsOf(wrapped), "name", "&RS_CALLER", "0")});`,
-    `rs_admit(call, ${id}, RS_CALLER, RS_CALLER_STACK, 0);`,
-    ...admitted(wrapped, role, steps),
-  ];
-  return [...namedParameters(role, wrapped.types, lines), ...lines];
-}
-
-/** Takes a call that has been found to be a repeat, as runtime/repeats.h describes. */
-function repeatWay(wrapped: Wrapped, role: Role, steps: Steps, { endings }: Repeat): string[] {
-  const head = `RS_ALWAYS_INLINE int repeat_${wrapped.key}`;
-  const lines = [
-    "rs_enter_repeat(call, stack);",
-    ...realCall(wrapped, role, steps),
-    "rs_stop_repeat(call);",
-    ...endings.flatMap(({ when, count }) => [
-      `if (rs_likely(code == MPI_SUCCESS)${when ? ` && ${when}` : ""}) {`,
-      ...indent([...count, "rs_leave_repeat(call);", "return MPI_SUCCESS;"]),
-      "}",
-    ]),
-    "rs_call wide;",
-    "call = rs_widen(call, &wide);",
-    ...(endings.every(({ when }) => when) ? counting(steps) : failed(steps)),
-    "return rs_leave_otherwise(call, code);",
-  ];
-  return define(wrapped, role, head, ["rs_call *call", "rs_word stack"], lines);
-}
-
-/** A test of whether the call is a repeat, but for its modes. */
-function isRepeat({ key }: Wrapped, repeat: Repeat, caller: string): string {
-  const same = repeat.arguments.map(
-    (name) => `rs_likely(call.repeated->arguments.${name} == ${repeatArguments[name]})`,
-  );
-  return [`rs_is_expected(&call, RS_ROW_${key}, ${caller})`, ...same].join(" && ");
-}
-
-/** Tries for a repeat in any modes that have them, also through a binding. */
-function indirectWay(wrapped: Wrapped, role: Role, repeat: Repeat): string[] {
-  const { key } = wrapped;
-  const words = wordsOf(wrapped);
-  const lines = [
-    "rs_call call = {0};",
-    "rs_caller own = *caller;",
-    `if (rs_may_repeat(&call, RS_ID_${key}, name, &own) && ${isRepeat(wrapped, repeat, "own")})`,
-    `  return repeat_${key}(${list(words, "name", "&call", "caller->stack")});`,
-    `return general_${key}(${list(words, "name", "caller", "call.entered")});`,
-  ];
-  return define(wrapped, role, `${apart} indirect_${key}`, ["const rs_caller *caller"], lines);
-}
-
-/** The commonest ways in which a call arrives under each name: a test of that, and who has then made the call. */
-function arrivals(id: string, name: Name): { test: string; caller: string }[] {
-  const fromC = directModes.map((modes) => ({ test: `rs_is_direct(&call, ${modes})`, caller: "RS_CALLER" }));
-  const fromFortran = { test: `rs_is_bound(&call, ${id}, RS_CALLER_STACK)`, caller: "*rs_here.binding" };
-  return name === "RS_NAME_MPI" ? [...fromC, fromFortran] : [fromFortran];
-}
-
-/** Tries for a repeat in the wrapper itself, with a copy for each of the commonest arrivals. */
-function directWay(wrapped: Wrapped, role: Role, repeat: Repeat, name: Name): string[] {
-  const { key } = wrapped;
-  const words = wordsOf(wrapped);
-  const lines = [
-    "rs_call call = {0};",
-    ...arrivals(`RS_ID_${key}`, name).flatMap(({ test, caller }, index) => [
-      `${index ? "} else " : ""}if (${test}) {`,
-      `  if (${isRepeat(wrapped, repeat, caller)})`,
-      `    return repeat_${key}(${list(words, name, "&call", "RS_CALLER_STACK")});`,
-    ]),
-    "} else {",
-    `  return indirect_${key}(${list(words, name, "&RS_CALLER")});`,
-    "}",
-    "RS_LOAD_AFRESH();",
-    `return general_${key}(${list(words, name, "&RS_CALLER", "call.entered")});`,
-  ];
-  return [...namedParameters(role, wrapped.types, lines), ...lines];
-}
-
-export function hasRepeats({ frequent, role, types }: Wrapped): boolean {
-  return frequent && role !== undefined && stepsFor(role, types).repeat !== undefined;
-}
-
+/** The wrappers of a function that has a role. runtime/calls/call.h describes the two ways through them. */
 function followed(wrapped: Wrapped, role: Role): string[] {
+  const { key, types, frequent } = wrapped;
   const words = wordsOf(wrapped);
-  const steps = stepsFor(role, wrapped.types);
-  const repeat = hasRepeats(wrapped) ? steps.repeat : undefined;
-  const handOn = (name: Name): string[] => [`return general_${wrapped.key}(${list(words, name, "&RS_CALLER", "0")});`];
-  const wrapper = (name: Name, place: number): string[] => {
-    if (repeat) return ["RS_HOT", ...exported(wrapped, place, words, directWay(wrapped, role, repeat, name))];
-    const isPlain = wrapped.frequent && name === "RS_NAME_MPI";
-    return exported(wrapped, place, words, isPlain ? plainWay(wrapped, role, steps) : handOn(name));
+  const steps = stepsFor(role, types);
+  const define = (head: string, last: string, lines: string[]): string[] => [
+    `${head}_${key}(${list(declare(words), "unsigned name", last)}) {`,
+    ...indent([...namedParameters(role, types, lines), ...lines]),
+    "}",
+  ];
+  const toBody = (name: string): string => `return body_${key}(${list(words, name, "&call")});`;
+  const wrapper = (name: string, place: number): string[] => {
+    const toGeneral = `return general_${key}(${list(words, name, "&RS_CALLER")});`;
+    const quick = ["rs_call call;", `if (!rs_try_entering(&call, RS_ID_${key}, ${name}, RS_CALLER, 0)) ${toGeneral}`];
+    return exported(wrapped, place, words, frequent ? [...quick, toBody(name)] : [toGeneral]);
   };
   return [
-    ...generalWay(wrapped, role, steps),
-    ...(repeat ? [...repeatWay(wrapped, role, steps, repeat), ...indirectWay(wrapped, role, repeat)] : []),
+    ...define("RS_ALWAYS_INLINE int body", "rs_call *call", body(wrapped, role, steps)),
+    ...define("static __attribute__((noinline)) int general", "const rs_caller *caller", [
+      `enum { id = RS_ID_${key} };`,
+      ...(steps.first ?? []),
+      "rs_call call;",
+      "if (!rs_enter(&call, id, name, caller)) {",
+      ...indent([...(steps.unseen ?? []), `return rs_pass(id, name, caller, ${asArray(words)});`]),
+      "}",
+      toBody("name"),
+    ]),
     ...names.flatMap(wrapper),
   ];
 }

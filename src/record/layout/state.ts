@@ -12,7 +12,6 @@ export const addedCall = { barrier: 1, messageProbe: 2 } as const;
 export const thread = record(13, "thread", {
   /** 0 once the thread has ended. A later thread takes the record over and adds to its totals. */
   tid: "i32",
-  /** A repeated call sets these three with one store. */
   path: "ref",
   /** As the program gave it: the source, destination or root in its communicator. */
   peer: "i32",
@@ -104,9 +103,9 @@ export const object = record(16, "object", {
   /** A world rank or a `specialPeer`. */
   peer: "i32",
   bytes: "u64",
-  /** The communicator of a wildcard receive; else the entry that counted its start. */
+  /** The communicator of a wildcard receive. */
   link: "pointer",
-  /** Several small sends may share one handle. The fields above this one are the same for each repeat of a call. */
+  /** Several small sends may share one handle. */
   handle: "u64",
   /** As the program gave it. For a collective, its number on the communicator. */
   tag: "i32",
