@@ -120,6 +120,12 @@ describe.each(mpis)("under $name", (mpi) => {
     expect(ranks[0].waitSeconds).toBeNull();
   });
 
+  it("takes calls and regions after Finalize for no damage", async () => {
+    const run = await traced(mpi, 2, [kinds(mpi), "ring", "10"]);
+    expect(run.profile.functions.map(({ name }) => name)).toContain("MPI_Finalized");
+    expect([run.replay.summary.stop, run.profile.run.waitMethod]).toEqual([null, "traced"]);
+  });
+
   it("follows the threads of a rank", async () => {
     const run = await traced(mpi, 2, [kinds(mpi), "threads", "300"]);
     expect(run.replay.summary.messages).toEqual({ matched: 1200, unmatchedSends: 0, unmatchedReceives: 0 });
@@ -156,7 +162,7 @@ it("blames the slow rank of a pipeline and its code, not those that wait in turn
   );
 });
 
-it("folds polls, records regions, and gives a narrowed profile its traced waiting", async () => {
+it("merges polls, records regions, and gives a narrowed profile its traced waiting", async () => {
   const run = await traced(openmpi, 2, [kinds(), "regions", "100000"]);
   const events = traceRows(run.trace).events.filter(({ rank }) => rank === 1);
   expect(events.map(({ name, count }) => `${name} ${count}`).slice(2)).toEqual([

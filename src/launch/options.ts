@@ -17,7 +17,7 @@ export interface RecordingOptions {
   readonly exclude?: readonly string[];
   /** MPI_T performance variables to record as counters. */
   readonly pvars?: readonly string[];
-  /** The most call paths, cells and communicators that are kept apart before detail is folded. */
+  /** The most call paths, counters and communicators that are kept apart before further ones are merged. */
   readonly limit?: number | string;
   /** Whether counters live in host memory and are copied out. With `auto`, on network file systems. */
   readonly stage?: "auto" | "always" | "never";
@@ -64,7 +64,7 @@ export const recordingSettings: { readonly [K in Key]-?: Setting<NonNullable<Rec
   },
   limit: {
     flags: "--limit <count>",
-    help: "call paths, cells and communicators to keep apart before detail is folded",
+    help: "call paths, counters and communicators to keep apart before further ones are merged",
     encode: (count) => String(parseCount(count, "--limit")),
   },
   stage: {

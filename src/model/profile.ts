@@ -35,7 +35,7 @@ export interface RunInfo {
   readonly region: string | null;
 }
 
-/** Something that a reader of the numbers must know: missing ranks, folded detail, an inexact source. */
+/** Something that a reader of the numbers must know: missing ranks, merged detail, an inexact source. */
 export interface Note {
   readonly kind: string;
   readonly message: string;
@@ -61,7 +61,7 @@ export interface SizeBin {
   readonly seconds: number;
 }
 
-/** The figures of a call path that every source may hold. */
+/** The metrics of a call path that every source may hold. */
 export const pathSchema = {
   count: "number",
   seconds: "number",
@@ -76,7 +76,7 @@ export const pathSchema = {
 export interface CallPath extends Readonly<Row<typeof pathSchema>> {
   /** Index into `functions`. */
   readonly function: number;
-  /** The user's innermost frame first. Empty where the path is unknown or was folded. */
+  /** The user's innermost frame first. Empty where the path is unknown or was past the limit on paths. */
   readonly frames: readonly Frame[];
   /** Index into `regionTree`, or -1. */
   readonly region: number;
@@ -195,7 +195,7 @@ export const leakSchema = {
   count: "number",
 } as const;
 
-/** All figures but `exclusiveSeconds` include the regions inside. */
+/** All metrics but `exclusiveSeconds` include the regions inside. */
 export const regionSchema = {
   rank: "index",
   /** Index into `regionTree`. */
@@ -227,7 +227,7 @@ export const counterSchema = {
   max: "number",
 } as const;
 
-/** The share of each stretch of the run that each rank spent in MPI. Time 0 is `run.startedAt`. */
+/** The share of each interval of the run that each rank spent in MPI. Time 0 is `run.startedAt`. */
 export interface Activity {
   readonly bins: number;
   readonly binSeconds: number;

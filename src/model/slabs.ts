@@ -1,4 +1,4 @@
-/** Room for numbers, where there is a little for each of very many threads. */
+/** Cuts many small typed arrays from a few large ones. A trace needs several for each of up to 100,000 threads. */
 
 type Numbers = Float64Array | Int32Array | Uint16Array;
 

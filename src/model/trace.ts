@@ -98,7 +98,7 @@ function blankPart(): Part {
 }
 
 /** An event that is overwritten by the next, so that reading allocates nothing. */
-export class EventRoom implements TraceEvent {
+export class EventBuffer implements TraceEvent {
   kind = 0;
   start = zeroSeconds;
   end = zeroSeconds;
@@ -135,8 +135,8 @@ export interface Stop {
 
 /** Events do not overlap, and time never goes back. */
 export interface EventCursor extends TraceEvent {
-  /** Reads the next event into `room`, or else into the cursor itself. */
-  next(room?: EventRoom): boolean;
+  /** Reads the next event into `buffer`, or else into the cursor itself. */
+  next(buffer?: EventBuffer): boolean;
   /** Set once `next` has returned false, if the events end before the thread did. */
   readonly stop: Stop | null;
 }
@@ -185,7 +185,7 @@ export interface Trace extends Pick<Profile, "run" | "functions" | "regionTree" 
   readonly hostOfRank: Int32Array;
   /** By rank, then thread. */
   readonly threads: readonly TraceThread[];
-  /** Grows as cursors meet them. */
+  /** This list grows as cursors read events that name further communicators. */
   readonly communicators: readonly TraceCommunicator[];
   readonly clock: TraceClock;
   /** Some calls were paused or excluded, or lost their peer, so a message may be recorded at one end only. */

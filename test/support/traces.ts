@@ -12,7 +12,7 @@ import { ResolvedWindow } from "../../src/analysis/trace/window.ts";
 import { traceTables } from "../../src/formats/events.ts";
 import { blankProfile } from "../../src/model/blank.ts";
 import type { CallPath } from "../../src/model/profile.ts";
-import { type EventCursor, EventRoom, eventKind, type Part, partKind, type Trace } from "../../src/model/trace.ts";
+import { EventBuffer, type EventCursor, eventKind, type Part, partKind, type Trace } from "../../src/model/trace.ts";
 import { describeFunction } from "../../src/mpi/functions.ts";
 
 export interface TraceSpec extends Partial<Pick<Trace, "clock" | "communicators">> {
@@ -77,7 +77,7 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
   const size = spec.size ?? (ranks.at(-1) ?? 0) + 1;
   const open = (lane: number): EventCursor => {
     let at = 0;
-    const next = (room: EventRoom = cursor): boolean => {
+    const next = (room: EventBuffer = cursor): boolean => {
       const event = events[lane][at++];
       if (event?.stop) Object.assign(cursor, { stop: { seconds: event.start, reason: event.stop } });
       if (!event || event.stop) return false;
@@ -86,7 +86,7 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
       for (const part of event.parts) Object.assign(room.addPart(), part);
       return true;
     };
-    const cursor = Object.assign(new EventRoom(), { next, stop: null });
+    const cursor = Object.assign(new EventBuffer(), { next, stop: null });
     return cursor;
   };
   return {

@@ -1,10 +1,10 @@
 /** A location is one thread of one rank. This is its state while a trace is played. */
 import type { PlayedCall } from "../../model/playback.ts";
-import { type EventCursor, EventRoom, none, type TraceThread, zeroSeconds } from "../../model/trace.ts";
+import { EventBuffer, type EventCursor, none, type TraceThread, zeroSeconds } from "../../model/trace.ts";
 import type { Link, Message } from "./communication.ts";
 
 /** An event with corrected times, and with what the other locations tell about it. */
-export class PlayedEvent extends EventRoom implements PlayedCall {
+export class PlayedEvent extends EventBuffer implements PlayedCall {
   /** For each part, its message or collective. */
   readonly links: Link[] = [];
   /** How many of the first parts are known to need nothing more from other locations. */

@@ -28,10 +28,10 @@ import { type Consolidated, combined, consolidate, type RankedSchema } from "./c
 import { damaged, type Input, inputLimits, tooLarge } from "./input.ts";
 import { checked } from "./ranges.ts";
 
-const pathFigures = Object.keys(pathSchema) as (keyof typeof pathSchema)[];
+const pathMetrics = Object.keys(pathSchema) as (keyof typeof pathSchema)[];
 const rankColumns = Object.keys(rankSchema) as (keyof typeof rankSchema)[];
 const mostReservedRows = 2 ** 25;
-type PathFigures = Partial<Row<typeof pathSchema>>;
+type PathMetrics = Partial<Row<typeof pathSchema>>;
 type OpenPath = { -readonly [Name in keyof CallPath]: CallPath[Name] };
 
 /** Numbers things from 0 in order of first sight. */
@@ -142,15 +142,15 @@ export class Draft {
 
   pathId(functionId: number, frames: readonly Frame[], region = -1): number {
     return this.paths.idOf(JSON.stringify([functionId, frames, region]), () => {
-      const figures = Object.fromEntries(pathFigures.map((name) => [name, Number.NaN])) as Required<PathFigures>;
+      const figures = Object.fromEntries(pathMetrics.map((name) => [name, Number.NaN])) as Required<PathMetrics>;
       const polls = { emptyCount: Number.NaN, emptySeconds: Number.NaN };
       return { function: functionId, frames: structuredClone(frames), region, ...figures, ...polls, sizes: [] };
     });
   }
 
-  addToPath(id: number, figures: PathFigures): void {
+  addToPath(id: number, figures: PathMetrics): void {
     const path = this.paths.items[id];
-    for (const name of pathFigures) path[name] = combined(name, path[name], figures[name] ?? Number.NaN);
+    for (const name of pathMetrics) path[name] = combined(name, path[name], figures[name] ?? Number.NaN);
   }
 
   /** Adds to the path's totals too. It fills the columns by name, as it runs for most lines of a large input. */

@@ -78,7 +78,7 @@ export class HostProcess {
   }
 }
 
-/** Fields are read by their record's ref and their offset in it: `file.u32(ref, cell.at.path)`. */
+/** Fields are read by their record's ref and their offset in it: `file.u32(ref, counterRecord.at.path)`. */
 export class HostFile {
   readonly name: string;
   readonly bytes: Buffer;
@@ -166,7 +166,7 @@ export class HostFile {
     return (head & 255) === type.kind && head >>> 8 >= words;
   }
 
-  /** All scalar fields at once. It makes an object, so keep it out of loops over cells. */
+  /** All scalar fields at once. It makes an object, so keep it out of loops over counters. */
   read<F extends Fields>(type: Struct<F>, ref: number): Values<F> {
     return readScalars(type, this.view, ref * wordBytes);
   }

@@ -23,7 +23,7 @@ function hasEnded({ info }: HostProcess): boolean {
 }
 
 /** The latest moment at which the process is known to have lived, in its own ticks. */
-function lastSign(process: HostProcess): number {
+export function lastSign(process: HostProcess): number {
   const { file, info } = process;
   const { entered, left, polled } = thread.at;
   let last = Math.max(info.heartbeat, info.initEntered, info.initLeft, info.finalizeEntered, info.originTicks);

@@ -16,14 +16,14 @@ export function hostEntries(files: Files): FileEntry[] {
   return files.list().filter(isHostFile);
 }
 
-/** Room for what a live job adds between the listing and the reading. */
+/** Spare capacity for what a live job adds between the listing and the reading. */
 const slackBytes = 2 ** 16;
 const largestReadAhead = 2 ** 27;
 
 /** Reads one host file, into `spare` if that is large enough. */
 export function readHostFile(files: Files, entry: FileEntry, spare?: ArrayBufferLike): HostFile {
-  for (let room = entry.bytes + slackBytes; room <= largestHostFile + slackBytes; room *= 2) {
-    const buffer = Buffer.from(spare && spare.byteLength >= room ? spare : new ArrayBuffer(room));
+  for (let capacity = entry.bytes + slackBytes; capacity <= largestHostFile + slackBytes; capacity *= 2) {
+    const buffer = Buffer.from(spare && spare.byteLength >= capacity ? spare : new ArrayBuffer(capacity));
     const bytes = files.read(entry.name, buffer, 0);
     if (bytes < buffer.length) return new HostFile(entry.name, buffer.subarray(0, bytes));
   }
@@ -39,11 +39,11 @@ export async function* scanHosts(
   watch: Watch = {},
   entries: readonly FileEntry[] = hostEntries(files),
 ): AsyncGenerator<HostFile> {
-  const room = Math.min(largestReadAhead, largestOf(entries, ({ bytes }) => bytes) + slackBytes);
-  const buffers = entries.slice(0, filesInHand).map(() => Buffer.from(new ArrayBuffer(room)));
+  const capacity = Math.min(largestReadAhead, largestOf(entries, ({ bytes }) => bytes) + slackBytes);
+  const buffers = entries.slice(0, filesInHand).map(() => Buffer.from(new ArrayBuffer(capacity)));
   // Whatever goes wrong is met again, and thrown, when the file is read in its turn.
   const readAhead = async (index: number): Promise<number | undefined> =>
-    entries[index]?.bytes < room
+    entries[index]?.bytes < capacity
       ? files.readAhead?.(entries[index].name, buffers[index % filesInHand]).catch(() => undefined)
       : undefined;
   const pending = Array.from({ length: filesInHand - 1 }, (_, index) => readAhead(index));

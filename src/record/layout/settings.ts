@@ -8,7 +8,7 @@ export const probeVariables = {
   stage: "RANKSCOPE_STAGE",
   /** Names of functions, as in C, joined by commas. A name stands for its large-count form too. */
   exclude: "RANKSCOPE_EXCLUDE",
-  /** Replaces the limits on call paths, cells and communicators. */
+  /** Replaces the limits on call paths, counters and communicators. */
   limit: "RANKSCOPE_LIMIT",
   /** These three are on when set to 1. */
   probeWaits: "RANKSCOPE_PROBE_WAITS",

@@ -37,7 +37,7 @@ const wording: Record<Kind, (name: string) => readonly [fault: string, outcome: 
     `Value ${name} was both summed and maximised`,
     "The first use decides, and amounts of the other were left out.",
   ],
-  overflow: (name) => [`${name} overflowed 64 bits`, "Its figures have wrapped round."],
+  overflow: (name) => [`${name} overflowed 64 bits`, "Its values have wrapped round."],
 };
 
 /** One slip can be seen twice: a region that was closed for the program is then ended by it too. */

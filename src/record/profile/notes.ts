@@ -127,7 +127,7 @@ function endNotes(facts: RunFacts): Note[] {
           ...about(
             "killed",
             inState(processState.running),
-            (who) => `${who} ${fate} before MPI_Finalize. The figures run up to that moment.`,
+            (who) => `${who} ${fate} before MPI_Finalize. The measurements run up to that moment.`,
           ),
           ...about(
             "killed",

@@ -63,7 +63,7 @@ export class TraceFile {
 
   /**
    * The units of one of a thread's blocks, read into the `spent` ones of the block before. Copies that are newer than
-   * the host file are left out: it lacks their cells, and the profile their calls.
+   * the host file are left out: it lacks their counters, and the profile their calls.
    */
   unitsOf(last: LastBlock, ordinal: number, spent: Uint16Array): Uint16Array | "end" | "damage" {
     if (ordinal >= last.ordinal) return ordinal === last.ordinal ? last.units : "end";

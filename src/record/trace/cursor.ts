@@ -2,8 +2,8 @@
 
 import {
   any,
+  EventBuffer,
   type EventCursor,
-  EventRoom,
   eventKind,
   none,
   type Part,
@@ -19,7 +19,7 @@ import { type Ending, plainEnding } from "./ending.ts";
 import type { Stream } from "./host.ts";
 import { Damage, Memos, serialOf } from "./memos.ts";
 
-/** An event that ends later than this after its process did is damage. */
+/** A call that ends later than this after the last one that the host file knows of is damage. */
 const slackSeconds = 1e-3;
 const noUnits = new Uint16Array(0);
 
@@ -29,7 +29,7 @@ function signed(number: number): number {
   return number % 2 === 0 ? number / 2 : -(number + 1) / 2;
 }
 
-export class Cursor extends EventRoom implements EventCursor {
+export class Cursor extends EventBuffer implements EventCursor {
   stop: Stop | null = null;
   /** The trace's time at the stream's time 0, and the length of its unit. */
   private readonly origin: number;
@@ -57,7 +57,7 @@ export class Cursor extends EventRoom implements EventCursor {
     this.ending = stream.ending;
   }
 
-  next(event: EventRoom = this): boolean {
+  next(event: EventBuffer = this): boolean {
     const { time } = this;
     try {
       return this.readEvent(event) || this.readEnding(event);
@@ -108,7 +108,7 @@ export class Cursor extends EventRoom implements EventCursor {
   }
 
   /** Reads up to the item that begins the event after. */
-  private readEvent(event: EventRoom): boolean {
+  private readEvent(event: EventBuffer): boolean {
     let begun = false;
     while (this.at < this.length || this.hasItem()) {
       const mark = this.at;
@@ -142,7 +142,7 @@ export class Cursor extends EventRoom implements EventCursor {
   }
 
   /** Begins an event that comes `gap` units after the last and takes `length`. */
-  private beginTimed(event: EventRoom, kind: number, path: number, gap: number, length: number): void {
+  private beginTimed(event: EventBuffer, kind: number, path: number, gap: number, length: number): void {
     const { origin, unitSeconds, thread } = this;
     const entered = this.time + gap;
     this.time = entered + length;
@@ -150,8 +150,10 @@ export class Cursor extends EventRoom implements EventCursor {
     if (event.start < thread.start || event.end > thread.end) this.confine(event);
   }
 
-  private confine(event: EventRoom): void {
-    if (event.end > secondsAt(this.clock, this.stream.lastTicks) + slackSeconds) throw new Damage();
+  /** The host file does not say when the last region began or ended, so any time is credible for a region. */
+  private confine(event: EventBuffer): void {
+    const isRegion = event.kind === eventKind.enterRegion || event.kind === eventKind.leaveRegion;
+    if (!isRegion && event.end > secondsAt(this.clock, this.stream.lastTicks) + slackSeconds) throw new Damage();
     event.start = this.within(event.start);
     event.end = this.within(event.end);
   }
@@ -162,7 +164,7 @@ export class Cursor extends EventRoom implements EventCursor {
   }
 
   /** These two say whether the event is one to show. */
-  private readPolls(event: EventRoom): boolean {
+  private readPolls(event: EventBuffer): boolean {
     this.beginTimed(event, eventKind.polls, none, this.number(), this.number());
     const counters = this.number();
     if (counters > traceConstants.pollCounters) throw new Damage();
@@ -172,7 +174,7 @@ export class Cursor extends EventRoom implements EventCursor {
     return event.partCount > 0;
   }
 
-  private readRegion(event: EventRoom, head: number): boolean {
+  private readRegion(event: EventBuffer, head: number): boolean {
     const kind = head === traceItem.enterRegion ? eventKind.enterRegion : eventKind.leaveRegion;
     this.beginTimed(event, kind, none, this.number(), 0);
     event.region = this.stream.host.regions.get(this.number()) ?? none;
@@ -201,7 +203,7 @@ export class Cursor extends EventRoom implements EventCursor {
     for (; numbers > 0; numbers--) this.number();
   }
 
-  private addPartOf(event: EventRoom, counter: CounterKind, ordinal: number): void {
+  private addPartOf(event: EventBuffer, counter: CounterKind, ordinal: number): void {
     const part = counter.part === none ? null : event.addPart();
     this.memos.advance(ordinal, part);
     if (part === null) return;
@@ -216,7 +218,7 @@ export class Cursor extends EventRoom implements EventCursor {
   }
 
   /** Reads an item that begins no event. */
-  private readDefinition(event: EventRoom, head: number): void {
+  private readDefinition(event: EventBuffer, head: number): void {
     const { memos, stream } = this;
     const { kinds } = stream.host;
     const counters = stream.host.counters.columns;
@@ -237,7 +239,7 @@ export class Cursor extends EventRoom implements EventCursor {
     } else throw new Damage();
   }
 
-  private readEnding(event: EventRoom): boolean {
+  private readEnding(event: EventBuffer): boolean {
     const { polls, unfinished, stop } = this.ending;
     const { origin, unitSeconds, clock } = this;
     const reached = this.within(origin + this.time * unitSeconds);
@@ -263,7 +265,7 @@ export class Cursor extends EventRoom implements EventCursor {
   }
 }
 
-function addBarePart(event: EventRoom, kind: number, path: number): Part {
+function addBarePart(event: EventBuffer, kind: number, path: number): Part {
   const part = event.addPart();
   part.kind = kind;
   part.path = path;
@@ -276,7 +278,7 @@ function addBarePart(event: EventRoom, kind: number, path: number): Part {
   return part;
 }
 
-function addPolls(event: EventRoom, counter: CounterKind, count: number, seconds: number): void {
+function addPolls(event: EventBuffer, counter: CounterKind, count: number, seconds: number): void {
   if (counter.path === none || count === 0) return;
   if (event.partCount === 0) event.path = counter.path;
   const part = addBarePart(event, partKind.poll, counter.path);

@@ -6,6 +6,7 @@ import { none } from "../../model/trace.ts";
 import type { JobDecoder } from "../decode/job.ts";
 import type { DecodedRank } from "../decode/rank.ts";
 import type { HostProcess } from "../host/host-file.ts";
+import { lastSign } from "../host/liveness.ts";
 import { counterRecord } from "../layout/calls.ts";
 import { region } from "../layout/regions.ts";
 import { traceBlock, traceState, traceStop } from "../layout/trace.ts";
@@ -33,7 +34,7 @@ export interface Stream {
   /** The rank's wall time. */
   readonly startTicks: number;
   readonly endTicks: number;
-  /** The process's last sign of life, which for one that finished is the return of Finalize. */
+  /** No call ends later. A program may still call functions such as MPI_Finalized long after its wall time has ended. */
   readonly lastTicks: number;
   /** The rank's rows in the host's `counters`, and about how many of them are this thread's. */
   readonly firstCounter: number;
@@ -108,7 +109,7 @@ export class TracedHost {
         shift,
         startTicks: info.initLeft,
         endTicks: rank.endTicks,
-        lastTicks: rank.lastTicks,
+        lastTicks: Math.max(rank.lastTicks, lastSign(process)),
         firstCounter,
         endCounter: this.counters.length,
         likelyCounters: Math.ceil(rank.records.length / threads.length),

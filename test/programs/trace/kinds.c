@@ -100,6 +100,16 @@ static void window(void) {
   MPI_Win_free(&win);
 }
 
+/* As Python's exit handlers do, it marks a region and calls MPI long after Finalize. */
+static void afterwards(void) {
+  int finalized;
+  usleep(20000);
+  MPI_Finalized(&finalized);
+  usleep(20000);
+  rankscope_begin("clean up");
+  rankscope_end("clean up");
+}
+
 int main(int argc, char **argv) {
   int threaded = !strcmp(argv[1], "threads"), provided;
   MPI_Init_thread(&argc, &argv, threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
@@ -113,5 +123,6 @@ int main(int argc, char **argv) {
   if (!strcmp(argv[1], "window")) window();
   if (!strcmp(argv[1], "killed")) killed();
   MPI_Finalize();
+  if (!strcmp(argv[1], "ring")) afterwards();
   return 0;
 }
