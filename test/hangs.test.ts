@@ -2,9 +2,8 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { type StuckReport, stuck } from "../src/index.ts";
-import { buildProbes, source, startScenario } from "./support/hangs.ts";
-import { lineOf, mpich, mpis, openmpi, rankscope, rankscopeJson, scratch } from "./support/mpi.ts";
-import { eventually, inRealTime } from "./support/patience.ts";
+import { buildProbes, source, startScenario, unwrapped } from "./support/hangs.ts";
+import { lineOf, mpich, mpis, openmpi, rankscope, scratch } from "./support/mpi.ts";
 
 beforeAll(buildProbes);
 
@@ -14,6 +13,8 @@ interface Scenario {
   readonly ranks: number;
   readonly verdict: StuckReport["verdict"];
   readonly culprits: number[];
+  /** By default, every deadlock is. */
+  readonly proven?: boolean;
   /** What some ranks' rows must hold. */
   readonly rows: Record<number, object>;
   readonly says: RegExp;
@@ -45,6 +46,7 @@ const scenarios: Record<string, Scenario> = {
     ranks: 3,
     verdict: "deadlock",
     culprits: [0, 1],
+    proven: false,
     rows: { 0: { function: "MPI_Finalize" }, 1: { function: "MPI_Recv", waitsFor: [0], ...at("tag") } },
     says: /rank 1 asks for a message with tag 42 .* rank 0 sent it one with tag 41/,
   },
@@ -60,14 +62,21 @@ const scenarios: Record<string, Scenario> = {
     verdict: "deadlock",
     culprits: [2],
     rows: { 0: { function: "MPI_Allreduce", waitsFor: [2] }, 2: { function: "MPI_Finalize", ...at("finalize") } },
-    says: /collective number 4 on MPI_COMM_WORLD, where rank 2 has made 3/,
+    says: /collective call number 4 on MPI_COMM_WORLD, but rank 2 has made only 3/,
+  },
+  twice: {
+    ranks: 4,
+    verdict: "deadlock",
+    culprits: [0, 1, 3],
+    rows: { 2: { function: "MPI_Barrier", waitsFor: [0, 1, 3] }, 3: { waitsFor: [2] } },
+    says: /Ranks 0-1 were waiting for each other.* Another deadlock: Rank 2 was waiting in MPI_Barrier .* for rank 3/,
   },
   asleep: {
     ranks: 3,
     verdict: "waiting",
     culprits: [1],
     rows: { 1: { function: null, waitsFor: [], ...at("last") }, 2: { function: "MPI_Barrier", waitsFor: [1] } },
-    says: /Rank 1 was outside MPI after MPI_Bcast/,
+    says: /Rank 1 (was|died) outside MPI after MPI_Bcast/,
   },
   matched: {
     ranks: 3,
@@ -78,82 +87,49 @@ const scenarios: Record<string, Scenario> = {
   },
 };
 
-const unwrapped = (text: string) => text.replace(/\s+/g, " ");
-
-/** The first report in which no rank has moved for `seconds`, and that has `facts`: a busy machine can pause a job too. */
-const stillFor = (run: string, seconds: number, facts = {}) =>
-  eventually(async () => {
-    const report = await stuck(run);
-    expect(report.quietSeconds).toBeGreaterThan(seconds);
-    expect(report).toMatchObject(facts);
-    return report;
-  });
+/** Whether every rank has been where it is for so long that it cannot be on its way somewhere else. */
+const expectAllStill = ({ quietSeconds }: StuckReport) => expect(quietSeconds).toBeGreaterThan(1.1);
 
 describe.concurrent.each(mpis)("under $name", (mpi) => {
-  it.each(Object.entries(scenarios))("explains %s, live and after SIGKILL", inRealTime, async (name, scenario) => {
-    const { ranks, verdict, culprits, rows, says } = scenario;
+  it.each(Object.entries(scenarios))("explains %s, live and after SIGKILL", async (name, scenario) => {
+    const { ranks, verdict, culprits, proven = verdict === "deadlock", rows, says } = scenario;
     const job = await startScenario(mpi, ranks, [name]);
-    const live = await stillFor(job.run, 1.1, { verdict, culprits, job: "running" }).finally(job.kill);
+    await job.until((live) => {
+      expectAllStill(live);
+      expect(live).toMatchObject({ verdict, culprits, proven, job: "running" });
+      expect({ ...live.ranks }).toMatchObject(rows);
+    });
+    const { stderr } = await job.kill();
     const dead = await stuck(job.run);
     expect(dead).toMatchObject({ verdict, culprits, job: "gone" });
-    for (const report of [live, dead]) expect({ ...report.ranks }).toMatchObject(rows);
-    expect(unwrapped((await job.ended).stderr)).toMatch(says);
+    expect({ ...dead.ranks }).toMatchObject(rows);
+    expect(unwrapped(stderr)).toMatch(says);
   });
 
-  it("names a rank that crashed", inRealTime, async () => {
-    const job = await startScenario(mpi, 3, ["crash"]);
-    const { stderr, status } = await job.ended;
-    expect(status).not.toBe(0);
-    expect(unwrapped(stderr)).toMatch(/Rank 1 (died|was) outside MPI after MPI_Bcast/);
-    const report = await rankscopeJson(["stuck", job.run, "--json"]);
-    expect(report).toMatchObject({ verdict: "waiting", culprits: [1], job: "gone" });
-    expect(report.ranks[1]).toMatchObject({ rank: 1, function: null, ...at("before") });
-  });
-
-  it("names a rank that aborted", async () => {
-    const { stderr } = await (await startScenario(mpi, 3, ["abort"])).ended;
-    expect(unwrapped(stderr)).toMatch(/Rank 1 called MPI_Abort at hangs.c:\d+ with code 17/);
-  });
-
-  it("never calls a slow job deadlocked, nor ends it", inRealTime, async () => {
-    const job = await startScenario(mpi, 3, ["slow"], { flags: ["--stop-if-stuck", "0.5s"] });
-    const verdicts = new Set<string>();
-    for (let look = 0; look < 2; look++) verdicts.add((await stuck(job.run)).verdict);
-    const before = await stuck(job.run).finally(job.kill);
-    expect(before.job).toBe("running");
-    expect([...verdicts, before.verdict]).toContain("progressing");
-    expect([...verdicts, before.verdict, (await stuck(job.run)).verdict]).not.toContain("deadlock");
-  });
-
-  it("ends a deadlocked job when asked to", async () => {
-    const job = await startScenario(mpi, 2, ["sends"], { flags: ["--stop-if-stuck", "1s"] });
+  it.each([
+    ["sends", "Deadlock: Ranks 0-1"],
+    ["hook", "rank 0 is blocked in MPI_Finalize"],
+  ])("ends the deadlocked job %s when asked to", async (name, says) => {
+    const job = await startScenario(mpi, 2, [name], { flags: ["--stop-if-stuck", "1s"] });
     const { status, stderr } = await job.ended;
     expect(status).not.toBe(0);
-    expect(unwrapped(stderr)).toContain("Deadlock: Ranks 0-1");
+    expect(unwrapped(stderr)).toContain(says);
+  });
+
+  it("blames a hang that the added barrier causes on that barrier", async () => {
+    const job = await startScenario(mpi, 2, ["root"], { flags: ["--probe-waits", "--stop-if-stuck", "0.5s"] });
+    const text = unwrapped((await job.ended).stderr);
+    expect(text).toContain("Deadlock: A barrier that rankscope added for --probe-waits is what hangs");
+    expect(text).toContain("rank 0 is blocked in the barrier that --probe-waits adds before MPI_Bcast at hangs.c");
+    expect(text).not.toMatch(/branch|Culprits/);
   });
 });
 
 describe.concurrent("stuck", () => {
-  it.each([
-    ["threads", openmpi, /Another thread of rank/],
-    ["polls", mpich, /may be working in between/],
-  ] as const)("warns once of %s, and leaves the job running", async (name, mpi, hint) => {
-    const job = await startScenario(mpi, 2, [name], { flags: ["--stop-if-stuck", "0.5s", "--warn-if-stuck", "1s"] });
-    const report = await expect
-      .poll(() => job.output().stderr)
-      .toContain("no MPI progress")
-      .then(() => stillFor(job.run, 2.5))
-      .finally(job.kill);
-    expect(report.job).toBe("running");
-    expect(report.verdict).not.toBe("deadlock");
-    expect(report.hints.join()).toMatch(hint);
-    expect((await job.ended).stderr.match(/no MPI progress/g)).toHaveLength(1);
-  });
-
   it("reads staged counters, and says how old they are", async () => {
     const job = await startScenario(openmpi, 2, ["receives"], { env: { RANKSCOPE_STAGE: "always" } });
     const facts = { verdict: "deadlock", dataAgeSeconds: expect.any(Number) };
-    const report = await stillFor(job.run, 0.6, facts).finally(job.kill);
+    const report = await job.until((live) => expect(live).toMatchObject(facts)).finally(job.kill);
     expect(report.notes.join()).toContain("copied from their hosts");
   });
 

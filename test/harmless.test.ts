@@ -2,22 +2,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { buildProbe } from "../src/probe/build.ts";
-import {
-  cli,
-  compile,
-  execute,
-  launch,
-  lineOf,
-  mpich,
-  mpis,
-  openmpi,
-  profile,
-  root,
-  scratch,
-  start,
-} from "./support/mpi.ts";
-import { inRealTime } from "./support/patience.ts";
-import { printed } from "./support/ring.ts";
+import { compile, execute, launch, lineOf, mpich, mpis, openmpi, root, scratch } from "./support/mpi.ts";
 import { expectTraffic, readTables, tablesFrom } from "./support/tables.ts";
 
 describe.each(mpis)("under $name", (mpi) => {
@@ -102,29 +87,5 @@ describe.each(mpis)("under $name", (mpi) => {
     const job = await execute(launch(other, 2, [compile(other, "exact/transfers.c", ["-w"]), "one_sided"]), { env });
     expect(job.status, job.stderr).toBe(0);
     expect(job.stderr.match(/runs unprofiled.*--mpicc/g)).toHaveLength(1);
-  });
-
-  function expectAllUpToTheEnd(tables) {
-    expect(tables.run.status).toBe("incomplete");
-    expectTraffic(tables, { "0>1": [10, 320], "1>0": [10, 320] });
-    const unfinished = tables.calls.find((row) => row.rank === 0 && row.function === "MPI_Recv");
-    expect(unfinished.count).toBe(0);
-    expect(unfinished.seconds).toBeGreaterThan(0);
-  }
-
-  test.each(["abort", "segfault", "kill", "exit"])("after %s the run holds everything", inRealTime, async (how) => {
-    const job = await profile(mpi, 2, [program(), "dies", how]);
-    expect(job.status).not.toBe(0);
-    if (how === "abort") expect(job.status).toBe(7);
-    expectAllUpToTheEnd(await readTables(job.run));
-  });
-
-  test("after Ctrl+C the run holds everything", inRealTime, async () => {
-    const run = join(scratch(), "run");
-    const job = start([process.execPath, cli, "run", "-o", run, "--", ...launch(mpi, 2, [program(), "dies", "never"])]);
-    await printed(job, /waiting/);
-    process.kill(-job.child.pid, "SIGINT");
-    await job.ended;
-    expectAllUpToTheEnd(await readTables(run));
   });
 });

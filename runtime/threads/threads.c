@@ -20,6 +20,9 @@ static rs_thread *new_thread(bool nested) {
   thread->record = RS_RECORD(thread, RS_KIND_THREAD, &thread->ref);
   thread->record->nested = nested;
   rs_commit();
+  thread->callback = RS_RECORD(callback, RS_KIND_CALLBACK, NULL);
+  thread->callback->thread = thread->ref;
+  rs_commit();
   thread->next = rs_threads;
   __atomic_store_n(&rs_threads, thread, __ATOMIC_RELEASE);
   return thread;

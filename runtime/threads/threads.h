@@ -39,6 +39,7 @@ struct rs_thread {
   struct rs_cached_counter *discard;
   /* The next of all threads, the next unused one, and the one that counts calls made by callbacks. */
   rs_thread *next, *next_unused, *inner;
+  rs_callback_record *callback;
   /* These belong to regions/, stacks/python.c and trace/. */
   void *regions, *python;
   struct rs_trace_writer *trace;
@@ -70,6 +71,8 @@ void rs_threads_start(void (*prepare)(rs_thread *), void (*finish)(rs_thread *))
 /* The calling thread's tables. Only while RS_MODE_OFF is clear. */
 rs_thread *rs_this_thread(void);
 rs_thread *rs_inner_thread(rs_thread *outer);
+/* Gives the function to hand to MPI in place of a callback of the program. It behaves the same; see callbacks.c. */
+rs_word rs_watch_callback(rs_word callback);
 /* Brings the course of the thread's time in MPI up to the end of a call that is about to be added to it. */
 void rs_close_bins(rs_thread *thread, rs_ticks from, rs_ticks to);
 

@@ -94,7 +94,8 @@ async function profileOnceStarted(job: Job, watch: Watch): Promise<Profile | nul
   }
 }
 
-function looksStalled({ status, callsPerSecond, rankShares }: Pulse): boolean {
+/** A running job has no recent values at the first look, and while all its ranks are stopped. */
+function looksStalled({ status, callsPerSecond, rankShares, windowSeconds }: Pulse): boolean {
   if (status !== "running") return status === "incomplete";
-  return callsPerSecond === 0 || rankShares.some((share) => !(share < stalledShare));
+  return windowSeconds === null || callsPerSecond === 0 || rankShares.some((share) => !(share < stalledShare));
 }

@@ -77,10 +77,10 @@ export async function explainRun(folder: string): Promise<StuckReport[]> {
 export interface StallOptions {
   /** Ends the watch. */
   readonly signal: AbortSignal;
-  /** How long no rank may enter or leave MPI before `onStall` is called, once. By default five minutes. */
+  /** How long the job may be without MPI progress, deadlocked or partly stopped before `onStall` is called, once. By default five minutes. */
   readonly warnAfterSeconds?: number;
   readonly onStall?: (report: StuckReport) => void;
-  /** How long a deadlock must have lasted before `onDeadlock` is called, which ends the watch. */
+  /** How long a proven deadlock must have lasted before `onDeadlock` is called, which ends the watch. */
   readonly stopAfterSeconds?: number;
   readonly onDeadlock?: (report: StuckReport) => void;
 }
@@ -94,13 +94,14 @@ export async function watchForStall(folder: string, options: StallOptions): Prom
   const { signal, warnAfterSeconds = 300, onDeadlock } = options;
   const stopAfterSeconds = (onDeadlock && options.stopAfterSeconds) ?? Number.POSITIVE_INFINITY;
   let { onStall } = options;
-  let before: Looked[] = [];
+  let before = new Map<string, Watched>();
   const finished = new Set<string>();
   let readingSeconds = 0;
   while (onStall || Number.isFinite(stopAfterSeconds)) {
     const limit = Math.min(stopAfterSeconds, onStall ? warnAfterSeconds : Number.POSITIVE_INFINITY);
     const usual = Math.max(leastPauseSeconds, Math.min(mostPauseSeconds, limit / 4));
-    await pause(Math.max(usual, readingSeconds / mostLoad), signal).catch(() => undefined);
+    const pauseSeconds = Math.max(usual, readingSeconds / mostLoad);
+    await pause(pauseSeconds, signal).catch(() => undefined);
     if (signal.aborted) return;
     const started = process.cpuUsage();
     // What cannot be read now, say on a file system that hiccups, may be readable next time.
@@ -108,22 +109,48 @@ export async function watchForStall(folder: string, options: StallOptions): Prom
     const { user, system } = process.cpuUsage(started);
     readingSeconds = (user + system) / 1e6;
     if (signal.aborted) return;
+    const now = new Map<string, Watched>();
     for (const { name, report } of looks) {
-      if (report.job !== "running") continue;
-      const earlier = before.find((looked) => looked.name === name)?.report;
-      if (hasStood(report, earlier, stopAfterSeconds)) return onDeadlock?.(report);
-      if (Math.max(report.quietSeconds, report.deadlockSeconds ?? 0) < warnAfterSeconds) continue;
+      const earlier = before.get(name);
+      const watched = watchDeadlock(report, earlier, pauseSeconds);
+      if (watched) now.set(name, watched);
+      if (watched?.confirmed && watched.seconds >= stopAfterSeconds) return onDeadlock?.(report);
+      if (stalledSeconds(report, name === looks.at(-1)?.name && !hasRunningJob(looks)) < warnAfterSeconds) continue;
       onStall?.(report);
       onStall = undefined;
     }
-    before = looks;
+    before = now;
   }
 }
 
-/** Ending a job cannot be undone, so it takes two readings, the second of newer data than the first. */
-function hasStood(report: StuckReport, before: StuckReport | undefined, seconds: number): boolean {
-  const [now, then] = [report.deadlockSeconds, before?.deadlockSeconds ?? null];
-  return (
-    now !== null && then !== null && now > then && now >= seconds && `${report.culprits}` === `${before?.culprits}`
-  );
+function hasRunningJob(looks: readonly Looked[]): boolean {
+  return looks.some(({ report }) => report.job === "running");
+}
+
+/** A job whose ranks are all silent may be suspended on other hosts, unless a later job has taken its place. */
+function stalledSeconds(
+  { job, quietSeconds, deadlockSeconds, stoppedSeconds }: StuckReport,
+  isLatest: boolean,
+): number {
+  if (job === "running") return Math.max(quietSeconds, deadlockSeconds ?? 0, stoppedSeconds ?? 0);
+  return isLatest && stoppedSeconds !== null ? stoppedSeconds : -1;
+}
+
+/** A proven deadlock that every reading since the first has shown, with no rank stopped. */
+interface Watched {
+  readonly culprits: string;
+  readonly deadlockSeconds: number;
+  /** How long it has been watched. Time in which the job, or this process, was suspended does not count. */
+  readonly seconds: number;
+  /** Whether the last reading showed it in newer data than the one before. Ending a job cannot be undone. */
+  readonly confirmed: boolean;
+}
+
+function watchDeadlock(report: StuckReport, earlier: Watched | undefined, pauseSeconds: number): Watched | null {
+  const { job, proven, deadlockSeconds, stoppedSeconds } = report;
+  if (job !== "running" || !proven || deadlockSeconds === null || stoppedSeconds !== null) return null;
+  const culprits = `${report.culprits}`;
+  const same = earlier?.culprits === culprits && deadlockSeconds >= earlier.deadlockSeconds;
+  const seconds = Math.min(deadlockSeconds, (same ? earlier.seconds : 0) + pauseSeconds);
+  return { culprits, deadlockSeconds, seconds, confirmed: same && deadlockSeconds > earlier.deadlockSeconds };
 }

@@ -35,8 +35,13 @@ export type Operations = Table<typeof operationSchema>;
 export type Operation = Readonly<Row<typeof operationSchema>>;
 
 export interface ThreadState {
-  /** `polling`: its last calls, up to a moment ago, were polls that found nothing. */
-  readonly place: "inside" | "polling" | "outside";
+  /**
+   * `polling`: its last calls, up to a moment ago, were polls that found nothing. `callback`: its call is running a
+   * function of the program, such as an error handler.
+   */
+  readonly place: "inside" | "polling" | "callback" | "outside";
+  /** Whether it is inside the barrier that measured waiting puts before a collective. */
+  readonly inAddedBarrier?: boolean;
   /** The call that it is in, or its last. */
   readonly path: number;
   /** When it got to this place. */
@@ -52,10 +57,16 @@ export interface RankState {
   /** Hosts are numbered from 0. The times of one host come from one clock and were read at once. */
   readonly host: number;
   readonly alive: boolean;
+  /** It is alive, but a signal or a debugger has stopped it. */
+  readonly stopped?: boolean;
+  /** It is not taken for alive since its heartbeat has ceased, but nothing else shows that it has ended. */
+  readonly silent?: boolean;
+  /** It is no longer alive, and this state is from a staged copy that was made some time before its end. */
+  readonly stale?: boolean;
   /** The last moment at which the process is known to have existed, in the state given here. */
   readonly seenUntil: number;
   readonly abortCode: number;
-  /** Whether every call is in the counts: none was paused, excluded or folded. */
+  /** Whether every call is in the counts: none was paused, excluded or lost to an overflow, and no receive was freed. */
   readonly exact: boolean;
   /** Whether a thread that is not in `threads` may call MPI while those are inside it. */
   readonly hiddenThreads: boolean;
@@ -105,6 +116,8 @@ export const receiptSchema = { from: "index", to: "index", count: "number" } as 
 export const collectiveCallSchema = { communicator: "index", function: "index", count: "number" } as const;
 
 export interface Snapshot {
+  /** When it was read, by the clock of the host that read it. */
+  readonly readAt: number;
   /** Row r is rank r; `null` for a rank without the probe or with a damaged record. */
   readonly ranks: readonly (RankState | null)[];
   readonly operations: Operations;

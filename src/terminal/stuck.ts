@@ -42,15 +42,26 @@ export function renderStuck(report: StuckReport, screen: Screen, { all = false }
 
 /** For the stderr of a job that is still running. */
 export function stallWarning(report: StuckReport, folder: string): string {
-  const what =
-    report.deadlockSeconds === null
-      ? `the job has made no MPI progress for ${formatSeconds(report.quietSeconds)}`
-      : `the job has been deadlocked for ${formatSeconds(report.deadlockSeconds)}`;
+  const what = stallText(report);
+  if (report.job === "gone") {
+    const silence = `no rank has shown a sign of life for ${formatSeconds(report.stoppedSeconds)}`;
+    return `rankscope: ${silence}. The job is suspended, or its hosts cannot be reached.\n`;
+  }
   return `rankscope: ${what}. ${printable(report.summary)}\n  For more: rankscope stuck ${printable(shellWord(folder))}\n`;
 }
 
-export function verdictLabel({ verdict }: StuckReport): string {
-  return `${capitalised(verdict)}: `;
+function stallText({ deadlockSeconds, proven, stoppedSeconds, quietSeconds }: StuckReport): string {
+  if (deadlockSeconds !== null)
+    return `the job ${proven ? "has" : "seems to have"} been deadlocked for ${formatSeconds(deadlockSeconds)}`;
+  if (stoppedSeconds !== null) return "some or all ranks of the job are not running";
+  return `the job has made no MPI progress for ${formatSeconds(quietSeconds)}`;
+}
+
+/** The verdict as a heading. A job that is gone is not progressing, and one that is stopped waits for nothing. */
+export function verdictLabel({ verdict, proven, job, culprits, groups }: StuckReport): string {
+  if (verdict === "deadlock") return proven ? "Deadlock: " : "Likely deadlock: ";
+  if (job === "gone" && culprits.length === 0) return "No culprit found: ";
+  return groups[0]?.culprit && groups[0].state === "stopped" ? "Stopped: " : `${capitalised(verdict)}: `;
 }
 
 function verdictLines(screen: Screen, report: StuckReport, limits: Limits): string[] {
@@ -59,7 +70,9 @@ function verdictLines(screen: Screen, report: StuckReport, limits: Limits): stri
   const fact = (lead: string, text: string): string[] => paragraph(screen, text, { lead, leadTone: "faint" });
   return [
     ...(job === "gone"
-      ? paragraph(screen, "The job is gone: it stopped without finishing. This was its last state.", { tone: "faint" })
+      ? paragraph(screen, "The job is gone: it ended without finishing. This is its last recorded state.", {
+          tone: "faint",
+        })
       : []),
     ...paragraph(screen, report.summary, { lead: verdictLabel(report), leadTone: verdictTones[verdict] }),
     ...(culprits.length > 0 ? fact("Culprits: ", `${nameRanks(culprits)} of ${formatCount(report.ranks.length)}`) : []),
@@ -84,7 +97,7 @@ function groupLines(screen: Screen, report: StuckReport, group: StuckGroup, limi
     }),
     ...more(frames.length - limits.frames, "more caller"),
     ...requests.slice(0, limits.requests).flatMap((request) => requestLines(screen, request, ranks.length)),
-    ...more(requests.length - limits.requests, "more place"),
+    ...more(requests.length - limits.requests, "more call site"),
     ...group.otherThreads.flatMap((place) => item(`another thread: ${place}`)),
     ...(awaited ? [`    ${paint(screen, "faint", "waiting for")} ${awaited}`] : []),
   ];

@@ -67,9 +67,9 @@ function heatMap(screen: Screen, shares: Float32Array, rows: number): string[] {
   }
   const scale = heights.map((height, index) => tint(screen, index / heights.length, height)).join("");
   const keys = [
-    perBlock > 1 && `${formatCount(perBlock)} ranks a cell`,
-    blocks.some(({ outlier }) => outlier === "below") && `${marks.below} holds one far below`,
-    blocks.some(({ outlier }) => outlier === "above") && `${marks.above} far above`,
+    perBlock > 1 && `${formatCount(perBlock)} ranks in each block`,
+    blocks.some(({ outlier }) => outlier === "below") && `${marks.below} one rank is far lower`,
+    blocks.some(({ outlier }) => outlier === "above") && `${marks.above} far higher`,
     blocks.some(({ share }) => Number.isNaN(share)) && `${noData} no data`,
   ].filter((key) => key !== false);
   const space = screen.width - labelWidth - 17;

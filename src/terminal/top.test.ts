@@ -25,7 +25,7 @@ describe("renderTop", () => {
   it("shows the one rank in 10,000 that the others wait for", () => {
     const lines = frame(new Float32Array(10_000).fill(0.95).fill(0.05, 7321, 7322), 80, 23);
     expect(lines.join("\n")).toContain("least 5.0% (rank 7321)");
-    expect(lines.join("\n")).toMatch(/50 ranks a cell +▼ holds one far below/);
+    expect(lines.join("\n")).toMatch(/50 ranks in each block +▼ one rank is far lower/);
     expect(lines).toContain(` 7000 ${"█".repeat(6)}▼${"█".repeat(53)}`);
     expect(lines.filter((line) => line.includes("MPI_Allreduce")).length).toBeGreaterThan(3);
   });

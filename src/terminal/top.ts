@@ -22,19 +22,14 @@ const states: Record<Pulse["status"], readonly [string, Tone]> = {
 };
 
 export function waitingText(path: string): string {
-  return `Waiting for a job to start in ${path}: no rank has come out of MPI_Init yet.`;
+  return `Waiting for a job to start in ${path}: no rank has returned from MPI_Init yet.`;
 }
 
 /** At most `height` lines. */
 export function renderTop(view: LiveView, screen: Screen, height = pipeHeight): string[] {
   const { pulse } = view;
   if (!pulse) return paragraph(screen, waitingText(view.path)).slice(0, height);
-  const head = [
-    ...titleLines(screen, view.path, pulse),
-    "",
-    ...verdictLines(screen, view),
-    ...rateLines(screen, pulse),
-  ];
+  const head = [...titleLines(screen, view, pulse), "", ...verdictLines(screen, view), ...rateLines(screen, pulse)];
   const space = height - head.length - 5;
   const period = pulse.windowSeconds === null ? "whole run" : `last ${formatSeconds(pulse.windowSeconds)}`;
   const ranks = rankLines(
@@ -54,8 +49,9 @@ export function renderTop(view: LiveView, screen: Screen, height = pipeHeight): 
   ].slice(0, height);
 }
 
-function titleLines(screen: Screen, path: string, pulse: Pulse): string[] {
-  const [word, tone] = states[pulse.status];
+function titleLines(screen: Screen, { path, stuck }: LiveView, pulse: Pulse): string[] {
+  const stopped = stuck?.groups.every(({ state }) => state === "stopped");
+  const [word, tone] = stopped ? (["stopped after", "warning"] as const) : states[pulse.status];
   const state = `${word} ${formatSeconds(pulse.wallSeconds)}`;
   const name = clip(printable(path), screen.width - state.length - 2, "start");
   const facts = [

@@ -18,7 +18,7 @@ export const now = 1000;
 
 /** Each function has one call path, at a line of its own. */
 const names =
-  "Send Recv Sendrecv Isend Irecv Wait Waitall Waitany Test Iprobe Barrier Bcast Allreduce Alltoallv Ibarrier Finalize Abort Win_lock File_iwrite".split(
+  "Send Recv Sendrecv Isend Irecv Wait Waitall Waitany Test Iprobe Barrier Bcast Allreduce Alltoallv Ibarrier Finalize Abort Win_lock File_iwrite Reduce Comm_dup".split(
     " ",
   );
 const pathOf = (name: string) => names.indexOf(name);
@@ -49,6 +49,7 @@ export interface MadeUp extends Partial<Omit<RankState, "threads" | "collectives
   readonly thread: Pick<ThreadState, "place" | "path"> & { readonly awaits: readonly Operation[] };
   readonly seconds?: number;
   readonly longestSeconds?: number;
+  readonly inAddedBarrier?: boolean;
   readonly otherThread?: MadeUp;
   /** Pending requests that the call is not about. */
   readonly besides?: readonly Operation[];
@@ -107,6 +108,7 @@ export function snapshotOf(
     const threads = calling.map((one) => ({
       place: one.thread.place,
       path: one.thread.path,
+      inAddedBarrier: one.inAddedBarrier,
       awaits: own(one.thread.awaits),
       since: seenUntil - (one.seconds ?? 10),
       longestSeconds: one.longestSeconds ?? 0,
@@ -132,6 +134,9 @@ export function snapshotOf(
       stage,
       host,
       alive,
+      stopped: made.stopped,
+      silent: made.silent,
+      stale: made.stale,
       seenUntil,
       abortCode,
       exact,
@@ -156,6 +161,7 @@ export function snapshotOf(
     sends: sends.finish(),
     receipts: receipts.finish(),
     collectiveCalls: calls.finish(),
+    readAt: now,
     copySeconds: 0,
     dataAgeSeconds: null,
     crashSignal: null,

@@ -1,7 +1,7 @@
 /** Chooses the ranks to blame for a cycle of the wait-for graph. */
-import { ascending } from "../../model/lists.ts";
+import { ascending, marked } from "../../model/lists.ts";
 import type { PendingCollective } from "./collectives.ts";
-import { findCycles } from "./graph.ts";
+import { findCycles, releasing } from "./graph.ts";
 import { type JobState, ranksAmong } from "./job-state.ts";
 import { envelopeOf } from "./messages.ts";
 
@@ -14,11 +14,31 @@ export interface Cycle {
   readonly collective: PendingCollective | null;
 }
 
-/** Finds the cycles among the nodes marked in `within`, in the order of their first culprits. */
-export function likelyCycles(job: JobState, within: Uint8Array): Cycle[] {
-  return findCycles(job.graph.likely, within)
-    .map((nodes) => blame(job, nodes))
-    .sort((a, b) => a.culprits[0] - b.culprits[0]);
+/** One cycle is searched for this many collectives that are stuck for reasons of their own. */
+const mostCollectives = 16;
+
+/**
+ * Finds the cycles among some nodes, in the order of their first culprits.
+ *
+ * Two deadlocks can share one cycle. Say that one rank of each of two rows skips its row's collective, and both wait in a
+ * barrier of the world. So once a collective has been blamed, the search is repeated as if that one had completed.
+ */
+export function likelyCycles(job: JobState, nodes: readonly number[]): Cycle[] {
+  const { likely, collectives } = job.graph;
+  const blamed = new Set<number>();
+  const found: Cycle[] = [];
+  for (let round = 0, left = nodes; round < mostCollectives && left.length > 0; round++) {
+    const within = marked(likely.length, left);
+    const cycles = findCycles(releasing(likely, (node) => !within[node])).map((members) => blame(job, members));
+    for (const cycle of cycles.filter(({ culprits }) => culprits.some((rank) => !blamed.has(rank)))) {
+      found.push(cycle);
+      for (const rank of cycle.culprits) blamed.add(rank);
+    }
+    left = cycles.flatMap(({ nodes: members, collective }) =>
+      collective ? members.filter((node) => collectives.get(node) !== collective) : [],
+    );
+  }
+  return found.sort((a, b) => a.culprits[0] - b.culprits[0]);
 }
 
 /** Of the collectives in a cycle, the one that lacks the fewest ranks is taken to be the one that was meant. */

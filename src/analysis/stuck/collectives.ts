@@ -14,8 +14,8 @@ export interface PendingCollective {
   readonly finalize: boolean;
   /** The members that have not joined it. */
   readonly missing: readonly number[];
-  /** Whether no rank can leave it before all have joined. */
-  readonly synchronizes: boolean;
+  /** Whether no rank can leave it before some of the missing ones have joined. */
+  readonly holdsAll: boolean;
   /** What it needs at the least, whatever algorithm MPI uses. */
   readonly required: Needs;
   readonly likely: Needs;
@@ -48,8 +48,20 @@ export function findCollective(
   const lacksRoot = called.shape === "oneToAll" && missing.includes(operation.peer);
   const all = { any: false, targets: lacksRoot ? [operation.peer] : missing };
   const required = lacksRoot || synchronizes || !missing.length ? all : { any: true, targets: [...missing, ...silent] };
+  // To make a communicator, window or file, the members must agree on it.
+  const holdsAll = synchronizes || lacksRoot || called.does === "makeCommunicator";
   const likely = missing.length > 0 ? all : { any: false, targets: silent };
-  return { operation, finalize, missing, synchronizes, required, likely };
+  return { operation, finalize, missing, holdsAll, required, likely };
+}
+
+/**
+ * Whether one rank's part in a collective cannot complete without a missing member. Where it can, a long call proves
+ * nothing: the rank may be exchanging much data with the members that have joined.
+ */
+export function needsMissingMember(snapshot: Snapshot, { holdsAll }: PendingCollective, own: Operation): boolean {
+  const { shape, vector, does } = functionAt(snapshot, own.path);
+  const empty = own.bytes === 0 && does === "transfer" && shape !== "barrier";
+  return !empty && (holdsAll || (shape === "allToOne" && !vector && own.peer === own.rank));
 }
 
 /** Counts the collectives that a rank has completed or started on a communicator; NaN if it does not hold that one. */

@@ -27,7 +27,9 @@ export function listAwaited({ graph, activities }: JobState): Pick<StuckRank, "w
 export function linkGroups({ graph, activities }: JobState, groupOf: Int32Array, cycles: readonly Cycle[]): WaitEdge[] {
   const size = activities.length;
   const cycleOf = new Int32Array(graph.likely.length).fill(-1);
-  for (const [index, { nodes }] of cycles.entries()) for (const node of nodes) cycleOf[node] = index;
+  // One cycle may lie inside another, and then the larger counts.
+  for (const [index, { nodes }] of cycles.toSorted((a, b) => a.nodes.length - b.nodes.length).entries())
+    for (const node of nodes) cycleOf[node] = index;
   const together = (a: number, b: number): boolean => cycleOf[a] >= 0 && cycleOf[a] === cycleOf[b];
   // Two ranks of each group stand for it, so that one is left when the other is the waiting rank.
   const samples = graph.likely.slice(size).map(({ targets }, index) => {

@@ -48,7 +48,19 @@ describe("messages", () => {
   it("names each of two deadlocks, also while other ranks work", async () => {
     const report = await explain([recv(1), recv(0), send(3), send(2), { ...computing, seconds: 0 }]);
     expect(report.culprits).toEqual([0, 1, 2, 3]);
-    expect(report.summary).toContain("1 more deadlock");
+    expect(report.summary).toContain("Another deadlock: Ranks 2-3 are waiting for each other");
+    expect(report.hints).toEqual([expect.stringMatching(/must send first/), expect.stringMatching(/sends before/)]);
+  });
+
+  it("names a second deadlock that also waits for the first, but no rank that the first alone holds up", async () => {
+    const first = [recv(1), recv(0)];
+    expect(await verdict([...first, inCall("Waitall", irecv(3), irecv(0)), recv(2)])).toBe("deadlock 0,1,2,3");
+    expect(await verdict([...first, inCall("Waitany", irecv(3), irecv(0)), recv(2)])).toBe("deadlock 0,1");
+    expect(await verdict([...first, recv(anyPeer), recv(2)])).toBe("deadlock 0,1");
+    expect(await verdict([...first, barrier(), barrier(), recv(2)])).toBe("deadlock 0,1,4");
+    const rows = [0, 3].map((rank) => ({ first: rank, count: 3, stride: 1 }));
+    const row = (communicator: number) => [...times(2, () => collective("Allreduce", { communicator })), barrier()];
+    expect(await verdict([...row(1), ...row(2)], { others: rows })).toBe("deadlock 2,5");
   });
 
   it("takes a matched pair for a transfer, however long it lasts", async () => {
@@ -120,8 +132,8 @@ describe("messages", () => {
 
   it("gives a buffered message of doubtful tag the time to arrive", async () => {
     const ranks = (seconds: number) => [
-      { ...recv(1), sent: [{ to: 1, tag: 1, bytes: 1e9 }], seconds },
-      { ...recv(0, { tag: 2 }), seconds },
+      { ...recv(1), sent: [{ to: 1, tag: 1, bytes: 1e9, count: 2 }], seconds },
+      { ...recv(0, { tag: 2 }), received: { 0: 1 }, seconds },
     ];
     expect(await verdict(ranks(10))).not.toMatch(/deadlock/);
     expect(await verdict(ranks(200))).toBe("deadlock 0,1");
@@ -267,6 +279,23 @@ describe("ranks that have stopped", () => {
   it("still finds the hang for which one rank was killed", async () => {
     expect(await verdict(killed([{ ...recv(1), seenUntil: now - 2 }, recv(0)]))).toBe("deadlock 0,1");
     expect(await verdict(killed([{ ...recv(1), seenUntil: now - 2 }, computing]))).toBe("waiting 1");
+  });
+
+  it("names no culprit from a copy that is older than the end, unless it holds a proven deadlock", async () => {
+    const stale = (ranks: MadeUp[]) => killed(ranks).map((rank) => ({ ...rank, stale: true }));
+    const report = await explain(stale([barrier(), computing]), { crashSignal: "SIGSEGV" });
+    expect(report.culprits).toEqual([]);
+    expect(report.summary).toMatch(/^The job ended with SIGSEGV before .* cannot say which rank/);
+    expect(await verdict(stale([barrier(), { ...computing, seenUntil: now - 1 }]))).toBe("waiting");
+    expect(await verdict(stale([recv(1), recv(0)]))).toBe("deadlock 0,1");
+  });
+
+  it("tells a stopped rank from a dead one, and says for how long", async () => {
+    const stopped = { ...barrier(), stopped: true, seenUntil: now - 30, seconds: 0 };
+    const report = await explain([barrier(), stopped]);
+    expect(report).toMatchObject({ verdict: "waiting", culprits: [1], stoppedSeconds: 30, firstFailure: null });
+    expect(report.summary).toMatch(/^Rank 1 has been stopped for 30.0 s, since 00:16:10,/);
+    expect(await explain([stopped, stopped])).toMatchObject({ culprits: [0, 1], quietSeconds: 30, job: "running" });
   });
 
   it("knows a finished rank, and a finished job", async () => {

@@ -1,11 +1,12 @@
 /** Turns a snapshot into the report of who waits for whom. graph.ts has a worked example of finding a deadlock. */
+import { largestOf } from "../../model/lists.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { linkGroups, listAwaited } from "./edges.ts";
 import { cycleThrough } from "./graph.ts";
 import { groupRanks } from "./groups.ts";
 import { findHints } from "./hints.ts";
-import { type JobState, ranksAmong, surveyJob } from "./job-state.ts";
+import { type JobState, knownUntil, ranksAmong, surveyJob } from "./job-state.ts";
 import { findNotes } from "./notes.ts";
 import type { StuckReport } from "./report.ts";
 import { summarise } from "./summary.ts";
@@ -29,7 +30,7 @@ export async function explainSnapshot(snapshot: Snapshot, watch: Watch = {}): Pr
     const place = { file: frames[0]?.file ?? null, line: frames[0]?.line ?? null };
     return { rank, state, function: called, ...awaited, ...place, group: groupOf[rank] };
   });
-  const explanation = { job, diagnosis, groups, quietSeconds: quietSeconds(job) };
+  const explanation = { job, diagnosis, groups, quietSeconds: quietSeconds(job), stoppedSeconds: stoppedSeconds(job) };
   const { running, first } = job.failures;
   return {
     verdict,
@@ -40,6 +41,8 @@ export async function explainSnapshot(snapshot: Snapshot, watch: Watch = {}): Pr
     job: verdict === "finished" ? "finished" : running ? "running" : "gone",
     quietSeconds: explanation.quietSeconds,
     deadlockSeconds,
+    proven: diagnosis.proven,
+    stoppedSeconds: explanation.stoppedSeconds,
     dataAgeSeconds: verdict === "finished" ? null : snapshot.dataAgeSeconds,
     firstFailure: first.length === 1 ? first[0] : null,
     cycle: shownCycle(job, diagnosis),
@@ -54,9 +57,14 @@ function quietSeconds({ snapshot, failures }: JobState): number {
   let quiet = Number.POSITIVE_INFINITY;
   for (const state of snapshot.ranks) {
     if (!state || state.stage === "finished" || (failures.running && !state.alive)) continue;
-    for (const { since } of state.threads) quiet = Math.min(quiet, state.seenUntil - since);
+    for (const { since } of state.threads) quiet = Math.min(quiet, knownUntil(snapshot, state) - since);
   }
   return Number.isFinite(quiet) ? Math.max(0, quiet) : 0;
+}
+
+function stoppedSeconds({ snapshot: { ranks, readAt } }: JobState): number | null {
+  const still = ranks.flatMap((state) => (state?.stopped || state?.silent ? state.seenUntil : []));
+  return still.length > 0 ? Math.max(0, readAt - largestOf(still, Number)) : null;
 }
 
 function shownCycle(job: JobState, { verdict, cycles }: Diagnosis): number[] {

@@ -28,9 +28,10 @@ export function findFailures({ ranks, copySeconds }: Snapshot): Failures {
     running ||= state.alive;
   }
   const hasFailed = (state: RankState | null): boolean => {
-    if (!state || state.stage === "finished") return false;
+    if (!state || state.stage === "finished" || state.stopped) return false;
     if (leftByItself(state)) return true;
-    if (state.seenUntil < hostEnds[state.host] - (state.alive ? livingSlackSeconds : hostSlackSeconds)) return true;
+    const slack = state.alive || state.stale ? livingSlackSeconds : hostSlackSeconds;
+    if (state.seenUntil < hostEnds[state.host] - slack) return true;
     return running ? !state.alive : hostEnds[state.host] < end - jobSlackSeconds - 2 * copySeconds;
   };
   const failed = new Uint8Array(ranks.length).map((_, rank) => Number(hasFailed(ranks[rank])));

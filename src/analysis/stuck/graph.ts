@@ -34,22 +34,44 @@ export function neverReleased(nodes: readonly Needs[]): Uint8Array {
   return Uint8Array.from(lacking, (count) => Number(count > 0));
 }
 
+/** Gives the same graph, but with the nodes for which `isFree` holds needing nothing. */
+export function releasing(nodes: readonly Needs[], isFree: (node: number) => unknown): Needs[] {
+  return nodes.map((needs, node) => (isFree(node) ? needsNothing : needs));
+}
+
 /**
- * Finds the cycles among the nodes marked in `within`: the strongly connected components that no edge leaves.
- * This is Tarjan's algorithm, with a stack of its own so that a ring may have any length.
+ * Finds the cycles that are deadlocks in their own right: each would stay blocked even if all nodes outside it went on.
+ * So a cycle that also waits for another one is found, and a node that is only queued behind a cycle is in none.
  */
-export function findCycles(nodes: readonly Needs[], within: Uint8Array): number[][] {
+export function findCycles(nodes: readonly Needs[]): number[][] {
+  const blocked = neverReleased(nodes);
+  const cycles = blocked.includes(1) ? cyclicComponents(nodes, blocked) : [];
+  const cycleOf = new Int32Array(nodes.length).fill(-1);
+  for (const [index, cycle] of cycles.entries()) for (const node of cycle) cycleOf[node] = index;
+  const hasWayOut = (node: number): boolean =>
+    nodes[node].any && nodes[node].targets.some((target) => cycleOf[target] !== cycleOf[node]);
+  // A node that another way out would release may take its whole component with it, or only a part.
+  if (!cycles.some((cycle) => cycle.some(hasWayOut))) return cycles;
+  const inner = releasing(nodes, (node) => cycleOf[node] < 0 || hasWayOut(node));
+  return findCycles(
+    inner.map(({ any, targets }, node) => ({ any, targets: targets.filter((to) => cycleOf[to] === cycleOf[node]) })),
+  );
+}
+
+/**
+ * Finds the strongly connected components that hold a cycle, among the nodes marked in `within`. This is Tarjan's
+ * algorithm, with a stack of its own so that a ring may have any length.
+ */
+function cyclicComponents(nodes: readonly Needs[], within: Uint8Array): number[][] {
   const [order, lowest, nextTarget] = [0, 0, 0].map(() => new Int32Array(nodes.length));
   const closed = new Uint8Array(nodes.length);
-  const leadsOut = new Uint8Array(nodes.length);
   const open: number[] = [];
   const cycles: number[][] = [];
   let visited = 0;
   const close = (root: number): void => {
     const members = open.splice(open.lastIndexOf(root));
     for (const member of members) closed[member] = 1;
-    const cyclic = members.length > 1 || nodes[root].targets.includes(root);
-    if (cyclic && !members.some((member) => leadsOut[member])) cycles.push(members.sort((a, b) => a - b));
+    if (members.length > 1 || nodes[root].targets.includes(root)) cycles.push(members.sort((a, b) => a - b));
   };
   for (let start = 0; start < nodes.length; start++) {
     const trail = within[start] && !order[start] ? [start] : [];
@@ -67,8 +89,7 @@ export function findCycles(nodes: readonly Needs[], within: Uint8Array): number[
         trail.push(target);
       } else {
         nextTarget[node]++;
-        if (closed[target]) leadsOut[node] = 1;
-        else if (within[target]) lowest[node] = Math.min(lowest[node], lowest[target]);
+        if (within[target] && !closed[target]) lowest[node] = Math.min(lowest[node], lowest[target]);
       }
     }
   }

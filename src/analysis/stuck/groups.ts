@@ -1,7 +1,7 @@
 /** Gathers the ranks that are in one state at one call path. */
 
 import { groupBy, largestOf } from "../../model/lists.ts";
-import { operationKind } from "../../model/snapshot.ts";
+import { operationKind, type RankState, type ThreadState } from "../../model/snapshot.ts";
 import { frameKey } from "../names.ts";
 import { describeOperations } from "./details.ts";
 import type { JobState } from "./job-state.ts";
@@ -9,6 +9,12 @@ import { framesAt, functionAt, siteAt } from "./lookup.ts";
 import type { PendingSummary, RankStatus, StuckGroup } from "./report.ts";
 
 const mostOtherThreads = 4;
+const placeWords = {
+  inside: "in",
+  polling: "polling with",
+  callback: "in a callback from",
+  outside: "outside MPI after",
+};
 
 type PlaceOf = (path: number) => number;
 
@@ -22,7 +28,10 @@ export function groupRanks(job: JobState, culprits: readonly number[]): StuckGro
     const row = thread?.awaits[0] ?? -1;
     // With different roots, one line of code is two collectives that never match.
     const root = blocking[row] && kind[row] === operationKind.collective && blamed.has(rank) ? peer[row] : "";
-    const place = state === "finished" || !thread ? "" : `${thread.place} ${placeOf(thread.path)} ${root}`;
+    const place =
+      state === "finished" || !thread
+        ? ""
+        : `${thread.place} ${thread.inAddedBarrier === true} ${placeOf(thread.path)} ${root}`;
     return `${state} ${blamed.has(rank)} ${place}`;
   });
   return [...members.values()]
@@ -59,7 +68,7 @@ function describeGroup(job: JobState, ranks: number[], culprit: boolean, placeOf
     function: outside ? null : name,
     lastFunction: outside ? name : null,
     frames: framesAt(snapshot, path),
-    title: titleOf(state, name, outside, snapshot.ranks[ranks[0]]?.alive === true),
+    title: titleOf(state, name, thread, snapshot.ranks[ranks[0]]),
     detail: describeOperations(snapshot, own),
     minSeconds: timed ? times.reduce((a, b) => Math.min(a, b)) : null,
     maxSeconds: timed ? largestOf(times, Number) : null,
@@ -68,21 +77,27 @@ function describeGroup(job: JobState, ranks: number[], culprit: boolean, placeOf
   };
 }
 
-function titleOf(state: RankStatus, name: string | null, outside: boolean, alive: boolean): string {
-  // A process that a debugger or SIGSTOP holds has no heartbeat either.
-  const died = alive ? "went silent" : "died";
+function titleOf(
+  state: RankStatus,
+  name: string | null,
+  thread: ThreadState | undefined,
+  rank: RankState | null,
+): string {
   const after = name === null ? "" : ` after ${name}`;
-  const inside = name ?? "MPI";
+  const call = `${thread?.inAddedBarrier ? "the barrier that --probe-waits adds before " : ""}${name ?? "MPI"}`;
+  const outside = thread?.place === "callback" ? `in the program's own callback from ${call}` : `outside MPI${after}`;
+  const place = name !== null && (thread?.place === "inside" || thread?.place === "polling") ? `in ${call}` : outside;
   const titles: Record<RankStatus, string> = {
-    blocked: `blocked in ${inside}`,
-    communicating: `in ${inside}`,
-    polling: `polling with ${inside}`,
-    computing: `outside MPI${after}`,
+    blocked: `blocked in ${call}`,
+    communicating: `in ${call}`,
+    polling: `polling with ${call}`,
+    computing: outside,
+    stopped: `stopped ${place}`,
     starting: "in MPI_Init",
     finished: "finished",
     aborted: "called MPI_Abort",
     exited: `exited without MPI_Finalize${after}`,
-    dead: outside || name === null ? `${died} outside MPI${after}` : `${died} in ${name}`,
+    dead: `${rank?.alive || rank?.silent ? "stopped responding" : "died"} ${place}`,
     unrecorded: "not recorded",
   };
   return titles[state];
@@ -109,10 +124,9 @@ function describeOtherThreads({ snapshot, activities }: JobState, ranks: readonl
     if (!state || state.stage === "finished" || places.size >= mostOtherThreads) continue;
     for (const thread of state.threads) {
       if (thread === activities[rank].thread) continue;
-      const words = { inside: "in", polling: "polling with", outside: "outside MPI after" }[thread.place];
-      places.add(`${words} ${siteAt(snapshot, thread.path)}`);
+      places.add(`${placeWords[thread.place]} ${siteAt(snapshot, thread.path)}`);
     }
-    if (state.hiddenThreads) places.add("outside MPI, with no call so far");
+    if (state.hiddenThreads) places.add("outside MPI, and has made no MPI call so far");
   }
   return [...places].slice(0, mostOtherThreads);
 }

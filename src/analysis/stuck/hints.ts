@@ -1,5 +1,6 @@
-/** What lies behind a verdict: near misses, likely mistakes, and the limits of what was recorded. */
+/** Points to what may lie behind a verdict: near misses, likely mistakes, and what to try. */
 
+import { ascending } from "../../model/lists.ts";
 import type { Watch } from "../../model/progress.ts";
 import { nameRanks } from "../../model/ranges.ts";
 import { anyPeer, type Operation, operationKind } from "../../model/snapshot.ts";
@@ -11,7 +12,7 @@ import { type JobState, ranksAmong, ranksWhere } from "./job-state.ts";
 import { communicatorName, functionAt, matchingName, operationAt, siteAt } from "./lookup.ts";
 import { type Envelope, envelopeOf, sameCommunicator, sameTag } from "./messages.ts";
 import { inSteps } from "./steps.ts";
-import { type Explanation, ranksAre } from "./summary.ts";
+import { type Explanation, mostCycles, ranksAre } from "./summary.ts";
 import { lastsUnusually } from "./verdict.ts";
 import { mayActMeanwhile } from "./waits.ts";
 
@@ -19,24 +20,31 @@ const mostNearMisses = 3;
 /** Of each rank's receives and unexpected messages, this many are compared. */
 const mostCompared = 32;
 
-export async function findHints({ job, diagnosis }: Explanation, watch: Watch): Promise<string[]> {
-  if (diagnosis.cause === "recentCycle" || diagnosis.cause === "finished") return [];
-  if (diagnosis.cause === "none") return longCallHint(job);
-  const [cycle] = diagnosis.cycles;
-  const ranks = ranksAmong(job, cycle?.nodes ?? [...job.activities.keys()]);
-  return [
-    ...(await nearMisses(job, ranks, diagnosis.cause !== "deadlock", watch)),
-    ...(diagnosis.cause === "deadlock" ? [...collectiveHint(job, cycle), ...orderHint(job, ranks)] : []),
-    ...(diagnosis.cause === "possibleCycle" ? doubts(job, ranks) : []),
-  ];
+const addedBarrierHints = [
+  "Run the job again without --probe-waits. To measure waiting without adding calls to it, use --trace.",
+  "The program counts on a rank leaving this collective before all the others have entered it. MPI often allows that, " +
+    "but does not promise it, so larger messages or another MPI may hang here too.",
+];
+
+export async function findHints({ job, diagnosis: { cause, cycles } }: Explanation, watch: Watch): Promise<string[]> {
+  if (["recentCycle", "finished", "stopped", "staleCopy"].includes(cause)) return [];
+  if (cause === "addedBarrier") return addedBarrierHints;
+  if (cause === "none") return longCallHint(job);
+  const shown = cycles.slice(0, cause === "deadlock" ? mostCycles : 1);
+  const ranksOf = ({ nodes }: Cycle): number[] => ranksAmong(job, nodes);
+  const ranks = shown.length > 0 ? ascending(shown.flatMap(ranksOf)) : [...job.activities.keys()];
+  const advice = shown.flatMap((cycle) =>
+    cause === "deadlock" ? [...collectiveHint(job, cycle), ...orderHint(job, ranksOf(cycle))] : doubts(job, ranks),
+  );
+  return [...(await nearMisses(job, ranks, cause !== "deadlock", watch)), ...new Set(advice)];
 }
 
 function longCallHint(job: JobState): string[] {
   const ranks = ranksWhere(job, (activity) => activity.state === "communicating" && lastsUnusually(activity));
   if (ranks.length === 0) return [];
   return [
-    `${capitalised(ranksAre(job, ranks))} in a long call for which no other rank is known to be late. ` +
-      "That is a large transfer, file access or a lock; if it never ends, it is a hang that the records cannot explain.",
+    `${capitalised(ranksAre(job, ranks))} in a long call, but not known to be waiting for another rank. ` +
+      "It may be moving much data, using a file or waiting for a lock. If it never returns, a debugger will show more.",
   ];
 }
 
@@ -86,7 +94,7 @@ function onlyDifference(receive: Operation, message: Envelope): Miss["difference
 function describeMiss({ snapshot }: JobState, { receive, message, difference }: Miss): string {
   const on = (communicator: number): string => `on ${communicatorName(snapshot, communicator)}`;
   const [asked, sent] = {
-    peer: [`from rank ${receive.peer}`, "that fits in all else"],
+    peer: [`from rank ${receive.peer}`, "with that tag and communicator"],
     tag: [`with tag ${receive.tag}`, `with tag ${message.tag}`],
     communicator: [on(receive.communicator), on(message.communicator)],
   }[difference];
@@ -100,7 +108,7 @@ function collectiveHint({ snapshot, activities }: JobState, { collective, culpri
   if (!collective || collective.finalize) return [];
   const { communicator, ordinal, path, peer } = collective.operation;
   const called = functionAt(snapshot, path);
-  const place = `collective number ${formatCount(ordinal)} on ${communicatorName(snapshot, communicator)}`;
+  const place = `collective call number ${formatCount(ordinal)} on ${communicatorName(snapshot, communicator)}`;
   const made = collectivesMade(snapshot.ranks[rank], communicator);
   const rival = activities[rank].thread?.awaits
     .map((row) => operationAt(snapshot, row))
@@ -117,10 +125,14 @@ function collectiveHint({ snapshot, activities }: JobState, { collective, culpri
     return [`Mismatched collectives: ${place} ${theirs} for the others, but ${its} for rank ${rank}.`];
   }
   if (made < ordinal) {
-    return [`This is ${place}, where rank ${rank} has made ${formatCount(made)}. Look for a branch that skips one.`];
+    return [
+      `The waiting ranks are in ${place}, but rank ${rank} has made only ${formatCount(made)} there. ` +
+        "Look for a branch or loop in which it skips one.",
+    ];
   }
   return [
-    `Rank ${rank} has made fewer calls of ${called.name} there than the others: it skipped one, or made another collective in its place.`,
+    `Rank ${rank} has called ${called.name} on that communicator less often than the waiting ranks. ` +
+      "It skipped a call, or made another collective in its place.",
   ];
 }
 
@@ -131,12 +143,12 @@ function orderHint({ snapshot, graph, activities }: JobState, ranks: readonly nu
   if (kinds.size !== 1) return [];
   if (kinds.has(operationKind.send)) {
     return [
-      "Each sends before it receives, which works only while MPI buffers the messages. " +
+      "Each sends before it receives, which works only while the messages are small enough for MPI to buffer. " +
         "Use MPI_Sendrecv, or post an MPI_Irecv first.",
     ];
   }
   const nothingSent = kinds.has(operationKind.receive) && !ranks.some((rank) => graph.matching.unexpected.has(rank));
-  return nothingSent ? ["Each waits for a message that has not been sent. One of them must send first."] : [];
+  return nothingSent ? ["Each rank waits for a message that has not been sent. One of them must send first."] : [];
 }
 
 function doubts(job: JobState, ranks: readonly number[]): string[] {
@@ -147,13 +159,17 @@ function doubts(job: JobState, ranks: readonly number[]): string[] {
   });
   const found = [
     ...(polling.length > 0
-      ? [`${capitalised(ranksAre(job, polling))} polling, and may be working in between. If not, this is a deadlock.`]
+      ? [
+          `${capitalised(ranksAre(job, polling))} testing for messages again and again, and may be working in between. If not, this is a deadlock.`,
+        ]
       : []),
     ...(threaded.length > 0
       ? [
-          `Another thread of ${nameRanks(threaded)} is outside MPI and may still communicate. If none will, this is a deadlock.`,
+          `Another thread of ${nameRanks(threaded)} is outside MPI and may still communicate. If it never does, this is a deadlock.`,
         ]
       : []),
   ];
-  return found.length > 0 ? found : ["One of their calls may still complete: a large message can be on its way."];
+  return found.length > 0
+    ? found
+    : ["A large message may be on its way between them, so one of their calls may still return."];
 }

@@ -28,9 +28,14 @@ export async function surveyJob(snapshot: Snapshot, watch: Watch): Promise<JobSt
     if (!rank) return { state: "unrecorded", seconds: Number.NaN };
     const thread = leadingThread(rank, graph);
     const state = activityOf(rank, thread, failures.failed[index] === 1, graph.likely[index].targets.length > 0);
-    return { state, thread, seconds: thread ? Math.max(0, rank.seenUntil - thread.since) : Number.NaN };
+    return { state, thread, seconds: thread ? Math.max(0, knownUntil(snapshot, rank) - thread.since) : Number.NaN };
   });
   return { snapshot, failures, graph, activities };
+}
+
+/** The last moment at which a rank is known to have been in its state. A stopped rank cannot have left it. */
+export function knownUntil({ readAt }: Snapshot, { stopped, seenUntil }: RankState): number {
+  return stopped ? Math.max(readAt, seenUntil) : seenUntil;
 }
 
 /** Lists the ranks for which `holds` is true, ascending. */
@@ -55,6 +60,7 @@ function leadingThread({ threads }: RankState, graph: WaitGraph): ThreadState | 
 
 function activityOf(rank: RankState, thread: ThreadState | undefined, failed: boolean, waits: boolean): RankStatus {
   if (failed) return !leftByItself(rank) ? "dead" : rank.stage === "aborted" ? "aborted" : "exited";
+  if (rank.stopped) return "stopped";
   if (rank.stage === "finished" || rank.stage === "starting") return rank.stage;
   if (thread?.place === "inside") return waits ? "blocked" : "communicating";
   return thread?.place === "polling" ? "polling" : "computing";

@@ -6,11 +6,13 @@
  *
  * Example: rank 0 has sent 3 messages to rank 1, the last with tag 41. Rank 1 has received 2 and now asks for tag 42.
  * One message is in flight, probably with tag 41. So the receive is unmatched, and that message is unexpected.
+ * That is no proof, however: the tags may have been 42, 42, 41, and the receives 41, 42 and now 42. Had rank 0 sent only
+ * one message, or rank 1 received all three, it would be certain that no message in flight fits.
  */
-import { append, groupRows, rowsWithKey } from "../../model/lists.ts";
+import { append, groupRows, largestOf, rowsWithKey, sumOf } from "../../model/lists.ts";
 import type { Watch } from "../../model/progress.ts";
 import { anyPeer, anyTag, type Operation, operationKind, type Snapshot } from "../../model/snapshot.ts";
-import { operationRows } from "./lookup.ts";
+import { functionAt, operationRows } from "./lookup.ts";
 import { inSteps } from "./steps.ts";
 
 /** A pending send as its row of `operations`, or a send that has returned as the complement (~) of its row of `sends`. */
@@ -33,7 +35,10 @@ export const match = {
 export interface Matching {
   /** For each operation, a `match`. */
   readonly matches: Uint8Array;
-  /** For each operation, how many messages may be in flight from its sender to its receiver. */
+  /**
+   * For each operation, the most messages that can be in flight from its sender to its receiver. It is infinite where
+   * they were not all counted, and 0 for a receive that none of them can fit.
+   */
   readonly inFlight: Float64Array;
   /** For each rank, the messages to it that fit none of its receives, latest first. */
   readonly unexpected: Map<number, Message[]>;
@@ -47,6 +52,10 @@ interface Channel {
   readonly count: number;
   /** How many of `count` no receive has taken yet. */
   left: number;
+  /** Whether `count` is known to leave no message out. */
+  readonly counted: boolean;
+  /** Every send that can be in flight, whatever the order in which the messages were received. */
+  readonly possible: readonly Message[];
   readonly candidates: Candidate[];
   /** The candidates before this one are used up. */
   first: number;
@@ -80,11 +89,13 @@ export async function matchMessages(snapshot: Snapshot, watch: Watch): Promise<M
   const isSend = (row: number): boolean => operations.kind[row] === operationKind.send && !!ranks[operations.rank[row]];
   const destinations = operations.peer.map((peer, row) => (isSend(row) ? peer : -1));
   const byReceiver = [destinations, sends.to, receipts.to].map((column) => groupRows(column, ranks.length));
+  const allCounted = ranks.every((state) => state?.exact);
   await inSteps(watch, "Matching messages", ranks.length, (rank) => {
     const receives = operationRows(snapshot, ranks[rank], operationKind.receive);
     const [pending, sent, received] = byReceiver.map((grouping) => rowsWithKey(grouping, rank));
     if (receives.length + pending.length === 0) return;
     const channels = findChannels(snapshot, rank, { pending, sent, received }, receives.length + spareGuesses);
+    channels.set(anyPeer, fromAnyRank([...channels.values()], allCounted));
     matchReceives(snapshot, matching, rank, receives, channels);
   });
   return matching;
@@ -105,7 +116,32 @@ export function sameTag(asked: number, sent: number): boolean {
   return asked === anyTag || asked === sent;
 }
 
-/** Gives a channel for each rank that has a send to `rank` pending, or a message to it in flight. */
+/** Whether a receive that the destination has posted fits a pending send. In doubt one does. */
+export function mayBeReceived(snapshot: Snapshot, send: number): boolean {
+  const { peer, rank } = snapshot.operations;
+  const destination = snapshot.ranks[peer[send]];
+  if (!destination || destination.endOperation - destination.firstOperation > longestSearch) return true;
+  return operationRows(snapshot, destination, operationKind.receive).some(
+    (receive) => (peer[receive] < 0 || peer[receive] === rank[send]) && mayFit(snapshot, receive, send),
+  );
+}
+
+/** Whether a message can have the tag and communicator of a receive. Of several from one call site, the tag is unknown. */
+function mayFit(snapshot: Snapshot, receive: number, message: Message): boolean {
+  const { operations, sends } = snapshot;
+  const { tag, communicator } = envelopeOf(snapshot, message);
+  if (!sameCommunicator(operations.communicator[receive], communicator)) return false;
+  return sameTag(operations.tag[receive], tag) || (message < 0 && sends.count[~message] > 1);
+}
+
+function fromAnyRank(channels: readonly Channel[], allCounted: boolean): Channel {
+  const count = sumOf(channels, (channel) => channel.count);
+  const counted = allCounted && channels.every((channel) => channel.counted);
+  const possible = channels.flatMap((channel) => channel.possible);
+  return { count, left: count, counted, possible, candidates: channels.flatMap((one) => one.candidates), first: 0 };
+}
+
+/** Gives a channel for each rank that has a send to `rank` pending, or whose messages to it do not add up to 0. */
 function findChannels(snapshot: Snapshot, rank: number, inbox: Inbox, mostGuesses: number): Map<number, Channel> {
   const { ranks, operations, sends, receipts } = snapshot;
   const balance = new Map<number, number>();
@@ -117,11 +153,23 @@ function findChannels(snapshot: Snapshot, rank: number, inbox: Inbox, mostGuesse
   for (const row of inbox.pending) append(pendingFrom, operations.rank[row], row);
   for (const row of inbox.sent) if (balance.get(sends.from[row])) append(sentFrom, sends.from[row], row);
   const channels = new Map<number, Channel>();
-  for (const from of new Set([...pendingFrom.keys(), ...sentFrom.keys()])) {
+  for (const [from, surplus] of balance) {
     const pending = pendingFrom.get(from) ?? [];
-    const count = ranks[rank]?.exact && ranks[from]?.exact ? Math.max(0, balance.get(from) ?? 0) : pending.length;
+    if (surplus === 0 && pending.length === 0) continue;
+    const counted = Boolean(ranks[rank]?.exact && ranks[from]?.exact) && surplus >= 0;
+    const count = counted ? surplus : pending.length;
+    // MPI_Send returns once its message has been received. If such calls account for the count, all else has arrived.
+    const blocked = pending.filter((row) => functionAt(snapshot, operations.path[row]).kind === "send").length;
+    const returned = count > blocked ? (sentFrom.get(from) ?? []).map((row) => ~row) : [];
     const guessed = guessReturned(snapshot, sentFrom.get(from), pending, Math.min(count - pending.length, mostGuesses));
-    const channel: Channel = { count, left: count, candidates: [], first: 0 };
+    const channel: Channel = {
+      count,
+      left: count,
+      counted,
+      possible: [...returned, ...pending],
+      candidates: [],
+      first: 0,
+    };
     for (const message of [...guessed, ...pending])
       channel.candidates.push({ message, envelope: envelopeOf(snapshot, message), channel, taken: false });
     channels.set(from, channel);
@@ -157,10 +205,10 @@ function matchReceives(
   channels: Map<number, Channel>,
 ): void {
   const { peer, bytes } = snapshot.operations;
-  const all = [...channels.values()].flatMap(({ candidates }) => candidates);
-  channels.set(anyPeer, { count: 0, left: 0, candidates: all, first: 0 });
+  const all = channels.get(anyPeer)?.candidates ?? [];
   const settle = ({ message, channel }: Candidate, outcome: number): void => {
-    if (message >= 0) [matches[message], inFlight[message]] = [outcome, channel.count];
+    if (message >= 0)
+      [matches[message], inFlight[message]] = [outcome, channel.counted ? channel.count : Number.POSITIVE_INFINITY];
   };
   const take = (candidate: Candidate, outcome: number): void => {
     candidate.channel.left--;
@@ -171,7 +219,7 @@ function matchReceives(
   for (const receive of receives) {
     const channel = channels.get(peer[receive]);
     const found = channel && firstFitting(snapshot, channel, receive);
-    inFlight[receive] = channel?.count ?? 0;
+    inFlight[receive] = mostThatFit(snapshot, channel, receive);
     if (!found) continue;
     take(found, match.underWay);
     matches[receive] = found.message >= 0 ? match.underWay : match.sent;
@@ -182,9 +230,19 @@ function matchReceives(
     if (!isFree(candidate)) continue;
     take(candidate, match.none);
     append(unexpected, rank, candidate.message);
-    // Its true tag may fit, and a buffered send may be of any size.
-    if (candidate.message < 0) movingBytes[rank] += candidate.envelope.bytes;
   }
+  // The guess may be wrong about which of the sends that have returned is in flight, and a buffered one may be large.
+  const returned = channels.get(anyPeer)?.possible.filter((message) => message < 0) ?? [];
+  movingBytes[rank] += largestOf(returned, (message) => snapshot.sends.bytes[~message]);
+}
+
+function mostThatFit(snapshot: Snapshot, channel: Channel | undefined, receive: number): number {
+  const { ranks, operations } = snapshot;
+  const counted =
+    channel?.counted ?? (ranks[operations.rank[receive]]?.exact && ranks[operations.peer[receive]]?.exact);
+  if (!counted) return Number.POSITIVE_INFINITY;
+  const { possible = [], count = 0 } = channel ?? {};
+  return possible.length > longestSearch || possible.some((message) => mayFit(snapshot, receive, message)) ? count : 0;
 }
 
 function firstFitting({ operations }: Snapshot, channel: Channel, receive: number): Candidate | undefined {

@@ -1,26 +1,40 @@
-/** Says what limits a verdict: old data, and ranks or calls that were not recorded. */
+/** Says what limits a verdict: guesses, old data, and ranks or calls that were not recorded. */
 import { nameRanks } from "../../model/ranges.ts";
 import { formatSeconds } from "../../model/units.ts";
+import { capitalised } from "../../model/words.ts";
 import { ranksWhere } from "./job-state.ts";
-import type { Explanation } from "./summary.ts";
+import { type Explanation, ranksAre } from "./summary.ts";
 
-export function findNotes({ job, diagnosis }: Explanation): string[] {
+export function findNotes({ job, diagnosis, stoppedSeconds }: Explanation): string[] {
   const { ranks, dataAgeSeconds, copySeconds } = job.snapshot;
-  const unrecorded = ranksWhere(job, (_, rank) => !ranks[rank]);
+  const unrecorded = ranksWhere(job, ({ state }) => state === "unrecorded");
   const unknown =
     unrecorded.length > 0 &&
-    `Nothing is known of ${nameRanks(unrecorded)} (no probe, not started, or a damaged record)`;
+    `Nothing is known of ${nameRanks(unrecorded)} (not started, not profiled, or recorded in a damaged file)`;
   if (diagnosis.verdict === "finished") return unknown ? [`${unknown}, so the verdict covers only the others.`] : [];
   const inexact = ranksWhere(job, (_, rank) => ranks[rank]?.exact === false);
-  const { first } = job.failures;
+  const silent = ranksWhere(job, (_, rank) => ranks[rank]?.silent);
+  const stopped = ranksWhere(job, ({ state }) => state === "stopped");
+  const { first, running } = job.failures;
   const notes = [
+    diagnosis.verdict === "deadlock" &&
+      !diagnosis.proven &&
+      "This deadlock is likely but not proven: the records cannot rule out that data is still on its way to one of " +
+        "these calls. --stop-if-stuck does not end a job for it.",
+    stopped.length > 0 &&
+      diagnosis.cause !== "stopped" &&
+      `${capitalised(ranksAre(job, stopped))} also stopped, by a signal, a scheduler or a debugger.`,
+    silent.length > 0 &&
+      `There has been no sign of life from ${nameRanks(silent)} for ${formatSeconds(stoppedSeconds)}. ` +
+        "From here, a rank that is suspended cannot be told from one that was killed.",
     dataAgeSeconds !== null &&
-      `Counters are copied from their hosts every ${formatSeconds(copySeconds)} or sooner; ` +
-        `this is the state up to ${formatSeconds(dataAgeSeconds)} ${job.failures.running ? "ago" : "before the end"}.`,
-    unknown && `${unknown}, so a deadlock that runs through there cannot be seen.`,
+      `The records are copied from their hosts at least every ${formatSeconds(copySeconds)}, so this is the state ` +
+        `up to ${formatSeconds(dataAgeSeconds)} ${running ? "ago" : "before the end"}.`,
+    unknown && `${unknown}, so a deadlock that involves them cannot be seen.`,
     inexact.length > 0 &&
-      `Some calls of ${nameRanks(inexact)} were paused, excluded or folded. Whom such a call waits for is not known.`,
-    first.length > 0 && diagnosis.cause !== "failure" && `The first to stop: ${nameRanks(first)}.`,
+      `Not every call and message of ${nameRanks(inexact)} was recorded in full, for example because recording was ` +
+        "paused or --exclude was given. A deadlock that involves those cannot be seen.",
+    first.length > 0 && diagnosis.cause !== "failure" && `${capitalised(nameRanks(first))} ended before the others.`,
   ];
   return notes.filter((note) => note !== false);
 }

@@ -3,7 +3,7 @@ import type { Frame } from "../../model/profile.ts";
 
 export type Verdict = "deadlock" | "waiting" | "progressing" | "finished";
 
-/** Where a rank is, or was when its job stopped. */
+/** Where a rank is, or was when its job ended. */
 export type RankStatus =
   /** In a call that cannot return until another rank acts. */
   | "blocked"
@@ -11,15 +11,17 @@ export type RankStatus =
   | "communicating"
   /** Asking again and again with a Test or Iprobe form; it may be working in between. */
   | "polling"
-  /** Outside MPI. */
+  /** Outside MPI, or in a function of the program that MPI has called back. */
   | "computing"
+  /** Held by a signal such as SIGSTOP, by a scheduler's suspension or by a debugger. */
+  | "stopped"
   /** In MPI_Init. */
   | "starting"
   | "finished"
   | "aborted"
   /** Ended without MPI_Finalize. */
   | "exited"
-  /** Stopped while others lived on: a crash, or a signal. */
+  /** Ended while others lived on, by a crash or a signal; or silent on a host whose processes cannot be seen. */
   | "dead"
   /** Without the probe, or with a damaged record. */
   | "unrecorded";
@@ -93,7 +95,7 @@ export const mostWaitsFor = 64;
 
 export interface StuckReport {
   readonly verdict: Verdict;
-  /** The fewest ranks that explain a `deadlock` or `waiting`, ascending. */
+  /** The fewest ranks that explain a `deadlock` or `waiting`, ascending. Empty if no rank can be blamed. */
   readonly culprits: readonly number[];
   /** The verdict in a sentence or two. */
   readonly summary: string;
@@ -101,12 +103,16 @@ export interface StuckReport {
   readonly hints: readonly string[];
   /** What limits the verdict: the age of the data, ranks without the probe. */
   readonly notes: readonly string[];
-  /** `gone`: its ranks stopped without finishing, and the report shows their last moment. */
+  /** `gone`: its ranks ended without finishing, and the report shows their last moment. */
   readonly job: "running" | "gone" | "finished";
   /** Since any rank last entered or left MPI, empty polls aside; for a job that is gone, up to its end. */
   readonly quietSeconds: number;
   /** For a `deadlock`: how long all of its ranks are known to have been in their calls at once. Else `null`. */
   readonly deadlockSeconds: number | null;
+  /** Whether a `deadlock` rests on no guess. Only such a one lets `--stop-if-stuck` end a job. */
+  readonly proven: boolean;
+  /** How long some ranks have been stopped, or have shown no sign of life although nobody saw them end. Else `null`. */
+  readonly stoppedSeconds: number | null;
   /** Where counters were staged on their hosts: the most that they lag behind. */
   readonly dataAgeSeconds: number | null;
   /** The rank that aborted or died first, where that is known. */

@@ -1,8 +1,8 @@
-/** The verdict in plain words. */
+/** Puts the verdict into plain words. */
 
 import { largestOf } from "../../model/lists.ts";
 import { nameRanks } from "../../model/ranges.ts";
-import { counted, formatSeconds } from "../../model/units.ts";
+import { counted, formatCount, formatSeconds } from "../../model/units.ts";
 import { agreeing, capitalised } from "../../model/words.ts";
 import { nameSite } from "../names.ts";
 import type { Cycle } from "./blame.ts";
@@ -16,9 +16,12 @@ export interface Explanation {
   readonly diagnosis: Diagnosis;
   readonly groups: readonly StuckGroup[];
   readonly quietSeconds: number;
+  readonly stoppedSeconds: number | null;
 }
 
 const mostPlaces = 3;
+/** This many deadlocks of one job are explained, and the others only counted. */
+export const mostCycles = 3;
 
 const summaries: Record<Cause, (explanation: Explanation) => string> = {
   finished: ({ groups }) => {
@@ -26,13 +29,29 @@ const summaries: Record<Cause, (explanation: Explanation) => string> = {
     return `The job has ended${exited.length > 0 ? `, ${nameRanks(exited)} without MPI_Finalize` : ""}. Nobody is waiting.`;
   },
   deadlock: (explanation) => {
-    const [cycle, ...more] = explanation.diagnosis.cycles;
-    const others =
-      more.length > 0
-        ? ` Apart from this there ${agreeing(more, "is", "are")} ${counted(more.length, "more deadlock")}.`
-        : "";
-    return describeCycle(explanation, cycle) + others;
+    const { cycles } = explanation.diagnosis;
+    const [first, ...others] = cycles.slice(0, mostCycles).map((cycle) => describeCycle(explanation, cycle));
+    const rest = cycles.length > mostCycles ? [`The job has ${formatCount(cycles.length)} deadlocks in all.`] : [];
+    return [first, ...others.map((text) => `Another deadlock: ${text}`), ...rest].join(" ");
   },
+  addedBarrier: (explanation) => {
+    const { job, diagnosis } = explanation;
+    const ranks = ranksAmong(job, diagnosis.cycles[0].nodes);
+    return `A barrier that rankscope added for --probe-waits is what hangs: ${describePlaces(explanation, ranks)}.`;
+  },
+  stopped: (explanation) => {
+    const { job, diagnosis, stoppedSeconds } = explanation;
+    const { culprits } = diagnosis;
+    const since = new Date(1000 * (job.snapshot.readAt - (stoppedSeconds ?? 0))).toTimeString().slice(0, 8);
+    const about = job.snapshot.dataAgeSeconds === null ? "" : "at most ";
+    return (
+      `${capitalised(nameRanks(culprits))} ${agreeing(culprits, "has", "have")} been stopped for ${about}` +
+      `${formatSeconds(stoppedSeconds)}, since ${since}, by a signal, a scheduler or a debugger.${describeQueue(explanation)}`
+    );
+  },
+  staleCopy: ({ job: { snapshot } }) =>
+    `The job ended${snapshot.crashSignal === null ? "" : ` with ${snapshot.crashSignal}`} before its ranks had saved ` +
+    "their last state, so the records cannot say which rank was at fault.",
   failure: (explanation) => {
     const { crashSignal } = explanation.job.snapshot;
     const end = crashSignal === null ? "" : ` The job ended with ${crashSignal}.`;
@@ -46,10 +65,10 @@ const summaries: Record<Cause, (explanation: Explanation) => string> = {
     return `${places} The job ended with ${job.snapshot.crashSignal}, most likely in ${suspect}.`;
   },
   possibleCycle: (explanation) =>
-    `${describeCycle(explanation, explanation.diagnosis.cycles[0])} That is not proof of a deadlock.`,
+    `${describeCycle(explanation, explanation.diagnosis.cycles[0])} They may still go on, so this need not be a deadlock.`,
   recentCycle: ({ job }) =>
     job.failures.running
-      ? "Some ranks have only just begun to wait for each other. Ask again to see whether it lasts."
+      ? "Some ranks have only just begun to wait for each other. Run rankscope stuck again to see whether that lasts."
       : "When last seen, some ranks had only just begun to wait for each other: too briefly to call it a deadlock.",
   none: ({ job, groups, quietSeconds }) => {
     const { crashSignal } = job.snapshot;
@@ -58,7 +77,7 @@ const summaries: Record<Cause, (explanation: Explanation) => string> = {
     if (groups.every(({ state }) => state === "starting" || state === "unrecorded"))
       return `The job ${is} still starting.`;
     if (quietSeconds < 1) return `The job ${is} making MPI calls, and no wait ${has} lasted unusually long.`;
-    return `No rank ${has} entered or left MPI for ${formatSeconds(quietSeconds)}, but nothing shows that the job ${is} stuck.`;
+    return `No rank ${has} entered or left MPI for ${formatSeconds(quietSeconds)}, but no rank ${is} known to be waiting for another.`;
   },
 };
 
@@ -66,7 +85,7 @@ export function summarise(explanation: Explanation): string {
   return summaries[explanation.diagnosis.cause](explanation);
 }
 
-/** `ranks 0-1 are` in a live job, `rank 0 was` in one that is gone. */
+/** Gives `ranks 0-1 are` in a live job, and `rank 0 was` in one that is gone. */
 export function ranksAre({ failures }: JobState, ranks: readonly number[]): string {
   return `${nameRanks(ranks)} ${failures.running ? agreeing(ranks, "is", "are") : agreeing(ranks, "was", "were")}`;
 }
@@ -101,7 +120,7 @@ function siteOf({ title, frames }: StuckGroup): string {
   return nameSite({ function: title, frames });
 }
 
-/** `rank 0 is blocked in MPI_Recv at a.c:7, and rank 1 is outside MPI after MPI_Send at a.c:9`. */
+/** Gives a text such as `rank 0 is blocked in MPI_Recv at a.c:7, and rank 1 is outside MPI after MPI_Send at a.c:9`. */
 function describePlaces(explanation: Explanation, ranks: readonly number[]): string {
   const { job } = explanation;
   const parts = groupsOf(explanation, ranks);
@@ -121,6 +140,6 @@ function describeQueue({ job, groups }: Explanation): string {
   if (waiting.length === 0) return "";
   const ranks = waiting.flatMap((group) => group.ranks);
   const longest = largestOf(waiting, (group) => group.maxSeconds);
-  const time = longest > 0 ? `, for ${ranks.length > 1 ? "up to " : ""}${formatSeconds(longest)}` : "";
-  return ` ${capitalised(ranksAre(job, ranks))} waiting${time}.`;
+  const time = longest > 0 ? ` for ${ranks.length > 1 ? "up to " : ""}${formatSeconds(longest)}` : "";
+  return ` ${capitalised(nameRanks(ranks))} ${job.failures.running ? agreeing(ranks, "has", "have") : "had"} been waiting${time}.`;
 }

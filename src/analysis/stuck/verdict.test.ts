@@ -131,7 +131,7 @@ const programs = fc
   });
 
 it("blames only ranks that never move again, and finds nearly every deadlock", async () => {
-  const deadlocks = { all: 0, found: 0 };
+  const deadlocks = { all: 0, found: 0, proven: 0 };
   const check = async (steps: Step[][]) => {
     const simulation = new Simulation(steps);
     simulation.run(false);
@@ -144,6 +144,7 @@ it("blames only ranks that never move again, and finds nearly every deadlock", a
       expect(hangs).toBe(true);
       for (const culprit of asleep.culprits) expect(simulation.ranks[culprit].steps.length).toBe(left[culprit]);
     }
+    deadlocks.proven += Number(awake.proven);
     if (!hangs) expect(awake.verdict).toBe("progressing");
     if (awake.verdict === "deadlock") expect(awake.culprits).not.toEqual([]);
     deadlocks.all += Number(hangs);
@@ -153,4 +154,5 @@ it("blames only ranks that never move again, and finds nearly every deadlock", a
   expect(deadlocks.all).toBeGreaterThan(100);
   // The rest look like transfers: which message a wildcard took cannot be seen from outside.
   expect(deadlocks.found / deadlocks.all).toBeGreaterThan(0.9);
+  expect(deadlocks.proven / deadlocks.all).toBeGreaterThan(0.5);
 });

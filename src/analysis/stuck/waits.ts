@@ -6,13 +6,13 @@
  * that a communicator's wildcard receives accept. That keeps the graph linear in the number of ranks.
  */
 import { distinct } from "../../model/lists.ts";
-import { alwaysEagerBytes } from "../../model/network.ts";
+import { alwaysEagerBytes, eagerLimitBytes } from "../../model/network.ts";
 import type { Watch } from "../../model/progress.ts";
 import { anyPeer, operationKind, type RankState, type Snapshot, type ThreadState } from "../../model/snapshot.ts";
-import { collectiveKey, findCollective, membersOf, type PendingCollective } from "./collectives.ts";
+import { collectiveKey, findCollective, membersOf, needsMissingMember, type PendingCollective } from "./collectives.ts";
 import { type Needs, needsNothing } from "./graph.ts";
 import { expandMembers, functionAt, operationAt } from "./lookup.ts";
-import { type Matching, match, matchMessages } from "./messages.ts";
+import { type Matching, match, matchMessages, mayBeReceived } from "./messages.ts";
 import { inSteps } from "./steps.ts";
 
 /** How one operation holds up its call. */
@@ -22,8 +22,8 @@ interface Dependency {
   /** The rank or shared node that it involves, or -1. */
   readonly node: number;
   /**
-   * `certain` and `probable`: it waits for `node`. `matched`: its other side has started. `done`: it has completed.
-   * `unknown`: it may need anything.
+   * `certain`: it cannot complete until `node` acts. `probable`: it seems to wait for `node`. `matched`: its other side
+   * has started. `done`: it has completed. `unknown`: it may need anything.
    */
   readonly status: "certain" | "probable" | "matched" | "done" | "unknown";
 }
@@ -31,7 +31,7 @@ interface Dependency {
 interface Wait {
   readonly required: Needs;
   readonly likely: Needs;
-  /** Whether `required` holds only once the data that may be moving has had time to arrive. */
+  /** Whether `required` rests on a guess, so that the call may yet return by itself when some data has arrived. */
   readonly doubtful?: boolean;
 }
 
@@ -64,6 +64,8 @@ export class WaitGraph {
   readonly collectives = new Map<number, PendingCollective>();
   /** The ranks with a `doubtful` wait. */
   readonly doubtful = new Set<number>();
+  /** The ranks that wait in the barrier of measured waiting, before a collective that might have let them go on. */
+  readonly heldByAddedBarrier = new Set<number>();
   /** Marks the operations that hold up their calls. */
   readonly unmet: Uint8Array;
   private readonly shared = new Map<string, number>();
@@ -83,7 +85,7 @@ export class WaitGraph {
   addRank(rank: number): void {
     const state = this.snapshot.ranks[rank];
     if (!state || state.stage === "aborted" || state.stage === "finished") return;
-    const waits = state.threads.map((thread) => this.waitOf(state, thread));
+    const waits = state.threads.map((thread) => this.waitOf(thread));
     const [required, likely] = [waits.map((wait) => wait.required), waits.map((wait) => wait.likely)];
     this.likely[rank] = union(likely, false);
     // Any thread that goes on may be the one that the other ranks wait for.
@@ -92,15 +94,15 @@ export class WaitGraph {
     if (waits.some((wait) => wait.doubtful)) this.doubtful.add(rank);
   }
 
-  private waitOf(state: RankState, { awaits, path }: ThreadState): Wait {
+  private waitOf(thread: ThreadState): Wait {
     const { kind, bytes, peer } = this.snapshot.operations;
-    const receivesFrom = new Map<number, number>();
-    for (const row of awaits)
-      if (kind[row] === operationKind.receive) receivesFrom.set(peer[row], (receivesFrom.get(peer[row]) ?? 0) + 1);
-    const all = awaits.map((row) => this.dependencyOf(state, row, receivesFrom.get(peer[row]) ?? 0));
-    const unmet = all.filter(({ status }) => status === "certain" || status === "probable");
-    const { completes } = functionAt(this.snapshot, path);
+    const { completes } = functionAt(this.snapshot, thread.path);
     const anyWillDo = completes === "any" || completes === "some";
+    const receivesFrom = new Map<number, number>();
+    for (const row of anyWillDo ? [] : thread.awaits)
+      if (kind[row] === operationKind.receive) receivesFrom.set(peer[row], (receivesFrom.get(peer[row]) ?? 0) + 1);
+    const all = thread.awaits.map((row) => this.dependencyOf(thread, row, receivesFrom.get(peer[row]) ?? 1));
+    const unmet = all.filter(({ status }) => status === "certain" || status === "probable");
     if (unmet.length === 0 || (anyWillDo && unmet.length < all.length))
       return { required: needsNothing, likely: nodesOf(all.filter(this.lacksOtherEnd, this), false) };
     const certain = unmet.filter(({ status }) => status === "certain");
@@ -108,45 +110,67 @@ export class WaitGraph {
     const blamed = anyWillDo || notEager.length === 0 ? unmet : notEager;
     for (const { row } of blamed) this.unmet[row] = 1;
     const likely = nodesOf(blamed, anyWillDo);
-    if (anyWillDo) return { required: likely, likely, doubtful: certain.length < unmet.length };
+    if (anyWillDo) return { required: likely, likely, doubtful: !unmet.every(this.isProven, this) };
     if (certain.length > 0) return { required: nodesOf(certain, false), likely };
     // The call has not returned, so one of these holds it up, but that could be any of them.
     const open = all.filter(({ status }) => status !== "done");
     const required = open.some(({ status }) => status === "unknown") ? needsNothing : nodesOf(open, true);
-    return { required, likely, doubtful: true };
+    return { required, likely, doubtful: !open.every(this.isProven, this) };
+  }
+
+  /**
+   * Whether an operation needs another rank to act, given that it has not completed. A send does if no receive fits it:
+   * had MPI been willing to buffer it, it would have completed, unless it is queued behind other data.
+   */
+  private isProven({ row, node, status }: Dependency): boolean {
+    const { kind, rank } = this.snapshot.operations;
+    if (status !== "probable" || kind[row] !== operationKind.send) return status === "certain";
+    const busy = [rank[row], node].some((end) => this.matching.movingBytes[end] > eagerLimitBytes);
+    return !busy && !mayBeReceived(this.snapshot, row);
   }
 
   /** A transfer that has been matched still needs both of its ends to be alive and in MPI. */
   private lacksOtherEnd({ row, node }: Dependency): boolean {
     if (this.collectives.has(node)) return this.likely[node].targets.length > 0;
-    const outside = this.snapshot.ranks[node]?.threads.every(({ place }) => place === "outside");
-    return this.matching.matches[row] === match.underWay && (this.failed[node] === 1 || outside === true);
+    const outside = this.snapshot.ranks[node]?.threads.every(
+      ({ place }) => place === "outside" || place === "callback",
+    );
+    return (
+      this.matching.matches[row] === match.underWay &&
+      Boolean(this.failed[node] || outside || this.snapshot.ranks[node]?.stopped)
+    );
   }
 
-  /** `receives` is the number of receives that the call awaits from the peer of this operation. */
-  private dependencyOf(state: RankState, row: number, receives: number): Dependency {
+  /** `receives` is the number of receives that the call needs from the peer of this operation. */
+  private dependencyOf(thread: ThreadState, row: number, receives: number): Dependency {
     const { kind, rank, peer, communicator } = this.snapshot.operations;
-    if (kind[row] === operationKind.collective) return this.collectiveDependency(row);
+    if (kind[row] === operationKind.collective) return this.collectiveDependency(thread, row);
     if (kind[row] === operationKind.other) return { row, node: -1, status: "unknown" };
     const node = peer[row] === anyPeer ? this.wildcardNode(rank[row], communicator[row]) : peer[row];
     if (node < 0) return { row, node, status: "unknown" };
     const [found, inFlight] = [this.matching.matches[row], this.matching.inFlight[row]];
     if (found !== match.none) return { row, node, status: found === match.delivered && !inFlight ? "done" : "matched" };
     // A send is never certain, as it may have been buffered whatever its receiver does.
-    const counted = kind[row] === operationKind.receive && state.exact && this.snapshot.ranks[peer[row]]?.exact;
-    return { row, node, status: counted && receives > inFlight ? "certain" : "probable" };
+    return { row, node, status: kind[row] === operationKind.receive && receives > inFlight ? "certain" : "probable" };
   }
 
-  private collectiveDependency(row: number): Dependency {
+  private collectiveDependency(thread: ThreadState, row: number): Dependency {
     const operation = operationAt(this.snapshot, row);
+    // While a session is open, MPI_Finalize does not end the rank's use of MPI.
+    const finalize = functionAt(this.snapshot, operation.path).does === "finalize";
+    if (finalize && this.snapshot.ranks[operation.rank]?.stage !== "finalizing")
+      return { row, node: -1, status: "unknown" };
     const members = (): number[] | null => membersOf(this.snapshot, operation);
     const node = this.sharedNode(collectiveKey(this.snapshot, operation), members, (ranks) => {
       const found = findCollective(this.snapshot, operation, ranks, this.failed);
       this.collectives.set(this.required.length, found);
       return found;
     });
-    const { missing = [], synchronizes } = this.collectives.get(node) ?? {};
-    return { row, node, status: missing.length === 0 ? "unknown" : synchronizes ? "certain" : "probable" };
+    const collective = this.collectives.get(node);
+    if (!collective?.missing.length) return { row, node, status: "unknown" };
+    const certain = needsMissingMember(this.snapshot, collective, operation);
+    if (!certain && thread.inAddedBarrier) this.heldByAddedBarrier.add(operation.rank);
+    return { row, node, status: certain || thread.inAddedBarrier ? "certain" : "probable" };
   }
 
   /** On an intercommunicator, a wildcard accepts the group that `rank` is not in. */

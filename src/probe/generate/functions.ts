@@ -61,6 +61,14 @@ export function runsCallbacks({ name }: Wrapped): boolean {
   );
 }
 
+/**
+ * The places of the parameters that are functions of the program, which MPI will call back. Those that convert data for
+ * files are left out, since the Fortran bindings compare them with a null function by address.
+ */
+export function callbackParameters({ types }: Wrapped): number[] {
+  return [...types.keys()].filter((place) => /^MPIX?_(?!Datarep)\w+_(function|fn)(_c)? \*$/.test(types[place]));
+}
+
 /** Whether the probe must see it even when it is not timed. */
 export function tracks({ role }: Wrapped): boolean {
   if (!role) return false;

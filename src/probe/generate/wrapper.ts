@@ -1,6 +1,6 @@
 /** The C functions that stand in for one MPI function, under all its names. */
 import type { Role } from "../../mpi/role.ts";
-import { symbolsOf, type Wrapped } from "./functions.ts";
+import { callbackParameters, symbolsOf, type Wrapped } from "./functions.ts";
 import type { Steps } from "./step.ts";
 import { stepsFor } from "./steps.ts";
 
@@ -25,8 +25,13 @@ function wordsOf({ types }: Wrapped): string[] {
 function exported(wrapped: Wrapped, name: number, words: readonly string[], lines: readonly string[]): string[] {
   const symbol = symbolsOf(wrapped)[name];
   const linked = `RS_LINKED(${symbol}, RS_ID_${wrapped.key}, ${name});`;
+  const watched = callbackParameters(wrapped).map((place) => `a${place} = rs_watch_callback(a${place});`);
   const result = wrapped.role && name < 2 ? "int" : "rs_word";
-  return [`RS_WRAPPER(${result}, ${symbol}, ${list(declare(words))}) {`, ...indent([linked, ...lines]), "}"];
+  return [
+    `RS_WRAPPER(${result}, ${symbol}, ${list(declare(words))}) {`,
+    ...indent([linked, ...watched, ...lines]),
+    "}",
+  ];
 }
 
 /** Gives names and types to the words that `lines` use. */

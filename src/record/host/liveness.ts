@@ -2,7 +2,7 @@
 import { hostname } from "node:os";
 import { statusOf } from "../../system/processes.ts";
 import { processConstants, processState } from "../layout/host.ts";
-import { thread } from "../layout/state.ts";
+import { callback, thread } from "../layout/state.ts";
 import type { Job } from "../storage/job.ts";
 import type { HostFile, HostProcess } from "./host-file.ts";
 
@@ -13,12 +13,18 @@ const graceSeconds = 5;
 /** A heartbeat further in the future than this says nothing. */
 const mostSkewSeconds = 600;
 
-/** Seconds between the copies of a staged file; 0 where the ranks write to it directly. */
-export function copySeconds(file: HostFile): number {
-  return file.header?.staged ? file.header.copyInterval / 1e9 : 0;
+/** Whether the file is a copy of staged records that may have changed since. The copy made after the last rank is not. */
+export function mayLag({ header }: HostFile): boolean {
+  return Boolean(header?.staged && !header.finalCopy);
 }
 
-function hasEnded({ info }: HostProcess): boolean {
+/** Seconds between the copies of a staged file; 0 where the file is up to date. */
+export function copySeconds(file: HostFile): number {
+  return mayLag(file) ? (file.header?.copyInterval ?? 0) / 1e9 : 0;
+}
+
+/** Whether the process recorded its own end. */
+export function hasEnded({ info }: HostProcess): boolean {
   return info.state >= processState.finished;
 }
 
@@ -40,23 +46,35 @@ export function lastTicks(job: Job, process: HostProcess): number {
   const last = lastSign(process);
   const gap = (job.launch?.endedAt ?? 0) - process.timeOf(last);
   // A staged copy knows nothing of the time after it was made.
-  const livedOn = gap > 0 && gap <= beatSeconds && !file.header?.staged;
+  const livedOn = gap > 0 && gap <= beatSeconds && !mayLag(file);
   return livedOn ? last + gap / info.secondsPerTick : last;
 }
 
+/**
+ * `stopped`: a signal or a debugger holds the process. `silent`: its heartbeat has ceased, but nothing shows that it has
+ * ended, as with a suspended process on another host.
+ */
+export type Life = "running" | "stopped" | "silent" | "ended";
+
 /** `now` is in seconds since 1970. */
-export function isAlive(job: Job, process: HostProcess, now = Date.now() / 1000): boolean {
-  if (job.files.packed || hasEnded(process)) return false;
+export function lifeOf(job: Job, process: HostProcess, now = Date.now() / 1000): Life {
+  if (job.files.packed || hasEnded(process) || process.file.header?.finalCopy) return "ended";
   const seen = process.timeOf(lastSign(process));
   const local = process.file.host === thisHost ? localState(process.info.pid) : "unknown";
-  if (local === "gone" || seen > now + mostSkewSeconds) return false;
+  if (local === "gone" || seen > now + mostSkewSeconds) return "ended";
   // A command such as sbatch ends before its job does.
   const endedAt = job.launch?.endedAt ?? null;
-  if (endedAt !== null && seen <= endedAt + beatSeconds) return false;
-  return local === "stopped" || now - seen <= graceSeconds + 2 * copySeconds(process.file);
+  if (endedAt !== null && seen <= endedAt + beatSeconds) return "ended";
+  // A tracer such as strace stops a process for moments only, in which it misses no heartbeat.
+  if (local === "stopped" && now - seen > 2 * beatSeconds) return "stopped";
+  return now - seen <= graceSeconds + 2 * copySeconds(process.file) ? "running" : "silent";
 }
 
-/** A pid that exists proves nothing, as it may have been reused. A stopped process has no heartbeat. */
+export function isAlive(job: Job, process: HostProcess, now?: number): boolean {
+  return ["running", "stopped"].includes(lifeOf(job, process, now));
+}
+
+/** A pid that exists proves nothing, as it may have been reused. */
 function localState(pid: number): "gone" | "stopped" | "unknown" {
   const state = statusOf(pid)?.state;
   if (state === undefined) return exists(pid) ? "unknown" : "gone";
@@ -78,4 +96,13 @@ export function isInCall(file: HostFile, ref: number): boolean {
   const entered = file.exact(ref, thread.at.entered);
   const inside = entered > file.exact(ref, thread.at.left) && entered > file.exact(ref, thread.at.polled);
   return inside && file.i32(ref, thread.at.tid) !== 0;
+}
+
+/** Says whether a thread's present call is running a callback of the program, and in ticks when one last returned. */
+export function callbackOf(process: HostProcess, ref: number): { running: boolean; returned: number } {
+  const { file } = process;
+  const own = process.refs(callback).find((one) => file.u32(one, callback.at.thread) === ref);
+  if (own === undefined) return { running: false, returned: 0 };
+  const running = file.exact(own, callback.at.call) === file.exact(ref, thread.at.entered);
+  return { running, returned: file.u64(own, callback.at.returned) };
 }

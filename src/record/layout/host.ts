@@ -94,6 +94,8 @@ export const processFlag = {
   freedReceive: 1 << 11,
   /** This MPI gives no status for Isendrecv, so what it received is counted by the posted size. */
   postedExchange: 1 << 12,
+  /** The program gave MPI more different callbacks than the probe can watch, so any call may be running one. */
+  callbackOverflow: 1 << 20,
 } as const;
 
 /** Times are ticks of the host's clock, and 0 until they happen. */

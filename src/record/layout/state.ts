@@ -44,6 +44,18 @@ export const thread = record(13, "thread", {
   activity: ["f32", 2 * activityConstants.bins],
 });
 
+/** Says whether a thread is running a function of the program that MPI has called back, such as an error handler. */
+export const callback = record(17, "callback", {
+  thread: "ref",
+  /**
+   * While a callback runs, this equals the thread's `entered`. It stays so if the callback leaves the call by a jump or
+   * an exception, until the thread's next call.
+   */
+  call: "u64",
+  /** When a callback last returned. */
+  returned: "u64",
+});
+
 /** Requests as the program passed them, each of the process's `handleBytes`. */
 export const requestList = record(14, "requestList", { capacity: "u32", values: ["u64", 0] });
 
@@ -117,6 +129,6 @@ export const object = record(16, "object", {
 });
 
 export const stateLayout: LayoutPart = {
-  structs: [thread, requestList, communicator, object],
+  structs: [thread, callback, requestList, communicator, object],
   constants: { activity: activityConstants, added: addedCall, object: objectKind, request: objectFlag },
 };

@@ -5,16 +5,17 @@ import { TableBuilder } from "../../model/table.ts";
 import { roleOf } from "../../mpi/functions.ts";
 import { DecodedRank, type RankThread } from "../decode/rank.ts";
 import type { HostProcess } from "../host/host-file.ts";
-import { isAlive } from "../host/liveness.ts";
+import { callbackOf, hasEnded, lifeOf, mayLag } from "../host/liveness.ts";
 import { processFlag, processState, textTopic } from "../layout/host.ts";
-import { communicator, thread } from "../layout/state.ts";
+import { addedCall, communicator, thread } from "../layout/state.ts";
 import type { Job } from "../storage/job.ts";
 import { SnapshotLists } from "./lists.ts";
 import { OperationReader } from "./operations.ts";
 import { TrafficReader } from "./traffic.ts";
 
 const stages = Object.keys(processState) as RankState["stage"][];
-const inexactFlags = processFlag.counterOverflow | processFlag.peerOverflow | processFlag.outOfSpace;
+const inexactFlags =
+  processFlag.counterOverflow | processFlag.peerOverflow | processFlag.outOfSpace | processFlag.freedReceive;
 /** A thread is polling while its last empty poll is this recent, or recent beside how long it has been at it. */
 const [pollSeconds, pollShare] = [0.5, 0.25];
 
@@ -22,6 +23,7 @@ const [pollSeconds, pollShare] = [0.5, 0.25];
 interface Reading {
   readonly process: HostProcess;
   readonly alive: boolean;
+  readonly stopped: boolean;
   readonly seenUntil: number;
   readonly operations: OperationReader;
 }
@@ -42,10 +44,11 @@ export class StateReader {
       communicator: lists.communicator(file, ref),
       count: file.u64(ref, communicator.at.collectives),
     }));
-    const alive = isAlive(this.job, process, now);
+    const life = lifeOf(this.job, process, now);
+    const alive = life === "running" || life === "stopped";
     const seenUntil = process.timeOf(rank.lastTicks);
     const operations = new OperationReader(process, lists, this.operations);
-    const reading = { process, alive, seenUntil, operations };
+    const reading = { process, alive, stopped: life === "stopped", seenUntil, operations };
     const threads = currentThreads(rank).map((thread) => this.readThread(reading, rank, thread));
     const firstCall = traffic.collectiveCalls.length;
     traffic.add(rank);
@@ -55,6 +58,9 @@ export class StateReader {
       stage: stages[info.state] ?? "running",
       host,
       alive,
+      stopped: life === "stopped",
+      silent: life === "silent",
+      stale: !alive && mayLag(file) && !hasEnded(process),
       seenUntil,
       abortCode: info.abortCode,
       exact:
@@ -92,11 +98,16 @@ export class StateReader {
     }
     if (!inCall) return { place: "outside", path, since: Math.max(left, polled), longestSeconds: 0, awaits: [] };
     // The heartbeat lies before the slot in the file. So a call that began before it was whole when it was read.
-    const whole = !alive || file.u64(ref, thread.at.entered) <= info.heartbeat;
+    const whole = !alive || reading.stopped || file.u64(ref, thread.at.entered) <= info.heartbeat;
     // A callback's calls may be answered by the callbacks of ranks that seem to be blocked.
     const awaits = role && whole && !file.u8(ref, thread.at.nested) ? operations.ofCall(ref, path, role) : [];
+    const { running, returned } = callbackOf(process, ref);
+    const since = Math.max(timeAt(thread.at.entered), process.timeOf(returned));
+    if (running) return { place: "callback", path, since, longestSeconds: 0, awaits: [] };
     const longestSeconds = awaits.length > 0 ? longestCallSeconds(rank, recorded) : 0;
-    return { place: "inside", path, since: timeAt(thread.at.entered), longestSeconds, awaits };
+    const inAddedBarrier = file.u8(ref, thread.at.addedCall) === addedCall.barrier;
+    const watched = !(info.flags & processFlag.callbackOverflow);
+    return { place: "inside", inAddedBarrier, path, since, longestSeconds, awaits: watched ? awaits : [] };
   }
 }
 

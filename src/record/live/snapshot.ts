@@ -4,7 +4,7 @@ import { largestOf } from "../../model/lists.ts";
 import type { Watch } from "../../model/progress.ts";
 import { leftByItself, type RankState, type Snapshot } from "../../model/snapshot.ts";
 import type { HostProcess } from "../host/host-file.ts";
-import { copySeconds } from "../host/liveness.ts";
+import { copySeconds, mayLag } from "../host/liveness.ts";
 import { scanHosts } from "../host/scan.ts";
 import { mostRanks, SizeVote } from "../host/survey.ts";
 import type { Job } from "../storage/job.ts";
@@ -33,7 +33,7 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
       states.set(rank, state);
       unfinished ||= state.stage !== "finished";
     }
-    if (unfinished && file.header?.staged)
+    if (unfinished && file.header && mayLag(file))
       copies.push({ copiedAt: file.header.copiedAt / 1e9, seconds: copySeconds(file) });
     host++;
   }
@@ -44,6 +44,7 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
   const running = ranks.some((state) => state?.alive);
   const ages = copies.map(({ copiedAt, seconds }) => (running ? Math.max(0, Date.now() / 1000 - copiedAt) : seconds));
   return {
+    readAt: Date.now() / 1000,
     ranks,
     operations: reader.operations.finish(),
     functions: catalog.functions,

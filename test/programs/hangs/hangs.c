@@ -1,15 +1,8 @@
-/* Ways to hang, and to seem to. The first argument names one. Each rank prints its process id. */
-#include <mpi.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+/* Ways to hang or fail. The first argument names one. */
+#include "scenario.h"
 
-#define WORLD MPI_COMM_WORLD
-enum { LARGE = 1 << 20, FOREVER = 120 };
-static int rank, size, value, data[LARGE];
+enum { LARGE = 1 << 20 };
+static int data[LARGE];
 
 static void send_send(void) {
   MPI_Send(data, LARGE, MPI_INT, 1 - rank, 7, WORLD); /* at:sends */
@@ -58,18 +51,39 @@ static void nap(void) {
   MPI_Barrier(WORLD);
 }
 
-static void fail(void (*end)(void)) {
+/* Once the gate opens, rank 1 ends the job in the way that the second argument names. */
+static const char *how;
+static void fail(void) {
+  for (int i = 0; i < 10; i++) MPI_Sendrecv_replace(in, 8, MPI_INT, rank ^ 1, 0, rank ^ 1, 0, WORLD, MPI_STATUS_IGNORE);
   MPI_Bcast(&value, 1, MPI_INT, 0, WORLD); /* at:before */
-  if (rank == 1) {
-    usleep(400000);
-    end();
-  }
-  MPI_Barrier(WORLD);
+  if (rank == 0) MPI_Recv(in, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
+  wait_at("end");
+  if (!strcmp(how, "abort")) MPI_Abort(WORLD, 17);
+  if (!strcmp(how, "exit")) exit(3);
+  raise(strcmp(how, "kill") ? SIGSEGV : SIGKILL);
 }
-static void fault(void) { raise(SIGSEGV); }
-static void give_up(void) { MPI_Abort(WORLD, 17); }
-static void crash(void) { fail(fault); }
-static void aborts(void) { fail(give_up); }
+
+/* Ranks 0 and 1 wait for each other. So do ranks 2 and 3, but rank 2 waits in a barrier that lacks the first two too. */
+static void twice(void) {
+  if (rank == 2) MPI_Barrier(WORLD);
+  else MPI_Recv(&value, 1, MPI_INT, rank ^ 1, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+/* This ends by itself, since the root of a small broadcast waits for nobody. */
+static void early_root(void) {
+  if (rank == 1) MPI_Recv(&value, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+  MPI_Bcast(&value, 1, MPI_INT, 0, WORLD);
+  if (rank == 0) MPI_Send(&value, 1, MPI_INT, 1, 0, WORLD);
+}
+
+/* A callback that has returned leaves a deadlock as plain as it was. */
+static int do_nothing(MPI_Comm comm, int key, void *attribute, void *state) { return MPI_SUCCESS; }
+static void after_hook(void) {
+  int key;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, do_nothing, &key, NULL);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+  if (rank == 1) MPI_Recv(&value, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+}
 
 /* The last rank is the slow one. The second argument is the number of steps. */
 static int steps = FOREVER * 5;
@@ -93,47 +107,18 @@ static void matched(void) {
   if (rank == 2) sleep(FOREVER);
 }
 
-static void *send_late(void *unused) {
-  sleep(FOREVER);
-  MPI_Send(&value, 1, MPI_INT, 1, 0, WORLD);
-  return unused;
-}
-
-static void threads(void) {
-  pthread_t sender;
-  if (rank == 0) pthread_create(&sender, NULL, send_late, NULL);
-  MPI_Recv(&value, 1, MPI_INT, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
-}
-
-static void polls(void) {
-  MPI_Request request;
-  int done = 0;
-  MPI_Irecv(&value, 1, MPI_INT, 1 - rank, 0, WORLD, &request);
-  while (!done) {
-    usleep(1000);
-    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
-  }
-}
-
 static const struct {
   const char *name;
   void (*play)(void);
 } scenarios[] = {
-    {"sends", send_send}, {"receives", receive_receive}, {"ring", ring},       {"tag", wrong_tag}, {"mismatch", mismatch},
-    {"skip", skip},       {"asleep", nap},               {"crash", crash},     {"abort", aborts},  {"slow", slow},
-    {"matched", matched}, {"threads", threads},          {"polls", polls},
+    {"sends", send_send}, {"receives", receive_receive}, {"ring", ring}, {"tag", wrong_tag}, {"mismatch", mismatch},
+    {"skip", skip}, {"asleep", nap}, {"fail", fail}, {"slow", slow}, {"matched", matched}, {"twice", twice},
+    {"root", early_root}, {"hook", after_hook},
 };
 
 int main(int count, char **words) {
-  int provided, threaded = strcmp(words[1], "threads") == 0;
-  alarm(FOREVER);
-  if (count > 2) steps = atoi(words[2]);
-  MPI_Init_thread(&count, &words, threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
-  MPI_Comm_rank(WORLD, &rank);
-  MPI_Comm_size(WORLD, &size);
-  printf("pid %d\n", (int)getpid());
-  fflush(stdout);
-  MPI_Barrier(WORLD);
+  if (count > 2) steps = atoi(how = words[2]);
+  begin_scenario(MPI_THREAD_SINGLE);
   for (size_t index = 0; index < sizeof scenarios / sizeof *scenarios; index++) {
     if (strcmp(words[1], scenarios[index].name) == 0) scenarios[index].play();
   }

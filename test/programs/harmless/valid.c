@@ -128,27 +128,11 @@ static void session(void) {
 #endif
 }
 
-/* Rank 1 ends the job once both have exchanged ten messages and rank 0 is waiting for an eleventh. */
-static void dies(const char *how) {
-  for (int i = 0; i < 10; i++) MPI_Sendrecv_replace(in, 8, MPI_INT, 1 - rank, 0, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
-  MPI_Barrier(WORLD);
-  if (rank == 0) MPI_Recv(in, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
-  usleep(700000);
-  if (!strcmp(how, "abort")) MPI_Abort(WORLD, 7);
-  if (!strcmp(how, "exit")) exit(3);
-  if (!strcmp(how, "segfault")) *(volatile int *)(long)(rank - 1) = 0;
-  if (!strcmp(how, "kill")) raise(SIGKILL);
-  puts("waiting");
-  fflush(stdout);
-  sleep(100);
-}
-
 int main(int argc, char **argv) {
   int found = 0;
   CASE(session);
   if (found) return 0;
   begin(MPI_THREAD_SINGLE);
-  if (argc == 3) dies(argv[2]);
   CASE(testsome); CASE(invalid); CASE(jumps); CASE(callbacks); CASE(forks);
   MPI_Finalize();
   return !found;

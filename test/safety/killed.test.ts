@@ -3,10 +3,10 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { open, stuck, tableRows } from "../src/index.ts";
-import { buildProbe } from "../src/probe/build.ts";
-import { compile, mpich, openmpi, scratch, start } from "./support/mpi.ts";
-import { traceRows } from "./support/traces.ts";
+import { open, stuck, tableRows } from "../../src/index.ts";
+import { buildProbe } from "../../src/probe/build.ts";
+import { compile, mpich, openmpi, scratch, start } from "../support/mpi.ts";
+import { traceRows } from "../support/traces.ts";
 
 const bytesOfRounds = (rounds: number) => {
   const rest = rounds % 5000;
