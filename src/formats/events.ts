@@ -129,7 +129,7 @@ function addMessages(
   }
 }
 
-function* spurtsOf<Row>(
+function* stepsOf<Row>(
   playback: Playback,
   viewerFor: (rows: Row[]) => Viewer,
 ): Generator<{ rows: Row[]; done: number }> {
@@ -140,15 +140,15 @@ function* spurtsOf<Row>(
 /** Each thread's rows come in the order of their ends. */
 export function traceTables(playback: Playback): [PlayedTable<typeof eventFields>, PlayedTable<typeof messageFields>] {
   const hiding = playback.trace.functions.map(({ hidesWaiting }) => hidesWaiting === true);
-  const events = spurtsOf<EventRow>(playback, (rows) => ({
+  const events = stepsOf<EventRow>(playback, (rows) => ({
     call: (place, call) => rows.push(callRow(playback, place, call, hiding)),
     leave: (place, region, start, end) => rows.push(regionRow(playback, place, region, start, end)),
   }));
-  const messages = spurtsOf<MessageRow>(playback, (rows) => ({
+  const messages = stepsOf<MessageRow>(playback, (rows) => ({
     call: (place, call) => addMessages(playback, place, call, rows),
   }));
   return [
-    { name: "events", fields: eventFields, spurts: events },
-    { name: "messages", fields: messageFields, spurts: messages },
+    { name: "events", fields: eventFields, steps: events },
+    { name: "messages", fields: messageFields, steps: messages },
   ];
 }

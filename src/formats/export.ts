@@ -30,7 +30,7 @@ export async function checkDestination(
       "Remove it, or choose another name with -o.",
     );
   }
-  // Nothing is lost by filling an empty folder, so that needs no asking.
+  // An empty folder may be replaced without --force, since nothing is lost.
   const existing = await checkOutput(destination, true);
   if (existing && !existing.isDirectory()) {
     throw new RankscopeError(`${destination} already exists, and is not a folder.`, "Choose another name with -o.");

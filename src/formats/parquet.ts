@@ -10,7 +10,7 @@ import { type AnyTable, batchesOf } from "./tables/stream.ts";
 
 /** A row with a list can hold hundreds of values, and a whole group is in memory at once. */
 const groupRows = { flat: 32_768, nested: 4096 } as const;
-/** It divides those. Rows are let go of this often, before the collector would have to move them. */
+/** Rows are made this many at a time, so that they are short-lived garbage. It divides the sizes of the groups. */
 const rowsPerBatch = 256;
 
 const scalarTypes: Record<ScalarKind, Partial<SchemaElement>> = {
@@ -47,7 +47,7 @@ function schemaOf(name: string, { shape, nullable }: Field): SchemaElement[] {
   }
 }
 
-/** Only damage to a run gives a figure that its column cannot hold. */
+/** Only damage to a run gives a value that its column cannot hold. */
 function fitting(value: number, bits: 32 | 64): number {
   if (Number.isInteger(value) && Math.abs(value) < (bits === 32 ? 2 ** 31 : 2 ** 63)) return value;
   throw new RankscopeError(`The run is damaged: it holds ${value} where Parquet needs an integer of ${bits} bits.`);
@@ -61,7 +61,7 @@ function conversionOf({ shape }: Field): Conversion {
     case "integer":
       return (value) => (value === null ? null : fitting(value as number, 32));
     case "count":
-      return countConversion();
+      return (value) => (value === null ? null : BigInt(fitting(Math.round(value as number), 64)));
     case "list": {
       const item = conversionOf(shape.item);
       return (value) => (value as unknown[] | null)?.map(item) ?? null;
@@ -74,17 +74,6 @@ function conversionOf({ shape }: Field): Conversion {
     default:
       return (value) => value;
   }
-}
-
-/** Counts come in runs, which can share one BigInt. */
-function countConversion(): Conversion {
-  let last: unknown = null;
-  let stored: bigint | null = null;
-  return (value) => {
-    if (value !== last) stored = value === null ? null : BigInt(fitting(Math.round(value as number), 64));
-    last = value;
-    return stored;
-  };
 }
 
 async function writeTable(table: AnyTable, path: string, watch: Watch): Promise<void> {

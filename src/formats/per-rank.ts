@@ -1,4 +1,4 @@
-/** The walk that the exporters of other tools' formats share: one rank after another, with its finest figures. */
+/** The walk that the exporters of other tools' formats share: one rank after another, with its counters. */
 import type { Tally, TallyRole } from "../model/detail.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Profile } from "../model/profile.ts";
@@ -22,7 +22,7 @@ export function countsCalls({ role }: Tally): boolean {
   return callRoles.has(role);
 }
 
-/** Refuses a source that has no figures by rank. */
+/** Refuses a source that holds only sums over all ranks. */
 export function checkRanks({ profile: { calls, run } }: ExportSource): void {
   if (calls.rank.includes(-1)) {
     throw new RankscopeError(
@@ -51,7 +51,7 @@ export async function* eachRank({ profile, detail, watch }: ExportSource, step: 
   }
 }
 
-/** NaN if no rank's is known. */
+/** The longest wall time of any rank, or NaN if none is known. */
 export function longestWallSeconds({ ranks }: Profile): number {
   return ranks.wallSeconds.reduce((longest, own) => (longest > own || Number.isNaN(own) ? longest : own), Number.NaN);
 }

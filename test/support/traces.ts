@@ -121,8 +121,8 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
 export function traceRows(trace: Trace) {
   const [events, messages] = traceTables(new ResolvedWindow(trace, {}));
   return {
-    events: [...events.spurts].flatMap(({ rows }) => rows),
-    messages: [...messages.spurts].flatMap(({ rows }) => rows),
+    events: [...events.steps].flatMap(({ rows }) => rows),
+    messages: [...messages.steps].flatMap(({ rows }) => rows),
   };
 }
 

@@ -16,7 +16,7 @@ export interface PeerTable {
 
 const sends = (label: string): PeerTable => ({ title: `${label} profile`, label, role: "send", inward: false });
 
-/** The library's five, then the three that it tallied but never printed. */
+/** The five tables of the classic library, then three for which it kept counts but printed nothing. */
 export const peerTables: readonly PeerTable[] = [
   { title: "recv profile", label: "recv", role: "receive", inward: true, anySource: true },
   { title: "recv wait for data profile", label: "recv", role: "receive", inward: true, waiting: true },

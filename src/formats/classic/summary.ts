@@ -5,7 +5,7 @@ import { countsCalls, type RankView } from "../per-rank.ts";
 import { exponential, whole } from "../printf.ts";
 
 /** One function on one rank. NaN is unknown. */
-interface Figures {
+interface Metrics {
   count: number;
   seconds: number;
   waitCount: number;
@@ -22,17 +22,18 @@ interface Figures {
 const fromCalls = ["count", "seconds", "waitCount", "waitSeconds", "sentBytes", "receivedBytes"] as const;
 const fromTallies = ["blockBytes", "requests", "completedBytes"] as const;
 
-type Rest = (figures: Figures) => string;
+/** Writes what follows the count of calls on a function's line. */
+type LineEnd = (metrics: Metrics) => string;
 
 const average = (bytes: number, count: number): string => `avg datacnt ${whole(count === 0 ? 0 : bytes / count)}`;
-const timeOnly: Rest = ({ seconds }) => exponential(seconds);
+const timeOnly: LineEnd = ({ seconds }) => exponential(seconds);
 const timeAnd =
-  (more: Rest): Rest =>
-  (figures) =>
-    `${exponential(figures.seconds, 5)}   ${more(figures)}`;
+  (more: LineEnd): LineEnd =>
+  (metrics) =>
+    `${exponential(metrics.seconds, 5)}   ${more(metrics)}`;
 const sending = timeAnd(({ sentBytes, count }) => average(sentBytes, count));
 
-const lines: Readonly<Record<string, Rest>> = {
+const lines: Readonly<Record<string, LineEnd>> = {
   comm_rank: timeOnly,
   get_count: timeOnly,
   ibsend: sending,
@@ -56,12 +57,12 @@ const lines: Readonly<Record<string, Rest>> = {
   ),
 };
 
-function blank(value: number): Figures {
-  return Object.fromEntries([...fromCalls, ...fromTallies].map((name) => [name, value])) as unknown as Figures;
+function blank(value: number): Metrics {
+  return Object.fromEntries([...fromCalls, ...fromTallies].map((name) => [name, value])) as unknown as Metrics;
 }
 
-function addTally(tally: Tally, figuresOf: (id: number) => Figures | undefined): void {
-  const [own, completer] = [figuresOf(tally.function), figuresOf(tally.completedBy)];
+function addTally(tally: Tally, metricsOf: (id: number) => Metrics | undefined): void {
+  const [own, completer] = [metricsOf(tally.function), metricsOf(tally.completedBy)];
   if (own && tally.role === "transfer" && tally.bytes > 0) own.blockBytes += tally.bytes / tally.communicatorSize;
   if (!completer || countsCalls(tally) || tally.role === "sentMessage" || tally.role === "transferPart") return;
   completer.requests += tally.count;
@@ -70,17 +71,17 @@ function addTally(tally: Tally, figuresOf: (id: number) => Figures | undefined):
 
 /** `labels` has the label of each of the profile's functions. */
 export function rankSummary({ calls }: Profile, labels: readonly string[], view: RankView): string {
-  const figures = new Map(Object.keys(lines).map((label) => [label, blank(view.recorded ? 0 : Number.NaN)]));
-  const byFunction = labels.map((label) => figures.get(label));
-  const figuresOf = (id: number): Figures | undefined => (id < 0 ? undefined : byFunction[id]);
+  const metrics = new Map(Object.keys(lines).map((label) => [label, blank(view.recorded ? 0 : Number.NaN)]));
+  const byFunction = labels.map((label) => metrics.get(label));
+  const metricsOf = (id: number): Metrics | undefined => (id < 0 ? undefined : byFunction[id]);
   for (let row = view.calls.start; row < view.calls.end; row++) {
-    const own = figuresOf(calls.function[row]);
+    const own = metricsOf(calls.function[row]);
     if (!own) continue;
     for (const name of fromCalls) own[name] += calls[name][row];
     if (!view.tallies) for (const name of fromTallies) own[name] = Number.NaN;
   }
-  for (const tally of view.tallies ?? []) addTally(tally, figuresOf);
-  const text = [...figures].map(
+  for (const tally of view.tallies ?? []) addTally(tally, metricsOf);
+  const text = [...metrics].map(
     ([label, own]) => `${label.padStart(10)} calls ${whole(own.count)}\ttime ${lines[label](own)}\n`,
   );
   return `\nactivity on process rank ${view.rank}\n${text.join("")}`;

@@ -7,7 +7,7 @@ import { cellBytes, peerTables, tableHeading, tableRow } from "./peers.ts";
 import { rankSummary } from "./summary.ts";
 
 const clockResolution = 1e-9;
-/** Each pass over the ranks reads the run again, so it also makes the tables after its own that fit into this. */
+/** Each pass over the ranks reads the run again, so one pass also prepares the next tables, up to this many bytes. */
 const heldBytes = 2 ** 27;
 
 interface Section {

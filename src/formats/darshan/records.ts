@@ -89,7 +89,7 @@ export class RecordWriter {
     }
   }
 
-  /** Rows that straddle buckets cannot be placed. */
+  /** Rows whose size classes span several of APMPI's buckets are left out. */
   private addSizes(record: Buffer, { start, end }: Span): void {
     const { sizes } = this.profile;
     for (let row = start; sizes && row < end; row++) {

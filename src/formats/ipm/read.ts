@@ -5,7 +5,7 @@ import type { Schema, TableBuilder } from "../../model/table.ts";
 import type { Span } from "../by-rank.ts";
 import { broadcastNote, meaningOf } from "../reading/bytes.ts";
 import { Draft } from "../reading/draft.ts";
-import { cutShort, damaged, decimal, type Input, piecesOf, type Text, tooLarge } from "../reading/input.ts";
+import { cutShort, damaged, decimal, type Input, readPieces, type Text, tooLarge } from "../reading/input.ts";
 import { attributeOf, decodeXml, type Tag, tagsOf } from "../reading/xml.ts";
 import { byteMeanings, calleeFinder, Task } from "./task.ts";
 
@@ -133,17 +133,8 @@ function repeatRows(table: TableBuilder<Schema>, { start, end }: Span, rank: num
 
 export async function readIpm(input: Input, text: Text): Promise<Profile> {
   const reader = new IpmReader(input);
-  // A piece is read only once the next has shown that its task was closed.
-  let last = "";
-  for await (const pieces of piecesOf(input, text, "</task>")) {
-    for (const piece of pieces) {
-      reader.take(last);
-      last = piece;
-      const end = piece.indexOf("</ipm_job_profile>");
-      if (end < 0) continue;
-      reader.take(piece.slice(0, end));
-      return reader.finish();
-    }
-  }
-  throw cutShort(input, "it has no closing </ipm_job_profile>");
+  const marks = { separator: "</task>", end: /<\/ipm_job_profile>/ };
+  const rest = await readPieces(input, text, marks, (task) => reader.take(task));
+  if (rest !== null) throw cutShort(input, "it has no closing </ipm_job_profile>");
+  return reader.finish();
 }

@@ -13,16 +13,24 @@ import { parseRanks } from "../../model/ranges.ts";
 import { lastSizeClass } from "../../model/sizes.ts";
 import type { Row, Schema, TableBuilder } from "../../model/table.ts";
 import { classOf } from "../reading/bytes.ts";
-import { Draft, Numbering } from "../reading/draft.ts";
+import { Draft, Numbering, pathMetrics } from "../reading/draft.ts";
 import { damaged, excerpt, type Input, inputLimits, tooLarge } from "../reading/input.ts";
 import type { RunRow, TableName, TableRow } from "../tables/columns.ts";
 
 const mostCpus = 8192;
 const mostCpusInAllSets = 2 ** 24;
 
-const figure = (value: number | null): number => value ?? Number.NaN;
+const orUnknown = (value: number | null): number => value ?? Number.NaN;
 
-/** Adds a row whose columns have the model's names and values, but for those in `own`. `add` takes null as unknown. */
+/** The named metrics of an exported row, with NaN for `null`. */
+function metricsOf<Name extends string>(
+  row: Record<Name, number | null>,
+  names: readonly Name[],
+): Record<Name, number> {
+  return Object.fromEntries(names.map((name) => [name, orUnknown(row[name])])) as Record<Name, number>;
+}
+
+/** Adds an exported row to a table of the model. `own` has the columns that the model holds otherwise than the file. */
 function add<S extends Schema>(table: TableBuilder<S>, row: object, own?: Partial<Row<S>>): number {
   return table.add(own ? Object.assign(row, own) : row);
 }
@@ -38,7 +46,7 @@ export class Loader {
 
   readonly takers: { readonly [Name in TableName]: (row: TableRow<Name>) => void } = {
     notes: ({ kind, message, ranks }) => this.draft.note(kind, message, ranks ?? undefined),
-    hosts: ({ name, cpus }) => this.hostCpus.set(this.draft.hostId(name), figure(cpus)),
+    hosts: ({ name, cpus }) => this.hostCpus.set(this.draft.hostId(name), orUnknown(cpus)),
     ranks: (row) => this.addRank(row),
     calls: (row) => add(this.draft.calls, row, { function: this.draft.functionId(row.function) }),
     paths: (row) => this.addPath(row),
@@ -50,9 +58,10 @@ export class Loader {
         firstClass: classOf(row.minBytes),
         lastClass: row.maxBytes === null ? lastSizeClass : classOf(Math.max(row.minBytes, row.maxBytes)),
       }),
-    communicators: ({ name, size, count, seconds, members, remoteMembers, madeAt }) => {
-      const figures = { size: figure(size), count: figure(count), seconds: figure(seconds) };
-      this.communicators.push({ name, ...figures, members, remoteMembers, madeAt: madeAt ?? -1 });
+    communicators: (row) => {
+      const { name, members, remoteMembers, madeAt } = row;
+      const metrics = metricsOf(row, ["size", "count", "seconds"]);
+      this.communicators.push({ name, ...metrics, members, remoteMembers, madeAt: madeAt ?? -1 });
     },
     regions: (row) => this.addRegion(row),
     counters: (row) => add(this.draft.counters, row, { name: this.draft.nameId(row.name) }),
@@ -118,20 +127,8 @@ export class Loader {
       function: this.draft.functionId(row.function),
       frames: row.frames,
       region: this.draft.regionAt(row.regions ?? []),
-      count: figure(row.count),
-      seconds: figure(row.seconds),
-      minSeconds: figure(row.minSeconds),
-      maxSeconds: figure(row.maxSeconds),
-      waitSeconds: figure(row.waitSeconds),
-      sentBytes: figure(row.sentBytes),
-      receivedBytes: figure(row.receivedBytes),
-      emptyCount: figure(row.emptyCount),
-      emptySeconds: figure(row.emptySeconds),
-      sizes: (row.sizes ?? []).map((bin) => ({
-        maxBytes: bin.maxBytes,
-        count: figure(bin.count),
-        seconds: figure(bin.seconds),
-      })),
+      ...metricsOf(row, [...pathMetrics, "emptyCount", "emptySeconds"]),
+      sizes: (row.sizes ?? []).map((bin) => metricsOf(bin, ["maxBytes", "count", "seconds"])),
     });
   }
 
@@ -144,7 +141,7 @@ export class Loader {
         row,
         name: draft.nameId(name),
         maximised: Number(maximised.has(name)),
-        value: figure(value),
+        value: orUnknown(value),
       });
     }
   }

@@ -9,7 +9,7 @@ import { Loader } from "./load.ts";
 import { membersOf } from "./scan.ts";
 import { jsonFormat } from "./version.ts";
 
-/** Gives a function that passes each of a table's rows, or throws for a wrong one. */
+/** Gives a function that checks a table's rows one by one, and throws an error that names the first invalid one. */
 function rowChecker(input: Input, table: string, fields: Fields): (row: unknown) => void {
   const faultOf = faultFinder(fields);
   let number = 0;

@@ -36,7 +36,10 @@ class Scanner {
     return this.found;
   }
 
-  /** Our own files have an item on each line. Whatever parses as a run of items is one, and needs no scanning. */
+  /**
+   * Our own files have one item on each line, so all whole lines are tried in one `JSON.parse`, which saves a quarter of
+   * the time. If that fails, the text is scanned character by character.
+   */
   private takeLines(): void {
     const comma = this.text.lastIndexOf("},\n{") + 1;
     if (comma === 0) return;

@@ -1,5 +1,5 @@
 /** An mpiP report as header lines and rows of sections. Titles and columns vary with version and options. */
-import { cutShort, damaged, decimal, excerpt, type Input, piecesOf, squeezed, type Text } from "../reading/input.ts";
+import { cutShort, damaged, decimal, excerpt, type Input, readPieces, squeezed, type Text } from "../reading/input.ts";
 
 export class SectionRow {
   readonly cells: readonly string[];
@@ -46,19 +46,12 @@ export async function visitReport(input: Input, text: Text, visitor: Visitor): P
   let take: ReturnType<Visitor["section"]>;
   let columns: Map<string, number> | undefined;
   let number = 0;
-  // A line is read only once the next has shown that it is whole.
-  let line = "";
-  for await (const lines of piecesOf(input, text, "\n")) {
-    for (const next of lines) {
-      if (/@---\sEnd\sof\sReport/.test(next)) return visit();
-      visit();
-      line = next.trim();
-      number++;
-    }
-  }
-  throw cutShort(input, 'it has no "End of Report"');
+  const rest = await readPieces(input, text, { separator: "\n", end: /@---\sEnd\sof\sReport/ }, visit);
+  if (rest !== null) throw cutShort(input, 'it has no "End of Report"');
 
-  function visit(): void {
+  function visit(piece: string): void {
+    const line = piece.trim();
+    number++;
     if (line === "" || line.startsWith("---")) return;
     if (line.startsWith("@---")) {
       take = visitor.section(squeezed(line.slice("@---".length)));

@@ -47,7 +47,7 @@ function writeAt(path: string, bytes: Uint8Array, position: number): void {
 
 export interface Framing {
   readonly chunkBytes: number;
-  /** Only the chunks of event files are. */
+  /** Whether each chunk says which records it holds, as those of event files do. */
   readonly numbered: boolean;
 }
 
@@ -81,7 +81,7 @@ export class ChunkFile {
     this.record(type, values, true, undefined);
   }
 
-  /** Some types of event have no length. */
+  /** `hasLength` is false for the types of event that OTF2 writes without a length. */
   event(time: number, type: number, values: readonly Value[], hasLength: boolean): void {
     this.record(type, values, hasLength, Math.max(time, this.time));
   }
@@ -94,7 +94,7 @@ export class ChunkFile {
   private record(type: number, values: readonly Value[], hasLength: boolean, time: number | undefined): void {
     let length = 0;
     for (const value of values) length += sizeOf(value);
-    this.makeRoom(timestamp.bytes + 10 + length + fileEnd.length);
+    this.reserve(timestamp.bytes + 10 + length + fileEnd.length);
     if (time !== undefined && (time !== this.time || !this.stamped)) {
       this.buffer[this.at++] = timestamp.type;
       this.putBytes(time, 8);
@@ -125,7 +125,7 @@ export class ChunkFile {
   }
 
   /** The rest of a chunk is left as a hole in the file, which reads as zeros. */
-  private makeRoom(bytes: number): void {
+  private reserve(bytes: number): void {
     const chunkEnd = this.chunkStart + this.framing.chunkBytes;
     if (this.position + this.at + bytes > chunkEnd) {
       this.seal();

@@ -40,14 +40,14 @@ function anchor(definitionChunk: number, locations: number, definitions: number,
   ]);
 }
 
-/** All are written at once, so their buffers share a fixed room for as long as that leaves each enough. */
+/** All event files are written at once. Their buffers share a fixed amount of memory, but each gets at least 1 KiB. */
 function eventFiles(threads: number, pathOf: (place: number) => string): ChunkFile[] {
   const bytes = Math.max(bufferBytes.least, Math.min(bufferBytes.most, Math.floor(bufferBytes.inAll / threads)));
-  const room = Buffer.alloc(bytes * threads);
+  const memory = Buffer.alloc(bytes * threads);
   const framing = { chunkBytes, numbered: true };
   return Array.from(
     { length: threads },
-    (_, place) => new ChunkFile(pathOf(place), framing, room.subarray(place * bytes, (place + 1) * bytes)),
+    (_, place) => new ChunkFile(pathOf(place), framing, memory.subarray(place * bytes, (place + 1) * bytes)),
   );
 }
 

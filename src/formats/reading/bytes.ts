@@ -1,4 +1,4 @@
-/** Other tools keep one figure of bytes for a function, where the model has what it sent and what it received. */
+/** Other tools keep one byte count for a function, where the model has what it sent and what it received. */
 import { sizeClassOf } from "../../model/sizes.ts";
 import { baseName, roleOf } from "../../mpi/functions.ts";
 
@@ -7,10 +7,10 @@ export interface Bytes {
   readonly receivedBytes: number;
 }
 
-/** What a tool's one figure is for a function. `both` means that much each way, and `sum` the two together. */
+/** What a tool's one byte count is for a function. `both` means that much each way, and `sum` the two together. */
 export type Meaning = "sent" | "received" | "both" | "sum" | "unusable";
 
-/** The size class of a figure from outside, which may be neither whole nor sensible. */
+/** The size class of a size from another tool, which may be neither whole nor sensible. */
 export function classOf(bytes: number): number {
   return sizeClassOf(Math.min(Math.ceil(bytes), 2 ** 63));
 }
@@ -65,20 +65,20 @@ export function meaningOf(name: string, meanings: ReadonlyMap<string, Meaning>):
 }
 
 /**
- * Turns a tool's figure for the function `name`, which may be NaN, into the model's two. `meanings` has the tool's own
- * rules by `blockingName`. A direction that the function cannot have is 0, and one that the figure leaves open unknown.
+ * Turns a tool's byte count for the function `name`, which may be NaN, into the model's two. `meanings` has the tool's own
+ * rules by `blockingName`. A direction that the function cannot have is 0, and one that the count leaves open unknown.
  */
-export function byteSplitter(name: string, meanings: ReadonlyMap<string, Meaning>): (figure: number) => Bytes {
+export function byteSplitter(name: string, meanings: ReadonlyMap<string, Meaning>): (bytes: number) => Bytes {
   const [sends, receives] = directionsOf(name);
   const meaning = meaningOf(name, meanings);
-  const part = (possible: boolean, side: Meaning, figure: number, half: number): number => {
+  const part = (possible: boolean, side: Meaning, bytes: number, half: number): number => {
     if (!possible) return 0;
     if (meaning === "sum") return half;
-    return meaning === side || meaning === "both" ? figure : Number.NaN;
+    return meaning === side || meaning === "both" ? bytes : Number.NaN;
   };
-  return (figure) => ({
-    sentBytes: part(sends, "sent", figure, Math.ceil(figure / 2)),
-    receivedBytes: part(receives, "received", figure, Math.floor(figure / 2)),
+  return (bytes) => ({
+    sentBytes: part(sends, "sent", bytes, Math.ceil(bytes / 2)),
+    receivedBytes: part(receives, "received", bytes, Math.floor(bytes / 2)),
   });
 }
 
@@ -88,7 +88,7 @@ export function meaningsOf(lists: Partial<Record<Meaning, string>>): ReadonlyMap
   );
 }
 
-/** The tool's figure back from the model's two. */
+/** The tool's byte count back from the model's two. */
 export function joinedBytes(name: string, meanings: ReadonlyMap<string, Meaning>, bytes: Bytes): number {
   const { sentBytes, receivedBytes } = bytes;
   const meaning = meaningOf(name, meanings);

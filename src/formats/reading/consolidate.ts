@@ -15,7 +15,7 @@ type Combine = (a: number, b: number) => number;
 const sum: Combine = (a, b) => a + b;
 const combiners: Readonly<Record<string, Combine>> = { minSeconds: Math.min, maxSeconds: Math.max, max: Math.max };
 
-/** Two parts of one figure together. A part that is unknown leaves the other as it is. */
+/** Combines two values of a column: their sum, or for an extreme the more extreme. An unknown value is left out. */
 export function combined(column: string, a: number, b: number): number {
   if (Number.isNaN(a)) return b;
   return Number.isNaN(b) ? a : (combiners[column] ?? sum)(a, b);
@@ -47,8 +47,8 @@ function placesOf(ranks: Int32Array, rankCount: number, keyOf: (row: number) => 
 }
 
 /**
- * Puts each rank's rows together and merges those that agree in every column but the `number` ones, which are
- * `combined`.
+ * Puts each rank's rows together, and merges the rows of a rank that differ only in their metrics. For example, the rows
+ * (rank 1, Send, 2 calls), (rank 0, Send, 1 call) and (rank 1, Send, 3 calls) become (0, Send, 1) and (1, Send, 5).
  */
 export function consolidate<S extends RankedSchema>(schema: S, table: Table<S>, rankCount: number): Consolidated<S> {
   const columns = table as unknown as Record<string, Int32Array | Uint8Array | Float64Array>;
@@ -63,10 +63,10 @@ export function consolidate<S extends RankedSchema>(schema: S, table: Table<S>, 
   result.length = length;
   for (const name of Object.keys(schema)) {
     const [from, to] = [columns[name], result.columns[name]];
-    const isFigure = schema[name] === "number";
-    if (isFigure) to.fill(Number.NaN);
+    const isMetric = schema[name] === "number";
+    if (isMetric) to.fill(Number.NaN);
     for (let row = 0; row < places.length; row++) {
-      to[places[row]] = isFigure ? combined(name, to[places[row]], from[row]) : from[row];
+      to[places[row]] = isMetric ? combined(name, to[places[row]], from[row]) : from[row];
     }
   }
   return { table: result.finish(), places };

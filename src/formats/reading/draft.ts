@@ -28,9 +28,8 @@ import { type Consolidated, combined, consolidate, type RankedSchema } from "./c
 import { damaged, type Input, inputLimits, tooLarge } from "./input.ts";
 import { checked } from "./ranges.ts";
 
-const pathMetrics = Object.keys(pathSchema) as (keyof typeof pathSchema)[];
+export const pathMetrics = Object.keys(pathSchema) as (keyof typeof pathSchema)[];
 const rankColumns = Object.keys(rankSchema) as (keyof typeof rankSchema)[];
-const mostReservedRows = 2 ** 25;
 type PathMetrics = Partial<Row<typeof pathSchema>>;
 type OpenPath = { -readonly [Name in keyof CallPath]: CallPath[Name] };
 
@@ -142,15 +141,15 @@ export class Draft {
 
   pathId(functionId: number, frames: readonly Frame[], region = -1): number {
     return this.paths.idOf(JSON.stringify([functionId, frames, region]), () => {
-      const figures = Object.fromEntries(pathMetrics.map((name) => [name, Number.NaN])) as Required<PathMetrics>;
+      const metrics = Object.fromEntries(pathMetrics.map((name) => [name, Number.NaN])) as Required<PathMetrics>;
       const polls = { emptyCount: Number.NaN, emptySeconds: Number.NaN };
-      return { function: functionId, frames: structuredClone(frames), region, ...figures, ...polls, sizes: [] };
+      return { function: functionId, frames: structuredClone(frames), region, ...metrics, ...polls, sizes: [] };
     });
   }
 
-  addToPath(id: number, figures: PathMetrics): void {
+  addToPath(id: number, metrics: PathMetrics): void {
     const path = this.paths.items[id];
-    for (const name of pathMetrics) path[name] = combined(name, path[name], figures[name] ?? Number.NaN);
+    for (const name of pathMetrics) path[name] = combined(name, path[name], metrics[name] ?? Number.NaN);
   }
 
   /** Adds to the path's totals too. It fills the columns by name, as it runs for most lines of a large input. */
@@ -165,13 +164,6 @@ export class Draft {
     const path = this.paths.items[id];
     path.count = (path.count || 0) + count;
     path.seconds = (path.seconds || 0) + seconds;
-  }
-
-  /** For an input that is `growth` times what has been read. A table that outgrows its room is copied whole. */
-  expectGrowth(growth: number): void {
-    for (const table of [this.calls, this.pathRanks, this.peers, this.sizes, this.regions, this.counters]) {
-      table.reserve(Math.min(mostReservedRows, 1.5 * growth * table.length));
-    }
   }
 
   /** A message that was already noted is left out. */

@@ -41,7 +41,7 @@ export function tooLarge({ path }: Pick<Input, "path">, what: string, limit: num
   return new RankscopeError(`${path} is too large to read: ${what} is past the limit of ${most}.`);
 }
 
-/** A short stretch of the input, for a message. */
+/** The start of a text from the input, in quotes and without secrets, for a message. */
 export function excerpt(text: string): string {
   const masked = maskLine(text.slice(0, 4096));
   return `"${masked.length > 60 ? `${masked.slice(0, 60)}...` : masked}"`;
@@ -53,17 +53,17 @@ export function decimal(text: string | undefined): number {
   return Number.isFinite(value) ? value : Number.NaN;
 }
 
-/** With one plain space for each run of spaces of any kind, as names are compared. */
+/** Replaces each run of white space with one plain space, so that names can be compared. */
 export function squeezed(name: string): string {
   return name.replace(/\s+/g, " ").trim();
 }
 
-/** For text whose lines end in a carriage return alone. */
+/** Gives line feeds to a text whose lines end in a carriage return alone. */
 export function withLineFeeds(text: string): string {
   return text.includes("\n") ? text : text.replaceAll("\r", "\n");
 }
 
-/** A file as UTF-8, a stretch at a time. */
+/** Reads a file as UTF-8, a mebibyte at a time. */
 export async function* textOf({ path, watch }: Input, bytes: number): AsyncGenerator<string> {
   const stream = createReadStream(path, { encoding: "utf8", highWaterMark: mebibyte });
   for await (const chunk of stream) {
@@ -72,21 +72,34 @@ export async function* textOf({ path, watch }: Input, bytes: number): AsyncGener
   }
 }
 
-/** The text between one `separator` and the next, in batches. The last piece is what follows the last separator. */
-export async function* piecesOf(input: Input, text: Text, separator: string): AsyncIterable<readonly string[]> {
-  // Only the end of the open piece is searched again, for a separator that two chunks share.
-  let [begun, end] = ["", ""];
+/**
+ * Passes `take` the text before each `separator`, such as a line or an XML element, and stops at the first `end`. Gives
+ * `null` if it met that end, and otherwise what follows the last separator, which may have been cut short.
+ */
+export async function readPieces(
+  input: Input,
+  text: Text,
+  { separator, end }: { separator: string; end?: RegExp },
+  take: (piece: string) => void,
+): Promise<string | null> {
+  const takeLast = (piece: string): boolean => {
+    const at = end ? piece.search(end) : -1;
+    if (at >= 0) take(piece.slice(0, at));
+    return at >= 0;
+  };
+  // Only the tail of the unfinished piece is searched again, for a separator that two chunks share.
+  let [begun, tail] = ["", ""];
   for await (const chunk of text) {
-    const pieces = (end + chunk).split(separator);
-    const open = pieces.pop() ?? "";
-    if (pieces.length > 0) {
-      pieces[0] = begun + pieces[0];
+    const pieces = (tail + chunk).split(separator);
+    const unfinished = pieces.pop() ?? "";
+    for (const piece of pieces) {
+      if (takeLast(begun + piece)) return null;
+      take(begun + piece);
       begun = "";
-      yield pieces;
     }
-    end = open.slice(-separator.length);
-    begun += open.slice(0, -separator.length);
+    tail = unfinished.slice(-separator.length);
+    begun += unfinished.slice(0, -separator.length);
     if (begun.length > inputLimits.pieceBytes) throw tooLarge(input, "one line or element", inputLimits.pieceBytes);
   }
-  yield [begun + end];
+  return takeLast(begun + tail) ? null : begun + tail;
 }

@@ -16,7 +16,7 @@ function rangeOf(table: string, column: string, type: Schema[string], ranks: num
   return { least: 0, most: 2 ** 63, whole: !/seconds/i.test(column) };
 }
 
-/** Passes a table of a job of `ranks` ranks, or throws for its first impossible value. Any figure may be unknown. */
+/** Returns the table if a job of `ranks` ranks could have it, and throws otherwise. Any metric may be unknown. */
 export function checked<S extends Schema>(
   input: Input,
   name: string,

@@ -1,5 +1,4 @@
 /** A profile as the exported tables: names in place of indices, `null` in place of NaN, ranks in order. */
-import { forEachMetric } from "../../model/metrics.ts";
 import { type CallPath, fullShare, leakKinds, noShare, type Profile } from "../../model/profile.ts";
 import { formatRanges } from "../../model/ranges.ts";
 import { regionNames } from "../../model/regions.ts";
@@ -24,30 +23,58 @@ function inOrder<Row>(length: number, make: (row: number) => Row): Rows<Row> {
   return { length, rows: { [Symbol.iterator]: each } };
 }
 
-function byRank<T extends { rank: Int32Array; length: number }, Row>(
-  profile: Profile,
-  table: T | null,
-  make: (table: T, row: number) => Row,
-): Rows<Row> | null {
-  if (!table) return null;
-  const each = (): Iterator<Row> =>
-    mapInRankOrder(table, profile.run.ranks, (row) => make(table, row))[Symbol.iterator]();
-  return { length: table.length, rows: { [Symbol.iterator]: each } };
+type Maker<Name extends TableName> = (profile: Profile) => Rows<TableRow<Name>> | null;
+type Getters<Name extends TableName> = { [Column in keyof TableRow<Name>]?: (row: number) => TableRow<Name>[Column] };
+
+/**
+ * Gives a function that makes one exported row of a table of the model. A column that has no getter is the model's
+ * column of the same name, with `null` for NaN and for an index of -1.
+ */
+function rowMaker<Name extends TableName>(
+  name: Name,
+  table: object,
+  getters: Getters<Name>,
+): (row: number) => TableRow<Name> {
+  const names = Object.keys(tableFields[name]);
+  const all = names.map((column): ((row: number) => unknown) => {
+    const values: ArrayLike<number> = Object(table)[column];
+    return (
+      Object(getters)[column] ??
+      (values instanceof Int32Array ? (row) => index(values[row]) : (row) => known(values[row]))
+    );
+  });
+  return (row) => {
+    const made: Record<string, unknown> = {};
+    for (let at = 0; at < names.length; at++) made[names[at]] = all[at](row);
+    return made as TableRow<Name>;
+  };
+}
+
+type RankedName = "calls" | "pathRanks" | "peers" | "sizes" | "regions" | "counters" | "waits" | "leaks";
+
+function byRank<Name extends RankedName>(
+  name: Name,
+  getters: (table: NonNullable<Profile[Name]>, profile: Profile) => Getters<Name> = () => ({}),
+): Maker<Name> {
+  return (profile) => {
+    const table = profile[name];
+    if (!table) return null;
+    const make = rowMaker(name, table, getters(table, profile));
+    const each = (): Iterator<TableRow<Name>> => mapInRankOrder(table, profile.run.ranks, make)[Symbol.iterator]();
+    return { length: table.length, rows: { [Symbol.iterator]: each } };
+  };
 }
 
 function rankRows({ ranks, hosts, cpuSets }: Profile): Rows<TableRow<"ranks">> {
   const cpuLists = cpuSets.map((cpus) => formatRanges(cpus, Number.POSITIVE_INFINITY));
-  return inOrder(ranks.length, (rank) => ({
-    rank,
-    host: hosts[ranks.host[rank]] ?? null,
-    finalized: ranks.recorded[rank] ? ranks.finalized[rank] === 1 : null,
-    wallSeconds: known(ranks.wallSeconds[rank]),
-    mpiSeconds: known(ranks.mpiSeconds[rank]),
-    waitSeconds: known(ranks.waitSeconds[rank]),
-    recorded: ranks.recorded[rank] === 1,
-    ...forEachMetric((name) => known(ranks[name][rank])),
-    cpus: cpuLists[ranks.cpuSet[rank]] ?? null,
-  }));
+  const make = rowMaker("ranks", ranks, {
+    rank: (rank) => rank,
+    host: (rank) => hosts[ranks.host[rank]] ?? null,
+    finalized: (rank) => (ranks.recorded[rank] ? ranks.finalized[rank] === 1 : null),
+    recorded: (rank) => ranks.recorded[rank] === 1,
+    cpus: (rank) => cpuLists[ranks.cpuSet[rank]] ?? null,
+  });
+  return inOrder(ranks.length, make);
 }
 
 function pathRow(profile: Profile, path: CallPath, id: number): TableRow<"paths"> {
@@ -69,27 +96,15 @@ function pathRow(profile: Profile, path: CallPath, id: number): TableRow<"paths"
   };
 }
 
-function regionRows(profile: Profile): Rows<TableRow<"regions">> | null {
+const regionRows = byRank("regions", ({ region }, profile) => {
   const valuesOf = valuesByRow(profile);
-  return byRank(profile, profile.regions, (regions, row) => {
-    const { name, parent } = profile.regionTree[regions.region[row]];
-    const values = valuesOf(row);
-    return {
-      rank: regions.rank[row],
-      name,
-      parents: regionNames(profile, parent),
-      count: known(regions.count[row]),
-      seconds: known(regions.seconds[row]),
-      exclusiveSeconds: known(regions.exclusiveSeconds[row]),
-      mpiSeconds: known(regions.mpiSeconds[row]),
-      values: Object.fromEntries(values.map((value) => [value.name, known(value.value)])),
-      waitSeconds: known(regions.waitSeconds[row]),
-      sentBytes: known(regions.sentBytes[row]),
-      receivedBytes: known(regions.receivedBytes[row]),
-      maximised: values.filter((value) => value.maximised).map((value) => value.name),
-    };
-  });
-}
+  return {
+    name: (row) => profile.regionTree[region[row]].name,
+    parents: (row) => regionNames(profile, profile.regionTree[region[row]].parent),
+    values: (row) => Object.fromEntries(valuesOf(row).map(({ name, value }) => [name, known(value)])),
+    maximised: (row) => valuesOf(row).flatMap(({ name, maximised }) => (maximised ? [name] : [])),
+  };
+});
 
 function activityRows({ activity, run }: Profile): Rows<TableRow<"activity">> | null {
   if (!activity) return null;
@@ -104,55 +119,20 @@ function activityRows({ activity, run }: Profile): Rows<TableRow<"activity">> | 
   });
 }
 
-const rowMakers: { [Name in TableName]: (profile: Profile) => Rows<TableRow<Name>> | null } = {
+const rowMakers: { [Name in TableName]: Maker<Name> } = {
   ranks: rankRows,
-  calls: (profile) =>
-    byRank(profile, profile.calls, (calls, row) => ({
-      rank: index(calls.rank[row]),
-      function: profile.functions[calls.function[row]].name,
-      count: known(calls.count[row]),
-      seconds: known(calls.seconds[row]),
-      minSeconds: known(calls.minSeconds[row]),
-      maxSeconds: known(calls.maxSeconds[row]),
-      waitCount: known(calls.waitCount[row]),
-      waitSeconds: known(calls.waitSeconds[row]),
-      sentBytes: known(calls.sentBytes[row]),
-      receivedBytes: known(calls.receivedBytes[row]),
-    })),
+  calls: byRank("calls", (calls, { functions }) => ({ function: (row) => functions[calls.function[row]].name })),
   paths: (profile) => {
     const { paths } = profile;
     return paths && inOrder(paths.length, (id) => pathRow(profile, paths[id], id));
   },
-  pathRanks: (profile) =>
-    byRank(profile, profile.pathRanks, (pathRanks, row) => ({
-      path: pathRanks.path[row],
-      rank: pathRanks.rank[row],
-      count: known(pathRanks.count[row]),
-      seconds: known(pathRanks.seconds[row]),
-      waitSeconds: known(pathRanks.waitSeconds[row]),
-    })),
-  peers: (profile) =>
-    byRank(profile, profile.peers, (peers, row) => ({
-      rank: peers.rank[row],
-      peer: index(peers.peer[row]),
-      sentCount: known(peers.sentCount[row]),
-      sentBytes: known(peers.sentBytes[row]),
-      receivedCount: known(peers.receivedCount[row]),
-      receivedBytes: known(peers.receivedBytes[row]),
-      sendSeconds: known(peers.sendSeconds[row]),
-      receiveSeconds: known(peers.receiveSeconds[row]),
-      waitCount: known(peers.waitCount[row]),
-      waitSeconds: known(peers.waitSeconds[row]),
-    })),
-  sizes: (profile) =>
-    byRank(profile, profile.sizes, (sizes, row) => ({
-      rank: sizes.rank[row],
-      function: profile.functions[sizes.function[row]].name,
-      minBytes: minBytesOf(sizes.firstClass[row]),
-      maxBytes: sizes.lastClass[row] === lastSizeClass ? null : maxBytesOf(sizes.lastClass[row]),
-      count: known(sizes.count[row]),
-      seconds: known(sizes.seconds[row]),
-    })),
+  pathRanks: byRank("pathRanks"),
+  peers: byRank("peers"),
+  sizes: byRank("sizes", (sizes, { functions }) => ({
+    function: (row) => functions[sizes.function[row]].name,
+    minBytes: (row) => minBytesOf(sizes.firstClass[row]),
+    maxBytes: (row) => (sizes.lastClass[row] === lastSizeClass ? null : maxBytesOf(sizes.lastClass[row])),
+  })),
   communicators: ({ communicators }) =>
     communicators &&
     inOrder(communicators.length, (row) => {
@@ -161,28 +141,9 @@ const rowMakers: { [Name in TableName]: (profile: Profile) => Rows<TableRow<Name
       return { name, ...totals, members, remoteMembers, madeAt: index(madeAt) };
     }),
   regions: regionRows,
-  counters: (profile) =>
-    byRank(profile, profile.counters, (counters, row) => ({
-      rank: counters.rank[row],
-      name: profile.names[counters.name[row]],
-      total: known(counters.total[row]),
-      max: known(counters.max[row]),
-    })),
-  waits: (profile) =>
-    byRank(profile, profile.waits, (waits, row) => ({
-      path: waits.path[row],
-      rank: waits.rank[row],
-      peer: index(waits.peer[row]),
-      sending: waits.sending[row] === 1,
-      waitSeconds: known(waits.waitSeconds[row]),
-    })),
-  leaks: (profile) =>
-    byRank(profile, profile.leaks, (leaks, row) => ({
-      rank: leaks.rank[row],
-      kind: leakKinds[leaks.kind[row]],
-      path: index(leaks.path[row]),
-      count: known(leaks.count[row]),
-    })),
+  counters: byRank("counters", ({ name }, { names }) => ({ name: (row) => names[name[row]] })),
+  waits: byRank("waits", ({ sending }) => ({ sending: (row) => sending[row] === 1 })),
+  leaks: byRank("leaks", ({ kind }) => ({ kind: (row) => leakKinds[kind[row]] })),
   activity: activityRows,
   hosts: ({ hosts, hostCpus }) =>
     inOrder(hosts.length, (host) => ({ name: hosts[host], cpus: known(hostCpus[host] ?? Number.NaN) })),

@@ -10,9 +10,9 @@ export interface TableStream<F extends Fields = Fields> {
   readonly rows: Iterable<RowOf<F>> | AsyncIterable<RowOf<F>>;
 }
 
-/** A table of unknown length. Its rows come in spurts, which may be empty, each with the share that is done. */
+/** A table of unknown length. Its rows come in steps, which may be empty, each with the share that is done. */
 export interface PlayedTable<F extends Fields = Fields> extends Pick<TableStream<F>, "name" | "fields"> {
-  readonly spurts: Iterable<{ readonly rows: readonly RowOf<F>[]; readonly done: number }>;
+  readonly steps: Iterable<{ readonly rows: readonly RowOf<F>[]; readonly done: number }>;
 }
 
 export type AnyTable = TableStream | PlayedTable;
@@ -21,12 +21,12 @@ type Batches = AsyncIterable<RowOf<Fields>[]>;
 
 /** A table's rows, `size` at a time, with frequent chances to stop. */
 export function batchesOf(table: AnyTable, size: number, watch: Watch): Batches {
-  return "spurts" in table ? playedBatches(table, size, watch) : countedBatches(table, size, watch);
+  return "steps" in table ? playedBatches(table, size, watch) : countedBatches(table, size, watch);
 }
 
-async function* playedBatches({ name, spurts }: PlayedTable, size: number, watch: Watch): Batches {
+async function* playedBatches({ name, steps }: PlayedTable, size: number, watch: Watch): Batches {
   let held: RowOf<Fields>[] = [];
-  for (const { rows, done } of spurts) {
+  for (const { rows, done } of steps) {
     await checkpoint(watch, `Writing ${name}`, done, 1);
     held = held.concat(rows);
     while (held.length >= size) yield held.splice(0, size);

@@ -1,6 +1,5 @@
 /** A table as lines of text, which is what CSV and JSON share. */
 import type { Watch } from "../../model/progress.ts";
-import { TextBuffer } from "../text-buffer.ts";
 import { type Field, isNested } from "./fields.ts";
 import { type AnyTable, batchesOf } from "./stream.ts";
 
@@ -16,56 +15,35 @@ export interface Syntax {
   readonly spell: (value: unknown, field: Field) => string;
 }
 
-const rowsPerBatch = 256;
-const chunkBytes = 2 ** 18;
+const rowsPerBatch = 1024;
 
-class Column {
-  private readonly field: Field;
-  private readonly syntax: Syntax;
-  private readonly lead: Buffer;
-  private readonly wholeMark: Buffer | null;
-  /** A column's few texts repeat, so each is spelled once. */
-  private readonly spelled: Map<unknown, Buffer>;
-
-  constructor(field: Field, lead: string, syntax: Syntax) {
-    this.field = field;
-    this.syntax = syntax;
-    this.lead = Buffer.from(lead);
-    this.wholeMark = field.shape.kind === "number" && syntax.wholeMark ? Buffer.from(syntax.wholeMark) : null;
-    this.spelled = new Map([[null, Buffer.from(syntax.unknown)]]);
-  }
-
-  write(buffer: TextBuffer, value: unknown): void {
-    buffer.encoded(this.lead);
-    if (typeof value === "number" && Number.isFinite(value)) {
-      buffer.number(value);
-      if (this.wholeMark && Number.isSafeInteger(value)) buffer.encoded(this.wholeMark);
-    } else if (value !== null && isNested(this.field)) buffer.text(this.syntax.spell(value, this.field));
-    else buffer.encoded(this.spelled.get(value) ?? this.remember(value));
-  }
-
-  private remember(value: unknown): Buffer {
-    const bytes = Buffer.from(this.syntax.spell(value, this.field));
-    this.spelled.set(value, bytes);
-    return bytes;
-  }
+/** Gives a function that writes a column's value, with what comes before it. */
+function columnWriter(field: Field, lead: string, syntax: Syntax): (value: unknown) => string {
+  const wholeMark = field.shape.kind === "number" ? syntax.wholeMark : "";
+  // The few texts of a column repeat in every row, so each is quoted only once.
+  const spelled = new Map<unknown, string>([[null, syntax.unknown]]);
+  return (value) => {
+    if (Number.isFinite(value)) return lead + value + (Number.isSafeInteger(value) ? wholeMark : "");
+    const text = spelled.get(value) ?? syntax.spell(value, field);
+    if (!isNested(field)) spelled.set(value, text);
+    return lead + text;
+  };
 }
 
-export async function* tableText(table: AnyTable, syntax: Syntax, watch: Watch): AsyncIterable<Uint8Array> {
-  const columns = Object.entries(table.fields).map(
-    ([name, field], place) => new Column(field, syntax.lead(name, place), syntax),
+export async function* tableText(table: AnyTable, syntax: Syntax, watch: Watch): AsyncIterable<string> {
+  const writers = Object.entries(table.fields).map(([name, field], at) =>
+    columnWriter(field, syntax.lead(name, at), syntax),
   );
-  const [rowEnd, betweenRows] = [Buffer.from(syntax.rowEnd), Buffer.from(syntax.betweenRows)];
-  const buffer = new TextBuffer();
-  let written = 0;
+  let separator = "";
   for await (const rows of batchesOf(table, rowsPerBatch, watch)) {
+    let text = "";
     for (const row of rows) {
-      if (written++ > 0) buffer.encoded(betweenRows);
-      let place = 0;
-      for (const name in row) columns[place++].write(buffer, row[name]);
-      buffer.encoded(rowEnd);
+      let column = 0;
+      text += separator;
+      for (const name in row) text += writers[column++](row[name]);
+      text += syntax.rowEnd;
+      separator = syntax.betweenRows;
     }
-    if (buffer.length >= chunkBytes) yield buffer.take();
+    yield text;
   }
-  yield buffer.take();
 }

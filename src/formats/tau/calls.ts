@@ -33,7 +33,7 @@ function nestedCalls(timers: readonly TimerLine[]): Map<Callee, { calls: number;
   return nested;
 }
 
-/** Without call paths: the time inside Init and Finalize that only other MPI timers can account for. */
+/** For a profile without call paths: the least time that other MPI calls must have taken inside Init and Finalize. */
 function mpiInsideLifecycle(timers: readonly TimerLine[]): number {
   const inside = sumOf(timers, (line) => (line.timer.callee?.kind === "lifecycle" ? inChildren(line) : 0));
   const others = sumOf(timers, (line) => (line.timer.kind === "user" && line.inclusive <= inside ? line.exclusive : 0));

@@ -1,19 +1,9 @@
-/**
- * Parses one `profile.N.C.T` file. A job has thousands that differ only in their numbers, so this reads the text in
- * place, and first tries for each line the name that followed the same name before.
- */
-import { detached, Numbering } from "../reading/draft.ts";
+/** Parses one `profile.N.C.T` file. A job has thousands that differ only in their numbers, so each name is read once. */
+import { Numbering } from "../reading/draft.ts";
 import { cutShort, damaged, decimal, type Input } from "../reading/input.ts";
 import { decodeXml } from "../reading/xml.ts";
 import { messageEvents } from "./names.ts";
 import type { Event, EventLine, Thread, Timer, TimerLine, Vocabulary } from "./thread.ts";
-
-/** A name as the files spell it: with its quotes, a byte to a character. */
-interface Known<Meaning> {
-  readonly quoted: string;
-  readonly meaning: Meaning;
-  next?: Known<Meaning>;
-}
 
 export interface ProfileFile extends Omit<Thread, "rank" | "isMain"> {
   readonly metric: string;
@@ -23,39 +13,15 @@ const [space, quote, point, zero] = [32, 34, 46, 48];
 const powersOfTen = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 const utf8 = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
 
-/** Remembers the order in which names came. */
-class Names<Meaning> {
-  private readonly all: Numbering<Known<Meaning>>;
-  private readonly start: Pick<Known<Meaning>, "next"> = {};
-  private last = this.start;
-
-  constructor(input: Input) {
-    this.all = new Numbering(input);
-  }
-
-  rewind(): void {
-    this.last = this.start;
-  }
-
-  find(quoted: string, meaningOf: (name: string) => Meaning): Meaning {
-    let found = this.last.next;
-    if (found?.quoted !== quoted) {
-      const make = (): Known<Meaning> => ({
-        quoted: detached(quoted),
-        meaning: meaningOf(utf8(quoted.slice(1, -1))),
-      });
-      found = this.all.items[this.all.idOf(quoted, make)];
-      this.last.next = found;
-    }
-    this.last = found;
-    return found.meaning;
-  }
+/** Remembers what each name means. It takes names as the files spell them: in quotes, a byte to a character. */
+function meanings<Meaning>(input: Input, meaningOf: (name: string) => Meaning): (quoted: string) => Meaning {
+  const known = new Numbering<Meaning>(input);
+  return (quoted) => known.items[known.idOf(quoted, () => meaningOf(utf8(quoted.slice(1, -1))))];
 }
 
 export class FileParser {
-  private readonly vocabulary: Vocabulary;
-  private readonly timers: Names<Timer>;
-  private readonly events: Names<Event>;
+  private readonly timerNamed: (quoted: string) => Timer;
+  private readonly eventNamed: (quoted: string) => Event;
   private path = "";
   private text = "";
   /** The line at hand is from `start` to `end`, and `at` is where its next number begins. */
@@ -64,9 +30,8 @@ export class FileParser {
   private at = 0;
 
   constructor(input: Input, vocabulary: Vocabulary) {
-    this.vocabulary = vocabulary;
-    this.timers = new Names(input);
-    this.events = new Names(input);
+    this.timerNamed = meanings(input, (name) => vocabulary.timer(name));
+    this.eventNamed = meanings(input, (name) => vocabulary.event(name));
   }
 
   /** `text` has a character for each byte of the file. */
@@ -85,14 +50,13 @@ export class FileParser {
 
   private readTimers(count: number, withSquares: boolean): TimerLine[] {
     const lines: TimerLine[] = [];
-    this.timers.rewind();
     while (lines.length < count) {
       this.nextLine();
       const { text, start } = this;
       const groupsAt = this.lastQuote(this.lastQuote(this.end));
       const hasGroups = groupsAt > start && text.startsWith(" GROUP=", groupsAt - " GROUP=".length);
       const quoted = this.nameBefore(hasGroups ? groupsAt : this.end);
-      const timer = this.timers.find(quoted, (name) => this.vocabulary.timer(name));
+      const timer = this.timerNamed(quoted);
       const line = {
         timer,
         calls: this.number(),
@@ -118,7 +82,6 @@ export class FileParser {
     if (!title || Number(title[1]) === 0) return lines;
     this.nextLine();
     this.nextLine();
-    this.events.rewind();
     for (let count = Number(title[1]); count > 0; count--) {
       this.nextLine();
       const event = this.eventOf(this.nameBefore(this.end));
@@ -134,10 +97,10 @@ export class FileParser {
   private eventOf(quoted: string): Event {
     const { sentTo } = messageEvents;
     const peer = quoted.startsWith(sentTo, 1) ? Number.parseInt(quoted.slice(1 + sentTo.length), 10) : Number.NaN;
-    if (!(peer >= 0)) return this.events.find(quoted, (name) => this.vocabulary.event(name));
+    if (!(peer >= 0)) return this.eventNamed(quoted);
     const rest = quoted.slice(1 + sentTo.length + `${peer}`.length);
     if (rest === '"') return { kind: "sentTo", peer };
-    const event = this.events.find(`"${sentTo}0${rest}`, (name) => this.vocabulary.event(name));
+    const event = this.eventNamed(`"${sentTo}0${rest}`);
     return event.kind === "sentTo" ? { kind: "sentTo", peer } : event;
   }
 
@@ -165,6 +128,7 @@ export class FileParser {
     return this.text.slice(this.start, this.at);
   }
 
+  /** Reads the next number of the line. Digits are summed in place, which takes a fifth off the time for large files. */
   private number(): number {
     const { text, end } = this;
     let at = this.at;

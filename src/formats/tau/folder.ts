@@ -1,13 +1,14 @@
 /** A folder of TAU's `profile.N.C.T` files, or one with a `MULTI__` folder of them for each metric. */
+import { closeSync, fstatSync, readSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Profile } from "../../model/profile.ts";
 import { checkpoint } from "../../model/progress.ts";
-import type { Input } from "../reading/input.ts";
+import { openToRead } from "../../system/input.ts";
+import { type Input, inputLimits, tooLarge, withLineFeeds } from "../reading/input.ts";
 import { FileParser } from "./file.ts";
 import { TauJob } from "./job.ts";
 import { bestMetric } from "./names.ts";
-import { WholeFiles } from "./whole-files.ts";
 
 export interface ThreadFiles {
   readonly folder: string;
@@ -16,8 +17,6 @@ export interface ThreadFiles {
 
 const metricPrefix = "MULTI__";
 const mergedName = "tauprofile.xml";
-/** This many files show how large the tables will be. */
-const sampleFiles = 256;
 
 function threadFiles(folder: string, names: readonly string[]): ThreadFiles | null {
   const files = names.flatMap((name) => {
@@ -37,19 +36,30 @@ export async function findTauProfiles({ path }: Input): Promise<ThreadFiles | { 
   return threadFiles(folder, await readdir(folder));
 }
 
+/** A file's text, with a character for each byte. */
+function textOf(path: string): string {
+  const descriptor = openToRead(path);
+  try {
+    const { size } = fstatSync(descriptor);
+    if (size > inputLimits.pieceBytes) throw tooLarge({ path }, "its size", inputLimits.pieceBytes);
+    const bytes = Buffer.allocUnsafe(size);
+    return withLineFeeds(bytes.toString("latin1", 0, readSync(descriptor, bytes)));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 export async function readTauFolder(input: Input, { folder, files }: ThreadFiles): Promise<Profile> {
   const job = new TauJob(input);
   job.draft.expectRanks(files[files.length - 1].rank + 1);
   const parser = new FileParser(input, job.vocabulary);
-  const prefix = join(folder, "/");
-  const texts = new WholeFiles(files.map(({ name }) => prefix + name));
   for (let done = 0; done < files.length; done++) {
     await checkpoint(input.watch, "Reading profiles", done, files.length);
     const { name, rank, isMain } = files[done];
-    const { metric, metadata, timers, events } = parser.parse(prefix + name, await texts.next());
+    const path = `${folder}/${name}`;
+    const { metric, metadata, timers, events } = parser.parse(path, textOf(path));
     if (done === 0) job.useMetric(metric);
     if (rank === files[0].rank) job.describe(metadata);
-    if (done === sampleFiles) job.draft.expectGrowth(files.length / done);
     job.add({ rank, isMain, metadata, timers, events });
   }
   return job.finish("the file profile.RANK.0.0 is missing or holds no calls");

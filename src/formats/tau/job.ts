@@ -1,4 +1,4 @@
-/** Folds the threads of a TAU profile, from files or from merged XML, into one profile. */
+/** Merges the threads of a TAU profile, from files or from merged XML, into one profile. */
 import { RankscopeError } from "../../model/error.ts";
 import type { Profile } from "../../model/profile.ts";
 import { broadcastNote } from "../reading/bytes.ts";

@@ -8,7 +8,7 @@ import {
   excerpt,
   type Input,
   inputLimits,
-  piecesOf,
+  readPieces,
   squeezed,
   type Text,
   tooLarge,
@@ -126,15 +126,10 @@ class MergedReader {
 
 export async function readMergedTau(input: Input, text: Text): Promise<Profile> {
   const reader = new MergedReader(input);
-  // A piece is read only once the next has shown that it was closed.
-  let last = "";
-  for await (const pieces of piecesOf(input, text, "</profile_xml>")) {
-    for (const piece of pieces) {
-      for (const tag of tagsOf(last)) reader.take(tag);
-      last = piece;
-    }
-  }
-  const rest = last.replaceAll("\0", "").trim();
+  const last = await readPieces(input, text, { separator: "</profile_xml>" }, (xml) => {
+    for (const tag of tagsOf(xml)) reader.take(tag);
+  });
+  const rest = (last ?? "").replaceAll("\0", "").trim();
   if (rest.includes(opening) || (rest !== "" && opening.startsWith(rest))) {
     throw cutShort(input, `its last ${opening} element is not closed`);
   }

@@ -11,7 +11,7 @@ export interface Callee {
   readonly name: string;
   readonly kind: FunctionKind;
   readonly id: number;
-  readonly bytes: (figure: number) => Bytes;
+  readonly bytes: (count: number) => Bytes;
   readonly unmeasured: Bytes;
 }
 
@@ -30,7 +30,7 @@ export interface Timer {
 export type Event =
   | { readonly kind: "sentTo"; readonly peer: number }
   | { readonly kind: "sent" | "received"; readonly callee: Callee }
-  /** TAU has at times tallied `rival` under the same event, by another rule. */
+  /** TAU has at times counted `rival` under the same event, by another rule. */
   | { readonly kind: "collective"; readonly callee: Callee; readonly rival: string }
   /** The samples of a `level`, such as a bandwidth, have no meaningful sum. */
   | { readonly kind: "counter"; readonly name: number; readonly level: boolean }
@@ -61,7 +61,7 @@ export interface Thread {
   readonly events: readonly EventLine[];
 }
 
-/** The collectives whose event is a figure of the model. Others count one block of many, or only on the root. */
+/** The collectives whose event holds the bytes as the model defines them. Others count one block of many, or only on the root. */
 const collectiveEvents: ReadonlyMap<string, readonly [name: string, rival: string]> = new Map([
   ["broadcast", ["Bcast", ""]],
   ["reduce", ["Reduce", ""]],

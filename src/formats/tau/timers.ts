@@ -5,7 +5,6 @@
 import type { Profile } from "../../model/profile.ts";
 import { type Span, spansByRank } from "../by-rank.ts";
 import type { RankView } from "../per-rank.ts";
-import type { TextBuffer } from "../text-buffer.ts";
 import { frameTimer, mpiTimer, pathSeparator, regionTimer, rootTimer } from "./names.ts";
 
 type Group = "TAU_DEFAULT" | "TAU_USER" | "TAU_UNWIND" | "MPI";
@@ -13,11 +12,9 @@ type Group = "TAU_DEFAULT" | "TAU_USER" | "TAU_UNWIND" | "MPI";
 /** pprof reads lines of up to 64 KiB, and a character can take three bytes. */
 const longestName = 20_000;
 
-const space = Buffer.from(" ");
-
 const nanoseconds = (seconds: number): number => Math.round(seconds * 1e9) || 0;
 
-/** A line of the file. Its figures are those of `rank`, and its times are whole nanoseconds, which add up exactly. */
+/** A line of the file. Its metrics are those of `rank`, and its times are whole nanoseconds, which add up exactly. */
 export class Line {
   rank = -1;
   calls = 0;
@@ -26,8 +23,6 @@ export class Line {
   inclusive = 0;
   readonly name: string;
   private readonly groups: string;
-  /** What comes before and after the figures, once it has been written. */
-  private ends: readonly [Buffer, Buffer] | undefined;
 
   constructor(name: string, groups: string) {
     this.name = name;
@@ -44,23 +39,11 @@ export class Line {
     this.inChildren += child.inclusive;
   }
 
-  write(buffer: TextBuffer): void {
-    this.ends ??= this.encodeEnds();
-    buffer.encoded(this.ends[0]);
-    buffer.number(this.calls);
-    buffer.encoded(space);
-    buffer.number(this.childCalls);
-    buffer.encoded(space);
-    buffer.thousandths(Math.max(0, this.inclusive - this.inChildren));
-    buffer.encoded(space);
-    buffer.thousandths(this.inclusive);
-    buffer.encoded(this.ends[1]);
-  }
-
-  private encodeEnds(): [Buffer, Buffer] {
-    const { name, groups } = this;
+  text(): string {
+    const { name, calls, childCalls, inclusive } = this;
     const fitting = name.length > longestName ? `...${name.slice(-longestName)}` : name;
-    return [Buffer.from(`"${fitting}" `), Buffer.from(` 0 GROUP="${groups}" \n`)];
+    const exclusive = Math.max(0, inclusive - this.inChildren);
+    return `"${fitting}" ${calls} ${childCalls} ${exclusive / 1000} ${inclusive / 1000} 0 GROUP="${this.groups}" \n`;
   }
 }
 

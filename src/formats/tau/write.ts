@@ -1,25 +1,19 @@
 /** A `profile.N.0.0` file for each rank, with its threads summed. */
-import { appendFile } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import type { Profile } from "../../model/profile.ts";
 import { packageVersion } from "../../system/package.ts";
 import type { ExportSource } from "../exporter.ts";
 import { checkRanks, eachRank } from "../per-rank.ts";
 import { encodeXml } from "../reading/xml.ts";
-import { TextBuffer } from "../text-buffer.ts";
 import { EventWriter } from "./events.ts";
 import { messageEvents, ownMetadata } from "./names.ts";
 import { type Line, TimerTree } from "./timers.ts";
 
 /** pprof reads lines of up to 64 KiB, and a character can take six bytes. */
 const longestValue = 8000;
-const pieceBytes = 2 ** 20;
-/** Making a file takes the system as long as its text takes us, so other threads make this many meanwhile. */
-const filesAtOnce = 16;
-
-/** This form costs the main thread less than that of node:fs/promises. */
-const append = promisify(appendFile);
+/** A rank may have 100,000 long lines, which would not fit into one string. */
+const linesPerWrite = 1000;
 
 function attributes(values: Readonly<Record<string, string | number | null | undefined>>): string {
   const known = Object.entries(values).filter(
@@ -52,59 +46,28 @@ function rankMetadata({ run, ranks, hosts }: Profile, rank: number): string {
   });
 }
 
-/** In pieces, since a rank may have a line for each of 100,000 nodes. */
-function* fileText(
-  buffer: TextBuffer,
-  metadata: string,
-  timers: readonly Line[],
-  events: readonly string[],
-): Iterable<Buffer> {
-  const heading = `# Name Calls Subrs Excl Incl ProfileCalls # <metadata>${metadata}</metadata>\n`;
-  buffer.text(`${timers.length} templated_functions_MULTI_TIME\n${heading}`);
-  for (const timer of timers) {
-    timer.write(buffer);
-    if (buffer.length >= pieceBytes) yield buffer.take();
-  }
-  // pprof takes "0 userevents" for an error.
-  const eventHeading =
-    events.length > 0 ? `${events.length} userevents\n# eventname numevents max min mean sumsqr\n` : "";
-  buffer.text(`0 aggregates\n${eventHeading}${events.join("")}`);
-  yield buffer.take();
-}
-
-async function writeFiles(source: ExportSource, folder: string, events: EventWriter): Promise<void> {
-  const { profile } = source;
-  const [timers, common, buffer] = [new TimerTree(profile), jobMetadata(profile), new TextBuffer()];
-  const writes: Promise<void>[] = [];
-  try {
-    for await (const view of eachRank(source, "Writing ranks")) {
-      const path = join(folder, `profile.${view.rank}.0.0`);
-      let write: Promise<void> | undefined;
-      for (const piece of fileText(
-        buffer,
-        common + rankMetadata(profile, view.rank),
-        timers.linesOf(view),
-        events.linesOf(view),
-      )) {
-        await write;
-        write = append(path, piece);
-        // Its failure is thrown when its turn comes.
-        write.catch(() => undefined);
-      }
-      if (write && writes.push(write) > filesAtOnce) await writes.shift();
-    }
-    await Promise.all(writes);
-  } finally {
-    // The folder may be about to be removed.
-    await Promise.allSettled(writes);
-  }
+function writeFile(path: string, metadata: string, timers: readonly Line[], events: readonly string[]): void {
+  const lines = [
+    `${timers.length} templated_functions_MULTI_TIME\n`,
+    `# Name Calls Subrs Excl Incl ProfileCalls # <metadata>${metadata}</metadata>\n`,
+    ...timers.map((timer) => timer.text()),
+    "0 aggregates\n",
+    // pprof takes "0 userevents" for an error.
+    events.length > 0 ? `${events.length} userevents\n# eventname numevents max min mean sumsqr\n` : "",
+    ...events,
+  ];
+  for (let at = 0; at < lines.length; at += linesPerWrite)
+    appendFileSync(path, lines.slice(at, at + linesPerWrite).join(""));
 }
 
 export async function writeTau(source: ExportSource, folder: string): Promise<void> {
   const { profile, warn } = source;
   checkRanks(source);
-  const events = new EventWriter(profile);
-  await writeFiles(source, folder, events);
+  const [timers, events, common] = [new TimerTree(profile), new EventWriter(profile), jobMetadata(profile)];
+  for await (const view of eachRank(source, "Writing ranks")) {
+    const metadata = common + rankMetadata(profile, view.rank);
+    writeFile(join(folder, `profile.${view.rank}.0.0`), metadata, timers.linesOf(view), events.linesOf(view));
+  }
   if (events.averaged.size > 0) {
     const names = [...events.averaged].map((name) => `"${name.slice(messageEvents.prefix.length)}"`).join(", ");
     warn(`The mean stands for the smallest and largest size, which are not known, in the events ${names}.`);

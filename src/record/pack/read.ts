@@ -23,7 +23,7 @@ interface Folder {
   readonly folders: Map<string, Folder>;
 }
 
-/** Deflate cannot do better than 1032. */
+/** Deflate compresses at most 1032 to 1, so a file that claims a higher ratio is damaged. */
 const mostRatio = 1100;
 /** What a lost block reads as. Zeros would pass for space that was never used. */
 const lostByte = 0xff;
@@ -81,7 +81,7 @@ class Archive {
     }
   }
 
-  /** Gives the bytes by which its file grew. */
+  /** Files a block under its name, and gives the number of bytes by which that file grew. */
   private enter(block: Block): number {
     const parts = block.name.split("/");
     if (parts.some((part) => part === "" || part.startsWith("."))) return 0;

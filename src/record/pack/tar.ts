@@ -26,7 +26,7 @@ function ustar(type: "0" | "x", bytes: number): Buffer {
   return header;
 }
 
-/** Its length counts its own digits. */
+/** A line of a pax header starts with its length, which includes the digits of that length. */
 function paxLine(key: string, value: string | number): string {
   const rest = Buffer.byteLength(` ${key}=${value}\n`);
   return `${rest + String(rest + String(rest).length).length} ${key}=${value}\n`;

@@ -10,7 +10,7 @@ const mpi4pyExtension = /\/mpi4py\/MPI\.[^/]*so$/;
 const startUpLibrary = /^(libc|libpthread|ld-linux[\w-]*|ld-musl[\w-]*)[.-]/;
 const cxxBindingHeader = /\/(mpicxx\.h|mpi\/cxx\/\w+\.h)$/;
 
-/** What the names of the modules alone allow to be dropped, which then needs no symbols. */
+/** Drops the frames in MPI's libraries and in libc's start-up. They are known by their files, so they need no symbols. */
 export function trimAddresses(addresses: Address[], modules: readonly Module[]): Address[] {
   const fileAt = (index: number): string => modules[addresses[index]?.module]?.file ?? "";
   const isStartUp = (index: number): boolean => startUpLibrary.test(basename(fileAt(index)));
@@ -21,7 +21,7 @@ export function trimAddresses(addresses: Address[], modules: readonly Module[]):
   return addresses.slice(start, end);
 }
 
-/** The same function in a binding that was linked statically, or in another PMPI tool. */
+/** Whether a symbol is the called function itself, in a statically linked binding or in another PMPI tool. */
 function isWrapper(symbol: string | null, called: string): boolean {
   const bare = (name: string): string =>
     name.toLowerCase().replace(/^(__wrap_)?[po]?(mpi_\w+?)(_c)?(_f|_f08|_f08ts)?(_large)?_*$/, "$2");
@@ -32,7 +32,7 @@ function isCxxBinding({ symbol, file }: Frame): boolean {
   return /^P?MPI::/.test(symbol ?? "") || cxxBindingHeader.test(file ?? "");
 }
 
-/** Where libc is linked statically, only its symbols give it away. */
+/** Recognises start-up code by its name, for programs that link libc statically. */
 function isStartUpFrame({ symbol }: Frame): boolean {
   return /^(_start|__libc_start_\w+|start_thread|_*clone3?)$/.test(symbol ?? "");
 }
