@@ -154,7 +154,7 @@ it("blames the slow rank of a pipeline and its code, not those that wait in turn
   expect(run.profile.run.waitMethod).toBe("traced");
   expect(sum(run.profile.ranks.waitSeconds)).toBeCloseTo(sum(Object.values(run.replay.summary.waitSeconds)), 4);
   let tallied = 0;
-  for await (const { tallies } of run.detail()) tallied += sum(tallies.map(({ waitSeconds }) => waitSeconds));
+  for await (const { counters } of run.detail()) tallied += sum(counters.map(({ waitSeconds }) => waitSeconds));
   expect(tallied).toBeCloseTo(sum(run.profile.calls.waitSeconds), 4);
   const { stdout } = await rankscope(["report", run.path]);
   expect(stdout).toMatch(

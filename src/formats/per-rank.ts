@@ -1,5 +1,5 @@
 /** The walk that the exporters of other tools' formats share: one rank after another, with its counters. */
-import type { Tally, TallyRole } from "../model/detail.ts";
+import type { CounterRole, DetailCounter } from "../model/detail.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Profile } from "../model/profile.ts";
 import { checkpoint } from "../model/progress.ts";
@@ -12,13 +12,13 @@ export interface RankView {
   /** Its rows of the profile's `calls`. */
   readonly calls: Span;
   /** `null` where the source holds nothing finer than the profile. */
-  readonly tallies: readonly Tally[] | null;
+  readonly counters: readonly DetailCounter[] | null;
 }
 
-const callRoles: ReadonlySet<TallyRole> = new Set(["call", "emptyPoll", "send", "receive", "post", "transfer"]);
+const callRoles: ReadonlySet<CounterRole> = new Set(["call", "emptyPoll", "send", "receive", "post", "transfer"]);
 
-/** False for tallies of messages and requests. */
-export function countsCalls({ role }: Tally): boolean {
+/** False for counters of messages and requests. */
+export function countsCalls({ role }: DetailCounter): boolean {
   return callRoles.has(role);
 }
 
@@ -43,7 +43,7 @@ export async function* eachRank({ profile, detail, watch }: ExportSource, step: 
       await checkpoint(watch, step, rank, ranks);
       const own = next && !next.done && next.value.rank === rank ? next.value : undefined;
       const recorded = profile.ranks.recorded[rank] === 1;
-      yield { rank, recorded, calls: callsOf(rank), tallies: details ? (own?.tallies ?? []) : null };
+      yield { rank, recorded, calls: callsOf(rank), counters: details ? (own?.counters ?? []) : null };
       if (own) next = await details?.next();
     }
   } finally {

@@ -4,7 +4,7 @@
  *
  * Paths here are numbered as they were recorded. A profile has fewer, since it merges those with the same source lines.
  */
-import type { TallyRole } from "./detail.ts";
+import type { CounterRole } from "./detail.ts";
 import type { MpiFunction } from "./functions.ts";
 
 /** What the counters with one path, role and size class have in common, on whichever rank. */
@@ -16,7 +16,7 @@ export interface CounterType {
   /** The function that the path calls, and its index in the profile's `functions`. */
   readonly called: MpiFunction;
   readonly function: number;
-  readonly role: TallyRole;
+  readonly role: CounterRole;
   readonly sizeClass: number;
   readonly wildcard: boolean;
   readonly failed: boolean;

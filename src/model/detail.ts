@@ -3,7 +3,7 @@
  * for a large job, so they come one rank at a time.
  */
 
-export type TallyRole =
+export type CounterRole =
   /** Calls that moved nothing: local calls, failed ones, waits, calls to MPI_PROC_NULL. */
   | "call"
   /** Polls that found nothing. */
@@ -11,7 +11,7 @@ export type TallyRole =
   /** Calls that each sent, or received, one point-to-point message. */
   | "send"
   | "receive"
-  /** Calls whose messages are tallied apart. Bytes are the posted size for Irecv, and both messages for Sendrecv. */
+  /** Calls whose messages are counted apart. Bytes are the posted size for Irecv, and both messages for Sendrecv. */
   | "post"
   /**
    * Collective, one-sided and file calls. Bytes are the call's size: this rank's own block for broadcasts, reductions,
@@ -28,11 +28,11 @@ export type TallyRole =
   | "completedOther";
 
 /** Calls or messages of one rank that agree in function, call path, role, peer and size class. */
-export interface Tally {
+export interface DetailCounter {
   /** Index into the profile's `functions`. */
   readonly function: number;
   readonly path: number;
-  readonly role: TallyRole;
+  readonly role: CounterRole;
   /** The function that completed these requests, or -1. */
   readonly completedBy: number;
   /** A world rank, or -1 for none. For rooted collectives, the root. */
@@ -55,7 +55,7 @@ export interface Tally {
 
 export interface RankDetail {
   readonly rank: number;
-  readonly tallies: readonly Tally[];
+  readonly counters: readonly DetailCounter[];
 }
 
 /** Visits every recorded rank once, in ascending order. */

@@ -8,6 +8,7 @@ import { importProfile } from "../../src/formats/import.ts";
 import { Draft } from "../../src/formats/reading/draft.ts";
 import { runRow } from "../../src/formats/tables/rows.ts";
 import {
+  type DetailCounter,
   type ExportFormat,
   exportRun,
   type Frame,
@@ -17,7 +18,6 @@ import {
   type RunInfo,
   regionValueSchema,
   sizeClassOf,
-  type Tally,
   tableNames,
   tableRows,
   waitSchema,
@@ -71,7 +71,7 @@ export function withApmpiModule(log: Buffer, change: (module: Buffer) => Buffer)
 }
 
 /** Calls of one function from one place, all of one size. Times are whole nanoseconds. */
-export interface MadeCall extends Partial<Pick<Tally, "role" | "peer" | "wildcard" | "failed">> {
+export interface MadeCall extends Partial<Pick<DetailCounter, "role" | "peer" | "wildcard" | "failed">> {
   readonly call: string;
   readonly count: number;
   readonly nanoseconds: number;
@@ -109,7 +109,7 @@ function addRegions(draft: Draft, rank: number, calls: readonly MadeCall[]): num
   return rows.size;
 }
 
-function addCall(draft: Draft, rank: number, made: MadeCall): Tally {
+function addCall(draft: Draft, rank: number, made: MadeCall): DetailCounter {
   const { role = "call", peer = -1, count, bytes: size = 0 } = made;
   const [id, seconds, bytes] = [draft.functionId(made.call), made.nanoseconds / 1e9, count * size];
   const waitSeconds = Math.min(seconds, (made.waitNanoseconds ?? 0) / 1e9);
@@ -147,14 +147,14 @@ export function madeRun(ranks: readonly (MadeRank | null)[], run: Partial<RunInf
   const details = ranks.flatMap((made, rank) => {
     if (!made) return [];
     const lifecycle = ["MPI_Init", "MPI_Finalize"].map((call) => ({ call, count: 1, nanoseconds: 1e6 }));
-    const tallies = [...lifecycle, ...made.calls].map((call) => addCall(draft, rank, call));
+    const counters = [...lifecycle, ...made.calls].map((call) => addCall(draft, rank, call));
     const mpiSeconds = made.calls.reduce((sum, { nanoseconds }) => sum + nanoseconds / 1e9, 0);
     const wallSeconds = mpiSeconds + (addRegions(draft, rank, made.calls) + 1) * ownSeconds;
     const host = draft.hostId(made.host ?? "node");
     draft.setRank(rank, { host, wallSeconds, mpiSeconds, initSeconds: 1e-3, finalizeSeconds: 1e-3 });
     for (const { name, ...figures } of made.counters ?? [])
       draft.counters.add({ rank, name: draft.nameId(name), ...figures });
-    return [{ rank, tallies }];
+    return [{ rank, counters }];
   });
   const status = draft.settleRanks("it was not recorded");
   const profile = draft.finish({ tool: "rankscope", command: "./app", startedAt: 1.8e9, status, ...run });

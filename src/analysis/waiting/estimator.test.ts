@@ -194,8 +194,8 @@ describe("collectives", () => {
     expect(
       rows.map((row) => [profile.calls.waitCount[row], Math.round(profile.calls.waitSeconds[row] / delay)]),
     ).toEqual(Array(4).fill([75, 75]));
-    for await (const { rank, tallies } of detail()) {
-      expect(tallies.reduce((sum, tally) => sum + tally.waitSeconds, 0)).toBeCloseTo(
+    for await (const { rank, counters } of detail()) {
+      expect(counters.reduce((sum, counter) => sum + counter.waitSeconds, 0)).toBeCloseTo(
         profile.ranks.waitSeconds[rank],
         9,
       );

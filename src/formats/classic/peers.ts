@@ -1,12 +1,12 @@
 /** The tables of MPI_PROFILING_STATS that have a row for each rank and a column for each peer. */
-import type { Tally, TallyRole } from "../../model/detail.ts";
+import type { CounterRole, DetailCounter } from "../../model/detail.ts";
 import { exponential, whole } from "../printf.ts";
 
 export interface PeerTable {
   readonly title: string;
-  /** The function, by its label, and the role of its tallies that have a peer. */
+  /** The function, by its label, and the role of its counters that have a peer. */
   readonly label: string;
-  readonly role: TallyRole;
+  readonly role: CounterRole;
   readonly inward: boolean;
   /** Shows the calls that waited and their waiting, in place of all calls and their time. */
   readonly waiting?: true;
@@ -40,16 +40,16 @@ export function tableHeading({ title, inward, anySource }: PeerTable, ranks: num
   return `\n${title}\n\n${caption}\n${corner}${peers.join("")}\n rank\n`;
 }
 
-/** Empty for a rank that has nothing to show. `tallies` are the rank's own of the table's function. */
-export function tableRow(table: PeerTable, rank: number, ranks: number, tallies: readonly Tally[]): string {
+/** Empty for a rank that has nothing to show. `counters` are the rank's own of the table's function. */
+export function tableRow(table: PeerTable, rank: number, ranks: number, counters: readonly DetailCounter[]): string {
   const anySource = ranks;
   const [counts, seconds] = [new Float64Array(ranks + 1), new Float64Array(ranks + 1)];
   let hasRow = false;
-  for (const tally of tallies) {
-    const [count, time] = table.waiting ? [tally.waitCount, tally.waitSeconds] : [tally.count, tally.seconds];
+  for (const counter of counters) {
+    const [count, time] = table.waiting ? [counter.waitCount, counter.waitSeconds] : [counter.count, counter.seconds];
     hasRow ||= count > 0;
-    if (tally.failed || tally.role !== table.role) continue;
-    for (const column of [tally.peer, tally.wildcard ? anySource : -1]) {
+    if (counter.failed || counter.role !== table.role) continue;
+    for (const column of [counter.peer, counter.wildcard ? anySource : -1]) {
       if (column < 0) continue;
       counts[column] += count;
       seconds[column] += time;

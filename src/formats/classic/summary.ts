@@ -1,5 +1,5 @@
 /** The 21 lines that MPI_PROFILING_STATS has for each rank. */
-import type { Tally } from "../../model/detail.ts";
+import type { DetailCounter } from "../../model/detail.ts";
 import type { Profile } from "../../model/profile.ts";
 import { countsCalls, type RankView } from "../per-rank.ts";
 import { exponential, whole } from "../printf.ts";
@@ -20,7 +20,7 @@ interface Metrics {
 }
 
 const fromCalls = ["count", "seconds", "waitCount", "waitSeconds", "sentBytes", "receivedBytes"] as const;
-const fromTallies = ["blockBytes", "requests", "completedBytes"] as const;
+const fromCounters = ["blockBytes", "requests", "completedBytes"] as const;
 
 /** Writes what follows the count of calls on a function's line. */
 type LineEnd = (metrics: Metrics) => string;
@@ -58,15 +58,16 @@ const lines: Readonly<Record<string, LineEnd>> = {
 };
 
 function blank(value: number): Metrics {
-  return Object.fromEntries([...fromCalls, ...fromTallies].map((name) => [name, value])) as unknown as Metrics;
+  return Object.fromEntries([...fromCalls, ...fromCounters].map((name) => [name, value])) as unknown as Metrics;
 }
 
-function addTally(tally: Tally, metricsOf: (id: number) => Metrics | undefined): void {
-  const [own, completer] = [metricsOf(tally.function), metricsOf(tally.completedBy)];
-  if (own && tally.role === "transfer" && tally.bytes > 0) own.blockBytes += tally.bytes / tally.communicatorSize;
-  if (!completer || countsCalls(tally) || tally.role === "sentMessage" || tally.role === "transferPart") return;
-  completer.requests += tally.count;
-  if (tally.role === "receivedMessage") completer.completedBytes += tally.bytes;
+function addCounter(counter: DetailCounter, metricsOf: (id: number) => Metrics | undefined): void {
+  const [own, completer] = [metricsOf(counter.function), metricsOf(counter.completedBy)];
+  if (own && counter.role === "transfer" && counter.bytes > 0)
+    own.blockBytes += counter.bytes / counter.communicatorSize;
+  if (!completer || countsCalls(counter) || counter.role === "sentMessage" || counter.role === "transferPart") return;
+  completer.requests += counter.count;
+  if (counter.role === "receivedMessage") completer.completedBytes += counter.bytes;
 }
 
 /** `labels` has the label of each of the profile's functions. */
@@ -78,9 +79,9 @@ export function rankSummary({ calls }: Profile, labels: readonly string[], view:
     const own = metricsOf(calls.function[row]);
     if (!own) continue;
     for (const name of fromCalls) own[name] += calls[name][row];
-    if (!view.tallies) for (const name of fromTallies) own[name] = Number.NaN;
+    if (!view.counters) for (const name of fromCounters) own[name] = Number.NaN;
   }
-  for (const tally of view.tallies ?? []) addTally(tally, metricsOf);
+  for (const counter of view.counters ?? []) addCounter(counter, metricsOf);
   const text = [...metrics].map(
     ([label, own]) => `${label.padStart(10)} calls ${whole(own.count)}\ttime ${lines[label](own)}\n`,
   );

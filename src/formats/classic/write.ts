@@ -47,8 +47,8 @@ export async function* writeClassic(source: ExportSource): Chunks {
     `Summary counts and timings\n\nTotal job time ${exponential(longestWallSeconds(profile))} sec\n` +
     `Total MPI processes ${ranks}\nWtime resolution is ${exponential(detail ? clockResolution : Number.NaN)} sec\n`;
   const tables = peerTables.map((table): Section => {
-    const linesOf = ({ rank, tallies }: RankView): string =>
-      tableRow(table, rank, ranks, tallies?.filter((tally) => labels[tally.function] === table.label) ?? []);
+    const linesOf = ({ rank, counters }: RankView): string =>
+      tableRow(table, rank, ranks, counters?.filter((counter) => labels[counter.function] === table.label) ?? []);
     return { heading: tableHeading(table, ranks), linesOf: detail && labels.includes(table.label) ? linesOf : null };
   });
   yield* writeSections(source, [{ heading, linesOf: (view) => rankSummary(profile, labels, view) }, ...tables]);

@@ -1,5 +1,5 @@
 /** A rank's calls as an APMPI record, by that module's own rules for bytes and buckets. */
-import type { Tally } from "../../model/detail.ts";
+import type { DetailCounter } from "../../model/detail.ts";
 import type { Profile } from "../../model/profile.ts";
 import { sizeClassOf } from "../../model/sizes.ts";
 import { baseName } from "../../mpi/functions.ts";
@@ -43,13 +43,13 @@ export class RecordWriter {
   }
 
   /** `record` is zeroed and of the record's size. */
-  fill(record: Buffer, { rank, calls, tallies }: RankView): void {
+  fill(record: Buffer, { rank, calls, counters }: RankView): void {
     const { hosts, ranks } = this.profile;
     record.writeBigUInt64LE(recordIds.APMPI, 0);
     record.writeBigInt64LE(BigInt(rank), rankRecord.rank);
     record.write(hosts[ranks.host[rank]] ?? "", rankRecord.host, hostBytes);
-    for (let row = calls.start; row < calls.end; row++) this.addCalls(record, row, tallies === null);
-    if (tallies) for (const tally of tallies) this.addTally(record, tally);
+    for (let row = calls.start; row < calls.end; row++) this.addCalls(record, row, counters === null);
+    if (counters) for (const counter of counters) this.addCounter(record, counter);
     else this.addSizes(record, this.sizesOf(rank));
     for (const { times, sync } of operations) {
       const [seconds, syncSeconds] = [record.readDoubleLE(times), sync === null ? 0 : record.readDoubleLE(sync)];
@@ -76,16 +76,16 @@ export class RecordWriter {
     addCount(record, counters + 8, joinedBytes(name, byteMeanings, bytes));
   }
 
-  private addTally(record: Buffer, tally: Tally): void {
-    const slot = this.slots[tally.function];
-    if (!slot || !countsCalls(tally)) return;
-    if (tally.failed) {
-      addCount(record, slot.counters, -tally.count);
-      addSeconds(record, slot.times, -tally.seconds);
+  private addCounter(record: Buffer, counter: DetailCounter): void {
+    const slot = this.slots[counter.function];
+    if (!slot || !countsCalls(counter)) return;
+    if (counter.failed) {
+      addCount(record, slot.counters, -counter.count);
+      addSeconds(record, slot.times, -counter.seconds);
       boundExtremes(record, slot.times);
     } else if (slot.sized) {
-      addCount(record, slot.counters + 8, tally.bytes);
-      addCount(record, slot.counters + 16 + 8 * bucketOf(sizeClassOf(tally.maxBytes || 0)), tally.count);
+      addCount(record, slot.counters + 8, counter.bytes);
+      addCount(record, slot.counters + 16 + 8 * bucketOf(sizeClassOf(counter.maxBytes || 0)), counter.count);
     }
   }
 

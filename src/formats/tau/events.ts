@@ -1,5 +1,5 @@
 /** A rank's message sizes, its row of the communication matrix and its counters as TAU's user events. */
-import type { Tally } from "../../model/detail.ts";
+import type { DetailCounter } from "../../model/detail.ts";
 import type { Profile } from "../../model/profile.ts";
 import { baseName } from "../../mpi/functions.ts";
 import { type Span, spansByRank } from "../by-rank.ts";
@@ -16,7 +16,7 @@ interface Samples {
 }
 
 /**
- * What TAU takes as a collective's sample: the call's `size`, or one `block` of it, which the tallies have in full; or
+ * What TAU takes as a collective's sample: the call's `size`, or one `block` of it, which the counters have in full; or
  * what the rank `sent`, `received` or `both`, of which only the total is known.
  */
 interface CollectiveRule {
@@ -60,8 +60,8 @@ function alike(count: number, total: number): Samples {
   return { count, total, min: total / count, max: total / count, squares: total ** 2 / count };
 }
 
-function samplesOf(tally: Tally, parts = 1): Samples {
-  const { count, bytes, minBytes, maxBytes, sumOfSquaredBytes } = tally;
+function samplesOf(counter: DetailCounter, parts = 1): Samples {
+  const { count, bytes, minBytes, maxBytes, sumOfSquaredBytes } = counter;
   return {
     count,
     total: bytes / parts,
@@ -92,11 +92,11 @@ export class EventWriter {
     this.countersOf = spansByRank(profile.counters, profile.run.ranks);
   }
 
-  linesOf({ rank, calls, tallies }: RankView): string[] {
+  linesOf({ rank, calls, counters }: RankView): string[] {
     this.events = new Map();
-    if (tallies) for (const tally of tallies) this.addMessages(tally);
+    if (counters) for (const counter of counters) this.addMessages(counter);
     else this.addPeers(this.peersOf(rank));
-    const transfers = tallies?.filter(({ role, failed }) => role === "transfer" && !failed);
+    const transfers = counters?.filter(({ role, failed }) => role === "transfer" && !failed);
     for (let row = calls.start; row < calls.end; row++) this.addCollective(rank, row, transfers);
     this.addCounters(this.countersOf(rank));
     return Array.from(this.events, ([name, { count, total, min, max, squares }]) => {
@@ -123,17 +123,17 @@ export class EventWriter {
     this.add(name, alike(count, total));
   }
 
-  private addMessages(tally: Tally): void {
-    const { role, peer } = tally;
-    if (tally.failed) return;
+  private addMessages(counter: DetailCounter): void {
+    const { role, peer } = counter;
+    if (counter.failed) return;
     if (role === "send" || role === "sentMessage") {
-      this.add(messageEvents.sent, samplesOf(tally));
+      this.add(messageEvents.sent, samplesOf(counter));
       if (peer < 0) return;
-      this.add(messageEvents.sentTo + peer, samplesOf(tally));
-      this.add(messageEvents.sentTo + peer + this.contexts[tally.function], samplesOf(tally));
+      this.add(messageEvents.sentTo + peer, samplesOf(counter));
+      this.add(messageEvents.sentTo + peer + this.contexts[counter.function], samplesOf(counter));
     } else if (role === "receive" || role === "receivedMessage") {
-      this.add(messageEvents.received, samplesOf(tally));
-      this.add(messageEvents.received + this.contexts[tally.function], samplesOf(tally));
+      this.add(messageEvents.received, samplesOf(counter));
+      this.add(messageEvents.received + this.contexts[counter.function], samplesOf(counter));
     }
   }
 
@@ -147,15 +147,15 @@ export class EventWriter {
     }
   }
 
-  private addCollective(rank: number, row: number, transfers: readonly Tally[] | undefined): void {
+  private addCollective(rank: number, row: number, transfers: readonly DetailCounter[] | undefined): void {
     const { calls, functions } = this.profile;
     const id = calls.function[row];
     const found = this.rules[id];
     if (!found) return;
     const { label, sample, onRoot } = found;
-    const own = transfers?.filter((tally) => tally.function === id && (!onRoot || tally.peer === rank));
+    const own = transfers?.filter((counter) => counter.function === id && (!onRoot || counter.peer === rank));
     if (own && (sample === "size" || sample === "block")) {
-      for (const tally of own) this.add(label, samplesOf(tally, sample === "block" ? tally.communicatorSize : 1));
+      for (const counter of own) this.add(label, samplesOf(counter, sample === "block" ? counter.communicatorSize : 1));
     } else if (own || !onRoot) {
       const [sentBytes, receivedBytes] = [calls.sentBytes[row], calls.receivedBytes[row]];
       const size = joinedBytes(functions[id].name, new Map(), { sentBytes, receivedBytes });
@@ -166,7 +166,11 @@ export class EventWriter {
         received: receivedBytes,
         both: sentBytes + receivedBytes,
       };
-      this.addAlike(label, own?.reduce((count, tally) => count + tally.count, 0) ?? calls.count[row], totals[sample]);
+      this.addAlike(
+        label,
+        own?.reduce((count, counter) => count + counter.count, 0) ?? calls.count[row],
+        totals[sample],
+      );
     }
   }
 

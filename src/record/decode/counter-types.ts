@@ -1,11 +1,11 @@
 /** Works out once for the job what the counters with one path, role, flags and size class have in common. */
 import type { CounterType } from "../../model/counters.ts";
-import type { TallyRole } from "../../model/detail.ts";
+import type { CounterRole } from "../../model/detail.ts";
 import type { MpiFunction } from "../../model/functions.ts";
 import { TripleIndex } from "../../model/triples.ts";
 import { counterFlag, counterRole } from "../layout/calls.ts";
 
-const roleNames = new Map(Object.entries(counterRole).map(([name, role]) => [role as number, name as TallyRole]));
+const roleNames = new Map(Object.entries(counterRole).map(([name, role]) => [role as number, name as CounterRole]));
 const unknownFunction: MpiFunction = { name: "", kind: "other" };
 
 export class CounterTypes {

@@ -66,7 +66,7 @@ export const path = record(7, "path", {
   hash: "u64",
 });
 
-/** The meanings are those of `TallyRole`. Roles before `sentMessage` count calls; the others messages or requests. */
+/** The meanings are those of `CounterRole`. Roles before `sentMessage` count calls; the others messages or requests. */
 export const counterRole = {
   call: 0,
   emptyPoll: 1,

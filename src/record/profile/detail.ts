@@ -24,7 +24,7 @@ export function detailOf(decoder: JobDecoder, read: ReadProfile, waitsOf: Counte
     read.narrow(rank);
     const waits = new Map(waitsOf(rank).map((wait) => [wait.counter, wait]));
     const known = rank.counters.filter(({ type }) => finalPath(type.path) >= 0);
-    const tallies = known.map((counter) => {
+    const counters = known.map((counter) => {
       const { type, completedBy } = counter;
       // The bytes of a Wait or Test call are those that were pending, and not any that it moved.
       const isSized = type.role !== "call" && type.role !== "emptyPoll";
@@ -48,7 +48,7 @@ export function detailOf(decoder: JobDecoder, read: ReadProfile, waitsOf: Counte
         sumOfSquaredBytes,
       };
     });
-    return { rank: rank.rank, tallies };
+    return { rank: rank.rank, counters };
   }
 
   return () => decoder.inRankOrder(mostKept / read.countersPerRank, convert);

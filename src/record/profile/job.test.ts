@@ -86,8 +86,8 @@ it("reads a job that is larger than its sample", async () => {
     2800,
   ]);
   expect([sum(peers.sentBytes), sum(peers.receivedBytes)]).toEqual([700 * 3072e3, 700 * 3072e3]);
-  const tallies = (await detailOf(run)).flatMap((rank) => rank.tallies);
-  expect(sum(tallies.filter(({ role }) => role === "send").map(({ bytes }) => bytes))).toBe(700 * 3072e3);
+  const counters = (await detailOf(run)).flatMap((rank) => rank.counters);
+  expect(sum(counters.filter(({ role }) => role === "send").map(({ bytes }) => bytes))).toBe(700 * 3072e3);
 });
 
 it("gives each rank its own detail where ranks are dealt round more hosts than the sample holds", async () => {
@@ -95,7 +95,7 @@ it("gives each rank its own detail where ranks are dealt round more hosts than t
   const ranks = [...Array(800).keys()];
   for (const rank of ranks) hosts[rank % hosts.length].rank(rank, 800).cell({ call: "MPI_Comm_rank", count: rank + 1 });
   const detail = await detailOf(await open(writeRun(scratch(), hosts)));
-  expect(detail.map(({ tallies }) => tallies[0].count - 1)).toEqual(ranks);
+  expect(detail.map(({ counters }) => counters[0].count - 1)).toEqual(ranks);
 });
 
 it("stops when asked to", async () => {

@@ -110,8 +110,8 @@ describe("bytes and time", () => {
       });
     });
     expect(run.calls.receivedBytes[0]).toBe(530);
-    const tally = { role: "receive", wildcard: true, communicatorSize: 2, bytes: 530, minBytes: 100, maxBytes: 120 };
-    expect(await detailOf(run)).toMatchObject([{ rank: 0, tallies: [{ ...tally, sumOfSquaredBytes: 56500 }] }]);
+    const counter = { role: "receive", wildcard: true, communicatorSize: 2, bytes: 530, minBytes: 100, maxBytes: 120 };
+    expect(await detailOf(run)).toMatchObject([{ rank: 0, counters: [{ ...counter, sumOfSquaredBytes: 56500 }] }]);
   });
 
   it("tells empty polls apart, and drops paths without cells", async () => {
@@ -256,5 +256,5 @@ it("narrows to a region and those inside it", async () => {
     { mpiSeconds: 2, sentBytes: 16 },
     { mpiSeconds: 1, sentBytes: 8 },
   ]);
-  expect((await detailOf(run))[0].tallies.length).toBe(2);
+  expect((await detailOf(run))[0].counters.length).toBe(2);
 });
