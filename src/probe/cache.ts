@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { constants, existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { mkdtemp, readdir, rm, stat } from "node:fs/promises";
-import { homedir, tmpdir } from "node:os";
+import { homedir, constants as system, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { messageOf, RankscopeError } from "../model/error.ts";
 import { writeFailure } from "../system/output.ts";
@@ -95,11 +95,11 @@ export function cacheFolder(): string {
   return findCache().folder;
 }
 
-/** What compilers and linkers print when the system refuses a write, and the system's code for it. */
+/** What compilers and linkers print when the system refuses a write, and the system's number for it. */
 const toolComplaints = [
-  [/No space left on device/i, "ENOSPC"],
-  [/quota exceeded/i, "EDQUOT"],
-  [/File too large|File size limit exceeded/i, "EFBIG"],
+  [/No space left on device/i, system.errno.ENOSPC],
+  [/quota exceeded/i, system.errno.EDQUOT],
+  [/File too large|File size limit exceeded/i, system.errno.EFBIG],
 ] as const;
 
 /**
@@ -111,9 +111,9 @@ export async function writeInCache<T>(cache: string, write: () => Promise<T>): P
     throw new RankscopeError(`The cache folder ${cache} lacks what this job needs, and is read-only here.`, elsewhere);
   }
   return write().catch((error: unknown) => {
-    const code = toolComplaints.find(([text]) => text.test(messageOf(error)))?.[1];
-    const refusal = code ? { code } : error instanceof RankscopeError ? error.cause : error;
-    if (!code && !Object(refusal).syscall) throw error;
+    const errno = toolComplaints.find(([text]) => text.test(messageOf(error)))?.[1];
+    const refusal = errno ? { errno: -errno } : error instanceof RankscopeError ? error.cause : error;
+    if (!errno && !Object(refusal).syscall) throw error;
     const { message, cure } = writeFailure(`to the cache folder ${cache}`, refusal);
     throw new RankscopeError(message, `${cure}\n${elsewhere}`);
   });

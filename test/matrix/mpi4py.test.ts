@@ -30,7 +30,8 @@ const throughCffi = `
 import cffi, sys
 ffi = cffi.FFI()
 ffi.cdef("int MPI_Init(void *, void *); int MPI_Initialized(int *); int MPI_Finalize(void);")
-mpi = ffi.dlopen(sys.prefix + "/lib/libmpi.so")
+# Open MPI 5 crashes at exit if it has been unloaded, with or without the probe.
+mpi = ffi.dlopen(sys.prefix + "/lib/libmpi.so", ffi.RTLD_NOW | ffi.RTLD_NODELETE)
 mpi.MPI_Init(ffi.NULL, ffi.NULL), mpi.MPI_Initialized(ffi.new("int *")), mpi.MPI_Finalize()`;
 
 describe.skipIf(!environments).each(families)("mpi4py 4.1 on %s (needs npm run matrix)", (family) => {
