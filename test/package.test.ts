@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { checkLibraryManual } from "./support/library-manual.ts";
-import { execute, root, scratch } from "./support/mpi.ts";
+import { execute, launch, openmpi, root, scratch } from "./support/mpi.ts";
 import { inRealTime } from "./support/patience.ts";
+import { expectRing, ring } from "./support/ring.ts";
 
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
@@ -20,6 +21,21 @@ test("the package depends on exactly what its build imports", () => {
 test("installing runs no script but the build, and the lock file names no registry", () => {
   expect(Object.keys(manifest.scripts).filter((name) => /install|prepare/.test(name))).toEqual(["prepare"]);
   expect(readFileSync(join(root, "package-lock.json"), "utf8")).not.toContain('"resolved"');
+});
+
+test("the archive profiles a job from wherever it is unpacked, with no other Node.js", async () => {
+  const [archive, place, bin] = [join(scratch(), "all.tar"), join(scratch(), "it's here"), scratch()];
+  execFileSync("node_modules/.bin/tsx", ["scripts/archive.ts", archive], { cwd: root });
+  mkdirSync(place);
+  execFileSync("tar", ["-xf", archive, "--strip-components=1", "-C", place]);
+  symlinkSync(join(place, "bin/rankscope"), join(bin, "rankscope"));
+  writeFileSync(join(bin, "node"), "#!/bin/sh\nexit 99\n", { mode: 0o755 });
+  const job = `sh -c 'echo "$PATH"; ${launch(openmpi, 2, [ring(openmpi)]).join(" ")}'`;
+  const [cwd, PATH] = [scratch(), `${bin}:${process.env.PATH}`];
+  const lines = `rankscope run -o out -- ${job}; rankscope export out --to parquet; rankscope view out --no-open`;
+  const { status, stdout, stderr } = await execute(["sh", "-ec", lines], { cwd, env: { PATH } });
+  expect([status, stdout.split("\n")[0]], stderr).toEqual([0, PATH]);
+  await expectRing(join(cwd, "out"), 2);
 });
 
 describe("installed from its tarball", () => {

@@ -12,17 +12,19 @@ const stateVariable = "RANKSCOPE_CALLER_STATE";
 const environmentVariable = "RANKSCOPE_CALLER_ENVIRONMENT";
 
 /**
- * The first lines of the command's file. A shell runs the second one, and Node.js takes it for a string and a comment.
- * The environment is noted too, because dash drops variables with unusual names, such as bash's exported functions.
- * Linux refuses a variable above 128 KiB.
+ * One line of shell that notes the caller's state for `run`. The environment is noted too, because dash drops variables
+ * with unusual names, such as bash's exported functions. Linux refuses a variable above 128 KiB.
  */
-export const shellPreamble = [
-  '#!/bin/sh\n":" //; if [ "$1" = run ]; then',
+export const noteCallerState = [
+  'if [ "$1" = run ]; then',
   `${stateVariable}=$({ grep -hE '^(Sig(Blk|Ign)|Max open)' /proc/self/status /proc/self/limits; } 2>/dev/null);`,
   `${environmentVariable}=$({ base64 /proc/$$/environ; } 2>/dev/null);`,
   `[ \${#${environmentVariable}} -lt 120000 ] || ${environmentVariable}=;`,
-  `export ${stateVariable} ${environmentVariable}; fi; exec node "$0" "$@"`,
+  `export ${stateVariable} ${environmentVariable}; fi`,
 ].join(" ");
+
+/** The first lines of the command's file. A shell runs the second one, and Node.js takes it for a string and a comment. */
+export const shellPreamble = `#!/bin/sh\n":" //; ${noteCallerState}; exec node "$0" "$@"`;
 
 export interface Inherited {
   readonly env: NodeJS.ProcessEnv;
