@@ -40,6 +40,7 @@ void rs_lock(void) { pthread_mutex_lock(&lock); }
 void rs_unlock(void) { pthread_mutex_unlock(&lock); }
 
 void rs_say(const char *format, ...) {
+  if (rs_at_site) return;
   int saved = errno;
   char line[1024] = "rankscope: ";
   size_t length = strlen(line);
@@ -52,6 +53,11 @@ void rs_say(const char *format, ...) {
   line[length++] = '\n';
   rs_write_all(STDERR_FILENO, line, length);
   errno = saved;
+}
+
+const char *rs_setting(const char *name) {
+  const char *setting = getenv(name);
+  return setting && *setting ? setting : NULL;
 }
 
 bool rs_setting_is(const char *name, const char *value) {

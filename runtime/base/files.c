@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -30,7 +31,23 @@ size_t rs_read_file(const char *path, char *text, size_t size) {
   return length;
 }
 
-/* This makes its system calls directly, because the copier uses it. The kernel's set of signals is one word. */
+/* At a site everything lies in a folder that only its user and the operators can enter; see store/site.c.
+ * This makes its system calls directly, because the copier uses it. */
+int rs_create_file(const char *path, int flags) {
+  int file = syscall(SYS_openat, AT_FDCWD, path, flags | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+  if (file >= 0 && rs_at_site) syscall(SYS_fchmod, file, 0644);
+  return file;
+}
+
+/* A client of a network file system can answer `access` from its cache, but never `mkdir`. */
+bool rs_create_folder(const char *path) {
+  if (!access(path, F_OK)) return true;
+  if (mkdir(path, 0777)) return errno == EEXIST;
+  if (rs_at_site) chmod(path, 0755);
+  return true;
+}
+
+/* The copier uses this too. The kernel's set of signals is one word. */
 bool rs_write_all(int file, const void *bytes, size_t length) {
   uint64_t raised = 1ull << (SIGPIPE - 1) | 1ull << (SIGXFSZ - 1), mask, pending;
   syscall(SYS_rt_sigprocmask, SIG_BLOCK, &raised, &mask, sizeof mask);

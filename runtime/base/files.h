@@ -10,6 +10,10 @@
 char *rs_format_path(char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Reads the start of a file and ends it with a NUL. Gives the number of bytes read, which is 0 on any failure. */
 size_t rs_read_file(const char *path, char *text, size_t size);
+/* Like `open` with O_CREAT, but it follows no link, and at a site the umask cannot keep the operators from reading. */
+int rs_create_file(const char *path, int flags);
+/* The same for a folder. It is no failure if the folder is there already. */
+bool rs_create_folder(const char *path);
 /* Writes all bytes, or gives false with errno. A closed pipe or a limit on file size raises no signal. */
 bool rs_write_all(int file, const void *bytes, size_t length);
 /* Gives false with errno if a file of this size would pass the limit, which would raise SIGXFSZ. */

@@ -13,6 +13,14 @@ rs_process_record *rs_process;
 rs_header_record *rs_header;
 rs_ticks rs_spin_ticks;
 uint32_t rs_user_limit;
+bool rs_at_site;
+
+bool rs_opted_out(void) { return !rs_setting("RANKSCOPE_OUTPUT") && rs_setting("RANKSCOPE_OPT_OUT"); }
+
+const char *rs_destination(void) {
+  const char *own = rs_setting("RANKSCOPE_OUTPUT");
+  return own || rs_opted_out() ? own : rs_setting("RANKSCOPE_SITE");
+}
 
 void rs_set_modes(uint32_t modes, bool on) {
   on ? __atomic_or_fetch(&rs_modes, modes, __ATOMIC_RELEASE) : __atomic_and_fetch(&rs_modes, ~modes, __ATOMIC_RELEASE);

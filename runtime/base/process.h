@@ -43,6 +43,13 @@ void rs_pause(uint32_t mode, bool on);
 /* Ends recording for good because `path` could not be written, and tells the user and the report why. */
 void rs_stop_recording(const char *path, int error);
 
+/* The folder to record into: the user's own run folder, or else the site's. NULL if nothing is to be recorded. */
+const char *rs_destination(void);
+/* The user has asked for no run folder, and has opted out of the site's. The probe then wraps nothing. */
+bool rs_opted_out(void);
+/* The job is recorded only because the site records all jobs. The probe then prints nothing and never communicates. */
+extern bool rs_at_site;
+
 /* The rank and the number of ranks by the launcher's variables, or -1. */
 int rs_launcher_rank(void);
 int rs_launcher_size(void);

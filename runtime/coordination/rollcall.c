@@ -59,6 +59,7 @@ static bool all_present(uint32_t modes) {
 }
 
 bool rs_start_communicating(bool has_world) {
+  if (rs_at_site) return false;
   bool measures = rs_setting_is("RANKSCOPE_PROBE_WAITS", "1"), traces = rs_setting_is("RANKSCOPE_TRACE", "1");
   if (measures) rs_set_modes(RS_MODE_PROBE_RECEIVES, true), rs_flag(RS_FLAG_PROBED_RECEIVES);
   if (!measures && !traces) return false;

@@ -71,8 +71,9 @@ static void prepare_thread(rs_thread *thread) {
 
 void rs_before_init(void) {
   static bool tried;
-  if (tried || !getenv("RANKSCOPE_OUTPUT")) return;
+  if (tried || !rs_destination()) return;
   tried = true;
+  rs_at_site = !rs_setting("RANKSCOPE_OUTPUT");
   int saved = errno;
   rs_choose_clock();
   if (rs_library_matches(true) && rs_store_open()) {

@@ -39,7 +39,11 @@ RS_EXPORT const char rs_family_mark[] __asm__("rankscope_probe_" RS_FAMILY) = RS
 static rs_elf program, library;
 static bool matches, stood_down;
 
-RS_EXPORT void rankscope_stand_down(void) { stood_down = true; }
+RS_EXPORT void rankscope_stand_down(void) {
+  stood_down = true;
+  void (*next_probe)(void) = (void (*)(void))rs_next_symbol("rankscope_stand_down");
+  if (next_probe) next_probe();
+}
 
 void *rs_library_symbol(const char *name) {
   /* A program may hold its own copy of a library's variable, which the library then uses too. */
@@ -99,7 +103,7 @@ static void wrap_library(void) {
 #endif
   if (rs_redirect_mpi(&library, !matches)) return;
   stood_down = true;
-  if (getenv("RANKSCOPE_OUTPUT") && rs_launcher_rank() <= 0)
+  if (rs_setting("RANKSCOPE_OUTPUT") && rs_launcher_rank() <= 0)
     rs_say(
         "the system does not let the probe redirect the functions of %s (mprotect: %m), so the program runs "
         "unprofiled.",
@@ -123,7 +127,7 @@ static void notice_new_files(void) {
   noticed += added;
   int saved = errno;
   rs_visit_files(count_file, &count);
-  if (rs_visit_files(brings_mpi_functions, &(int64_t){count - added})) wrap_library();
+  if (!rs_opted_out() && rs_visit_files(brings_mpi_functions, &(int64_t){count - added})) wrap_library();
   errno = saved;
 }
 

@@ -39,12 +39,9 @@ void rs_name_host_file(char *path, const char *folder, unsigned number) {
   else rs_format_path(path, "%s/%s.%u.host", folder, rs_host_name(), number);
 }
 
-/* A client of a network file system can answer the first question from its cache, but never the second. */
-static bool make_folder(const char *path) { return !access(path, F_OK) || !mkdir(path, 0777) || errno == EEXIST; }
-
 bool rs_make_file(const char *folder, const char *name) {
   char path[PATH_MAX];
-  int file = open(rs_format_path(path, "%s/%s", folder, name), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+  int file = rs_create_file(rs_format_path(path, "%s/%s", folder, name), O_WRONLY);
   return file >= 0 && !close(file);
 }
 
@@ -104,13 +101,15 @@ static bool claim(const char *folder) {
 }
 
 const char *rs_join_job(void) {
-  const char *run = getenv("RANKSCOPE_OUTPUT");
+  char user_folder[PATH_MAX];
+  const char *run = rs_destination();
   if (strlen(run) > PATH_MAX - 256) return errno = ENAMETOOLONG, NULL;
-  if (!make_folder(run) || !make_folder(rs_format_path(job_folder, "%s/jobs", run))) return NULL;
   launch = rs_identify_launch();
+  if (rs_at_site) run = rs_find_user_folder(user_folder, run, launch.name);
+  if (!run || !rs_create_folder(run) || !rs_create_folder(rs_format_path(job_folder, "%s/jobs", run))) return NULL;
   for (uint64_t number = 0;; number++) {
     rs_format_path(job_folder, "%s/jobs/%012llx", run, (unsigned long long)(rs_mix(launch.name, number) >> 16));
-    if (!make_folder(job_folder)) return NULL;
+    if (!rs_create_folder(job_folder)) return NULL;
     if ((!launch.token || claim(job_folder)) && !rank_has_run_here(job_folder)) return job_folder;
   }
 }
@@ -122,4 +121,4 @@ void rs_mark_job_started(void) {
   if (launch.token) rs_started_folder(path);
 }
 
-bool rs_started_folder(char *path) { return make_folder(rs_format_path(path, "%s/.started", job_folder)); }
+bool rs_started_folder(char *path) { return rs_create_folder(rs_format_path(path, "%s/.started", job_folder)); }

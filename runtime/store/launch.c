@@ -30,7 +30,7 @@ static uint64_t unique_number(void) {
  * there. It must not where an option may keep the variable from some of the ranks. */
 __attribute__((constructor)) static void name_hydra_launch(int count, char **words) {
   char program[PATH_MAX] = "", name[20];
-  if (strncmp(program_invocation_short_name, "mpi", 3) || !getenv("RANKSCOPE_OUTPUT")) return;
+  if (strncmp(program_invocation_short_name, "mpi", 3) || !rs_destination()) return;
   if (readlink("/proc/self/exe", program, sizeof program - 1) < 0 || !strstr(program, "/mpiexec.hydra")) return;
   bool restricted = getenv("HYDRA_ENV") || getenv("HYDRA_CONFIG_FILE");
   for (int i = 1; i < count; i++)
@@ -88,9 +88,11 @@ static rs_launch find_hydra_proxy(void) {
   return (rs_launch){0};
 }
 
+/* Clusters that share a file system use the same job ids. A requeued job keeps its id, and numbers its steps anew. */
+#define SLURM_CONTEXT "SLURM_CLUSTER_NAME", "SLURM_RESTART_COUNT"
+
 static rs_launch identify_pmix(const char *name) {
-  /* A job that Slurm has requeued keeps its id, and numbers its steps from 0 again. */
-  if (!strncmp(name, "slurm.", 6)) return (rs_launch){.name = HASH_OF("PMIX_NAMESPACE", "SLURM_RESTART_COUNT")};
+  if (!strncmp(name, "slurm.", 6)) return (rs_launch){.name = HASH_OF("PMIX_NAMESPACE", SLURM_CONTEXT)};
   /* Open MPI names a job after mpirun's pid. Version 4 also gives it a random key. */
   rs_launch launch = {.name = HASH_OF("PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports")};
   const char *server = getenv("PMIX_SERVER_URI2");
@@ -117,7 +119,7 @@ rs_launch rs_identify_launch(void) {
   if (getenv("FLUX_JOB_ID")) return (rs_launch){.name = HASH_OF("FLUX_JOB_ID")};
   /* A step of one task without PMI is a shell or a script, which may run many programs at once. */
   if (getenv("SLURM_STEP_ID") && (speaks_pmi || !rs_setting_is("SLURM_STEP_NUM_TASKS", "1")))
-    return (rs_launch){.name = HASH_OF("SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT")};
+    return (rs_launch){.name = HASH_OF("SLURM_JOB_ID", "SLURM_STEP_ID", SLURM_CONTEXT)};
   if (!speaks_pmi) return (rs_launch){.name = unique_number()};
   /* A rank in a container may not see Hydra's proxy. */
   return getenv("RANKSCOPE_LAUNCH") ? (rs_launch){.name = HASH_OF("RANKSCOPE_LAUNCH")} : by_rank(0, false);

@@ -49,7 +49,7 @@ static int copy_now(int file) {
   uint64_t due = now(CLOCK_MONOTONIC) + rs_header->copy_interval - RS_PROCESS_HEARTBEAT_MILLISECONDS * 1000000;
   __atomic_store_n(&rs_header->copy_due, due, __ATOMIC_SEQ_CST);
   rs_header->copied_at = now(CLOCK_REALTIME);
-  int copy = syscall(SYS_openat, AT_FDCWD, temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+  int copy = rs_create_file(temporary, O_WRONLY | O_TRUNC);
   if (copy < 0) return errno;
   int error = copy_contents(file, copy) ? 0 : errno;
   /* A network file system may not say that it is full until the file is closed. */
@@ -80,7 +80,7 @@ static int copy_if_due(int file, int locking) {
 bool rs_staging_start(const char *folder) {
   for (unsigned number = 1; !rs_header->staged; number++) {
     rs_name_host_file(rs_host_path, folder, number);
-    int claim = open(rs_host_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int claim = rs_create_file(rs_host_path, O_WRONLY | O_EXCL);
     if (claim < 0 && errno == EEXIST) continue;
     if (claim < 0) return false;
     rs_header->staged = number;

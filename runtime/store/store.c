@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/magic.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -116,10 +115,12 @@ void rs_add_text(uint32_t topic, const void *bytes, size_t length) {
 
 /* Network file systems lose or mix up stores to a shared mapping, and on copy-on-write ones a store can fail. */
 static bool can_be_mapped(const char *folder) {
+  /* The headers of older kernels lack some of these. */
+  enum { EXT4 = 0xef53, XFS = 0x58465342, TMPFS = 0x01021994, OVERLAYFS = 0x794c7630 };
   struct statfs facts;
   if (rs_setting_is("RANKSCOPE_STAGE", "always") || statfs(folder, &facts)) return false;
-  return rs_setting_is("RANKSCOPE_STAGE", "never") || facts.f_type == EXT4_SUPER_MAGIC ||
-         facts.f_type == XFS_SUPER_MAGIC || facts.f_type == TMPFS_MAGIC || facts.f_type == OVERLAYFS_SUPER_MAGIC;
+  return rs_setting_is("RANKSCOPE_STAGE", "never") || facts.f_type == EXT4 || facts.f_type == XFS ||
+         facts.f_type == TMPFS || facts.f_type == OVERLAYFS;
 }
 
 static bool adopt(int file) {
@@ -145,7 +146,7 @@ static bool open_file(void) {
   if (!folder) return false;
   rs_name_host_file(rs_host_path, folder, 1);
   if (can_be_mapped(folder)) {
-    if (adopt(open(rs_host_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666))) return true;
+    if (adopt(rs_create_file(rs_host_path, O_RDWR))) return true;
     if (errno != ENODEV) return false;
     unlink(rs_host_path);
   }
@@ -156,8 +157,7 @@ static bool open_file(void) {
 
 bool rs_store_open(void) {
   if (!open_file() || !add_chunk(sizeof *rs_process)) {
-    rs_report_failure(RS_OUTPUT_PROFILE, *rs_host_path ? rs_host_path : getenv("RANKSCOPE_OUTPUT"), errno,
-                      "nothing is recorded");
+    rs_report_failure(RS_OUTPUT_PROFILE, *rs_host_path ? rs_host_path : rs_destination(), errno, "nothing is recorded");
     rs_close_kept_descriptors();
     return false;
   }

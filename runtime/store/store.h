@@ -7,7 +7,7 @@
 
 #define RS_SECOND 1000000000ull
 
-/* ---- launch.c, job.c: which job this is. Each `path` has room for PATH_MAX bytes. ---- */
+/* ---- launch.c, site.c, job.c: which job this is. Each `path` has room for PATH_MAX bytes. ---- */
 
 typedef struct {
   /* The same in all ranks of a job. */
@@ -20,6 +20,8 @@ typedef struct {
 } rs_launch;
 rs_launch rs_identify_launch(void);
 
+/* Finds or makes this user's run folder in the site's folder. Gives `path`, or NULL if there can be none. */
+const char *rs_find_user_folder(char *path, const char *site, uint64_t job_name);
 /* Finds or makes the folder of this MPI job inside the run folder. Gives NULL with errno if that fails. */
 const char *rs_join_job(void);
 /* False where ranks of another job may have joined the same folder. */

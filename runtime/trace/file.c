@@ -25,7 +25,7 @@ static uint64_t byte_limit(void) {
 }
 
 void rs_trace_start(bool all_present) {
-  if (!rs_setting_is("RANKSCOPE_TRACE", "1")) return;
+  if (rs_at_site || !rs_setting_is("RANKSCOPE_TRACE", "1")) return;
   rs_lock();
   rs_trace_state = RS_RECORD(trace_state, RS_KIND_TRACE_STATE, NULL);
   while (rs_process->seconds_per_tick * (2 << rs_trace_state->shift) <= COARSEST_SECONDS) rs_trace_state->shift++;
@@ -66,8 +66,7 @@ rs_trace_block_record *rs_trace_block(const rs_thread *thread) {
 static int trace_file(void) {
   rs_lock();
   int file = rs_kept_descriptor(RS_KEPT_TRACE_FILE);
-  if (file < 0)
-    file = rs_keep_descriptor(RS_KEPT_TRACE_FILE, open(trace_path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666));
+  if (file < 0) file = rs_keep_descriptor(RS_KEPT_TRACE_FILE, rs_create_file(trace_path, O_WRONLY));
   rs_unlock();
   return file;
 }

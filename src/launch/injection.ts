@@ -1,5 +1,5 @@
 /** Works out what the environment of a job must hold, for `run` and `env` alike. */
-import { buildProbe, type ProbeRequest } from "../probe/build.ts";
+import { buildProbe, type Probe, type ProbeRequest } from "../probe/build.ts";
 import { findCache } from "../probe/cache.ts";
 import { chooseMpis, namedHeaders } from "../probe/discover/choose.ts";
 import { type CommandParts, readCommand } from "../probe/discover/command.ts";
@@ -39,6 +39,22 @@ export async function prepareInjection(
   checkPlatform();
   const variables = recordingVariables(options, where.env);
   const parts = await readCommand(command, where);
+  const { probes, cache } = await probesFor(parts, options, where);
+  const forRanks: Change[] = [
+    ...preloadChanges(probes.map(({ path }) => path)),
+    // Last, so that it only ever makes `import rankscope` work.
+    { name: "PYTHONPATH", value: packagePath("include"), list: { separator: ":", at: "end" } },
+    ...Object.entries(variables).map(([name, value]) => ({ name, value })),
+  ];
+  return { parts, forRanks, forLaunchers: await forwardingChanges(forRanks, command, parts, where, cache) };
+}
+
+/** The probes that a command needs, from the cache or newly compiled. */
+export async function probesFor(
+  parts: CommandParts,
+  options: InjectionOptions,
+  where: Surroundings,
+): Promise<{ probes: Probe[]; cache: string }> {
   const mpis =
     options.mpicc === undefined
       ? chooseMpis(parts, where).map(({ headers }) => headers)
@@ -51,13 +67,7 @@ export async function prepareInjection(
       options.exclude ?? [],
       probes.flatMap(({ functions }) => functions),
     );
-  const forRanks: Change[] = [
-    ...preloadChanges(probes.map(({ path }) => path)),
-    // Last, so that it only ever makes `import rankscope` work.
-    { name: "PYTHONPATH", value: packagePath("include"), list: { separator: ":", at: "end" } },
-    ...Object.entries(variables).map(([name, value]) => ({ name, value })),
-  ];
-  return { parts, forRanks, forLaunchers: await forwardingChanges(forRanks, command, parts, where, cache) };
+  return { probes, cache };
 }
 
 export function probeRequest(headers: Headers, { onCompile }: Pick<InjectionOptions, "onCompile">): ProbeRequest {

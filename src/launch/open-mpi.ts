@@ -24,12 +24,15 @@ export async function openMpiChanges(
   const launchers = launcher
     ? [launcher.path]
     : ["mpirun", "mpirun.openmpi"].flatMap((name) => findExecutable(name, where) ?? []);
-  const forVersion5: Change = {
+  return [...(await version4Changes(names, textOf(command, where), launchers, where, cache)), openMpi5Change(names)];
+}
+
+export function openMpi5Change(names: readonly string[]): Change {
+  return {
     name: "PMIX_MCA_pmdl_ompi_include_envars",
     value: names.join(","),
     list: { separator: ",", at: "end", usual: "OMPI_*,OPAL_*" },
   };
-  return [...(await version4Changes(names, textOf(command, where), launchers, where, cache)), forVersion5];
 }
 
 /**

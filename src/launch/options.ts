@@ -80,13 +80,21 @@ function encodeStage(when: string): string {
   throw new RankscopeError(`--stage cannot be "${when}".`, "Give auto, always or never.");
 }
 
-/** The probe's variables for these options. Where an option is not given, a variable already in `env` stands. */
+/** Lists, as `NAME=VALUE` joined by spaces, the variables that a site has set for the jobs that it records. */
+export const siteSettingsVariable = "RANKSCOPE_SITE_SETTINGS";
+
+/**
+ * The probe's variables for these options. Where an option is not given, a variable already in `env` stands, unless it
+ * is the site's choice and not the user's.
+ */
 export function recordingVariables(options: RecordingOptions, env: NodeJS.ProcessEnv): Record<string, string> {
   const wanted = { ...options, trace: options.trace ?? (options.traceLimit === undefined ? undefined : true) };
   const variables: Record<string, string> = {};
+  const bySite = env[siteSettingsVariable]?.split(" ") ?? [];
   for (const [key, setting] of Object.entries(recordingSettings) as [Key, Setting<unknown>][]) {
     const name = probeVariables[key];
-    const value = wanted[key] === undefined ? env[name] : setting.encode(wanted[key]);
+    const standing = bySite.includes(`${name}=${env[name]}`) ? "" : env[name];
+    const value = wanted[key] === undefined ? standing : setting.encode(wanted[key]);
     if (value || env[name]) variables[name] = value ?? "";
   }
   return variables;

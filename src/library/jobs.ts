@@ -1,10 +1,11 @@
 import type { StuckReport } from "../analysis/stuck/report.ts";
 import type { InjectionOptions } from "../launch/injection.ts";
 import type { Launched, LaunchOptions } from "../launch/job.ts";
+import type { SiteOptions } from "../launch/site/script.ts";
 import { messageOf } from "../model/error.ts";
 import { findRun } from "../record/find/folder.ts";
 
-export type { InjectionOptions as EnvironmentOptions };
+export type { InjectionOptions as EnvironmentOptions, SiteOptions };
 
 export interface ProfileOptions extends LaunchOptions {
   /** Called once if the job makes no MPI progress for `warnAfterSeconds`, by default five minutes. */
@@ -69,4 +70,12 @@ export async function environmentScript(
   options: InjectionOptions = {},
 ): Promise<string> {
   return (await import("../launch/script.ts")).shellScript(command, options);
+}
+
+/**
+ * Prepares `folder` to take the jobs of all users of a centre, and installs probes that all can load. Gives the shell
+ * lines, or the module file, under which every MPI job is recorded there.
+ */
+export async function siteScript(folder: string, options: SiteOptions = {}): Promise<string> {
+  return (await import("../launch/site/script.ts")).siteScript(folder, options);
 }

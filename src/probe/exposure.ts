@@ -62,7 +62,7 @@ function hasAccessList(folder: string): boolean {
 let ownGroupIsPrivate: boolean | undefined;
 
 /** Many systems give each user a group of their own, under the same name, and then let groups write by default. */
-function isPrivateGroup(gid: number): boolean {
+export function isPrivateGroup(gid: number): boolean {
   if (gid !== process.getgid?.()) return false;
   ownGroupIsPrivate ??= hasOnlyThisUser(gid);
   return ownGroupIsPrivate;

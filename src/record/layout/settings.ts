@@ -1,7 +1,11 @@
 /** The environment variables by which a launch tells the probe what to do. The probe reads no others of ours. */
 export const probeVariables = {
-  /** Absolute path of the run folder. Without it the probe steps aside. */
+  /** Absolute path of the run folder. Without it or `site` the probe steps aside. */
   output: "RANKSCOPE_OUTPUT",
+  /** Absolute path of the folder in which a site keeps a run folder for each user. `output` overrides it. */
+  site: "RANKSCOPE_SITE",
+  /** Any value keeps a job out of the site's folder. */
+  optOut: "RANKSCOPE_OPT_OUT",
   /** The probe itself sets this in Hydra's mpiexec, to tell the ranks of one launch from those of another. */
   launch: "RANKSCOPE_LAUNCH",
   /** `always` or `never`. By default counters are staged in host memory where the folder cannot safely be mapped. */
