@@ -3,7 +3,9 @@
 import { append, sumOf } from "../model/lists.ts";
 import type { CallPath, Profile } from "../model/profile.ts";
 import { known } from "../model/table.ts";
-import { frameKey, siteOf } from "./names.ts";
+import { frameKey, functionKey } from "./frame-keys.ts";
+import { siteOf } from "./names.ts";
+import { callGraphOf } from "./telling.ts";
 import type { Cost, FunctionCost, PathCost, SiteCost, Spread } from "./results.ts";
 import { spreadsByGroup, sumsByKey } from "./spread.ts";
 import { type RankTimes, rankTimes } from "./times.ts";
@@ -44,7 +46,11 @@ export function functionCosts(profile: Profile, times = rankTimes(profile)): Fun
 }
 
 export function siteCosts(profile: Profile, times = rankTimes(profile)): SiteCost[] | null {
-  const keyOf = (path: CallPath): string => `${path.function}\0${frameKey(path.frames[0])}`;
+  const graph = callGraphOf(profile);
+  const keyOf = (path: CallPath): string => {
+    const { frame, via, from } = graph.ofCall(path.frames) ?? {};
+    return [path.function, frameKey(frame), via && functionKey(via), frameKey(from)].join("\0");
+  };
   return groupedCosts(profile, times, keyOf, (paths) => ({ paths }));
 }
 

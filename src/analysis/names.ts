@@ -2,7 +2,8 @@
 import type { Frame, Profile } from "../model/profile.ts";
 import { regionNames } from "../model/regions.ts";
 import { shortSymbol } from "../model/symbol-names.ts";
-import type { Site } from "./results.ts";
+import type { Code, Site } from "./results.ts";
+import { callGraphOf, type Telling } from "./telling.ts";
 
 export const unknownPlace = "unknown place";
 
@@ -11,7 +12,7 @@ export function baseName(path: string): string {
 }
 
 /** `halo.c:42`, or `null` without debug information. */
-export function lineOf(frame: Frame): string | null {
+export function lineOf(frame: Pick<Frame, "file" | "line">): string | null {
   if (frame.file === null) return null;
   return baseName(frame.file) + (frame.line === null ? "" : `:${frame.line}`);
 }
@@ -42,18 +43,39 @@ export function chainOf(frames: readonly Frame[], most: number): string {
   return (shown.join(" ← ") || unknownPlace) + (frames.length > most ? " ← …" : "");
 }
 
-/** Equal for frames at the same line of the program or, without lines, at the same call. */
-export function frameKey(frame: Frame | undefined): string {
-  if (!frame) return "";
-  return frame.line === null ? `${frame.symbol}\0${frame.module}\0${frame.offset}` : `${frame.file}\0${frame.line}`;
+/** Results hold a telling frame in this form. `nameOf` names the frame. */
+export function codeOf({ frame, via, from }: Telling, nameOf = functionOf): Code {
+  const { module, file, line } = frame;
+  return { symbol: nameOf(frame), module, file, line, via: via && functionOf(via), from: from && lineOf(from) };
 }
 
-/** `MPI_Recv at halo.c:42`, `MPI_Recv in exchange` or `MPI_Recv`. */
-export function nameSite(site: Pick<Site, "function" | "frames">): string {
+/** `solve.py:22 from solve.py:25`, or `null` without debug information. */
+export function linesOf(code: Code): string | null {
+  const line = lineOf(code);
+  return line && line + (code.from === null ? "" : ` from ${code.from}`);
+}
+
+/** `force at pair.c:12`, or `dgemm, called from solve at solver.f90:80`. */
+export function nameCode(code: Code): string {
+  const lines = linesOf(code);
+  return (code.via === null ? "" : `${code.via}, called from `) + code.symbol + (lines === null ? "" : ` at ${lines}`);
+}
+
+/** `halo.c:42 in exchange`, or `solve.py:22 in solve via MatMult`. */
+export function placeOfSite({ place }: Pick<Site, "place">): string {
+  if (!place) return unknownPlace;
+  const lines = linesOf(place);
+  return (lines === null ? "" : `${lines} in `) + place.symbol + (place.via === null ? "" : ` via ${place.via}`);
+}
+
+/** `MPI_Recv at halo.c:42`, `MPI_Recv in exchange via swap` or `MPI_Recv`. Without a `place`, the innermost frame serves. */
+export function nameSite(site: Pick<Site, "function" | "frames"> & Partial<Pick<Site, "place">>): string {
   const [frame] = site.frames;
-  if (!frame) return site.function;
-  const line = lineOf(frame);
-  return `${site.function} ${line === null ? `in ${symbolOf(frame)}` : `at ${line}`}`;
+  const place = site.place ?? (frame && codeOf({ frame, via: null, from: null }, symbolOf));
+  if (!place) return site.function;
+  const lines = linesOf(place);
+  const via = place.via === null ? "" : ` via ${place.via}`;
+  return `${site.function} ${lines === null ? `in ${place.symbol}` : `at ${lines}`}${via}`;
 }
 
 /** A region with its parents, outermost first: `step / halo`. */
@@ -65,16 +87,18 @@ export function regionName(profile: Pick<Profile, "regionTree">, region: number)
 export function siteOf(profile: Profile, path: number): Site {
   const found = profile.paths?.[path];
   if (!found) throw new RangeError(`There is no call path ${path}.`);
+  const telling = callGraphOf(profile).ofCall(found.frames);
   return {
     path,
     function: profile.functions[found.function].name,
     frames: found.frames,
+    place: telling && codeOf(telling, symbolOf),
     region: regionName(profile, found.region),
     regionIndex: found.region,
   };
 }
 
 /** Just the site of something that has one among other figures. */
-export function bareSite({ path, function: name, frames, region, regionIndex }: Site): Site {
-  return { path, function: name, frames, region, regionIndex };
+export function bareSite({ path, function: name, frames, place, region, regionIndex }: Site): Site {
+  return { path, function: name, frames, place, region, regionIndex };
 }

@@ -5,8 +5,8 @@ import type { Profile } from "../model/profile.ts";
 import type { RegionValue } from "../model/regions.ts";
 import { known } from "../model/table.ts";
 import { popEfficiency } from "./efficiency.ts";
-import type { CounterSummary, RegionCost, RegionReport, Spread } from "./results.ts";
-import { spreadOf } from "./spread.ts";
+import type { CounterSummary, RegionCost, RegionReport } from "./results.ts";
+import { spreadAt } from "./spread.ts";
 import { rankTimes } from "./times.ts";
 import { castsDoubt, waitingUnlessInDoubt } from "./waiting/unknown.ts";
 
@@ -55,17 +55,6 @@ function rowsByKey(keys: Int32Array): Map<number, number[]> {
 
 function sumAt(column: Float64Array, rows: readonly number[]): number {
   return sumOf(rows, (row) => column[row]);
-}
-
-/** Rows come in the order in which ranks started, so a tie goes to the lowest rank. */
-function spreadAt(column: Float64Array, ranks: Int32Array, rows: readonly number[]): Spread | null {
-  const spread = spreadOf(rows.map((row) => column[row]));
-  const lowestWith = (value: number): number =>
-    rows.reduce(
-      (lowest, row) => (column[row] === value ? Math.min(lowest, ranks[row]) : lowest),
-      Number.POSITIVE_INFINITY,
-    );
-  return spread && { ...spread, minRank: lowestWith(spread.min), maxRank: lowestWith(spread.max) };
 }
 
 function regionCosts(profile: Profile, regions: Regions): RegionCost[] {

@@ -2,6 +2,8 @@
 import type { Note, Profile, RunInfo } from "../model/profile.ts";
 import { nameRanks } from "../model/ranges.ts";
 import { formatSeconds, formatShare } from "../model/units.ts";
+import { withCode } from "./compute/blame.ts";
+import { sampledResults, samplingNotes } from "./compute/sampling.ts";
 import { functionCosts, siteCosts } from "./costs.ts";
 import { efficiency } from "./efficiency.ts";
 import { leastAtStake } from "./findings/facts.ts";
@@ -25,7 +27,8 @@ export function reportOf(profile: Profile, trace: TraceSummary | null = null): R
   const times = rankTimes(profile);
   const time = timeSplit(profile, times);
   const sites = siteCosts(profile, times);
-  const findings = findAll({ profile, times, sites: sites ?? [], trace, least: leastAtStake(times.seconds) });
+  const found = findAll({ profile, times, sites: sites ?? [], trace, least: leastAtStake(times.seconds) });
+  const findings = found.map((finding) => withCode(profile, finding));
   const probed = profile.run.tool === "rankscope" && profile.run.waitMethod === "probed";
   return {
     run: profile.run,
@@ -37,6 +40,7 @@ export function reportOf(profile: Profile, trace: TraceSummary | null = null): R
     findings,
     functions: functionCosts(profile, times),
     sites,
+    ...sampledResults(profile),
     regions: regionReport(profile),
     trace,
   };

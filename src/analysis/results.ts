@@ -4,6 +4,7 @@
  */
 import type { Frame, FunctionKind, Note, RunInfo } from "../model/profile.ts";
 import type { RegionValue } from "../model/regions.ts";
+import type { BlamedCode, ComputeFunction, Sampling, ThreadUse } from "./compute/results.ts";
 import type { TraceSummary } from "./trace/result.ts";
 
 /** A metric over the recorded ranks. Ranks that never made the call count as 0. */
@@ -15,6 +16,19 @@ export interface Spread {
   readonly maxRank: number;
 }
 
+/** A telling frame: the function and line by which the program's owner knows a place. `telling.ts` finds it. */
+export interface Code {
+  /** The function's short name or, in stripped code, its module and offset. */
+  readonly symbol: string;
+  readonly module: string | null;
+  readonly file: string | null;
+  readonly line: number | null;
+  /** The helper or library function that it calls there, through which the time is spent. */
+  readonly via: string | null;
+  /** The line that called it, such as `main.py:25`, where that tells this use from others. */
+  readonly from: string | null;
+}
+
 /** A place in the program at which MPI was called. */
 export interface Site {
   /** Id of the call path; where several lead to the same line, the costliest. */
@@ -22,6 +36,8 @@ export interface Site {
   readonly function: string;
   /** The user's innermost frame first. */
   readonly frames: readonly Frame[];
+  /** The frame that names the site; `null` where the path is unknown. */
+  readonly place: Code | null;
   /** The open regions, outermost first, joined by ` / `. */
   readonly region: string | null;
   /** Index into the profile's `regionTree`, or -1. */
@@ -37,6 +53,14 @@ export interface TimeSplit {
   readonly pausedSeconds: number;
   /** Outside MPI. */
   readonly computeSeconds: number | null;
+  /**
+   * The parts of `computeSeconds` in which the main thread did not compute, estimated from samples: it was asleep in a
+   * system call, inside a GPU driver, ready to run but without a CPU, or running the probe's code.
+   */
+  readonly blockedSeconds: number | null;
+  readonly gpuSeconds: number | null;
+  readonly queuedSeconds: number | null;
+  readonly probeSeconds: number | null;
   readonly mpiSeconds: number | null;
   /** The three parts of `mpiSeconds`: waiting for a partner, MPI-IO, and the rest, which moves data. */
   readonly waitSeconds: number | null;
@@ -88,8 +112,10 @@ export interface Finding {
   readonly culprits: readonly number[];
   /** Two or three words, such as `Late sender`. */
   readonly title: string;
-  /** What is wrong, in one sentence. */
+  /** What is wrong, in a sentence or two. */
   readonly message: string;
+  /** The functions in which the culprits spend more than the other ranks, largest excess first. It needs samples. */
+  readonly code: readonly BlamedCode[];
   /** The figures behind it, a sentence each. */
   readonly evidence: readonly string[];
   /** One thing to try. */
@@ -126,7 +152,7 @@ export interface FunctionCost extends Cost {
 
 export interface PathCost extends Cost, Site {}
 
-/** All call paths that end in the same function at the same line. */
+/** All call paths that end in the same function and have the same telling frame. */
 export interface SiteCost extends PathCost {
   /** Costliest first. */
   readonly paths: readonly number[];
@@ -193,6 +219,11 @@ export interface Report {
   /** Costliest first, without Init and Finalize. */
   readonly functions: readonly FunctionCost[];
   readonly sites: readonly SiteCost[] | null;
+  /** The functions outside MPI, largest `selfSeconds` first. It and `sampling` are `null` without samples. */
+  readonly compute: readonly ComputeFunction[] | null;
+  readonly sampling: Sampling | null;
+  /** `null` also where each rank works with one thread. */
+  readonly threadUse: ThreadUse | null;
   readonly regions: RegionReport;
   readonly trace: TraceSummary | null;
 }

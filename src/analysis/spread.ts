@@ -23,6 +23,17 @@ export function spreadOf(values: ArrayLike<number>): Spread | null {
   return count === 0 ? null : { min, mean: sum / count, max, minRank, maxRank };
 }
 
+/** The spread of some rows of a column. Rows come in the order in which ranks started, so a tie goes to the lowest. */
+export function spreadAt(column: Float64Array, ranks: Int32Array, rows: readonly number[]): Spread | null {
+  const spread = spreadOf(rows.map((row) => column[row]));
+  const lowestWith = (value: number): number =>
+    rows.reduce(
+      (lowest, row) => (column[row] === value ? Math.min(lowest, ranks[row]) : lowest),
+      Number.POSITIVE_INFINITY,
+    );
+  return spread && { ...spread, minRank: lowestWith(spread.min), maxRank: lowestWith(spread.max) };
+}
+
 export function meanOf(values: ArrayLike<number>): number {
   return spreadOf(values)?.mean ?? Number.NaN;
 }
@@ -58,13 +69,15 @@ export interface KeyedRows {
 /**
  * For each group of keys, the spread over ranks of each rank's sum of values. `groupOfKey` gives a key's group, or -1 to
  * ignore the key. A recorded rank without a row in a group counts as 0 there. A spread is `null` if any of its values is
- * unknown, and all are if the rows are sums over ranks.
+ * unknown, and all are if the rows are sums over ranks. Groups may form a tree, given by `parents`; each then includes
+ * the groups under it.
  */
 export function spreadsByGroup(
   { rank: ranks, key, value }: KeyedRows,
   groupOfKey: Int32Array,
   groups: number,
   recorded: Uint8Array,
+  parents?: Int32Array,
 ): (Spread | null)[] {
   const [own, sum, min, max] = [0, 0, Infinity, -1].map((start) => new Float64Array(groups).fill(start));
   // Ranks are numbered in the order of the rows, from 1. `unbroken` counts the leading ranks that all have the group.
@@ -76,11 +89,11 @@ export function spreadsByGroup(
     const position = order.push(rank);
     let count = 0;
     for (; row < ranks.length && ranks[row] === rank; row++) {
-      const group = groupOfKey[key[row]];
-      if (group < 0) continue;
-      if (lastSeen[group] !== position) touched[count++] = group;
-      own[group] = value[row] + (lastSeen[group] === position ? own[group] : 0);
-      lastSeen[group] = position;
+      for (let group = groupOfKey[key[row]]; group >= 0; group = parents ? parents[group] : -1) {
+        if (lastSeen[group] !== position) touched[count++] = group;
+        own[group] = value[row] + (lastSeen[group] === position ? own[group] : 0);
+        lastSeen[group] = position;
+      }
     }
     for (let at = 0; at < count; at++) {
       const group = touched[at];

@@ -2,6 +2,7 @@
 import { sumOf } from "../model/lists.ts";
 import type { FunctionKind, Profile } from "../model/profile.ts";
 import { known } from "../model/table.ts";
+import { timeBesideComputing } from "./compute/activity.ts";
 import type { TimeSplit } from "./results.ts";
 import { meanOf, spreadOf, sumsByKey } from "./spread.ts";
 
@@ -78,6 +79,7 @@ export function timeSplit(profile: Profile, times = rankTimes(profile)): TimeSpl
     finalizeSeconds: known(meanOf(over(ranks.finalizeSeconds))),
     pausedSeconds: meanOf(over(ranks.pausedSeconds)) || 0,
     computeSeconds: known(Math.max(0, meanOf(times.active) - mpi)),
+    ...timeBesideComputing(profile, times.useful),
     mpiSeconds: known(mpi),
     waitSeconds: known(wait),
     fileSeconds: file,

@@ -10,6 +10,7 @@ import { listJobs, type OpenOptions, open, type Run } from "./open.ts";
 
 export type * from "../analysis/breakdown.ts";
 export type * from "../analysis/compare/results.ts";
+export type * from "../analysis/compute/results.ts";
 export type * from "../analysis/results.ts";
 export type { RegionValue } from "../model/regions.ts";
 

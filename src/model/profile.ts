@@ -52,6 +52,8 @@ export interface Frame {
   readonly offset: number | null;
   /** Without a symbol: the offset at which the function starts, where the module's unwind tables tell it. */
   readonly functionOffset?: number;
+  /** Set where a package manager installed the module, so that it is not the user's own code. */
+  readonly installed?: true;
 }
 
 /** Calls of one size class: bytes in (maxBytes / 2, maxBytes], or exactly 0. */

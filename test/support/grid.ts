@@ -67,8 +67,11 @@ function totals(lines: Line[]) {
   };
 }
 
-function framesOf(place: string): model.Frame[] {
+/** Frames are joined by `<`. Each is `file:line:function`, or of an installed library, `lib.so:function` or `lib.so+offset`. */
+export function framesOf(place: string): model.Frame[] {
   return place.split("<").map((frame) => {
+    const [, module, name = null, offset = "0"] = /^([^:]+\.so)(?::(.+)|\+(\w+))$/.exec(frame) ?? [];
+    if (module) return { file: null, line: null, symbol: name, module, offset: Number(`0x${offset}`), installed: true };
     const [file, line, symbol = "main"] = frame.split(":");
     return { file, line: Number(line), symbol, module: null, offset: null };
   });

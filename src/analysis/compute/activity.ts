@@ -1,0 +1,46 @@
+/** What threads do outside MPI besides computing. */
+import { sumOf } from "../../model/lists.ts";
+import type { Profile } from "../../model/profile.ts";
+import type { Stack } from "../../model/samples.ts";
+import { known } from "../../model/table.ts";
+import { isGpuDriver } from "../origins.ts";
+import type { TimeSplit } from "../results.ts";
+import type { SampleActivity } from "./results.ts";
+
+export function activityOf({ state, mainThread, frames }: Stack): SampleActivity | "idle" {
+  // Helper threads sleep for most of a run, and hold nobody up by it.
+  if (state === "idle" || (state === "blocked" && !mainThread)) return "idle";
+  if (frames.some(isGpuDriver)) return "gpu";
+  return state === "blocked" ? "blocked" : "computing";
+}
+
+type OtherTime = Pick<TimeSplit, "blockedSeconds" | "gpuSeconds" | "queuedSeconds" | "probeSeconds">;
+
+/**
+ * The parts of the mean main thread's time outside MPI that are not computing. `outside` is that time for each rank.
+ *
+ * The kernel counts the time that a thread is queued for a CPU, but not whether it was in MPI then. So the queueing
+ * outside MPI is what the thread's other figures leave unexplained there, up to the kernel's count.
+ */
+export function timeBesideComputing({ samples }: Profile, outside: Float64Array): OtherTime {
+  if (!samples) return { blockedSeconds: null, gpuSeconds: null, queuedSeconds: null, probeSeconds: null };
+  const { threads, stacks } = samples;
+  let [ranks, blocked, queued, probe] = [0, 0, 0, 0];
+  for (let row = 0; row < threads.length; row++) {
+    if (threads.thread[row] !== 0) continue;
+    const explained =
+      threads.workSeconds[row] + threads.idleSeconds[row] + threads.blockedSeconds[row] + threads.probeSeconds[row];
+    ranks++;
+    blocked += threads.blockedSeconds[row];
+    probe += threads.probeSeconds[row];
+    queued += Math.max(0, Math.min(threads.queuedSeconds[row], outside[threads.rank[row]] - explained));
+  }
+  const onGpu = stacks.filter((stack) => stack.mainThread && activityOf(stack) === "gpu");
+  const blockedOnGpu = sumOf(onGpu, (stack) => (stack.state === "blocked" ? stack.seconds : 0));
+  return {
+    blockedSeconds: known(Math.max(0, blocked - blockedOnGpu) / ranks),
+    gpuSeconds: known(sumOf(onGpu, (stack) => stack.seconds) / ranks),
+    queuedSeconds: known(queued / ranks),
+    probeSeconds: known(probe / ranks),
+  };
+}

@@ -1,0 +1,69 @@
+/** Names the code in which late ranks spend more time than the others. */
+import { groupBy, marked, sumOf } from "../../model/lists.ts";
+import type { Profile } from "../../model/profile.ts";
+import { nameRanks } from "../../model/ranges.ts";
+import { formatSeconds } from "../../model/units.ts";
+import { agreeing, capitalised } from "../../model/words.ts";
+import { nameCode } from "../names.ts";
+import type { Finding, FindingKind } from "../results.ts";
+import type { BlamedCode } from "./results.ts";
+import { type ActiveStack, describeCode, type Sampled, sampledOf, tellingFunctionKey } from "./stacks.ts";
+
+const aboutLateness: readonly FindingKind[] = [
+  "load-imbalance",
+  "late-sender",
+  "late-receiver",
+  "slow-host",
+  "root-bottleneck",
+];
+
+/** A difference counts only if it is this many times its standard error, which chance gives once in 700 functions. */
+const leastErrors = 3;
+/** Code that explains less of a finding's time is not listed. */
+const leastShare = 0.05;
+const mostListed = 10;
+
+/**
+ * The functions in which the culprits spend more than the other ranks, largest excess first. Only `stacks` are compared.
+ *
+ * The number of samples in a function has a variance of at most that number. So a culprit with 100 samples of 10 ms in a
+ * function, against another rank's 44, is 0.56 s longer there, with a standard error of √144 × 10 ms = 0.12 s.
+ */
+export function excessOf(sampled: Sampled, culprits: readonly number[], stacks = sampled.active): BlamedCode[] {
+  const { stackRanks } = sampled.samples;
+  const isCulprit = marked(sampled.sampledRanks.length, culprits);
+  const late = sumOf(culprits, (rank) => sampled.sampledRanks[rank]);
+  const others = sampled.ranks - late;
+  if (late === 0 || others === 0) return [];
+  const ofCulprits = new Float64Array(sampled.stacks.length);
+  for (let row = 0; row < stackRanks.length; row++) {
+    if (isCulprit[stackRanks.rank[row]]) ofCulprits[stackRanks.stack[row]] += stackRanks.seconds[row];
+  }
+  const ofOthers = ({ id, seconds }: Pick<ActiveStack, "id" | "seconds">): number => seconds - ofCulprits[id];
+  const excess = (stack: Pick<ActiveStack, "id" | "seconds">): number =>
+    ofCulprits[stack.id] / late - ofOthers(stack) / others;
+  // Timers have no sampling error.
+  const variance = (stack: ActiveStack): number =>
+    (stack.seconds / stack.samples || 0) * (ofCulprits[stack.id] / late ** 2 + ofOthers(stack) / others ** 2);
+  return [...groupBy(stacks, tellingFunctionKey).values()]
+    .map((group) => ({ group, seconds: sumOf(group, excess) }))
+    .filter(({ group, seconds }) => seconds > leastErrors * Math.sqrt(sumOf(group, variance)))
+    .sort((a, b) => b.seconds - a.seconds)
+    .slice(0, mostListed)
+    .map(({ group, seconds }) => ({ ...describeCode(group, excess), activity: group[0].activity, seconds }));
+}
+
+function sentenceOn(culprits: readonly number[], first: BlamedCode): string {
+  const doing = { computing: "in", blocked: "blocked in", gpu: "waiting for the GPU in" }[first.activity];
+  const who = `${capitalised(nameRanks(culprits))} ${agreeing(culprits, "spends", "each spend")}`;
+  return `${who} about ${formatSeconds(first.seconds)} more ${doing} ${nameCode(first)}.`;
+}
+
+/** Gives a finding about lateness its `code`, and names the first in its message. Other findings stay as they are. */
+export function withCode(profile: Profile, finding: Finding): Finding {
+  const sampled = sampledOf(profile);
+  if (!sampled || !aboutLateness.includes(finding.kind)) return finding;
+  const code = excessOf(sampled, finding.culprits).filter(({ seconds }) => seconds >= leastShare * finding.seconds);
+  if (code.length === 0) return finding;
+  return { ...finding, code, message: `${finding.message} ${sentenceOn(finding.culprits, code[0])}` };
+}

@@ -1,0 +1,137 @@
+/**
+ * How well the threads of hybrid ranks are used. A rank with a team of T threads that is outside MPI for t seconds could
+ * do T × t seconds of work. What it does less is lost in serial sections, in queues for a CPU, or in uneven parallel
+ * sections.
+ *
+ * Example: 4 threads are outside MPI for 10 s, and so have 40 s. The main thread works alone for 2 s, which loses
+ * 3 × 2 s and makes the serial factor 34 / 40. If all threads work for 28 s in all, the balance is 28 / 34.
+ */
+import { groupBy, sumOf } from "../../model/lists.ts";
+import { memoised } from "../../model/memo.ts";
+import type { Frame, Profile } from "../../model/profile.ts";
+import { known } from "../../model/table.ts";
+import { frameKey, functionKey } from "../frame-keys.ts";
+import { codeOf } from "../names.ts";
+import { isThreadingRuntime } from "../origins.ts";
+import { spreadAt } from "../spread.ts";
+import { rankTimes } from "../times.ts";
+import type { IdleCause, ThreadRow, ThreadUse } from "./results.ts";
+import type { Sampled, SampledStack } from "./stacks.ts";
+import { costliestGroups, describeCode, leastSamples, sampledOf, secondsOf, tellingFunctionKey } from "./stacks.ts";
+
+const mostSections = 10;
+
+/** The frames on either side of the outermost call of a threading runtime: the body of a parallel region, and its caller. */
+export function parallelRegionOf(frames: readonly Frame[]): { body?: Frame; caller?: Frame } | null {
+  const outermost = frames.findLastIndex(isThreadingRuntime);
+  if (outermost < 0) return null;
+  const body = frames.findLast((frame, at) => at < outermost && !isThreadingRuntime(frame));
+  return { body, caller: frames[outermost + 1] };
+}
+
+/**
+ * The main thread's stacks during which the others have nothing to do. Without a threading runtime, the main thread is
+ * taken to work in parallel wherever the other threads run the same function, and to wait for them when it sleeps.
+ */
+function serialStacks({ active }: Sampled): SampledStack[] {
+  const ofWorkers = active.filter(({ mainThread }) => !mainThread);
+  const plain = ofWorkers.filter(({ frames }) => !parallelRegionOf(frames));
+  const mostlyPlain = sumOf(plain, ({ seconds }) => seconds) > sumOf(ofWorkers, ({ seconds }) => seconds) / 2;
+  const shared = new Set(plain.map(tellingFunctionKey));
+  const joinsPlainThreads = (stack: SampledStack): boolean =>
+    mostlyPlain && (stack.state === "blocked" || shared.has(tellingFunctionKey(stack)));
+  return active.filter((stack) => stack.mainThread && !parallelRegionOf(stack.frames) && !joinsPlainThreads(stack));
+}
+
+const hasEnoughSamples = (stacks: readonly SampledStack[]): boolean =>
+  !(sumOf(stacks, ({ samples }) => samples) < leastSamples);
+
+/**
+ * The main thread is in a parallel region from its start to its end, working or idle, so its time there is the region's
+ * length. An even share of all threads' work in the region would be shorter by the gain.
+ */
+function unevenSections(sampled: Sampled, threads: number): IdleCause[] {
+  const inRegions = sampled.stacks.flatMap((stack) => {
+    const region = parallelRegionOf(stack.frames);
+    return region ? [{ stack, ...region }] : [];
+  });
+  const working = inRegions.filter(({ stack }) => stack.activity !== "idle");
+  // At the end of a region the main thread waits in the runtime, and only the caller tells which region that is.
+  const bodyOfCaller = new Map(working.map(({ stack, body, caller }) => [stack.mainThread && frameKey(caller), body]));
+  const byBody = groupBy(inRegions, ({ stack, body, caller }) => {
+    const found = stack.activity !== "idle" ? body : stack.mainThread && bodyOfCaller.get(frameKey(caller));
+    return found ? functionKey(found) : null;
+  });
+  byBody.delete(null);
+  return [...byBody.values()].flatMap((members) => {
+    const stacks = members.map(({ stack }) => stack);
+    const work = stacks.filter(({ activity }) => activity !== "idle");
+    const ofMain = stacks.filter(({ mainThread }) => mainThread);
+    const seconds = secondsOf(sampled, ofMain);
+    const gainSeconds = seconds - secondsOf(sampled, work) / threads;
+    const frame = members.find(({ stack }) => stack.mainThread)?.caller;
+    if (!frame || !(gainSeconds > 0) || !hasEnoughSamples(ofMain)) return [];
+    const code = frame.symbol === null ? describeCode(work) : codeOf({ frame, via: null, from: null });
+    return [{ ...code, seconds, gainSeconds }];
+  });
+}
+
+/** `null` unless the run has samples and some rank has several threads that work. */
+export const threadUseOf = memoised((profile: Profile): ThreadUse | null => {
+  const sampled = sampledOf(profile);
+  if (!sampled || sampled.teams.rows.length <= sampled.ranks) return null;
+  const { teams, ranks, samples } = sampled;
+  const { useful, active } = rankTimes(profile);
+  const { rank, workSeconds, queuedSeconds } = samples.threads;
+  const threads = teams.rows.length / ranks;
+  const meanOf = (seconds: (row: number) => number): number => sumOf(teams.rows, seconds) / ranks;
+  const available = meanOf((row) => useful[rank[row]]);
+  if (!(available > 0)) return null;
+  const work = Math.min(available, meanOf((row) => workSeconds[row]));
+  const serial = serialStacks(sampled);
+  const serialSeconds = secondsOf(sampled, serial);
+  const afterSerial = Math.max(work, available - (threads - 1) * serialSeconds);
+  const queued = meanOf((row) => (queuedSeconds[row] * useful[rank[row]]) / active[rank[row]] || 0);
+  const afterQueues = Math.max(work, afterSerial - queued);
+  const serialGainSeconds = (available - afterSerial) / threads;
+  return {
+    threads,
+    efficiency: work / available,
+    serial: afterSerial / available,
+    cpu: afterQueues / afterSerial || 1,
+    balance: work / afterQueues || 1,
+    serialGainSeconds,
+    unevenGainSeconds: (afterQueues - work) / threads,
+    serialSections: costliestGroups(serial, tellingFunctionKey)
+      .filter(hasEnoughSamples)
+      .slice(0, mostSections)
+      .map((group) => {
+        const seconds = secondsOf(sampled, group);
+        return { ...describeCode(group), seconds, gainSeconds: (serialGainSeconds * seconds) / serialSeconds };
+      }),
+    unevenSections: unevenSections(sampled, threads)
+      .sort((a, b) => b.gainSeconds - a.gainSeconds)
+      .slice(0, mostSections),
+  };
+});
+
+/** By ascending thread number, over the ranks that are marked in `chosen`. */
+export function threadRows({ samples: { threads } }: Sampled, chosen: Uint8Array): ThreadRow[] {
+  const kept = [...threads.rank.keys()].filter((row) => chosen[threads.rank[row]]);
+  return [...groupBy(kept, (row) => threads.thread[row])]
+    .sort(([a], [b]) => a - b)
+    .map(([thread, rows]) => {
+      const mean = (column: Float64Array): number | null => known(sumOf(rows, (row) => column[row]) / rows.length);
+      return {
+        thread,
+        ranks: rows.length,
+        cpuSeconds: mean(threads.cpuSeconds),
+        workSeconds: mean(threads.workSeconds),
+        idleSeconds: mean(threads.idleSeconds),
+        mpiSeconds: mean(threads.mpiSeconds),
+        blockedSeconds: mean(threads.blockedSeconds),
+        queuedSeconds: mean(threads.queuedSeconds),
+        spread: spreadAt(threads.workSeconds, threads.rank, rows),
+      };
+    });
+}
