@@ -5,6 +5,11 @@ import type { Communicator, Profile, RankRange } from "../model/profile.ts";
 import { formatRanges } from "../model/ranges.ts";
 import { maxBytesOf, minBytesOf } from "../model/sizes.ts";
 import { known } from "../model/table.ts";
+import { lineCosts } from "./compute/functions.ts";
+import type { CallTreeNode, Hotspot, ThreadRow } from "./compute/results.ts";
+import { type Sampled, sampledOf } from "./compute/stacks.ts";
+import { threadRows } from "./compute/threads.ts";
+import { computingTree } from "./compute/tree.ts";
 import { pathCosts } from "./costs.ts";
 import { siteOf } from "./names.ts";
 import type { PathCost, Site } from "./results.ts";
@@ -76,6 +81,10 @@ export interface Breakdown {
   readonly peers: Listing<PeerRow> | null;
   readonly sizes: Listing<SizeRow> | null;
   readonly communicators: Listing<CommunicatorRow> | null;
+  /** The lines, call tree and threads need samples. */
+  readonly lines: Listing<Hotspot> | null;
+  readonly callTree: Listing<CallTreeNode> | null;
+  readonly threads: Listing<ThreadRow> | null;
 }
 
 export const defaultTop = 20;
@@ -194,12 +203,24 @@ function pathListing(profile: Profile, { top }: Selection): Listing<PathCost> | 
   return costs && listing(costs, top);
 }
 
+function ifSampled<Row>(list: (sampled: Sampled, selection: Selection) => Listing<Row>) {
+  return (profile: Profile, selection: Selection): Listing<Row> | null => {
+    const sampled = sampledOf(profile);
+    return sampled && list(sampled, selection);
+  };
+}
+
 const listers: { readonly [Name in keyof Breakdown]: (profile: Profile, selection: Selection) => Breakdown[Name] } = {
   ranks: rankListing,
   paths: pathListing,
   peers: peerListing,
   sizes: sizeListing,
   communicators: communicatorListing,
+  lines: ifSampled((sampled, { top }) => listing(lineCosts(sampled), top)),
+  callTree: ifSampled((sampled, { top = defaultTop }) => computingTree(sampled, top)),
+  threads: ifSampled((sampled, selection) =>
+    listing(threadRows(sampled, rankFilter(sampled.profile, selection)), selection.top),
+  ),
 };
 
 export const breakdownTables = Object.keys(listers) as (keyof Breakdown)[];

@@ -5,9 +5,9 @@ import type { CallPath, Profile } from "../model/profile.ts";
 import { known } from "../model/table.ts";
 import { frameKey, functionKey } from "./frame-keys.ts";
 import { siteOf } from "./names.ts";
-import { callGraphOf } from "./telling.ts";
 import type { Cost, FunctionCost, PathCost, SiteCost, Spread } from "./results.ts";
 import { spreadsByGroup, sumsByKey } from "./spread.ts";
+import { callGraphOf } from "./telling.ts";
 import { type RankTimes, rankTimes } from "./times.ts";
 
 const metrics = ["count", "seconds", "waitSeconds", "sentBytes", "receivedBytes"] as const;

@@ -3,7 +3,7 @@ import type { Frame, Profile } from "../model/profile.ts";
 import { regionNames } from "../model/regions.ts";
 import { shortSymbol } from "../model/symbol-names.ts";
 import type { Code, Site } from "./results.ts";
-import { callGraphOf, type Telling } from "./telling.ts";
+import { callGraphOf, isNamed, type Telling } from "./telling.ts";
 
 export const unknownPlace = "unknown place";
 
@@ -66,6 +66,15 @@ export function placeOfSite({ place }: Pick<Site, "place">): string {
   if (!place) return unknownPlace;
   const lines = linesOf(place);
   return (lines === null ? "" : `${lines} in `) + place.symbol + (place.via === null ? "" : ` via ${place.via}`);
+}
+
+/** As `placeOfSite`, followed by the callers that have names, to `most` frames in all. */
+export function chainOfSite(site: Pick<Site, "place" | "frames">, most: number): string {
+  const { place, frames } = site;
+  const at = frames.findIndex((frame) => frame.line === place?.line && symbolOf(frame) === place.symbol);
+  const callers = frames.slice(at + 1).filter(isNamed);
+  const first = placeOfSite({ place: place && most > 1 ? { ...place, from: null } : place });
+  return [first, ...callers.slice(0, most - 1).map(placeOf), ...(callers.length >= most ? ["…"] : [])].join(" ← ");
 }
 
 /** `MPI_Recv at halo.c:42`, `MPI_Recv in exchange via swap` or `MPI_Recv`. Without a `place`, the innermost frame serves. */

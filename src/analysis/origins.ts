@@ -6,7 +6,8 @@ import type { Frame } from "../model/profile.ts";
 const threadingRuntime = /^lib(gomp|omp|iomp5|nvomp|craymp|tbb)\b/;
 const interpreter = /^(lib)?python\d/;
 const glue = /^(libffi|_ctypes|ld-linux|ld-musl|librankscope)/;
-const systemLibrary = /^(libc|libm|libmvec|libpthread|librt|libstdc\+\+|libc\+\+|libgcc_s|libgfortran|linux-vdso)[.-]|^\[vdso/;
+const systemLibrary =
+  /^(libc|libm|libmvec|libpthread|librt|libstdc\+\+|libc\+\+|libgcc_s|libgfortran|linux-vdso)[.-]|^\[vdso/;
 const gpuDriver = /^lib(cuda|nvidia-opencl|amdhip64|hsa-runtime64|ze_intel_gpu|ze_loader)\.so/;
 
 const systemHeader = /^\/usr\/(include|lib\/(gcc|llvm[^/]*))\/|\/include\/c\+\+\//;

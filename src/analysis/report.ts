@@ -33,7 +33,7 @@ export function reportOf(profile: Profile, trace: TraceSummary | null = null): R
   return {
     run: profile.run,
     hosts: profile.hosts.length || null,
-    notes: probed ? [...profile.notes, probedNote(profile)] : profile.notes,
+    notes: [...profile.notes, ...(probed ? [probedNote(profile)] : []), ...samplingNotes(profile)],
     verdict: verdictOf(profile.run, time, findings),
     time,
     efficiency: efficiency(profile, trace, times),

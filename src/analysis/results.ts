@@ -62,6 +62,8 @@ export interface TimeSplit {
   readonly queuedSeconds: number | null;
   readonly probeSeconds: number | null;
   readonly mpiSeconds: number | null;
+  /** The main thread's time in MPI in which it was ready to run but had no CPU. It lies within the next three. */
+  readonly queuedInMpiSeconds: number | null;
   /** The three parts of `mpiSeconds`: waiting for a partner, MPI-IO, and the rest, which moves data. */
   readonly waitSeconds: number | null;
   readonly fileSeconds: number;

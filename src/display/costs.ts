@@ -91,7 +91,7 @@ export function siteTable(
     nameColumn("Function", (row) => row.function, { term: "Call site" }),
     ...timeColumns(ranks),
     ...byteColumns<SiteCost>(fileCallTest(functions), true),
-    placeColumn((row) => row.frames, 1),
+    placeColumn((row) => row, 1),
   ]);
 }
 

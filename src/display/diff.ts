@@ -88,7 +88,7 @@ function changeTable(
 
 /** The changes by function, call path and region, as far as the runs hold them. */
 export function changeTables(diff: Diff): TableSpec<CostChange>[] {
-  const where = placeColumn<CostChange>((row) => (row as PathChange).site.frames, 2);
+  const where = placeColumn<CostChange>((row) => (row as PathChange).site, 2);
   return [
     changeTable(diff, "Functions", "Function", diff.functions),
     changeTable(diff, "Call paths", "Function", diff.paths ?? [], where),

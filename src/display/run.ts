@@ -1,6 +1,7 @@
 /** The phrases that describe a run as a whole: its size, its time, its efficiency, and what it does not hold. */
 
 import type { Efficiency, Report } from "../analysis/results.ts";
+import { sumOf } from "../model/lists.ts";
 import type { RunInfo } from "../model/profile.ts";
 import { shellWord } from "../model/text.ts";
 import { counted, formatSeconds, formatShare } from "../model/units.ts";
@@ -31,24 +32,46 @@ export interface TimePart {
   /** Its name within a sentence, and its glossary entry. */
   readonly name: string;
   readonly term: TermName;
-  readonly colour: "computing" | "waiting" | "moving" | "file";
+  readonly colour: "computing" | "blocked" | "idle" | "paused" | "waiting" | "moving" | "file";
   readonly seconds: number;
   /** Its share of the recorded time, without pauses. It is NaN if the computing time is unknown. */
   readonly share: number;
 }
 
-/** The known parts of the mean rank's recorded time, in the order in which bars show them. */
+/** Parts that only samples show are left out below this share, where they are as much noise as fact. */
+const leastSampledShare = 0.005;
+
+/**
+ * The known parts of the mean rank's recorded time, in the order in which bars show them. Time queued for a CPU is taken
+ * out of the other parts, also of those in MPI.
+ */
 export function timeParts({ run, time }: Pick<Report, "run" | "time">): TimePart[] {
   const { computeSeconds, mpiSeconds, waitSeconds, transferSeconds, fileSeconds } = time;
-  const split = waitSeconds !== null && transferSeconds !== null && run.waitMethod !== null;
-  const parts: [string, TermName, TimePart["colour"], number | null][] = [
-    ["computing", "Computing", "computing", computeSeconds],
-    [`waiting (${run.waitMethod})`, "Waiting", "waiting", split ? waitSeconds : null],
-    ["moving data", "Moving data", "moving", split ? transferSeconds : null],
-    ["in MPI (waiting unknown)", "In MPI", "moving", split || mpiSeconds === null ? null : mpiSeconds - fileSeconds],
-    ["MPI-IO", "File I/O", "file", fileSeconds || null],
-  ];
+  const { blockedSeconds, gpuSeconds, queuedSeconds, queuedInMpiSeconds, probeSeconds } = time;
   const whole = (computeSeconds ?? Number.NaN) + (mpiSeconds ?? Number.NaN);
+  const split = waitSeconds !== null && transferSeconds !== null && run.waitMethod !== null;
+  const notComputing = sumOf([blockedSeconds, gpuSeconds, queuedSeconds, probeSeconds], (seconds) => seconds ?? 0);
+  const queuedInMpi = Math.min(queuedInMpiSeconds ?? 0, mpiSeconds ?? 0);
+  const onCpu = (seconds: number | null): number | null =>
+    seconds && seconds * (1 - (queuedInMpi / (mpiSeconds ?? 0) || 0));
+  const ifLarge = (seconds: number | null): number | null =>
+    seconds && seconds >= leastSampledShare * whole ? seconds : null;
+  const parts: [string, TermName, TimePart["colour"], number | null][] = [
+    ["computing", "Computing", "computing", computeSeconds && Math.max(0, computeSeconds - notComputing)],
+    ["blocked", "Blocked", "blocked", ifLarge(blockedSeconds)],
+    ["waiting for the GPU", "Waiting for the GPU", "blocked", ifLarge(gpuSeconds)],
+    ["queued for a CPU", "Queued", "idle", ifLarge((queuedSeconds ?? 0) + queuedInMpi)],
+    ["in the probe", "Probe cost", "paused", ifLarge(probeSeconds)],
+    [`waiting (${run.waitMethod})`, "Waiting", "waiting", split ? onCpu(waitSeconds) : null],
+    ["moving data", "Moving data", "moving", split ? onCpu(transferSeconds) : null],
+    [
+      "in MPI (waiting unknown)",
+      "In MPI",
+      "moving",
+      split || mpiSeconds === null ? null : onCpu(mpiSeconds - fileSeconds),
+    ],
+    ["MPI-IO", "File I/O", "file", onCpu(fileSeconds) || null],
+  ];
   return parts.flatMap(([name, term, colour, seconds]) =>
     seconds === null ? [] : { name, term, colour, seconds, share: seconds / whole },
   );

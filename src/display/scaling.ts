@@ -50,7 +50,7 @@ export function growthTable({ points }: Scaling, growths: readonly Growth[]): Ta
       { term: "Excess" },
     ),
     numberColumn("Grows as", (row) => row.exponent, power, { term: "Growth", optional: 1 }),
-    ...(byPath ? [placeColumn<Growth>((row) => row.site?.frames ?? [], 2)] : []),
+    ...(byPath ? [placeColumn<Growth>((row) => row.site, 2)] : []),
   ];
   return {
     title: `${byPath ? "Call paths" : "Functions"} that grow fastest`,

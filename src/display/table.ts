@@ -4,8 +4,8 @@
  */
 
 import type { TimeKind } from "../analysis/call-tree.ts";
-import { chainOf, placeOf } from "../analysis/names.ts";
-import type { Spread } from "../analysis/results.ts";
+import { chainOfSite, placeOfSite } from "../analysis/names.ts";
+import type { Site, Spread } from "../analysis/results.ts";
 import { sumOf } from "../model/lists.ts";
 import type { Frame } from "../model/profile.ts";
 import type { MaybeNumber } from "../model/units.ts";
@@ -86,10 +86,13 @@ export function rankColumn<Row>(title: string, rank: (row: Row) => number, hints
   return numberColumn(title, rank, String, { selects: (row) => ({ ranks: [rank(row)] }), ...hints });
 }
 
-/** A place in the program, with `depth` frames in its text. */
-export function placeColumn<Row>(frames: (row: Row) => readonly Frame[], depth: number): Column<Row> {
-  const text = (row: Row): string => (depth === 1 ? placeOf(frames(row)[0]) : chainOf(frames(row), depth));
-  return nameColumn("Where", text, { frames, tone: () => "accent" });
+/** A call site, with `depth` frames in its text. */
+export function placeColumn<Row>(siteOf: (row: Row) => Site | null, depth: number): Column<Row> {
+  const text = (row: Row): string | null => {
+    const site = siteOf(row);
+    return site && (depth === 1 ? placeOfSite(site) : chainOfSite(site, depth));
+  };
+  return nameColumn("Where", text, { frames: (row) => siteOf(row)?.frames ?? [], tone: () => "accent" });
 }
 
 export function barColumn<Row>(

@@ -1,8 +1,8 @@
-import { chainOf } from "../analysis/names.ts";
+import { chainOfSite, nameCode } from "../analysis/names.ts";
 import type { Finding, FindingSite, Report } from "../analysis/results.ts";
 import { printable } from "../model/text.ts";
-import { counted, formatSeconds, formatShare } from "../model/units.ts";
-import { paint, paragraph, type Screen, textWidth } from "./screen.ts";
+import { counted, formatSeconds, formatShare, formatSigned } from "../model/units.ts";
+import { paint, paragraph, type Screen, spaced, textWidth } from "./screen.ts";
 
 const indent = "   ";
 
@@ -16,6 +16,7 @@ export function findingsSection(screen: Screen, report: Report, inFull: number):
       ...headline(screen, finding, index, time.wallSeconds),
       ...paragraph(screen, finding.message, { lead: indent }),
       ...paragraph(screen, finding.evidence.join(" "), { lead: indent, tone: "faint" }),
+      ...codeLines(screen, brief ? [] : finding.code),
       ...siteLines(screen, brief ? chiefSites(finding) : finding.sites, brief),
       ...paragraph(screen, finding.advice, { lead: `${indent}Try: `, leadTone: "good" }),
     ]);
@@ -29,7 +30,7 @@ export function findingsSection(screen: Screen, report: Report, inFull: number):
       }),
     ]);
   }
-  return blocks.flatMap((lines, index) => (index > 0 ? ["", ...lines] : lines));
+  return spaced(blocks);
 }
 
 /** The first in each role. */
@@ -47,13 +48,20 @@ function headline(screen: Screen, finding: Finding, index: number, wallSeconds: 
   return [painted, ...paragraph(screen, remark, { lead: indent })];
 }
 
+function codeLines(screen: Screen, code: Finding["code"]): string[] {
+  return code.flatMap((one) => {
+    const lead = `${indent}${formatSigned(one.seconds, formatSeconds).padStart(8)} `;
+    return paragraph(screen, nameCode(one), { lead, leadTone: "faint", tone: "accent" });
+  });
+}
+
 /** In brief, each site has as many of its frames as fit on a line. */
 function siteLines(screen: Screen, sites: readonly FindingSite[], brief: boolean): string[] {
   const width = Math.max(...sites.map(({ role }) => role.length));
   return sites.flatMap((site) => {
     const style = { lead: `${indent}${site.role.padEnd(width)} `, leadTone: "faint", tone: "accent" } as const;
     const linesOf = (frames: number): string[] =>
-      paragraph(screen, `${site.function}, ${chainOf(site.frames, frames)}`, style);
+      paragraph(screen, `${site.function}, ${chainOfSite(site, frames)}`, style);
     let frames = brief ? 1 : site.frames.length;
     while (frames < site.frames.length && linesOf(frames + 1).length === 1) frames++;
     return linesOf(frames);

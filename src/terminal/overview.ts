@@ -21,12 +21,12 @@ export function titleSection(screen: Screen, report: Report, path: string): stri
   ];
 }
 
-const marks = { computing: "█", waiting: "▒", moving: "░", file: "▓" };
+const marks = { computing: "█", waiting: "▒", moving: "░", file: "▓", blocked: "▄", idle: "·", paused: "+" };
 const labelWidth = 12;
 const legendGap = "   ";
 const [leastBarWidth, mostBarWidth] = [20, 66];
 
-function labelled(screen: Screen, label: string, text: string): string[] {
+export function labelled(screen: Screen, label: string, text: string): string[] {
   return paragraph(screen, text, { lead: label.padEnd(labelWidth), leadTone: "strong" });
 }
 

@@ -38,6 +38,9 @@ const styles = {
   waiting: "yellow",
   moving: "cyan",
   file: "magenta",
+  blocked: "magenta",
+  idle: "red",
+  paused: "dim",
 } as const;
 
 export type Tone = keyof typeof styles;
@@ -48,7 +51,7 @@ export function paint(screen: Screen, tone: Tone | undefined, text: string): str
 }
 
 /** Characters known to take one column, which spare most reports the loading of Unicode's tables. */
-const narrow = /^[ -~\u00a1-\u00ac\u00ae-\u024f…←→─█▉▊▋▌▍▎▏▒░▓│├└]*$/;
+const narrow = /^[ -~\u00a1-\u00ac\u00ae-\u024f…←→─█▉▊▋▌▍▎▏▒░▓▄│├└]*$/;
 let unicodeWidth: ((text: string) => number) | undefined;
 
 /** Measuring takes time by the square of the length, and longer text fits no screen, so its length will do. */
@@ -134,8 +137,11 @@ export function bar(share: number, width: number): string {
   return "█".repeat(eighths >> 3) + ["", ..."▏▎▍▌▋▊▉"][eighths & 7];
 }
 
-/** The text of sections, with an empty line between those that have any lines. */
+/** The lines of sections, with an empty line between those that have any. */
+export function spaced(sections: readonly (readonly string[])[]): string[] {
+  return sections.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ["", ...lines] : lines));
+}
+
 export function joinSections(sections: readonly (readonly string[])[]): string {
-  const blocks = sections.filter((lines) => lines.length > 0).map((lines) => lines.join("\n"));
-  return `${blocks.join("\n\n")}\n`;
+  return `${spaced(sections).join("\n")}\n`;
 }

@@ -1,7 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
 import { expect, test } from "vitest";
 import { gridProfile } from "../../test/support/grid.ts";
+import { withSamples } from "../../test/support/samples.ts";
 import { reportOf } from "../analysis/report.ts";
+import type { Profile } from "../model/profile.ts";
 import { screenOf, textWidth, wrap } from "./screen.ts";
 import { summaryText } from "./summary.ts";
 
@@ -10,10 +12,15 @@ const grid = `
   2     MPI_Allreduce solver.c:88:residual<main.c:31 count=500 seconds=0.1        sent=4000 received=4000
   0-3   MPI_Sendrecv  halo.c:42:交換<main.c:29        count=500 seconds=0.5        sent=4e8  received=4e8`;
 
+const stacks = `
+  0,1,3 4   solver.c:40:smooth<main.c:30
+  2     8   solver.c:40:smooth<main.c:30
+  0-3   1.4 libblas.so:ddot<solver.c:86:residual<main.c:31`;
+
 const summary = (columns: number, environment = {}, command = "mpirun -n 4 ./app") =>
   summaryText(
     screenOf({ isTTY: true, columns }, environment),
-    reportOf(gridProfile(grid, { run: { command } })),
+    reportOf(withSamples(gridProfile(grid, { run: { command } }), stacks)),
     "my run",
   );
 
@@ -25,7 +32,7 @@ test("the summary reads as it should", () => {
 
     1. Load imbalance: 3.00 s at stake (30% of the run)
        Rank 2 computes for 9.40 s and the others for 5.40 s; the difference is spent waiting in
-       MPI_Allreduce at solver.c:88.
+       MPI_Allreduce at solver.c:88. Rank 2 spends about 4.00 s more in smooth at solver.c:40.
        An even share would be 6.40 s each; rank 0 has the least, 5.40 s.
        waits in MPI_Allreduce, solver.c:88 in residual ← main.c:31 in main
        Try: Move work from rank 2 to the others, in the code that runs before that call.
@@ -33,6 +40,13 @@ test("the summary reads as it should", () => {
     Time        ███████████████▒▒▒▒▒▒▒░   █ 64% computing  ▒ 30% waiting (estimated)  ░ 6.0% moving data
     In MPI      36%, from 6.0% on rank 2 to 46% on rank 0
     Efficiency  64% = load balance 68% × communication 94%
+    Phases      smooth 50%, residual 45%, 交換 5.0%, with their MPI calls
+    Libraries   solver.c 50%, libblas.so 14%
+
+    Outside MPI  times are per rank, estimated from 2,560 samples
+    Function    Time  Share     ±   Least    Most  On rank  Where
+    smooth    5.00 s    50%  1.1%  4.00 s  8.00 s        2  solver.c:40
+    ddot      1.40 s    14%  0.6%  1.40 s  1.40 s        0  ← solver.c:86 in residual
 
     Functions  times are per rank
     Function       Calls    Time  Share  Waiting   Least    Most  On rank      Sent  Received
@@ -72,6 +86,14 @@ test("a huge command and a deep call path are cut to the screen", () => {
   const text = summaryText(screenOf({}, { COLUMNS: "80" }), report, "run");
   expect(Math.max(...text.split("\n").map(textWidth))).toBeLessThanOrEqual(80);
   expect(text).toContain("solver.c:88 in residual ← main.c:31 in main ← …");
+});
+
+test("a run without samples says that its computing is unknown, and one with too few names no function", () => {
+  const text = (profile: Profile) => summaryText(screenOf({}, {}), reportOf(profile), "run");
+  expect(text(gridProfile(grid))).toContain("This run holds no samples, so its computing is unknown.");
+  const brief = text(withSamples(gridProfile(grid), "0-3 0.02 solver.c:40:smooth"));
+  expect(brief).toContain("With 8 samples outside MPI, there are too few to name a function.");
+  expect(brief).not.toContain("smooth");
 });
 
 test("a number stays with its unit and its rank", () => {

@@ -3,12 +3,14 @@
 import type { Breakdown } from "../analysis/breakdown.ts";
 import type { Cost, Report } from "../analysis/results.ts";
 import { communicatorTable, peerTable, sizeTable } from "../display/communication.ts";
+import { whyComputingIsUnknown } from "../display/compute.ts";
 import { pathTable } from "../display/costs.ts";
 import { rankTable } from "../display/ranks.ts";
 import { lacking, pathWord } from "../display/run.ts";
 import { sumOf } from "../model/lists.ts";
-import type { Profile, RunInfo } from "../model/profile.ts";
+import type { Profile } from "../model/profile.ts";
 import { printable } from "../model/text.ts";
+import { computeLines, computeSection, hotspotSection, threadSection } from "./compute.ts";
 import { findingsSection } from "./findings.ts";
 import { timeSection, titleSection } from "./overview.ts";
 import { joinSections, noteLines, paint, paragraph, type Screen, textWidth } from "./screen.ts";
@@ -35,7 +37,8 @@ export function summaryText(screen: Screen, report: Report, path: string, profil
   return joinSections([
     [...titleSection(screen, report, path), ...paragraph(screen, report.verdict, { tone: "strong" })],
     findingsSection(screen, report, findingsInFull),
-    timeSection(screen, report),
+    [...timeSection(screen, report), ...computeLines(screen, report)],
+    hotspotSection(screen, report, rows),
     functionSection(screen, report, worthShowing(functions, rows)),
     siteSection(screen, report, worthShowing(sites, rows)),
     regionSection(screen, report.regions, mostRegions),
@@ -65,7 +68,9 @@ function nextSection(screen: Screen, { run }: Report, path: string): string[] {
   });
 }
 
-export type TableName = "findings" | "functions" | "sites" | "regions" | "trace" | keyof Breakdown;
+export type TableName =
+  | ("findings" | "compute" | "functions" | "sites" | "regions" | "trace")
+  | Exclude<keyof Breakdown, "lines" | "callTree">;
 
 export interface TablesRequest {
   readonly names: readonly TableName[];
@@ -76,8 +81,12 @@ export interface TablesRequest {
   readonly top: number;
 }
 
+const needsSamples = (name: TableName): boolean => name === "compute" || name === "threads";
+
 /** Says why a table has no lines. `held` means that the source has such a table, but it is empty. */
-function absenceOf(name: TableName, held: boolean, run: RunInfo): string {
+function absenceOf(name: TableName, held: boolean, report: Report): string {
+  const { run } = report;
+  if (needsSamples(name)) return whyComputingIsUnknown(report);
   if (held) return `There are no ${name}.`;
   if (run.tool !== "rankscope" || name !== "trace") return lacking(run, name);
   return run.region === null
@@ -90,6 +99,8 @@ export function tablesText(screen: Screen, report: Report, path: string, request
   const { run } = report;
   const sections: Record<TableName, () => string[] | null | undefined> = {
     findings: () => findingsSection(screen, report, Number.POSITIVE_INFINITY),
+    compute: () => computeSection(screen, report, request.breakdown, request.top),
+    threads: () => threadSection(screen, report, request.breakdown),
     functions: () => functionSection(screen, report, request.top),
     sites: () => report.sites && siteSection(screen, report, request.top),
     regions: () => regionSection(screen, report.regions, request.top),
@@ -103,11 +114,13 @@ export function tablesText(screen: Screen, report: Report, path: string, request
   const shown = request.names.map((name) => {
     const lines = sections[name]();
     if (lines?.length || request.all) return lines ?? [];
-    return paragraph(screen, absenceOf(name, Boolean(lines), run));
+    return paragraph(screen, absenceOf(name, Boolean(lines), report));
   });
+  const givesReason = !report.sampling && !request.all && request.names.some(needsSamples);
+  const notes = report.notes.filter(({ kind }) => !(givesReason && kind === "sampling"));
   return joinSections([
     titleSection(screen, report, path),
     ...shown,
-    report.notes.flatMap(({ message }) => noteLines(screen, message)),
+    notes.flatMap(({ message }) => noteLines(screen, message)),
   ]);
 }

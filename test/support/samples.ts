@@ -29,7 +29,15 @@ function parse(text: string, size: number) {
       const state = (words.find((word) => ["blocked", "idle"].includes(word)) ?? "running") as SampleState;
       const [thread, after] = [Number(given("thread") ?? 0), Number(given("after") ?? -1)];
       const key = [place, state, thread === 0, after].join();
-      return parseRanks(ranks, size).map((rank) => ({ rank, seconds: Number(seconds), place, state, thread, after, key }));
+      return parseRanks(ranks, size).map((rank) => ({
+        rank,
+        seconds: Number(seconds),
+        place,
+        state,
+        thread,
+        after,
+        key,
+      }));
     })
     .sort((a, b) => a.rank - b.rank || a.thread - b.thread);
 }

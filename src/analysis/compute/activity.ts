@@ -14,7 +14,10 @@ export function activityOf({ state, mainThread, frames }: Stack): SampleActivity
   return state === "blocked" ? "blocked" : "computing";
 }
 
-type OtherTime = Pick<TimeSplit, "blockedSeconds" | "gpuSeconds" | "queuedSeconds" | "probeSeconds">;
+type OtherTime = Pick<
+  TimeSplit,
+  "blockedSeconds" | "gpuSeconds" | "queuedSeconds" | "probeSeconds" | "queuedInMpiSeconds"
+>;
 
 /**
  * The parts of the mean main thread's time outside MPI that are not computing. `outside` is that time for each rank.
@@ -23,15 +26,23 @@ type OtherTime = Pick<TimeSplit, "blockedSeconds" | "gpuSeconds" | "queuedSecond
  * outside MPI is what the thread's other figures leave unexplained there, up to the kernel's count.
  */
 export function timeBesideComputing({ samples }: Profile, outside: Float64Array): OtherTime {
-  if (!samples) return { blockedSeconds: null, gpuSeconds: null, queuedSeconds: null, probeSeconds: null };
+  if (!samples)
+    return {
+      blockedSeconds: null,
+      gpuSeconds: null,
+      queuedSeconds: null,
+      probeSeconds: null,
+      queuedInMpiSeconds: null,
+    };
   const { threads, stacks } = samples;
-  let [ranks, blocked, queued, probe] = [0, 0, 0, 0];
+  let [ranks, blocked, queued, allQueued, probe] = [0, 0, 0, 0, 0];
   for (let row = 0; row < threads.length; row++) {
     if (threads.thread[row] !== 0) continue;
     const explained =
       threads.workSeconds[row] + threads.idleSeconds[row] + threads.blockedSeconds[row] + threads.probeSeconds[row];
     ranks++;
     blocked += threads.blockedSeconds[row];
+    allQueued += threads.queuedSeconds[row];
     probe += threads.probeSeconds[row];
     queued += Math.max(0, Math.min(threads.queuedSeconds[row], outside[threads.rank[row]] - explained));
   }
@@ -42,5 +53,6 @@ export function timeBesideComputing({ samples }: Profile, outside: Float64Array)
     gpuSeconds: known(sumOf(onGpu, (stack) => stack.seconds) / ranks),
     queuedSeconds: known(queued / ranks),
     probeSeconds: known(probe / ranks),
+    queuedInMpiSeconds: known((allQueued - queued) / ranks),
   };
 }

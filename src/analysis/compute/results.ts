@@ -65,7 +65,6 @@ export interface Sampling {
 /** A function in the call tree. Each node is followed by those that it calls, the costliest first. */
 export interface CallTreeNode extends Estimate {
   readonly symbol: string;
-  readonly module: string | null;
   /** 0 for the outermost functions. */
   readonly depth: number;
   /** Computing. The estimate is that of `totalSeconds`. */

@@ -12,7 +12,7 @@ import { spreadsByGroup } from "../spread.ts";
 import { callGraphOf, type Telling } from "../telling.ts";
 import { rankTimes } from "../times.ts";
 import { activityOf } from "./activity.ts";
-import type { SampleActivity, Estimate } from "./results.ts";
+import type { Estimate, SampleActivity } from "./results.ts";
 import { type Teams, teamsOf } from "./teams.ts";
 
 /** Nothing is said in words about fewer samples than this, whose error is a third of their time. */

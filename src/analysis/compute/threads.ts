@@ -11,7 +11,6 @@ import { memoised } from "../../model/memo.ts";
 import type { Frame, Profile } from "../../model/profile.ts";
 import { known } from "../../model/table.ts";
 import { frameKey, functionKey } from "../frame-keys.ts";
-import { codeOf } from "../names.ts";
 import { isThreadingRuntime } from "../origins.ts";
 import { spreadAt } from "../spread.ts";
 import { rankTimes } from "../times.ts";
@@ -48,7 +47,8 @@ const hasEnoughSamples = (stacks: readonly SampledStack[]): boolean =>
 
 /**
  * The main thread is in a parallel region from its start to its end, working or idle, so its time there is the region's
- * length. An even share of all threads' work in the region would be shorter by the gain.
+ * length. An even share of all threads' work in the region would be shorter by the gain. A region is named by its costliest
+ * function.
  */
 function unevenSections(sampled: Sampled, threads: number): IdleCause[] {
   const inRegions = sampled.stacks.flatMap((stack) => {
@@ -69,10 +69,8 @@ function unevenSections(sampled: Sampled, threads: number): IdleCause[] {
     const ofMain = stacks.filter(({ mainThread }) => mainThread);
     const seconds = secondsOf(sampled, ofMain);
     const gainSeconds = seconds - secondsOf(sampled, work) / threads;
-    const frame = members.find(({ stack }) => stack.mainThread)?.caller;
-    if (!frame || !(gainSeconds > 0) || !hasEnoughSamples(ofMain)) return [];
-    const code = frame.symbol === null ? describeCode(work) : codeOf({ frame, via: null, from: null });
-    return [{ ...code, seconds, gainSeconds }];
+    if (work.length === 0 || !(gainSeconds > 0) || !hasEnoughSamples(ofMain)) return [];
+    return [{ ...describeCode(costliestGroups(work, tellingFunctionKey)[0]), seconds, gainSeconds }];
   });
 }
 
@@ -87,7 +85,10 @@ export const threadUseOf = memoised((profile: Profile): ThreadUse | null => {
   const meanOf = (seconds: (row: number) => number): number => sumOf(teams.rows, seconds) / ranks;
   const available = meanOf((row) => useful[rank[row]]);
   if (!(available > 0)) return null;
-  const work = Math.min(available, meanOf((row) => workSeconds[row]));
+  const work = Math.min(
+    available,
+    meanOf((row) => workSeconds[row]),
+  );
   const serial = serialStacks(sampled);
   const serialSeconds = secondsOf(sampled, serial);
   const afterSerial = Math.max(work, available - (threads - 1) * serialSeconds);
@@ -114,6 +115,21 @@ export const threadUseOf = memoised((profile: Profile): ThreadUse | null => {
       .slice(0, mostSections),
   };
 });
+
+/** For each rank, the time that it would save outside MPI if its threads shared all of its work evenly. */
+export function threadGains(profile: Profile): Float64Array {
+  const { useful, active } = rankTimes(profile);
+  const gains = new Float64Array(useful.length);
+  const sampled = sampledOf(profile);
+  if (!sampled) return gains;
+  const { rank, workSeconds, queuedSeconds } = sampled.samples.threads;
+  for (const row of sampled.teams.rows) {
+    const queued = (queuedSeconds[row] * useful[rank[row]]) / active[rank[row]] || 0;
+    const size = sampled.teams.sizes[rank[row]];
+    if (size > 1) gains[rank[row]] += Math.max(0, useful[rank[row]] - workSeconds[row] - queued) / size;
+  }
+  return gains;
+}
 
 /** By ascending thread number, over the ranks that are marked in `chosen`. */
 export function threadRows({ samples: { threads } }: Sampled, chosen: Uint8Array): ThreadRow[] {

@@ -1,7 +1,7 @@
 /** The program from its outermost function down: the call tree of its computing, and the branches of all its time. */
-import { groupBy, heaviestRows, sumOf } from "../../model/lists.ts";
+import { ascending, groupBy, heaviestRows, sumOf } from "../../model/lists.ts";
 import type { Frame } from "../../model/profile.ts";
-import type { Listing } from "../breakdown.ts";
+import { type CallNode, callTree, functionKey as nodeKey, selfSeconds } from "../call-tree.ts";
 import { functionKey } from "../frame-keys.ts";
 import { functionOf, lineOf } from "../names.ts";
 import { isNamed } from "../telling.ts";
@@ -10,68 +10,48 @@ import { computingStacks } from "./functions.ts";
 import type { Branch, CallTreeNode, Sampling } from "./results.ts";
 import { type ActiveStack, estimateOf, type Sampled, spreadsOf } from "./stacks.ts";
 
-interface Node {
-  readonly frame: Frame;
-  readonly parent: Node | null;
-  readonly depth: number;
-  readonly children: Map<string, Node>;
-  /** The stacks that pass through it. */
-  readonly stacks: ActiveStack[];
-  seconds: number;
-  selfSeconds: number;
+/** A stack's frames, without those that have no name, unless the time is spent in them. */
+function namedFrames({ frames, leaf }: ActiveStack): Frame[] {
+  return [leaf, ...frames.slice(frames.indexOf(leaf) + 1).filter(isNamed)];
 }
 
-/** A stack's functions, outermost first. Frames without a name are left out, unless the time is spent in them. */
-function chainOf({ frames, leaf }: ActiveStack): Frame[] {
-  return [leaf, ...frames.slice(frames.indexOf(leaf) + 1).filter(isNamed)].reverse();
-}
-
-/** All nodes, each after its parent. */
-function nodesOf(stacks: readonly ActiveStack[]): Node[] {
-  const nodes: Node[] = [];
-  const roots = new Map<string, Node>();
+/** The `top` costliest nodes of the call tree of computing. They form a tree, since a node includes those under it. */
+export function computingTree(sampled: Sampled, top: number): { rows: CallTreeNode[]; total: number } {
+  const stacks = computingStacks(sampled);
+  const root = callTree(
+    stacks.map((stack) => ({
+      frames: namedFrames(stack),
+      call: null,
+      parts: { computing: stack.seconds / sampled.ranks },
+    })),
+  );
+  const under = (parent: CallNode, depth: number): { node: CallNode; parent: CallNode; depth: number }[] =>
+    parent.children.flatMap((node) => [{ node, parent, depth }, ...under(node, depth + 1)]);
+  const all = under(root, 0);
+  const shown = ascending(heaviestRows(all.length, top, (at) => all[at].node.seconds)).map((at) => all[at]);
+  const indices = new Map(shown.map(({ node }, index) => [node, index]));
+  const groups = shown.map((): ActiveStack[] => []);
   for (const stack of stacks) {
-    let parent: Node | null = null;
-    for (const [depth, frame] of chainOf(stack).entries()) {
-      const siblings: Map<string, Node> = parent?.children ?? roots;
-      let node = siblings.get(functionKey(frame));
-      if (!node) {
-        node = { frame, parent, depth, children: new Map(), stacks: [], seconds: 0, selfSeconds: 0 };
-        siblings.set(functionKey(frame), node);
-        nodes.push(node);
-      }
-      node.stacks.push(stack);
-      node.seconds += stack.seconds;
-      parent = node;
+    let node: CallNode | undefined = root;
+    for (const frame of namedFrames(stack).reverse()) {
+      node = node?.children.find((child) => indices.has(child) && child.key === nodeKey(frame));
+      if (node) groups[indices.get(node) ?? -1].push(stack);
     }
-    if (parent) parent.selfSeconds += stack.seconds;
   }
-  return nodes;
-}
-
-/** The `top` costliest nodes. They form a tree, since a node costs at least as much as any node under it. */
-export function callTree(sampled: Sampled, top: number): Listing<CallTreeNode> {
-  const nodes = nodesOf(computingStacks(sampled));
-  const costliest = heaviestRows(nodes.length, top, (at) => nodes[at].seconds).map((at) => nodes[at]);
-  const childrenOf = groupBy(costliest, ({ parent }) => parent);
-  const under = (parent: Node | null): Node[] => (childrenOf.get(parent) ?? []).flatMap((node) => [node, ...under(node)]);
-  const shown = under(null);
-  const indices = new Map<Node | null, number>(shown.map((node, index) => [node, index]));
-  // A stack stays in the last group that names it, which is its deepest node.
+  // A stack stays in the last group that holds it, which is that of its deepest node.
   const spreads = spreadsOf(
     sampled,
-    shown.map(({ stacks }) => stacks),
+    groups,
     Int32Array.from(shown, ({ parent }) => indices.get(parent) ?? -1),
   );
-  const rows = shown.map(({ frame, depth, stacks, seconds, selfSeconds }, index) => ({
-    symbol: functionOf(frame),
-    module: frame.module,
+  const rows = shown.map(({ node, depth }, index) => ({
+    symbol: node.name,
     depth,
-    selfSeconds: selfSeconds / sampled.ranks,
-    totalSeconds: seconds / sampled.ranks,
-    ...estimateOf(sampled, stacks, spreads[index]),
+    selfSeconds: selfSeconds(node),
+    totalSeconds: node.seconds,
+    ...estimateOf(sampled, groups[index], spreads[index]),
   }));
-  return { rows, total: nodes.length };
+  return { rows, total: all.length };
 }
 
 /** A chain of named frames, outermost first, and the mean rank's time at its end. */

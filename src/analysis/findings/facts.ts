@@ -47,7 +47,19 @@ export function findingOf({ profile }: Facts, draft: Draft): Finding {
   const own = draft.regionIndex ?? -1;
   const regionIndex = own >= 0 ? own : (sites[0]?.regionIndex ?? -1);
   const region = regionName(profile, regionIndex);
-  return { kind, seconds, culprits, title: titles[kind], message, code: [], evidence, advice, sites, region, regionIndex };
+  return {
+    kind,
+    seconds,
+    culprits,
+    title: titles[kind],
+    message,
+    code: [],
+    evidence,
+    advice,
+    sites,
+    region,
+    regionIndex,
+  };
 }
 
 export function inRole(role: string, site: Site): FindingSite {

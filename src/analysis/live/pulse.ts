@@ -1,6 +1,6 @@
 /** What a job has been doing lately: the difference between two of its profiles. */
 import { type Frame, fullShare, noShare, type Profile, type RunStatus } from "../../model/profile.ts";
-import { frameKey } from "../names.ts";
+import { frameKey } from "../frame-keys.ts";
 
 export interface SitePulse {
   readonly function: string;

@@ -1,8 +1,10 @@
 /** Gathers the ranks that are in one state at one call path. */
 
 import { groupBy, largestOf } from "../../model/lists.ts";
+
 import { operationKind, type RankState, type ThreadState } from "../../model/snapshot.ts";
-import { frameKey } from "../names.ts";
+import { frameKey } from "../frame-keys.ts";
+
 import { describeOperations } from "./details.ts";
 import type { JobState } from "./job-state.ts";
 import { framesAt, functionAt, siteAt } from "./lookup.ts";

@@ -9,6 +9,8 @@ import { type SymbolsFlag, symbolsOption } from "../symbols.ts";
 
 const tables: Readonly<Record<TableName, string>> = {
   findings: "every finding in full",
+  compute: "the time outside MPI by function, line and library, and its call tree",
+  threads: "what each thread did, and where threads are idle",
   ranks: "each rank's time, host, binding and memory",
   functions: "MPI functions",
   sites: "the lines that call MPI",
@@ -38,7 +40,7 @@ export function define(command: Command): void {
     .option("--all", "all of these")
     .optionsGroup("Options:")
     .addOption(topOption(defaultTop))
-    .option("--rank <list>", "keep only these ranks, such as 0-3,8, in --ranks, --peers and --sizes")
+    .option("--rank <list>", "keep only these ranks, such as 0-3,8, in --ranks, --threads, --peers and --sizes")
     .option("--region <name>", "report only on what ran inside this region")
     .addOption(symbolsOption())
     .option("--json", "print the result as JSON")
@@ -70,7 +72,7 @@ async function act(path: string, options: Options): Promise<void> {
   const { top } = options;
   const more = breakdown(
     run,
-    breakdownTables.filter((name) => names.includes(name)),
+    breakdownTables.filter((name) => names.includes(name === "lines" || name === "callTree" ? "compute" : name)),
     { top, ranks },
   );
   const screen = screenOf(process.stdout);

@@ -1,5 +1,6 @@
 /** Turns the return addresses in one program or library into functions and lines. */
-import { basename } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
 import type { Module } from "../decode/stacks.ts";
 import { readElf } from "./elf.ts";
 import { findFunctions, namedFunctions } from "./functions.ts";
@@ -18,6 +19,15 @@ export function isSystemLibrary({ file }: Module): boolean {
   return /^(libc|libm|librankscope|libpthread|libstdc\+\+|libgomp|libomp|libgfortran|(lib)?python\d|ld-linux[\w-]*)[.-]/.test(
     basename(file),
   );
+}
+
+/** The system's folders, and those of Python's packages, Nix, Guix, Spack, EasyBuild and the vendors' own libraries. */
+const packageFolders =
+  /^\/(usr\/)?(s?bin|lib\w*)\/|\/(site|dist)-packages\/|^\/(nix|gnu)\/store\/|\/(opt\/spack|easybuild\/software)\/|^\/opt\/(cray|intel|nvidia|rocm)|^\/usr\/local\/cuda/;
+
+/** Whether a package manager installed the file, so that its user is not the one to compile it. */
+export function isInstalled({ file }: Module): boolean {
+  return packageFolders.test(file) || existsSync(join(file, "../../conda-meta"));
 }
 
 /** `paths` are files of the module's build, of which there is at least one. */

@@ -1,11 +1,11 @@
 /** Tells the user why call sites lack names or lines, and what would bring them. */
 import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { groupBy } from "../../model/lists.ts";
 import type { Frame, Note } from "../../model/profile.ts";
 import { firstFew } from "../../model/words.ts";
 import type { Module } from "../decode/stacks.ts";
-import { isSystemLibrary } from "./module.ts";
+import { isInstalled, isSystemLibrary } from "./module.ts";
 import type { Source } from "./store.ts";
 
 export interface ModuleOutcome {
@@ -37,12 +37,6 @@ const problems = {
     "have no file and line, for lack of debug information. Compile with -g (optimisation can stay on), or install the package's debug symbols.",
   ],
 } as const;
-
-/** Whether a package manager installed the file, so that its user is not the one to compile it. */
-function isInstalled({ file }: Module): boolean {
-  const packaged = /^\/(usr\/)?(s?bin|lib\w*)\/|\/(site|dist)-packages\/|^\/(nix|gnu)\/store\//;
-  return packaged.test(file) || existsSync(join(file, "../../conda-meta"));
-}
 
 /** `sites` are the call sites in the module that have no source file. */
 function problemOf({ module, source, isLost }: ModuleOutcome, sites: readonly Frame[]): keyof typeof problems | null {

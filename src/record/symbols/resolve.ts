@@ -11,7 +11,7 @@ import { writeFailure } from "../../system/output.ts";
 import type { Address, Module } from "../decode/stacks.ts";
 import { specialFrame } from "../layout/calls.ts";
 import type { Job } from "../storage/job.ts";
-import { bestSource, chooseFiles, resolveModule } from "./module.ts";
+import { bestSource, chooseFiles, isInstalled, resolveModule } from "./module.ts";
 import { type ModuleOutcome, symbolNotes } from "./notes.ts";
 import { FileSearch } from "./search.ts";
 import { loadSymbols, mergeSymbols, moduleKey, type Place, type SymbolStore, saveSymbols, sources } from "./store.ts";
@@ -29,7 +29,12 @@ export interface ResolvedAddresses {
 export const notStoredKind = "symbols-not-stored";
 const nowhere: Frame[] = [{ symbol: null, file: null, line: null, module: null, offset: null }];
 
-function framesOf(module: Module, offset: number, inlined: readonly Place[] = [[null, null, null]]): Frame[] {
+function framesOf(
+  module: Module,
+  installed: boolean,
+  offset: number,
+  inlined: readonly Place[] = [[null, null, null]],
+): Frame[] {
   return inlined.map(([symbol, file, line, start]) => ({
     symbol: symbol && sourceName(symbol, file),
     file,
@@ -37,6 +42,7 @@ function framesOf(module: Module, offset: number, inlined: readonly Place[] = [[
     module: basename(module.file),
     offset,
     ...(start !== undefined && { functionOffset: start }),
+    ...(installed && { installed }),
   }));
 }
 
@@ -104,7 +110,10 @@ export async function resolveAddresses(
       changed = true;
     }
     outcomes.push({ module, source: known.source, isLost: !files && asked.length > 0 });
-    const found = new Map(offsets.map((offset) => [offset, framesOf(module, offset, known.places.get(offset))]));
+    const installed = isInstalled(module);
+    const found = new Map(
+      offsets.map((offset) => [offset, framesOf(module, installed, offset, known.places.get(offset))]),
+    );
     for (const id of ids) frames[id] = found;
   };
   const queue = builds.entries();
