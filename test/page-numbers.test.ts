@@ -69,7 +69,7 @@ test("functions that differ only in their namespace stay apart, and a search fin
   expect(await page.locator(".flame button").allInnerTexts()).toEqual(
     expect.arrayContaining(["atmosphere::Solver::step", "ocean::Solver::step"]),
   );
-  await page.getByLabel("Search call paths").fill("ocean");
+  await page.getByLabel("Search call tree").fill("ocean");
   await expect.poll(() => page.locator(".flame .match").allInnerTexts()).toEqual(["ocean::Solver::step"]);
   await page.getByLabel("Search call sites").fill("ocean");
   await follow(page, "MPI_Send", cardOf("Call sites"));

@@ -1,5 +1,6 @@
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { inflateSync } from "node:zlib";
 import { beforeAll, describe, expect, test } from "vitest";
 import { diff, open, type Run, report, scaling, writeDiffPage, writePage, writeScalingPage } from "../src/index.ts";
 import { blankProfile } from "../src/model/blank.ts";
@@ -79,7 +80,10 @@ describe("a traced run", () => {
 
   test("holds source lines only when asked", async () => {
     const withSource = await pageOf(run, { source: true });
-    const holdsSource = (path: string) => readFileSync(path, "utf8").includes("MPI_STATUSES_IGNORE");
+    const holdsSource = (path: string) =>
+      [...readFileSync(path, "utf8").matchAll(/octet-stream"[^>]*>([^<]*)/g)].some(([, block]) =>
+        inflateSync(Buffer.from(block, "base64")).includes("MPI_STATUSES_IGNORE"),
+      );
     expect([file, withSource].map(holdsSource)).toEqual([false, true]);
     const page = await show(withSource, "#view=code");
     await follow(page, "MPI_Isend", cardOf("Call sites"));
@@ -101,6 +105,12 @@ describe("a traced run", () => {
     expect(await textOf(await show(await pageOf(run, { window }), "#view=timeline"))).toMatch(
       /view .* --from .* --until/,
     );
+  });
+
+  test("warns in the timeline of a trace that was cut", async () => {
+    const notes = [{ kind: "trace-stopped", message: "The trace is whole only up to 1 ms." }];
+    const page = await show(await pageOf({ ...run, profile: { ...run.profile, notes } }), "#view=timeline");
+    expect(await textOf(page, ".notes")).toBe(notes[0].message);
   });
 
   test("follows the system's theme, in the canvases too, and fits a laptop", async () => {
@@ -147,12 +157,29 @@ test("a trace that is too large gives its first part, an overview and the way to
 
 test("a deadlocked run opens on its wait-for graph", async () => {
   const program = [compile(openmpi, "hangs/hangs.c", ["-O0", "-pthread"]), "receives"];
-  const { run } = await profile(openmpi, 2, program, { flags: ["--stop-if-stuck", "1s"] });
+  const { run } = await profile(openmpi, 2, program, { flags: ["--trace", "--stop-if-stuck", "1s"] });
   const page = await show(await pageOf(await open(run)));
   expect(await textOf(page, ".verdict")).toMatch(/^Deadlock\./);
   expect(await textOf(page, ".node.culprit")).toMatch(/ranks 0-1\s+blocked in MPI_Wait/);
   expect(await page.locator(".ring text").allTextContents()).toEqual(["0", "1"]);
-  expect(Object.keys(await tour(page))[0]).toBe("Who waits");
+  const texts = await tour(page);
+  expect(Object.keys(texts)[0]).toBe("Who waits");
+  expect(texts.Timeline).toMatch(/^The job did not finish.* of the waiting is in calls that never returned/);
+  expect(texts.Timeline).not.toMatch(/MPI_Comm_rank|Root causes/);
+  expect(await pointAt(page, "Timeline", 0.9, 0.4)).toMatch(/^MPI_Wait[\s\S]*and never returned/);
+});
+
+test("the timeline gives both ends, the size and the tag of a call's messages and of an arrow", async () => {
+  const { run } = await profile(openmpi, 2, [compile(openmpi, "page/pair.c")], { flags: ["--trace"] });
+  const page = await show(await pageOf(await open(run)), "#view=timeline");
+  expect(await pointAt(page, "Timeline", 0.6, 0.65)).toMatch(
+    /^MPI_Sendrecv[\s\S]*for rank 0\s+Sends\s+4 B to rank 0, tag 8\s+Receives\s+4 B from rank 0, tag 7$/,
+  );
+  const tips = [];
+  for (let y = 0.35; y < 0.55; y += 0.04) tips.push(await pointAt(page, "Timeline", 0.8, y));
+  expect(tips).toContainEqual(
+    expect.stringMatching(/^Message\s+Sender\s+rank 1\s+Receiver\s+rank 0\s+Size\s+4 B\s+Tag\s+8/),
+  );
 });
 
 describe("many ranks", () => {

@@ -1,5 +1,5 @@
 /** How a call tree is shown: the parts of a node's bar, and the tree as a table. */
-import type { CallNode } from "../analysis/call-tree.ts";
+import type { TimeTotal } from "../analysis/call-tree.ts";
 import { selfSeconds, timeKinds } from "../analysis/call-tree.ts";
 import type { PlacedNode } from "../analysis/views/flame.ts";
 import { waitingUnlessInDoubt } from "../analysis/waiting/unknown.ts";
@@ -9,14 +9,14 @@ import type { Column, Segment, TableSpec } from "./table.ts";
 import { barColumn, nameColumn, numberColumn } from "./table.ts";
 
 /** The kinds of time in a node. Its waiting is unknown if that of too many of its calls is. */
-export function nodeSegments({ parts, unsplitSeconds, seconds }: CallNode): Segment[] {
+export function nodeSegments({ parts, unsplitSeconds, seconds }: TimeTotal): Segment[] {
   const waiting = waitingUnlessInDoubt(parts.waiting, unsplitSeconds, seconds);
   const shown = { ...parts, waiting, moving: parts.moving + (Number.isNaN(waiting) ? parts.waiting : 0) };
   return timeKinds.map((kind) => [kind, shown[kind]]);
 }
 
 /** The time that a node has in common with the baseline, and then its gain or loss. */
-export function changeSegments({ seconds, baselineSeconds }: CallNode): Segment[] {
+export function changeSegments({ seconds, baselineSeconds }: TimeTotal): Segment[] {
   return [
     ["computing", Math.min(seconds, baselineSeconds)],
     [seconds > baselineSeconds ? "worse" : "better", Math.abs(seconds - baselineSeconds)],

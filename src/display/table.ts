@@ -16,7 +16,7 @@ import type { TermName } from "./terms.ts";
 export type Emphasis = "strong" | "faint" | "good" | "bad" | "warning" | "accent";
 
 /** The kinds of time that bars show. `clear` is an empty part of a bar, and `worse` and `better` are changes. */
-export type Colour = TimeKind | "idle" | "paused" | "clear" | "worse" | "better";
+export type Colour = TimeKind | "paused" | "clear" | "worse" | "better";
 
 export type Segment = readonly [colour: Colour, amount: MaybeNumber];
 
@@ -25,6 +25,8 @@ export interface Target {
   readonly ranks?: readonly number[];
   readonly function?: string;
   readonly region?: number;
+  /** The key of one of the program's functions. */
+  readonly code?: string;
 }
 
 export interface Column<Row> {

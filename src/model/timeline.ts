@@ -11,10 +11,22 @@ export const timelineCallSchema = {
   count: "number",
   /** In a single call, waiting comes first. */
   waitSeconds: "number",
-  /** The rank that it waited for, else its first peer or root, or -1. */
-  peer: "index",
-  bytes: "number",
+  /** The rank that it waited for, and the root of a collective, or -1. */
+  waitedFor: "index",
+  root: "index",
+  /** Where its messages went and came from, and their tags. Each may also be `none`, `any` or `several`. */
+  sentTo: "index",
+  sentTag: "index",
+  receivedFrom: "index",
+  receivedTag: "index",
+  sentBytes: "number",
+  receivedBytes: "number",
+  /** 1 if it had not returned when the record ends. */
+  unfinished: "flag",
 } as const;
+
+/** The peer or tag of a call whose messages differ in it. */
+export const several = -2;
 
 export const timelineRegionSchema = {
   lane: "index",

@@ -6,7 +6,9 @@ import type { TraceSummary } from "../analysis/trace/result.ts";
 import type { LaneTimeline } from "../analysis/views/lanes.ts";
 import type { Pairs } from "../analysis/views/matrix.ts";
 import type { Profile } from "../model/profile.ts";
+import type { Samples } from "../model/samples.ts";
 import type { Stored } from "./embed/stored.ts";
+import type { PackedStacks } from "./stored-samples.ts";
 
 /** The parts of a profile that are stored one by one, so that a view opens only those it shows. */
 export const profileParts = [
@@ -22,16 +24,27 @@ export const profileParts = [
 ] as const;
 export type ProfilePart = (typeof profileParts)[number];
 
-/** Lines of one source file, around the calls in it. */
+/** Lines of one source file: its hot functions, and those around its MPI calls. */
 export interface SourceExcerpt {
   readonly file: string;
   readonly lines: readonly (readonly [number: number, text: string])[];
+  /** The functions that `lines` hold whole, by their keys. */
+  readonly functions: readonly { readonly key: string; readonly first: number; readonly last: number }[];
   /** The file was changed after the run began, so the lines may have moved. */
   readonly changed: boolean;
 }
 
 /** Lines of source shown before and after a call. */
 export const sourceContext = 4;
+
+export interface StoredSamples {
+  readonly periodSeconds: Samples["periodSeconds"];
+  readonly stacks: Stored<PackedStacks>;
+  readonly stackRanks: Stored<Samples["stackRanks"]>;
+  readonly threads: Stored<Samples["threads"]>;
+  /** `stackRanks` had too many rows to keep them all. */
+  readonly thinned: boolean;
+}
 
 export type StuckView = Omit<StuckReport, "ranks">;
 
@@ -46,11 +59,12 @@ export interface RunPage {
   readonly regionTree: Profile["regionTree"];
   readonly base: Stored<Pick<Profile, "hosts" | "cpuSets" | "functions" | "names" | "ranks">>;
   readonly parts: { readonly [Part in ProfilePart]: Stored<Profile[Part]> | null };
+  readonly samples: StoredSamples | null;
   readonly pairs: Stored<Pairs> | null;
   readonly stuck: StuckView | null;
   readonly trace: Stored<{ readonly summary: TraceSummary; readonly timeline: LaneTimeline }> | null;
   /** `null` unless asked for. */
-  readonly sources: readonly SourceExcerpt[] | null;
+  readonly sources: Stored<readonly SourceExcerpt[]> | null;
   /** Some figures that are kept per rank or per event were rounded. */
   readonly rounded: boolean;
 }

@@ -5,9 +5,11 @@ import { withFileTime } from "../analysis/views/file-time.ts";
 import { type Coverage, type LaneTimeline, sortIntoLanes } from "../analysis/views/lanes.ts";
 import type { Pairs } from "../analysis/views/matrix.ts";
 import { type Activity, fullShare, noShare, type Profile } from "../model/profile.ts";
+import type { Samples } from "../model/samples.ts";
 import type { Timeline } from "../model/timeline.ts";
 import type { BlockWriter } from "./embed/block-writer.ts";
-import { profileParts, type RunPage, type SourceExcerpt, type StuckView } from "./page-data.ts";
+import { profileParts, type RunPage, type SourceExcerpt, type StoredSamples, type StuckView } from "./page-data.ts";
+import { packStacks, thinned } from "./stored-samples.ts";
 
 interface TraceContent extends Pick<Coverage, "threads"> {
   readonly summary: TraceSummary;
@@ -25,6 +27,8 @@ export interface RunContent {
 
 const topSiteCount = 6;
 const mostRegionDepths = 4;
+/** They take about 3 bytes each. */
+const mostStackRanks = 1_000_000;
 const mostExactShares = 256 * 1024;
 /** Steps of 2%, finer than the eye can tell on a colour ramp. */
 const shareStep = fullShare / 50;
@@ -49,6 +53,17 @@ function pairsOf({ rank, peer, length, sentBytes, sentCount, waitSeconds }: Pair
 
 function lanesOf({ timeline, threads, summary }: TraceContent): LaneTimeline {
   return sortIntoLanes(timeline, { threads, stopSeconds: summary.stop?.seconds }, mostRegionDepths);
+}
+
+async function storeSamples(samples: Samples, ranks: number, writer: BlockWriter): Promise<StoredSamples> {
+  const stackRanks = thinned(samples.stackRanks, ranks, mostStackRanks);
+  return {
+    periodSeconds: samples.periodSeconds,
+    stacks: await writer.store(packStacks(samples.stacks)),
+    stackRanks: await writer.store(stackRanks),
+    threads: await writer.store(samples.threads),
+    thinned: stackRanks.length < samples.stackRanks.length,
+  };
 }
 
 function withoutRankRows({ ranks: _, ...view }: StuckReport): StuckView {
@@ -77,10 +92,11 @@ export async function runPage(content: RunContent, writer: BlockWriter): Promise
     regionTree: profile.regionTree,
     base: await writer.store({ hosts, cpuSets, functions, names, ranks }),
     parts: Object.fromEntries(parts),
+    samples: profile.samples && (await storeSamples(profile.samples, profile.run.ranks, writer)),
     pairs: profile.peers && (await writer.store(pairsOf(profile.peers))),
     stuck: stuck && withoutRankRows(stuck),
     trace: trace && (await writer.store({ summary: trace.summary, timeline: lanesOf(trace) })),
-    sources: content.sources,
+    sources: content.sources && (await writer.store(content.sources)),
     rounded: writer.rounded,
   };
 }

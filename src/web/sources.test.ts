@@ -16,6 +16,7 @@ test("reads only the lines near calls, and only from source files", async () => 
     {
       file: source,
       changed: true,
+      functions: [],
       lines: [1, 2, 3, 4, 5, 25, 26, 27, 28, 29, 30].map((line) => [line, `line ${line}`]),
     },
   ]);

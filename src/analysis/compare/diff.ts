@@ -2,6 +2,8 @@
 
 import type { Note } from "../../model/profile.ts";
 import { formatSeconds, formatShare, formatSigned } from "../../model/units.ts";
+import type { CallNode } from "../call-tree.ts";
+import { callTree, largerSeconds, pruned } from "../call-tree.ts";
 import { bareSite, nameSite } from "../names.ts";
 import type { Cost, TimeSplit } from "../results.ts";
 import { aboutRegion, comparisonNotes, type Digest, wouldRecord } from "./digest.ts";
@@ -115,6 +117,17 @@ function pathChanges(before: Digest, after: Digest): PathChange[] | null {
   return largestFirst([...kept, ...removed]);
 }
 
+/** Samples count only if both runs have them, or all computing would look new or gone. */
+function changedTree(before: Digest, after: Digest): CallNode | null {
+  if (!before.paths || !after.paths) return null;
+  const bothSampled = [before, after].every(({ stacks }) => stacks.some(({ call }) => call === null));
+  const [baseline, own] = [before, after].map(({ stacks }) =>
+    stacks.filter(({ call }) => bothSampled || call !== null),
+  );
+  const root = callTree(own, baseline);
+  return pruned(root, 0.001 * largerSeconds(root));
+}
+
 function diffNotes(before: Digest, after: Digest, paths: readonly PathChange[] | null): Note[] {
   const notes = comparisonNotes([before, after]);
   const [from, to] = [before.summary.run.ranks, after.summary.run.ranks];
@@ -141,6 +154,7 @@ export function diffOf(before: Digest, after: Digest): Diff {
     waitSeconds: of("waitSeconds"),
     functions: changesByName(before, after, functionMetrics),
     paths,
+    callTree: changedTree(before, after),
     regions: before.regions.length + after.regions.length > 0 ? changesByName(before, after, regionMetrics) : null,
   };
   const whole = [before, after].every(({ summary }) => summary.run.status === "complete");

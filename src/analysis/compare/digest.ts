@@ -3,6 +3,8 @@
 import { groupBy } from "../../model/lists.ts";
 import type { Note, Profile } from "../../model/profile.ts";
 import { capitalised, firstFew } from "../../model/words.ts";
+import type { TimedStack } from "../call-tree.ts";
+import { timedStacks } from "../call-tree.ts";
 import { pathCosts } from "../costs.ts";
 import { baseName } from "../names.ts";
 import { reportOf } from "../report.ts";
@@ -18,6 +20,8 @@ export interface Digest {
   readonly functions: readonly FunctionCost[];
   readonly paths: readonly PathCost[] | null;
   readonly regions: readonly RegionCost[];
+  /** The time of its MPI calls and, if it was sampled, of its main threads. */
+  readonly stacks: readonly TimedStack[];
   /** The notes of the run's own report. */
   readonly notes: readonly Note[];
   /** The finding that its ranks had to share CPUs, which makes its other times say little about the program. */
@@ -33,6 +37,7 @@ export function digestOf(label: string, profile: Profile): Digest {
     functions,
     paths: pathCosts(profile, times),
     regions: regions.tree,
+    stacks: timedStacks(profile, "main"),
     notes: profile.notes,
     crowding: findings.find(({ kind }) => kind === "oversubscribed" || kind === "bad-binding"),
   };

@@ -1,5 +1,6 @@
 /** The results of `diff` and `scaling`. They follow the conventions of `../results.ts`. */
 import type { Note, RunInfo } from "../../model/profile.ts";
+import type { CallNode } from "../call-tree.ts";
 import type { Efficiency, Site, TimeSplit } from "../results.ts";
 
 /** A run among those compared. */
@@ -50,6 +51,8 @@ export interface Diff {
   readonly functions: readonly CostChange[];
   readonly paths: readonly PathChange[] | null;
   readonly regions: readonly CostChange[] | null;
+  /** The call tree of the second run, with the first as its baseline. Nodes below 0.1% of the time are left out. */
+  readonly callTree: CallNode | null;
 }
 
 /** Strong: the same problem on more ranks. Weak: the problem grows with the ranks. */

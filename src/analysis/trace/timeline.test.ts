@@ -17,11 +17,11 @@ const timeline = async (window, options = {}) => timelineOf(trace, await replayT
 describe("a timeline", () => {
   it("holds calls, arrows and the critical path, and closes the regions that were left open", async () => {
     const { calls, regions, messages, criticalPath, shortened } = await timeline({});
-    expect(rows(calls, "lane", "start", "end", "waitSeconds", "peer", "bytes")).toEqual([
-      [0, 2, 3, 0, 1, 8],
-      [1, 1, 5, 1, 0, 8],
-      [0, 8, 9, 0, 1, 0],
-      [1, 7, 9.5, 1, 0, 0],
+    expect(rows(calls, "lane", "start", "end", "waitSeconds", "waitedFor", "sentTo", "receivedBytes")).toEqual([
+      [0, 2, 3, 0, -1, 1, 0],
+      [1, 1, 5, 1, 0, -1, 8],
+      [0, 8, 9, 0, -1, 1, 0],
+      [1, 7, 9.5, 1, 0, -1, 0],
     ]);
     expect(rows(regions, "start", "end", "depth")).toEqual([
       [1, 4, 1],

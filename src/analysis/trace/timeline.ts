@@ -3,21 +3,33 @@ import type { MatchedMessage, PlayedCall, Viewer } from "../../model/playback.ts
 import type { Watch } from "../../model/progress.ts";
 import { TableBuilder } from "../../model/table.ts";
 import {
+  several,
   type Timeline,
   timelineCallSchema,
   timelineMessageSchema,
   timelineRegionSchema,
   timelineSpanSchema,
 } from "../../model/timeline.ts";
-import { none, type Part, partKind, type Trace, type TraceWindow } from "../../model/trace.ts";
+import { eventKind, none, type Part, partKind, type Trace, type TraceWindow } from "../../model/trace.ts";
 import { lengthOf } from "./player.ts";
 import type { Replay } from "./result.ts";
 import { ResolvedWindow, WindowPlayer } from "./window.ts";
 
-function peerOf(trace: Trace, call: PlayedCall): number {
-  if (call.waitSeconds > 0 && call.partner !== none) return trace.threads[call.partner].rank;
-  return call.partCount > 0 ? Math.max(none, call.parts[0].peer) : none;
+/** The peer or tag that a call's parts of the given kind have in common. */
+function shared({ parts, partCount }: PlayedCall, field: "peer" | "tag", isOfKind: (part: Part) => boolean): number {
+  let value = none;
+  for (let index = 0; index < partCount; index++) {
+    if (!isOfKind(parts[index])) continue;
+    value = value === none || value === parts[index][field] ? parts[index][field] : several;
+  }
+  return value;
 }
+
+const sends = ({ kind, sentBytes }: Part): boolean =>
+  kind === partKind.send || (kind === partKind.transfer && sentBytes > 0);
+const receives = ({ kind, receivedBytes }: Part): boolean =>
+  kind === partKind.receive || kind === partKind.post || (kind === partKind.transfer && receivedBytes > 0);
+const joins = ({ kind }: Part): boolean => kind === partKind.collective;
 
 class Collector implements Viewer {
   readonly calls = new TableBuilder(timelineCallSchema);
@@ -36,15 +48,23 @@ class Collector implements Viewer {
 
   call(place: number, event: PlayedCall): void {
     const row = this.calls.append();
-    const { lane, start, end, path, count, waitSeconds, peer, bytes } = this.calls.columns;
-    lane[row] = place;
-    start[row] = event.start;
-    end[row] = event.end;
-    path[row] = event.path;
-    count[row] = event.count;
-    waitSeconds[row] = event.waitSeconds;
-    peer[row] = peerOf(this.selection.trace, event);
-    bytes[row] = event.total("sentBytes") + event.total("receivedBytes");
+    const { columns } = this.calls;
+    const waited = event.waitSeconds > 0 && event.partner !== none;
+    columns.lane[row] = place;
+    columns.start[row] = event.start;
+    columns.end[row] = event.end;
+    columns.path[row] = event.path;
+    columns.count[row] = event.count;
+    columns.waitSeconds[row] = event.waitSeconds;
+    columns.waitedFor[row] = waited ? this.selection.trace.threads[event.partner].rank : none;
+    columns.root[row] = shared(event, "peer", joins);
+    columns.sentTo[row] = shared(event, "peer", sends);
+    columns.sentTag[row] = shared(event, "tag", sends);
+    columns.receivedFrom[row] = shared(event, "peer", receives);
+    columns.receivedTag[row] = shared(event, "tag", receives);
+    columns.sentBytes[row] = event.total("sentBytes");
+    columns.receivedBytes[row] = event.total("receivedBytes");
+    columns.unfinished[row] = +(event.kind === eventKind.unfinished);
     for (let index = 0; index < event.partCount; index++) {
       const message = event.parts[index].kind === partKind.receive && event.messageAt(index);
       if (message) this.arrow(message, event.parts[index], place, event.end);

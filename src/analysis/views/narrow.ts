@@ -2,7 +2,10 @@
 
 import { marked } from "../../model/lists.ts";
 import { type CallPath, callSchema, type Profile } from "../../model/profile.ts";
+import type { Samples, Stack } from "../../model/samples.ts";
 import { TableBuilder } from "../../model/table.ts";
+import { functionKey } from "../call-tree.ts";
+import { sumsByKey } from "../spread.ts";
 import { keepRows } from "./rows.ts";
 
 /** What the reader has selected in the page. A field that is left out selects everything. */
@@ -14,6 +17,13 @@ export interface Filter {
   readonly region?: number;
   /** The call paths of one call site. */
   readonly paths?: readonly number[];
+  /** The key of one of the program's functions. Whatever it calls is selected too. */
+  readonly code?: string;
+}
+
+/** Whether only call paths can tell which calls are selected. */
+export function selectsByPath({ region, paths, code }: Filter): boolean {
+  return region !== undefined || paths !== undefined || code !== undefined;
 }
 
 /** 1 for each selected rank. */
@@ -29,19 +39,47 @@ function regionMask({ regionTree }: Pick<Profile, "regionTree">, region: number 
   return mask;
 }
 
-/** 1 for each call path of the selected function, region and call site. */
+/** Gives a test of whether a call path or a sampled stack lies in the selected region and function of the program. */
+function placeTest(profile: Profile, { region, code }: Filter): (place: Pick<Stack, "region" | "frames">) => boolean {
+  const inRegion = regionMask(profile, region);
+  return (place) =>
+    (region === undefined || inRegion[place.region] === 1) &&
+    (code === undefined || place.frames.some((frame) => functionKey(frame) === code));
+}
+
+/** 1 for each call path in the selection. */
 export function pathMask(profile: Profile, selection: Filter): Uint8Array {
-  const inRegion = regionMask(profile, selection.region);
+  const isInPlace = placeTest(profile, selection);
   const ofSite = selection.paths && new Set(selection.paths);
   return Uint8Array.from(
     profile.paths ?? [],
     (path, id) =>
       +(
         (selection.function === undefined || profile.functions[path.function].name === selection.function) &&
-        (selection.region === undefined || inRegion[path.region] === 1) &&
+        isInPlace(path) &&
         (ofSite?.has(id) ?? true)
       ),
   );
+}
+
+/** 1 for each sampled stack in the selection. A selection of MPI calls holds none. */
+export function stackMask(profile: Profile, selection: Filter): Uint8Array {
+  const isInPlace = placeTest(profile, selection);
+  const ofCalls = selection.function !== undefined || selection.paths !== undefined;
+  return Uint8Array.from(profile.samples?.stacks ?? [], (stack) => +(!ofCalls && isInPlace(stack)));
+}
+
+/** Stacks keep their ids. With `ranks`, their seconds are summed again over those ranks. */
+function narrowSamples(samples: Samples, chosen: Uint8Array, ranks: Uint8Array | undefined): Samples {
+  const { stack, rank } = samples.stackRanks;
+  const stackRanks = keepRows(samples.stackRanks, (row) => chosen[stack[row]] === 1 && ranks?.[rank[row]] !== 0);
+  const sums = ranks && sumsByKey(stackRanks.stack, stackRanks.seconds, chosen.length);
+  const stacks = samples.stacks.map((whole, id) => {
+    const seconds = sums ? sums[id] : whole.seconds * chosen[id];
+    return { ...whole, seconds, samples: seconds && (whole.samples * seconds) / whole.seconds };
+  });
+  const threads = keepRows(samples.threads, (row) => ranks?.[samples.threads.rank[row]] !== 0);
+  return { ...samples, stacks, stackRanks, threads };
 }
 
 const unknownMetrics = { sentBytes: Number.NaN, receivedBytes: Number.NaN, sizes: [] };
@@ -123,7 +161,7 @@ export function narrow(profile: Profile, selection: Filter): Profile {
   const pathRanks = allPathRanks && ofRanks(allPathRanks, (row) => chosen[allPathRanks.path[row]] === 1);
   let paths = profile.paths?.map((path, id) => (chosen[id] ? path : { ...path, ...zeroMetrics })) ?? null;
   if (selection.ranks) paths = paths && pathRanks && sumPaths(paths, pathRanks);
-  const byPath = selection.region !== undefined || selection.paths !== undefined;
+  const byPath = selectsByPath(selection);
   return {
     ...profile,
     ...regionsOfRanks(profile, ranks),
@@ -133,5 +171,6 @@ export function narrow(profile: Profile, selection: Filter): Profile {
     pathRanks,
     sizes: byPath ? null : profile.sizes && ofFunction(profile.sizes),
     counters: profile.counters && ofRanks(profile.counters),
+    samples: profile.samples && narrowSamples(profile.samples, stackMask(profile, selection), selection.ranks && ranks),
   };
 }

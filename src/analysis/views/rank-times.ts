@@ -4,7 +4,7 @@ import type { Profile } from "../../model/profile.ts";
 import { medianOf, ranksWhere } from "../spread.ts";
 import { rankTimes } from "../times.ts";
 import type { WithFileTime } from "./file-time.ts";
-import { type Filter, pathMask } from "./narrow.ts";
+import { type Filter, pathMask, stackMask } from "./narrow.ts";
 import type { RankOrder } from "./rank-order.ts";
 
 /** Indexed by rank; NaN where unknown. `total` is computing, MPI and paused time together. */
@@ -52,18 +52,33 @@ function fileColumn(table: WithFileTime<{ readonly length: number }>): Float64Ar
   return table.fileSeconds ?? new Float64Array(table.length);
 }
 
+/** Adds the samples in the selection, of all threads, as computing. */
+function withSamples(profile: Profile, selection: Filter, inCalls: TimesByRank): TimesByRank {
+  if (!profile.samples) return inCalls;
+  const { rank, stack, seconds } = profile.samples.stackRanks;
+  const chosen = stackMask(profile, selection);
+  const computing = sumByRank(profile, rank, seconds, (row) => chosen[stack[row]] === 1);
+  return { ...inCalls, computing, total: computing.map((own, at) => own + (inCalls.mpi[at] || 0)) };
+}
+
+/** Whether the tables of calls and regions are too coarse for a selection. */
+export function needsPathRanks({ paths, code, function: name, region }: Filter): boolean {
+  return paths !== undefined || code !== undefined || (name !== undefined && region !== undefined);
+}
+
 /** Each rank's time in the selected code. A selection of ranks is ignored, so that ranks can be compared with all others. */
 export function timesWithin(profile: Profile, selection: Filter): TimesByRank {
   const { ranks, calls, pathRanks, regions } = profile;
-  if (selection.paths || (selection.function !== undefined && selection.region !== undefined)) {
+  if (needsPathRanks(selection)) {
     const chosen = pathMask(profile, selection);
     const rows = pathRanks ?? { ...calls, rank: new Int32Array(), path: new Int32Array() };
-    return timesInCalls(
+    const inCalls = timesInCalls(
       profile,
       rows,
       (row) => chosen[rows.path[row]] === 1,
       (row) => profile.paths?.[rows.path[row]].function ?? 0,
     );
+    return selection.function === undefined && !selection.paths ? withSamples(profile, selection, inCalls) : inCalls;
   }
   if (selection.function !== undefined) {
     return timesInCalls(

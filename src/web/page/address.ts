@@ -13,6 +13,8 @@ const fields = [
   "code",
   "at",
   "measure",
+  "compare",
+  "threads",
   "time",
   "rows",
   "columns",
@@ -53,9 +55,9 @@ export function ranksForAddress(ranks: Iterable<number>): string {
 /** Adds a target to the selection, or drops it if it is selected already. */
 export function hrefToggling({ ranks, ...code }: Target): string {
   const [[field, value]] = Object.entries(ranks ? { ranks: ranksForAddress(ranks) } : code);
-  // The selected call site need not belong to the new function or region.
-  const site = ranks ? {} : { site: undefined };
-  return hrefWith({ ...site, [field]: currentAddress()[field as keyof Address] === `${value}` ? undefined : value });
+  // The selected call site need not belong to the new function or region, nor an MPI function to the program's function.
+  const dropped = ranks ? {} : { site: undefined, ...(field === "code" && { function: undefined }) };
+  return hrefWith({ ...dropped, [field]: currentAddress()[field as keyof Address] === `${value}` ? undefined : value });
 }
 
 /** Leads to a view with this selection and no other. */
@@ -72,6 +74,11 @@ export function hrefTo(change: AddressChange): string {
 
 export function hrefToSite(path: number): string {
   return hrefTo({ view: "code", site: path, at: "Call sites" });
+}
+
+/** `key` is that of one of the program's functions. */
+export function hrefToCode(key: string, more: AddressChange = {}): string {
+  return hrefTo({ view: "code", code: key, at: "Function", ...more });
 }
 
 export function go(href: string): void {

@@ -7,6 +7,7 @@ import type { Stored } from "../../embed/stored.ts";
 import { load, useLoaded } from "../blocks.ts";
 import { TimeKeys } from "../parts/bars.tsx";
 import { LeftOut, Notes } from "../parts/card.tsx";
+import { CallTreeCard } from "../parts/flame.tsx";
 import { Shell } from "../parts/shell.tsx";
 import { TableCard } from "../parts/table.tsx";
 
@@ -23,6 +24,14 @@ export function DiffPage({ stored }: { stored: Stored<Diff> }): JSX.Element | nu
         <TimeKeys runs={[before, after]} />
       </TableCard>
       <TableCard table={totalChangeTable(diff)} />
+      {diff.callTree && (
+        <CallTreeCard
+          title="Call tree"
+          about="where the mean rank's time changed"
+          root={diff.callTree}
+          sides={{ own: "After", baseline: "Before" }}
+        />
+      )}
       {changeTables(diff).map((table) => (
         <TableCard key={table.title} table={table} limit={8} />
       ))}

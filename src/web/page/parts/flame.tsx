@@ -29,8 +29,10 @@ interface TreeProps {
   readonly root: CallNode;
   /** Given if the tree is compared with its baseline. */
   readonly sides?: Sides;
-  /** Is called when a leaf is clicked. Any other node is zoomed into. */
+  /** Is called when a node is clicked. The flame graph also zooms into it, unless it is a leaf. */
   onPick?(node: CallNode): void;
+  /** The key of a function to mark. */
+  readonly picked?: string;
 }
 
 function NodeFacts({ node, root, sides }: TreeProps & { node: CallNode }): JSX.Element {
@@ -61,7 +63,7 @@ function neighbour(boxes: readonly FlameBox[], at: number, key: string): number 
 type NodeTest = ((node: CallNode) => boolean) | null;
 
 function FlameGraph(props: TreeProps & { waitingOnly: boolean; matches: NodeTest }): JSX.Element {
-  const { root, sides, waitingOnly, matches, onPick } = props;
+  const { root, sides, waitingOnly, matches, onPick, picked } = props;
   const [focusId, setFocusId] = useState("");
   const boxes = useMemo(() => {
     const weight = sides ? comparedWidths() : (node: CallNode) => (waitingOnly ? node.parts.waiting : node.seconds);
@@ -90,7 +92,11 @@ function FlameGraph(props: TreeProps & { waitingOnly: boolean; matches: NodeTest
           tabIndex={id === tabStop.id ? 0 : -1}
           aria-label={node.name}
           style={{ top: `${depth * rowPixels}px`, left: percent(from), width: percent(width) }}
-          onClick={() => (onPick && node.children.length === 0 ? onPick(node) : setFocusId(id))}
+          aria-current={node.key === picked || undefined}
+          onClick={() => {
+            if (!onPick || node.children.length > 0) setFocusId(id);
+            onPick?.(node);
+          }}
           onKeyDown={(event) => onKeyDown(event, at)}
           {...withTip(() => <NodeFacts {...props} node={node} />)}
         >
@@ -103,7 +109,7 @@ function FlameGraph(props: TreeProps & { waitingOnly: boolean; matches: NodeTest
 }
 
 /** During a search, the nodes that lead to a match are open. */
-function TreeTable({ root, sides, matches }: TreeProps & { matches: NodeTest }): JSX.Element {
+function TreeTable({ root, sides, matches, onPick }: TreeProps & { matches: NodeTest }): JSX.Element {
   const [toggled, setToggled] = useState<Readonly<Record<string, boolean>>>({});
   const leadsToMatch = (node: CallNode): boolean =>
     node.children.some((child) => matches?.(child) || leadsToMatch(child));
@@ -111,17 +117,21 @@ function TreeTable({ root, sides, matches }: TreeProps & { matches: NodeTest }):
     toggled[id] ?? (matches ? leadsToMatch(node) : largerSeconds(node) >= openShare * largerSeconds(root));
   const name = (row: PlacedNode): JSX.Element => (
     <span class="branch" style={{ "--depth": row.depth }}>
-      {row.node.children.length === 0 ? (
-        row.node.name
-      ) : (
+      {row.node.children.length > 0 && (
         <button
           type="button"
           class="opens"
+          aria-label={`What ${row.node.name} calls`}
           aria-expanded={isOpen(row)}
           onClick={() => setToggled({ ...toggled, [row.id]: !isOpen(row) })}
-        >
+        />
+      )}
+      {onPick && row.parent ? (
+        <button type="button" class="link" onClick={() => onPick(row.node)}>
           {row.node.name}
         </button>
+      ) : (
+        row.node.name
       )}
     </span>
   );

@@ -79,6 +79,12 @@ function Footer({ page }: { page: RunPage }): JSX.Element {
           {formatShare(roundingError)}. <code>rankscope export</code> gives them exactly.
         </p>
       )}
+      {page.samples?.thinned && (
+        <p>
+          It also keeps only a part of each rank's samples, so the smaller functions of a single rank are rough. Those
+          of the whole run are from all samples.
+        </p>
+      )}
     </footer>
   );
 }

@@ -1,12 +1,19 @@
 /** What every view of a run works from: the page's data and the reader's selection. */
 import { useMemo } from "preact/hooks";
+import { functionKey } from "../../../analysis/call-tree.ts";
 import type { SiteCost } from "../../../analysis/results.ts";
 import type { Filter } from "../../../analysis/views/narrow.ts";
+import { selectsByPath } from "../../../analysis/views/narrow.ts";
 import { orderByHost, type RankOrder } from "../../../analysis/views/rank-order.ts";
 import { blankProfile } from "../../../model/blank.ts";
-import type { Profile } from "../../../model/profile.ts";
+import type { Frame, Profile } from "../../../model/profile.ts";
 import { parseRanks } from "../../../model/ranges.ts";
-import type { ProfilePart, RunPage } from "../../page-data.ts";
+import type { Samples, Stack } from "../../../model/samples.ts";
+import { stackRankSchema, threadSchema } from "../../../model/samples.ts";
+import { tableOf } from "../../../model/table.ts";
+import type { ProfilePart, RunPage, StoredSamples } from "../../page-data.ts";
+import { profileParts } from "../../page-data.ts";
+import { unpackStacks } from "../../stored-samples.ts";
 import type { Address } from "../address.ts";
 import { load, useLoaded } from "../blocks.ts";
 
@@ -14,6 +21,8 @@ export interface Scope {
   readonly page: RunPage;
   readonly selection: Filter;
   readonly site: SiteCost | undefined;
+  /** A frame of the selected function of the program. */
+  readonly code: Frame | undefined;
 }
 
 export interface ViewProps {
@@ -34,17 +43,28 @@ export function useScope(page: RunPage, address: Address): Scope {
     if (address.site === undefined || !page.sites) return undefined;
     return (await load(page.sites)).find(({ paths }) => paths.includes(Number(address.site)));
   }, [address.site]);
+  const code = useLoaded(async () => {
+    if (address.code === undefined) return undefined;
+    const { paths, samples } = await openProfile(page, ["paths", "samples"]);
+    const frames = [...(samples?.stacks ?? []), ...(paths ?? [])].flatMap((place) => place.frames);
+    return frames.find((frame) => functionKey(frame) === address.code);
+  }, [address.code]);
   const ranks = useMemo(() => ranksIn(address.ranks, page.report.run.ranks), [address.ranks]);
   const name = page.report.functions.find((cost) => cost.function === address.function)?.function;
   const region = page.regionTree[Number(address.region)] ? Number(address.region) : undefined;
   return useMemo(
-    () => ({ page, site, selection: { ranks, function: name, region, paths: site?.paths } }),
-    [ranks, name, region, site],
+    () => ({
+      page,
+      site,
+      code,
+      selection: { ranks, function: name, region, paths: site?.paths, code: code && functionKey(code) },
+    }),
+    [ranks, name, region, site, code],
   );
 }
 
-export function selectsCode({ function: name, region, paths }: Filter): boolean {
-  return name !== undefined || region !== undefined || paths !== undefined;
+export function selectsCode(selection: Filter): boolean {
+  return selection.function !== undefined || selectsByPath(selection);
 }
 
 export interface OpenProfile extends Profile {
@@ -59,13 +79,29 @@ async function openBase(page: RunPage): Promise<OpenProfile> {
   return { ...blank, ...base, run: page.report.run, regionTree: page.regionTree, order: orderByHost(base.ranks) };
 }
 
+/** `samples` are the stacks summed over ranks. The two tables of samples can be wanted with them or without. */
+export type Part = ProfilePart | "samples" | "stackRanks" | "threads";
+
+const unpacked = new WeakMap<StoredSamples, Promise<Stack[]>>();
+
+async function openSamples(stored: StoredSamples, parts: readonly (Part | false)[]): Promise<Samples> {
+  if (parts.includes("samples") && !unpacked.has(stored)) unpacked.set(stored, load(stored.stacks).then(unpackStacks));
+  const [stacks, stackRanks, threads] = await Promise.all([
+    (parts.includes("samples") && unpacked.get(stored)) || [],
+    parts.includes("stackRanks") ? load(stored.stackRanks) : tableOf(stackRankSchema, []),
+    parts.includes("threads") ? load(stored.threads) : tableOf(threadSchema, []),
+  ]);
+  return { periodSeconds: stored.periodSeconds, stacks, stackRanks, threads };
+}
+
 /** The profile with these parts, and without the others. Parts that are `false` are not wanted. */
-export async function openProfile(page: RunPage, parts: readonly (ProfilePart | false)[]): Promise<OpenProfile> {
+export async function openProfile(page: RunPage, parts: readonly (Part | false)[]): Promise<OpenProfile> {
   const base = bases.get(page) ?? openBase(page);
   bases.set(page, base);
-  const opened = parts.map(async (part) => {
-    const stored = part && page.parts[part];
+  const opened = profileParts.map(async (part) => {
+    const stored = parts.includes(part) && page.parts[part];
     return stored ? { [part]: await load<unknown>(stored) } : {};
   });
-  return Object.assign({}, await base, ...(await Promise.all(opened)));
+  const samples = page.samples && openSamples(page.samples, parts);
+  return Object.assign({}, await base, ...(await Promise.all(opened)), { samples: await samples });
 }

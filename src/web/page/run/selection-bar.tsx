@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { nameSite, regionName } from "../../../analysis/names.ts";
+import { functionOf, nameSite, regionName } from "../../../analysis/names.ts";
 import { cutMiddle } from "../../../display/shorten.ts";
 import { messageOf } from "../../../model/error.ts";
 import { nameRanks, parseRanks } from "../../../model/ranges.ts";
@@ -35,7 +35,7 @@ function RankInput({ ranks }: { ranks: number }): JSX.Element {
   );
 }
 
-export function SelectionBar({ scope: { page, selection, site } }: ViewProps): JSX.Element {
+export function SelectionBar({ scope: { page, selection, site, code } }: ViewProps): JSX.Element {
   const region = regionName(page, selection.region ?? -1);
   return (
     <section class="selection" aria-label="Selection" ref={useKeptFocus()}>
@@ -43,6 +43,7 @@ export function SelectionBar({ scope: { page, selection, site } }: ViewProps): J
       {selection.function && <Chip field="function" text={selection.function} />}
       {region !== null && <Chip field="region" text={`region ${region}`} />}
       {site && <Chip field="site" text={nameSite(site)} />}
+      {code && <Chip field="code" text={functionOf(code)} />}
       {page.report.run.ranks > 1 && <RankInput ranks={page.report.run.ranks} />}
     </section>
   );

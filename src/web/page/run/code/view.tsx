@@ -1,6 +1,4 @@
 import type { JSX } from "preact";
-import type { CallNode } from "../../../../analysis/call-tree.ts";
-import { callTree, timedStacks } from "../../../../analysis/call-tree.ts";
 import { functionCosts, siteCosts } from "../../../../analysis/costs.ts";
 import { regionReport } from "../../../../analysis/regions.ts";
 import type { FunctionCost, RegionReport, SiteCost } from "../../../../analysis/results.ts";
@@ -12,13 +10,12 @@ import { counterTable, regionTable } from "../../../../display/regions.ts";
 import { lacking } from "../../../../display/run.ts";
 import type { Profile } from "../../../../model/profile.ts";
 import type { RunPage } from "../../../page-data.ts";
-import { go, hrefToggling } from "../../address.ts";
 import { load, useLoaded } from "../../blocks.ts";
 import { LeftOut } from "../../parts/card.tsx";
-import { CallTreeCard } from "../../parts/flame.tsx";
 import { TableCard } from "../../parts/table.tsx";
 import { openProfile, type ViewProps } from "../scope.ts";
 import { SiteTable } from "./sites.tsx";
+import { RunTree } from "./tree.tsx";
 
 interface CodeData {
   readonly profile: Profile;
@@ -26,7 +23,6 @@ interface CodeData {
   readonly sites: readonly SiteCost[] | null;
   readonly regions: RegionReport;
   readonly regionFileSeconds: Float64Array;
-  readonly tree: CallNode;
 }
 
 /** Uses the report's own rows, unless ranks or a region are selected: then the costs are summed again. */
@@ -46,7 +42,6 @@ async function codeData(page: RunPage, selection: Filter): Promise<CodeData> {
   const sites = afresh ? siteCosts(summed, times) : page.sites && (await load(page.sites));
   return {
     profile,
-    tree: callTree(timedStacks(profile)),
     regionFileSeconds: fileTimeByRegion(ofRanks),
     functions: afresh ? functionCosts(summed, times) : page.report.functions,
     sites: sites?.filter((site) => (selection.function ?? site.function) === site.function) ?? null,
@@ -61,18 +56,11 @@ export function CodeView({ scope }: ViewProps): JSX.Element | null {
   const { profile, functions, sites, regions } = data;
   return (
     <>
+      {(sites || page.samples) && <RunTree scope={scope} />}
       {sites ? (
-        <>
-          <CallTreeCard
-            title="Call paths"
-            about="time in MPI on the mean rank"
-            root={data.tree}
-            onPick={({ name }) => go(hrefToggling({ function: name }))}
-          />
-          <SiteTable scope={scope} sites={sites} profile={profile} />
-        </>
+        <SiteTable scope={scope} sites={sites} profile={profile} />
       ) : (
-        <LeftOut title="No call sites or flame graph.">
+        <LeftOut title="No call sites.">
           {lacking(page.report.run, page.sites ? "call paths for single ranks" : "call paths")}
         </LeftOut>
       )}

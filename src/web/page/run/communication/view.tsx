@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { communicatorListing } from "../../../../analysis/breakdown.ts";
 import { matrixOf } from "../../../../analysis/views/matrix.ts";
-import { narrow } from "../../../../analysis/views/narrow.ts";
+import { narrow, selectsByPath } from "../../../../analysis/views/narrow.ts";
 import { sizeTotals } from "../../../../analysis/views/size-classes.ts";
 import { communicatorTable } from "../../../../display/communication.ts";
 import { lacking } from "../../../../display/run.ts";
@@ -18,7 +18,7 @@ import { SizeCharts } from "./sizes.tsx";
 function Sizes({ scope }: ViewProps): JSX.Element {
   const { page, selection } = scope;
   // Sizes are kept by rank or by call path, not by both.
-  const byPath = selection.region !== undefined || selection.paths !== undefined;
+  const byPath = selectsByPath(selection);
   const totals = useLoaded(async () => {
     const profile = await openProfile(page, [byPath ? "paths" : "sizes"]);
     return sizeTotals(narrow(profile, byPath ? { ...selection, ranks: undefined } : selection));

@@ -1,6 +1,12 @@
-import { nameSite, regionName } from "../../../../analysis/names.ts";
+import { functionOf, nameSite, regionName } from "../../../../analysis/names.ts";
 import { rankMask } from "../../../../analysis/views/narrow.ts";
-import { findOutliers, type Outliers, type TimesByRank, timesWithin } from "../../../../analysis/views/rank-times.ts";
+import {
+  findOutliers,
+  needsPathRanks,
+  type Outliers,
+  type TimesByRank,
+  timesWithin,
+} from "../../../../analysis/views/rank-times.ts";
 import { useLoaded } from "../../blocks.ts";
 import { type OpenProfile, openProfile, type Scope } from "../scope.ts";
 
@@ -14,12 +20,12 @@ export interface RankData {
 
 export function useRankData({ page, selection }: Scope): RankData | undefined {
   return useLoaded(async () => {
-    const inFunction = selection.function !== undefined;
-    const inRegion = selection.region !== undefined;
-    const byPath = selection.paths !== undefined || (inFunction && inRegion);
+    const inCode = selection.code !== undefined;
     const profile = await openProfile(
       page,
-      byPath ? ["paths", "pathRanks"] : [inFunction && "calls", inRegion && "regions"],
+      needsPathRanks(selection)
+        ? ["paths", "pathRanks", inCode && "samples", inCode && "stackRanks"]
+        : [selection.function !== undefined && "calls", selection.region !== undefined && "regions"],
     );
     const times = timesWithin(profile, selection);
     return { profile, times, outliers: findOutliers(times), chosen: rankMask(profile.run.ranks, selection) };
@@ -27,8 +33,10 @@ export function useRankData({ page, selection }: Scope): RankData | undefined {
 }
 
 /** `in MPI_Send, in region halo`, or nothing if no code is selected. */
-export function describeCode({ page, selection, site }: Scope): string {
+export function describeCode({ page, selection, site, code }: Scope): string {
   const region = regionName(page, selection.region ?? -1);
   const calls = site ? nameSite(site) : selection.function;
-  return [calls && `in ${calls}`, region !== null && `in region ${region}`].filter(Boolean).join(", ");
+  return [calls && `in ${calls}`, code && `under ${functionOf(code)}`, region !== null && `in region ${region}`]
+    .filter(Boolean)
+    .join(", ");
 }

@@ -11,11 +11,15 @@ import {
 } from "../../../../analysis/trace/result.ts";
 import type { Column } from "../../../../display/table.ts";
 import { nameColumn, numberColumn } from "../../../../display/table.ts";
+import { unfinishedShare } from "../../../../display/timeline.ts";
 import type { Profile } from "../../../../model/profile.ts";
 import { formatRanges } from "../../../../model/ranges.ts";
 import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import { hrefToSite } from "../../address.ts";
 import { TableCard } from "../../parts/table.tsx";
+
+/** Smaller shares explain nothing, and would pass for the answer where there is no larger one. */
+const leastShare = 0.005;
 
 function BurstName({ profile, burst }: { profile: Profile; burst: Burst }): JSX.Element {
   const link = (path: number, otherwise: string): JSX.Element | string =>
@@ -28,9 +32,10 @@ function BurstName({ profile, burst }: { profile: Profile; burst: Burst }): JSX.
   );
 }
 
-export function Causes({ profile, summary }: { profile: Profile; summary: TraceSummary }): JSX.Element {
+export function Causes({ profile, summary }: { profile: Profile; summary: TraceSummary }): JSX.Element | null {
   const cells = { Code: (burst: Burst) => <BurstName profile={profile} burst={burst} /> };
-  const card = (title: string, remark: string, rows: readonly CostlyBurst[], total: number): JSX.Element | false => {
+  const card = (title: string, remark: string, all: readonly CostlyBurst[], total: number): JSX.Element | false => {
+    const rows = all.filter(({ seconds }) => seconds >= leastShare * total);
     const columns: Column<CostlyBurst>[] = [
       numberColumn("Time", (row) => row.seconds, formatSeconds),
       numberColumn("Share", (row) => row.seconds / total, formatShare),
@@ -39,6 +44,8 @@ export function Causes({ profile, summary }: { profile: Profile; summary: TraceS
     ];
     return rows.length > 0 && <TableCard table={{ title, remarks: [remark], columns, rows }} cells={cells} limit={5} />;
   };
+  // What set the length of a hung run is the hang.
+  if (unfinishedShare(summary) > 0.5) return null;
   return (
     <>
       {card("Root causes", "the code that made other ranks wait", summary.rootCauses, totalWaiting(summary))}

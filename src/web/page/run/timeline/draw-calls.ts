@@ -60,6 +60,25 @@ function drawSingleCalls(sheet: Sheet, scene: Scene, lane: number): void {
   }
 }
 
+/** Writes the costliest function into each compute burst that is wide enough. */
+function nameBursts(sheet: Sheet, scene: Scene, lane: number): void {
+  const { calls, lanes } = scene.timeline;
+  const { callsTop, callsHeight } = laneLayout(sheet, scene.timeline);
+  if (callsHeight < leastLabelledHeight) return;
+  const middle = laneTop(sheet, lane) + callsTop + Math.min(10, callsHeight / 2);
+  const [first, last] = callsInView(sheet, scene, lane);
+  const step = (leastLabelledWidth * lengthOf(sheet.x)) / sheet.width;
+  for (let next = first; next <= last; ) {
+    const from = Math.max(sheet.x.from, next > calls.starts[lane] ? calls.end[next - 1] : lanes[lane].from);
+    const to = Math.min(sheet.x.to, next < calls.starts[lane + 1] ? calls.start[next] : lanes[lane].to);
+    const name = to - from >= step ? scene.burstBefore(lane, next).functions[0]?.name : undefined;
+    const left = xOf(sheet, from);
+    if (name) drawName(sheet, name, [left, xOf(sheet, to) - left], middle, sheet.palette.ink);
+    // No burst that ends within one label's width from here can hold a label.
+    next = firstAbove(calls.start, from + step, next + 1, Math.max(last, next + 1));
+  }
+}
+
 /** Each column of a lane is stacked from below: waiting, moving data, computing. */
 function drawShares(sheet: Sheet, { timeline, sums }: Scene): void {
   const { callsTop, callsHeight } = laneLayout(sheet, timeline);
@@ -111,6 +130,7 @@ export function drawCalls(sheet: Sheet, scene: Scene): void {
   if (!single) drawShares(sheet, scene);
   for (const lane of lanesInView(sheet, scene.timeline)) {
     if (single) drawSingleCalls(sheet, scene, lane);
+    nameBursts(sheet, scene, lane);
     clearUncovered(sheet, scene, lane);
   }
 }

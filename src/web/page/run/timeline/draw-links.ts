@@ -5,6 +5,7 @@ import { lengthOf } from "../../canvas/viewport.ts";
 import { laneLayout, laneTop, type Scene } from "./scene.ts";
 
 const head = { length: 7, angle: 0.4 };
+const reachPixels = 4;
 /** Lines far longer than the canvas are slow to draw and land in the wrong place. */
 const farPixels = 1e5;
 
@@ -12,18 +13,33 @@ function clampedX(sheet: Sheet, seconds: number): number {
   return Math.max(-farPixels, Math.min(farPixels, xOf(sheet, seconds)));
 }
 
-export function drawMessages(sheet: Sheet, { timeline }: Scene, rows: readonly number[]): void {
-  const { context } = sheet;
+/** Where a message's arrow begins and ends, in pixels. */
+function arrowOf(sheet: Sheet, { timeline }: Scene, row: number): [x0: number, y0: number, x1: number, y1: number] {
   const { fromLane, toLane, sent, received } = timeline.messages;
   const { callsTop, callsHeight } = laneLayout(sheet, timeline);
-  const middleOf = (lane: number): number =>
+  const yOfLane = (lane: number): number =>
     laneTop(sheet, lane) + callsTop + Math.max(callsHeight / 2, callsHeight - 16);
+  return [clampedX(sheet, sent[row]), yOfLane(fromLane[row]), clampedX(sheet, received[row]), yOfLane(toLane[row])];
+}
+
+/** Of these messages, the one whose arrow passes nearest to a pixel, if any is within reach. */
+export function arrowAt(sheet: Sheet, scene: Scene, rows: readonly number[], x: number, y: number): number | undefined {
+  const distances = rows.map((row) => {
+    const [x0, y0, x1, y1] = arrowOf(sheet, scene, row);
+    const [dx, dy] = [x1 - x0, y1 - y0];
+    const along = Math.max(0, Math.min(1, ((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy) || 0));
+    return Math.hypot(x0 + along * dx - x, y0 + along * dy - y);
+  });
+  return rows[distances.indexOf(Math.min(reachPixels, ...distances))];
+}
+
+export function drawMessages(sheet: Sheet, scene: Scene, rows: readonly number[]): void {
+  const { context } = sheet;
   context.strokeStyle = context.fillStyle = sheet.palette.ink;
   context.globalAlpha = rows.length > 100 ? 0.4 : 0.7;
   context.lineWidth = 1;
   for (const row of rows) {
-    const [x0, y0] = [clampedX(sheet, sent[row]), middleOf(fromLane[row])];
-    const [x1, y1] = [clampedX(sheet, received[row]), middleOf(toLane[row])];
+    const [x0, y0, x1, y1] = arrowOf(sheet, scene, row);
     const angle = Math.atan2(y1 - y0, x1 - x0);
     context.beginPath();
     context.moveTo(x0, y0);

@@ -1,69 +1,26 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { placeOf, regionName } from "../../../../analysis/names.ts";
-import { firstAbove, type LaneTimeline, messagesIn } from "../../../../analysis/views/lanes.ts";
-import { formatBytes, formatCount, formatSeconds } from "../../../../model/units.ts";
+import { type LaneTimeline, messagesIn } from "../../../../analysis/views/lanes.ts";
+import { formatSeconds } from "../../../../model/units.ts";
 import { go, hrefToggling } from "../../address.ts";
 import { useCamera, ZoomButtons } from "../../canvas/camera.tsx";
-import { clipped, drawTimeAxis, fill, formatInstant, label, rowHeight, type Sheet, yOf } from "../../canvas/paint.ts";
+import { clipped, drawTimeAxis, fill, label, rowHeight, type Sheet } from "../../canvas/paint.ts";
 import { Plane } from "../../canvas/plane.tsx";
 import { numberWidth, positionsToLabel, rankAxis } from "../../canvas/rank-axis.ts";
 import { lengthOf } from "../../canvas/viewport.ts";
 import { TermKey } from "../../parts/bars.tsx";
 import { Card } from "../../parts/card.tsx";
-import { Facts } from "../../parts/tip.tsx";
 import { dimmed } from "../ranks/rows.ts";
+import { describe } from "./describe.tsx";
 import { drawCalls, drawRegions } from "./draw-calls.ts";
 import { drawCriticalPath, drawMessages } from "./draw-links.ts";
-import { functionOfPath, laneLayout, lanesInView, laneTop, mostRegionHeight, nameLane, type Scene } from "./scene.ts";
+import { laneLayout, lanesInView, laneTop, mostRegionHeight, nameLane, type Scene } from "./scene.ts";
 
 const mostHeight = 420;
 const laneHeight = 52;
 const leastLanes = 6;
 const leastSeconds = 2e-7;
 const mostArrows = 400;
-const reachPixels = 2;
-
-/** The row of one lane's table that lies under `time`, or within `reach` of it; -1 if none does. */
-function rowAt(table: LaneTimeline["calls" | "regions"], lane: number, time: number, reach: number): number {
-  const [first, end] = table.starts.subarray(lane);
-  const under = firstAbove(table.end, time, first, end);
-  if (under < end && table.start[under] <= time + reach) return under;
-  return under > first && table.end[under - 1] >= time - reach ? under - 1 : -1;
-}
-
-function describe({ timeline, profile }: Scene, time: number, y: number, sheet: Sheet): JSX.Element | null {
-  const { calls, regions, regionDepths } = timeline;
-  const lane = Math.floor(y);
-  if (time < sheet.x.from || lane >= timeline.lanes.length) return null;
-  const perPixel = lengthOf(sheet.x) / sheet.width;
-  const rank = ["Rank", nameLane(timeline, lane)] as const;
-  const depth = Math.floor((yOf(sheet, y) - laneTop(sheet, lane)) / laneLayout(sheet, timeline).regionHeight);
-  const region = depth >= 0 && depth < regionDepths ? rowAt(regions, lane * regionDepths + depth, time, 0) : -1;
-  if (region >= 0) {
-    const took = ["Took", formatSeconds(regions.end[region] - regions.start[region])] as const;
-    return <Facts title={`Region ${regionName(profile, regions.region[region])}`} facts={[rank, took]} />;
-  }
-  const row = rowAt(calls, lane, time, reachPixels * perPixel);
-  const { from, to } = timeline.lanes[lane];
-  const otherwise = time >= from && time <= to ? "Computing" : "Not running, or not traced";
-  if (row < 0) return <Facts title={otherwise} facts={[rank, ["At", formatInstant(time, perPixel)]]} />;
-  return (
-    <Facts
-      title={functionOfPath(profile, calls.path[row])}
-      facts={[
-        ["Place", placeOf(profile.paths?.[calls.path[row]]?.frames[0])],
-        rank,
-        ["Began", formatInstant(calls.start[row], perPixel)],
-        ["Took", formatSeconds(calls.end[row] - calls.start[row])],
-        calls.count[row] > 1 && ["Polls", `${formatCount(calls.count[row])}, with whatever ran between them`],
-        calls.waitSeconds[row] > 0 && ["Waiting", formatSeconds(calls.waitSeconds[row])],
-        calls.peer[row] >= 0 && ["Peer", `rank ${calls.peer[row]}`],
-        calls.bytes[row] > 0 && ["Bytes", formatBytes(calls.bytes[row])],
-      ]}
-    />
-  );
-}
 
 function drawLaneNames(sheet: Sheet, timeline: LaneTimeline): void {
   const { callsTop, callsHeight } = laneLayout(sheet, timeline);
@@ -140,7 +97,7 @@ export function LanesCard({ scene, about }: { scene: Scene; about: string }): JS
         }}
         height={() => Math.min(mostHeight, lanes.length * (laneHeight + mostRegionHeight * timeline.regionDepths))}
         draw={draw}
-        describe={(time, lane, sheet) => describe(scene, time, lane, sheet)}
+        describe={(time, lane, sheet) => describe(scene, arrows ?? [], time, lane, sheet)}
         pick={(time, lane) => time < x.from && go(hrefToggling({ ranks: [lanes[Math.floor(lane)].rank] }))}
       />
       <p class="legend">

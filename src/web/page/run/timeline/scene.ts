@@ -1,4 +1,5 @@
 /** What the timeline draws, and where the parts of a lane lie. */
+import type { BurstCode } from "../../../../analysis/views/burst-code.ts";
 import type { CallSums, LaneTimeline } from "../../../../analysis/views/lanes.ts";
 import type { Profile } from "../../../../model/profile.ts";
 import { rowHeight, type Sheet, yOf } from "../../canvas/paint.ts";
@@ -11,6 +12,8 @@ export interface Scene {
   /** 1 for each call path in the selection, and for each lane of a selected rank. */
   readonly chosenPaths: Uint8Array;
   readonly chosenLanes: Uint8Array;
+  /** The compute burst that ends at a row of `calls`. */
+  burstBefore(lane: number, next: number): BurstCode;
 }
 
 /** In pixels, from the top of a lane: rows of regions, then the calls, then room for the critical path. */

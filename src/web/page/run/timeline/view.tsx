@@ -1,11 +1,13 @@
 import type { JSX } from "preact";
 import type { TraceSummary } from "../../../../analysis/trace/result.ts";
+import { burstDescriber } from "../../../../analysis/views/burst-code.ts";
 import { type LaneTimeline, sumCalls } from "../../../../analysis/views/lanes.ts";
 import { pathMask, rankMask } from "../../../../analysis/views/narrow.ts";
 import { pathWord } from "../../../../display/run.ts";
+import { timelineNotes } from "../../../../display/timeline.ts";
 import { counted, formatSeconds } from "../../../../model/units.ts";
 import { load, useLoaded } from "../../blocks.ts";
-import { Card } from "../../parts/card.tsx";
+import { Card, Notes } from "../../parts/card.tsx";
 import { describeCode, useRankData } from "../ranks/times.ts";
 import { RunHeat } from "../ranks/view.tsx";
 import { openProfile, type Scope, type ViewProps } from "../scope.ts";
@@ -15,7 +17,10 @@ import type { Scene } from "./scene.ts";
 
 async function sceneOf({ page, selection }: Scope): Promise<(Scene & { summary: TraceSummary }) | undefined> {
   if (!page.trace) return undefined;
-  const [{ timeline, summary }, profile] = await Promise.all([load(page.trace), openProfile(page, ["paths"])]);
+  const [{ timeline, summary }, profile] = await Promise.all([
+    load(page.trace),
+    openProfile(page, ["paths", "samples", "stackRanks"]),
+  ]);
   const chosenPaths = pathMask(profile, selection);
   const chosenRanks = rankMask(profile.run.ranks, selection);
   return {
@@ -23,6 +28,7 @@ async function sceneOf({ page, selection }: Scope): Promise<(Scene & { summary: 
     summary,
     profile,
     chosenPaths,
+    burstBefore: burstDescriber(profile, timeline),
     chosenLanes: Uint8Array.from(timeline.lanes, ({ rank }) => chosenRanks[rank]),
     sums: sumCalls(timeline.calls, (row) => chosenPaths[timeline.calls.path[row]] !== 0),
   };
@@ -60,6 +66,7 @@ export function TimelineView({ scope }: ViewProps): JSX.Element | null {
   const ofSome = ranks < scene.profile.run.ranks ? `, on ${ranks} of ${counted(scene.profile.run.ranks, "rank")}` : "";
   return (
     <>
+      <Notes notes={timelineNotes(scope.page.report, scope.page.stuck?.summary)} />
       {isPart && <WholeRun scope={scope} timeline={timeline} />}
       {timeline.lanes.length > 0 && <LanesCard scene={scene} about={(code ? `calls ${code}` : about) + ofSome} />}
       <Causes profile={scene.profile} summary={scene.summary} />

@@ -1,0 +1,53 @@
+/**
+ * What a rank computed between two calls of its timeline.
+ *
+ * A sample has no time stamp, but it knows the call path after which it was taken. So a compute burst is described by
+ * all of the rank's samples that follow the same path: what the rank usually does there, which one burst may differ from.
+ */
+
+import { groupBy, groupRows, rowsWithKey, sumOf } from "../../model/lists.ts";
+import type { Profile } from "../../model/profile.ts";
+import { functionOf } from "../names.ts";
+import type { LaneTimeline } from "./lanes.ts";
+
+export interface BurstCode {
+  /** The call path that began the burst, or -1. */
+  readonly after: number;
+  /** The innermost functions of its samples, the largest share first. Empty if there are none. */
+  readonly functions: readonly { readonly name: string; readonly share: number }[];
+}
+
+/** Gives a function that describes the burst which ends at the call in row `next` of a lane, or at the lane's end. */
+export function burstDescriber(
+  { samples, paths, functions, run }: Profile,
+  { calls, lanes, fromSeconds }: LaneTimeline,
+): (lane: number, next: number) => BurstCode {
+  const byRank = samples && groupRows(samples.stackRanks.rank, run.ranks);
+  const known = new Map<string, BurstCode["functions"]>();
+  const functionsAfter = (rank: number, after: number): BurstCode["functions"] => {
+    if (!samples || !byRank) return [];
+    const { stack, seconds } = samples.stackRanks;
+    const stackOf = (row: number): (typeof samples.stacks)[number] => samples.stacks[stack[row]];
+    const rows = rowsWithKey(byRank, rank).filter(
+      (row) => stackOf(row).mainThread && stackOf(row).after === after && stackOf(row).frames.length > 0,
+    );
+    const total = sumOf(rows, (row) => seconds[row]);
+    return [...groupBy(rows, (row) => functionOf(stackOf(row).frames[0]))]
+      .map(([name, own]) => ({ name, share: sumOf(own, (row) => seconds[row]) / total }))
+      .sort((a, b) => b.share - a.share);
+  };
+  // For each call, the last one up to it that is not local, since local calls begin no burst.
+  const bounding = new Int32Array(calls.length);
+  calls.path.forEach((path, row) => {
+    bounding[row] = functions[paths?.[path]?.function ?? -1]?.local ? (bounding[row - 1] ?? -1) : row;
+  });
+  return (lane, next) => {
+    const last = bounding[next - 1] ?? -1;
+    const after = last >= calls.starts[lane] ? calls.path[last] : -1;
+    // The call that began a window's first burst lies before the window.
+    if (lanes[lane].thread > 0 || (after < 0 && fromSeconds > lanes[lane].from)) return { after, functions: [] };
+    const key = `${lane} ${after}`;
+    if (!known.has(key)) known.set(key, functionsAfter(lanes[lane].rank, after));
+    return { after, functions: known.get(key) ?? [] };
+  };
+}

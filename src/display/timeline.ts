@@ -1,0 +1,31 @@
+/** What a reader must know before trusting a timeline. */
+
+import type { Report } from "../analysis/results.ts";
+import type { TraceSummary } from "../analysis/trace/result.ts";
+import { totalWaiting } from "../analysis/trace/result.ts";
+import type { Note } from "../model/profile.ts";
+import { formatShare } from "../model/units.ts";
+
+/** The share of all waiting that was spent in calls which never returned. */
+export function unfinishedShare(summary: TraceSummary): number {
+  return summary.waitSeconds.unfinished / totalWaiting(summary) || 0;
+}
+
+/** `whyStuck` says where the ranks of an unfinished run are. */
+export function timelineNotes(
+  { run, notes, trace }: Pick<Report, "run" | "notes" | "trace">,
+  whyStuck = "",
+): Pick<Note, "message">[] {
+  const share = trace ? unfinishedShare(trace) : 0;
+  const ending = [
+    run.status === "running"
+      ? "The job was still running when this page was made."
+      : "The job did not finish, and the timeline ends where it broke off.",
+    whyStuck,
+    share > 0 && `${formatShare(share)} of the waiting is in calls that never returned, and has no root cause here.`,
+  ];
+  return [
+    ...(run.status === "complete" ? [] : [{ message: ending.filter(Boolean).join(" ") }]),
+    ...notes.filter(({ kind }) => kind.startsWith("trace-")),
+  ];
+}

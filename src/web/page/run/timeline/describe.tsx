@@ -1,0 +1,132 @@
+/** The tip for whatever lies under the pointer in the timeline: a message, a region, a call or a compute burst. */
+
+import type { JSX } from "preact";
+import { nameSite, placeOf, regionName, siteOf } from "../../../../analysis/names.ts";
+import type { LaneTimeline } from "../../../../analysis/views/lanes.ts";
+import { firstAbove } from "../../../../analysis/views/lanes.ts";
+import { several } from "../../../../model/timeline.ts";
+import { any } from "../../../../model/trace.ts";
+import { formatBytes, formatCount, formatSeconds, formatShare } from "../../../../model/units.ts";
+import type { Sheet } from "../../canvas/paint.ts";
+import { formatInstant, xOf, yOf } from "../../canvas/paint.ts";
+import { lengthOf } from "../../canvas/viewport.ts";
+import type { Fact } from "../../parts/tip.tsx";
+import { Facts } from "../../parts/tip.tsx";
+import { arrowAt } from "./draw-links.ts";
+import type { Scene } from "./scene.ts";
+import { functionOfPath, laneLayout, laneTop, nameLane } from "./scene.ts";
+
+const reachPixels = 2;
+const mostFunctions = 5;
+
+/** The row of one lane's table that lies under `time`, or within `reach` of it; -1 if none does. */
+function rowAt(table: LaneTimeline["calls" | "regions"], lane: number, time: number, reach: number): number {
+  const [first, end] = table.starts.subarray(lane);
+  const under = firstAbove(table.end, time, first, end);
+  if (under < end && table.start[under] <= time + reach) return under;
+  return under > first && table.end[under - 1] >= time - reach ? under - 1 : -1;
+}
+
+/** `4 B to rank 1, tag 7`, with as much of it as applies. */
+function transferText(bytes: number, direction: "to" | "from", peer: number, tag: number): string {
+  const named = (noun: string, value: number): string | false =>
+    value === several ? `several ${noun}s` : value === any ? `any ${noun}` : value >= 0 && `${noun} ${value}`;
+  const rank = named("rank", peer);
+  const what = [bytes > 0 && formatBytes(bytes), rank && `${direction} ${rank}`].filter(Boolean).join(" ");
+  return [what, rank && named("tag", tag)].filter(Boolean).join(", ");
+}
+
+function callFacts({ timeline, profile }: Scene, row: number, perPixel: number): JSX.Element {
+  const { calls } = timeline;
+  const sent = transferText(calls.sentBytes[row], "to", calls.sentTo[row], calls.sentTag[row]);
+  const received = transferText(calls.receivedBytes[row], "from", calls.receivedFrom[row], calls.receivedTag[row]);
+  const awaited = calls.waitedFor[row] >= 0 ? `, for rank ${calls.waitedFor[row]}` : "";
+  const took = formatSeconds(calls.end[row] - calls.start[row]);
+  return (
+    <Facts
+      title={functionOfPath(profile, calls.path[row])}
+      facts={[
+        ["Place", placeOf(profile.paths?.[calls.path[row]]?.frames[0])],
+        ["Rank", nameLane(timeline, calls.lane[row])],
+        ["Began", formatInstant(calls.start[row], perPixel)],
+        ["Took", calls.unfinished[row] ? `${took}, and never returned` : took],
+        calls.count[row] > 1 && ["Polls", `${formatCount(calls.count[row])}, with whatever ran between them`],
+        calls.waitSeconds[row] > 0 && ["Waiting", formatSeconds(calls.waitSeconds[row]) + awaited],
+        calls.root[row] >= 0 && ["Root", `rank ${calls.root[row]}`],
+        sent !== "" && ["Sends", sent],
+        received !== "" && ["Receives", received],
+      ]}
+    />
+  );
+}
+
+function messageFacts({ timeline }: Scene, row: number, perPixel: number): JSX.Element {
+  const { fromLane, toLane, bytes, tag, sent, received } = timeline.messages;
+  return (
+    <Facts
+      title="Message"
+      facts={[
+        ["Sender", `rank ${nameLane(timeline, fromLane[row])}`],
+        ["Receiver", `rank ${nameLane(timeline, toLane[row])}`],
+        ["Size", formatBytes(bytes[row])],
+        tag[row] >= 0 && ["Tag", `${tag[row]}`],
+        ["Sent at", formatInstant(sent[row], perPixel)],
+        ["Received", `${formatSeconds(received[row] - sent[row])} later`],
+      ]}
+    />
+  );
+}
+
+function burstFacts(scene: Scene, lane: number, time: number, perPixel: number): JSX.Element {
+  const { timeline, profile } = scene;
+  const [first, end] = timeline.calls.starts.subarray(lane);
+  const next = firstAbove(timeline.calls.end, time, first, end);
+  const from = next > first ? timeline.calls.end[next - 1] : timeline.lanes[lane].from;
+  const to = next < end ? timeline.calls.start[next] : timeline.lanes[lane].to;
+  const { after, functions } = scene.burstBefore(lane, next);
+  const shares = functions.slice(0, mostFunctions).map(({ name, share }): Fact => [formatShare(share), name]);
+  return (
+    <Facts
+      title="Computing"
+      facts={[
+        ["Rank", nameLane(timeline, lane)],
+        ["At", formatInstant(time, perPixel)],
+        ["Took", formatSeconds(to - from)],
+        after >= 0 && ["After", nameSite(siteOf(profile, after))],
+        shares.length > 0 && ["Sampled", "in all of this rank's computing after that call:"],
+        ...shares,
+      ]}
+    />
+  );
+}
+
+/** `arrows` are the messages that are drawn, and `y` counts lanes. */
+export function describe(
+  scene: Scene,
+  arrows: readonly number[],
+  time: number,
+  y: number,
+  sheet: Sheet,
+): JSX.Element | null {
+  const { calls, regions, regionDepths, lanes } = scene.timeline;
+  const lane = Math.floor(y);
+  if (time < sheet.x.from || lane >= lanes.length) return null;
+  const perPixel = lengthOf(sheet.x) / sheet.width;
+  const { regionHeight, callsTop, callsHeight } = laneLayout(sheet, scene.timeline);
+  const below = yOf(sheet, y) - laneTop(sheet, lane);
+  const call = rowAt(calls, lane, time, reachPixels * perPixel);
+  // Arrows cover a brief call, which must stay within reach.
+  const isOnCall = call >= 0 && below >= callsTop && below <= callsTop + callsHeight;
+  const arrow = isOnCall ? undefined : arrowAt(sheet, scene, arrows, xOf(sheet, time), yOf(sheet, y));
+  if (arrow !== undefined) return messageFacts(scene, arrow, perPixel);
+  const rank = ["Rank", nameLane(scene.timeline, lane)] as const;
+  const depth = Math.floor(below / regionHeight);
+  const region = depth >= 0 && depth < regionDepths ? rowAt(regions, lane * regionDepths + depth, time, 0) : -1;
+  if (region >= 0) {
+    const took = ["Took", formatSeconds(regions.end[region] - regions.start[region])] as const;
+    return <Facts title={`Region ${regionName(scene.profile, regions.region[region])}`} facts={[rank, took]} />;
+  }
+  if (call >= 0) return callFacts(scene, call, perPixel);
+  if (time >= lanes[lane].from && time <= lanes[lane].to) return burstFacts(scene, lane, time, perPixel);
+  return <Facts title="Not running, or not traced" facts={[rank, ["At", formatInstant(time, perPixel)]]} />;
+}
