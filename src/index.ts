@@ -5,6 +5,7 @@ export * from "./library/jobs.ts";
 export * from "./library/live.ts";
 export * from "./library/open.ts";
 export * from "./library/pages.ts";
+export * from "./library/predict.ts";
 export * from "./library/traces.ts";
 export type * from "./model/detail.ts";
 export { RankscopeError } from "./model/error.ts";

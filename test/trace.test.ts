@@ -104,20 +104,16 @@ describe.each(mpis)("under $name", (mpi) => {
     expect(printOtf2(archive).filter((line) => /^MPI_I?RECV /.test(line))).toHaveLength(newer ? 7 : 4);
   });
 
-  it("finds waiting in the collective calls of a window, and says where it cannot", inRealTime, async () => {
+  it("finds waiting in the calls that make, synchronize and free a window", inRealTime, async () => {
     const run = await traced(mpi, 2, [kinds(mpi), "window", "1"]);
     const events = traceRows(run.trace).events.filter(({ rank }) => rank === 0);
     const waited = events.filter(({ waitSeconds, waitedFor }) => waitSeconds > 0.03 && waitedFor === 1);
     expect(new Set(waited.map(({ name }) => name))).toEqual(
-      new Set(["MPI_Win_create", "MPI_Win_fence", "MPI_Win_free"]),
+      new Set(["MPI_Win_create", "MPI_Win_fence", "MPI_Win_wait", "MPI_Win_free"]),
     );
-    expect(events.find(({ name }) => name === "MPI_Win_wait").waitSeconds).toBeNull();
-    expect(run.profile.notes.find(({ kind }) => kind === "trace-unmatched-calls").message).toContain("MPI_Win_wait");
-    const { calls, paths, ranks } = await tablesOf(run.path);
-    const waitingIn = (rows, name) => rows.find((row) => row.function === name && !row.rank).waitSeconds;
-    expect([waitingIn(calls, "MPI_Win_wait"), waitingIn(paths, "MPI_Win_wait")]).toEqual([null, null]);
-    expect(waitingIn(calls, "MPI_Win_fence")).toBeGreaterThan(0.03);
-    expect(ranks[0].waitSeconds).toBeNull();
+    const { calls, ranks } = await tablesOf(run.path);
+    expect(calls.find((row) => row.function === "MPI_Win_wait" && !row.rank).waitSeconds).toBeGreaterThan(0.03);
+    expect(ranks[0].waitSeconds).toBeGreaterThan(0.12);
   });
 
   it("takes calls and regions after Finalize for no damage", async () => {
@@ -157,9 +153,7 @@ it("blames the slow rank of a pipeline and its code, not those that wait in turn
   for await (const { counters } of run.detail()) tallied += sum(counters.map(({ waitSeconds }) => waitSeconds));
   expect(tallied).toBeCloseTo(sum(run.profile.calls.waitSeconds), 4);
   const { stdout } = await rankscope(["report", run.path]);
-  expect(stdout).toMatch(
-    new RegExp(` 2 +MPI_Recv at pipeline.c:${lines[0]} → MPI_Comm_rank at pipeline.c:${lines[1]}`),
-  );
+  expect(stdout).toMatch(new RegExp(` 2 +MPI_Recv at pipeline.c:${lines[0]} → MPI_Send at pipeline.c:${lines[1]}`));
 });
 
 it("merges polls, records regions, and gives a narrowed profile its traced waiting", async () => {

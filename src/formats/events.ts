@@ -1,4 +1,5 @@
 /** A trace as two tables, for CSV and Parquet. */
+import { hidesFromTrace } from "../model/functions.ts";
 import { type Playback, type PlayedCall, type Viewer, waitKinds } from "../model/playback.ts";
 import { eventKind, none, type Part, partKind } from "../model/trace.ts";
 import { choice, count, integer, maybe, number, type RowOf, text } from "./tables/fields.ts";
@@ -139,7 +140,7 @@ function* stepsOf<Row>(
 
 /** Each thread's rows come in the order of their ends. */
 export function traceTables(playback: Playback): [PlayedTable<typeof eventFields>, PlayedTable<typeof messageFields>] {
-  const hiding = playback.trace.functions.map(({ hidesWaiting }) => hidesWaiting === true);
+  const hiding = playback.trace.functions.map(hidesFromTrace);
   const events = stepsOf<EventRow>(playback, (rows) => ({
     call: (place, call) => rows.push(callRow(playback, place, call, hiding)),
     leave: (place, region, start, end) => rows.push(regionRow(playback, place, region, start, end)),

@@ -50,6 +50,8 @@ export interface Traits {
   readonly sendMode?: "synchronous" | "buffered";
   /** It marks a part of a partitioned send as ready. */
   readonly readiesPartition?: boolean;
+  /** What it does to an epoch of one-sided access: Win_test does as Win_wait, and Win_lock_all as Win_lock. */
+  readonly epoch?: "post" | "start" | "complete" | "wait" | "lock" | "unlock" | "flush";
   /** It may wait for ranks that its arguments do not name: the group of an epoch, say, or a lock's holder. */
   readonly hidesWaiting?: boolean;
   /** It involves no other process and no pending communication: MPI_Comm_rank, MPI_Type_size, MPI_Pack. */
@@ -76,4 +78,9 @@ export function blocksCollectively({ kind, shape }: MpiFunction): boolean {
 /** Whether its calls may not return before a partner has come. */
 export function needsPartner(called: MpiFunction): boolean {
   return (blockingKinds.includes(called.kind) && called.sendMode !== "buffered") || blocksCollectively(called);
+}
+
+/** Whether even a replay cannot find its waiting. It does find that of one-sided epochs. */
+export function hidesFromTrace({ hidesWaiting, epoch }: MpiFunction): boolean {
+  return hidesWaiting === true && epoch === undefined;
 }

@@ -2,7 +2,15 @@
 import type { Trace, TraceEvent } from "./trace.ts";
 
 /** `allToAll` includes scans and neighbour collectives. `unfinished` is the time in calls that never returned. */
-export const waitKinds = ["lateSender", "lateReceiver", "barrier", "allToAll", "rooted", "unfinished"] as const;
+export const waitKinds = [
+  "lateSender",
+  "lateReceiver",
+  "barrier",
+  "allToAll",
+  "rooted",
+  "unfinished",
+  "oneSided",
+] as const;
 export type WaitKind = (typeof waitKinds)[number];
 
 export interface MatchedMessage {

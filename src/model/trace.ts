@@ -65,6 +65,8 @@ export interface Part {
   receivedBytes: number;
   /** The path that started or posted it; for polls, their own. */
   path: number;
+  /** A receive that took its message from any source. */
+  wildcard: boolean;
   /** Polls only: how many, and the time inside them. */
   count: number;
   seconds: number;
@@ -92,6 +94,7 @@ function blankPart(): Part {
     sentBytes: 0,
     receivedBytes: 0,
     path: none,
+    wildcard: false,
     count: 0,
     seconds: 0,
   };

@@ -13,6 +13,7 @@ const timeScale: Scale = [
   [" s", 1],
 ];
 const byteScale: Scale = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"].map((unit, power) => [` ${unit}`, 1024 ** power]);
+const rateScale: Scale = ["B", "kB", "MB", "GB", "TB"].map((unit, power) => [` ${unit}/s`, 1000 ** power]);
 const countScale: Scale = ["", " k", " M", " G", " T", " P"].map((unit, power) => [unit, 1000 ** power]);
 
 function isKnown(value: MaybeNumber): value is number {
@@ -49,6 +50,11 @@ export function formatBytes(bytes: MaybeNumber): string {
   if (Math.abs(bytes) < 999.5) return `${Math.round(bytes)} B`;
   const exact = byteScale.find(([, size]) => bytes % size === 0 && Math.abs(bytes / size) < 1000);
   return exact ? `${bytes / exact[1]}${exact[0]}` : scaled(bytes, byteScale);
+}
+
+/** `125 MB/s`, in powers of 1000 as networks and disks are rated. */
+export function formatRate(bytesPerSecond: MaybeNumber): string {
+  return isKnown(bytesPerSecond) ? scaled(bytesPerSecond, rateScale) : unknown;
 }
 
 /** Exact below a million: `12,345`, then `1.23 M`. */

@@ -1,4 +1,5 @@
 /** One-sided calls count at the origin. */
+import type { Traits } from "../model/functions.ts";
 import { type ByteRule, each, type RoleTable, role, type Transfer, uniform } from "./role.ts";
 
 const origin: ByteRule = { on: "all", amount: uniform("count", "type") };
@@ -18,8 +19,8 @@ function withRequestForm(name: string, parameters: string, transfer: Transfer): 
 const makeWindow = (parameters: string): RoleTable[string] =>
   role("oneSided", parameters, { does: "makeCommunicator", mode: "blocking", origin: "copy" }, { collective: true });
 
-const synchronization = (parameters: string): RoleTable[string] =>
-  role("oneSided", parameters, { does: "nothing" }, { hidesWaiting: true });
+const synchronization = (parameters: string, epoch: Traits["epoch"]): RoleTable[string] =>
+  role("oneSided", parameters, { does: "nothing" }, { hidesWaiting: true, epoch });
 
 export const oneSidedRoles: RoleTable = {
   ...withRequestForm("Put", "_ count type peer _ _ _ comm", { sent: origin, sizeBy: "sent" }),
@@ -47,12 +48,16 @@ export const oneSidedRoles: RoleTable = {
   Win_create_dynamic: makeWindow("_ comm made"),
   Win_free: role("oneSided", "freed", { does: "freeCommunicator" }, { collective: true }),
   Win_fence: role("oneSided", "_ comm", { does: "nothing" }, { collective: true, shape: "barrier" }),
-  Win_lock: synchronization("_ peer _ comm"),
-  ...each("Win_unlock Win_flush Win_flush_local", synchronization("peer comm")),
-  Win_start: synchronization("_ _ comm"),
-  Win_lock_all: synchronization("_ comm"),
-  ...each("Win_complete Win_wait Win_unlock_all Win_flush_all Win_flush_local_all", synchronization("comm")),
-  Win_post: role("oneSided", "_ _ comm", { does: "nothing" }),
+  Win_lock: synchronization("_ peer _ comm", "lock"),
+  Win_lock_all: synchronization("_ comm", "lock"),
+  Win_unlock: synchronization("peer comm", "unlock"),
+  Win_unlock_all: synchronization("comm", "unlock"),
+  ...each("Win_flush Win_flush_local", synchronization("peer comm", "flush")),
+  ...each("Win_flush_all Win_flush_local_all", synchronization("comm", "flush")),
+  Win_start: synchronization("_ _ comm", "start"),
+  Win_complete: synchronization("comm", "complete"),
+  Win_wait: synchronization("comm", "wait"),
+  Win_post: role("oneSided", "_ _ comm", { does: "nothing" }, { epoch: "post" }),
   Win_sync: role("oneSided", "comm", { does: "nothing" }),
-  Win_test: role("poll", "comm flag", { does: "ask" }, { hidesWaiting: true }),
+  Win_test: role("poll", "comm flag", { does: "ask" }, { hidesWaiting: true, epoch: "wait" }),
 };

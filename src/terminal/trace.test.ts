@@ -13,8 +13,8 @@ async function section(trace) {
 it("shows waiting, its causes, the critical path, and what is uncertain", async () => {
   const trace = textTrace(
     [
-      ["1..1 Comm_rank:3", "7..8 Send:4 send peer=1", "8..8 Send:4 send peer=1 tag=5"],
-      ["1..1 Comm_rank:3", "1..6.9999 Recv:6 receive peer=0", "9..10 Comm_free:7"],
+      ["1..1 Irecv:3", "7..8 Send:4 send peer=1", "8..8 Send:4 send peer=1 tag=5"],
+      ["1..1 Irecv:3", "1..6.9999 Recv:6 receive peer=0", "9..10 Comm_free:7"],
     ],
     { clock: { method: "initial", uncertaintySeconds: 2e-4 } },
   );
@@ -28,13 +28,13 @@ it("shows waiting, its causes, the critical path, and what is uncertain", async 
 
     Root causes  the code that made other ranks wait, and for how long in all
       Time  Share  Passed on  Ranks  Code
-    6.00 s   100%         0%      0  MPI_Comm_rank at app.c:3 → MPI_Send at app.c:4
+    6.00 s   100%         0%      0  MPI_Irecv at app.c:3 → MPI_Send at app.c:4
 
     Critical path  10.0 s, 70% on rank 0, 30% on rank 1
       Time  Share  Ranks  Code
-    6.00 s    60%      0  MPI_Comm_rank at app.c:3 → MPI_Send at app.c:4
+    6.00 s    60%      0  MPI_Irecv at app.c:3 → MPI_Send at app.c:4
     2.00 s    20%      1  MPI_Recv at app.c:6 → MPI_Comm_free at app.c:7
-    1.00 s    10%      0  the start → MPI_Comm_rank at app.c:3
+    1.00 s    10%      0  the start → MPI_Irecv at app.c:3
     1.00 s    10%      1  inside MPI_Comm_free at app.c:7"
   `);
 });
@@ -44,7 +44,7 @@ it("tells apart stretches that lie between the same lines", async () => {
     [
       ["2..2 Send:1 send peer=1", "5..5 Send:2 send peer=1"],
       ["0..2 Recv:3 receive peer=0", "2..5 Recv:3 receive peer=0"],
-    ].map((lines) => ["0..0 Comm_rank:9", lines[0], "2..2 Comm_rank:9", lines[1]]),
+    ].map((lines) => ["0..0 Irecv:9", lines[0], "2..2 Irecv:9", lines[1]]),
   );
   for (const path of trace.paths.filter(({ function: called }) => trace.functions[called].name === "MPI_Send")) {
     const [frame] = path.frames;

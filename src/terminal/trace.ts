@@ -14,6 +14,7 @@ const waitNames: Readonly<Record<WaitKind, string>> = {
   barrier: "in barriers",
   allToAll: "in all-to-all collectives",
   rooted: "in rooted collectives",
+  oneSided: "in one-sided calls",
   unfinished: "in calls that never returned",
 };
 

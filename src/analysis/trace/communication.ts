@@ -1,10 +1,11 @@
 /** The messages and collective instances that link the calls of different locations during a replay. */
 import type { MatchedMessage } from "../../model/playback.ts";
 import { none, zeroSeconds } from "../../model/trace.ts";
+import { Moment } from "./moment.ts";
 
 /**
  * A point-to-point message. It is made by whichever comes first, its send or its receive. `sender` and `receiver` are
- * locations, and are `none` until that side has been played. An `ideal` time is the same moment on an ideal network.
+ * locations, and are `none` until that side has been played. A `changed` time is the same moment in the changed run.
  */
 export class Message implements MatchedMessage {
   /** Tells a message from a `Participant`. */
@@ -12,18 +13,21 @@ export class Message implements MatchedMessage {
   id = 0;
   sender = none;
   sentAt = zeroSeconds;
-  sentIdeal = zeroSeconds;
+  changedSentAt = zeroSeconds;
+  /** When its last byte could leave the sender, if the receive had been posted. */
+  changedLeftAt = zeroSeconds;
+  bytes = zeroSeconds;
   sendPath = none;
   /** Whether the send cannot complete until the receive is posted, however fast the network is. */
   rendezvous = false;
   receiver = none;
   postedAt = zeroSeconds;
-  postedIdeal = zeroSeconds;
-  /** The start of the call that completes the receive, and since when the receiver had been making no progress. */
-  awaitedAt = zeroSeconds;
-  awaySince = zeroSeconds;
+  changedPostedAt = zeroSeconds;
+  /** After a nonblocking receive was posted: its rank's first call in which MPI made progress, and the one that completes it. */
+  readonly returned = new Moment();
+  readonly awaited = new Moment();
   /** Whether those two are known, along with all that the receiver did before. */
-  awaited = false;
+  isAwaited = false;
   /** A location to wake when the other side does more. */
   watcher = none;
   /** The receive has completed, or was given up because its send never came, or the send was cancelled. */
@@ -49,8 +53,8 @@ export class Message implements MatchedMessage {
     this.tag = tag;
     this.next = null;
     this.sender = this.receiver = this.watcher = none;
-    this.awaitedAt = this.awaySince = this.closedSides = 0;
-    this.awaited = this.done = false;
+    this.returned.at = this.awaited.at = this.closedSides = 0;
+    this.isAwaited = this.done = false;
     return this;
   }
 }
@@ -63,10 +67,11 @@ export class CollectiveInstance {
   firstAt = 0;
   latest = none;
   latestAt = 0;
-  latestIdeal = 0;
+  /** In the changed run another member may be the latest. */
+  changedLatestAt = 0;
   root = none;
   rootAt = 0;
-  rootIdeal = 0;
+  changedRootAt = 0;
   readonly communicator: number;
   /** Its number among the collectives of that communicator. */
   readonly ordinal: number;
@@ -79,17 +84,17 @@ export class CollectiveInstance {
     this.expected = expected;
   }
 
-  join(location: number, at: number, ideal: number, isRoot: boolean): void {
+  join(location: number, at: number, changedAt: number, isRoot: boolean): void {
     if (this.members.push(location) === 1 || at < this.firstAt) this.firstAt = at;
     if (at > this.latestAt || (at === this.latestAt && location > this.latest)) {
       this.latest = location;
       this.latestAt = at;
     }
-    this.latestIdeal = Math.max(this.latestIdeal, ideal);
+    this.changedLatestAt = Math.max(this.changedLatestAt, changedAt);
     if (!isRoot) return;
     this.root = location;
     this.rootAt = at;
-    this.rootIdeal = ideal;
+    this.changedRootAt = changedAt;
   }
 
   get isFull(): boolean {
@@ -104,6 +109,10 @@ export interface Participant {
   readonly path: number;
   readonly root: number;
   readonly receivedBytes: number;
+  /** The larger of what it sends and receives. */
+  readonly bytes: number;
+  /** When it joined, in the changed run. */
+  readonly changedAt: number;
 }
 
 /** What a part of a call is matched with; `null` if nothing is known to be. */

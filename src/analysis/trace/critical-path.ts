@@ -5,6 +5,7 @@ import { type Table, TableBuilder } from "../../model/table.ts";
 import { type EventCursor, eventKind, none, type Trace, type TraceEvent, type TraceThread } from "../../model/trace.ts";
 import { type Bursts, byRank, costSchema } from "./bursts.ts";
 import { type CriticalPath, criticalSpanSchema } from "./result.ts";
+import { type Rule, rulesOf } from "./rules.ts";
 import { Sums } from "./sums.ts";
 
 type Spans = Table<typeof criticalSpanSchema>;
@@ -71,8 +72,10 @@ class Overlap {
   /** By span, the next of the same thread. */
   private readonly later: Int32Array;
   private readonly bursts: Bursts;
+  private readonly rules: readonly Rule[];
 
-  constructor(spans: Spans, later: Int32Array, bursts: Bursts) {
+  constructor(spans: Spans, later: Int32Array, bursts: Bursts, rules: readonly Rule[]) {
+    this.rules = rules;
     this.spans = spans;
     this.later = later;
     this.bursts = bursts;
@@ -92,7 +95,7 @@ class Overlap {
         this.sums.add(this.bursts.idOf(this.after, none), this.within(this.reached, Number.POSITIVE_INFINITY));
         return false;
       }
-      if (event.path === none) continue;
+      if (event.path === none || this.rules[event.path].local) continue;
       if (event.end > this.spans.start[this.row]) this.addEvent(event);
       this.after = event.path;
       this.reached = event.end;
@@ -136,7 +139,7 @@ export async function describePath(trace: Trace, spans: Spans, bursts: Bursts, w
     later[row] = first[spans.thread[row]];
     first[spans.thread[row]] = row;
   }
-  const overlap = new Overlap(spans, later, bursts);
+  const overlap = new Overlap(spans, later, bursts, rulesOf(trace));
   const found = new TableBuilder(costSchema);
   for (const [location, thread] of trace.threads.entries()) {
     if (first[location] === none) continue;

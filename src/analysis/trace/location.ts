@@ -2,6 +2,7 @@
 import type { PlayedCall } from "../../model/playback.ts";
 import { EventBuffer, type EventCursor, none, type TraceThread, zeroSeconds } from "../../model/trace.ts";
 import type { Link, Message } from "./communication.ts";
+import type { ChangedClock } from "./forecast.ts";
 
 /** An event with corrected times, and with what the other locations tell about it. */
 export class PlayedEvent extends EventBuffer implements PlayedCall {
@@ -14,7 +15,7 @@ export class PlayedEvent extends EventBuffer implements PlayedCall {
   waitSeconds = zeroSeconds;
   waitKind = 0;
   partner = none;
-  /** If it waited: when the partner came, and the message or collective that it came to. */
+  /** If it waited: when the partner came, and the message or collective that it came to, if any. */
   partnerAt = zeroSeconds;
   cause: Link = null;
 
@@ -60,20 +61,22 @@ export class Location {
   /** A run of polls is kept back, since only the call after it shows what it waited for. */
   polls: PlayedEvent | null = null;
   phase = locationPhase.before;
-  /** How far it has been played, and that moment on an ideal network. */
+  /** How far it has been played, and where that is in the changed run. */
   reached = zeroSeconds;
-  ideal = zeroSeconds;
+  readonly clock: ChangedClock;
   /** The end of its last call in which MPI could make progress on other ranks' sends. */
   progressedAt = zeroSeconds;
+  /** The nonblocking receives that it has posted since. */
+  readonly posted: Message[] = [];
 
-  constructor(index: number, thread: TraceThread, listener: Listener) {
+  constructor(index: number, thread: TraceThread, listener: Listener, clock: ChangedClock) {
     this.index = index;
     this.listener = listener;
     this.rank = thread.rank;
     this.thread = thread;
     this.cursor = thread.open();
     this.reached = thread.start;
-    this.ideal = thread.start;
+    this.clock = clock;
   }
 
   /** Whether its listener has heard all the events that began by this time. */

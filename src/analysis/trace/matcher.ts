@@ -8,6 +8,7 @@ import { Channels } from "./channels.ts";
 import { CollectiveInstance, type Link, type Message, type Participant } from "./communication.ts";
 import type { Location, PlayedEvent } from "./location.ts";
 import { type Envelope, isOpenEnded, LookAhead } from "./look-ahead.ts";
+import type { NetworkModel } from "./network-model.ts";
 import { Requests } from "./requests.ts";
 import type { Rule } from "./rules.ts";
 
@@ -18,6 +19,15 @@ class RankState {
   readonly requests = new Requests<Message | Participant>();
   sweepAt = leastSweep;
   lookAhead: LookAhead | null = null;
+  /** Its wildcard receives, the sender of the first, and whether any had another. */
+  wildcards = 0;
+  wildcardSender = none;
+  hadChoice = false;
+
+  noteWildcard(sender: number): void {
+    if (this.wildcards++ === 0) this.wildcardSender = sender;
+    this.hadChoice ||= sender !== this.wildcardSender;
+  }
 }
 
 export class Matcher {
@@ -35,12 +45,14 @@ export class Matcher {
   private readonly collectives: { readonly members: number; readonly open: Map<number, CollectiveInstance> }[] = [];
   private readonly trace: Trace;
   private readonly rules: readonly Rule[];
+  private readonly network: NetworkModel;
   /** Called with the index of a location that may be waiting for what has just come. */
   private readonly wake: (location: number) => void;
 
-  constructor(trace: Trace, rules: readonly Rule[], wake: (location: number) => void) {
+  constructor(trace: Trace, rules: readonly Rule[], network: NetworkModel, wake: (location: number) => void) {
     this.trace = trace;
     this.rules = rules;
+    this.network = network;
     this.wake = wake;
     this.ranks = new Array(trace.run.ranks).fill(undefined);
     for (const { rank } of trace.threads) this.ranks[rank] ??= new RankState();
@@ -51,10 +63,25 @@ export class Matcher {
     return this.channels.queued + this.openInstances;
   }
 
+  /** The wildcard receives of the ranks that got them from more than one sender. */
+  get wildcardReceives(): number {
+    return sumOf(this.ranks, (rank) => (rank?.hadChoice ? rank.wildcards : 0));
+  }
+
   begin(location: Location): void {
     const { parts, partCount, links } = location.event;
     const rank = this.ranks[location.rank] as RankState;
     for (let index = 0; index < partCount; index++) links[index] = this.link(location, rank, parts[index]);
+  }
+
+  /** The location begins a call in which MPI can make progress on the receives that it has posted. */
+  progress(location: Location): void {
+    const { posted } = location;
+    // Another thread may have completed one, whose object has then been used again.
+    while (posted.length > 0) {
+      const message = posted.pop() as Message;
+      if (message.receiver === location.index) message.returned.set(location);
+    }
   }
 
   /** The message that a probe found. Its send may have begun after the probe did, so ask when the probe ends. */
@@ -109,9 +136,13 @@ export class Matcher {
       case partKind.collective:
         return this.hold(rank, part, this.join(location, part));
       case partKind.receive:
+        if (part.wildcard && part.peer !== location.rank) rank.noteWildcard(part.peer);
         return this.awaited(location, part, this.release(rank, part));
       case partKind.complete:
         return this.release(rank, part);
+      case partKind.probe:
+        if (part.wildcard && part.peer !== location.rank) rank.noteWildcard(part.peer);
+        return null;
       case partKind.cancel:
         return this.cancel(this.release(rank, part));
       default:
@@ -145,9 +176,10 @@ export class Matcher {
     message.id = ++this.lastId;
     message.sender = location.index;
     message.sentAt = location.event.start;
-    message.sentIdeal = location.ideal;
+    message.bytes = part.sentBytes;
     message.sendPath = part.path;
     message.rendezvous = part.sentBytes >= eagerLimitBytes || this.rules[part.path].synchronous;
+    this.network.send(location, message);
     this.alert(message);
     return message;
   }
@@ -162,7 +194,9 @@ export class Matcher {
   private postAhead(location: Location, rank: RankState, part: Part): Link {
     const envelope = isOpenEnded(part, location.thread) ? this.foundAhead(location, rank, part) : part;
     if (this.rules[part.path].stage === "claimed") return this.release(rank, part);
-    return envelope === null ? null : this.post(location, part, envelope);
+    const message = envelope === null ? null : this.post(location, part, envelope);
+    if (message !== null) location.posted.push(message);
+    return message;
   }
 
   private foundAhead(location: Location, rank: RankState, { request }: Part): Envelope | null {
@@ -175,7 +209,7 @@ export class Matcher {
     const message = this.channels.join(peer, location.rank, part.communicator, tag, false);
     message.receiver = location.index;
     message.postedAt = location.event.start;
-    message.postedIdeal = location.ideal;
+    message.changedPostedAt = location.clock.now;
     this.alert(message);
     return message;
   }
@@ -186,10 +220,9 @@ export class Matcher {
     if (message === null) return null;
     if (message === posted) {
       message.receiver = location.index;
-      message.awaitedAt = location.event.start;
-      message.awaySince = location.progressedAt;
+      message.awaited.set(location);
     }
-    message.awaited = location.polls === null;
+    message.isAwaited = location.polls === null;
     this.alert(message);
     return message;
   }
@@ -218,10 +251,12 @@ export class Matcher {
     const instance = this.instanceOf(part.communicator, ordinal);
     if (!instance) return null;
     const isRoot = part.peer === location.rank;
-    instance.join(location.index, location.event.start, location.ideal, isRoot);
+    instance.join(location.index, location.event.start, location.clock.now, isRoot);
     if (isRoot || instance.members.length === instance.expected)
       for (const member of instance.members) this.wake(member);
-    return { instance, path, root: part.peer, receivedBytes: part.receivedBytes };
+    const { peer: root, sentBytes, receivedBytes } = part;
+    const bytes = Math.max(sentBytes, receivedBytes);
+    return { instance, path, root, receivedBytes, bytes, changedAt: location.clock.now };
   }
 
   private instanceOf(communicator: number, ordinal: number): CollectiveInstance | undefined {

@@ -1,4 +1,5 @@
 /** What a reader must know about a trace that does not tell everything. */
+import { hidesFromTrace } from "../../model/functions.ts";
 import { sumOf } from "../../model/lists.ts";
 import type { Note, Profile } from "../../model/profile.ts";
 import { counted, formatSeconds } from "../../model/units.ts";
@@ -18,7 +19,7 @@ function hiddenWaiting({ calls, functions, ranks }: Profile): string | null {
   const seconds = new Float64Array(functions.length);
   for (let row = 0; row < calls.length; row++) seconds[calls.function[row]] += calls.seconds[row];
   const least = leastShare * sumOf(ranks.mpiSeconds, (inMpi) => inMpi || 0);
-  const hiding = [...functions.keys()].filter((called) => functions[called].hidesWaiting);
+  const hiding = [...functions.keys()].filter((called) => hidesFromTrace(functions[called]));
   const total = sumOf(hiding, (called) => seconds[called]);
   if (total <= least) return null;
   const [costliest, ...others] = hiding.sort((a, b) => seconds[b] - seconds[a]);
@@ -44,9 +45,6 @@ export function traceNotes(profile: Profile, { stop, untracedRanks, doubtful, cl
       doubtful &&
       `Calls that were not recorded left messages with one end only, and the trace may pair later ones wrongly, ${estimated}.`,
     "trace-unmatched-calls": hiddenWaiting(profile),
-    "trace-partitions":
-      profile.functions.some(({ readiesPartition }) => readiesPartition) &&
-      "In the trace a partitioned send begins at its MPI_Start, so waiting for a late MPI_Pready counts as moving data.",
   };
   return Object.entries(messages).flatMap(([kind, message]) => (message ? [{ kind, message }] : []));
 }

@@ -6,12 +6,14 @@ import { largestOf } from "../../model/lists.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { eventKind, none, partKind, type Trace } from "../../model/trace.ts";
 import { Dependence, isIndependent } from "./dependence.ts";
+import { Forecast } from "./forecast.ts";
 import { type Listener, Location, locationPhase, PlayedEvent } from "./location.ts";
 import { Matcher } from "./matcher.ts";
 import type { TraceSummary } from "./result.ts";
 import { type Rule, rulesOf, waitKind } from "./rules.ts";
 import { mayRunAhead, RunAhead } from "./run-ahead.ts";
 import { Schedule } from "./schedule.ts";
+import { needsSignals, Signals } from "./signals.ts";
 
 export interface PlayerOptions {
   /** Playing ends where the first location's events do, if they end early. */
@@ -20,6 +22,8 @@ export interface PlayerOptions {
   readonly inOrder?: boolean;
   /** Playing ends soon after all calls that began by this time have, so listeners may hear of later ones too. */
   readonly until?: number;
+  /** Times a changed run on the side. */
+  readonly forecast?: Forecast;
 }
 
 /** The most messages and collectives that may be half begun at once: in all, or for each thread. */
@@ -44,6 +48,7 @@ function toleranceOf(trace: Trace): number {
 export class Player {
   readonly locations: readonly Location[];
   readonly matcher: Matcher;
+  readonly forecast: Forecast;
   /** The first moment from which events are missing. */
   stop: TraceSummary["stop"] = null;
   correctedCalls = 0;
@@ -58,6 +63,7 @@ export class Player {
   private locationsPast = 0;
   private readonly schedule: Schedule;
   private readonly dependence: Dependence;
+  private readonly signals: Signals | null;
   private readonly rules: readonly Rule[];
   private readonly endsAtFirstStop: boolean;
   private readonly runAhead: RunAhead;
@@ -73,12 +79,17 @@ export class Player {
     this.seconds = lengthOf(trace);
     this.tolerance = toleranceOf(trace);
     this.rules = rulesOf(trace);
-    const aheadUntil = !inOrder && mayRunAhead(trace) ? Math.min(until, trace.regularUntil) : -1;
+    const aheadUntil = !inOrder && mayRunAhead(trace, this.rules) ? Math.min(until, trace.regularUntil) : -1;
     this.runAhead = new RunAhead(trace, this.rules, aheadUntil);
-    this.locations = trace.threads.map((thread, index) => new Location(index, thread, listeners[index]));
+    this.forecast = options.forecast ?? new Forecast(trace, {});
+    this.locations = trace.threads.map(
+      (thread, index) => new Location(index, thread, listeners[index], this.forecast.clockOf(index, thread)),
+    );
+    this.signals = needsSignals(this.rules) ? new Signals(this.rules) : null;
+    const { network } = this.forecast;
     this.schedule = new Schedule(this.locations.length);
-    this.matcher = new Matcher(trace, this.rules, (index) => this.wake(this.locations[index]));
-    this.dependence = new Dependence(trace, this.rules);
+    this.matcher = new Matcher(trace, this.rules, network, (index) => this.wake(this.locations[index]));
+    this.dependence = new Dependence(trace, this.rules, network, this.signals);
     for (const location of this.locations) {
       this.advance(location);
       this.reschedule(location);
@@ -103,6 +114,23 @@ export class Player {
 
   async play(watch: Watch, step: string): Promise<void> {
     for (const done of this.batches()) await checkpoint(watch, step, done, 1);
+  }
+
+  /** After playing: lets each rank compute to its end, on the thread that made its last call, and gives those threads. */
+  finishRanks(): Location[] {
+    const leading: Location[] = [];
+    for (const location of this.locations) {
+      const rival = leading.at(-1);
+      if (rival?.rank !== location.rank) leading.push(location);
+      else if (location.reached > rival.reached) leading[leading.length - 1] = location;
+    }
+    for (const location of leading) {
+      const { thread, reached } = location;
+      const end = Math.max(reached, Math.min(thread.end, this.stop?.seconds ?? thread.end));
+      this.forecast.finish(location, end);
+      location.reached = end;
+    }
+    return leading;
   }
 
   private isOver(): boolean {
@@ -200,20 +228,28 @@ export class Player {
       this.retire(location);
       return;
     }
-    location.ideal += event.start - location.reached;
+    const isCall = event.kind === eventKind.call;
+    if (location.polls !== null && !(isCall && this.rules[event.path].endsPolling)) this.passPolls(location);
+    this.forecast.enter(location);
     location.reached = event.end;
-    if (event.kind === eventKind.call) {
-      if (location.polls !== null && !this.rules[event.path].endsPolling) this.passPolls(location);
+    if (isCall) {
       if (location.polls === null) location.listener.begin?.(event);
+      const isAlone = location.polls === null && isIndependent(event, this.rules[event.path]);
+      this.noteProgress(location, !isAlone);
       this.matcher.begin(location);
-      if (location.polls === null && isIndependent(event)) this.finish(location);
+      if (isAlone) this.finish(location);
       else location.phase = locationPhase.inside;
       return;
     }
-    this.passPolls(location);
     if (event.kind === eventKind.polls) this.keepPolls(location);
     else this.passAlone(location);
     this.advance(location);
+  }
+
+  /** The location begins a call or a run of polls, in which MPI `progresses` or not. */
+  private noteProgress(location: Location, progresses: boolean): void {
+    this.signals?.begin(location, progresses);
+    if (progresses) this.matcher.progress(location);
   }
 
   private leave(location: Location): void {
@@ -226,7 +262,7 @@ export class Player {
       location.phase = locationPhase.held;
       return;
     }
-    this.dependence.settle(location);
+    this.forecast.awaitPartners(location, this.dependence.settle(location));
     if (event.end > recordedEnd) this.noteCorrection(recordedEnd, event.end - recordedEnd);
     this.matcher.end(event);
     location.reached = event.end;
@@ -246,11 +282,12 @@ export class Player {
   }
 
   private finish(location: Location): void {
+    this.forecast.leave(location, location.event);
     location.listener.end?.(location.event);
     this.advance(location);
   }
 
-  /** For regions, and calls that never returned, which no network would have shortened. */
+  /** For regions, and calls that never returned, which no change would have shortened. */
   private passAlone(location: Location): void {
     const { event } = location;
     if (event.kind === eventKind.unfinished && this.rules[event.path].blocks) {
@@ -259,7 +296,7 @@ export class Player {
       event.partner = none;
       event.cause = null;
     }
-    location.ideal += event.seconds;
+    location.clock.now += event.seconds;
     location.listener.begin?.(event);
     location.listener.end?.(event);
   }
@@ -275,7 +312,8 @@ export class Player {
       polls.seconds += seconds;
     }
     polls.seconds = Math.min(polls.seconds, event.seconds);
-    location.ideal += event.seconds - polls.seconds;
+    this.noteProgress(location, true);
+    this.forecast.compute(location.clock, event.seconds - polls.seconds);
     location.progressedAt = event.end;
     location.polls = polls;
   }
@@ -284,6 +322,7 @@ export class Player {
     const { polls } = location;
     if (!polls) return;
     location.polls = null;
+    this.forecast.leave(location, polls);
     location.listener.begin?.(polls);
     location.listener.end?.(polls);
   }

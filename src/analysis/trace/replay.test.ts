@@ -1,134 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { siteIn, type TraceSpec, textTrace } from "../../../test/support/traces.ts";
-import { waitKinds } from "../../model/playback.ts";
-import { replayTrace } from "./replay.ts";
-
-const round = (seconds) => Number(seconds.toFixed(6));
-
-async function replay(threads: string[][], spec: TraceSpec = {}) {
-  const trace = textTrace(threads, spec);
-  const { summary, waits, criticalSpans: spans } = await replayTrace(trace);
-  const name = ({ after, before, inMpi }) =>
-    inMpi ? `in ${siteIn(trace, before)}` : `${siteIn(trace, after)} to ${siteIn(trace, before)}`;
-  const listed = (rows) =>
-    rows.flatMap((row) => row.ranks.map(({ rank, seconds }) => `rank ${rank} ${name(row)}: ${round(seconds)}`));
-  return {
-    ...summary,
-    waits: Array.from(waits.rank, (rank, row) => {
-      const peer = waits.peer[row] < 0 ? "" : ` ${waits.peer[row]}`;
-      return `rank ${rank} ${siteIn(trace, waits.path[row])} ${waitKinds[waits.kind[row]]}${peer}: ${round(waits.seconds[row])}`;
-    }).sort(),
-    causes: listed(summary.rootCauses),
-    path: listed(summary.criticalPath.stretches),
-    spans: Array.from(spans.thread, (location, row) => `${location}: ${spans.start[row]}..${spans.end[row]}`),
-  };
-}
-
-describe("waiting", () => {
-  it("is the time until a late sender begins, and not the transfer after it", async () => {
-    const found = await replay([["1..7 Recv:1 receive peer=1"], ["5..6 Send:2 send peer=0"]]);
-    expect(found.waits).toEqual(["rank 0 Recv:1 lateSender 1: 4"]);
-    expect(found.messages).toEqual({ matched: 1, unmatchedSends: 0, unmatchedReceives: 0 });
-  });
-
-  it("is laid on a late receiver only if the send was still under way", async () => {
-    const found = await replay([
-      ["1..6 Send:1 send peer=1", "7..8 Send:2 send peer=1"],
-      ["5..6 Recv:3 receive peer=0", "9..10 Recv:3 receive peer=0"],
-    ]);
-    expect(found.waits).toEqual(["rank 0 Send:1 lateReceiver 1: 4"]);
-  });
-
-  it("counts a receiver that had posted but was away from MPI", async () => {
-    const found = await replay([
-      ["2..9 Send:1 send peer=1"],
-      ["1..1 Irecv:2 post peer=0 request=1", "8..9 Wait:3 receive peer=0 request=1"],
-    ]);
-    expect(found.waits).toEqual(["rank 0 Send:1 lateReceiver 1: 6"]);
-  });
-
-  it("finds none in a large exchange that both ranks begin together", async () => {
-    const rank = (peer, end) => [
-      `1..1 Irecv:1 post peer=${peer} request=1`,
-      `1..${end} Send:2 send peer=${peer}`,
-      `${end}..10 Wait:3 receive peer=${peer} request=1`,
-    ];
-    expect((await replay([rank(1, 8), rank(0, 9)])).waits).toEqual([]);
-  });
-
-  it("goes to the last sender of a Waitall, though a receiver turns up just after", async () => {
-    const found = await replay([
-      [
-        "0..0 Irecv:1 post peer=1 request=1",
-        "0..0 Irecv:1 post peer=2 request=2",
-        "0..0 Isend:2 send peer=1 request=3",
-        "1..12 Waitall:3 receive peer=1 request=1, receive peer=2 request=2, complete peer=1 request=3",
-      ],
-      ["3..3 Send:4 send peer=0", "11.5..12 Recv:5 receive peer=0"],
-      ["11..11 Send:4 send peer=0"],
-    ]);
-    expect(found.waits).toEqual(["rank 0 Waitall:3 lateSender 2: 10"]);
-  });
-
-  it("belongs to the probe that found a message, and not to the receive after it", async () => {
-    const found = await replay([
-      ["1..5 Probe:1 probe peer=1", "5..6 Recv:2 receive peer=1", "6..9 Mprobe:3 claim peer=1 request=1"],
-      ["4..4 Send:5 send peer=0", "8..8 Send:5 send peer=0"],
-    ]);
-    expect(found.waits).toEqual(["rank 0 Mprobe:3 lateSender 1: 2", "rank 0 Probe:1 lateSender 1: 3"]);
-  });
-
-  it("takes in the polls before a message was sent, but not the time between them", async () => {
-    const found = await replay([
-      [
-        "0..0 Irecv:1 post peer=1 request=1",
-        "1..11 Test:2 poll count=100 seconds=6",
-        "11..11 Test:2 receive peer=1 request=1",
-      ],
-      ["6..6 Send:3 send peer=0"],
-    ]);
-    expect(found.waits).toEqual(["rank 0 Test:2 lateSender 1: 3"]);
-    expect(found.spans).toEqual(["1: 0..6", "0: 6..11"]);
-    expect(found.calls).toBe(103);
-  });
-
-  it("is split by the shape of a collective", async () => {
-    const rank = (barrier, sum, broadcast, reduce) => [
-      `${barrier}..3 Barrier:1 collective tag=1`,
-      `${sum}..13 Allreduce:2 collective tag=2 receivedBytes=8`,
-      `${broadcast} Bcast:3 collective tag=3 peer=0 receivedBytes=8`,
-      `${reduce} Reduce:4 collective tag=4 peer=0 receivedBytes=8`,
-    ];
-    const found = await replay([rank(1, 12, "24..25", "30..39"), rank(2, 10, "21..25", "38..38.5")]);
-    expect(found.waitSeconds).toMatchObject({ barrier: 1, allToAll: 2, rooted: 3 + 8, lateSender: 0 });
-  });
-
-  it("is found where a nonblocking or persistent collective completes", async () => {
-    const rank = (first, second) => [
-      "0..0 Allreduce_init:1 collective tag=1",
-      `${first}..${first} Start:2 collective tag=1 request=1`,
-      `${first}..5 Wait:3 complete request=1`,
-      `${second}..${second} Start:2 collective tag=1 request=2`,
-      `${second}..9 Wait:3 complete request=2`,
-    ];
-    const found = await replay([rank(1, 8), rank(4, 6)]);
-    expect(found.waits).toEqual(["rank 0 Wait:3 allToAll: 3", "rank 1 Wait:3 allToAll: 2"]);
-  });
-
-  it("keeps the collectives of different communicators apart", async () => {
-    const pair = (first) => ({ name: "", members: [{ first, count: 2, stride: 1 }], remoteMembers: [] });
-    const barrier = (times, communicator) => [`${times} Barrier:1 collective tag=1 communicator=${communicator}`];
-    const found = await replay([barrier("1..9", 1), barrier("2..9", 1), barrier("3..9", 2), barrier("8..9", 2)], {
-      communicators: [pair(0), pair(2)],
-    });
-    expect(found.waits).toEqual(["rank 0 Barrier:1 barrier: 1", "rank 2 Barrier:1 barrier: 5"]);
-  });
-
-  it("includes a call that never returned", async () => {
-    const found = await replay([["2.. Recv:1"], ["3.. Comm_rank:2"]], { end: 10 });
-    expect(found.waits).toEqual(["rank 0 Recv:1 unfinished: 8"]);
-  });
-});
+import { replay } from "../../../test/support/replay.ts";
 
 describe("matching", () => {
   it("follows the order of posting, also where an earlier wildcard completes later", async () => {
@@ -226,35 +97,42 @@ describe("root causes", () => {
       `${got}..${got} Send:2 send peer=${rank + 1}`,
     ];
     const found = await replay(
-      [
-        ["1..1 Comm_rank:9", "11..11 Send:2 send peer=1"],
-        stage(1, 11),
-        stage(2, 11),
-        ["1..11 Recv:1 receive peer=2"],
-      ].map((lines) => ["1..1 Comm_size:8", ...lines]),
+      [["1..1 Isend:9", "11..11 Send:2 send peer=1"], stage(1, 11), stage(2, 11), ["1..11 Recv:1 receive peer=2"]].map(
+        (lines) => ["1..1 Isend:8", ...lines],
+      ),
     );
-    expect(found.causes).toEqual(["rank 0 Comm_rank:9 to Send:2: 30"]);
+    expect(found.causes).toEqual(["rank 0 Isend:9 to Send:2: 30"]);
     expect(found.rootCauses[0].directSeconds).toBe(10);
   });
 
   it("are where a rank took longer than the others, not where it was while they waited", async () => {
-    const rank = (setUp) => [`${setUp}..${setUp} Comm_rank:1`, `${setUp + 20}..26 Barrier:2 collective tag=1`];
+    const rank = (setUp) => [`${setUp}..${setUp} Isend:1`, `${setUp + 20}..26 Barrier:2 collective tag=1`];
     const found = await replay([rank(1), rank(6), rank(1)]);
-    expect(found.causes).toEqual(["rank 1 - to Comm_rank:1: 10"]);
+    expect(found.causes).toEqual(["rank 1 - to Isend:1: 10"]);
+  });
+
+  it("never begin or end at a local call", async () => {
+    const rank = (work) => [
+      "1..2 Comm_rank:1",
+      `${work}..${work} Type_size:2`,
+      `${work}..9 Barrier:3 collective tag=1`,
+    ];
+    const found = await replay([rank(3), rank(9)]);
+    expect([found.causes, found.path]).toEqual([["rank 1 - to Barrier:3: 6"], ["rank 1 - to Barrier:3: 9"]]);
   });
 
   it("are found behind thousands of later calls", async () => {
     const rank = (delay) => [
       "0..1 Barrier:1 collective tag=1",
-      `${2 + delay}..${2 + delay} Comm_size:2`,
+      `${2 + delay}..${2 + delay} Isend:2`,
       ...Array.from(
         { length: 5000 },
-        (_, call) => `${3 + delay + call}..${3.5 + delay + call} Comm_rank:${3 + (call % 7)}`,
+        (_, call) => `${3 + delay + call}..${3.5 + delay + call} Irecv:${3 + (call % 7)}`,
       ),
       `${5004 + delay}..5100 Barrier:1 collective tag=2`,
     ];
     const found = await replay([rank(0), rank(50)]);
-    expect(found.causes[0]).toBe("rank 1 Barrier:1 to Comm_size:2: 50");
+    expect(found.causes[0]).toBe("rank 1 Barrier:1 to Isend:2: 50");
   });
 
   it("keep their shares where a master passes on the delays of hundreds of workers", async () => {
@@ -294,7 +172,7 @@ describe("the critical path and the ideal network", () => {
       "rank 1 Recv:3 to Send:4: 7",
       "rank 0 - to Send:1: 4",
       "rank 0 in Recv:2: 3",
-      "rank 0 Recv:2 to Comm_rank:5: 2",
+      "rank 0 Recv:2 to -: 2",
       "rank 1 in Recv:3: 2",
     ]);
     expect(found.criticalPath).toMatchObject({ seconds: 18, ranks: [{ seconds: 9 }, { seconds: 9 }] });

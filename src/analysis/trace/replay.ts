@@ -3,8 +3,9 @@ import { sumOf } from "../../model/lists.ts";
 import { waitKinds } from "../../model/playback.ts";
 import type { Watch } from "../../model/progress.ts";
 import type { Trace } from "../../model/trace.ts";
+import { idealNetwork } from "./change.ts";
 import { describePath } from "./critical-path.ts";
-import type { Location } from "./location.ts";
+import { Forecast } from "./forecast.ts";
 import { Player } from "./player.ts";
 import type { Replay, TraceSummary } from "./result.ts";
 import { SharedTotals, WaitAnalysis } from "./wait-analysis.ts";
@@ -21,24 +22,13 @@ interface Finish {
   lastLocation: number;
 }
 
-/** For each rank, the thread that made its last call. */
-function leadingLocations(locations: readonly Location[], analyses: readonly WaitAnalysis[]): Location[] {
-  const leading: Location[] = [];
-  for (const location of locations) {
-    const rival = leading.at(-1);
-    if (rival?.rank !== location.rank) leading.push(location);
-    else if (analyses[location.index].lastCall > analyses[rival.index].lastCall) leading[leading.length - 1] = location;
-  }
-  return leading;
-}
-
-function finishOf({ locations, stop }: Player, analyses: readonly WaitAnalysis[]): Finish {
+function finishOf(player: Player, analyses: readonly WaitAnalysis[]): Finish {
   const finish = { seconds: 0, idealSeconds: 0, mostUseful: 0, worked: Number.NEGATIVE_INFINITY, lastLocation: 0 };
-  for (const { index, thread, reached, ideal } of leadingLocations(locations, analyses)) {
-    const end = Math.max(reached, Math.min(thread.end, stop?.seconds ?? thread.end));
+  for (const location of player.finishRanks()) {
+    const { index, thread, reached: end, clock } = location;
     const { mpiSeconds, stuckAt } = analyses[index];
     finish.seconds = Math.max(finish.seconds, end);
-    finish.idealSeconds = Math.max(finish.idealSeconds, ideal + end - reached);
+    finish.idealSeconds = Math.max(finish.idealSeconds, clock.now);
     finish.mostUseful = Math.max(finish.mostUseful, end - thread.start - mpiSeconds);
     if (Math.min(end, stuckAt) <= finish.worked) continue;
     finish.worked = Math.min(end, stuckAt);
@@ -65,7 +55,10 @@ interface Playing {
 async function play(trace: Trace, watch: Watch): Promise<Playing> {
   const totals = new SharedTotals(trace);
   const analyses = trace.threads.map((_, location) => new WaitAnalysis(totals, location));
-  const player = new Player(trace, analyses, { endsAtFirstStop: true });
+  const player = new Player(trace, analyses, {
+    endsAtFirstStop: true,
+    forecast: new Forecast(trace, idealNetwork(trace)),
+  });
   await player.play(watch, "Replaying the trace");
   const { regularUntil, isSpoiled } = player;
   return isSpoiled ? play({ ...trace, regularUntil }, watch) : { totals, analyses, player };

@@ -4,7 +4,7 @@ import type { WaitKind } from "../../model/playback.ts";
 import type { Table } from "../../model/table.ts";
 import type { Stop, TraceClock } from "../../model/trace.ts";
 
-/** A compute burst, which is the code that ran between two MPI calls, or the part of one MPI call that was not waiting. */
+/** A compute burst, which is the code between two MPI calls that are not local, or the part of one MPI call that was not waiting. */
 export interface Burst {
   /** The call before it, or -1 for the return of Init. */
   readonly after: number;
@@ -109,4 +109,17 @@ export interface Replay {
   readonly summary: TraceSummary;
   readonly waits: Table<typeof tracedWaitSchema>;
   readonly criticalSpans: Table<typeof criticalSpanSchema>;
+}
+
+/** The times of a run after a change. */
+export interface ChangedRun {
+  /** How much sooner it ends; negative if later. */
+  readonly savedSeconds: number;
+  /** By rank: its computing, and its time in MPI without waiting. */
+  readonly computeSeconds: Float64Array;
+  readonly callSeconds: Float64Array;
+  /** What limits the trust in it. `wildcardReceives` counts those of ranks that got them from several senders. */
+  readonly stop: TraceSummary["stop"];
+  readonly unmatchedReceives: number;
+  readonly wildcardReceives: number;
 }

@@ -9,6 +9,14 @@ export const waitKind = Object.fromEntries(waitKinds.map((kind, index) => [kind,
 export interface Rule {
   /** It does not return before a partner has come. */
   readonly blocks: boolean;
+  /** It involves no other rank, so it counts as part of the compute burst around it. */
+  readonly local: boolean;
+  readonly isFile: boolean;
+  readonly isOneSided: boolean;
+  readonly epoch: NonNullable<MpiFunction["epoch"]> | null;
+  /** It does not return before its one-sided transfers have arrived. */
+  readonly confirms: boolean;
+  readonly readiesPartition: boolean;
   /** It may end a loop of polls, which then waited for the same thing. */
   readonly endsPolling: boolean;
   readonly synchronous: boolean;
@@ -19,6 +27,8 @@ export interface Rule {
   /** A member that receives any bytes cannot have left before all of those had come, whatever the clocks say. */
   readonly strict: boolean;
   readonly isBarrier: boolean;
+  /** Collectives: how often the usual algorithm for large data moves it. Allreduce scatters sums, and then gathers them. */
+  readonly passes: number;
   /** Each member needs all, and receives bytes if any does. */
   readonly synchronizes: boolean;
   /** `prepares` a persistent collective, `starts` persistent requests, or receives what a probe `claimed`. */
@@ -32,17 +42,24 @@ function stageOf({ does, mode }: MpiFunction): Rule["stage"] {
 }
 
 function ruleOf(called: MpiFunction): Rule {
-  const { kind, shape, vector, synchronizes = false } = called;
+  const { kind, shape, vector, synchronizes = false, epoch = null, operation = "" } = called;
   const rooted = shape === "oneToAll" || shape === "allToOne";
   const isBarrier = synchronizes && shape === "barrier";
   return {
     blocks: needsPartner(called),
+    local: called.local === true,
+    isFile: kind === "file",
+    isOneSided: kind === "oneSided" && !called.collective,
+    epoch,
+    confirms: epoch === "complete" || epoch === "unlock" || epoch === "flush",
+    readiesPartition: called.readiesPartition === true,
     endsPolling: kind === "poll" || kind === "wait",
     synchronous: called.sendMode === "synchronous",
     waitKind: rooted ? waitKind.rooted : shape === "barrier" || !shape ? waitKind.barrier : waitKind.allToAll,
     needs: shape === "oneToAll" ? "root" : shape === "allToOne" ? "rootNeedsAll" : "all",
     strict: isBarrier || (!vector && (rooted || shape === "allToAll")),
     isBarrier,
+    passes: ["Allreduce", "Bcast", "Reduce", "Scan", "Exscan"].includes(operation) ? 2 : 1,
     synchronizes,
     stage: stageOf(called),
   };

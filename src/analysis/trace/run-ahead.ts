@@ -12,13 +12,14 @@ import { holdsAll, onlyStarts } from "./dependence.ts";
 import { type Location, locationPhase, type PlayedEvent } from "./location.ts";
 import { LocationSet } from "./location-set.ts";
 import type { Rule } from "./rules.ts";
+import { needsSignals } from "./signals.ts";
 
 /** A location is at most two quanta ahead, so that its time log still holds the order of events at the others' time. */
 const eventsPerQuantum = 16;
 
-/** It may not where the order decides what is matched: around a gap, between a rank's threads, or for a cancelled send. */
-export function mayRunAhead({ hasGaps, threads }: Trace): boolean {
-  return !hasGaps && !threads.some(({ thread, cancels }) => thread > 0 || cancels);
+/** It may not where the order decides what is matched: around a gap, between a rank's threads, for a cancelled send or a signal. */
+export function mayRunAhead({ hasGaps, threads }: Trace, rules: readonly Rule[]): boolean {
+  return !hasGaps && !needsSignals(rules) && !threads.some(({ thread, cancels }) => thread > 0 || cancels);
 }
 
 /** Whether all is known that other threads can ever tell about a part. If not, the location watches its message. */
@@ -27,7 +28,9 @@ function isSettled(part: Part, link: Link, { index, event }: Location): boolean 
   if (link === null || onlyStarts(part)) return true;
   if (link.instance !== null) return link.instance.isFull;
   const sends = part.kind === partKind.send || part.kind === partKind.complete;
-  const settled = sends ? link.receiver !== none && (link.awaited || link.postedAt > event.end) : link.sender !== none;
+  const settled = sends
+    ? link.receiver !== none && (link.isAwaited || link.postedAt > event.end)
+    : link.sender !== none;
   if (!settled) link.watcher = index;
   return settled;
 }

@@ -47,7 +47,7 @@ export class SharedTotals {
 export class WaitAnalysis implements Listener {
   calls = 0;
   mpiSeconds = zeroSeconds;
-  /** The start of its first call, and the end and path of its last. */
+  /** The start of its first call, and the end and path of its last. Local calls are part of compute bursts. */
   firstCall = Number.POSITIVE_INFINITY;
   lastCall = zeroSeconds;
   /** The start of a wait that never ended. */
@@ -67,7 +67,7 @@ export class WaitAnalysis implements Listener {
   }
 
   begin({ path, start }: PlayedEvent): void {
-    if (path === none) return;
+    if (path === none || this.totals.rules[path].local) return;
     if (this.path === none) this.firstCall = start;
     this.work(this.lastCall, start, this.bursts.idOf(this.path, path), start - this.lastCall);
   }
@@ -75,10 +75,11 @@ export class WaitAnalysis implements Listener {
   end(event: PlayedEvent): void {
     const { path, start, end, seconds } = event;
     if (path === none) return;
-    this.path = path;
-    this.lastCall = end;
     this.mpiSeconds += seconds;
     this.calls += event.count;
+    if (this.totals.rules[path].local) return;
+    this.path = path;
+    this.lastCall = end;
     const busyFrom = event.waitSeconds > 0 ? this.wait(event) : start;
     if (event.kind === eventKind.polls) this.workInPolls(event, busyFrom);
     else this.work(busyFrom, end, path, end - busyFrom);
@@ -101,17 +102,18 @@ export class WaitAnalysis implements Listener {
   private wait(event: PlayedEvent): number {
     const { cause, partner, start } = event;
     const { causes, releases } = this.totals;
-    const peer = cause !== null && cause.instance === null ? causes.ranks[partner] : none;
+    const instance = cause?.instance ?? null;
+    const peer = partner !== none && instance === null ? causes.ranks[partner] : none;
     if (event.kind === eventKind.polls) this.countPolls(event, peer);
     // A call that never returned adds to no count.
     else this.count(event.path, peer, event.waitKind, event.kind === eventKind.call ? 1 : 0, event.waitSeconds);
-    if (cause === null) {
+    if (partner === none) {
       this.stuckAt = start;
       return event.end;
     }
     const until = Math.min(event.partnerAt, event.end);
     const idle = spins(event);
-    const met = cause.instance === null ? undefined : this.totals.met[cause.instance.communicator];
+    const met = instance === null ? undefined : this.totals.met[instance.communicator];
     causes.wait(this.location, event, idle ? until - start : 0, met ? (met.at <= start ? met.at : met.before) : 0);
     if (idle) releases.add(this.location, until, partner);
     return idle ? until : start;

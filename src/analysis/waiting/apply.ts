@@ -1,4 +1,5 @@
 /** Puts a table of waits, from the estimator or from the replay, into the tables of a profile. */
+import { hidesFromTrace } from "../../model/functions.ts";
 import { type Grouping, groupRows, rowsWithKey } from "../../model/lists.ts";
 import { waitKinds } from "../../model/playback.ts";
 import { type Profile, type WaitMethod, waitSchema } from "../../model/profile.ts";
@@ -36,9 +37,9 @@ export function applyWaits(profile: Profile, waits: WaitTable, waitMethod: WaitM
     waitSeconds: sumInto(peers.length, peerRows, waits.seconds),
   };
   if (waitMethod === "traced") {
-    blankHidden(inPaths, (row) => functions[paths[pathRanks.path[row]].function].hidesWaiting);
-    for (const column of Object.values(inCalls))
-      blankHidden(column, (row) => functions[calls.function[row]].hidesWaiting);
+    const hides = functions.map(hidesFromTrace);
+    blankHidden(inPaths, (row) => hides[paths[pathRanks.path[row]].function]);
+    for (const column of Object.values(inCalls)) blankHidden(column, (row) => hides[calls.function[row]]);
   }
   const ofPaths = new Float64Array(paths.length);
   const ofRanks = Float64Array.from(ranks.recorded, (recorded) => (recorded ? 0 : Number.NaN));

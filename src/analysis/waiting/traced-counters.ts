@@ -1,5 +1,7 @@
 /** Shares a replay's waiting among the counters of a rank, for the formats that are written from single counters. */
+
 import type { Counter, CounterWaits } from "../../model/counters.ts";
+import { hidesFromTrace } from "../../model/functions.ts";
 import { type Grouping, groupRows, rowsWithKey } from "../../model/lists.ts";
 import type { Profile } from "../../model/profile.ts";
 import type { WaitTable } from "../../model/waits.ts";
@@ -33,7 +35,7 @@ export function tracedCounterWaits({ run, paths }: Profile, waits: WaitTable, fi
     for (const counter of counters) add(totals, keyOf(counter), counter.seconds);
     return counters.map((counter) => {
       const key = keyOf(counter);
-      const ifAbsent = counter.type.called.hidesWaiting ? Number.NaN : 0;
+      const ifAbsent = hidesFromTrace(counter.type.called) ? Number.NaN : 0;
       const share = counter.seconds / (totals.get(key) || 1);
       return {
         counter,

@@ -1,0 +1,36 @@
+/** Replays a trace for nothing but the times of a changed run. */
+import type { Trace } from "../../model/trace.ts";
+import type { StepEnds } from "./balance.ts";
+import type { Change } from "./change.ts";
+import { Forecast } from "./forecast.ts";
+import { Player } from "./player.ts";
+import type { ChangedRun } from "./result.ts";
+
+/** Pauses now and then with the share that is done. */
+export function* playChange(trace: Trace, stepEnds: StepEnds, change: Change): Generator<number, ChangedRun> {
+  const forecast = new Forecast(trace, change, stepEnds);
+  const deaf = {};
+  const listeners = trace.threads.map(() => deaf);
+  const player = new Player(trace, listeners, { endsAtFirstStop: true, forecast });
+  yield* player.batches();
+  if (player.isSpoiled) return yield* playChange({ ...trace, regularUntil: player.regularUntil }, stepEnds, change);
+  const [computeSeconds, callSeconds] = [0, 1].map(() => new Float64Array(trace.run.ranks).fill(Number.NaN));
+  let [measuredEnd, changedEnd] = [0, 0];
+  for (const { rank, reached, clock } of player.finishRanks()) {
+    computeSeconds[rank] = clock.computeSeconds;
+    callSeconds[rank] = clock.callSeconds;
+    measuredEnd = Math.max(measuredEnd, reached);
+    changedEnd = Math.max(changedEnd, clock.now);
+  }
+  const { unmatchedReceives, wildcardReceives } = player.matcher;
+  const savedSeconds = measuredEnd - changedEnd;
+  return { savedSeconds, computeSeconds, callSeconds, stop: player.stop, unmatchedReceives, wildcardReceives };
+}
+
+export function changedRun(trace: Trace, stepEnds: StepEnds, change: Change): ChangedRun {
+  const playing = playChange(trace, stepEnds, change);
+  for (;;) {
+    const { done, value } = playing.next();
+    if (done) return value;
+  }
+}
