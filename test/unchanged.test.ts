@@ -42,6 +42,14 @@ describe("all that a process inherits or can observe is the same with and withou
   });
 });
 
+test("arguments and variables that are not UTF-8 reach the job byte for byte", async () => {
+  const job = `sh -c 'printf "%s|" "$NAME" "$@" | od -An -tx1' sh $'caf\\xe9\\n' é $'caf\\xe8\\n' $'\\xef\\xbf\\xbd' "'"`;
+  const under = (words) => execute(["bash", "-c", `NAME=$'M\\xfcller' ${words} ${job}`]);
+  const bare = await under("");
+  expect(bare.stdout).toContain("4d fc 6c");
+  expect(await under(`${cli} run -q --mpicc ${openmpi.mpicc} --`)).toMatchObject({ status: 0, stdout: bare.stdout });
+});
+
 test("the probe's thread has room beside thread-local data of the size of a whole stack", async () => {
   // With 1 MiB for each thread, the C library would leave this one a few hundred bytes, or refuse to start it.
   for (const bytes of [2 ** 20 - 6144, 2 ** 20 + 3584]) {

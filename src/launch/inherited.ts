@@ -7,6 +7,7 @@
  */
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { bytesPrefix } from "./raw-bytes.ts";
 
 const stateVariable = "RANKSCOPE_CALLER_STATE";
 const environmentVariable = "RANKSCOPE_CALLER_ENVIRONMENT";
@@ -31,6 +32,8 @@ export interface Inherited {
   readonly stdio: readonly ("inherit" | "ignore" | number)[];
   /** Programs that restore the limit and the signals, and then become the command that follows these words. */
   readonly prefix: readonly string[];
+  /** More such programs, which restore the arguments of `command` and the variables that are not valid UTF-8. */
+  readonly restoringBytes: (command: readonly string[]) => string[];
   /** The numbers of the signals that the caller ignores. */
   readonly ignoredSignals: readonly number[];
 }
@@ -43,11 +46,13 @@ export function takeInherited(): Inherited {
   delete process.env[environmentVariable];
   const ignoredSignals = signalsIn(state, "SigIgn");
   const prefix = [...limitPrefix(state), ...signalPrefix(ignoredSignals, signalsIn(state, "SigBlk"))];
-  return { env: encoded ? decodeEnvironment(encoded) : process.env, stdio, prefix, ignoredSignals };
+  const variables = Buffer.from(encoded ?? "", "base64");
+  const restoringBytes = (command: readonly string[]): string[] => bytesPrefix(command, variables);
+  return { env: encoded ? decodeEnvironment(variables) : process.env, stdio, prefix, restoringBytes, ignoredSignals };
 }
 
-function decodeEnvironment(encoded: string): NodeJS.ProcessEnv {
-  const entries = Buffer.from(encoded, "base64").toString().split("\0");
+function decodeEnvironment(variables: Buffer): NodeJS.ProcessEnv {
+  const entries = variables.toString().split("\0");
   return Object.fromEntries(entries.filter((entry) => entry.includes("=")).map((entry) => entry.split(/=(.*)/s, 2)));
 }
 

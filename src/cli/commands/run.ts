@@ -40,13 +40,14 @@ async function run(
   { warnIfStuck, stopIfStuck, ...flags }: Flags,
   inherited: Inherited,
 ): Promise<void> {
-  const { ignoredSignals, ...forJob } = inherited;
+  const { ignoredSignals, prefix, restoringBytes, ...forJob } = inherited;
   // Under `nohup`, a hangup must not end the build of the probe or the summary either.
   for (const signal of stoppingSignals)
     if (ignoredSignals.includes(constants.signals[signal])) process.on(signal, () => undefined);
   await superviseJob(words, {
     ...flags,
     ...forJob,
+    prefix: [...restoringBytes(words), ...prefix],
     warnAfterSeconds: warnIfStuck === undefined ? undefined : parseDuration(warnIfStuck, "--warn-if-stuck"),
     stopAfterSeconds: stopIfStuck === undefined ? undefined : parseDuration(stopIfStuck, "--stop-if-stuck"),
   });
