@@ -20,7 +20,7 @@ function probeBuiltWith(mpi, compiler, flags) {
 
 test.each([
   ["gcc", openmpi, ""],
-  ["clang", mpich, compact],
+  ["clang", mpich, `${compact} -fuse-ld=lld -Wno-unused-command-line-argument`],
   ["aarch64-linux-gnu-gcc", mpich, compact],
 ])("%s builds the probe without a warning, and it has no symbol of MPI's", async (compiler, mpi, flags) => {
   const { path } = await probeBuiltWith(mpi, compiler, `-Werror ${flags}`);

@@ -51,9 +51,12 @@ describe("flags", () => {
     );
     expect(refused).toMatchObject({ status: 2, stderr: expect.stringMatching(/statically.*flags --static/s) });
 
-    const program = compile(mpich, "launch/ring.c", [...(await staticProbe()), ...libraries]);
-    expect((await rankscope(["run", ...launch(mpich, 2, [program])], options)).status).toBe(0);
-    await expectRing(join(options.cwd, "ring.rankscope"), 2);
+    for (const linker of ["bfd", "lld"]) {
+      const program = compile(mpich, "launch/ring.c", [`-fuse-ld=${linker}`, ...(await staticProbe()), ...libraries]);
+      const words = ["run", "--trace", "--probe-waits", "-o", linker, ...launch(mpich, 2, [program])];
+      expect((await rankscope(words, options)).status).toBe(0);
+      await expectRing(join(options.cwd, linker), 2);
+    }
   });
 });
 

@@ -68,11 +68,17 @@ async function compileAll(
   return sources.map(objectOf);
 }
 
-function linkerOptions(functions: readonly Wrapped[]): string {
+/**
+ * lld 14 takes nothing from an archive for a reference to `__real_NAME`, and leaves it null. So the
+ * functions that the probe calls for itself are asked for by name.
+ */
+function linkerOptions(functions: readonly Wrapped[], sources: string): string {
+  const called = new Set(Array.from(sources.matchAll(/\bRS_PMPI\(([A-Z]\w+)\)/g), ([, name]) => `PMPI_${name}`));
   return [
     "--gc-sections",
     "--eh-frame-hdr",
     ...functions.flatMap(symbolsOf).map((symbol) => `--wrap=${symbol}`),
+    ...[...called].map((symbol) => `--undefined=${symbol}`),
     "",
   ].join("\n");
 }
@@ -104,7 +110,8 @@ export async function compileProbe(
     ...extraFlags,
   ];
   const contents = [...generated.values(), ...handWritten.map((file) => readFileSync(file))];
-  const version = digest([preprocessed, fileStamp(compiler), ...flags, ...contents]);
+  const linking = request.static ? linkerOptions(functions, contents.join("\n")) : "";
+  const version = digest([preprocessed, fileStamp(compiler), linking, ...flags, ...contents]);
   const home = join(cache, `${family}-${version}`);
   const name = `librankscope-${family}.${request.static ? "o" : "so"}`;
   const probe: Probe = {
@@ -128,9 +135,9 @@ export async function compileProbe(
         folder,
         sources.filter((file) => file.endsWith(".c")),
       );
-      const linking = request.static ? ["-r", "-nostdlib"] : ["-shared", "-pthread", "-ldl"];
-      await runTool(compiler, [...objects, ...linking, ...extraFlags, "-o", join(folder, name)], { folder });
-      if (request.static) await writeFile(join(folder, "wrap.txt"), linkerOptions(functions));
+      const kind = request.static ? ["-r", "-nostdlib"] : ["-shared", "-pthread", "-ldl"];
+      await runTool(compiler, [...objects, ...kind, ...extraFlags, "-o", join(folder, name)], { folder });
+      if (request.static) await writeFile(join(folder, "wrap.txt"), linking);
       else await symlink(name, join(folder, preloadName(family)));
       await Promise.all(objects.map((object) => rm(object)));
       // Of several first uses at once, one wins this rename and the others use its probe.
