@@ -13,8 +13,9 @@ const mebibyte = 2 ** 20;
 const ranks = availableParallelism() >= 4 ? 4 : 2;
 /** As in production, ranks that wait keep their CPU. */
 const spinning = { OMPI_MCA_mpi_yield_when_idle: "0", LD_PRELOAD: "" };
-const pairPatterns = ["receive", "send", "probe", "wait", "poll"];
+const pairPatterns = ["receive", "send", "probe", "wait", "poll", "epoch"];
 const groupPatterns = ["sendrecv", "waitall", "waiteach", "barrier", "allreduce", "bcast", "reduce", "iallreduce"];
+const otherPatterns = ["alltoall", "alltoallv", "persistent", "window"];
 
 interface Case {
   readonly pattern: string;
@@ -28,9 +29,9 @@ function casesOf(kind: Case["kind"], patterns: readonly string[], sizes: readonl
 }
 
 const cases = [
-  ...casesOf("planted", [...pairPatterns, ...groupPatterns], [64, 2 * mebibyte]),
+  ...casesOf("planted", [...pairPatterns, ...groupPatterns, ...otherPatterns], [64, 2 * mebibyte]),
   ...casesOf("planted", ["receive", "waiteach", "allreduce"], [-2 * mebibyte]),
-  ...casesOf("moving", ["sendrecv", "waitall", "waiteach", "allreduce"], [64, 2 * mebibyte]),
+  ...casesOf("moving", ["sendrecv", "waitall", "waiteach", "allreduce", "window"], [64, 2 * mebibyte]),
   ...casesOf("probed", ["receive", "allreduce", "bcast"], [64, 2 * mebibyte]),
   ...casesOf(
     "balanced",
@@ -44,7 +45,7 @@ function labelOf(mpi: Mpi, { kind, pattern, bytes }: Case): string {
   return `${mpi.name.padEnd(8)}${kind.padEnd(9)}${pattern.padEnd(11)}${size.padEnd(7)}`;
 }
 
-/** The figures of one case, and whether they meet the target. */
+/** The results of one case, and whether they meet the target. */
 async function measure(mpi: Mpi, { kind, pattern, bytes }: Case): Promise<{ text: string; met: boolean }> {
   const timing = kind === "balanced" ? ["300", "0"] : ["40", "10", ...(kind === "moving" ? ["moving"] : [])];
   const program = [compile(mpi, source), pattern, String(bytes), ...timing];

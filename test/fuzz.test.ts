@@ -149,7 +149,7 @@ test("regions, values and counters", () => {
     const rank = host.rank(number, 2);
     const inner = rank.region("halo swap", 2, { parent: rank.region("step", 8, { count: 3 }), count: 3 });
     const call = rank.path("MPI_Send a.c:1", { region: inner });
-    rank.cell({ call, role: "send", peer: 1 - number, count: 3, seconds: 1, size: 100 });
+    rank.counter({ call, role: "send", peer: 1 - number, count: 3, seconds: 1, size: 100 });
     rank.add(value, { label: rank.label("cells"), region: inner, amount: 10 });
     rank.add(userCounter, { label: rank.label("queued"), level: 2, cleared: 4, max: 7 });
   }

@@ -9,7 +9,7 @@ import { ringHosts } from "./support/sample-run.ts";
 function timed(ranks: number, spec: RankSpec): string {
   const host = new HostWriter("n1");
   for (let rank = 0; rank < ranks; rank++)
-    host.rank(rank, ranks, spec).cell({ call: "MPI_Barrier a.c:4", seconds: 0.1 });
+    host.rank(rank, ranks, spec).counter({ call: "MPI_Barrier a.c:4", seconds: 0.1 });
   return writeRun(scratch(), [host], { endedAt: 0 });
 }
 

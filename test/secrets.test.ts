@@ -15,7 +15,7 @@ function record(command, folder = scratch(), job = "job") {
   const host = new HostWriter("n1");
   for (const rank of [0, 1].map((number) => host.rank(number, 2))) {
     rank.text(textTopic.command, `${program.join("\0")}\0`);
-    rank.cell({ call: rank.path("MPI_Barrier") });
+    rank.counter({ call: rank.path("MPI_Barrier") });
   }
   return writeRun(folder, [host], { command, endedAt: 1.8e9 }, job);
 }

@@ -2,7 +2,7 @@
  * Writes host files through the real layout, with made-up times: one tick is a nanosecond.
  *
  *   const host = new HostWriter("n1");
- *   host.rank(0, 2, { wall: 10 }).cell({ call: "MPI_Send halo.c:42 swap < main.c:7 main", role: "send", peer: 1, size: 8 });
+ *   host.rank(0, 2, { wall: 10 }).counter({ call: "MPI_Send halo.c:42 swap < main.c:7 main", role: "send", peer: 1, size: 8 });
  *   const run = writeRun(folder, [host]);
  */
 import { createHash } from "node:crypto";
@@ -36,7 +36,7 @@ export interface RankSpec {
   process?: Given<typeof processRecord.fields>;
 }
 
-export interface CellSpec {
+export interface CounterSpec {
   /** The function, then frames from the innermost: `MPI_Send halo.c:42 swap < main.c:7 main`. Or a path's ref. */
   call: string | number;
   role?: keyof typeof calls.counterRole;
@@ -214,7 +214,16 @@ export class RankWriter {
   }
 
   /** Calls of equal length. Their time is added to the thread's time in MPI, and to a band if they are slow. */
-  cell({ call, role = "call", peer = -1, via = 0, count = 1, seconds = 0, group = 0, ...rest }: CellSpec): number {
+  counter({
+    call,
+    role = "call",
+    peer = -1,
+    via = 0,
+    count = 1,
+    seconds = 0,
+    group = 0,
+    ...rest
+  }: CounterSpec): number {
     const isCall = calls.counterRole[role] < calls.counterRole.sentMessage;
     const each = isCall ? ticks(seconds / count) : 0;
     const refOf = (given: string | number): number => (typeof given === "number" ? given : this.path(given));

@@ -19,7 +19,7 @@ export function ringHosts(hostOf: readonly string[], order = [...hostOf.keys()])
     writer.text(textTopic.command, "./ring\0").text(textTopic.cpuSet, Uint8Array.of(1 << (rank % 8)));
     writer.add(communicator, { commClass: group, handle: 1, id: 1, rank });
     const sent = { role: "send", peer: next, group, count: 10 + rank, size: 100, seconds: 1 } as const;
-    const cell = writer.cell({ call: "MPI_Send ring.c:21 pass < ring.c:40", ...sent });
+    const cell = writer.counter({ call: "MPI_Send ring.c:21 pass < ring.c:40", ...sent });
     writer.add(sizeStatistics, {
       counter: cell,
       count: 1,
@@ -29,13 +29,13 @@ export function ringHosts(hostOf: readonly string[], order = [...hostOf.keys()])
       sumOfSquares: 120 ** 2,
     });
     const received = { peer: previous, group, count: 10 + previous, size: 102 };
-    writer.cell({ call: post, role: "post", ...received, seconds: 0.001 });
-    writer.cell({ call: via, count: received.count, seconds: 2 });
-    writer.cell({ call: post, role: "receivedMessage", via, ...received, seconds: 2 });
-    writer.cell({ call: "MPI_Allreduce ring.c:41", role: "transfer", group, size: 8, other: 8, seconds: 3 });
+    writer.counter({ call: post, role: "post", ...received, seconds: 0.001 });
+    writer.counter({ call: via, count: received.count, seconds: 2 });
+    writer.counter({ call: post, role: "receivedMessage", via, ...received, seconds: 2 });
+    writer.counter({ call: "MPI_Allreduce ring.c:41", role: "transfer", group, size: 8, other: 8, seconds: 3 });
     // Enough to reach into a second chunk.
-    for (let line = 100; line < 130; line++) writer.cell({ call: `MPI_Comm_rank ring.c:${line + rank}`, group });
-    writer.cell({ call: "MPI_Type_vector ring.c:5" });
+    for (let line = 100; line < 130; line++) writer.counter({ call: `MPI_Comm_rank ring.c:${line + rank}`, group });
+    writer.counter({ call: "MPI_Type_vector ring.c:5" });
     writer.add(object, { kind: objectKind.type, madeAt: writer.path("MPI_Type_vector ring.c:5") });
   }
   return [...hosts.values()];

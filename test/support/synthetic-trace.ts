@@ -6,7 +6,7 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { traceBlock, traceChange, traceConstants, traceItem, traceState } from "../../src/record/layout/trace.ts";
 import { checksumOf } from "../../src/record/trace/blocks.ts";
-import { at, type CellSpec, HostWriter, type RankWriter, startedAt, writeRun } from "./host-writer.ts";
+import { at, type CounterSpec, HostWriter, type RankWriter, startedAt, writeRun } from "./host-writer.ts";
 
 export interface SyntheticTraceSpec {
   readonly ranks: number;
@@ -29,7 +29,7 @@ const foldSign = (number: number): number => (number < 0 ? -2 * number - 1 : 2 *
 
 interface Memo {
   readonly ordinal: number;
-  readonly role: CellSpec["role"];
+  readonly role: CounterSpec["role"];
   bytes: number;
   tag: number;
   tagStep: number;
@@ -49,9 +49,9 @@ class Items {
     this.writer = writer;
   }
 
-  cell(spec: CellSpec): Memo {
+  cell(spec: CounterSpec): Memo {
     const ordinal = ++this.cells;
-    this.put([traceItem.counter, this.writer.cell(spec), traceItem.communicator, ordinal, world, 0]);
+    this.put([traceItem.counter, this.writer.counter(spec), traceItem.communicator, ordinal, world, 0]);
     return { ordinal, role: spec.role, bytes: 0, tag: 0, tagStep: 0, requestStep: 0 };
   }
 
@@ -126,17 +126,17 @@ function addRank(host: HostWriter, rank: number, spec: SyntheticTraceSpec): Item
     writer.path(call, { region: halo }),
   );
   const peers = neighbours.map((offset) => (rank + offset + 16 * ranks) % ranks);
-  const cells = (more: CellSpec): Memo[] =>
-    peers.map((peer) => items.cell({ ...each, peer, size: messageBytes, ...more }));
+  const cells = (more: CounterSpec): Memo[] =>
+    peers.map((peer) => items.counter({ ...each, peer, size: messageBytes, ...more }));
   const brief = (steps * callTime) / 1e9;
   const waited = (steps * (summedTime - slowTime / 2)) / 1e9;
   const posts = cells({ call: receive, role: "post", seconds: brief });
   const sends = cells({ call: send, role: "send", seconds: brief });
   const arrivals = cells({ call: receive, role: "receivedMessage", via });
   const completions = cells({ call: send, role: "completedSend", via });
-  const waitall = items.cell({ call: via, count: steps, seconds: waited / 10 });
+  const waitall = items.counter({ call: via, count: steps, seconds: waited / 10 });
   const reduce = writer.path("MPI_Allreduce main.c:20", { region: outer });
-  const sum = items.cell({ call: reduce, role: "transfer", ...each, size: 8, seconds: waited });
+  const sum = items.counter({ call: reduce, role: "transfer", ...each, size: 8, seconds: waited });
   for (let step = 0, request = 0; step < steps; step++) {
     let time = computedAt(rank, step, spec);
     const until = (end: number): number[] => {

@@ -43,23 +43,27 @@ function peerOf(index: number, ranks: number): number {
 function addCalls(writer: RankWriter, group: number, { ranks, paths = 100, peers = 26 }: SyntheticSpec): void {
   const exchanges = Math.max(1, Math.min(peers, Math.floor(paths / 4)));
   const via = `MPI_Waitall ${place(0)}`;
-  writer.cell({ call: "MPI_Init main.c:80 main", seconds: 0.1 });
-  writer.cell({ call: "MPI_Finalize main.c:99 main", seconds: 0.05 });
-  writer.cell({ call: via, count: 1000, seconds: 10, size: 2 ** 20 });
+  writer.counter({ call: "MPI_Init main.c:80 main", seconds: 0.1 });
+  writer.counter({ call: "MPI_Finalize main.c:99 main", seconds: 0.05 });
+  writer.counter({ call: via, count: 1000, seconds: 10, size: 2 ** 20 });
   for (let index = 0; index < peers; index++) {
     const message = { peer: peerOf(index, ranks), group, count: 1000, size: 512 << ((index >> 1) % 6) };
     const [send, receive] = ["MPI_Isend", "MPI_Irecv"].map((name) => `${name} ${place(index % exchanges)}`);
-    writer.cell({ call: send, role: "send", ...message, seconds: 0.001 });
-    writer.cell({ call: receive, role: "post", ...message, seconds: 0.0005 });
-    writer.cell({ call: receive, role: "receivedMessage", via, ...message, seconds: 5 / peers });
-    writer.cell({ call: send, role: "completedSend", via, ...message, seconds: 5 / peers });
+    writer.counter({ call: send, role: "send", ...message, seconds: 0.001 });
+    writer.counter({ call: receive, role: "post", ...message, seconds: 0.0005 });
+    writer.counter({ call: receive, role: "receivedMessage", via, ...message, seconds: 5 / peers });
+    writer.counter({ call: send, role: "completedSend", via, ...message, seconds: 5 / peers });
   }
   for (let path = 3 + 2 * exchanges; path < paths; path++) {
     const collective = { role: "transfer", group, count: 500, seconds: 20 / paths, size: 64, other: 500 * 64 } as const;
     if (path % 2)
-      writer.cell({ call: `${collectives[(path >> 1) % collectives.length]} ${place(path)}`, ...collective });
+      writer.counter({ call: `${collectives[(path >> 1) % collectives.length]} ${place(path)}`, ...collective });
     else
-      writer.cell({ call: `${localCalls[(path >> 1) % localCalls.length]} ${place(path)}`, count: 100, seconds: 1e-5 });
+      writer.counter({
+        call: `${localCalls[(path >> 1) % localCalls.length]} ${place(path)}`,
+        count: 100,
+        seconds: 1e-5,
+      });
   }
 }
 
@@ -72,7 +76,7 @@ function addHalo(writer: RankWriter, group: number, { ranks, peers = 26 }: Synth
     const [peer, bytes] = [peerOf(serial % peers, ranks), 2 ** 20];
     const request = { kind, flags: objectFlag.active, path: writer.path(call), handle, serial };
     writer.add(object, { ...request, communicator: 1, peer, tag: kind, bytes });
-    if (kind === objectKind.send) writer.cell({ call, role: "send", peer, group, size: bytes });
+    if (kind === objectKind.send) writer.counter({ call, role: "send", peer, group, size: bytes });
   }
   const list = writer.add(requestList, { capacity: requests.length, values: new Uint8Array(requests.buffer) });
   writer.inCall(`MPI_Waitall ${place(0)}`, wall - 30, { requestCount: requests.length, requestList: list });

@@ -10,7 +10,7 @@ async function profileAt(walls: number[]) {
   for (const [rank, wall] of walls.entries()) {
     const sending = rank === 1 ? Math.min(wall, 10) : wall;
     const writer = host.rank(rank, 2, { wall, state: "running" });
-    writer.cell({
+    writer.counter({
       call: "MPI_Send a.c:1",
       role: "send",
       peer: 0,

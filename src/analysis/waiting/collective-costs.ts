@@ -1,7 +1,7 @@
 /** What a collective costs on a rank that arrives last. */
 
+import type { MpiFunction } from "../../model/functions.ts";
 import { eagerLimitBytes, fastestUnitSeconds, slowestUnitSeconds, unitsOf } from "../../model/network.ts";
-import type { CollectiveShape } from "../../model/profile.ts";
 import { maxBytesOf } from "../../model/sizes.ts";
 import { Timings, trusted } from "./timings.ts";
 
@@ -10,6 +10,14 @@ const leeway = { counterpart: 1.5, collectingRoot: 4, otherSize: 16 } as const;
 /** 1 GB/s, which is slow for the arithmetic of a reduction. */
 const arithmeticUnitSeconds = 4e-6;
 
+/**
+ * Whether it is a blocking collective on a file, or one that makes or frees a window. What those cost depends on the disk
+ * or on the window's memory, so one call may take ten times as long as the next with nobody late.
+ */
+export function isErratic({ kind, collective = false, shape, mode }: MpiFunction): boolean {
+  return collective && (kind === "file" || kind === "oneSided") && shape === undefined && mode !== "immediate";
+}
+
 /** The calls of one collective that agree in size class and in being the root's or not. */
 export class CollectivePart {
   readonly timings = new Timings();
@@ -17,6 +25,7 @@ export class CollectivePart {
   private bytes = 0;
   private baseline: number | undefined;
   private measured: number | undefined;
+  private varies: boolean | undefined;
 
   constructor(
     readonly collective: Collective,
@@ -36,8 +45,14 @@ export class CollectivePart {
     return this.baseline;
   }
 
+  /** Once all ranks have been added: whether its slow calls are to be put down to their cost, and not to lateness that moves. */
+  variesInCost(): boolean {
+    this.varies ??= isErratic(this.collective.called) && !this.timings.takesTurns();
+    return this.varies;
+  }
+
   private ownUnitSeconds(): number {
-    this.measured ??= this.timings.waitFree();
+    this.measured ??= this.variesInCost() ? this.timings.mostCost() : this.timings.waitFree();
     return this.measured;
   }
 
@@ -73,8 +88,8 @@ export class CollectivePart {
    * the arithmetic is all that the root adds, and it takes no longer for transfers being slow.
    */
   private leewayOver(bound: number): number {
-    const { shape, steps } = this.collective;
-    if (!this.root || shape !== "allToOne") return leeway.counterpart;
+    const { called, steps } = this.collective;
+    if (!this.root || called.shape !== "allToOne") return leeway.counterpart;
     if (maxBytesOf(this.sizeClass) <= eagerLimitBytes) return leeway.collectingRoot;
     return Math.min(leeway.collectingRoot, leeway.counterpart + (steps * arithmeticUnitSeconds) / bound);
   }
@@ -98,9 +113,9 @@ export class Collective {
 
   constructor(
     readonly members: number,
-    readonly shape: CollectiveShape | undefined,
+    readonly called: MpiFunction,
   ) {
-    this.rooted = shape === "oneToAll" || shape === "allToOne";
+    this.rooted = called.shape === "oneToAll" || called.shape === "allToOne";
     this.steps = Math.max(1, Math.log2(members));
   }
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { type CellSpec, HostWriter, type RankWriter, ticks, writeRun } from "../../../test/support/host-writer.ts";
+import { type CounterSpec, HostWriter, type RankWriter, ticks, writeRun } from "../../../test/support/host-writer.ts";
 import { scratch } from "../../../test/support/mpi.ts";
 import { open } from "../../library/open.ts";
 import { histogramBin, waited } from "../../record/layout/calls.ts";
@@ -28,19 +28,24 @@ async function delaysOf(...args: Parameters<typeof runOf>): Promise<number[]> {
 }
 
 /** One cell whose calls took different times, each given as [count, seconds for one]. */
-function calls(writer: RankWriter, spec: CellSpec, ...levels: [number, number][]): void {
+function calls(writer: RankWriter, spec: CounterSpec, ...levels: [number, number][]): void {
   const count = levels.reduce((sum, [count]) => sum + count, 0);
   const seconds = levels.reduce((sum, [count, each]) => sum + count * each, 0);
   const minTicks = ticks(Math.min(...levels.map(([, each]) => each)));
-  const cell = writer.cell({ ...spec, count, ticks: ticks(seconds), minTicks, maxTicks: ticks(1) } as CellSpec);
+  const cell = writer.counter({ ...spec, count, ticks: ticks(seconds), minTicks, maxTicks: ticks(1) } as CounterSpec);
   writer.busyTicks += ticks(seconds);
-  writer.cell({ call: "MPI_Comm_rank a.c:1" });
+  writer.counter({ call: "MPI_Comm_rank a.c:1" });
   for (const [count, each] of levels)
     if (each > 4e-6) writer.add(histogramBin, { counter: cell, count, ticks: ticks(count * each) });
 }
 
-const send = (peer: number, size = mebibyte): CellSpec => ({ call: "MPI_Send a.c:2", role: "send", peer, size });
-const receive = (peer: number, size = mebibyte): CellSpec => ({ call: "MPI_Recv a.c:3", role: "receive", peer, size });
+const send = (peer: number, size = mebibyte): CounterSpec => ({ call: "MPI_Send a.c:2", role: "send", peer, size });
+const receive = (peer: number, size = mebibyte): CounterSpec => ({
+  call: "MPI_Recv a.c:3",
+  role: "receive",
+  peer,
+  size,
+});
 
 describe("blocking messages", () => {
   test.each([
@@ -113,10 +118,10 @@ describe("blocking messages", () => {
 /** 100 steps in which each rank swaps a mebibyte with its partner, and completes both requests by `via`. */
 function swap(writer: RankWriter, rank: number, via: string, seconds: number): void {
   const message = { peer: rank ^ 1, count: 100, size: mebibyte };
-  writer.cell({ call: "MPI_Irecv a.c:4", role: "post", ...message, seconds: 10e-6 });
-  writer.cell({ call: "MPI_Isend a.c:5", role: "send", ...message, seconds: 10e-6 });
-  writer.cell({ call: "MPI_Irecv a.c:4", role: "receivedMessage", via, ...message, seconds });
-  writer.cell({ call: "MPI_Isend a.c:5", role: "completedSend", via, ...message, seconds: 10e-6 });
+  writer.counter({ call: "MPI_Irecv a.c:4", role: "post", ...message, seconds: 10e-6 });
+  writer.counter({ call: "MPI_Isend a.c:5", role: "send", ...message, seconds: 10e-6 });
+  writer.counter({ call: "MPI_Irecv a.c:4", role: "receivedMessage", via, ...message, seconds });
+  writer.counter({ call: "MPI_Isend a.c:5", role: "completedSend", via, ...message, seconds: 10e-6 });
 }
 
 describe("requests", () => {
@@ -165,7 +170,7 @@ describe("requests", () => {
     const { profile } = await runOf(2, (writer, rank) => {
       swap(writer, rank, poll, 100 * transfer);
       calls(writer, { call: poll, size: 2 * mebibyte }, [100, transfer], [100, 0.1e-6]);
-      if (rank === 0) writer.cell({ call: poll, role: "emptyPoll", count: 1e7, seconds: 100 * delay });
+      if (rank === 0) writer.counter({ call: poll, role: "emptyPoll", count: 1e7, seconds: 100 * delay });
     });
     expect([...profile.ranks.waitSeconds].map((seconds) => Math.round(seconds / delay))).toEqual([100, 0]);
     expect([profile.waits.length, profile.waits.peer[0], profile.waits.sending[0]]).toEqual([1, 1, 0]);
@@ -173,7 +178,7 @@ describe("requests", () => {
 });
 
 describe("collectives", () => {
-  const allreduce = (group: number, line = 8): CellSpec => ({
+  const allreduce = (group: number, line = 8): CounterSpec => ({
     call: `MPI_Allreduce a.c:${line}`,
     role: "transfer",
     group,
@@ -202,6 +207,15 @@ describe("collectives", () => {
     }
   });
 
+  test("a best rank's few slow calls have waited if the ranks differ, and not if all were slow together", async () => {
+    const allreduces =
+      (secondRankLate: number): Write =>
+      (writer, rank, world) =>
+        calls(writer, allreduce(world), [999, transfer], [1 + rank * secondRankLate, transfer + 10 * delay]);
+    expect(await delaysOf(2, allreduces(0))).toEqual([0, 0]);
+    expect(await delaysOf(2, allreduces(1))).toEqual([10, 20]);
+  });
+
   test("the late rank is found outside the sample", async () => {
     const [size, late] = [2048, 200];
     const write: Write = (writer, rank, world) =>
@@ -214,7 +228,7 @@ describe("collectives", () => {
     const gather =
       (rootWaits: number): Write =>
       (writer, rank, group) => {
-        const spec: CellSpec = { call: "MPI_Gather a.c:9", role: "transfer", group, peer: 0, size: mebibyte };
+        const spec: CounterSpec = { call: "MPI_Gather a.c:9", role: "transfer", group, peer: 0, size: mebibyte };
         if (rank > 0) calls(writer, spec, [100, transfer]);
         else calls(writer, { ...spec, other: 800 * mebibyte }, [100, 8 * transfer + rootWaits]);
       };
@@ -245,9 +259,51 @@ describe("collectives", () => {
   });
 });
 
+describe("windows and files", () => {
+  const write = (group: number): CounterSpec => ({
+    call: "MPI_File_write_all a.c:5",
+    role: "transfer",
+    group,
+    size: mebibyte,
+  });
+  const create = (group: number): CounterSpec => ({ call: "MPI_Win_create a.c:5", group });
+
+  test.each([write, create])("a late rank is waited for, also where lateness moves (%#)", async (spec) => {
+    const steady: Write = (writer, rank, world) => calls(writer, spec(world), [100, transfer + (rank ? 0 : delay)]);
+    const moving: Write = (writer, _, world) => calls(writer, spec(world), [50, transfer], [50, transfer + delay]);
+    expect(await delaysOf(2, steady)).toEqual([100, 0]);
+    expect(await delaysOf(2, moving)).toEqual([50, 50]);
+  });
+
+  test.each([write, create])("calls that are slow on all ranks at once have not waited (%#)", async (spec) => {
+    const uneven: Write = (writer, _, world) => calls(writer, spec(world), [95, transfer], [5, 10 * delay]);
+    expect(await delaysOf(2, uneven)).toEqual([0, 0]);
+  });
+
+  test("a rank that writes for the others has not waited, but they have", async () => {
+    const aggregated: Write = (writer, rank, world) => {
+      calls(writer, write(world), [100, transfer + (rank ? 0 : delay)]);
+      calls(writer, { call: "MPI_Barrier a.c:6", group: world }, [100, 1e-6 + (rank ? delay : 0)]);
+    };
+    expect(await delaysOf(2, aggregated)).toEqual([0, 100]);
+  });
+
+  test("the end of an epoch waits for a late origin, but not for its data", async () => {
+    const epochs =
+      (late: number): Write =>
+      (writer, rank) => {
+        if (rank === 0) return calls(writer, { call: "MPI_Win_wait a.c:6" }, [100, transfer + late]);
+        calls(writer, { call: "MPI_Put a.c:5", role: "transfer", peer: 0, size: mebibyte }, [100, 1e-6]);
+        calls(writer, { call: "MPI_Win_complete a.c:7" }, [100, transfer]);
+      };
+    expect(await delaysOf(2, epochs(0))).toEqual([0, 0]);
+    expect(await delaysOf(2, epochs(delay))).toEqual([99, 0]);
+  });
+});
+
 test("probed waits stand as they were measured", async () => {
   const write: Write = (writer) => {
-    const cell = writer.cell({ ...receive(0), count: 100, seconds: 1 });
+    const cell = writer.counter({ ...receive(0), count: 100, seconds: 1 });
     writer.add(waited, { counter: cell, count: 7, ticks: ticks(0.25) });
   };
   const { profile } = await runOf(1, write, { flags: processFlag.probedReceives });
@@ -263,8 +319,8 @@ describe("calls that have no baseline", () => {
     calls(writer, rank === 0 ? receive(1) : send(0), [100, transfer + (rank === 0 ? delay : 0)]);
 
   test.each([
-    ["MPI_Win_lock", 1e-3, 100],
-    ["MPI_Win_wait", 5, Number.NaN],
+    ["MPI_Buffer_detach", 1e-3, 100],
+    ["MPI_Buffer_detach", 5, Number.NaN],
     ["MPI_Win_free", 5, Number.NaN],
     ["MPI_File_write_all", 5, 100],
   ])("waiting in %s is unknown, and with %d s in it the rank's is %d delays", async (name, seconds, delays) => {

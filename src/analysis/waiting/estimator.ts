@@ -41,8 +41,8 @@ export class WaitEstimator {
 
   /** The table of waits, with the paths of the counters. */
   finish(): WaitTable {
-    this.collectives.take((rank, path, { rooted, shape }, { count, seconds }) => {
-      const kind = rooted ? "rooted" : shape === "barrier" ? "barrier" : "allToAll";
+    this.collectives.take((rank, path, { rooted, called: { shape } }, { count, seconds }) => {
+      const kind = rooted ? "rooted" : shape === "barrier" || !shape ? "barrier" : "allToAll";
       this.addRow(rank, path, kind, -1, count, seconds);
     });
     const table = this.rows.finish();

@@ -1,6 +1,7 @@
 /** Teaches `MessageCosts` from the counters of one sampled rank. */
 import type { CounterType, JobTopology, RankCounters } from "../../model/counters.ts";
 import type { FunctionKind } from "../../model/functions.ts";
+import { sumOf } from "../../model/lists.ts";
 import { eagerLimitBytes, fastestUnitSeconds, slowestUnitSeconds, unitsOf } from "../../model/network.ts";
 import { completionsOf, isRemote } from "./completions.ts";
 import { type MessageCosts, type Side, sides } from "./message-costs.ts";
@@ -19,6 +20,7 @@ type SizedCalls = Duration & { readonly units: number };
 
 export function learnMessages(costs: MessageCosts, job: JobTopology, rank: RankCounters): void {
   const calls = learnCalls(costs, job, rank);
+  costs.mostOneSidedUnits = Math.max(costs.mostOneSidedUnits, oneSidedUnits(rank));
   let [sent, received, remote, messages] = [0, 0, 0, 0];
   for (const counter of rank.counters) {
     if (!counter.type.sends && !counter.type.receives) continue;
@@ -34,6 +36,13 @@ export function learnMessages(costs: MessageCosts, job: JobTopology, rank: RankC
   // A rank that only sends large messages may have them fetched by their receivers while it computes.
   const fetched = unitSeconds < fastestUnitSeconds && received < units / 4 && units > messages * largeUnits;
   if (!fetched) costs.learnRank(rank.rank, remote > units / 4, unitSeconds);
+}
+
+/** The cost of all that a rank has put, got and accumulated. */
+export function oneSidedUnits({ counters }: RankCounters): number {
+  return sumOf(counters, ({ type, count, bytes, otherBytes }) =>
+    type.transfers && type.called.kind === "oneSided" ? unitsOf(count, bytes + otherBytes) : 0,
+  );
 }
 
 /** Teaches the blocking calls, and gives all calls that may move messages. */

@@ -14,6 +14,10 @@ const leeway = { heldPartner: 1.5, eagerPartner: 4, overall: 4, overallForExchan
 /** A quarter of the calls must be as fast as a baseline, or one rank's worth: never just the single fastest. */
 const lowQuantile = 0.25;
 
+/** For a job without messages to learn from: 4 GB/s within a host, and gigabit Ethernet between hosts. */
+const assumedUnitSeconds = { local: 1e-6, remote: 40e-6 } as const;
+const roundTripUnits = 2;
+
 function slotOf(side: Side, remote: boolean, sizeClass: number): number {
   return (2 * side + Number(remote)) * sizeClasses + sizeClass;
 }
@@ -28,6 +32,8 @@ export class MessageCosts {
   private overallUnits: number[] | undefined;
   /** Whether every rank of the job was learned from, so that the late ones are among them. */
   wholeJob = false;
+  /** The most that any one rank has moved in one-sided calls, in units. */
+  mostOneSidedUnits = 0;
 
   /** Blocking calls that took `each` seconds for messages of `bytes`. */
   learnCalls(rank: number, side: Side, remote: boolean, bytes: number, count: number, each: number): void {
@@ -57,6 +63,14 @@ export class MessageCosts {
     const slot = slotOf(side, remote, sizeClass);
     if (this.blockingUnits[slot] < 0) this.blockingUnits[slot] = this.blockingUnit(side, remote, sizeClass);
     return this.blockingUnits[slot] * unitsOf(1, bytes);
+  }
+
+  /**
+   * Seconds for a call that ends or flushes an epoch, and has `units` to move. Such calls are no baseline for each other,
+   * since all of them wait where the same target is always late. So they are taken to cost what messages do.
+   */
+  epochSeconds(remote: boolean, units: number): number {
+    return (this.unitSeconds(remote) || assumedUnitSeconds[remote ? "remote" : "local"]) * (roundTripUnits + units);
   }
 
   /** Where even the late ranks are implausibly slow, as they are while they queue for CPUs, that is what messages cost. */

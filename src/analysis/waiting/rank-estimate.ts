@@ -1,10 +1,11 @@
 /** Estimates the waiting in each counter of one rank, and shares that of Wait and Test calls among their messages. */
 import type { Counter, CounterWait, JobTopology, RankCounters, Timed } from "../../model/counters.ts";
-import { blocksCollectively, type MpiFunction, needsPartner } from "../../model/functions.ts";
+import { blocksCollectively, needsPartner } from "../../model/functions.ts";
 import { sumOf } from "../../model/lists.ts";
 import { alwaysEagerBytes, unitBytes, unitsOf } from "../../model/network.ts";
+import { isErratic } from "./collective-costs.ts";
 import { type Completions, completionsOf, isRemote } from "./completions.ts";
-import { blockingSide } from "./learn.ts";
+import { blockingSide, oneSidedUnits } from "./learn.ts";
 import { type MessageCosts, sides } from "./message-costs.ts";
 import { tolerance } from "./timings.ts";
 
@@ -22,6 +23,8 @@ export type CollectiveEstimate = (counter: Counter, started: Counter) => Timed |
 
 /** A small send seldom needs its receiver, but with cold caches it can take this long all by itself. */
 const coldSendSeconds = 50e-6;
+/** One-sided transfers may be much slower than messages, as when the target has to accumulate them. */
+const epochTolerance = 4;
 const unknown: Timed = { count: Number.NaN, seconds: Number.NaN };
 
 export class RankEstimate {
@@ -30,6 +33,7 @@ export class RankEstimate {
   private readonly completed: Map<number, Completions>;
   /** The cost of all messages that its Wait, Test and Sendrecv calls completed. */
   private readonly allUnits: number;
+  private oneSided: { readonly units: number; readonly remote: boolean } | undefined;
 
   constructor(
     private readonly job: JobTopology,
@@ -76,20 +80,33 @@ export class RankEstimate {
 
   private waitOf(counter: Counter, completions: Completions | undefined): Timed | null {
     const { called, role } = counter.type;
-    const isCollective = blocksCollectively(called);
+    const isCollective = blocksCollectively(called) || isErratic(called);
     // Fast calls have not waited. They matter only in a collective, where they show who came last.
     if (counter.bins.length === 0 && counter.count > 0 && !isCollective && called.kind !== "wait") {
       return counter.measuredWait;
     }
-    if (hasNoBaseline(called)) return unknown;
-    // A call that never returned had no partner.
-    if (counter.count === 0) return needsPartner(called) ? { count: 0, seconds: counter.seconds } : null;
+    // A call that never returned had no partner, unless it may have been busy with a disk or a lock.
+    if (counter.count === 0 && needsPartner(called)) return { count: 0, seconds: counter.seconds };
+    if (counter.count === 0) return isCollective || called.hidesWaiting ? unknown : null;
+    if (called.hidesWaiting && called.kind === "other") return unknown;
+    if (called.hidesWaiting && called.kind === "oneSided" && !isCollective) return this.inEpoch(counter);
     const { measuresCollectives, measuresReceives } = this.rank;
     const measured = called.kind === "collective" ? measuresCollectives : role === "receive" && measuresReceives;
     if (measured) return counter.measuredWait;
     const started = completions?.messages === 0 ? completions.collective : isCollective ? counter : null;
     if (started) return this.inCollective(counter, started);
     return counter.bins.length > 0 ? aboveBaseline(counter, this.baseline(counter, completions)) : null;
+  }
+
+  /** The waiting in calls that begin, flush or end an epoch. The slow ones cannot have moved more than their origins did. */
+  private inEpoch({ bins }: Counter): Timed {
+    const { job, rank, costs } = this;
+    this.oneSided ??= {
+      units: Math.max(oneSidedUnits(rank), costs.mostOneSidedUnits),
+      remote: rank.counters.some((one) => one.type.called.kind === "oneSided" && isRemote(job, rank.rank, one)),
+    };
+    const baseline = costs.epochSeconds(this.oneSided.remote, this.oneSided.units / sumOf(bins, ({ count }) => count));
+    return timeAbove(bins, baseline, Math.max(epochTolerance * baseline, coldSendSeconds));
   }
 
   /** The seconds that one call takes without waiting. It is infinite for calls that never wait, and NaN if unknown. */
@@ -145,15 +162,11 @@ export class RankEstimate {
 function aboveBaseline({ type: { called }, bytes, count, bins }: Counter, baseline: number): Timed {
   if (Number.isNaN(baseline)) return unknown;
   const eager = called.kind === "send" && called.sendMode !== "synchronous" && bytes <= alwaysEagerBytes * count;
-  const limit = Math.max(tolerance * baseline, eager ? coldSendSeconds : 0);
-  const slow = bins.filter((bin) => bin.seconds > bin.count * limit);
-  return { count: sumOf(slow, (bin) => bin.count), seconds: sumOf(slow, (bin) => bin.seconds - bin.count * baseline) };
+  return timeAbove(bins, baseline, Math.max(tolerance * baseline, eager ? coldSendSeconds : 0));
 }
 
-/** Whether its calls may wait, though nothing says what they would cost if they did not. */
-function hasNoBaseline(called: MpiFunction): boolean {
-  const { kind, hidesWaiting = false, collective = false, mode } = called;
-  if (kind === "other") return hidesWaiting;
-  if ((kind !== "oneSided" && kind !== "file") || blocksCollectively(called)) return false;
-  return hidesWaiting || (collective && mode !== "immediate");
+/** The calls that took over `limit` seconds each, and their time above the baseline. */
+function timeAbove(bins: readonly Timed[], baseline: number, limit: number): Timed {
+  const slow = bins.filter((bin) => bin.seconds > bin.count * limit);
+  return { count: sumOf(slow, (bin) => bin.count), seconds: sumOf(slow, (bin) => bin.seconds - bin.count * baseline) };
 }

@@ -71,7 +71,7 @@ it("steps over records and fields that a later writer added", () => {
   host.bytes().writeUInt16LE(longerText.bytes, header.at.recordBytes + 2 * text.kind);
   rank.add(record(200, "future", { value: "u64" }), { value: 5 });
   rank.add(longerText, { topic: textTopic.warning, length: 5, added: 1, bytes: "hello" });
-  rank.cell({ call: "MPI_Barrier" });
+  rank.counter({ call: "MPI_Barrier" });
   const [process] = new HostFile("n1.host", host.bytes()).processes;
   expect([process.damaged, process.refs(counterRecord).length, `${process.texts(textTopic.warning)}`]).toEqual([
     false,

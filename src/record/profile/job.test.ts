@@ -23,7 +23,7 @@ it("tells cells apart whatever the order in which each rank met them", async () 
   await fc.assert(
     fc.asyncProperty(orders, async (cellsOf) => {
       const { profile } = await openRanks(6, (writer, rank) => {
-        for (const cell of cellsOf[rank]) writer.cell({ ...cell, role: "send", peer: 0 });
+        for (const cell of cellsOf[rank]) writer.counter({ ...cell, role: "send", peer: 0 });
       });
       const classOf = { 0: 0, 8: 4, [2 ** 33]: 34 };
       expect(rowsOf(profile, profile.sizes).map((row) => `${row.rank} ${row.function} ${row.firstClass}`)).toEqual(
@@ -48,8 +48,8 @@ it("gives ranks one set of CPUs only where their masks agree", async () => {
 it("reports the same without its optional parts", async () => {
   const chatter = (writer, rank) => {
     const message = { peer: 1 - rank, group: writer.group(1, "world", [[0, 2, 1]]), count: 4e6, size: 8, seconds: 2 };
-    writer.cell({ call: "MPI_Send a.c:1", role: "send", ...message });
-    writer.cell({ call: "MPI_Recv a.c:2", role: "receive", ...message });
+    writer.counter({ call: "MPI_Send a.c:1", role: "send", ...message });
+    writer.counter({ call: "MPI_Recv a.c:2", role: "receive", ...message });
   };
   const [whole, lean] = [await openRanks(2, chatter), await openRanks(2, chatter, { omit: optionalParts })];
   expect(optionalParts.map((part) => [whole.profile[part] === null, lean.profile[part]])).toEqual(
@@ -93,7 +93,8 @@ it("reads a job that is larger than its sample", async () => {
 it("gives each rank its own detail where ranks are dealt round more hosts than the sample holds", async () => {
   const hosts = Array.from({ length: 20 }, (_, host) => new HostWriter(`n${host}`));
   const ranks = [...Array(800).keys()];
-  for (const rank of ranks) hosts[rank % hosts.length].rank(rank, 800).cell({ call: "MPI_Comm_rank", count: rank + 1 });
+  for (const rank of ranks)
+    hosts[rank % hosts.length].rank(rank, 800).counter({ call: "MPI_Comm_rank", count: rank + 1 });
   const detail = await detailOf(await open(writeRun(scratch(), hosts)));
   expect(detail.map(({ counters }) => counters[0].count - 1)).toEqual(ranks);
 });

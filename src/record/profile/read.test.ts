@@ -19,11 +19,18 @@ describe("bytes and time", () => {
   it("gives a message's bytes to the call that posted it, and a Wait's time only to peers and sizes", async () => {
     const via = "MPI_Waitall a.c:3";
     const { rows, calls, peers, sizes, paths } = await read((rank) => {
-      rank.cell({ call: "MPI_Irecv a.c:1", role: "post", peer: specialPeer.any, count: 2, size: 4096, seconds: 0.25 });
-      rank.cell({ call: "MPI_Isend a.c:2", role: "send", peer: 1, count: 2, size: 100, seconds: 0.5 });
-      rank.cell({ call: via, count: 2, size: 8192, seconds: 4 });
-      rank.cell({ call: "MPI_Irecv a.c:1", role: "receivedMessage", via, peer: 1, count: 2, size: 10, seconds: 2 });
-      rank.cell({ call: "MPI_Isend a.c:2", role: "completedSend", via, peer: 1, count: 2, size: 100, seconds: 2 });
+      rank.counter({
+        call: "MPI_Irecv a.c:1",
+        role: "post",
+        peer: specialPeer.any,
+        count: 2,
+        size: 4096,
+        seconds: 0.25,
+      });
+      rank.counter({ call: "MPI_Isend a.c:2", role: "send", peer: 1, count: 2, size: 100, seconds: 0.5 });
+      rank.counter({ call: via, count: 2, size: 8192, seconds: 4 });
+      rank.counter({ call: "MPI_Irecv a.c:1", role: "receivedMessage", via, peer: 1, count: 2, size: 10, seconds: 2 });
+      rank.counter({ call: "MPI_Isend a.c:2", role: "completedSend", via, peer: 1, count: 2, size: 100, seconds: 2 });
     });
     expect(rows(calls)).toMatchObject([
       { function: "MPI_Irecv", count: 2, seconds: 0.25, minSeconds: 0.125, sentBytes: 0, receivedBytes: 20 },
@@ -51,9 +58,9 @@ describe("bytes and time", () => {
   it("counts Sendrecv once, with two messages", async () => {
     const call = "MPI_Sendrecv a.c:1";
     const { rows, calls, sizes } = await read((rank) => {
-      rank.cell({ call, role: "post", peer: 1, size: 16, seconds: 2 });
-      rank.cell({ call, role: "sentMessage", peer: 1, size: 8, seconds: 1 });
-      rank.cell({ call, role: "receivedMessage", via: call, peer: 1, size: 8, seconds: 1 });
+      rank.counter({ call, role: "post", peer: 1, size: 16, seconds: 2 });
+      rank.counter({ call, role: "sentMessage", peer: 1, size: 8, seconds: 1 });
+      rank.counter({ call, role: "receivedMessage", via: call, peer: 1, size: 8, seconds: 1 });
     });
     expect(rows(calls)).toMatchObject([{ count: 1, seconds: 2, sentBytes: 8, receivedBytes: 8 }]);
     expect(rows(sizes)).toMatchObject([{ count: 2, seconds: 2 }]);
@@ -61,17 +68,24 @@ describe("bytes and time", () => {
 
   it("counts probing as receiving, from peers that sent something", async () => {
     const { rows, peers } = await read((rank) => {
-      for (const peer of [0, 1]) rank.cell({ call: "MPI_Iprobe", role: "emptyPoll", peer, count: 1e6, seconds: 2 });
-      rank.cell({ call: "MPI_Iprobe", role: "post", peer: 1, seconds: 1e-6 });
-      rank.cell({ call: "MPI_Recv", role: "receive", peer: 1, size: 8, seconds: 1e-6 });
+      for (const peer of [0, 1]) rank.counter({ call: "MPI_Iprobe", role: "emptyPoll", peer, count: 1e6, seconds: 2 });
+      rank.counter({ call: "MPI_Iprobe", role: "post", peer: 1, seconds: 1e-6 });
+      rank.counter({ call: "MPI_Recv", role: "receive", peer: 1, size: 8, seconds: 1e-6 });
     });
     expect(rows(peers)).toMatchObject([{ peer: 1, receivedCount: 1, receiveSeconds: 2.000002, waitSeconds: 2 }]);
   });
 
   it("keeps both directions of a transfer, and keeps transfers out of peers", async () => {
     const { rows, calls, peers } = await read((rank) => {
-      rank.cell({ call: "MPI_Gather", role: "transfer", peer: 0, count: 3, size: 8, other: 48 });
-      rank.cell({ call: "MPI_Scatter", role: "transfer", flags: counterFlag.inward, peer: 0, size: 5e9, other: 10e9 });
+      rank.counter({ call: "MPI_Gather", role: "transfer", peer: 0, count: 3, size: 8, other: 48 });
+      rank.counter({
+        call: "MPI_Scatter",
+        role: "transfer",
+        flags: counterFlag.inward,
+        peer: 0,
+        size: 5e9,
+        other: 10e9,
+      });
     });
     expect(rows(calls)).toMatchObject([
       { sentBytes: 24, receivedBytes: 48 },
@@ -82,8 +96,8 @@ describe("bytes and time", () => {
 
   it("lists peers outside the world, and folded ones, as none", async () => {
     const { rows, peers } = await read((rank) => {
-      rank.cell({ call: "MPI_Send", role: "send", peer: specialPeer.outside, size: 1 });
-      rank.cell({ call: "MPI_Send", role: "send", peer: specialPeer.overflow, size: 2 });
+      rank.counter({ call: "MPI_Send", role: "send", peer: specialPeer.outside, size: 1 });
+      rank.counter({ call: "MPI_Send", role: "send", peer: specialPeer.overflow, size: 2 });
     });
     expect(rows(peers)).toMatchObject([{ peer: -1, sentCount: 2, sentBytes: 3 }]);
   });
@@ -91,7 +105,7 @@ describe("bytes and time", () => {
   it("adds up sizes that differ within a class, and gives their spread as detail", async () => {
     const run = await read((rank) => {
       const group = rank.group(1, "world", [[0, 2, 1]]);
-      const ref = rank.cell({
+      const ref = rank.counter({
         call: "MPI_Recv a.c:1",
         role: "receive",
         flags: counterFlag.wildcard,
@@ -117,8 +131,8 @@ describe("bytes and time", () => {
   it("tells empty polls apart, and drops paths without cells", async () => {
     const { paths } = await read((rank) => {
       rank.path("MPI_Send unused.c:1");
-      rank.cell({ call: "MPI_Test a.c:1", role: "emptyPoll", count: 1e10, seconds: 3 });
-      rank.cell({ call: "MPI_Test a.c:1", seconds: 1 });
+      rank.counter({ call: "MPI_Test a.c:1", role: "emptyPoll", count: 1e10, seconds: 3 });
+      rank.counter({ call: "MPI_Test a.c:1", seconds: 1 });
     });
     expect(paths).toMatchObject([{ count: 1e10 + 1, seconds: 4, emptyCount: 1e10, emptySeconds: 3 }]);
   });
@@ -127,8 +141,8 @@ describe("bytes and time", () => {
 describe("a rank's times", () => {
   it("leaves Init and Finalize out of wall and MPI time", async () => {
     const { rows, ranks, run } = await read((rank) => {
-      rank.cell({ call: "MPI_Init", seconds: 0.1 });
-      rank.cell({ call: "MPI_Barrier", seconds: 4 });
+      rank.counter({ call: "MPI_Init", seconds: 0.1 });
+      rank.counter({ call: "MPI_Barrier", seconds: 4 });
     });
     expect(rows(ranks)[0]).toMatchObject({ wallSeconds: 10, mpiSeconds: 4, initSeconds: 0.1, finalizeSeconds: 0.05 });
     expect(rows(ranks)[1]).toMatchObject({ recorded: 0, wallSeconds: Number.NaN });
@@ -189,7 +203,7 @@ describe("a rank's times", () => {
 
 describe("objects", () => {
   const hold = (rank) => {
-    const made = (call) => rank.cell({ call }) && rank.path(call);
+    const made = (call) => rank.counter({ call }) && rank.path(call);
     const [request, type, dup] = ["MPI_Send_init a.c:1", "MPI_Type_vector a.c:2", "MPI_Comm_dup a.c:3"].map(made);
     rank.add(object, { kind: objectKind.send, flags: objectFlag.persistent, madeAt: request });
     rank.add(object, { kind: objectKind.free, madeAt: request });
@@ -218,12 +232,12 @@ describe("objects", () => {
         [first, ""],
         [host.rank(1, 2), "rows"],
       ]) {
-        rank.cell({ call: "MPI_Comm_split a.c:1" });
+        rank.counter({ call: "MPI_Comm_split a.c:1" });
         const madeAt = rank.path("MPI_Comm_split a.c:1");
         const group = rank.group(7, name, [[1, 2, -1]], { madeAt });
-        rank.cell({ call: "MPI_Irecv", role: "post", group, seconds: 1 });
-        rank.cell({ call: "MPI_Irecv", role: "receivedMessage", via: "MPI_Wait", peer: 0, group, seconds: 2 });
-        rank.cell({ call: "MPI_Barrier", group: rank.group(8, "", [[0, 2, 1]], { madeAt }) });
+        rank.counter({ call: "MPI_Irecv", role: "post", group, seconds: 1 });
+        rank.counter({ call: "MPI_Irecv", role: "receivedMessage", via: "MPI_Wait", peer: 0, group, seconds: 2 });
+        rank.counter({ call: "MPI_Barrier", group: rank.group(8, "", [[0, 2, 1]], { madeAt }) });
       }
     });
     expect(communicators).toMatchObject([
@@ -234,7 +248,7 @@ describe("objects", () => {
 
   it('counts communicators beyond the limit as "other"', async () => {
     const { communicators } = await read(
-      (rank) => ["MPI_Barrier", "MPI_Type_size"].map((call) => rank.cell({ call, count: 3 })),
+      (rank) => ["MPI_Barrier", "MPI_Type_size"].map((call) => rank.counter({ call, count: 3 })),
       { process: { flags: processFlag.communicatorOverflow } },
     );
     expect(communicators).toMatchObject([{ name: "other", count: 3 }]);
@@ -245,7 +259,13 @@ it("narrows to a region and those inside it", async () => {
   const build = (rank) => {
     const step = rank.region("step", 6);
     for (const inside of [0, step, rank.region("inner", 2, { parent: step }), rank.region("io", 1)]) {
-      rank.cell({ call: rank.path("MPI_Send a.c:1", { region: inside }), role: "send", peer: 1, size: 8, seconds: 1 });
+      rank.counter({
+        call: rank.path("MPI_Send a.c:1", { region: inside }),
+        role: "send",
+        peer: 1,
+        size: 8,
+        seconds: 1,
+      });
     }
   };
   expect((await read(build)).paths.length).toBe(4);

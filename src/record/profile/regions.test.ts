@@ -16,8 +16,8 @@ function unevenSteps() {
     const step = rank.region("step", 8, { count: 4 });
     const halo = rank.region("halo", mpiSeconds + 1, { parent: step, count: 4 });
     const call = rank.path("MPI_Send a.c:1", { region: halo });
-    rank.cell({ call, role: "send", peer: 1 - number, count: 4, seconds: mpiSeconds, size: 100 });
-    rank.cell({ call: "MPI_Barrier a.c:2", role: "transfer", seconds: 1 });
+    rank.counter({ call, role: "send", peer: 1 - number, count: 4, seconds: mpiSeconds, size: 100 });
+    rank.counter({ call: "MPI_Barrier a.c:2", role: "transfer", seconds: 1 });
     rank.add(value, { label: rank.label("cells"), region: halo, amount: 10 });
     rank.add(value, { label: rank.label("widest"), region: halo, maximised: 1, amount: number - 5 });
     rank.add(userCounter, { label: rank.label("queue"), level: -1, cleared: 4 + number, max: 7 - number });

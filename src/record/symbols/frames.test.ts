@@ -44,7 +44,7 @@ function record(program, ...paths) {
   const rank = host.rank(0, 1);
   for (const names of paths) {
     const link = (caller, name) => rank.frame(marks.has(name) ? own : { name }, Number(marks.get(name) ?? 16), caller);
-    rank.cell({ call: rank.path("MPI_Send", { frame: names.reduceRight(link, 0) }) });
+    rank.counter({ call: rank.path("MPI_Send", { frame: names.reduceRight(link, 0) }) });
   }
   return writeRun(scratch(), [host]);
 }

@@ -103,6 +103,91 @@ static void iallreduce(void) {
   MPI_Wait(&request, IGNORE); /* in iallreduce */
 }
 
+static void alltoallv(void) {
+  int counts[size], places[size];
+  for (int i = 0; i < size; i++) counts[i] = bytes / size / (i == rank ? 2 : 1), places[i] = i * (bytes / size);
+  MPI_Alltoallv(out, counts, places, MPI_BYTE, in, counts, places, MPI_BYTE, WORLD); /* in alltoallv */
+}
+
+/* A large send to a late rank ends only when that rank has started its receive. */
+static void persistent(void) {
+  static MPI_Request requests[2];
+  static MPI_Status status;
+  static int steps;
+  if (steps++ == 0) {
+    MPI_Send_init(out, bytes, MPI_BYTE, left, 0, WORLD, &requests[0]);
+    MPI_Recv_init(in, bytes, MPI_BYTE, right, 0, WORLD, &requests[1]);
+  }
+  MPI_Startall(2, requests);
+  MPI_Waitall(1, &requests[0], &status); /* in persistent */
+  MPI_Waitall(1, &requests[1], &status);
+}
+
+static void window(void) {
+  MPI_Win made;
+  MPI_Win_create(in, bytes, 1, MPI_INFO_NULL, WORLD, &made); /* in window */
+  MPI_Win_free(&made);
+}
+
+static MPI_Win win;
+static MPI_Group firsts, lasts;
+static MPI_File file;
+
+static void epoch(void) {
+  if (rank == 0) {
+    MPI_Win_post(lasts, 0, win);
+    MPI_Win_wait(win); /* in epoch */
+  } else if (rank == last) {
+    MPI_Win_start(firsts, 0, win);
+    MPI_Put(out, bytes, MPI_BYTE, 0, 0, bytes, MPI_BYTE, win);
+    MPI_Win_complete(win);
+  }
+}
+
+static void write_all(void) {
+  MPI_File_write_at_all(file, (MPI_Offset)rank * bytes, out, bytes, MPI_BYTE, IGNORE); /* in writeall */
+  MPI_Barrier(WORLD);
+}
+
+#if MPI_VERSION >= 4
+static MPI_Request partitioned;
+
+/* The last rank has started its send before it is held up. */
+static void pready(void) {
+  if (rank == last) MPI_Pready_range(0, parts - 1, partitioned);
+  if (rank != 0 && rank != last) return;
+  MPI_Wait(&partitioned, IGNORE); /* in pready */
+  MPI_Start(&partitioned);
+}
+#endif
+
+/* Makes what a pattern keeps from step to step, and with `ending` frees it. */
+static void keep(void (*step)(void), int most, int ending) {
+  if (step == epoch && !ending) {
+    MPI_Group world;
+    MPI_Comm_group(WORLD, &world);
+    MPI_Group_incl(world, 1, (int[]){0}, &firsts);
+    MPI_Group_incl(world, 1, &last, &lasts);
+    MPI_Win_create(in, most, 1, MPI_INFO_NULL, WORLD, &win);
+  }
+  if (step == epoch && ending) MPI_Win_free(&win);
+  if (step == write_all && !ending)
+    MPI_File_open(WORLD, "delays.dat", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+  if (step == write_all && ending) MPI_File_close(&file);
+#if MPI_VERSION >= 4
+  if (step != pready || (rank != 0 && rank != last)) return;
+  if (ending) {
+    if (rank == last) MPI_Pready_range(0, parts - 1, partitioned);
+    MPI_Wait(&partitioned, IGNORE);
+    MPI_Request_free(&partitioned);
+    return;
+  }
+  if (rank == 0) MPI_Precv_init(in, parts, most / parts, MPI_BYTE, last, 0, WORLD, MPI_INFO_NULL, &partitioned);
+  else MPI_Psend_init(out, parts, most / parts, MPI_BYTE, 0, 0, WORLD, MPI_INFO_NULL, &partitioned);
+  MPI_Start(&partitioned);
+#endif
+}
+
 static const struct {
   const char *name;
   void (*step)(void);
@@ -111,6 +196,11 @@ static const struct {
     {"poll", poll_test},    {"pingpong", ping_pong}, {"sendrecv", exchange},   {"waitall", wait_all},
     {"waiteach", wait_each}, {"postsend", post_and_send}, {"barrier", barrier}, {"allreduce", allreduce},
     {"alltoall", alltoall}, {"bcast", bcast},        {"reduce", reduce},       {"iallreduce", iallreduce},
+    {"alltoallv", alltoallv}, {"persistent", persistent}, {"window", window},  {"epoch", epoch},
+    {"writeall", write_all},
+#if MPI_VERSION >= 4
+    {"pready", pready},
+#endif
 };
 
 int main(int argc, char **argv) {
@@ -127,11 +217,13 @@ int main(int argc, char **argv) {
   MPI_Comm_size(WORLD, &size);
   last = size - 1, left = (rank + last) % size, right = (rank + 1) % size;
   double delay = 1e-3 * atof(argv[4]), planted = 0;
+  keep(step, most, 0);
   for (int i = 0; i < steps; i++) {
     bytes = mixed ? (most >> i % 7) / 8 * (5 + i % 4) : most;
     if (delay > 0 && rank == (moving ? i % size : last)) planted += pause_for(delay);
     step();
   }
+  keep(step, most, 1);
   printf("planted %d %.6f\n", rank, planted);
   MPI_Finalize();
   return 0;
