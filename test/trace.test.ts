@@ -120,6 +120,12 @@ describe.each(mpis)("under $name", (mpi) => {
     const run = await traced(mpi, 2, [kinds(mpi), "ring", "10"]);
     expect(run.profile.functions.map(({ name }) => name)).toContain("MPI_Finalized");
     expect([run.replay.summary.stop, run.profile.run.waitMethod]).toEqual([null, "traced"]);
+    const unplayed = await open(run.path, { omit: ["replay"] });
+    expect([unplayed.trace.threads.length, unplayed.replay, unplayed.profile.run.waitMethod]).toEqual([
+      2,
+      null,
+      "estimated",
+    ]);
   });
 
   it("follows the threads of a rank", async () => {

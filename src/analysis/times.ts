@@ -69,8 +69,10 @@ export function timeSplit(profile: Profile, times = rankTimes(profile)): TimeSpl
   // A mean over only the ranks whose waiting is known would not add up with the other parts.
   const doubtful = ranks.waitSeconds.some((seconds, rank) => Number.isNaN(seconds) && ranks.recorded[rank]);
   const wait = doubtful ? Number.NaN : meanOf(over(ranks.waitSeconds));
-  const inFiles = sumOfCalls(profile, calls.seconds, (kind) => kind === "file") / times.ranks;
-  const file = Math.max(0, Math.min(inFiles, mpi - (wait || 0))) || 0;
+  // Waiting for the other ranks in collective MPI-IO is part of `wait`.
+  const isFile = (kind: FunctionKind): boolean => kind === "file";
+  const inFiles = sumOfCalls(profile, calls.seconds, isFile) - (sumOfCalls(profile, calls.waitSeconds, isFile) || 0);
+  const file = Math.max(0, Math.min(inFiles / times.ranks, mpi - (wait || 0))) || 0;
   const shares = spreadOf(times.active.map((seconds, rank) => Math.min(1, ranks.mpiSeconds[rank] / seconds)));
   const probe = (run.probeSecondsPerCall ?? Number.NaN) * sumOfCalls(profile, calls.count, () => true);
   return {

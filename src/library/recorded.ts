@@ -2,6 +2,8 @@
 
 import { nameSite } from "../analysis/names.ts";
 import { withRegionCosts } from "../analysis/regions.ts";
+import { traceNotes } from "../analysis/trace/notes.ts";
+import { replayTrace } from "../analysis/trace/replay.ts";
 import type { Replay } from "../analysis/trace/result.ts";
 import { applyWaits, renumberWaits } from "../analysis/waiting/apply.ts";
 import { coversRun } from "../analysis/waiting/coverage.ts";
@@ -18,6 +20,7 @@ import { surveyJob } from "../record/host/survey.ts";
 import { detailOf } from "../record/profile/detail.ts";
 import { type ProfileReadOptions, type ReadProfile, readProfile } from "../record/profile/read.ts";
 import type { Job } from "../record/storage/job.ts";
+import { readTrace } from "../record/trace/read.ts";
 import { lackOfMemory } from "./trace-memory.ts";
 
 export interface Recorded {
@@ -36,27 +39,35 @@ interface Waiting {
 
 export async function openRecorded(job: Job, options: ProfileReadOptions): Promise<Recorded> {
   const decoder = new JobDecoder(job, await surveyJob(job, options));
-  if (decoder.isTraced && !options.omit?.includes("trace")) return openTraced(decoder, options);
+  const { omit = [], region } = options;
+  const traced = decoder.isTraced && !omit.includes("trace");
+  if (traced && !omit.includes("replay")) return openReplayed(decoder, options);
   const estimator = await trainedEstimator(decoder, options);
   const read = await readProfile(decoder, options, (rank) => estimator.add(rank));
-  return { ...withWaiting(decoder, read, estimatedWaiting(estimator, read)), trace: null, replay: null };
+  const { trace = null, notes = [] } = traced && region === undefined ? await openTrace(decoder, read, options) : {};
+  return { ...withWaiting(decoder, read, estimatedWaiting(estimator, read), notes), trace, replay: null };
+}
+
+/** The notes say why a traced run's trace was left out. */
+async function openTrace(
+  decoder: JobDecoder,
+  { profile, finalPath }: ReadProfile,
+  watch: Watch,
+): Promise<{ trace: Trace | null; notes: Note[] }> {
+  const refusal = lackOfMemory(profile);
+  if (refusal) return { trace: null, notes: [refusal] };
+  return { trace: await readTrace(decoder, profile, finalPath, watch), notes: [] };
 }
 
 /** A profile that is narrowed to a region gets its waiting from the whole run's trace, but not the trace itself. */
-async function openTraced(decoder: JobDecoder, options: ProfileReadOptions): Promise<Recorded> {
-  const [{ readTrace }, { replayTrace }, { traceNotes }] = await Promise.all([
-    import("../record/trace/read.ts"),
-    import("../analysis/trace/replay.ts"),
-    import("../analysis/trace/notes.ts"),
-  ]);
+async function openReplayed(decoder: JobDecoder, options: ProfileReadOptions): Promise<Recorded> {
   const read = await readProfile(decoder, options);
   const narrowed = options.region !== undefined;
   const whole = narrowed ? await readProfile(decoder, { ...options, region: undefined, omit: optionalParts }) : read;
-  const refusal = lackOfMemory(whole.profile);
-  const trace = refusal ? null : await readTrace(decoder, whole.profile, whole.finalPath, options);
+  const { trace, notes: refusals } = await openTrace(decoder, whole, options);
   if (!trace) {
     const waiting = await estimateAfterwards(decoder, read, options);
-    return { ...withWaiting(decoder, read, waiting, refusal ? [refusal] : []), trace, replay: null };
+    return { ...withWaiting(decoder, read, waiting, refusals), trace, replay: null };
   }
   const { regularUntil, ...replay } = await replayTrace(trace, options);
   const waiting = coversRun(replay.summary)

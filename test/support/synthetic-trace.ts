@@ -25,7 +25,7 @@ const world = 1;
 const [stepTime, callTime, slowTime, summedTime] = [1e6, 200, 8e5, 9e5];
 const mostUnits = (traceConstants.blockBytes - traceBlock.at.units) / 2 - 64;
 
-const foldSign = (number: number): number => (number < 0 ? -2 * number - 1 : 2 * number);
+const zigzag = (number: number): number => (number < 0 ? -2 * number - 1 : 2 * number);
 
 interface Memo {
   readonly ordinal: number;
@@ -41,7 +41,7 @@ class Items {
   readonly copies: Uint8Array[] = [];
   private readonly writer: RankWriter;
   private readonly blocks: number[][] = [[]];
-  private cells = 0;
+  private counters = 0;
   private time = at(-0.1);
   private request = 0;
 
@@ -49,15 +49,15 @@ class Items {
     this.writer = writer;
   }
 
-  cell(spec: CounterSpec): Memo {
-    const ordinal = ++this.cells;
+  counter(spec: CounterSpec): Memo {
+    const ordinal = ++this.counters;
     this.put([traceItem.counter, this.writer.counter(spec), traceItem.communicator, ordinal, world, 0]);
     return { ordinal, role: spec.role, bytes: 0, tag: 0, tagStep: 0, requestStep: 0 };
   }
 
   /** `times` are the ticks at which a call began and ended, and empty for its further parts. */
-  add(cell: Memo, times: readonly number[], { bytes = 0, tag = 0, request = 0 }): void {
-    const numbers = [8 * cell.ordinal];
+  add(memo: Memo, times: readonly number[], { bytes = 0, tag = 0, request = 0 }): void {
+    const numbers = [8 * memo.ordinal];
     const change = (bit: number, ...values: number[]): void => {
       numbers[0] |= bit;
       numbers.push(...values);
@@ -66,12 +66,12 @@ class Items {
       numbers.push(time - this.time);
       this.time = time;
     }
-    const [grown, tagStep] = [foldSign(bytes - cell.bytes), tag - cell.tag];
-    const requestStep = request && 1 + foldSign(request - this.request);
-    if (grown) change(traceChange.bytes, grown, ...(cell.role === "transfer" ? [grown] : []));
-    if (tagStep !== cell.tagStep) change(traceChange.tag, foldSign(tagStep));
-    if (requestStep !== cell.requestStep) change(traceChange.request, requestStep);
-    Object.assign(cell, { bytes, tag, tagStep, requestStep });
+    const [grown, tagStep] = [zigzag(bytes - memo.bytes), tag - memo.tag];
+    const requestStep = request && 1 + zigzag(request - this.request);
+    if (grown) change(traceChange.bytes, grown, ...(memo.role === "transfer" ? [grown] : []));
+    if (tagStep !== memo.tagStep) change(traceChange.tag, zigzag(tagStep));
+    if (requestStep !== memo.requestStep) change(traceChange.request, requestStep);
+    Object.assign(memo, { bytes, tag, tagStep, requestStep });
     this.request = request || this.request;
     this.put(numbers);
   }
@@ -126,14 +126,14 @@ function addRank(host: HostWriter, rank: number, spec: SyntheticTraceSpec): Item
     writer.path(call, { region: halo }),
   );
   const peers = neighbours.map((offset) => (rank + offset + 16 * ranks) % ranks);
-  const cells = (more: CounterSpec): Memo[] =>
+  const counters = (more: CounterSpec): Memo[] =>
     peers.map((peer) => items.counter({ ...each, peer, size: messageBytes, ...more }));
   const brief = (steps * callTime) / 1e9;
   const waited = (steps * (summedTime - slowTime / 2)) / 1e9;
-  const posts = cells({ call: receive, role: "post", seconds: brief });
-  const sends = cells({ call: send, role: "send", seconds: brief });
-  const arrivals = cells({ call: receive, role: "receivedMessage", via });
-  const completions = cells({ call: send, role: "completedSend", via });
+  const posts = counters({ call: receive, role: "post", seconds: brief });
+  const sends = counters({ call: send, role: "send", seconds: brief });
+  const arrivals = counters({ call: receive, role: "receivedMessage", via });
+  const completions = counters({ call: send, role: "completedSend", via });
   const waitall = items.counter({ call: via, count: steps, seconds: waited / 10 });
   const reduce = writer.path("MPI_Allreduce main.c:20", { region: outer });
   const sum = items.counter({ call: reduce, role: "transfer", ...each, size: 8, seconds: waited });
@@ -147,16 +147,16 @@ function addRank(host: HostWriter, rank: number, spec: SyntheticTraceSpec): Item
     const first = request;
     if (outer) items.mark(traceItem.enterRegion, outer, at(0) + step * stepTime);
     if (halo) items.mark(traceItem.enterRegion, halo, time);
-    for (const cell of posts) items.add(cell, until(0), { request: ++request });
-    for (const cell of sends) items.add(cell, until(0), { request: ++request, bytes: messageBytes });
+    for (const memo of posts) items.add(memo, until(0), { request: ++request });
+    for (const memo of sends) items.add(memo, until(0), { request: ++request, bytes: messageBytes });
     items.add(
       waitall,
       until(Math.max(...peers.map((peer) => computedAt(peer, step, spec))) + callsPerStep * callTime),
       {},
     );
     request = first;
-    for (const cell of arrivals) items.add(cell, [], { request: ++request, bytes: messageBytes });
-    for (const cell of completions) items.add(cell, [], { request: ++request });
+    for (const memo of arrivals) items.add(memo, [], { request: ++request, bytes: messageBytes });
+    for (const memo of completions) items.add(memo, [], { request: ++request });
     if (halo) items.mark(traceItem.leaveRegion, halo, time);
     items.add(sum, until(at(0) + step * stepTime + summedTime), { tag: step + 1, bytes: 8 });
     if (outer) items.mark(traceItem.leaveRegion, outer, time);

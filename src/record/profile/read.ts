@@ -23,8 +23,8 @@ import type { TableReader } from "./table-reader.ts";
 export interface ProfileReadOptions extends ReadOptions {
   /** Narrows the profile to the regions of this name and those inside them. */
   readonly region?: string;
-  /** These parts are left `null`, which saves time. Without its trace, a traced run has estimated waiting. */
-  readonly omit?: readonly (OptionalPart | "trace")[];
+  /** These parts are left `null`, which saves time. Without its trace or its replay, a traced run has estimated waiting. */
+  readonly omit?: readonly (OptionalPart | "trace" | "replay")[];
 }
 
 export interface ReadProfile {
