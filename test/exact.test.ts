@@ -193,7 +193,22 @@ describe.each(mpis)("transfers under $name", (mpi) => {
 
   test("MPI-IO shows the program's calls alone, and what a read really got", async () => {
     const once = [1, 0, 0];
-    expect((await run("files")).callsOf(1)).toEqual({
+    const { callsOf, files, calls } = await run("files");
+    expect(files[1]).toMatchObject({
+      rank: 1,
+      name: "data",
+      openCount: 1,
+      collectiveCount: 1,
+      minBytes: 40,
+      maxBytes: 100,
+    });
+    expect(files[1]).toMatchObject({ readCount: 2, readBytes: 90, writeCount: 1, writeBytes: 100 });
+    const onFile = calls.filter((call) => call.rank === 1 && /File|Wait/.test(call.function));
+    expect(files[1].seconds).toBeCloseTo(
+      onFile.reduce((sum, call) => sum + call.seconds, 0),
+      6,
+    );
+    expect(callsOf(1)).toEqual({
       ...Object.fromEntries(
         "Init_thread Comm_rank Comm_size File_open File_sync Barrier Wait File_close Finalize"
           .split(" ")
@@ -203,5 +218,14 @@ describe.each(mpis)("transfers under $name", (mpi) => {
       File_iread_at: [1, 0, 40],
       File_read_at: [1, 0, 50],
     });
+  });
+
+  test("a split collective is one access, and files past the limit count together", async () => {
+    const { files, communicators } = await run("many_files");
+    const own = Object.fromEntries(files.filter(({ rank }) => rank === 0).map((row) => [row.name, row]));
+    expect(own.shared).toMatchObject({ openCount: 2, readCount: 2, readBytes: 16, writeCount: 2, collectiveCount: 4 });
+    expect(own["step-254"]).toMatchObject({ writeCount: 1, writeBytes: 10, collectiveCount: 0 });
+    expect(own["(other files)"]).toMatchObject({ openCount: 45, writeCount: 45, writeBytes: 450 });
+    expect(communicators.find(({ name }) => name === "MPI_COMM_SELF").count).toBe(900);
   });
 });

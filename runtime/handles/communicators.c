@@ -233,13 +233,13 @@ static rs_comm *add_comm(rs_comm *comm, uint64_t handle, rs_comm *parent, const 
   return comm;
 }
 
-void rs_comm_made(rs_comm *parent, uint64_t handle, enum rs_origin origin, bool is_comm, rs_ref path) {
+rs_comm *rs_comm_made(rs_comm *parent, uint64_t handle, enum rs_origin origin, bool is_comm, rs_ref path) {
   /* Ranks that are left out count it too, so that later children have the same number everywhere. */
   if (origin != RS_ORIGIN_MEMBERS) parent->children++;
-  if (is_comm && handle == RS_KEY(MPI_COMM_NULL)) return;
+  if (is_comm && handle == RS_KEY(MPI_COMM_NULL)) return NULL;
   rs_comm *comm = new_comm();
   origin == RS_ORIGIN_COPY ? copy_members(comm, parent) : ask_members(comm, (MPI_Comm)handle);
-  add_comm(comm, handle, origin == RS_ORIGIN_MEMBERS ? NULL : parent, is_comm ? "" : NULL, is_comm ? path : 0);
+  return add_comm(comm, handle, origin == RS_ORIGIN_MEMBERS ? NULL : parent, is_comm ? "" : NULL, is_comm ? path : 0);
 }
 
 static rs_comm *discover_comm(MPI_Comm handle) {

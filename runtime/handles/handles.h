@@ -40,8 +40,11 @@ void rs_communicators_start(void);
 /* The communicator with a handle, or `rs_no_comm`. Give `discover` only for a valid MPI_Comm, that is after a call on
  * it has succeeded: MPI is then asked about one that is new, and asking about a bad handle would be an error. */
 rs_comm *rs_find_comm(uint64_t handle, bool discover);
-/* `is_comm` is false for a window or file, whose calls count in the parent's communicator class. */
-void rs_comm_made(rs_comm *parent, uint64_t handle, enum rs_origin origin, bool is_comm, rs_ref path);
+/* `is_comm` is false for a window or file, whose calls count in the parent's communicator class. The result is
+ * NULL for MPI_COMM_NULL. */
+rs_comm *rs_comm_made(rs_comm *parent, uint64_t handle, enum rs_origin origin, bool is_comm, rs_ref path);
+/* The record that stands in for the communicator class of a file which has been opened on `parent`. */
+rs_ref rs_file_class(const rs_comm *parent, const char *name);
 void rs_comm_named(rs_comm *comm, const char *name);
 void rs_comm_hold(rs_comm *comm);
 void rs_comm_drop(rs_comm *comm);

@@ -6,6 +6,7 @@ import { withCode } from "./compute/blame.ts";
 import { sampledResults, samplingNotes } from "./compute/sampling.ts";
 import { functionCosts, siteCosts } from "./costs.ts";
 import { efficiency } from "./efficiency.ts";
+import { fileReport } from "./files.ts";
 import { leastAtStake } from "./findings/facts.ts";
 import { findAll } from "./findings/findings.ts";
 import { regionReport } from "./regions.ts";
@@ -42,6 +43,7 @@ export function reportOf(profile: Profile, trace: TraceSummary | null = null): R
     sites,
     ...sampledResults(profile),
     regions: regionReport(profile),
+    files: fileReport(profile),
     trace,
   };
 }

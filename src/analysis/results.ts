@@ -5,6 +5,7 @@
 import type { Frame, FunctionKind, Note, RunInfo } from "../model/profile.ts";
 import type { RegionValue } from "../model/regions.ts";
 import type { BlamedCode, ComputeFunction, Sampling, ThreadUse } from "./compute/results.ts";
+import type { FileReport } from "./files.ts";
 import type { TraceSummary } from "./trace/result.ts";
 
 /** A metric over the recorded ranks. Ranks that never made the call count as 0. */
@@ -227,5 +228,7 @@ export interface Report {
   /** `null` also where each rank works with one thread. */
   readonly threadUse: ThreadUse | null;
   readonly regions: RegionReport;
+  /** MPI-IO by file; `null` where the source does not hold that. */
+  readonly files: FileReport | null;
   readonly trace: TraceSummary | null;
 }

@@ -35,6 +35,8 @@ export function blankProfile(run: Pick<RunInfo, "ranks" | "tool"> & Partial<RunI
     regions: null,
     regionValues: null,
     counters: null,
+    fileNames: [],
+    files: null,
     activity: null,
     samples: null,
   };

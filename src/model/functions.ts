@@ -48,6 +48,10 @@ export interface Traits {
   readonly synchronizes?: boolean;
   /** A synchronous send always waits for its receive to be posted, and a buffered one never does. */
   readonly sendMode?: "synchronous" | "buffered";
+  /** It writes to a file, or ends a split collective write. */
+  readonly writesFile?: boolean;
+  /** It is the first or the second call of a split collective read or write of a file. */
+  readonly splitPart?: "begin" | "end";
   /** It marks a part of a partitioned send as ready. */
   readonly readiesPartition?: boolean;
   /** What it does to an epoch of one-sided access: Win_test does as Win_wait, and Win_lock_all as Win_lock. */

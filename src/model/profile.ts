@@ -5,6 +5,7 @@
  * may come in any order. A table that the source does not hold is `null`; a value that it does not hold is NaN.
  */
 
+import type { fileSchema } from "./files.ts";
 import type { MpiFunction } from "./functions.ts";
 import { forEachMetric } from "./metrics.ts";
 import type { Samples } from "./samples.ts";
@@ -268,6 +269,8 @@ export interface Profile {
   readonly regions: Table<typeof regionSchema> | null;
   readonly regionValues: Table<typeof regionValueSchema> | null;
   readonly counters: Table<typeof counterSchema> | null;
+  readonly fileNames: readonly string[];
+  readonly files: Table<typeof fileSchema> | null;
   readonly activity: Activity | null;
   /** `null` where computing is unknown; a note of the kind `sampling` then says why. */
   readonly samples: Samples | null;

@@ -12,15 +12,17 @@ const nothing: Action = { does: "nothing" };
 /** Every form of reading and writing for one way of finding the place in the file. */
 function accessRoles(suffix: string, collective: boolean): RoleTable {
   const data = suffix.startsWith("_at") ? "comm _ _ count type" : "comm _ count type";
+  const writes = { collective, writesFile: true };
   return {
-    [`File_write${suffix}`]: role("file", `${data} _`, write("blocking"), { collective }),
+    [`File_write${suffix}`]: role("file", `${data} _`, write("blocking"), writes),
     [`File_read${suffix}`]: role("file", `${data} status`, read("blocking"), { collective }),
-    [`File_iwrite${suffix}`]: role("file", `${data} request`, write("immediate"), { collective }),
+    [`File_iwrite${suffix}`]: role("file", `${data} request`, write("immediate"), writes),
     [`File_iread${suffix}`]: role("file", `${data} request`, read("immediate"), { collective }),
     ...(collective && {
-      [`File_write${suffix}_begin`]: role("file", data, write("blocking"), { collective }),
-      [`File_read${suffix}_begin`]: role("file", data, nothing, { collective }),
-      [`File_read${suffix}_end`]: role("file", "comm _ status", read("blocking")),
+      [`File_write${suffix}_begin`]: role("file", data, write("blocking"), { ...writes, splitPart: "begin" }),
+      [`File_read${suffix}_begin`]: role("file", data, nothing, { collective, splitPart: "begin" }),
+      [`File_read${suffix}_end`]: role("file", "comm _ status", read("blocking"), { splitPart: "end" }),
+      [`File_write${suffix}_end`]: role("file", "comm _ _", nothing, { writesFile: true, splitPart: "end" }),
     }),
   };
 }
@@ -32,11 +34,13 @@ export const fileRoles: RoleTable = {
   ...Object.assign({}, ...["_all", "_at_all", "_ordered"].map((suffix) => accessRoles(suffix, true))),
   File_open: role(
     "file",
-    "comm _ _ _ made",
+    "comm fileName _ _ made",
     { does: "makeCommunicator", mode: "blocking", origin: "copy" },
     collective,
   ),
   File_close: role("file", "freed", { does: "freeCommunicator" }, collective),
+  File_seek: role("file", "comm _ _", nothing),
+  File_get_size: role("file", "comm _", nothing),
   File_sync: role("file", "comm", nothing, collective),
   File_set_view: role("file", "comm _ _ _ _ _", nothing, collective),
   File_seek_shared: role("file", "comm _ _", nothing, collective),

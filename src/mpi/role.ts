@@ -34,7 +34,7 @@ export interface Transfer {
 
 /**
  * The generator knows parameters by these names: `comm` (also a window or file), `peer` (also a root or target),
- * `tag`, `count`, `type`, `status`, `request`, `flag`, `message`, `made` and `freed`. Others are named where used.
+ * `tag`, `count`, `type`, `status`, `request`, `flag`, `message`, `made`, `freed` and `fileName`. Others are named where used.
  */
 export type Action =
   | { readonly does: "nothing" | "init" | "finalize" | "abort" | "openSession" | "closeSession" | "control" }

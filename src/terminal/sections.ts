@@ -1,8 +1,10 @@
 /** The tables that need more in the terminal than a heading and their leading rows. */
 
+import type { FileReport } from "../analysis/files.ts";
 import { placeOf } from "../analysis/names.ts";
 import type { PathCost, RegionCost, RegionReport, Report } from "../analysis/results.ts";
 import { functionTable, siteTable } from "../display/costs.ts";
+import { fileTable } from "../display/files.ts";
 import { counterTable, regionTable } from "../display/regions.ts";
 import type { TableSpec } from "../display/table.ts";
 import type { Screen } from "./screen.ts";
@@ -16,6 +18,10 @@ export function functionSection(screen: Screen, { functions, run }: Report, top:
 
 export function siteSection(screen: Screen, { sites, functions, run }: Report, top: number): string[] {
   return sites?.length ? tableSection(screen, siteTable(sites, run.ranks, functions), top) : [];
+}
+
+export function fileSection(screen: Screen, files: FileReport, top: number): string[] {
+  return files.total > 0 ? tableSection(screen, fileTable(files), top) : [];
 }
 
 /** Each path's row has its frames under it, innermost first. */

@@ -14,7 +14,7 @@ import { computeLines, computeSection, hotspotSection, threadSection } from "./c
 import { findingsSection } from "./findings.ts";
 import { timeSection, titleSection } from "./overview.ts";
 import { joinSections, noteLines, paint, paragraph, type Screen, textWidth } from "./screen.ts";
-import { functionSection, pathSection, regionSection, siteSection } from "./sections.ts";
+import { fileSection, functionSection, pathSection, regionSection, siteSection } from "./sections.ts";
 import { tableSection } from "./table.ts";
 import { traceSection } from "./trace.ts";
 
@@ -69,7 +69,7 @@ function nextSection(screen: Screen, { run }: Report, path: string): string[] {
 }
 
 export type TableName =
-  | ("findings" | "compute" | "functions" | "sites" | "regions" | "trace")
+  | ("findings" | "compute" | "functions" | "sites" | "regions" | "files" | "trace")
   | Exclude<keyof Breakdown, "lines" | "callTree">;
 
 export interface TablesRequest {
@@ -87,6 +87,7 @@ const needsSamples = (name: TableName): boolean => name === "compute" || name ==
 function absenceOf(name: TableName, held: boolean, report: Report): string {
   const { run } = report;
   if (needsSamples(name)) return whyComputingIsUnknown(report);
+  if (held && name === "files") return "The program opened no file with MPI-IO.";
   if (held) return `There are no ${name}.`;
   if (run.tool !== "rankscope" || name !== "trace") return lacking(run, name);
   return run.region === null
@@ -104,6 +105,7 @@ export function tablesText(screen: Screen, report: Report, path: string, request
     functions: () => functionSection(screen, report, request.top),
     sites: () => report.sites && siteSection(screen, report, request.top),
     regions: () => regionSection(screen, report.regions, request.top),
+    files: () => report.files && fileSection(screen, report.files, request.top),
     trace: () => report.trace && traceSection(screen, report.trace, request.profile, request.top),
     ranks: () => ranks && tableSection(screen, rankTable(ranks)),
     paths: () => paths && pathSection(screen, pathTable(paths, run.ranks)),

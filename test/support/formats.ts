@@ -1,4 +1,5 @@
 /** Made-up runs, and ways to pass them through the formats. */
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { deflateSync, inflateSync } from "node:zlib";
@@ -22,6 +23,7 @@ import {
   tableRows,
   waitSchema,
 } from "../../src/index.ts";
+import { fileSchema } from "../../src/model/files.ts";
 import { tableOf } from "../../src/model/table.ts";
 import { root, scratch } from "./mpi.ts";
 
@@ -191,6 +193,8 @@ export function fullProfile(): Profile {
     ]),
     waits: tableOf(waitSchema, [{ path: 2, rank: 0, peer: 1, sending: 1, waitSeconds: 0.25 }]),
     leaks: tableOf(leakSchema, [{ rank: 1, kind: 2, count: 9 }]),
+    fileNames: ['=out, "1".h5'],
+    files: tableOf(fileSchema, [{ rank: 1, name: 0, writeCount: 2, writeBytes: 16, seconds: 0.5, path: 2 }]),
     activity: { bins: 2, binSeconds: 0.5, shares: Uint8Array.of(0, 250, 33, 255, 255, 255) },
   };
 }

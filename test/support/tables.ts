@@ -14,6 +14,7 @@ export async function readTables(run: string) {
     ranks: [...(tableRows(model, "ranks") ?? [])],
     sizes: [...(tableRows(model, "sizes") ?? [])],
     leaks: [...(tableRows(model, "leaks") ?? [])],
+    files: [...(tableRows(model, "files") ?? [])],
     communicators: [...(tableRows(model, "communicators") ?? [])],
     calls,
     peers,

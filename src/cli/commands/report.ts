@@ -18,6 +18,7 @@ const tables: Readonly<Record<TableName, string>> = {
   peers: "messages and waiting between pairs of ranks",
   sizes: "messages by size",
   communicators: "communicators, with their members",
+  files: "MPI-IO by file: calls, bytes, sizes and bandwidth",
   regions: "the program's own regions and counters",
   trace: "root causes and the critical path, after run --trace",
 };

@@ -65,6 +65,7 @@ export class Loader {
     },
     regions: (row) => this.addRegion(row),
     counters: (row) => add(this.draft.counters, row, { name: this.draft.nameId(row.name) }),
+    files: (row) => add(this.draft.files, row, { name: this.draft.fileId(row.name) }),
     waits: (row) => add(this.draft.waits, row, { sending: Number(row.sending) }),
     leaks: (row) => add(this.draft.leaks, row, { kind: leakKinds.indexOf(row.kind) }),
     activity: ({ rank, binSeconds, shares }) => {
@@ -146,9 +147,13 @@ export class Loader {
     }
   }
 
-  private checkReferences({ pathRanks, waits, leaks, notes, run }: Profile): void {
+  private checkReferences({ pathRanks, waits, leaks, files, notes, run }: Profile): void {
     const isPath = (id: number): boolean => id >= 0 && id < this.paths.length;
-    const optional = [...(leaks?.path ?? []), ...this.communicators.map(({ madeAt }) => madeAt)];
+    const optional = [
+      ...(leaks?.path ?? []),
+      ...(files?.path ?? []),
+      ...this.communicators.map(({ madeAt }) => madeAt),
+    ];
     const known = [pathRanks, waits].every((table) => !table || table.path.every(isPath));
     if (!known || !optional.every((id) => id === -1 || isPath(id)))
       throw this.fault("it refers to a path that it lacks");

@@ -1,5 +1,6 @@
 /** A profile being filled by an importer. `finish` checks it, so that analyses can trust what it holds. */
 import { blankProfile } from "../../model/blank.ts";
+import { fileSchema } from "../../model/files.ts";
 import {
   type CallPath,
   callSchema,
@@ -69,12 +70,14 @@ export class Draft {
   readonly regions = new TableBuilder(regionSchema);
   readonly regionValues = new TableBuilder(regionValueSchema);
   readonly counters = new TableBuilder(counterSchema);
+  readonly files = new TableBuilder(fileSchema);
   readonly input: Input;
   private readonly ranks = new TableBuilder(rankSchema);
   private readonly notes = new Map<string, Note>();
   private readonly hosts: Numbering<string>;
   private readonly functions: Numbering<string>;
   private readonly names: Numbering<string>;
+  private readonly fileNames: Numbering<string>;
   private readonly regionTree: Numbering<RegionNode & { depth: number }>;
   private readonly paths: Numbering<OpenPath>;
 
@@ -83,6 +86,7 @@ export class Draft {
     this.hosts = new Numbering(input);
     this.functions = new Numbering(input);
     this.names = new Numbering(input);
+    this.fileNames = new Numbering(input);
     this.regionTree = new Numbering(input);
     this.paths = new Numbering(input);
   }
@@ -123,6 +127,10 @@ export class Draft {
 
   nameId(name: string): number {
     return this.names.idOf(name, () => detached(name));
+  }
+
+  fileId(name: string): number {
+    return this.fileNames.idOf(name, () => detached(name));
   }
 
   regionId(parent: number, name: string): number {
@@ -225,6 +233,8 @@ export class Draft {
       regionTree: this.regionTree.items.map(({ name, parent }) => ({ name, parent })),
       regions: regions?.table ?? null,
       regionValues: regions && regionValues,
+      fileNames: this.fileNames.items,
+      files: tidy("files", fileSchema, this.files)?.table ?? null,
       counters: tidy("counters", counterSchema, this.counters)?.table ?? null,
     };
   }

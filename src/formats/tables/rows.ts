@@ -50,7 +50,7 @@ function rowMaker<Name extends TableName>(
   };
 }
 
-type RankedName = "calls" | "pathRanks" | "peers" | "sizes" | "regions" | "counters" | "waits" | "leaks";
+type RankedName = "calls" | "pathRanks" | "peers" | "sizes" | "regions" | "counters" | "waits" | "leaks" | "files";
 
 function byRank<Name extends RankedName>(
   name: Name,
@@ -142,6 +142,7 @@ const rowMakers: { [Name in TableName]: Maker<Name> } = {
     }),
   regions: regionRows,
   counters: byRank("counters", ({ name }, { names }) => ({ name: (row) => names[name[row]] })),
+  files: byRank("files", ({ name }, { fileNames }) => ({ name: (row) => fileNames[name[row]] })),
   waits: byRank("waits", ({ sending }) => ({ sending: (row) => sending[row] === 1 })),
   leaks: byRank("leaks", ({ kind }) => ({ kind: (row) => leakKinds[kind[row]] })),
   activity: activityRows,

@@ -2,7 +2,7 @@
 import type { Action, Role } from "../../mpi/role.ts";
 import { complete, exchange, probe, receive, receiveMatched, send } from "./point-to-point.ts";
 import { type Context, countEmptyPoll, countPlain, ownStatus, type Steps } from "./step.ts";
-import { movesNothing, readFile, transfer } from "./transfers.ts";
+import { movesNothing, openFile, readFile, transfer } from "./transfers.ts";
 
 function freeCommunicator(context: Context): Steps {
   return {
@@ -78,7 +78,8 @@ function stepsOf(context: Context, action: Action): Steps {
       return readFile(context, action.mode);
     case "makeCommunicator": {
       const how = `RS_ORIGIN_${action.origin.toUpperCase()}, ${typeOf("made") === "MPI_Comm *"}`;
-      return { succeeded: [...movesNothing(context), `rs_comm_made(on, RS_KEY(*made), ${how}, call->path);`] };
+      const made = `rs_comm_made(on, RS_KEY(*made), ${how}, call->path)`;
+      return { succeeded: has("fileName") ? openFile(context, made) : [...movesNothing(context), `${made};`] };
     }
     case "freeCommunicator":
       return freeCommunicator(context);

@@ -51,6 +51,17 @@ export function transfer(context: Context, { mode, transfer: rules }: Extract<Ac
   };
 }
 
+/** `made` is an expression for the new file's `rs_comm`. */
+export function openFile(context: Context, made: string): string[] {
+  return [
+    envelope(context, "0"),
+    "rs_item item = rs_item_of(RS_ROLE_CALL, 0, size, 0);",
+    "item.key.comm_class = rs_file_class(on, fileName);",
+    "rs_count(call, item);",
+    `${made}->comm_class = item.key.comm_class;`,
+  ];
+}
+
 export function readFile(context: Context, mode: Mode): Steps {
   if (mode === "immediate")
     return { succeeded: movesNothing(context, "count ? RS_OBJECT_FILE_READ : RS_OBJECT_OTHER_REQUEST") };

@@ -6,7 +6,7 @@ import { sumOf } from "../../model/lists.ts";
 import type { Communicator, RankRange } from "../../model/profile.ts";
 import { TripleIndex } from "../../model/triples.ts";
 import type { HostFile, HostProcess } from "../host/host-file.ts";
-import { communicatorClass } from "../layout/calls.ts";
+import { communicatorClass, fileRecord } from "../layout/calls.ts";
 
 /** The name is empty if the program gave none. A list of members is `null` if it does not add up to its size. */
 export type Description = Pick<Communicator, "name" | "size" | "members" | "remoteMembers">;
@@ -39,10 +39,12 @@ export class CommunicatorCatalog {
   }
 
   /**
-   * The number of the class in the record at `ref`, or -1. Members may describe a class differently. A name beats none,
+   * The number of the class in the record at `recorded`, or -1. Members may describe a class differently. A name beats none,
    * and then the lowest rank wins, so the result does not depend on the order of reading.
    */
-  classOf({ file, info }: HostProcess, ref: number): number {
+  classOf({ file, info }: HostProcess, recorded: number): number {
+    // Calls on a file count in the class of the communicator on which it was opened.
+    const ref = file.holds(fileRecord, recorded) ? file.u32(recorded, fileRecord.at.commClass) : recorded;
     if (!file.holds(communicatorClass, ref)) return -1;
     const number = this.ids.idOf(file.i32(ref, at.firstId), file.i32(ref, at.firstId + 4));
     const known = this.classes[number];

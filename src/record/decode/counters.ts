@@ -114,9 +114,15 @@ export class RecordedCounter implements Counter {
     return this.field(at.other);
   }
 
+  /** The record of its communicator class or file, or 0. */
+  get classRef(): number {
+    return this.ints[2 * this.ref + at.commClass];
+  }
+
   /** The number of its communicator, if its class has only one; else -1. */
   get communicator(): number {
-    const classRef = this.ints[2 * this.ref + at.commClass];
+    const { classRef } = this;
+    if (this.type.called.kind === "file") return -1;
     return this.commClass >= 0 && this.process.file.u64(classRef, communicatorClass.at.made) <= 1 ? this.commClass : -1;
   }
 

@@ -10,6 +10,9 @@ export const limits = {
   /** Further communicators are counted as "other". */
   communicators: 4096,
   types: 65536,
+  /** Further files are counted together. */
+  files: 256,
+  fileNameBytes: 4096,
   /** Frames in all call paths together. Further paths overflow like those beyond `paths`. */
   pathFrames: 2 ** 19,
   /** A deeper stack keeps its `innerFrames` innermost frames, then a cut, and then its outermost ones. */
@@ -100,7 +103,7 @@ export const counterRecord = record(8, "counter", {
   flags: "u8",
   /** Calls: their path. Messages and requests: the path of the call that started or posted them. */
   path: "ref",
-  /** A `communicatorClass` record, or 0 for none or "other". */
+  /** A `communicatorClass` record, a `file` record for calls on a file, or 0 for none or "other". */
   commClass: "ref",
   /** A world rank or a `specialPeer`. The root of a collective, the target of a one-sided call. */
   peer: "i32",
@@ -157,6 +160,9 @@ export const communicatorClass = record(12, "communicatorClass", {
   ranges: ["i32", 0],
 });
 
+/** The files that were opened under one name, on communicators of one class. An empty name stands for those past the limit. */
+export const fileRecord = record(18, "file", { commClass: "ref", length: "u32", name: ["char", 0] });
+
 export const callLayout: LayoutPart = {
   structs: [
     functionRecord,
@@ -168,6 +174,7 @@ export const callLayout: LayoutPart = {
     histogramBin,
     waited,
     communicatorClass,
+    fileRecord,
   ],
   constants: {
     limit: limits,

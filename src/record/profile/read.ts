@@ -9,6 +9,7 @@ import { resolveFrames } from "../symbols/frames.ts";
 import { ActivityReader } from "./activity.ts";
 import { CallReader } from "./calls.ts";
 import { CommunicatorReader } from "./communicators.ts";
+import { FileReader } from "./files.ts";
 import { LeakReader } from "./leaks.ts";
 import { mergePaths } from "./merge.ts";
 import { runNotes } from "./notes.ts";
@@ -42,6 +43,7 @@ function tableReaders({ catalog, ranks }: JobDecoder, { region, omit = [] }: Pro
   return [
     new CallReader(ranks),
     new PeerReader(ranks),
+    new FileReader(ranks),
     new LeakReader(catalog, ranks),
     !omit.includes("sizes") && new SizeReader(ranks),
     !omit.includes("communicators") && new CommunicatorReader(catalog),

@@ -64,11 +64,32 @@ static void files(void) {
   MPI_File_close(&file);
 }
 
+/* One shared file is opened twice and accessed with split collectives. Then rank 0 writes to 300 files of its own. */
+static void many_files(void) {
+  int mode = MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE;
+  MPI_File file;
+  for (int turn = 0; turn < 2; turn++) {
+    MPI_File_open(WORLD, "shared", mode, MPI_INFO_NULL, &file);
+    MPI_File_write_at_all_begin(file, 8 * rank, out, 8, MPI_CHAR);
+    MPI_File_write_at_all_end(file, out, MPI_STATUS_IGNORE);
+    MPI_File_read_at_all_begin(file, 8 * rank, in, 8, MPI_CHAR);
+    MPI_File_read_at_all_end(file, in, MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
+  }
+  for (int step = 0; rank == 0 && step < 300; step++) {
+    char name[32];
+    snprintf(name, sizeof name, "step-%d", step);
+    MPI_File_open(MPI_COMM_SELF, name, mode, MPI_INFO_NULL, &file);
+    MPI_File_write(file, out, 10, MPI_CHAR, MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
+  }
+}
+
 int main(int argc, char **argv) {
   int found = 0;
   CHECK(argc == 2);
   begin(MPI_THREAD_SINGLE);
-  CASE(in_place); CASE(one_sided); CASE(files);
+  CASE(in_place); CASE(one_sided); CASE(files); CASE(many_files);
   MPI_Finalize();
   return !found;
 }
