@@ -1,7 +1,7 @@
 /** What each function, call site and call path cost, costliest first. Init and Finalize are left out. */
 
 import { append, sumOf } from "../model/lists.ts";
-import type { CallPath, Profile } from "../model/profile.ts";
+import type { CallPath, Frame, Profile } from "../model/profile.ts";
 import { known } from "../model/table.ts";
 import { frameKey, functionKey } from "./frame-keys.ts";
 import { siteOf } from "./names.ts";
@@ -33,6 +33,13 @@ function costliestFirst(a: Cost, b: Cost): number {
 export function functionCosts(profile: Profile, times = rankTimes(profile)): FunctionCost[] {
   const { calls, functions } = profile;
   const sums = metrics.map((metric) => sumsByKey(calls.function, calls[metric], functions.length));
+  // Under --focus only the call paths know their bytes.
+  if (profile.run.focus !== null) {
+    for (const metric of ["sentBytes", "receivedBytes"] as const) {
+      const sum = sums[metrics.indexOf(metric)].fill(0);
+      for (const path of profile.paths ?? []) sum[path.function] += path[metric];
+    }
+  }
   const rows = { rank: calls.rank, key: calls.function, value: calls.seconds };
   const spreads = spreadsByGroup(rows, Int32Array.from(functions.keys()), functions.length, profile.ranks.recorded);
   return functions
@@ -55,27 +62,26 @@ export function siteCosts(profile: Profile, times = rankTimes(profile)): SiteCos
 }
 
 export function pathCosts(profile: Profile, times = rankTimes(profile)): PathCost[] | null {
-  return groupedCosts(
-    profile,
-    times,
-    (_, id) => id,
-    () => ({}),
-  );
+  // Paths that differed only in frames which --hide took out are one.
+  const ids = new Map<Frame, number>();
+  const idOf = (frame: Frame): number | undefined => ids.get(frame) ?? ids.set(frame, ids.size).get(frame);
+  const keyOf = (path: CallPath): string => `${path.function} ${path.region} ${path.frames.map(idOf)}`;
+  return groupedCosts(profile, times, keyOf, () => ({}));
 }
 
 /** `more` gives further fields from the ids of a group's paths. */
 function groupedCosts<More>(
   profile: Profile,
   times: RankTimes,
-  keyOf: (path: CallPath, id: number) => string | number,
+  keyOf: (path: CallPath) => string,
   more: (ids: number[]) => More,
 ): (PathCost & More)[] | null {
   const { paths, pathRanks } = profile;
   if (!paths) return null;
-  const byKey = new Map<string | number, number[]>();
+  const byKey = new Map<string, number[]>();
   paths.forEach((path, id) => {
     if (profile.functions[path.function].kind === "lifecycle" || (path.count === 0 && path.seconds === 0)) return;
-    append(byKey, keyOf(path, id), id);
+    append(byKey, keyOf(path), id);
   });
   const groups = [...byKey.values()].map((ids) => ids.sort((a, b) => paths[b].seconds - paths[a].seconds));
   const rows = pathRanks && { rank: pathRanks.rank, key: pathRanks.path, value: pathRanks.seconds };

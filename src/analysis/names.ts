@@ -2,6 +2,7 @@
 import type { Frame, Profile } from "../model/profile.ts";
 import { regionNames } from "../model/regions.ts";
 import { shortSymbol } from "../model/symbol-names.ts";
+import type { ActiveCode } from "./compute/results.ts";
 import type { Code, Site } from "./results.ts";
 import { callGraphOf, isNamed, type Telling } from "./telling.ts";
 
@@ -55,10 +56,22 @@ export function linesOf(code: Code): string | null {
   return line && line + (code.from === null ? "" : ` from ${code.from}`);
 }
 
-/** `force at pair.c:12`, or `dgemm, called from solve at solver.f90:80`. */
+/** Whether a function is known only by its address. */
+export function isUnnamed({ symbol, module }: Code): boolean {
+  return symbol.startsWith(`${module}+0x`);
+}
+
+/** `force at pair.c:12`, or `dgemm, called from solve at solver.f90:80`. A caller without a name is given by its module. */
 export function nameCode(code: Code): string {
   const lines = linesOf(code);
-  return (code.via === null ? "" : `${code.via}, called from `) + code.symbol + (lines === null ? "" : ` at ${lines}`);
+  const own =
+    code.via === null ? code.symbol : `${code.via}, called from ${isUnnamed(code) ? code.module : code.symbol}`;
+  return lines === null ? own : `${own} at ${lines}`;
+}
+
+/** `in force at pair.c:12`, or `blocked in read, called from load`. */
+export function spentIn(code: ActiveCode): string {
+  return `${{ computing: "", blocked: "blocked ", gpu: "waiting for the GPU " }[code.activity]}in ${nameCode(code)}`;
 }
 
 /** `halo.c:42 in exchange`, or `solve.py:22 in solve via MatMult`. */

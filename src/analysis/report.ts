@@ -1,8 +1,10 @@
 /** The whole account of one run. */
 import type { Note, Profile, RunInfo } from "../model/profile.ts";
 import { nameRanks } from "../model/ranges.ts";
+import { partOfRun } from "../model/regions.ts";
 import { formatSeconds, formatShare } from "../model/units.ts";
-import { withCode } from "./compute/blame.ts";
+import { isBeyondChance, withCode } from "./compute/blame.ts";
+import { withBurstFunctions } from "./compute/bursts.ts";
 import { sampledResults, samplingNotes } from "./compute/sampling.ts";
 import { functionCosts, siteCosts } from "./costs.ts";
 import { efficiency } from "./efficiency.ts";
@@ -24,12 +26,15 @@ function probedNote({ notes }: Profile): Note {
   };
 }
 
-export function reportOf(profile: Profile, trace: TraceSummary | null = null): Report {
+export function reportOf(profile: Profile, replayed: TraceSummary | null = null): Report {
+  const trace = replayed && withBurstFunctions(profile, replayed);
   const times = rankTimes(profile);
   const time = timeSplit(profile, times);
   const sites = siteCosts(profile, times);
   const found = findAll({ profile, times, sites: sites ?? [], trace, least: leastAtStake(times.seconds) });
-  const findings = found.map((finding) => withCode(profile, finding));
+  const findings = found
+    .filter((finding) => isBeyondChance(profile, finding))
+    .map((finding) => withCode(profile, finding));
   const probed = profile.run.tool === "rankscope" && profile.run.waitMethod === "probed";
   return {
     run: profile.run,
@@ -77,5 +82,5 @@ function remarkOn(run: RunInfo, time: TimeSplit): string {
   if (fileSeconds > (mpiSeconds ?? 0) / 2) return ", mostly in MPI-IO";
   if (waitSeconds === null || transferSeconds === null) return "; how much of that is waiting is unknown";
   if (waitSeconds <= transferSeconds) return ", mostly in moving data, and no rank holds the others up";
-  return `, mostly in waiting ${run.region === null ? "that has no single cause" : "whose cause may lie outside this region"}`;
+  return `, mostly in waiting ${partOfRun(run) === null ? "that has no single cause" : `whose cause may lie outside this ${run.focus === null ? "region" : "function"}`}`;
 }

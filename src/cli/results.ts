@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { checkPage } from "../index.ts";
 import { showOnDesktop } from "./desktop.ts";
 import { say } from "./say.ts";
+import { addSelectionOptions, type SelectionFlags } from "./selection.ts";
 import { type SymbolsFlag, symbolsOption } from "./symbols.ts";
 
 export function topOption(rows: number): Option {
@@ -16,9 +17,8 @@ export function jsonText(result: object): string {
   return `${JSON.stringify(result, null, 2)}\n`;
 }
 
-export interface ComparisonOptions extends SymbolsFlag {
+export interface ComparisonOptions extends SymbolsFlag, SelectionFlags {
   readonly top: number;
-  readonly region?: string;
   readonly json?: boolean;
   readonly html?: string;
   readonly force?: boolean;
@@ -26,9 +26,7 @@ export interface ComparisonOptions extends SymbolsFlag {
 }
 
 export function withComparisonOptions(command: Command): Command {
-  return command
-    .addOption(topOption(8))
-    .option("--region <name>", "compare only what ran inside this region")
+  return addSelectionOptions(command.addOption(topOption(8)))
     .addOption(symbolsOption())
     .option("--json", "print the result as JSON")
     .option("--html <file>", "also write it as a web page with plots, and open that if there is a desktop")

@@ -2,8 +2,8 @@
 import type { Listing } from "../analysis/breakdown.ts";
 import type * as Compute from "../analysis/compute/results.ts";
 import { leastSamples } from "../analysis/compute/stacks.ts";
-import { lineOf, linesOf } from "../analysis/names.ts";
-import type { Report } from "../analysis/results.ts";
+import { isUnnamed, lineOf, linesOf } from "../analysis/names.ts";
+import type { Code, Report } from "../analysis/results.ts";
 import { sumOf } from "../model/lists.ts";
 import { counted, formatCount, formatSeconds, formatShare } from "../model/units.ts";
 import { spreadColumns } from "./costs.ts";
@@ -58,23 +58,31 @@ const activityMarks: Readonly<Record<Compute.SampleActivity, string>> = {
 const whereColumn = <Row>(where: (row: Row) => string | null): Column<Row> =>
   nameColumn("Where", (row) => where(row) ?? "", { tone: () => "accent" });
 
+/** The function in which the time is spent, marked if that is not computing. */
+export function nameOfCode(code: Compute.ActiveCode): string {
+  return (code.via ?? code.symbol) + activityMarks[code.activity];
+}
+
+export function codeNameColumn<Row>(codeOf: (row: Row) => Compute.ActiveCode): Column<Row> {
+  return nameColumn("Function", (row) => nameOfCode(codeOf(row)), { term: "Hotspot", cut: "middle" });
+}
+
 /** A library function is placed by its caller, and a function of the program by its costliest line or else its module. */
-function placeOfHotspot(hotspot: Compute.Hotspot): string | null {
-  const lines = linesOf(hotspot);
-  if (hotspot.via === null) return lines ?? hotspot.module;
-  const unnamed = hotspot.symbol.startsWith(`${hotspot.module}+`);
-  return `← ${lines === null ? "" : `${lines} in `}${unnamed ? hotspot.module : hotspot.symbol}`;
+export function codePlaceColumn<Row>(codeOf: (row: Row) => Code): Column<Row> {
+  return whereColumn((row) => {
+    const code = codeOf(row);
+    const lines = linesOf(code);
+    if (code.via === null) return lines ?? code.module;
+    return `← ${lines === null ? "" : `${lines} in `}${isUnnamed(code) ? code.module : code.symbol}`;
+  });
 }
 
 /** `rows` are some or all of the run's hotspots. */
 export function hotspotTable(report: Sampled, rows: readonly Compute.Hotspot[]): TableSpec<Compute.Hotspot> {
   const columns: Column<Compute.Hotspot>[] = [
-    nameColumn("Function", (row) => (row.via ?? row.symbol) + activityMarks[row.activity], {
-      term: "Hotspot",
-      cut: "middle",
-    }),
+    codeNameColumn((row) => row),
     ...estimateColumns<Compute.Hotspot>(report, "Time", (row) => row.seconds),
-    whereColumn(placeOfHotspot),
+    codePlaceColumn((row) => row),
   ];
   return { title: "Outside MPI", remarks: [estimateRemark(report)], columns, rows };
 }

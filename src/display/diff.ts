@@ -1,10 +1,11 @@
 /** The tables of a comparison of two runs. */
 
-import type { Change, ComparedRun, CostChange, Diff, PathChange } from "../analysis/compare/results.ts";
+import type { Change, CodeChange, ComparedRun, CostChange, Diff, PathChange } from "../analysis/compare/results.ts";
 import { largestOf } from "../model/lists.ts";
 import type { MaybeNumber } from "../model/units.ts";
 import { formatBytes, formatCount, formatSeconds, formatShare, formatSigned, unknown } from "../model/units.ts";
 import { capitalised } from "../model/words.ts";
+import { codeNameColumn, codePlaceColumn } from "./compute.ts";
 import { efficiencyFactors, timeBarColumn, wallColumn, wallName } from "./run.ts";
 import type { Column, Emphasis, Segment, TableSpec } from "./table.ts";
 import { barColumn, nameColumn, numberColumn, placeColumn } from "./table.ts";
@@ -84,6 +85,25 @@ function changeTable(
     ...more,
   ];
   return { title, remarks: ["per rank, largest change first"], columns, rows };
+}
+
+/** `null` unless both runs have samples. Changes that sampling alone could give are left out. */
+export function computeChangeTable(diff: Diff): TableSpec<CodeChange> | null {
+  if (!diff.compute) return null;
+  const rows = diff.compute.filter(({ significant }) => significant);
+  const relative = ({ seconds: { before, after, relative } }: CodeChange): string =>
+    before === 0 ? "new" : after === 0 ? "gone" : formatSigned(relative, formatShare);
+  const columns = [
+    codeNameColumn<CodeChange>((row) => row),
+    ...timeColumns(diff, rows, relative),
+    codePlaceColumn<CodeChange>((row) => row),
+  ];
+  return {
+    title: "Changes outside MPI",
+    remarks: ["estimated per rank; only those beyond the error of sampling"],
+    columns,
+    rows,
+  };
 }
 
 /** The changes by function, call path and region, as far as the runs hold them. */

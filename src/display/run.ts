@@ -3,6 +3,7 @@
 import type { Efficiency, Report } from "../analysis/results.ts";
 import { sumOf } from "../model/lists.ts";
 import type { RunInfo } from "../model/profile.ts";
+import { partOfRun } from "../model/regions.ts";
 import { shellWord } from "../model/text.ts";
 import { counted, formatSeconds, formatShare } from "../model/units.ts";
 import type { Column } from "./table.ts";
@@ -14,9 +15,10 @@ export function runFacts({ run, hosts, time }: Pick<Report, "run" | "hosts" | "t
   return [
     counted(run.ranks, "rank") + (hosts === null ? "" : ` on ${counted(hosts, "host")}`),
     time.wallSeconds !== null && `${formatSeconds(time.wallSeconds)} ${regionFact({ run }) ?? "wall time"}`,
+    time.wallSeconds === null && regionFact({ run }),
     time.pausedSeconds > 0 && `${formatSeconds(time.pausedSeconds)} of it paused`,
     run.tool !== "rankscope" && `measured by ${run.tool}`,
-  ].filter((fact) => fact !== false);
+  ].filter((fact) => typeof fact === "string");
 }
 
 /** `plus 210 ms in Init and 40.0 ms in Finalize`, or "" if these are unknown or the report is of a region. */
@@ -25,7 +27,7 @@ export function timeOutsideWall({ run, time }: Pick<Report, "run" | "time">): st
     time.initSeconds !== null && `${formatSeconds(time.initSeconds)} in Init`,
     time.finalizeSeconds !== null && `${formatSeconds(time.finalizeSeconds)} in Finalize`,
   ].filter(Boolean);
-  return parts.length > 0 && run.region === null ? `plus ${parts.join(" and ")}` : "";
+  return parts.length > 0 && partOfRun(run) === null ? `plus ${parts.join(" and ")}` : "";
 }
 
 export interface TimePart {
@@ -112,18 +114,21 @@ export function pathWord(path: string): string {
   return shellWord(path.startsWith("-") ? `./${path}` : path);
 }
 
-/** `in region halo` for a report that is of one region, and otherwise `null`. */
+/** `in region halo` or `under solve` for a report of a part of a run, and otherwise `null`. */
 export function regionFact({ run }: Pick<Report, "run">): string | null {
-  return run.region === null ? null : `in region ${run.region}`;
+  return partOfRun(run);
 }
 
 /** What the wall time stands for, which under --region is the time in that region. */
 export function wallName(report: Pick<Report, "run">): string {
-  return report.run.region === null ? "wall time" : `time ${regionFact(report)}`;
+  return regionFact(report) === null ? "wall time" : `time ${regionFact(report)}`;
 }
 
 /** A column of the wall times of runs like `first`. */
 export function wallColumn<Row extends Pick<Report, "run" | "time">>(first: Row): Column<Row> {
-  const [title, hints] = first.run.region === null ? ["Wall", { term: "Wall time" } as const] : ["In region", {}];
+  const [title, hints] =
+    regionFact(first) === null
+      ? ["Wall", { term: "Wall time" } as const]
+      : [first.run.focus === null ? "In region" : "In focus", {}];
   return numberColumn(title, (row) => row.time.wallSeconds, formatSeconds, hints);
 }

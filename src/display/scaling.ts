@@ -1,9 +1,10 @@
 /** The tables of runs on several rank counts. */
 
-import type { Growth, Scaling, ScalingPoint } from "../analysis/compare/results.ts";
+import type { CodeGrowth, Growth, Scaling, ScalingPoint } from "../analysis/compare/results.ts";
 import type { MaybeNumber } from "../model/units.ts";
 import { formatCount, formatRatio, formatSeconds, formatShare, formatSigned, unknown } from "../model/units.ts";
 import { capitalised } from "../model/words.ts";
+import { codeNameColumn, codePlaceColumn } from "./compute.ts";
 import { timeBarColumn, wallColumn } from "./run.ts";
 import type { Column, TableSpec } from "./table.ts";
 import { nameColumn, numberColumn, placeColumn } from "./table.ts";
@@ -32,14 +33,11 @@ export function scalingTable({ mode, points }: Scaling): TableSpec<ScalingPoint>
   return { title: `${capitalised(mode)} scaling`, remarks: [remark], columns, rows: points, ordered: true };
 }
 
-/** `growths` are the scaling's functions or its call paths. Those that scale perfectly or better are left out. */
-export function growthTable({ points }: Scaling, growths: readonly Growth[]): TableSpec<Growth> {
-  const byPath = growths.some(({ site }) => site);
+function growthColumns<Row extends Growth | CodeGrowth>(points: Scaling["points"]): Column<Row>[] {
   const power = (exponent: MaybeNumber): string => (exponent == null ? unknown : `n^${exponent.toFixed(1)}`);
-  const columns: Column<Growth>[] = [
-    nameColumn("Function", (row) => row.function),
+  return [
     ...points.map(({ ranks }, at) =>
-      numberColumn<Growth>(`On ${formatCount(ranks)}`, (row) => row.seconds[at], formatSeconds, {
+      numberColumn<Row>(`On ${formatCount(ranks)}`, (row) => row.seconds[at], formatSeconds, {
         optional: at === points.length - 1 ? undefined : at + 2,
       }),
     ),
@@ -50,6 +48,27 @@ export function growthTable({ points }: Scaling, growths: readonly Growth[]): Ta
       { term: "Excess" },
     ),
     numberColumn("Grows as", (row) => row.exponent, power, { term: "Growth", optional: 1 }),
+  ];
+}
+
+/** `null` without samples. Functions whose excess sampling alone could give are left out. */
+export function computeGrowthTable({ mode, points, compute }: Scaling): TableSpec<CodeGrowth> | null {
+  return (
+    compute && {
+      title: `Computing that ${mode === "weak" ? "grows" : "does not shrink"}`,
+      remarks: ["estimated time per rank, and its excess over perfect scaling"],
+      columns: [codeNameColumn((row) => row), ...growthColumns<CodeGrowth>(points), codePlaceColumn((row) => row)],
+      rows: compute.filter(({ excessSeconds, significant }) => significant && excessSeconds > 0),
+    }
+  );
+}
+
+/** `growths` are the scaling's functions or its call paths. Those that scale perfectly or better are left out. */
+export function growthTable({ points }: Scaling, growths: readonly Growth[]): TableSpec<Growth> {
+  const byPath = growths.some(({ site }) => site);
+  const columns: Column<Growth>[] = [
+    nameColumn("Function", (row) => row.function),
+    ...growthColumns<Growth>(points),
     ...(byPath ? [placeColumn<Growth>((row) => row.site, 2)] : []),
   ];
   return {

@@ -1,7 +1,9 @@
 import { basename } from "node:path";
+import { type CodeSelection, selectCode } from "../analysis/selection/select.ts";
 import type { Replay } from "../analysis/trace/result.ts";
 import type { DetailSource } from "../model/detail.ts";
 import { RankscopeError } from "../model/error.ts";
+import { marked } from "../model/lists.ts";
 import type { Note, Profile } from "../model/profile.ts";
 import type { ReadOptions } from "../model/progress.ts";
 import type { Trace } from "../model/trace.ts";
@@ -11,7 +13,8 @@ import type { ProfileReadOptions } from "../record/profile/read.ts";
 import type { Job } from "../record/storage/job.ts";
 import { checkOutputFile, writeOutput } from "../system/output.ts";
 
-export type OpenOptions = ProfileReadOptions;
+export type { CodeSelection };
+export type OpenOptions = ProfileReadOptions & CodeSelection;
 
 export interface Run {
   readonly path: string;
@@ -20,13 +23,29 @@ export interface Run {
   readonly detail: DetailSource | null;
   /** The recorded files; `null` for another tool's profile. */
   readonly job: Job | null;
-  /** Every call in order, and what a replay found; both `null` without --trace, when omitted, or when narrowed to a region. */
+  /** Every call in order, and what a replay found; both `null` without --trace, when omitted, or for a part of a run. */
   readonly trace: Trace | null;
   readonly replay: Replay | null;
 }
 
 /** Reads a run folder, a packed run, one job of either, or another tool's profile. */
 export async function open(path: string, options: OpenOptions = {}): Promise<Run> {
+  const run = await openWhole(path, options);
+  const profile = selectCode(run.profile, options);
+  if (options.focus === undefined) return { ...run, profile };
+  return { ...run, profile, detail: run.detail && detailOfPaths(run.detail, profile), trace: null, replay: null };
+}
+
+/** Keeps the counters of the call paths that cost something in a narrowed profile. */
+function detailOfPaths(detail: DetailSource, { paths, pathRanks }: Profile): DetailSource {
+  const kept = marked(paths?.length ?? 0, pathRanks?.path ?? []);
+  return async function* () {
+    for await (const { rank, counters } of detail())
+      yield { rank, counters: counters.filter(({ path }) => kept[path]) };
+  };
+}
+
+async function openWhole(path: string, options: OpenOptions): Promise<Run> {
   const run = await findRun(path);
   if (run) {
     const { openRecorded } = await import("./recorded.ts");

@@ -14,6 +14,7 @@ export function blankProfile(run: Pick<RunInfo, "ranks" | "tool"> & Partial<RunI
       dataAgeSeconds: null,
       probeSecondsPerCall: null,
       region: null,
+      focus: null,
       ...run,
     },
     notes: [],

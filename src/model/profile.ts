@@ -34,6 +34,8 @@ export interface RunInfo {
   readonly probeSecondsPerCall: number | null;
   /** The region that the profile was narrowed to; a rank's wall time is then its time in that region. */
   readonly region: string | null;
+  /** The function that the profile was narrowed to; a rank's wall time is then its time under that function. */
+  readonly focus: string | null;
 }
 
 /** Something that a reader of the numbers must know: missing ranks, merged detail, an inexact source. */

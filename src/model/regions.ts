@@ -1,5 +1,5 @@
 /** Regions by their names. */
-import type { Profile } from "./profile.ts";
+import type { Profile, RunInfo } from "./profile.ts";
 
 export interface RegionValue {
   readonly name: string;
@@ -13,4 +13,11 @@ export function regionNames({ regionTree }: Pick<Profile, "regionTree">, region:
   const names: string[] = [];
   for (let node = region; node >= 0; node = regionTree[node].parent) names.push(regionTree[node].name);
   return names.reverse();
+}
+
+/** `in region halo`, `under solve` or both, for a profile that is narrowed to a part of its run; otherwise `null`. */
+export function partOfRun({ region, focus }: Pick<RunInfo, "region" | "focus">): string | null {
+  return (
+    [region !== null && `in region ${region}`, focus !== null && `under ${focus}`].filter(Boolean).join(" ") || null
+  );
 }

@@ -89,6 +89,7 @@ function absenceOf(name: TableName, held: boolean, report: Report): string {
   if (needsSamples(name)) return whyComputingIsUnknown(report);
   if (held && name === "files") return "The program opened no file with MPI-IO.";
   if (held) return `There are no ${name}.`;
+  if (run.focus !== null) return `--${name} is not shown by function. Leave out --focus.`;
   if (run.tool !== "rankscope" || name !== "trace") return lacking(run, name);
   return run.region === null
     ? "This run holds no trace. Record one with rankscope run --trace."

@@ -1,6 +1,7 @@
 /** What the replay of a trace found. */
 import { nameSite, placeOf, siteOf } from "../analysis/names.ts";
 import { type Burst, type CostlyBurst, mainRanks, type TraceSummary, totalWaiting } from "../analysis/trace/result.ts";
+import { nameOfCode } from "../display/compute.ts";
 import { type WaitKind, waitKinds } from "../model/playback.ts";
 import type { Profile } from "../model/profile.ts";
 import { formatRanges } from "../model/ranges.ts";
@@ -84,6 +85,13 @@ function clocks({ clock }: TraceSummary): string {
   return `${how}; ${moved} so that nothing arrives before it was sent`;
 }
 
+const functionColumn: Column<CostlyBurst> = {
+  title: "Mostly in",
+  text: ({ code = [] }) => (code.length > 0 ? `${nameOfCode(code[0])} (${formatShare(code[0].share)})` : ""),
+  align: "left",
+  cut: "middle",
+};
+
 function burstTable<R extends CostlyBurst>(
   screen: Screen,
   profile: Profile,
@@ -98,6 +106,7 @@ function burstTable<R extends CostlyBurst>(
     { title: "Share", text: (row) => formatShare(row.seconds / total) },
     ...more,
     { title: "Ranks", text: nameMainRanks },
+    ...(shown.some(({ code }) => code?.length) ? [functionColumn] : []),
     { title: "Code", text: (row) => nameAmong(profile, row, shown), align: "left", cut: "end", tone: () => "accent" },
   ];
   return shown.length > 0 ? renderTable(screen, columns, shown) : [];

@@ -67,13 +67,24 @@ function totals(lines: Line[]) {
   };
 }
 
-/** Frames are joined by `<`. Each is `file:line:function`, or of an installed library, `lib.so:function` or `lib.so+offset`. */
+function frameOf(text: string): model.Frame {
+  const [, module, name = null, offset = "0"] = /^([^:]+\.so)(?::(.+)|\+(\w+))$/.exec(text) ?? [];
+  if (module) return { file: null, line: null, symbol: name, module, offset: Number(`0x${offset}`), installed: true };
+  const [file, line, symbol = "main"] = text.split(":");
+  return { file, line: Number(line), symbol, module: null, offset: null };
+}
+
+const knownFrames = new Map<string, model.Frame>();
+
+/**
+ * Frames are joined by `<`. Each is `file:line:function` or, in an installed library, `lib.so:function` or
+ * `lib.so+offset`. Equal frames are one object, as in a recorded run.
+ */
 export function framesOf(place: string): model.Frame[] {
-  return place.split("<").map((frame) => {
-    const [, module, name = null, offset = "0"] = /^([^:]+\.so)(?::(.+)|\+(\w+))$/.exec(frame) ?? [];
-    if (module) return { file: null, line: null, symbol: name, module, offset: Number(`0x${offset}`), installed: true };
-    const [file, line, symbol = "main"] = frame.split(":");
-    return { file, line: Number(line), symbol, module: null, offset: null };
+  return place.split("<").map((text) => {
+    const frame = knownFrames.get(text) ?? frameOf(text);
+    knownFrames.set(text, frame);
+    return frame;
   });
 }
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { type GridOptions, gridProfile } from "../../../test/support/grid.ts";
+import { withSamples } from "../../../test/support/samples.ts";
 import { regionSchema } from "../../model/profile.ts";
 import { tableOf } from "../../model/table.ts";
 import { diffOf } from "./diff.ts";
@@ -108,4 +109,18 @@ test("unlike runs are still compared, with the reasons for doubt", () => {
   expect(notes.map(({ kind }) => kind)).toEqual(["different-programs", "incomplete", "different-ranks"]);
   expect(functions.map(({ presence }) => presence)).toEqual(["added", "removed"]);
   expect(verdict).toContain("do not compare");
+});
+
+test("the verdict names the function outside MPI that changed, wherever an edit moved it, but not a change by chance", () => {
+  const run = (force: number, line: number, other: number) => {
+    const calls = gridProfile("0-1 MPI_Barrier a.c:9 seconds=1", { wall: force + other + 1 });
+    return digestOf("run", withSamples(calls, `0-1 ${force} a.c:${line}:force\n0-1 ${other} a.c:40:other`));
+  };
+  const { verdict, compute } = diffOf(run(2, 12, 5), run(5, 15, 5.1));
+  expect(verdict).toContain("chiefly in force at a.c:15 (about +3.00 s).");
+  expect(compute).toMatchObject([
+    { symbol: "force", significant: true },
+    { symbol: "other", significant: false },
+  ]);
+  expect(diffOf(digestOf("old", gridProfile("0-1 MPI_Barrier a.c:9")), run(2, 12, 5)).compute).toBeNull();
 });

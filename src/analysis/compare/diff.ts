@@ -1,14 +1,16 @@
 /** What changed from one run to another, by function, call path and region. */
 
 import type { Note } from "../../model/profile.ts";
+import { partOfRun } from "../../model/regions.ts";
 import { formatSeconds, formatShare, formatSigned } from "../../model/units.ts";
 import type { CallNode } from "../call-tree.ts";
 import { callTree, largerSeconds, pruned } from "../call-tree.ts";
-import { bareSite, nameSite } from "../names.ts";
+import { bareSite, nameSite, spentIn } from "../names.ts";
 import type { Cost, TimeSplit } from "../results.ts";
+import { exceedsError, noTime } from "./compute.ts";
 import { aboutRegion, comparisonNotes, type Digest, wouldRecord } from "./digest.ts";
 import { matchPaths } from "./matching.ts";
-import type { Change, CostChange, Diff, PathChange } from "./results.ts";
+import type { Change, CodeChange, CostChange, Diff, PathChange } from "./results.ts";
 
 /** What a function, call path or region cost the mean rank. */
 interface Metrics {
@@ -63,7 +65,7 @@ function metricsOf(cost: Cost, { ranks }: Digest): Metrics {
   };
 }
 
-function largestFirst<Row extends CostChange>(rows: Row[]): Row[] {
+function largestFirst<Row extends { readonly seconds: Change }>(rows: Row[]): Row[] {
   const size = ({ seconds }: Row): number => Math.abs(seconds.change ?? seconds.after ?? seconds.before ?? 0);
   return rows.sort((a, b) => size(b) - size(a));
 }
@@ -117,6 +119,16 @@ function pathChanges(before: Digest, after: Digest): PathChange[] | null {
   return largestFirst([...kept, ...removed]);
 }
 
+function computeChanges({ compute: before }: Digest, { compute: after }: Digest): CodeChange[] | null {
+  if (!before || !after) return null;
+  const changes = [...new Map([...before, ...after])].map(([key, { code }]) => {
+    const [from, to] = [before.get(key) ?? noTime, after.get(key) ?? noTime];
+    const significant = exceedsError(to.seconds - from.seconds, from.variance + to.variance);
+    return { ...code, seconds: changeOf(from.seconds, to.seconds), significant };
+  });
+  return largestFirst(changes);
+}
+
 /** Samples count only if both runs have them, or all computing would look new or gone. */
 function changedTree(before: Digest, after: Digest): CallNode | null {
   if (!before.paths || !after.paths) return null;
@@ -153,6 +165,7 @@ export function diffOf(before: Digest, after: Digest): Diff {
     mpiSeconds: of("mpiSeconds"),
     waitSeconds: of("waitSeconds"),
     functions: changesByName(before, after, functionMetrics),
+    compute: computeChanges(before, after),
     paths,
     callTree: changedTree(before, after),
     regions: before.regions.length + after.regions.length > 0 ? changesByName(before, after, regionMetrics) : null,
@@ -172,7 +185,7 @@ export function diffOf(before: Digest, after: Digest): Diff {
 
 /** Two runs of the same thing differ by about this much. */
 const noise = 0.02;
-/** The verdict names a call only if it explains at least this share of the change in MPI time. */
+/** The verdict names a call or function only if it explains at least this share of the change in or outside MPI. */
 const chiefShare = 1 / 3;
 
 function verdictOf(diff: Omit<Diff, "before" | "after" | "notes" | "verdict">, first: Digest, second: Digest): string {
@@ -180,16 +193,21 @@ function verdictOf(diff: Omit<Diff, "before" | "after" | "notes" | "verdict">, f
   if (change === null || relative === null) return "the wall times cannot be compared.";
   const from = `from ${formatSeconds(before)} to ${formatSeconds(after)}`;
   if (Math.abs(relative) < noise)
-    return `the ${second.summary.run.region === null ? "wall time" : "time"} is about the same: ${from}.`;
+    return `the ${partOfRun(second.summary.run) === null ? "wall time" : "time"} is about the same: ${from}.`;
   const wall = `the second run takes ${formatShare(Math.abs(relative))} ${change > 0 ? "more" : "less"} time, ${from}`;
   const [faster, slower] = change > 0 ? [first, second] : [second, first];
   const lostToCrowding = (slower.crowding?.seconds ?? 0) - (faster.crowding?.seconds ?? 0);
   if (lostToCrowding >= chiefShare * Math.abs(change))
     return `${wall}, chiefly because the ranks of ${slower.summary.label} had to share CPUs.`;
   const along = (part: Change): number => (part.change ?? 0) * Math.sign(change);
-  const most = (part: Change, where: string): string =>
-    along(part) > 0 ? `${wall}, chiefly ${where} (${formatSigned(part.change, formatSeconds)}).` : `${wall}.`;
-  if (along(diff.computeSeconds) >= along(diff.mpiSeconds)) return most(diff.computeSeconds, "in computing");
+  const most = (part: Change, where: string, about = ""): string =>
+    along(part) > 0 ? `${wall}, chiefly ${where} (${about}${formatSigned(part.change, formatSeconds)}).` : `${wall}.`;
+  if (along(diff.computeSeconds) >= along(diff.mpiSeconds)) {
+    const code = diff.compute?.find(
+      ({ seconds, significant }) => significant && along(seconds) >= chiefShare * along(diff.computeSeconds),
+    );
+    return code ? most(code.seconds, spentIn(code), "about ") : most(diff.computeSeconds, "in computing");
+  }
   const explains = ({ seconds }: CostChange): boolean => along(seconds) >= chiefShare * along(diff.mpiSeconds);
   const path = diff.paths?.find(explains);
   const chief = path ?? diff.functions.find(explains);

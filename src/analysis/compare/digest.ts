@@ -2,6 +2,7 @@
 
 import { groupBy } from "../../model/lists.ts";
 import type { Note, Profile } from "../../model/profile.ts";
+import { partOfRun } from "../../model/regions.ts";
 import { capitalised, firstFew } from "../../model/words.ts";
 import type { TimedStack } from "../call-tree.ts";
 import { timedStacks } from "../call-tree.ts";
@@ -10,6 +11,7 @@ import { baseName } from "../names.ts";
 import { reportOf } from "../report.ts";
 import type { Finding, FunctionCost, PathCost, RegionCost } from "../results.ts";
 import { rankTimes } from "../times.ts";
+import { type CodeTime, codeTimes } from "./compute.ts";
 import type { ComparedRun } from "./results.ts";
 
 /** All that a comparison needs of a run. It is small, so that the profiles need not be held together. */
@@ -20,6 +22,8 @@ export interface Digest {
   readonly functions: readonly FunctionCost[];
   readonly paths: readonly PathCost[] | null;
   readonly regions: readonly RegionCost[];
+  /** The time outside MPI; `null` without samples. */
+  readonly compute: ReadonlyMap<string, CodeTime> | null;
   /** The time of its MPI calls and, if it was sampled, of its main threads. */
   readonly stacks: readonly TimedStack[];
   /** The notes of the run's own report. */
@@ -30,22 +34,24 @@ export interface Digest {
 
 export function digestOf(label: string, profile: Profile): Digest {
   const times = rankTimes(profile);
-  const { run, time, efficiency, functions, regions, findings } = reportOf(profile);
+  const { run, time, efficiency, functions, regions, findings, sampling } = reportOf(profile);
   return {
     summary: { label, run, time, efficiency },
     ranks: times.ranks,
     functions,
     paths: pathCosts(profile, times),
     regions: regions.tree,
+    compute: sampling && codeTimes(sampling.hotspots),
     stacks: timedStacks(profile, "main"),
     notes: profile.notes,
     crowding: findings.find(({ kind }) => kind === "oversubscribed" || kind === "bad-binding"),
   };
 }
 
-/** Starts a verdict with the region that was compared, if any. `sentence` starts in lower case. */
+/** Starts a verdict with the region or function that was compared, if any. `sentence` starts in lower case. */
 export function aboutRegion({ run }: ComparedRun, sentence: string): string {
-  return run.region === null ? capitalised(sentence) : `In region ${run.region}, ${sentence}`;
+  const part = partOfRun(run);
+  return capitalised(part === null ? sentence : `${part}, ${sentence}`);
 }
 
 /**

@@ -1,6 +1,7 @@
 /** The results of `diff` and `scaling`. They follow the conventions of `../results.ts`. */
 import type { Note, RunInfo } from "../../model/profile.ts";
 import type { CallNode } from "../call-tree.ts";
+import type { ActiveCode } from "../compute/results.ts";
 import type { Efficiency, Site, TimeSplit } from "../results.ts";
 
 /** A run among those compared. */
@@ -38,6 +39,13 @@ export interface PathChange extends CostChange {
   readonly site: Site;
 }
 
+/** A function outside MPI. Its seconds are estimated from samples. */
+export interface CodeChange extends ActiveCode {
+  readonly seconds: Change;
+  /** Whether the change is larger than the error of sampling. */
+  readonly significant: boolean;
+}
+
 export interface Diff {
   readonly before: ComparedRun;
   readonly after: ComparedRun;
@@ -49,6 +57,8 @@ export interface Diff {
   readonly waitSeconds: Change;
   /** Largest change of time first. */
   readonly functions: readonly CostChange[];
+  /** `null` unless both runs have samples. */
+  readonly compute: readonly CodeChange[] | null;
   readonly paths: readonly PathChange[] | null;
   readonly regions: readonly CostChange[] | null;
   /** The call tree of the second run, with the first as its baseline. Nodes below 0.1% of the time are left out. */
@@ -80,6 +90,12 @@ export interface Growth {
   readonly exponent: number | null;
 }
 
+/** A function outside MPI. Its seconds are estimated from samples. */
+export interface CodeGrowth extends ActiveCode, Pick<Growth, "seconds" | "excessSeconds" | "exponent"> {
+  /** Whether the excess is larger than the error of sampling. */
+  readonly significant: boolean;
+}
+
 export interface Scaling {
   readonly mode: ScalingMode;
   readonly notes: readonly Note[];
@@ -89,4 +105,6 @@ export interface Scaling {
   /** Largest excess first. */
   readonly functions: readonly Growth[];
   readonly paths: readonly Growth[] | null;
+  /** `null` unless the smallest and the largest run have samples. */
+  readonly compute: readonly CodeGrowth[] | null;
 }

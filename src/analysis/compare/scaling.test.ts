@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { gridProfile } from "../../../test/support/grid.ts";
+import { withSamples } from "../../../test/support/samples.ts";
 import type { RunStatus } from "../../model/profile.ts";
 import { digestOf } from "./digest.ts";
 import { scalingOf } from "./scaling.ts";
@@ -59,4 +60,20 @@ test("a function that another tool's profile lacks is not taken to grow from not
     "strong",
   );
   expect(functions).toMatchObject([{ function: "MPI_Send", seconds: [1, 1], excessSeconds: 0.5 }]);
+});
+
+test("the verdict names the function that does not shrink", () => {
+  const run = (ranks: number) => {
+    const calls = gridProfile(`0-${ranks - 1} MPI_Barrier a.c:9 seconds=0`, { wall: 16 / ranks + 2 });
+    return digestOf(
+      "run",
+      withSamples(calls, `0-${ranks - 1} ${16 / ranks} a.c:12:force\n0-${ranks - 1} 2 a.c:40:setup`),
+    );
+  };
+  const { verdict, compute } = scalingOf([run(1), run(8)], "strong");
+  expect(verdict).toContain("does not shrink: above all, the time in setup at a.c:40.");
+  expect(compute).toMatchObject([
+    { symbol: "setup", excessSeconds: 1.75, exponent: expect.closeTo(0) },
+    { symbol: "force", significant: false, exponent: expect.closeTo(-1) },
+  ]);
 });

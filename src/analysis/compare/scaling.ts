@@ -1,16 +1,17 @@
-/** How a program's time changes with its number of ranks, and which calls keep it from scaling. */
+/** How a program's time changes with its number of ranks, and which calls and functions keep it from scaling. */
 
 import { RankscopeError } from "../../model/error.ts";
 import { sumOf } from "../../model/lists.ts";
 import type { Note } from "../../model/profile.ts";
 import { known } from "../../model/table.ts";
 import { counted, formatRatio, formatShare } from "../../model/units.ts";
-import { bareSite, nameSite } from "../names.ts";
+import { bareSite, nameSite, spentIn } from "../names.ts";
 import type { Cost, Finding, Site } from "../results.ts";
 import { meanOf } from "../spread.ts";
+import { exceedsError, noTime } from "./compute.ts";
 import { aboutRegion, comparisonNotes, type Digest, wouldRecord } from "./digest.ts";
 import { matchPaths } from "./matching.ts";
-import type { Growth, Scaling, ScalingMode, ScalingPoint } from "./results.ts";
+import type { CodeGrowth, Growth, Scaling, ScalingMode, ScalingPoint } from "./results.ts";
 
 interface Size {
   readonly ranks: number;
@@ -43,10 +44,12 @@ function pointOf(size: Size, base: Size, mode: ScalingMode): ScalingPoint {
   return { ...size.digest.summary, ranks: size.ranks, repeats: size.repeats, speedup, idealSpeedup, scalingEfficiency };
 }
 
-/** The slope of a straight line through log seconds over log ranks. A run on one rank sends no messages, so it is left out. */
-function exponentOf(sizes: readonly Size[], seconds: readonly number[]): number | null {
+/** The slope of a straight line through log seconds over log ranks, in the runs of `leastRanks` or more. */
+function exponentOf(sizes: readonly Size[], seconds: readonly number[], leastRanks: number): number | null {
   const points = sizes.flatMap((size, at) =>
-    seconds[at] > 0 && size.ranks > 1 && wallOf(size) ? { x: Math.log(size.ranks), y: Math.log(seconds[at]) } : [],
+    seconds[at] > 0 && size.ranks >= leastRanks && wallOf(size)
+      ? { x: Math.log(size.ranks), y: Math.log(seconds[at]) }
+      : [],
   );
   if (points.length < 2) return null;
   const centre = meanOf(points.map(({ x }) => x));
@@ -80,6 +83,33 @@ class Growths {
     return byExcess(latest.map((path) => this.growth(path.function, bareSite(path), (at) => pairs[at].get(path))));
   }
 
+  ofCompute(): CodeGrowth[] | null {
+    const { sizes, base, last } = this;
+    const [first, latest] = [base.digest.compute, last.digest.compute];
+    if (!first || !latest) return null;
+    const growths = [...latest].map(([key, { code, seconds: own, variance }]) => {
+      const seconds = sizes.map(({ digest: { compute } }) =>
+        compute ? (compute.get(key) ?? noTime).seconds : Number.NaN,
+      );
+      const from = first.get(key) ?? noTime;
+      const excessSeconds = own - from.seconds * this.perfectFactor;
+      const significant = exceedsError(excessSeconds, variance + from.variance * this.perfectFactor ** 2);
+      return {
+        ...code,
+        seconds: seconds.map(known),
+        excessSeconds,
+        exponent: exponentOf(sizes, seconds, 1),
+        significant,
+      };
+    });
+    return byExcess(growths);
+  }
+
+  /** What perfect scaling leaves of a rank's time, from the smallest run to the largest. */
+  private get perfectFactor(): number {
+    return this.mode === "weak" ? 1 : this.base.ranks / this.last.ranks;
+  }
+
   private growth(name: string, site: Site | null, costAt: (at: number) => Cost | undefined): Growth {
     const { sizes, base, last } = this;
     const seconds = sizes.map(({ digest }, at) => {
@@ -87,14 +117,21 @@ class Growths {
       if (cost) return (cost.totalSeconds ?? Number.NaN) / digest.ranks;
       return wouldRecord(digest, last.digest) ? 0 : Number.NaN;
     });
-    const perfect = seconds[sizes.indexOf(base)] * (this.mode === "weak" ? 1 : base.ranks / last.ranks);
+    const perfect = seconds[sizes.indexOf(base)] * this.perfectFactor;
     const excessSeconds = seconds[sizes.indexOf(last)] - perfect;
-    return { function: name, site, seconds: seconds.map(known), excessSeconds, exponent: exponentOf(sizes, seconds) };
+    // A run on one rank sends no messages, so it says nothing about their growth.
+    return {
+      function: name,
+      site,
+      seconds: seconds.map(known),
+      excessSeconds,
+      exponent: exponentOf(sizes, seconds, 2),
+    };
   }
 }
 
 /** Largest first, without those whose excess is unknown. */
-function byExcess(growths: readonly Growth[]): Growth[] {
+function byExcess<Row extends Pick<Growth, "excessSeconds">>(growths: readonly Row[]): Row[] {
   return growths
     .filter(({ excessSeconds }) => !Number.isNaN(excessSeconds))
     .sort((a, b) => b.excessSeconds - a.excessSeconds);
@@ -108,14 +145,22 @@ export function scalingOf(digests: readonly Digest[], mode: ScalingMode): Scalin
   const points = sizes.map((size) => pointOf(size, base, mode));
   const comparable = base !== last;
   const [functions, paths] = comparable ? [growths.ofFunctions(), growths.ofPaths()] : [[], null];
+  const compute = comparable ? growths.ofCompute() : null;
   const notes: Note[] = comparisonNotes(digests);
   if (sizes.length === 1) {
     const message = `Scaling needs runs on at least two rank counts, and the only one here is ${base.ranks}. \`rankscope diff\` compares runs of one size.`;
     notes.unshift({ kind: "one-rank-count", message });
   }
   const [from, to] = [points[sizes.indexOf(base)], points[sizes.indexOf(last)]];
-  const verdict = verdictOf(mode, from, to, (paths ?? functions).at(0), last.digest.crowding);
-  return { mode, notes, verdict: aboutRegion(to, verdict), points, functions, paths };
+  const verdict = verdictOf(
+    mode,
+    from,
+    to,
+    (paths ?? functions).at(0),
+    compute?.find(({ significant }) => significant),
+    last.digest.crowding,
+  );
+  return { mode, notes, verdict: aboutRegion(to, verdict), points, functions, paths, compute };
 }
 
 /** Above this efficiency there is nothing to explain. */
@@ -126,6 +171,7 @@ function verdictOf(
   from: ScalingPoint,
   to: ScalingPoint,
   chief: Growth | undefined,
+  chiefCode: CodeGrowth | undefined,
   crowding: Finding | undefined,
 ): string {
   const { speedup, idealSpeedup, scalingEfficiency } = to;
@@ -139,7 +185,8 @@ function verdictOf(
   const excess = (metric: "computeSeconds" | "mpiSeconds"): number =>
     (to.time[metric] ?? 0) - (from.time[metric] ?? 0) / (mode === "weak" ? 1 : idealSpeedup);
   if (!chief || excess("computeSeconds") > excess("mpiSeconds")) {
-    return `${outcome}; most of the loss is outside MPI, in computing that ${mode === "weak" ? "grows" : "does not shrink"}.`;
+    const where = chiefCode && chiefCode.excessSeconds > 0 ? `: above all, the time ${spentIn(chiefCode)}` : "";
+    return `${outcome}; most of the loss is outside MPI, in computing that ${mode === "weak" ? "grows" : "does not shrink"}${where}.`;
   }
   return `${outcome}; most of the loss is in MPI, led by ${chief.site ? nameSite(chief.site) : chief.function}.`;
 }

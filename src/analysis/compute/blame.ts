@@ -4,10 +4,18 @@ import type { Profile } from "../../model/profile.ts";
 import { nameRanks } from "../../model/ranges.ts";
 import { formatSeconds } from "../../model/units.ts";
 import { agreeing, capitalised } from "../../model/words.ts";
-import { nameCode } from "../names.ts";
+import { spentIn } from "../names.ts";
 import type { Finding, FindingKind } from "../results.ts";
 import type { BlamedCode } from "./results.ts";
-import { type ActiveStack, describeCode, type Sampled, sampledOf, tellingFunctionKey } from "./stacks.ts";
+import {
+  type ActiveStack,
+  describeCode,
+  leastErrors,
+  type Sampled,
+  sampledOf,
+  secondsOnRanks,
+  tellingFunctionKey,
+} from "./stacks.ts";
 
 const aboutLateness: readonly FindingKind[] = [
   "load-imbalance",
@@ -17,8 +25,6 @@ const aboutLateness: readonly FindingKind[] = [
   "root-bottleneck",
 ];
 
-/** A difference counts only if it is this many times its standard error, which chance gives once in 700 functions. */
-const leastErrors = 3;
 /** Code that explains less of a finding's time is not listed. */
 const leastShare = 0.05;
 const mostListed = 10;
@@ -30,15 +36,10 @@ const mostListed = 10;
  * function, against another rank's 44, is 0.56 s longer there, with a standard error of √144 × 10 ms = 0.12 s.
  */
 export function excessOf(sampled: Sampled, culprits: readonly number[], stacks = sampled.active): BlamedCode[] {
-  const { stackRanks } = sampled.samples;
-  const isCulprit = marked(sampled.sampledRanks.length, culprits);
   const late = sumOf(culprits, (rank) => sampled.sampledRanks[rank]);
   const others = sampled.ranks - late;
   if (late === 0 || others === 0) return [];
-  const ofCulprits = new Float64Array(sampled.stacks.length);
-  for (let row = 0; row < stackRanks.length; row++) {
-    if (isCulprit[stackRanks.rank[row]]) ofCulprits[stackRanks.stack[row]] += stackRanks.seconds[row];
-  }
+  const ofCulprits = secondsOnRanks(sampled, marked(sampled.sampledRanks.length, culprits));
   const ofOthers = ({ id, seconds }: Pick<ActiveStack, "id" | "seconds">): number => seconds - ofCulprits[id];
   const excess = (stack: Pick<ActiveStack, "id" | "seconds">): number =>
     ofCulprits[stack.id] / late - ofOthers(stack) / others;
@@ -54,9 +55,8 @@ export function excessOf(sampled: Sampled, culprits: readonly number[], stacks =
 }
 
 function sentenceOn(culprits: readonly number[], first: BlamedCode): string {
-  const doing = { computing: "in", blocked: "blocked in", gpu: "waiting for the GPU in" }[first.activity];
   const who = `${capitalised(nameRanks(culprits))} ${agreeing(culprits, "spends", "each spend")}`;
-  return `${who} about ${formatSeconds(first.seconds)} more ${doing} ${nameCode(first)}.`;
+  return `${who} about ${formatSeconds(first.seconds)} more ${spentIn(first)}.`;
 }
 
 /** Gives a finding about lateness its `code`, and names the first in its message. Other findings stay as they are. */
@@ -66,4 +66,15 @@ export function withCode(profile: Profile, finding: Finding): Finding {
   const code = excessOf(sampled, finding.culprits).filter(({ seconds }) => seconds >= leastShare * finding.seconds);
   if (code.length === 0) return finding;
   return { ...finding, code, message: `${finding.message} ${sentenceOn(finding.culprits, code[0])}` };
+}
+
+/**
+ * Under --focus each rank's computing is itself an estimate, so chance alone makes some ranks look late. Such a finding
+ * stands only if it is larger than the error of that estimate, with one more standard error for taking the worst rank.
+ */
+export function isBeyondChance(profile: Profile, { kind, seconds, sites }: Finding): boolean {
+  const sampled = sampledOf(profile);
+  if (!sampled || profile.run.focus === null || !aboutLateness.includes(kind) || sites.length > 0) return true;
+  const variance = sumOf(sampled.active, (stack) => (stack.mainThread && stack.seconds ** 2 / stack.samples) || 0);
+  return seconds > (leastErrors + 1) * Math.sqrt(variance / sampled.ranks);
 }

@@ -4,6 +4,7 @@ import { withSamples } from "../../../test/support/samples.ts";
 import { timeParts } from "../../display/run.ts";
 import { breakdownOf } from "../breakdown.ts";
 import { reportOf } from "../report.ts";
+import { withBurstFunctions } from "./bursts.ts";
 
 const lateRank0 = gridProfile(`
   0   MPI_Allreduce a.c:50:step<a.c:90 seconds=0.1
@@ -151,4 +152,15 @@ test("threads that share one CPU are not called uneven", () => {
 test("without samples the computing is unknown, and with one thread so is the use of threads", () => {
   expect(reportOf(lateRank0)).toMatchObject({ compute: null, sampling: null, time: { blockedSeconds: null } });
   expect(reportOf(uneven).threadUse).toBeNull();
+});
+
+test("a root cause names what its rank does more of, and the critical path what takes its time", () => {
+  const profile = withSamples(lateRank0, "0-3 5 a.c:12:common after=0\n0 4 a.c:20:extra after=0\n0-3 0.9 a.c:30:setup");
+  const burst = { after: 0, before: 0, inMpi: false, seconds: 9, ranks: [{ rank: 0, seconds: 9 }] };
+  const { rootCauses, criticalPath } = withBurstFunctions(profile, {
+    rootCauses: [burst],
+    criticalPath: { stretches: [burst] },
+  });
+  expect(rootCauses[0].code).toMatchObject([{ symbol: "extra", share: 1 }]);
+  expect(criticalPath.stretches[0].code).toMatchObject([{ symbol: "common", share: 5 / 9 }, { symbol: "extra" }]);
 });

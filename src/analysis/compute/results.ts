@@ -10,6 +10,10 @@ import type { Code, Spread } from "../results.ts";
  */
 export type SampleActivity = "computing" | "blocked" | "gpu";
 
+export interface ActiveCode extends Code {
+  readonly activity: SampleActivity;
+}
+
 export interface Estimate {
   /** How many samples of all ranks it rests on; `null` where the source measured with timers. */
   readonly samples: number | null;
@@ -73,9 +77,14 @@ export interface CallTreeNode extends Estimate {
 }
 
 /** Code in which the culprits of a finding spend more than the other ranks, and how much more each of them does. */
-export interface BlamedCode extends Code {
-  readonly activity: SampleActivity;
+export interface BlamedCode extends ActiveCode {
   readonly seconds: number;
+}
+
+/** A function that runs in a compute burst of a trace. */
+export interface BurstFunction extends ActiveCode {
+  /** Of the burst's time. In a root cause it is of the time that the late ranks spend more there than the others. */
+  readonly share: number;
 }
 
 /** Code during which threads have no work. */

@@ -15,6 +15,9 @@ import { activityOf } from "./activity.ts";
 import type { Estimate, SampleActivity } from "./results.ts";
 import { type Teams, teamsOf } from "./teams.ts";
 
+/** A difference counts only if it is this many times its standard error, which chance gives once in 700 times. */
+export const leastErrors = 3;
+
 /** Nothing is said in words about fewer samples than this, whose error is a third of their time. */
 export const leastSamples = 10;
 
@@ -82,6 +85,14 @@ export const sampledOf = memoised((profile: Profile): Sampled | null => {
 /** The mean rank's seconds in these stacks. */
 export function secondsOf({ ranks }: Sampled, stacks: readonly Stack[]): number {
   return sumOf(stacks, (stack) => stack.seconds) / ranks;
+}
+
+/** Each stack's seconds, summed over the ranks that are marked in `chosen`. */
+export function secondsOnRanks({ stacks, samples: { stackRanks } }: Sampled, chosen: Uint8Array): Float64Array {
+  const { stack, rank, seconds, length } = stackRanks;
+  const sums = new Float64Array(stacks.length);
+  for (let row = 0; row < length; row++) if (chosen[rank[row]]) sums[stack[row]] += seconds[row];
+  return sums;
 }
 
 /** Groups of the stacks with equal keys, costliest first. */

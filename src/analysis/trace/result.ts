@@ -3,6 +3,7 @@ import { sumOf } from "../../model/lists.ts";
 import type { WaitKind } from "../../model/playback.ts";
 import type { Table } from "../../model/table.ts";
 import type { Stop, TraceClock } from "../../model/trace.ts";
+import type { BurstFunction } from "../compute/results.ts";
 
 /** A compute burst, which is the code between two MPI calls that are not local, or the part of one MPI call that was not waiting. */
 export interface Burst {
@@ -23,6 +24,8 @@ export interface CostlyBurst extends Burst {
   readonly seconds: number;
   /** Who ran the code, with each one's part of `seconds`, largest first. */
   readonly ranks: readonly RankShare[];
+  /** The functions that run in it, largest first. Only the largest bursts in a report of a sampled run have them. */
+  readonly code?: readonly BurstFunction[];
 }
 
 /** Code in which some ranks took longer than those who then waited for them. `seconds` is that waiting, in all. */

@@ -7,6 +7,7 @@ import { screenOf } from "../../terminal/screen.ts";
 import { watched } from "../progress.ts";
 import { type ComparisonOptions, jsonText, offerPage, withComparisonOptions } from "../results.ts";
 import { say } from "../say.ts";
+import { selectionOf } from "../selection.ts";
 
 interface Options extends ComparisonOptions {
   readonly failAbove?: number;
@@ -28,7 +29,7 @@ function parsePercent(text: string): number {
 
 async function act(before: string, after: string, options: Options): Promise<void> {
   const result = await watched((watch) =>
-    diff(before, after, { ...watch, region: options.region, symbolFolders: options.symbols }),
+    diff(before, after, { ...watch, ...selectionOf(options), symbolFolders: options.symbols }),
   );
   await offerPage(options, (path, pageOptions) => writeDiffPage(result, path, pageOptions));
   process.stdout.write(options.json ? jsonText(result) : diffText(screenOf(process.stdout), result, options.top));

@@ -10,14 +10,14 @@ import {
 } from "../../index.ts";
 import { watched } from "../progress.ts";
 import { say } from "../say.ts";
+import { addSelectionOptions, type SelectionFlags, selectionOf } from "../selection.ts";
 import { stemOf } from "../stem.ts";
 import { type SymbolsFlag, symbolsOption } from "../symbols.ts";
 
-interface Options extends SymbolsFlag {
+interface Options extends SymbolsFlag, SelectionFlags {
   readonly to: ExportFormat;
   readonly output?: string;
   readonly force?: boolean;
-  readonly region?: string;
   readonly from?: string;
   readonly until?: string;
   readonly ranks?: string;
@@ -48,7 +48,7 @@ async function exportCommand(path: string, options: Options): Promise<void> {
       replace,
       window: parseWindow({ ...options, ranks: undefined }, 0),
     });
-    const run = await open(path, { ...watch, region: options.region, symbolFolders: options.symbols });
+    const run = await open(path, { ...watch, ...selectionOf(options), symbolFolders: options.symbols });
     const window = parseWindow(options, run.profile.run.ranks);
     return exportRun(run, options.to, destination, { ...watch, replace, window });
   });
@@ -62,8 +62,8 @@ export function define(command: Command): void {
     .argument("<run>", "a run folder, a packed run or another tool's profile")
     .addOption(new Option("--to <format>", "the format to write").choices(Object.keys(exporters)).makeOptionMandatory())
     .option("-o, --output <path>", "the file or folder to make; - for standard output")
-    .option("-f, --force", "replace a file that is already there")
-    .option("--region <name>", "only what happened in the regions of this name")
+    .option("-f, --force", "replace a file that is already there");
+  addSelectionOptions(command)
     .option("--from <time>", "only the trace from this time on, such as 1.5 or 20ms")
     .option("--until <time>", "only the trace up to this time")
     .option("--ranks <list>", "only the trace of these ranks, such as 0-3,8")

@@ -5,6 +5,7 @@ import { screenOf } from "../../terminal/screen.ts";
 import { summaryText, type TableName, tablesText } from "../../terminal/summary.ts";
 import { watched } from "../progress.ts";
 import { jsonText, topOption } from "../results.ts";
+import { addSelectionOptions, type SelectionFlags, selectionOf } from "../selection.ts";
 import { type SymbolsFlag, symbolsOption } from "../symbols.ts";
 
 const tables: Readonly<Record<TableName, string>> = {
@@ -23,11 +24,10 @@ const tables: Readonly<Record<TableName, string>> = {
   trace: "root causes and the critical path, after run --trace",
 };
 
-interface Options extends SymbolsFlag, Partial<Record<TableName, boolean>> {
+interface Options extends SymbolsFlag, SelectionFlags, Partial<Record<TableName, boolean>> {
   readonly all?: boolean;
   readonly top: number;
   readonly rank?: string;
-  readonly region?: string;
   readonly json?: boolean;
 }
 
@@ -41,8 +41,8 @@ export function define(command: Command): void {
     .option("--all", "all of these")
     .optionsGroup("Options:")
     .addOption(topOption(defaultTop))
-    .option("--rank <list>", "keep only these ranks, such as 0-3,8, in --ranks, --threads, --peers and --sizes")
-    .option("--region <name>", "report only on what ran inside this region")
+    .option("--rank <list>", "keep only these ranks, such as 0-3,8, in --ranks, --threads, --peers and --sizes");
+  addSelectionOptions(command)
     .addOption(symbolsOption())
     .option("--json", "print the result as JSON")
     .allowExcessArguments()
@@ -65,7 +65,7 @@ async function act(path: string, options: Options): Promise<void> {
   const names: TableName[] = asked.length === 0 && options.rank !== undefined ? ["ranks", "peers"] : asked;
   const omit = optionalParts.filter((part) => !names.some((name) => name === part));
   const run = await watched((watch) =>
-    open(path, { ...watch, region: options.region, symbolFolders: options.symbols, omit }),
+    open(path, { ...watch, ...selectionOf(options), symbolFolders: options.symbols, omit }),
   );
   const { profile } = run;
   const ranks = options.rank === undefined ? undefined : parseRanks(options.rank, profile.run.ranks);

@@ -4,6 +4,7 @@ import { scalingText } from "../../terminal/compare.ts";
 import { screenOf } from "../../terminal/screen.ts";
 import { watched } from "../progress.ts";
 import { type ComparisonOptions, jsonText, offerPage, withComparisonOptions } from "../results.ts";
+import { selectionOf } from "../selection.ts";
 
 interface Options extends ComparisonOptions {
   readonly weak?: boolean;
@@ -11,7 +12,7 @@ interface Options extends ComparisonOptions {
 
 export function define(command: Command): void {
   command
-    .description("show speed-up over rank counts, and the calls that hold it back")
+    .description("show speed-up over rank counts, and the calls and functions that hold it back")
     .argument("<runs...>", "runs of one program on different numbers of ranks")
     .option("--strong", "every run solves the same problem (the default)")
     .addOption(new Option("--weak", "the problem grows with the ranks").conflicts("strong"));
@@ -21,7 +22,7 @@ export function define(command: Command): void {
 async function act(paths: string[], options: Options): Promise<void> {
   const mode = options.weak ? "weak" : "strong";
   const result = await watched((watch) =>
-    scaling(paths, { ...watch, mode, region: options.region, symbolFolders: options.symbols }),
+    scaling(paths, { ...watch, mode, ...selectionOf(options), symbolFolders: options.symbols }),
   );
   await offerPage(options, (path, pageOptions) => writeScalingPage(result, path, pageOptions));
   process.stdout.write(options.json ? jsonText(result) : scalingText(screenOf(process.stdout), result, options.top));

@@ -31,6 +31,7 @@ export const runFields = {
   dataAgeSeconds: maybe(number("The most that the figures of a job that has not ended well lag behind")),
   probeSecondsPerCall: maybe(number("The probe's estimate of what it adds to one call")),
   region: maybe(text("The region that the profile was narrowed to")),
+  focus: maybe(text("The function that the profile was narrowed to")),
 };
 
 export const tableFields = {

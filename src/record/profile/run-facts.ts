@@ -122,6 +122,7 @@ export class RunFacts {
       dataAgeSeconds: this.dataAgeSeconds,
       probeSecondsPerCall: this.timerSeconds > 0 ? costOverTimer * (this.timerSeconds / this.recorded) : null,
       region,
+      focus: null,
     };
   }
 

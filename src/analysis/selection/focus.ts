@@ -1,0 +1,167 @@
+/**
+ * A profile of only what ran under one function.
+ *
+ * The MPI calls under it are known exactly. The time outside MPI is not: it is each rank's whole time outside MPI, times
+ * the share of its main thread's samples that lie under the function. A rank that is outside MPI for 8 s, has 600 of 800
+ * samples under `run`, and spends 1 s in MPI calls there, has a wall time of 6 + 1 s.
+ */
+import { RankscopeError } from "../../model/error.ts";
+import { groupBy, sumOf } from "../../model/lists.ts";
+import { forEachMetric } from "../../model/metrics.ts";
+import type { Frame, Note, Profile } from "../../model/profile.ts";
+import { type Samples, type Stack, sampleStates } from "../../model/samples.ts";
+import { parallelRegionOf } from "../compute/threads.ts";
+import { functionKey } from "../frame-keys.ts";
+import { sumsByKey } from "../spread.ts";
+import { rankTimes } from "../times.ts";
+import { narrow } from "../views/narrow.ts";
+import { keepRows } from "../views/rows.ts";
+import { withDoubtsOfRanks } from "../waiting/unknown.ts";
+import { allFrames, framesNamed, namesLike } from "./matching.ts";
+
+type IsUnder = (chain: { readonly frames: readonly Frame[] }) => boolean;
+
+/**
+ * The share of each stack that lies under the function. The stack of an OpenMP worker ends at the body of its parallel
+ * region, so it takes the share that the main thread has in that body.
+ */
+function sharesUnder(stacks: readonly Stack[], isUnder: IsUnder): Float64Array {
+  const bodyOf = ({ frames }: Stack): string | undefined => {
+    const body = parallelRegionOf(frames)?.body;
+    return body && functionKey(body);
+  };
+  const ofMain = groupBy(
+    stacks.filter((stack) => stack.mainThread && bodyOf(stack)),
+    bodyOf,
+  );
+  const secondsOf = (some: readonly Stack[]): number => sumOf(some, ({ seconds }) => seconds);
+  const ofBody = new Map([...ofMain].map(([body, some]) => [body, secondsOf(some.filter(isUnder)) / secondsOf(some)]));
+  return Float64Array.from(stacks, (stack) =>
+    isUnder(stack) ? 1 : (!stack.mainThread && ofBody.get(bodyOf(stack))) || 0,
+  );
+}
+
+/** For each rank, the share under the function of its seconds in the stacks that pass a test. */
+function rankShares(
+  { stacks, stackRanks }: Samples,
+  shares: Float64Array,
+  ranks: number,
+  test: (stack: Stack) => boolean,
+): Float64Array {
+  const passes = Uint8Array.from(stacks, (stack) => Number(test(stack)));
+  const [under, all] = [new Float64Array(ranks), new Float64Array(ranks)];
+  for (let row = 0; row < stackRanks.length; row++) {
+    const seconds = passes[stackRanks.stack[row]] * stackRanks.seconds[row];
+    all[stackRanks.rank[row]] += seconds;
+    under[stackRanks.rank[row]] += seconds * shares[stackRanks.stack[row]];
+  }
+  return under.map((seconds, rank) => seconds / all[rank] || 0);
+}
+
+/** `before` and `after` are the ranks of the whole run and of its part. */
+function samplesUnder(
+  samples: Samples,
+  shares: Float64Array,
+  before: Profile["ranks"],
+  after: Profile["ranks"],
+): Samples {
+  const { stacks, stackRanks, threads } = samples;
+  const shareOf = (test: (stack: Stack) => boolean): Float64Array => rankShares(samples, shares, after.length, test);
+  const [running, blocked, idle] = sampleStates.map((state) =>
+    shareOf((stack) => stack.mainThread && stack.state === state),
+  );
+  const ofWorkers = shareOf((stack) => !stack.mainThread && stack.state === "running");
+  const scaled = (column: Float64Array, ofMain: (rank: number) => number, ofOthers = ofMain): Float64Array =>
+    column.map((seconds, row) => seconds * (threads.thread[row] === 0 ? ofMain : ofOthers)(threads.rank[row]));
+  const ofWall = (rank: number): number => after.wallSeconds[rank] / before.wallSeconds[rank] || 0;
+  const kept = keepRows(stackRanks, (row) => shares[stackRanks.stack[row]] > 0);
+  return {
+    ...samples,
+    stacks: stacks.map((stack, id) => ({
+      ...stack,
+      samples: Math.round(stack.samples * shares[id]),
+      seconds: stack.seconds * shares[id],
+    })),
+    stackRanks: { ...kept, seconds: kept.seconds.map((seconds, row) => seconds * shares[kept.stack[row]]) },
+    threads: {
+      ...threads,
+      cpuSeconds: threads.cpuSeconds.map(() => Number.NaN),
+      workSeconds: scaled(
+        threads.workSeconds,
+        (rank) => running[rank],
+        (rank) => ofWorkers[rank],
+      ),
+      blockedSeconds: scaled(threads.blockedSeconds, (rank) => blocked[rank], ofWall),
+      idleSeconds: scaled(threads.idleSeconds, (rank) => idle[rank], ofWall),
+      mpiSeconds: scaled(threads.mpiSeconds, (rank) => after.mpiSeconds[rank] / before.mpiSeconds[rank] || 0),
+      queuedSeconds: scaled(threads.queuedSeconds, ofWall),
+      probeSeconds: scaled(threads.probeSeconds, ofWall),
+    },
+  };
+}
+
+/** `calls` are the calls under the function, and `outside` is each rank's time outside MPI there. */
+function ranksUnder(
+  { ranks, functions, run }: Profile,
+  calls: Profile["calls"],
+  outside: Float64Array,
+): Profile["ranks"] {
+  const counted = keepRows(calls, (row) => functions[calls.function[row]].kind !== "lifecycle");
+  const sumOfRank = (column: Float64Array, limits: Float64Array): Float64Array =>
+    sumsByKey(counted.rank, column, ranks.length).map((seconds, rank) => Math.min(seconds, limits[rank]));
+  const mpiSeconds = sumOfRank(counted.seconds, ranks.mpiSeconds);
+  const waited = counted.waitSeconds.map((seconds) => seconds || 0);
+  return {
+    ...ranks,
+    ...forEachMetric((name, { wholeRun }) => (wholeRun ? ranks[name].map(() => Number.NaN) : ranks[name])),
+    pausedSeconds: ranks.pausedSeconds.map(() => 0),
+    wallSeconds: mpiSeconds.map((seconds, rank) => seconds + outside[rank]),
+    mpiSeconds,
+    waitSeconds: run.waitMethod === null ? ranks.waitSeconds : sumOfRank(waited, mpiSeconds),
+  };
+}
+
+function focusNote({ samples }: Profile, name: string): Note {
+  const outside = samples ? "is estimated from samples" : "is unknown, since the run has no samples";
+  return { kind: "focus", message: `Under ${name}, MPI calls are exact, and the time outside MPI ${outside}.` };
+}
+
+/** Paths and stacks keep their ids, and cost nothing outside the function. Tables that are not kept by call path become `null`. */
+export function focus(profile: Profile, name: string): Profile {
+  const frames = allFrames(profile);
+  const matched = framesNamed(frames, name);
+  if (matched.size === 0)
+    throw new RankscopeError(`The run has no function or library "${name}".`, namesLike(frames, name));
+  if (!profile.pathRanks) {
+    throw new RankscopeError(`This ${profile.run.tool} profile holds no call paths by rank, which --focus needs.`);
+  }
+  const isUnder: IsUnder = (chain) => chain.frames.some((frame) => matched.has(frame));
+  const under = (profile.paths ?? []).map(isUnder);
+  const { calls, paths, pathRanks } = narrow(profile, { paths: [...under.keys()].filter((id) => under[id]) });
+  const { samples, waits, leaks } = profile;
+  const shares = sharesUnder(samples?.stacks ?? [], isUnder);
+  const ofMain = samples && rankShares(samples, shares, profile.ranks.length, (stack) => stack.mainThread);
+  const outside = rankTimes(profile).useful.map((seconds, rank) => seconds * (ofMain?.[rank] ?? Number.NaN));
+  const ranks = ranksUnder(profile, calls, outside);
+  return withDoubtsOfRanks({
+    ...profile,
+    run: { ...profile.run, focus: name },
+    notes: [...profile.notes, focusNote(profile, name)],
+    ranks,
+    calls,
+    paths,
+    pathRanks,
+    waits: waits && keepRows(waits, (row) => under[waits.path[row]]),
+    leaks: leaks && keepRows(leaks, (row) => under[leaks.path[row]]),
+    samples: samples && samplesUnder(samples, shares, profile.ranks, ranks),
+    ...{
+      peers: null,
+      sizes: null,
+      communicators: null,
+      regions: null,
+      regionValues: null,
+      counters: null,
+      activity: null,
+    },
+  });
+}
