@@ -1,4 +1,5 @@
 /** The whole account of one run. */
+import { sumOf } from "../model/lists.ts";
 import type { Note, Profile, RunInfo } from "../model/profile.ts";
 import { nameRanks } from "../model/ranges.ts";
 import { partOfRun } from "../model/regions.ts";
@@ -11,8 +12,9 @@ import { efficiency } from "./efficiency.ts";
 import { fileReport } from "./files.ts";
 import { leastAtStake } from "./findings/facts.ts";
 import { findAll } from "./findings/findings.ts";
+import { isUnnamed } from "./names.ts";
 import { regionReport } from "./regions.ts";
-import type { Finding, Report, TimeSplit } from "./results.ts";
+import type { Finding, Report, SiteCost, TimeSplit } from "./results.ts";
 import { rankTimes, timeSplit } from "./times.ts";
 import type { TraceSummary } from "./trace/result.ts";
 
@@ -24,6 +26,16 @@ function probedNote({ notes }: Profile): Note {
     kind: "probed",
     message: `Waiting was measured with a probe before each blocking receive${barriers}, which disturbs timing. In other calls it is estimated.`,
   };
+}
+
+/** Debug information is worth asking for only if the call sites that lack it take some of the time in MPI. */
+function notesThatMatter({ notes }: Profile, sites: readonly SiteCost[]): readonly Note[] {
+  const lacksIt = ({ place, frames }: SiteCost): boolean =>
+    place?.line === null &&
+    (isUnnamed(place) || frames.some(({ module, installed }) => module === place.module && !installed));
+  const secondsOf = (some: readonly SiteCost[]): number => sumOf(some, (site) => site.totalSeconds);
+  const isMinor = secondsOf(sites.filter(lacksIt)) < 0.01 * secondsOf(sites);
+  return isMinor ? notes.filter(({ kind }) => kind !== "no-debug-info") : notes;
 }
 
 export function reportOf(profile: Profile, replayed: TraceSummary | null = null): Report {
@@ -39,7 +51,11 @@ export function reportOf(profile: Profile, replayed: TraceSummary | null = null)
   return {
     run: profile.run,
     hosts: profile.hosts.length || null,
-    notes: [...profile.notes, ...(probed ? [probedNote(profile)] : []), ...samplingNotes(profile)],
+    notes: [
+      ...notesThatMatter(profile, sites ?? []),
+      ...(probed ? [probedNote(profile)] : []),
+      ...samplingNotes(profile),
+    ],
     verdict: verdictOf(profile.run, time, findings),
     time,
     efficiency: efficiency(profile, trace, times),

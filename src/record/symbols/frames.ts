@@ -31,5 +31,9 @@ export async function resolveFrames(
     path.length === 0 ? [] : trimFrames(path.map(framesAt), catalog.functions[catalog.functionOf(pathIds[index])].name),
   );
   const ofStacks = new Map(stackIds.map((id, index) => [id, stacks[index].flatMap(framesAt)]));
-  return { frames, stacks: ofStacks, notes: notesOn(frames.flatMap((path) => path.slice(0, 1))), symbols };
+  // A site in an installed library is shown by a caller that has a name, if there is one.
+  const sites = frames.flatMap(
+    (path) => path.find(({ symbol, installed }) => symbol !== null || !installed) ?? path.slice(0, 1),
+  );
+  return { frames, stacks: ofStacks, notes: notesOn(sites), symbols };
 }
