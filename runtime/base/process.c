@@ -80,6 +80,8 @@ static int add_thread_locals(struct dl_phdr_info *module, size_t size __attribut
   return 0;
 }
 
+__thread bool rs_starting_own_thread;
+
 bool rs_start_thread(void *(*work)(void *), const char *name) {
   /* The C library takes a thread's copy of all thread-local variables out of its stack. Fortran's can be huge. */
   size_t stack_bytes = 512 << 10;
@@ -92,7 +94,9 @@ bool rs_start_thread(void *(*work)(void *), const char *name) {
   pthread_t thread;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
+  rs_starting_own_thread = true;
   bool started = !pthread_create(&thread, &attributes, work, NULL);
+  rs_starting_own_thread = false;
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   pthread_attr_destroy(&attributes);
   if (started) pthread_setname_np(thread, name), pthread_detach(thread);

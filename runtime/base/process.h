@@ -61,5 +61,7 @@ extern rs_header_record *rs_header;
 /* Starts a detached thread of the probe's own, with all signals blocked and at least 256 KiB of free stack. `name` is
  * what `top` and debuggers show, in up to 15 characters. */
 bool rs_start_thread(void *(*work)(void *), const char *name);
+/* True while the calling thread is in that function. */
+extern __thread bool rs_starting_own_thread;
 
 #pragma GCC visibility pop

@@ -11,6 +11,7 @@
 #include "coordination/coordination.h"
 #include "lifecycle/lifecycle.h"
 #include "regions/regions.h"
+#include "sampling/sampling.h"
 
 /* Init and each session, until they are finalized. */
 static int instances;
@@ -160,6 +161,7 @@ void rs_after_init(const void *session) {
     rs_count_early_calls();
     rs_trace_start(rs_start_communicating(has_world));
     rs_pvars_start();
+    rs_sampling_start();
     rs_start_resources();
     rs_process->init_left = rs_now();
   }
@@ -167,7 +169,7 @@ void rs_after_init(const void *session) {
     rs_process->finalize_entered = rs_process->finalize_left = 0;
     set_state(RS_STATE_RUNNING);
     rs_set_modes(RS_MODE_UNCREDITED, false);
-    if (again) rs_heartbeat_start();
+    if (again) rs_heartbeat_start(), rs_sampling_start();
     rs_regions_start();
   }
   errno = saved;
@@ -175,6 +177,7 @@ void rs_after_init(const void *session) {
 
 void rs_before_finalize(void) {
   if (instances <= 0 || --instances || rs_process->state == RS_STATE_ABORTED) return;
+  rs_sampling_stop();
   rs_regions_finish();
   rs_beat();
   rs_set_modes(RS_MODE_UNCREDITED, true);
@@ -193,6 +196,7 @@ void rs_after_finalize(void) {
 }
 
 static void end_early(uint32_t state) {
+  rs_sampling_stop();
   rs_beat();
   rs_process->ended = rs_now();
   set_state(state);

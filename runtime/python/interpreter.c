@@ -69,7 +69,7 @@ bool rs_python_attach(void) {
   }
   rs_rule rule;
   if (rs_find_rule((rs_word)rs_find_symbol("_PyEval_EvalFrameDefault") + 1, false, &rule))
-    rs_python.evaluator = RS_PLACE(RS_MODULE_OF(rule.place), rule.function);
+    rs_python.evaluator = rs_function_of(&rule);
   __typeof__(api.free_code) *destructor = (void *)(rs_python.code_type + TYPE_DEALLOC);
   api.free_code = *destructor;
   __atomic_store_n(destructor, free_code, __ATOMIC_RELEASE);

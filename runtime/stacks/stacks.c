@@ -195,7 +195,9 @@ RS_EXPORT int dlclose(void *handle) {
   static int (*next)(void *);
   if (!next) next = (int (*)(void *))rs_next_symbol("dlclose");
   uint32_t unloads = rs_unloads;
+  rs_begin_unloading();
   int result = next(handle), saved = errno;
+  rs_end_unloading();
   if (!(rs_modes & RS_MODE_OFF)) rs_update_code();
   errno = saved;
   if (unloads == __atomic_load_n(&rs_unloads, __ATOMIC_ACQUIRE)) return result;

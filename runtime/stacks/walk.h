@@ -6,6 +6,8 @@
 
 /* Stands for frames that were left out, or that could not be found. */
 #define RS_CUT RS_PLACE(0, RS_FRAME_CUT)
+/* Stands for code outside any module, such as that of a JIT compiler. */
+#define RS_GENERATED_CODE RS_PLACE(0, RS_FRAME_GENERATED)
 
 typedef struct {
   /* For a Python frame that has not been named yet: its code object, and in `place` its instruction. Else 0. */
@@ -34,9 +36,7 @@ RS_ALWAYS_INLINE void rs_walk_add(rs_walk *walk, rs_word code, rs_place place) {
 }
 
 /* Whether a native frame is that of the C function which runs Python frames. */
-RS_ALWAYS_INLINE bool rs_is_evaluator(const rs_rule *rule) {
-  return RS_PLACE(RS_MODULE_OF(rule->place), rule->function) == rs_python.evaluator;
-}
+RS_ALWAYS_INLINE bool rs_is_evaluator(const rs_rule *rule) { return rs_function_of(rule) == rs_python.evaluator; }
 
 /* Adds the Python frames that one call of the evaluator runs. */
 void rs_walk_add_python(rs_walk *walk, rs_read *read, void *memory);

@@ -8,6 +8,7 @@
 static uint64_t cpu_at_start;
 static int threads_before_init, threads_of_mpi = -1;
 static bool beating;
+void (*rs_on_heartbeat)(void);
 
 static int count_threads(void) {
   struct stat tasks;
@@ -52,6 +53,7 @@ static void *keep_beating(void *nothing) {
   for (;;) {
     usleep(RS_PROCESS_HEARTBEAT_MILLISECONDS * 1000);
     if (__atomic_load_n(&rs_process->state, __ATOMIC_ACQUIRE) == RS_STATE_FINISHED) break;
+    if (rs_on_heartbeat) rs_on_heartbeat();
     rs_beat();
     rs_copy_if_overdue();
   }

@@ -84,6 +84,8 @@ bool rs_start_copier(int listener, int file);
 /* ---- heartbeat.c ---- */
 
 void rs_heartbeat_start(void);
+/* If set, the heartbeat's thread calls this at each beat. */
+extern void (*rs_on_heartbeat)(void);
 /* Stamps the time, the clock's rate and the use of resources. */
 void rs_beat(void);
 /* CPU time and the program's threads count from here, the end of Init. */

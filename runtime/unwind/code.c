@@ -2,6 +2,7 @@
 #include <elf.h>
 #include <limits.h>
 #include <link.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -54,6 +55,30 @@ bool rs_find_code(rs_word address, rs_code *found) {
   return before % 2 == 0 && before == __atomic_load_n(&version, __ATOMIC_RELAXED);
 }
 
+uint32_t rs_traits_at(rs_word address) {
+  rs_code code;
+  return rs_find_code(address, &code) ? rs_modules[code.module]->traits : 0;
+}
+
+static int readers, unloaders;
+
+void rs_end_reading_code(void) { __atomic_sub_fetch(&readers, 1, __ATOMIC_SEQ_CST); }
+
+bool rs_begin_reading_code(void) {
+  __atomic_add_fetch(&readers, 1, __ATOMIC_SEQ_CST);
+  if (!__atomic_load_n(&unloaders, __ATOMIC_SEQ_CST)) return true;
+  rs_end_reading_code();
+  return false;
+}
+
+/* A forked child may have inherited the count of a reader that it does not have. */
+void rs_begin_unloading(void) {
+  __atomic_add_fetch(&unloaders, 1, __ATOMIC_SEQ_CST);
+  while (__atomic_load_n(&readers, __ATOMIC_SEQ_CST) && !(rs_modes & RS_MODE_OFF)) sched_yield();
+}
+
+void rs_end_unloading(void) { __atomic_sub_fetch(&unloaders, 1, __ATOMIC_SEQ_CST); }
+
 static void insert_segment(rs_code segment) {
   if (segment_count == MOST_SEGMENTS) return;
   unsigned at = segment_count++;
@@ -89,6 +114,10 @@ static uint32_t traits_of(const char *path) {
   if (starts_with(name, "libc.so") || starts_with(name, "libc-2.") || starts_with(name, "libpthread"))
     return RS_CODE_LIBC;
   if (starts_with(name, "python3") || starts_with(name, "libpython3")) return RS_CODE_INTERPRETER;
+  if (starts_with(name, "linux-vdso")) return RS_CODE_KERNEL;
+  static const char *const openmp[] = {"libgomp", "libomp.", "libomp-", "libomp5", "libiomp", "libnvomp", "libcraymp"};
+  for (size_t at = 0; at < sizeof openmp / sizeof *openmp; at++)
+    if (starts_with(name, openmp[at])) return RS_CODE_OPENMP;
   return strstr(path, "/mpi4py/MPI.") ? RS_CODE_MPI4PY : 0;
 }
 

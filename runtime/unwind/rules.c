@@ -264,11 +264,13 @@ static __attribute__((noinline)) bool make_rule(rs_word address, bool untrusted,
   if (!rs_find_code(address - 1, &code)) return false;
   *rule = (rs_rule){.place = RS_PLACE(code.module, address - code.bias), .traits = rs_modules[code.module]->traits};
   if (!code.index) return true;
+  if (!untrusted) return search_index(&code, address - 1, rule), true;
+  if (!rs_begin_reading_code()) return false;
   uint64_t mark;
-  if (untrusted && (!rs_copy_safely(&mark, (rs_word)code.index + 4, sizeof mark) || mark != code.index_mark))
-    return false;
-  search_index(&code, address - 1, rule);
-  return true;
+  bool is_loaded = rs_copy_safely(&mark, (rs_word)code.index + 4, sizeof mark) && mark == code.index_mark;
+  if (is_loaded) search_index(&code, address - 1, rule);
+  rs_end_reading_code();
+  return is_loaded;
 }
 
 /* ---- The cache ----

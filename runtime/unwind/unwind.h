@@ -11,7 +11,15 @@
 /* ---- code.c: modules, and where their code is loaded ---- */
 
 /* What the probe needs to know of a module, told by its file name. */
-enum { RS_CODE_LIBC = 1, RS_CODE_PROBE = 2, RS_CODE_INTERPRETER = 4, RS_CODE_MPI4PY = 8 };
+enum {
+  RS_CODE_LIBC = 1,
+  RS_CODE_PROBE = 2,
+  RS_CODE_INTERPRETER = 4,
+  RS_CODE_MPI4PY = 8,
+  RS_CODE_OPENMP = 16,
+  /* The library that the kernel puts into every process, to read clocks with. It has no file. */
+  RS_CODE_KERNEL = 32,
+};
 
 /* A program, a library or one function of a script. A module stays known after it has been unloaded. */
 typedef struct {
@@ -49,6 +57,14 @@ typedef struct {
 void rs_update_code(void);
 /* Finds the segment that held an address at the last update. It fails during an update. */
 bool rs_find_code(rs_word address, rs_code *found);
+/* The traits of the module that holds an address, or 0. */
+uint32_t rs_traits_at(rs_word address);
+/* A module that is not on the calling thread's stack may be unloaded while its tables are read. So such a reading is
+ * made between the first two of these, and dlclose between the others. No reading begins during a dlclose. */
+bool rs_begin_reading_code(void);
+void rs_end_reading_code(void);
+void rs_begin_unloading(void);
+void rs_end_unloading(void);
 /* Counts the updates that found a file unloaded. After each, an address may mean other code. */
 extern uint32_t rs_unloads;
 /* mpi4py's code, once an update has seen it. */
@@ -110,6 +126,11 @@ typedef struct {
   int32_t stack_at, frame_at, return_at;
   uint32_t flags, traits;
 } rs_rule;
+
+/* The place at which the rule's function starts. */
+RS_ALWAYS_INLINE rs_place rs_function_of(const rs_rule *rule) {
+  return RS_PLACE(RS_MODULE_OF(rule->place), rule->function);
+}
 
 /* Finds the rule for the instruction that ends at `address`; false if that lies in no module. `untrusted` says that the
  * address may be garbage, or that its module may have been unloaded since the last update. */

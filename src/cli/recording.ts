@@ -21,6 +21,8 @@ export function addRecordingOptions(command: Command, defaultMpi?: string): Comm
     if (isList) command.option(flags, help, addNames);
     else command.option(flags, help);
   }
+  // An option that is not given must stay unset, so that its variable in the environment stands.
+  command.setOptionValue("sampling", undefined);
   return command.addOption(mpiccOption(defaultMpi));
 }
 

@@ -1,6 +1,7 @@
 /** What the probe is to record. This one table gives the flags of `run` and `env`, their help and the variables. */
 import { RankscopeError } from "../model/error.ts";
 import { functionGroups } from "../mpi/functions.ts";
+import { samplingLimits } from "../record/layout/samples.ts";
 import { probeVariables } from "../record/layout/settings.ts";
 import { parseByteSize, parseCount } from "./quantities.ts";
 
@@ -11,6 +12,10 @@ export interface RecordingOptions {
   readonly traceLimit?: number | string;
   /** Measure waiting by probing before receives and synchronising before collectives. */
   readonly probeWaits?: boolean;
+  /** `false` leaves out the samples that show where the program computes. */
+  readonly sampling?: boolean;
+  /** Samples of a thread in each second of its CPU time; 100 by default. */
+  readonly samplingRate?: number | string;
   /** Record nothing until the program calls `MPI_Pcontrol(1)`. */
   readonly paused?: boolean;
   /** Functions, or groups of them, to leave untimed. */
@@ -49,6 +54,16 @@ export const recordingSettings: { readonly [K in Key]-?: Setting<NonNullable<Rec
     help: "measure waiting rather than estimate it; adds a barrier before collectives",
     encode: onOrOff,
   },
+  sampling: {
+    flags: "--no-sampling",
+    help: "record MPI calls only, and not where the program computes",
+    encode: (on) => (on ? "" : "0"),
+  },
+  samplingRate: {
+    flags: "--sampling-rate <hertz>",
+    help: `samples of a thread in each second of its CPU time (default: ${samplingLimits.defaultRate})`,
+    encode: encodeRate,
+  },
   paused: { flags: "--paused", help: "record nothing until MPI_Pcontrol(1)", encode: onOrOff },
   exclude: {
     flags: "--exclude <names>",
@@ -73,6 +88,12 @@ export const recordingSettings: { readonly [K in Key]-?: Setting<NonNullable<Rec
     encode: encodeStage,
   },
 };
+
+function encodeRate(hertz: number | string): string {
+  const rate = parseCount(hertz, "--sampling-rate");
+  if (rate <= samplingLimits.mostRate) return String(rate);
+  throw new RankscopeError(`--sampling-rate cannot be ${hertz}.`, `Give at most ${samplingLimits.mostRate}.`);
+}
 
 function encodeStage(when: string): string {
   if (when === "always" || when === "never") return when;

@@ -2,3 +2,6 @@ import type { Frame } from "./profile.ts";
 
 /** Stands in a stack for frames that were left out of a very deep one, or that the unwinder could not find. */
 export const cutFrame: Frame = { symbol: "(frames left out)", file: null, line: null, module: null, offset: null };
+
+/** Stands for code that lies in no file, such as what a JIT compiler has generated. */
+export const generatedFrame: Frame = { ...cutFrame, symbol: "(generated code)" };

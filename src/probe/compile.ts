@@ -135,7 +135,8 @@ export async function compileProbe(
         folder,
         sources.filter((file) => file.endsWith(".c")),
       );
-      const kind = request.static ? ["-r", "-nostdlib"] : ["-shared", "-pthread", "-ldl"];
+      // Binding a function on its first call would take much of a small signal stack.
+      const kind = request.static ? ["-r", "-nostdlib"] : ["-shared", "-Wl,-z,now", "-pthread", "-ldl"];
       await runTool(compiler, [...objects, ...kind, ...extraFlags, "-o", join(folder, name)], { folder });
       if (request.static) await writeFile(join(folder, "wrap.txt"), linking);
       else await symlink(name, join(folder, preloadName(family)));

@@ -1,11 +1,19 @@
 import { callLayout } from "./calls.ts";
 import { hostLayout } from "./host.ts";
 import { regionLayout } from "./regions.ts";
+import { sampleLayout } from "./samples.ts";
 import { stateLayout } from "./state.ts";
 import type { Field, LayoutPart, RecordType, Scalar, Struct } from "./struct.ts";
 import { traceLayout } from "./trace.ts";
 
-const layoutParts: readonly LayoutPart[] = [hostLayout, callLayout, stateLayout, regionLayout, traceLayout];
+const layoutParts: readonly LayoutPart[] = [
+  hostLayout,
+  callLayout,
+  stateLayout,
+  regionLayout,
+  traceLayout,
+  sampleLayout,
+];
 
 export const recordTypes: readonly RecordType[] = layoutParts
   .flatMap((part) => part.structs)

@@ -47,8 +47,8 @@ export const moduleRecord = record(5, "module", {
   name: ["char", 0],
 });
 
-/** The `offset` of a frame without a module that stands for frames which were left out or could not be found. */
-export const specialFrame = { cut: 1 } as const;
+/** The `offset` of a frame without a module that stands for frames which were left out, or for code in no file. */
+export const specialFrame = { cut: 1, generated: 2 } as const;
 
 /** A node of the tree of callers. */
 export const frame = record(6, "frame", {

@@ -18,6 +18,10 @@ export const probeVariables = {
   probeWaits: "RANKSCOPE_PROBE_WAITS",
   paused: "RANKSCOPE_PAUSED",
   trace: "RANKSCOPE_TRACE",
+  /** 0 turns sampling off. */
+  sampling: "RANKSCOPE_SAMPLING",
+  /** Samples of a thread in each second of its CPU time. */
+  samplingRate: "RANKSCOPE_SAMPLING_RATE",
   /** `monotonic` uses the system's clock even where the cycle counter is trusted. */
   clock: "RANKSCOPE_CLOCK",
   /** Bytes of trace for each rank. */

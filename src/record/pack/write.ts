@@ -5,10 +5,12 @@ import type { Note } from "../../model/profile.ts";
 import { checkpoint, type ReadOptions } from "../../model/progress.ts";
 import { mask, maskWords } from "../../model/secrets.ts";
 import { Catalog } from "../decode/catalog.ts";
+import { SampleTypes } from "../decode/samples.ts";
 import type { HostFile } from "../host/host-file.ts";
 import { isHostFile, readHostFile, scanHosts } from "../host/scan.ts";
 import { path } from "../layout/calls.ts";
 import { text, textTopic } from "../layout/host.ts";
+import { sampleRecord } from "../layout/samples.ts";
 import type { FileEntry, Files } from "../storage/files.ts";
 import { type Job, jobsFolder, type RunFolder } from "../storage/job.ts";
 import { runRecordName, runRecordText } from "../storage/run-record.ts";
@@ -58,10 +60,15 @@ function memberOf(files: Files, entry: FileEntry, name: string): Member {
 
 async function allSymbols(job: Job, options: ReadOptions, notes: Note[]): Promise<Buffer> {
   const catalog = new Catalog();
+  const samples = new SampleTypes(catalog);
   for await (const file of scanHosts(job.files, options)) {
-    for (const process of file.processes) for (const ref of process.refs(path)) catalog.pathId(file, ref);
+    for (const process of file.processes) {
+      for (const ref of process.refs(path)) catalog.pathId(file, ref);
+      for (const ref of process.refs(sampleRecord)) samples.idOf(file, ref);
+    }
   }
-  const resolved = await resolveFrames(job, catalog, [...new Array(catalog.pathCount).keys()], options);
+  const stacks = samples.all.map(({ stack }) => stack);
+  const resolved = await resolveFrames(job, catalog, [...new Array(catalog.pathCount).keys()], options, stacks);
   // The pack holds the symbols even if the folder could not take them.
   notes.push(...resolved.notes.filter(({ kind }) => kind !== notStoredKind));
   return Buffer.from(symbolsText(resolved.symbols));

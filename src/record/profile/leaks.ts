@@ -35,7 +35,7 @@ export class LeakReader implements TableReader {
   }
 
   finish({ finalPath }: Resolved): Partial<Profile> {
-    renumberRows(this.rows, finalPath);
+    renumberRows(this.rows, finalPath, "path");
     return { leaks: this.rows.finish() };
   }
 

@@ -15,7 +15,8 @@ function identity(frame: Frame): string {
   return JSON.stringify(frame.line === null ? [frame.module, frame.offset] : [frame.symbol, frame.file, frame.line]);
 }
 
-function numbering<Key>(numberOf?: (key: Key) => number): (key: Key) => number {
+/** Numbers keys from 0 in order of first sight, or remembers what `numberOf` gave for each. */
+export function numbering<Key>(numberOf?: (key: Key) => number): (key: Key) => number {
   const numbers = new Map<Key, number>();
   return (key) => {
     if (!numbers.has(key)) numbers.set(key, numberOf?.(key) ?? numbers.size);
@@ -40,32 +41,34 @@ export function mergePaths(catalog: Catalog, pathIds: readonly number[], frames:
   return merged;
 }
 
-interface PathRows {
+interface Rows<Key extends string> {
   length: number;
-  readonly columns: {
-    readonly rank: Int32Array;
-    readonly path: Int32Array;
-    readonly count: Float64Array;
+  readonly columns: Readonly<Record<Key | "rank", Int32Array>> & {
+    readonly count?: Float64Array;
     readonly seconds?: Float64Array;
     readonly kind?: Uint8Array;
   };
 }
 
-/** Gives a table's rows their merged paths, in place. Rows of a rank that then agree are added up, and pathless ones go. */
-export function renumberRows(table: PathRows, finalPath: Int32Array): void {
-  const { rank, path, kind, count, seconds } = table.columns;
-  const latestRow = new Int32Array(finalPath.length).fill(-1);
+/**
+ * Gives a table's rows their merged paths or stacks, in place. Rows of a rank that then agree are added up, and those
+ * whose merged number is -1 go.
+ */
+export function renumberRows<Key extends string>(table: Rows<Key>, merged: Int32Array, column: Key): void {
+  const { rank, kind, count, seconds } = table.columns;
+  const ids: Int32Array = table.columns[column];
+  const latestRow = new Int32Array(merged.length).fill(-1);
   let kept = 0;
   for (let row = 0; row < table.length; row++) {
-    const id = finalPath[path[row]];
+    const id = merged[ids[row]];
     if (id < 0) continue;
     const twin = latestRow[id];
     const adds = twin >= 0 && rank[twin] === rank[row] && kind?.[twin] === kind?.[row];
     const to = adds ? twin : kept++;
     latestRow[id] = to;
     rank[to] = rank[row];
-    path[to] = id;
-    count[to] = count[row] + (adds ? count[to] : 0);
+    ids[to] = id;
+    if (count) count[to] = count[row] + (adds ? count[to] : 0);
     if (seconds) seconds[to] = seconds[row] + (adds ? seconds[to] : 0);
     if (kind) kind[to] = kind[row];
   }

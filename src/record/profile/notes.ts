@@ -58,7 +58,7 @@ function named(ranks: readonly number[]): string {
   return `${new Set(ranks).size === 1 ? "rank" : "ranks"} ${formatRanges(ranks)}`;
 }
 
-function about(kind: string, ranks: readonly number[], message: (who: string) => string): Note[] {
+export function about(kind: string, ranks: readonly number[], message: (who: string) => string): Note[] {
   if (ranks.length === 0) return [];
   return [{ kind, message: capitalised(message(named(ranks))), ranks: ranks.toSorted((a, b) => a - b) }];
 }

@@ -63,7 +63,7 @@ export class PathReader {
 
   finish({ finalPath, frames }: MergedPaths): Partial<Profile> {
     const byPath = groupBy(this.used(), ({ type }) => finalPath[type.path]);
-    renumberRows(this.rows, finalPath);
+    renumberRows(this.rows, finalPath, "path");
     return { paths: frames.map((own, id) => this.pathOf(own, byPath.get(id) ?? [])), pathRanks: this.rows.finish() };
   }
 

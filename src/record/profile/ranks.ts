@@ -8,7 +8,7 @@ import type { HostFile, HostProcess } from "../host/host-file.ts";
 import { processState, textTopic } from "../layout/host.ts";
 import type { TableReader } from "./table-reader.ts";
 
-function pausedSeconds(rank: DecodedRank): number {
+export function pausedSeconds(rank: DecodedRank): number {
   const { pausedSince, pausedTicks, initLeft, secondsPerTick } = rank.info;
   const pause = pausedSince ? rank.secondsBetween(Math.max(pausedSince, initLeft), rank.endTicks) : 0;
   return Math.min(rank.wallSeconds, pausedTicks * secondsPerTick + pause);

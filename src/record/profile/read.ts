@@ -18,6 +18,7 @@ import { PeerReader } from "./peers.ts";
 import { RankReader } from "./ranks.ts";
 import { RegionReader } from "./regions.ts";
 import { RunFacts } from "./run-facts.ts";
+import { SampleReader } from "./samples.ts";
 import { SizeReader } from "./sizes.ts";
 import type { TableReader } from "./table-reader.ts";
 
@@ -63,7 +64,8 @@ export async function readProfile(
   const ranks = new RankReader(decoder.ranks);
   const paths = new PathReader(catalog, decoder.ranks);
   const regions = new RegionReader(catalog, decoder.ranks, region);
-  const tables: TableReader[] = [ranks, regions, ...tableReaders(decoder, options)];
+  const samples = new SampleReader(catalog, decoder.ranks, region === null ? null : (node) => regions.selects(node));
+  const tables: TableReader[] = [ranks, regions, samples, ...tableReaders(decoder, options)];
   const narrow = (rank: DecodedRank): DecodedRank => {
     if (region !== null)
       rank.counters = rank.counters.filter(({ type }) => regions.selects(catalog.regionOf(type.path)));

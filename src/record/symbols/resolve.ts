@@ -2,7 +2,7 @@
 import { availableParallelism } from "node:os";
 import { basename, dirname, resolve } from "node:path";
 import { RankscopeError } from "../../model/error.ts";
-import { cutFrame } from "../../model/frames.ts";
+import { cutFrame, generatedFrame } from "../../model/frames.ts";
 import { groupBy } from "../../model/lists.ts";
 import type { Frame, Note } from "../../model/profile.ts";
 import { checkpoint, type ReadOptions } from "../../model/progress.ts";
@@ -28,6 +28,10 @@ export interface ResolvedAddresses {
 
 export const notStoredKind = "symbols-not-stored";
 const nowhere: Frame[] = [{ symbol: null, file: null, line: null, module: null, offset: null }];
+const specialFrames: Readonly<Record<number, Frame[]>> = {
+  [specialFrame.cut]: [cutFrame],
+  [specialFrame.generated]: [generatedFrame],
+};
 
 function framesOf(
   module: Module,
@@ -126,8 +130,7 @@ export async function resolveAddresses(
   await Promise.all(Array.from({ length: Math.min(8, availableParallelism()) }, work));
   const notStored = changed ? await store(job, symbols) : [];
   return {
-    framesAt: ({ module, offset }) =>
-      frames[module]?.get(offset) ?? (offset === specialFrame.cut ? [cutFrame] : nowhere),
+    framesAt: ({ module, offset }) => frames[module]?.get(offset) ?? specialFrames[offset] ?? nowhere,
     notesOn: (sites) => [...symbolNotes(outcomes, sites), ...notStored],
     symbols,
   };
