@@ -144,8 +144,11 @@ void rs_open_account(rs_sampled_thread *thread) {
 void rs_close_account(rs_sampled_thread *thread) {
   if (!thread->seen.at) return;
   interval passed = end_interval(thread);
-  if (thread->seen.has_slept) continue_sleep(thread, passed.off_cpu);
-  else thread->totals.queued_nanoseconds += passed.off_cpu;
+  /* Only the observer may read files, so a thread that was last seen running is taken to have gone on as before. */
+  double share = thread->seen.asleep / (thread->seen.asleep + thread->totals.queued_nanoseconds + 1.0);
+  uint64_t asleep = thread->seen.state == RS_SEEN_RUNNING ? share * passed.off_cpu : passed.off_cpu;
+  continue_sleep(thread, asleep);
+  thread->totals.queued_nanoseconds += passed.off_cpu - asleep;
   if (thread->seen.unplaced > rs_sampling.period) queue_without_stack(thread, thread->seen.unplaced, false);
   thread->seen.at = thread->seen.unplaced = 0;
 }
@@ -181,7 +184,7 @@ static bool look_at(rs_sampled_thread *thread, bool late) {
   uint64_t asleep = stayed || late ? 0 : time_asleep(thread, passed);
   if (!was_paused) thread->totals.queued_nanoseconds += passed.off_cpu - asleep;
   if (!asleep) return thread->seen.state = RS_SEEN_RUNNING, false;
-  thread->seen.has_slept = true;
+  thread->seen.asleep += asleep;
   place_sleep(thread, asleep);
   return asleep > passed.wall / 50;
 }

@@ -74,9 +74,8 @@ struct rs_sampled_thread {
   struct {
     uint64_t at, cpu, queued, sleeps;
     enum { RS_SEEN_RUNNING, RS_SEEN_BLOCKED, RS_SEEN_IN_MPI, RS_SEEN_PAUSED } state;
-    /* Time asleep that no look has found a stack for yet. */
-    uint64_t unplaced;
-    bool has_slept;
+    /* All its time asleep, and the part that no look has found a stack for yet. */
+    uint64_t asleep, unplaced;
   } seen;
 
   /* The heartbeat copies the totals to the record. */
