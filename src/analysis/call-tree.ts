@@ -1,5 +1,5 @@
 /**
- * All of a run's time in one tree of functions, outermost caller first. MPI calls are its exact leaves.
+ * All of a run's time in one tree of functions, outermost caller first. MPI calls are exact, and samples are estimates.
  *
  * Example: the stacks `main > step > force` (6 s running) and `main > step > MPI_Wait` (3 s waiting, 1 s moving data) give
  *
@@ -9,12 +9,17 @@
  *         MPI_Wait 4 s
  */
 
+import { cutFrame } from "../model/frames.ts";
 import { groupBy, sumOf } from "../model/lists.ts";
 import type { Frame, Profile } from "../model/profile.ts";
+import { timeBesideComputing } from "./compute/activity.ts";
+import { sampledOf } from "./compute/stacks.ts";
+import { qualifiedName, sourceKey } from "./frame-keys.ts";
 import { baseName, functionOf, unknownPlace } from "./names.ts";
+import { originOf } from "./origins.ts";
 import { rankTimes } from "./times.ts";
 
-export const timeKinds = ["computing", "blocked", "idle", "waiting", "moving", "file"] as const;
+export const timeKinds = ["computing", "blocked", "idle", "queued", "waiting", "moving", "file"] as const;
 export type TimeKind = (typeof timeKinds)[number];
 
 /** The time in some stacks, on the mean rank and with its threads summed. */
@@ -33,9 +38,8 @@ export interface CallNode extends TimeTotal {
   readonly key: string;
   /** The short name, with as much of its namespace as tells it from other functions. */
   name: string;
-  /** The whole symbol and its file, where they are known. */
-  readonly symbol: string | null;
-  readonly file: string | null;
+  /** One of its frames, which gives the whole symbol and the file. */
+  readonly frame: Frame | null;
   /** It is an MPI function, which is always a leaf. */
   readonly isMpi: boolean;
   /** The costliest first. */
@@ -65,18 +69,32 @@ export function timedStacks(profile: Profile, threads: "main" | "all" = "all"): 
       kind === "file"
         ? { file: busy, waiting: waitSeconds / ranks || 0 }
         : { moving: busy, waiting: waitSeconds / ranks };
-    return { frames, call: name, parts };
+    return { frames: withoutGlue(frames), call: name, parts };
   });
-  const samples = (profile.samples?.stacks ?? [])
+  const sampled = sampledOf(profile);
+  const samples = (sampled?.stacks ?? [])
     .filter(({ seconds, mainThread }) => seconds > 0 && (mainThread || threads === "all"))
-    .map(({ frames, state, seconds }) => ({ frames, call: null, parts: { [kindOfState[state]]: seconds / ranks } }));
+    .map(({ frames, leaf, activity, seconds }) => ({
+      frames: [leaf, ...withoutGlue(frames.slice(frames.indexOf(leaf) + 1))],
+      call: null,
+      parts: { [activity === "gpu" ? "blocked" : activity]: seconds / (sampled?.ranks ?? ranks) },
+    }));
   return [...calls, ...samples];
 }
 
-const kindOfState = { running: "computing", blocked: "blocked", idle: "idle" } as const;
+/** The frames of interpreters and threading runtimes would double the depth of the tree and tell nothing. */
+function withoutGlue(frames: readonly Frame[]): Frame[] {
+  return frames.filter((frame) => originOf(frame) !== "glue" || frame.symbol === cutFrame.symbol);
+}
+
+/** The time outside MPI in which the main thread had no CPU, and so left no samples. */
+export function queuedStacks(profile: Profile): TimedStack[] {
+  const { queuedSeconds: queued } = timeBesideComputing(profile, rankTimes(profile).useful);
+  return queued ? [{ frames: [{ ...cutFrame, symbol: "(queued for a CPU)" }], call: null, parts: { queued } }] : [];
+}
 
 export function emptyTotal(): TimeTotal {
-  const parts = { computing: 0, blocked: 0, idle: 0, waiting: 0, moving: 0, file: 0 };
+  const parts = { computing: 0, blocked: 0, idle: 0, queued: 0, waiting: 0, moving: 0, file: 0 };
   return { seconds: 0, parts, unsplitSeconds: 0, baselineSeconds: 0 };
 }
 
@@ -87,24 +105,14 @@ export function addTime(total: TimeTotal, stack: TimedStack): void {
   if (Number.isNaN(stack.parts.waiting)) total.unsplitSeconds += seconds;
 }
 
-function emptyNode(key: string, name: string, frame?: Frame): CallNode {
-  const [symbol, file] = [frame?.symbol ?? null, frame?.file ?? null];
-  return { key, name, symbol, file, isMpi: key === name, ...emptyTotal(), children: [] };
-}
-
-/** Equal for the frames of one function, wherever the program was built. */
-export function functionKey(frame: Frame | undefined): string {
-  return frame?.symbol
-    ? `${frame.symbol} ${baseName(frame.file ?? "")}`
-    : `${frame?.module}+${frame?.functionOffset ?? frame?.offset}`;
+function emptyNode(key: string, name: string, frame: Frame | null = null): CallNode {
+  return { key, name, frame, isMpi: key === name, ...emptyTotal(), children: [] };
 }
 
 /** `ocean::Solver::step` for the short name `Solver::step`, or `init (grid.c)` where there is no namespace to add. */
-function longerName({ name, symbol, file }: CallNode): string {
-  let plain = symbol ?? "";
-  for (let last = ""; plain !== last; plain = plain.replace(/<[^<>]*>/g, "")) last = plain;
-  const scope = /[\w:]*$/.exec(plain.slice(0, Math.max(0, plain.indexOf(name))))?.[0];
-  return scope ? scope + name : file ? `${name} (${baseName(file)})` : name;
+function longerName({ name, frame }: CallNode): string {
+  const qualified = frame?.symbol ? qualifiedName(frame.symbol) : name;
+  return qualified === name && frame?.file ? `${name} (${baseName(frame.file)})` : qualified;
 }
 
 /** Merges stacks into a tree. With a `baseline`, each node also gets its seconds there, and the tree has the nodes of both. */
@@ -122,7 +130,7 @@ export function callTree(stacks: readonly TimedStack[], baseline: readonly Timed
   const nodesOf = ({ frames, call }: TimedStack): CallNode[] => {
     const nodes = [root];
     for (const frame of frames.length > 0 ? frames.slice(-mostDepth).reverse() : [undefined]) {
-      const key = functionKey(frame);
+      const key = frame ? sourceKey(frame) : "?";
       nodes.push(
         childOf(nodes[nodes.length - 1], key, () => emptyNode(key, frame ? functionOf(frame) : unknownPlace, frame)),
       );

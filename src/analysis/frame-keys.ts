@@ -9,9 +9,26 @@ export function frameKey(frame: Frame | null | undefined): string {
   return frame.line === null ? `${frame.symbol}\0${frame.module}\0${frame.offset}` : `${frame.file}\0${frame.line}`;
 }
 
-/** Equal for all frames of one function, with its overloads, template instances and the optimiser's copies. */
-export const functionKey = memoised(({ symbol, module, file, offset, functionOffset }: Frame): string => {
+/** The short name with the namespaces that it drops: `ocean::Solver::step` for `Solver::step`. */
+export function qualifiedName(symbol: string): string {
   // Clang's bodies of parallel regions are known only by a number, which their short name drops.
-  const name = symbol === null || symbol.startsWith(".") ? symbol : shortSymbol(symbol);
-  return `${name ?? functionOffset ?? offset}\0${module ?? file}`;
+  if (symbol.startsWith(".")) return symbol;
+  const name = shortSymbol(symbol);
+  let plain = symbol;
+  for (let last = ""; plain !== last; plain = plain.replace(/<[^<>]*>/g, "")) last = plain;
+  const before = plain.slice(0, Math.max(0, plain.indexOf(name.replace(" [OpenMP]", ""))));
+  return (before.endsWith("::") ? before.slice(before.lastIndexOf(" ") + 1) : "") + name;
+}
+
+const nameOf = memoised(({ symbol, offset, functionOffset }: Frame): string =>
+  symbol === null ? `${functionOffset ?? offset}` : qualifiedName(symbol),
+);
+
+/** Equal for all frames of one function, with its overloads, template instances and the optimiser's copies. */
+export const functionKey = memoised((frame: Frame): string => `${nameOf(frame)}\0${frame.module ?? frame.file}`);
+
+/** As `functionKey`, but by source file and not by module, so that it holds across builds and for inlined copies. */
+export const sourceKey = memoised((frame: Frame): string => {
+  const place = frame.symbol === null ? frame.module : frame.file?.slice(frame.file.lastIndexOf("/") + 1);
+  return `${nameOf(frame)}\0${place ?? ""}`;
 });

@@ -68,13 +68,14 @@ export function codeNameColumn<Row>(codeOf: (row: Row) => Compute.ActiveCode): C
 }
 
 /** A library function is placed by its caller, and a function of the program by its costliest line or else its module. */
+export function placeOfCode(code: Code): string | null {
+  const lines = linesOf(code);
+  if (code.via === null) return lines ?? code.module;
+  return `← ${lines === null ? "" : `${lines} in `}${isUnnamed(code) ? code.module : code.symbol}`;
+}
+
 export function codePlaceColumn<Row>(codeOf: (row: Row) => Code): Column<Row> {
-  return whereColumn((row) => {
-    const code = codeOf(row);
-    const lines = linesOf(code);
-    if (code.via === null) return lines ?? code.module;
-    return `← ${lines === null ? "" : `${lines} in `}${isUnnamed(code) ? code.module : code.symbol}`;
-  });
+  return whereColumn((row) => placeOfCode(codeOf(row)));
 }
 
 /** `rows` are some or all of the run's hotspots. */
@@ -169,7 +170,7 @@ export function threadTable({ run }: Sampled, threads: Listing<Compute.ThreadRow
     ),
   ];
   const remarks = [
-    "estimated means over ranks",
+    run.ranks > 1 ? "estimated means over ranks" : "estimates",
     "thread 0 is the main one",
     ...(run.ranks > 1 ? ["least and most are of work"] : []),
   ];

@@ -1,5 +1,6 @@
 /** The phrases that describe a run as a whole: its size, its time, its efficiency, and what it does not hold. */
 
+import type { TimeKind } from "../analysis/call-tree.ts";
 import type { Efficiency, Report } from "../analysis/results.ts";
 import { sumOf } from "../model/lists.ts";
 import type { RunInfo } from "../model/profile.ts";
@@ -34,7 +35,7 @@ export interface TimePart {
   /** Its name within a sentence, and its glossary entry. */
   readonly name: string;
   readonly term: TermName;
-  readonly colour: "computing" | "blocked" | "idle" | "paused" | "waiting" | "moving" | "file";
+  readonly colour: TimeKind | "paused";
   readonly seconds: number;
   /** Its share of the recorded time, without pauses. It is NaN if the computing time is unknown. */
   readonly share: number;
@@ -62,7 +63,7 @@ export function timeParts({ run, time }: Pick<Report, "run" | "time">): TimePart
     ["computing", "Computing", "computing", computeSeconds && Math.max(0, computeSeconds - notComputing)],
     ["blocked", "Blocked", "blocked", ifLarge(blockedSeconds)],
     ["waiting for the GPU", "Waiting for the GPU", "blocked", ifLarge(gpuSeconds)],
-    ["queued for a CPU", "Queued", "idle", ifLarge((queuedSeconds ?? 0) + queuedInMpi)],
+    ["queued for a CPU", "Queued", "queued", ifLarge((queuedSeconds ?? 0) + queuedInMpi)],
     ["in the probe", "Probe cost", "paused", ifLarge(probeSeconds)],
     [`waiting (${run.waitMethod})`, "Waiting", "waiting", split ? onCpu(waitSeconds) : null],
     ["moving data", "Moving data", "moving", split ? onCpu(transferSeconds) : null],

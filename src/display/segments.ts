@@ -5,10 +5,23 @@ import type { MaybeNumber } from "../model/units.ts";
 import type { Colour, Segment } from "./table.ts";
 import type { TermName } from "./terms.ts";
 
-/** The parts of a bar for the time of a rank. What remains beside computing and MPI was paused. */
-export function timeSegments({ total, computing, mpi, waiting, file }: MeanTimes): Segment[] {
+/**
+ * The parts of a bar for the time of a rank. What remains beside computing and MPI was paused. As in the bar of the whole
+ * run, time queued for a CPU is taken out of all other parts.
+ */
+export function timeSegments(times: MeanTimes): Segment[] {
+  const { total, computing, mpi, waiting, file } = times;
+  const [blocked, queued] = [times.blocked || 0, times.queued || 0];
+  const queuedInMpi = Math.min(times.queuedInMpi, mpi) || 0;
+  const onCpu = 1 - (queuedInMpi / mpi || 0);
   const paused = total - (computing || 0) - (mpi || 0);
-  return [["computing", computing], ...mpiSegments(mpi, waiting, file), ["paused", paused > 1e-6 * total ? paused : 0]];
+  return [
+    ["computing", Math.max(0, computing - blocked - queued)],
+    ["blocked", blocked],
+    ["queued", queued + queuedInMpi],
+    ...mpiSegments(mpi * onCpu, waiting * onCpu, file * onCpu),
+    ["paused", paused > 1e-6 * total ? paused : 0],
+  ];
 }
 
 /** The parts of a bar for time in MPI. `fileSeconds` may include the waiting, as it does for an MPI-IO call. */
@@ -26,6 +39,7 @@ const colourTerms: Partial<Record<Colour, TermName>> = {
   computing: "Computing",
   blocked: "Blocked",
   idle: "Idle",
+  queued: "Queued",
   waiting: "Waiting",
   file: "File I/O",
   paused: "Paused",

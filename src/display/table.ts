@@ -25,8 +25,6 @@ export interface Target {
   readonly ranks?: readonly number[];
   readonly function?: string;
   readonly region?: number;
-  /** The key of one of the program's functions. */
-  readonly code?: string;
 }
 
 export interface Column<Row> {

@@ -1,5 +1,8 @@
 /** Gathers what a page shows and writes the file. It is loaded only when a page is asked for. */
 import { open as openFile, readFile, stat, writeFile } from "node:fs/promises";
+import type { Prediction } from "../analysis/predict/results.ts";
+import { usualProposals } from "../analysis/predict/usual.ts";
+import type { Report } from "../analysis/results.ts";
 import { timelineOf } from "../analysis/trace/timeline.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { RunInfo } from "../model/profile.ts";
@@ -19,6 +22,7 @@ import { readSources } from "../web/sources.ts";
 import { report } from "./analyses.ts";
 import { stuck } from "./live.ts";
 import type { Run } from "./open.ts";
+import { predict } from "./predict.ts";
 
 export interface PageOptions extends Watch {
   /** Replaces any file that is already there. Without it, only an earlier page of the same runs is replaced. */
@@ -26,7 +30,7 @@ export interface PageOptions extends Watch {
 }
 
 export interface RunPageOptions extends PageOptions {
-  /** Embeds the source lines around each call site. */
+  /** Embeds the source of hot functions, and the lines around each call site. */
   readonly source?: boolean;
   /** The part of a trace that the timeline holds. */
   readonly window?: TraceWindow;
@@ -34,6 +38,8 @@ export interface RunPageOptions extends PageOptions {
 
 /** Calls and regions in a timeline. A million take 5 to 10 MB. */
 const mostEvents = 1_200_000;
+/** Each prediction replays the whole trace, so a page of a longer one only names the command. */
+const mostPredictedCalls = 5_000_000;
 const headBytes = 256;
 
 async function startsWithSignature(path: string, signature: string): Promise<boolean> {
@@ -94,24 +100,34 @@ async function traceOf({ path, trace, replay }: Run, options: RunPageOptions): P
   throw new RankscopeError(`${path} has no trace to pick a window of.`, "Record one with `rankscope run --trace`.");
 }
 
+async function predictionsOf(run: Run, result: Report, watch: Watch): Promise<Prediction[]> {
+  if (result.run.status !== "complete" || !result.trace || result.trace.calls > mostPredictedCalls) return [];
+  const predictions: Prediction[] = [];
+  for (const proposal of usualProposals(result)) predictions.push(await predict(run, proposal, watch));
+  return predictions.sort((a, b) => a.predictedSeconds - b.predictedSeconds);
+}
+
 async function contentOf(run: Run, options: RunPageOptions): Promise<RunContent> {
   const { profile } = run;
   const trace = await traceOf(run, options);
   const waits = run.job && profile.run.status !== "complete" ? await stuck(run, options) : null;
   const blockedAt = waits?.groups.flatMap(({ frames }) => frames.slice(0, 1));
+  const result = report(run);
+  const blamed = result.findings.flatMap(({ code }) => code);
   return {
     path: run.path,
     profile,
-    report: report(run),
+    report: result,
+    predictions: await predictionsOf(run, result, options),
     stuck: waits,
     trace,
-    sources: options.source ? await readSources(profile, blockedAt) : null,
+    sources: options.source ? await readSources(profile, blockedAt, blamed) : null,
   };
 }
 
 function warningsOf({ sources, trace }: RunContent): string[] {
   const warnings = [
-    sources?.length === 0 && "no source file of a call site can be read here, so the page holds no source lines",
+    sources?.length === 0 && "no source file of the program can be read here, so the page holds no source lines",
     trace?.timeline.shortened &&
       `the trace is too large for one page, so the timeline ends at ${formatSeconds(trace.timeline.toSeconds)} of ` +
         `${formatSeconds(trace.timeline.traceSeconds)}; pick a window with --from, --until and --ranks`,

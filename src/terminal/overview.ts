@@ -21,7 +21,16 @@ export function titleSection(screen: Screen, report: Report, path: string): stri
   ];
 }
 
-const marks = { computing: "█", waiting: "▒", moving: "░", file: "▓", blocked: "▄", idle: "·", paused: "+" };
+const marks = {
+  computing: "█",
+  waiting: "▒",
+  moving: "░",
+  file: "▓",
+  blocked: "▄",
+  idle: " ",
+  queued: "·",
+  paused: "+",
+};
 const labelWidth = 12;
 const legendGap = "   ";
 const [leastBarWidth, mostBarWidth] = [20, 66];

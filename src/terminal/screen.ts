@@ -39,7 +39,8 @@ const styles = {
   moving: "cyan",
   file: "magenta",
   blocked: "magenta",
-  idle: "red",
+  idle: "gray",
+  queued: "red",
   paused: "dim",
 } as const;
 

@@ -1,5 +1,7 @@
 /** What a page holds: plain results for its first screen, and references to the blocks that hold the rest. */
 import type { Diff, Scaling } from "../analysis/compare/results.ts";
+import type { Hotspot } from "../analysis/compute/results.ts";
+import type { Prediction } from "../analysis/predict/results.ts";
 import type { Report, SiteCost } from "../analysis/results.ts";
 import type { StuckReport } from "../analysis/stuck/report.ts";
 import type { TraceSummary } from "../analysis/trace/result.ts";
@@ -52,7 +54,10 @@ export interface RunPage {
   readonly kind: "run";
   /** The run's path, as it was given to `view`. */
   readonly path: string;
-  readonly report: Omit<Report, "sites">;
+  readonly report: Omit<Report, "sites" | "compute" | "sampling">;
+  /** The first few of the hotspots. */
+  readonly topHotspots: readonly Hotspot[];
+  readonly sampled: Stored<Pick<Report, "compute" | "sampling">>;
   /** The first few of `sites`. */
   readonly topSites: readonly SiteCost[] | null;
   readonly sites: Stored<readonly SiteCost[]> | null;
@@ -61,6 +66,7 @@ export interface RunPage {
   readonly parts: { readonly [Part in ProfilePart]: Stored<Profile[Part]> | null };
   readonly samples: StoredSamples | null;
   readonly pairs: Stored<Pairs> | null;
+  readonly predictions: readonly Prediction[];
   readonly stuck: StuckView | null;
   readonly trace: Stored<{ readonly summary: TraceSummary; readonly timeline: LaneTimeline }> | null;
   /** `null` unless asked for. */

@@ -1,9 +1,11 @@
+import type { Prediction } from "../analysis/predict/results.ts";
 import type { Report } from "../analysis/results.ts";
 import type { StuckReport } from "../analysis/stuck/report.ts";
 import type { TraceSummary } from "../analysis/trace/result.ts";
 import { withFileTime } from "../analysis/views/file-time.ts";
 import { type Coverage, type LaneTimeline, sortIntoLanes } from "../analysis/views/lanes.ts";
 import type { Pairs } from "../analysis/views/matrix.ts";
+import { hasEnoughSamples } from "../display/compute.ts";
 import { type Activity, fullShare, noShare, type Profile } from "../model/profile.ts";
 import type { Samples } from "../model/samples.ts";
 import type { Timeline } from "../model/timeline.ts";
@@ -20,12 +22,13 @@ export interface RunContent {
   readonly path: string;
   readonly profile: Profile;
   readonly report: Report;
+  readonly predictions: readonly Prediction[];
   readonly stuck: StuckReport | null;
   readonly trace: TraceContent | null;
   readonly sources: readonly SourceExcerpt[] | null;
 }
 
-const topSiteCount = 6;
+const topCount = 8;
 const mostRegionDepths = 4;
 /** They take about 3 bytes each. */
 const mostStackRanks = 1_000_000;
@@ -74,7 +77,7 @@ export async function runPage(content: RunContent, writer: BlockWriter): Promise
   const { stuck, trace } = content;
   const profile = withFileTime(content.profile);
   const { hosts, cpuSets, functions, names } = profile;
-  const { sites, ...report } = content.report;
+  const { sites, compute, sampling, ...report } = content.report;
   const shown = {
     ...profile,
     calls: without(profile.calls, ["minSeconds", "maxSeconds", "waitCount"]),
@@ -87,13 +90,16 @@ export async function runPage(content: RunContent, writer: BlockWriter): Promise
     kind: "run",
     path: content.path,
     report,
-    topSites: sites?.slice(0, topSiteCount) ?? null,
+    topHotspots: sampling?.hotspots.filter(hasEnoughSamples).slice(0, topCount) ?? [],
+    sampled: await writer.store({ compute, sampling }),
+    topSites: sites?.slice(0, topCount) ?? null,
     sites: sites && (await writer.store(sites)),
     regionTree: profile.regionTree,
     base: await writer.store({ hosts, cpuSets, functions, names, ranks }),
     parts: Object.fromEntries(parts),
     samples: profile.samples && (await storeSamples(profile.samples, profile.run.ranks, writer)),
     pairs: profile.peers && (await writer.store(pairsOf(profile.peers))),
+    predictions: content.predictions,
     stuck: stuck && withoutRankRows(stuck),
     trace: trace && (await writer.store({ summary: trace.summary, timeline: lanesOf(trace) })),
     sources: content.sources && (await writer.store(content.sources)),

@@ -1,8 +1,12 @@
 /** Reads the source lines that a page holds under --source: the hot functions whole, and a few lines around each call. */
 
 import { readFile, stat } from "node:fs/promises";
-import { functionKey, secondsOf, timedStacks } from "../analysis/call-tree.ts";
+import { secondsOf, timedStacks } from "../analysis/call-tree.ts";
+import { sourceKey } from "../analysis/frame-keys.ts";
 import { functionOf } from "../analysis/names.ts";
+import type { Code } from "../analysis/results.ts";
+import { callGraphOf } from "../analysis/telling.ts";
+import { codeId, frameId } from "../analysis/views/code-ids.ts";
 import { timeByFunction } from "../analysis/views/function-lines.ts";
 import { groupBy, sumOf } from "../model/lists.ts";
 import type { Frame, Profile } from "../model/profile.ts";
@@ -40,7 +44,7 @@ async function excerptOf(
     .trimEnd()
     .split(/\r?\n/)
     .map((text) => text.slice(0, mostLineLength));
-  const functions = [...groupBy(frames, functionKey)]
+  const functions = [...groupBy(frames, sourceKey)]
     .filter(([key]) => hot.has(key))
     .map(([key, own]) => {
       const sampled = own.map(({ line }) => line).sort((a, b) => a - b);
@@ -55,11 +59,11 @@ async function excerptOf(
   return { file, lines, functions, changed: startedAt !== null && found.mtimeMs / 1000 > startedAt };
 }
 
-/** `places` are further frames to show the lines around, and `blamed` the keys of further functions to show whole. */
+/** `places` are further frames to show the lines around, and `blamed` further functions to show whole. */
 export async function readSources(
   profile: Profile,
   places: readonly Frame[] = [],
-  blamed: readonly string[] = [],
+  blamed: readonly Code[] = [],
 ): Promise<SourceExcerpt[]> {
   const stacks = profile.samples ? timedStacks(profile) : [];
   const leastSeconds = hotShare * sumOf(stacks, secondsOf);
@@ -68,9 +72,11 @@ export async function readSources(
     .filter(([, { seconds, frames }]) => seconds >= leastSeconds && [...frames].some(hasSource))
     .sort(([, a], [, b]) => b.seconds - a.seconds)
     .slice(0, mostHotFunctions);
-  const hot = new Set([...costliest.map(([key]) => key), ...blamed]);
+  const blamedIds = new Set(blamed.map(codeId));
+  const ofBlamed = [...times].filter(([, { frames }]) => [...frames].some((frame) => blamedIds.has(frameId(frame))));
+  const hot = new Set([...costliest, ...ofBlamed].map(([key]) => key));
   const frames = [
-    ...(profile.paths ?? []).flatMap((path) => path.frames.slice(0, 1)),
+    ...(profile.paths ?? []).flatMap((path) => callGraphOf(profile).ofCall(path.frames)?.frame ?? []),
     ...places,
     ...[...hot].flatMap((key) => [...(times.get(key)?.frames ?? [])]),
   ];

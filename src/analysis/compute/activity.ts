@@ -1,7 +1,7 @@
 /** What threads do outside MPI besides computing. */
 import { sumOf } from "../../model/lists.ts";
 import type { Profile } from "../../model/profile.ts";
-import type { Stack } from "../../model/samples.ts";
+import type { Samples, Stack } from "../../model/samples.ts";
 import { known } from "../../model/table.ts";
 import { isGpuDriver } from "../origins.ts";
 import type { TimeSplit } from "../results.ts";
@@ -20,11 +20,18 @@ type OtherTime = Pick<
 >;
 
 /**
- * The parts of the mean main thread's time outside MPI that are not computing. `outside` is that time for each rank.
+ * The part of a main thread's time outside MPI in which it was queued for a CPU. `row` is its row in `threads`.
  *
  * The kernel counts the time that a thread is queued for a CPU, but not whether it was in MPI then. So the queueing
  * outside MPI is what the thread's other figures leave unexplained there, up to the kernel's count.
  */
+export function queuedOutsideMpi(threads: Samples["threads"], row: number, outsideSeconds: number): number {
+  const explained =
+    threads.workSeconds[row] + threads.idleSeconds[row] + threads.blockedSeconds[row] + threads.probeSeconds[row];
+  return Math.max(0, Math.min(threads.queuedSeconds[row], outsideSeconds - explained));
+}
+
+/** The parts of the mean main thread's time outside MPI that are not computing. `outside` is that time for each rank. */
 export function timeBesideComputing({ samples }: Profile, outside: Float64Array): OtherTime {
   if (!samples)
     return {
@@ -38,13 +45,11 @@ export function timeBesideComputing({ samples }: Profile, outside: Float64Array)
   let [ranks, blocked, queued, allQueued, probe] = [0, 0, 0, 0, 0];
   for (let row = 0; row < threads.length; row++) {
     if (threads.thread[row] !== 0) continue;
-    const explained =
-      threads.workSeconds[row] + threads.idleSeconds[row] + threads.blockedSeconds[row] + threads.probeSeconds[row];
     ranks++;
     blocked += threads.blockedSeconds[row];
     allQueued += threads.queuedSeconds[row];
     probe += threads.probeSeconds[row];
-    queued += Math.max(0, Math.min(threads.queuedSeconds[row], outside[threads.rank[row]] - explained));
+    queued += queuedOutsideMpi(threads, row, outside[threads.rank[row]]);
   }
   const onGpu = stacks.filter((stack) => stack.mainThread && activityOf(stack) === "gpu");
   const blockedOnGpu = sumOf(onGpu, (stack) => (stack.state === "blocked" ? stack.seconds : 0));

@@ -132,7 +132,7 @@ export function threadGains(profile: Profile): Float64Array {
 }
 
 /** By ascending thread number, over the ranks that are marked in `chosen`. */
-export function threadRows({ samples: { threads } }: Sampled, chosen: Uint8Array): ThreadRow[] {
+export function threadRows({ samples: { threads } }: Pick<Sampled, "samples">, chosen: Uint8Array): ThreadRow[] {
   const kept = [...threads.rank.keys()].filter((row) => chosen[threads.rank[row]]);
   return [...groupBy(kept, (row) => threads.thread[row])]
     .sort(([a], [b]) => a - b)

@@ -1,8 +1,8 @@
 /** The program from its outermost function down: the call tree of its computing, and the branches of all its time. */
 import { ascending, groupBy, heaviestRows, sumOf } from "../../model/lists.ts";
 import type { Frame } from "../../model/profile.ts";
-import { type CallNode, callTree, functionKey as nodeKey, selfSeconds } from "../call-tree.ts";
-import { functionKey } from "../frame-keys.ts";
+import { type CallNode, callTree, selfSeconds } from "../call-tree.ts";
+import { functionKey, sourceKey } from "../frame-keys.ts";
 import { functionOf, lineOf } from "../names.ts";
 import { isNamed } from "../telling.ts";
 import { rankTimes } from "../times.ts";
@@ -34,7 +34,7 @@ export function computingTree(sampled: Sampled, top: number): { rows: CallTreeNo
   for (const stack of stacks) {
     let node: CallNode | undefined = root;
     for (const frame of namedFrames(stack).reverse()) {
-      node = node?.children.find((child) => indices.has(child) && child.key === nodeKey(frame));
+      node = node?.children.find((child) => indices.has(child) && child.key === sourceKey(frame));
       if (node) groups[indices.get(node) ?? -1].push(stack);
     }
   }

@@ -3,14 +3,15 @@
 import { groupBy, sumOf } from "../../model/lists.ts";
 import type { Frame } from "../../model/profile.ts";
 import type { TimedStack, TimeTotal } from "../call-tree.ts";
-import { addTime, emptyTotal, functionKey, secondsOf } from "../call-tree.ts";
+import { addTime, emptyTotal, secondsOf } from "../call-tree.ts";
+import { sourceKey } from "../frame-keys.ts";
 import { functionOf } from "../names.ts";
 
 export interface LineTime extends TimeTotal {
   /** `null` for code without debug information. */
   readonly line: number | null;
   /** What the line called, the costliest first. */
-  readonly callees: readonly { readonly name: string; readonly key: string | null; readonly seconds: number }[];
+  readonly callees: readonly { readonly name: string; readonly frame: Frame | null; readonly seconds: number }[];
 }
 
 export interface FunctionLines extends TimeTotal {
@@ -44,7 +45,7 @@ function calleesOf(visits: readonly Visit[]): LineTime["callees"] {
     .filter((visit) => !visit.inBaseline && !isSelf(visit))
     .map(({ stack, at }) => ({
       name: at === 0 ? `${stack.call}` : functionOf(stack.frames[at - 1]),
-      key: at === 0 ? null : functionKey(stack.frames[at - 1]),
+      frame: at === 0 ? null : stack.frames[at - 1],
       seconds: secondsOf(stack),
     }));
   return [...groupBy(calls, ({ name }) => name).values()]
@@ -60,7 +61,7 @@ export function functionLines(
 ): FunctionLines | null {
   const visitsIn = (some: readonly TimedStack[], inBaseline: boolean): Visit[] =>
     some
-      .map((stack) => ({ stack, at: stack.frames.findIndex((frame) => functionKey(frame) === key), inBaseline }))
+      .map((stack) => ({ stack, at: stack.frames.findIndex((frame) => sourceKey(frame) === key), inBaseline }))
       .filter(({ at }) => at >= 0);
   const visits = [...visitsIn(stacks, false), ...visitsIn(baseline, true)];
   if (visits.length === 0) return null;
@@ -81,7 +82,7 @@ export interface FunctionTime {
 export function timeByFunction(stacks: readonly TimedStack[]): Map<string, FunctionTime> {
   const times = new Map<string, FunctionTime>();
   for (const stack of stacks) {
-    for (const [key, frames] of groupBy(stack.frames, functionKey)) {
+    for (const [key, frames] of groupBy(stack.frames, sourceKey)) {
       const time = times.get(key) ?? { frames: new Set(), seconds: 0 };
       time.seconds += secondsOf(stack);
       for (const frame of frames) time.frames.add(frame);
@@ -104,7 +105,7 @@ export function hottestFunction(
     for (const { frames, parts } of some) {
       const frame = frames.find(({ line }) => line !== null);
       if (!frame || !parts.computing) continue;
-      seconds.set(functionKey(frame), (seconds.get(functionKey(frame)) ?? 0) + sign * parts.computing);
+      seconds.set(sourceKey(frame), (seconds.get(sourceKey(frame)) ?? 0) + sign * parts.computing);
     }
   };
   count(stacks, 1);

@@ -4,7 +4,7 @@ import { marked } from "../../model/lists.ts";
 import { type CallPath, callSchema, type Profile } from "../../model/profile.ts";
 import type { Samples, Stack } from "../../model/samples.ts";
 import { TableBuilder } from "../../model/table.ts";
-import { functionKey } from "../call-tree.ts";
+import { sourceKey } from "../frame-keys.ts";
 import { sumsByKey } from "../spread.ts";
 import { keepRows } from "./rows.ts";
 
@@ -44,7 +44,7 @@ function placeTest(profile: Profile, { region, code }: Filter): (place: Pick<Sta
   const inRegion = regionMask(profile, region);
   return (place) =>
     (region === undefined || inRegion[place.region] === 1) &&
-    (code === undefined || place.frames.some((frame) => functionKey(frame) === code));
+    (code === undefined || place.frames.some((frame) => sourceKey(frame) === code));
 }
 
 /** 1 for each call path in the selection. */

@@ -1,6 +1,7 @@
 /** Each rank's time, within a selection of code, and the ranks that stand out. */
 
 import type { Profile } from "../../model/profile.ts";
+import { activityOf, queuedOutsideMpi } from "../compute/activity.ts";
 import { medianOf, ranksWhere } from "../spread.ts";
 import { rankTimes } from "../times.ts";
 import type { WithFileTime } from "./file-time.ts";
@@ -15,6 +16,10 @@ export interface TimesByRank {
   /** Two parts of `mpi`: waiting, and MPI-IO. The rest is moving data. */
   readonly waiting: Float64Array;
   readonly file: Float64Array;
+  /** From samples: two parts of `computing`, and the time in MPI in which the main thread had no CPU. */
+  readonly blocked?: Float64Array;
+  readonly queued?: Float64Array;
+  readonly queuedInMpi?: Float64Array;
 }
 
 function sumByRank(
@@ -57,8 +62,30 @@ function withSamples(profile: Profile, selection: Filter, inCalls: TimesByRank):
   if (!profile.samples) return inCalls;
   const { rank, stack, seconds } = profile.samples.stackRanks;
   const chosen = stackMask(profile, selection);
-  const computing = sumByRank(profile, rank, seconds, (row) => chosen[stack[row]] === 1);
-  return { ...inCalls, computing, total: computing.map((own, at) => own + (inCalls.mpi[at] || 0)) };
+  const activities = profile.samples.stacks.map((one, id) => (chosen[id] ? activityOf(one) : "idle"));
+  const sum = (...wanted: string[]): Float64Array =>
+    sumByRank(profile, rank, seconds, (row) => wanted.includes(activities[stack[row]]));
+  const computing = sum("computing", "blocked", "gpu");
+  return {
+    ...inCalls,
+    computing,
+    blocked: sum("blocked", "gpu"),
+    total: computing.map((own, at) => own + (inCalls.mpi[at] || 0)),
+  };
+}
+
+/** What kept each rank's main thread from running. `outside` is its time outside MPI. */
+function stalls(profile: Profile, outside: Float64Array): Pick<TimesByRank, "blocked" | "queued" | "queuedInMpi"> {
+  const threads = profile.samples?.threads;
+  if (!threads) return {};
+  const ofMain = (seconds: Float64Array): Float64Array =>
+    sumByRank(profile, threads.rank, seconds, (row) => threads.thread[row] === 0);
+  const queued = threads.queuedSeconds.map((_, row) => queuedOutsideMpi(threads, row, outside[threads.rank[row]]));
+  return {
+    blocked: ofMain(threads.blockedSeconds),
+    queued: ofMain(queued),
+    queuedInMpi: ofMain(threads.queuedSeconds.map((all, row) => all - queued[row])),
+  };
 }
 
 /** Whether the tables of calls and regions are too coarse for a selection. */
@@ -98,9 +125,11 @@ export function timesWithin(profile: Profile, selection: Filter): TimesByRank {
     return { total, computing: total.map((seconds, rank) => Math.max(0, seconds - mpi[rank])), mpi, waiting, file };
   }
   const total = ranks.wallSeconds.map((wall, rank) => (Number.isNaN(wall) ? ranks.mpiSeconds[rank] : wall));
+  const computing = rankTimes(profile).useful;
   return {
     total,
-    computing: rankTimes(profile).useful,
+    computing,
+    ...stalls(profile, computing),
     mpi: ranks.mpiSeconds,
     waiting: ranks.waitSeconds,
     file: fileColumn(ranks),
@@ -137,7 +166,8 @@ export type MeanTimes = Readonly<Record<keyof TimesByRank, number>>;
 
 /** Over the ranks at positions `from` up to `to` for which each metric is known. */
 export function meanTimes(times: TimesByRank, { rankAt }: RankOrder, from: number, to: number): MeanTimes {
-  const mean = (values: Float64Array): number => {
+  const mean = (values: Float64Array | undefined): number => {
+    if (!values) return Number.NaN;
     let [sum, count] = [0, 0];
     for (let position = from; position < to; position++) {
       if (Number.isNaN(values[rankAt[position]])) continue;
@@ -152,6 +182,9 @@ export function meanTimes(times: TimesByRank, { rankAt }: RankOrder, from: numbe
     mpi: mean(times.mpi),
     waiting: mean(times.waiting),
     file: mean(times.file),
+    blocked: mean(times.blocked),
+    queued: mean(times.queued),
+    queuedInMpi: mean(times.queuedInMpi),
   };
 }
 

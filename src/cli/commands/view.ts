@@ -38,7 +38,7 @@ export function define(command: Command): void {
     .argument("<run>", "a run folder, a packed run or another tool's profile")
     .option("-o, --output <file>", "the file to make; by default the run's name with .html")
     .option("-f, --force", "replace a file that is not an earlier page of this run")
-    .option("--source", "embed the source lines around each call site")
+    .option("--source", "embed the source of hot functions and the lines around call sites")
     .option("--no-open", "do not start a browser")
     .addOption(symbolsOption())
     .optionsGroup("The part of a trace that the timeline holds:")

@@ -1,6 +1,7 @@
 /** The view and the selection live in the address, so that they survive a reload and can be sent on. */
 
 import { useLayoutEffect, useState } from "preact/hooks";
+import { codeId } from "../../analysis/views/code-ids.ts";
 import type { Target } from "../../display/table.ts";
 import { formatRanges } from "../../model/ranges.ts";
 
@@ -39,7 +40,7 @@ export function hrefWith(change: AddressChange): string {
   const entries = Object.entries({ ...currentAddress(), at: undefined, ...zoom, ...change });
   const kept = entries.filter(([, value]) => value !== undefined).map(([field, value]) => [field, `${value}`]);
   // A bare # would scroll to the top.
-  return `#${new URLSearchParams(kept).toString().replaceAll("%2C", ",") || "view="}`;
+  return `#${new URLSearchParams(kept).toString().replace(/%(2C|3A|40)/g, decodeURIComponent) || "view="}`;
 }
 
 /** Changes the address without adding a step to the browser's history. */
@@ -55,9 +56,9 @@ export function ranksForAddress(ranks: Iterable<number>): string {
 /** Adds a target to the selection, or drops it if it is selected already. */
 export function hrefToggling({ ranks, ...code }: Target): string {
   const [[field, value]] = Object.entries(ranks ? { ranks: ranksForAddress(ranks) } : code);
-  // The selected call site need not belong to the new function or region, nor an MPI function to the program's function.
-  const dropped = ranks ? {} : { site: undefined, ...(field === "code" && { function: undefined }) };
-  return hrefWith({ ...dropped, [field]: currentAddress()[field as keyof Address] === `${value}` ? undefined : value });
+  // The selected call site need not belong to the new function or region.
+  const site = ranks ? {} : { site: undefined };
+  return hrefWith({ ...site, [field]: currentAddress()[field as keyof Address] === `${value}` ? undefined : value });
 }
 
 /** Leads to a view with this selection and no other. */
@@ -76,9 +77,8 @@ export function hrefToSite(path: number): string {
   return hrefTo({ view: "code", site: path, at: "Call sites" });
 }
 
-/** `key` is that of one of the program's functions. */
-export function hrefToCode(key: string, more: AddressChange = {}): string {
-  return hrefTo({ view: "code", code: key, at: "Function", ...more });
+export function hrefToCode(code: Parameters<typeof codeId>[0], more: AddressChange = {}): string {
+  return hrefTo({ view: "code", code: codeId(code), at: "Function", ...more });
 }
 
 export function go(href: string): void {

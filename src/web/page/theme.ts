@@ -15,6 +15,7 @@ const colourNames = [
     "critical",
     "blocked",
     "idle",
+    "queued",
     "clear",
     "worse",
     "better",

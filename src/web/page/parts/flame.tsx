@@ -46,9 +46,12 @@ function NodeFacts({ node, root, sides }: TreeProps & { node: CallNode }): JSX.E
         ["Time per rank", `${formatSeconds(node.seconds)}, ${formatShare(node.seconds / root.seconds)} of all shown`],
         ...segmentFacts(nodeSegments(node)),
       ];
-  const symbol =
-    node.symbol !== null && node.symbol !== node.name && (["Symbol", cutMiddle(node.symbol, 200)] as const);
-  return <Facts title={node.name} facts={[...times, symbol, node.file !== null && ["File", node.file]]} />;
+  const { symbol = null, file = null, module = null } = node.frame ?? {};
+  const names: (Fact | false)[] = [
+    symbol !== null && symbol !== node.name && ["Symbol", cutMiddle(symbol, 200)],
+    file !== null ? ["File", file] : module !== null && ["Module", module],
+  ];
+  return <Facts title={node.name} facts={[...times, ...names]} />;
 }
 
 /** The box that an arrow key leads to from box `at`. */
@@ -157,7 +160,9 @@ export function CallTreeCard({ title, about, tools, ...tree }: CallTreeCardProps
   const [chosen, setShape] = useState("");
   const shape = shapes.includes(chosen) ? chosen : shapes[0];
   const [found, search] = useSearch(`Search ${title.toLowerCase()}`);
-  const matches = found && ((node: CallNode): boolean => found(`${node.name} ${node.symbol ?? ""} ${node.file ?? ""}`));
+  const matches =
+    found &&
+    (({ name, frame }: CallNode): boolean => found([name, frame?.symbol, frame?.file, frame?.module].join(" ")));
   const choice = <Choice label="Show as" options={shapes} value={shape} onChange={setShape} />;
   return (
     <Card title={title} about={about} tools={[tools, choice, search]}>

@@ -1,19 +1,14 @@
 import type { JSX } from "preact";
-import { lineOf, placeOf, symbolOf } from "../../../analysis/names.ts";
-import type { Site } from "../../../analysis/results.ts";
+import { placeOf } from "../../../analysis/names.ts";
+import type { Frame } from "../../../model/profile.ts";
 
-/** Where a call is: its line, then its function in a quieter colour, and `withCaller` what called that. */
-export function Place({ frames, withCaller }: Pick<Site, "frames"> & { withCaller?: boolean }): JSX.Element {
-  const [frame, ...callers] = frames;
-  if (!frame) return <span class="soft">{placeOf(frame)}</span>;
-  const line = lineOf(frame);
+/** A place such as `halo.c:42 in swap via send`, with all but its first part in a quieter colour. */
+export function Place({ text, frames = [] }: { text: string; frames?: readonly Frame[] }): JSX.Element {
+  const [first] = text.split(/ (?:in|via|←) /);
   return (
     <span title={frames.map(placeOf).join("\n")}>
-      {line ?? symbolOf(frame)}{" "}
-      <span class="soft">
-        {line && frame.symbol && symbolOf(frame)}
-        {withCaller && callers.map((caller) => ` ← ${lineOf(caller) ?? symbolOf(caller)}`)}
-      </span>
+      {first}
+      <span class="soft">{text.slice(first.length)}</span>
     </span>
   );
 }

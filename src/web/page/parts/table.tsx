@@ -86,7 +86,7 @@ function cellMaker<Row>(column: Column<Row>, rows: readonly Row[]): (row: Row) =
   const whole = bar || spread ? largestOf(rows, (row) => (spread ? spread(row)?.max : value?.(row))) : 0;
   if (bar) return (row) => <StackedBar segments={bar(row)} whole={whole} />;
   if (spread) return (row) => <SpreadBar spread={spread(row)} whole={whole} />;
-  if (frames) return (row) => <Place frames={frames(row)} withCaller={text(row).includes("←")} />;
+  if (frames) return (row) => <Place text={text(row)} frames={frames(row)} />;
   return selects ? (row) => <a href={hrefToggling(selects(row))}>{text(row)}</a> : text;
 }
 
@@ -186,12 +186,20 @@ interface TableCardProps<Row> extends TableProps<Row> {
   searchAlso?(row: Row): string;
   /** A remark that holds only on the page, such as one about the selection. */
   readonly about?: string | false;
+  readonly tools?: ComponentChildren;
   /** Is shown under the table. */
   readonly children?: ComponentChildren;
 }
 
 /** A table in a card. Its search box filters the rows. */
-export function TableCard<Row>({ table, searchAlso, about, children, ...props }: TableCardProps<Row>): JSX.Element {
+export function TableCard<Row>({
+  table,
+  searchAlso,
+  about,
+  tools,
+  children,
+  ...props
+}: TableCardProps<Row>): JSX.Element {
   const [found, box] = useSearch(`Search ${table.title.toLowerCase()}`);
   const rows = useMemo(
     () =>
@@ -200,7 +208,7 @@ export function TableCard<Row>({ table, searchAlso, about, children, ...props }:
   );
   const search = (found || table.rows.length >= leastSearchedRows || searchAlso) && box;
   return (
-    <Card title={table.title} about={[about, ...table.remarks].filter(Boolean).join("; ")} tools={search}>
+    <Card title={table.title} about={[about, ...table.remarks].filter(Boolean).join("; ")} tools={[tools, search]}>
       <DataTable {...props} table={{ ...table, rows }} />
       {children}
     </Card>

@@ -1,7 +1,8 @@
 /** What every view of a run works from: the page's data and the reader's selection. */
 import { useMemo } from "preact/hooks";
-import { functionKey } from "../../../analysis/call-tree.ts";
+import { sourceKey } from "../../../analysis/frame-keys.ts";
 import type { SiteCost } from "../../../analysis/results.ts";
+import { frameWithId } from "../../../analysis/views/code-ids.ts";
 import type { Filter } from "../../../analysis/views/narrow.ts";
 import { selectsByPath } from "../../../analysis/views/narrow.ts";
 import { orderByHost, type RankOrder } from "../../../analysis/views/rank-order.ts";
@@ -45,9 +46,7 @@ export function useScope(page: RunPage, address: Address): Scope {
   }, [address.site]);
   const code = useLoaded(async () => {
     if (address.code === undefined) return undefined;
-    const { paths, samples } = await openProfile(page, ["paths", "samples"]);
-    const frames = [...(samples?.stacks ?? []), ...(paths ?? [])].flatMap((place) => place.frames);
-    return frames.find((frame) => functionKey(frame) === address.code);
+    return frameWithId(await openProfile(page, ["paths", "samples"]), address.code);
   }, [address.code]);
   const ranks = useMemo(() => ranksIn(address.ranks, page.report.run.ranks), [address.ranks]);
   const name = page.report.functions.find((cost) => cost.function === address.function)?.function;
@@ -57,7 +56,7 @@ export function useScope(page: RunPage, address: Address): Scope {
       page,
       site,
       code,
-      selection: { ranks, function: name, region, paths: site?.paths, code: code && functionKey(code) },
+      selection: { ranks, function: name, region, paths: site?.paths, code: code && sourceKey(code) },
     }),
     [ranks, name, region, site, code],
   );

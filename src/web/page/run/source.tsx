@@ -31,7 +31,13 @@ export function SourceRemark(props: {
 }
 
 /** The lines around a call, if the page holds them. */
-export function Source({ page, frame }: { page: RunPage; frame: Frame | undefined }): JSX.Element | null {
+export function Source({
+  page,
+  frame,
+}: {
+  page: RunPage;
+  frame?: Pick<Frame, "file" | "line"> | null;
+}): JSX.Element | null {
   const { file = null, line = null } = frame ?? {};
   const excerpt = useExcerpt(page, file);
   if (file === null || line === null || excerpt === undefined) return null;

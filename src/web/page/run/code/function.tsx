@@ -2,8 +2,10 @@
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { functionKey, largerSeconds } from "../../../../analysis/call-tree.ts";
+import { largerSeconds } from "../../../../analysis/call-tree.ts";
+import { sourceKey } from "../../../../analysis/frame-keys.ts";
 import { baseName, functionOf } from "../../../../analysis/names.ts";
+import { frameId } from "../../../../analysis/views/code-ids.ts";
 import type { FunctionLines, LineTime } from "../../../../analysis/views/function-lines.ts";
 import type { Sides } from "../../../../display/call-tree.ts";
 import { changeSegments, nodeSegments } from "../../../../display/call-tree.ts";
@@ -28,7 +30,7 @@ interface ListingProps {
 
 /** The lines that have time and, if the page holds the whole function, all its others. */
 function lineNumbers({ frame, lines }: FunctionLines, excerpt: SourceExcerpt | null): (number | null)[] {
-  const { first = 1, last = 0 } = excerpt?.functions.find(({ key }) => key === functionKey(frame)) ?? {};
+  const { first = 1, last = 0 } = excerpt?.functions.find(({ key }) => key === sourceKey(frame)) ?? {};
   const whole = Array.from({ length: last - first + 1 }, (_, at) => first + at);
   return [...new Set([...whole, ...lines.map(({ line }) => line)])].sort((a, b) => (a ?? 0) - (b ?? 0));
 }
@@ -37,9 +39,10 @@ function lineNumbers({ frame, lines }: FunctionLines, excerpt: SourceExcerpt | n
 function Callees({ time }: { time: LineTime }): JSX.Element {
   return (
     <>
-      {time.callees.slice(0, time.line === null ? 2 * mostCallees : mostCallees).map(({ name, key, seconds }) => (
+      {time.callees.slice(0, time.line === null ? 2 * mostCallees : mostCallees).map(({ name, frame, seconds }) => (
         <span key={name} class="callees">
-          {formatShare(seconds / time.seconds)} in {key === null ? name : <a href={hrefWith({ code: key })}>{name}</a>}
+          {formatShare(seconds / time.seconds)} in{" "}
+          {frame === null ? name : <a href={hrefWith({ code: frameId(frame) })}>{name}</a>}
         </span>
       ))}
     </>
@@ -92,7 +95,7 @@ function Listing({ lines, sides, excerpt }: ListingProps & { excerpt: SourceExce
 
 export function FunctionCard({ scope, lines, sides }: ViewProps & ListingProps): JSX.Element | null {
   const { frame, seconds, selfSeconds } = lines;
-  const key = functionKey(frame);
+  const key = sourceKey(frame);
   const own: Scope = useMemo(
     () => ({ ...scope, selection: { ...scope.selection, paths: undefined, code: key } }),
     [scope, key],

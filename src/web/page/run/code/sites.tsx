@@ -29,7 +29,7 @@ function SiteDetail({ scope, site, profile }: ViewProps & { site: SiteCost; prof
   return (
     <div class="site">
       <div>
-        <Source page={scope.page} frame={site.frames[0]} />
+        <Source page={scope.page} frame={site.place} />
         {paths.slice(0, shown).map((path, at) => (
           <div key={at}>
             <h3>

@@ -3,7 +3,8 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { CallNode, TimedStack } from "../../../../analysis/call-tree.ts";
-import { callTree, timedStacks } from "../../../../analysis/call-tree.ts";
+import { callTree, queuedStacks, timedStacks } from "../../../../analysis/call-tree.ts";
+import { frameId } from "../../../../analysis/views/code-ids.ts";
 import { functionLines, hottestFunction } from "../../../../analysis/views/function-lines.ts";
 import type { RankSplit } from "../../../../analysis/views/late-ranks.ts";
 import { splitRanks } from "../../../../analysis/views/late-ranks.ts";
@@ -29,10 +30,13 @@ interface TreeData {
 /** A selected call site or function of the program is marked in the tree, and does not narrow it. */
 async function treeData({ page, selection }: Scope, compare: boolean, threads: "main" | "all"): Promise<TreeData> {
   const byRank = compare || selection.ranks !== undefined;
-  const whole = await openProfile(page, ["paths", "samples", byRank && "pathRanks", byRank && "stackRanks"]);
+  const whole = await openProfile(page, ["paths", "samples", "threads", byRank && "pathRanks", byRank && "stackRanks"]);
   const split = page.parts.pathRanks && splitRanks(whole, page.report.findings, selection.ranks);
-  const stacksOf = (ranks: readonly number[] | undefined): TimedStack[] =>
-    timedStacks(narrow(whole, { ranks, region: selection.region, function: selection.function }), threads);
+  const stacksOf = (ranks: readonly number[] | undefined): TimedStack[] => {
+    const part = narrow(whole, { ranks, region: selection.region, function: selection.function });
+    const isWholeRun = selection.region === undefined && selection.function === undefined;
+    return [...timedStacks(part, threads), ...(isWholeRun ? queuedStacks(part) : [])];
+  };
   return {
     stacks: stacksOf(compare && split ? split.late : selection.ranks),
     baseline: compare && split ? stacksOf(split.rest) : undefined,
@@ -41,8 +45,8 @@ async function treeData({ page, selection }: Scope, compare: boolean, threads: "
   };
 }
 
-function pick({ isMpi, name, key }: CallNode): void {
-  go(isMpi ? hrefToggling({ function: name }) : hrefWith({ code: key || undefined }));
+function pick({ isMpi, name, frame }: CallNode): void {
+  go(isMpi ? hrefToggling({ function: name }) : hrefWith({ code: frame ? frameId(frame) : undefined }));
 }
 
 export function RunTree({ scope }: ViewProps): JSX.Element | null {

@@ -5,15 +5,17 @@ import type { FunctionCost, RegionReport, SiteCost } from "../../../../analysis/
 import { rankTimes } from "../../../../analysis/times.ts";
 import { fileTimeByRegion } from "../../../../analysis/views/file-time.ts";
 import { type Filter, narrow } from "../../../../analysis/views/narrow.ts";
+import { whyComputingIsUnknown } from "../../../../display/compute.ts";
 import { functionTable } from "../../../../display/costs.ts";
 import { counterTable, regionTable } from "../../../../display/regions.ts";
 import { lacking } from "../../../../display/run.ts";
 import type { Profile } from "../../../../model/profile.ts";
 import type { RunPage } from "../../../page-data.ts";
 import { load, useLoaded } from "../../blocks.ts";
-import { LeftOut } from "../../parts/card.tsx";
+import { LeftOut, Prose } from "../../parts/card.tsx";
 import { TableCard } from "../../parts/table.tsx";
 import { openProfile, type ViewProps } from "../scope.ts";
+import { ComputingCard } from "./computing.tsx";
 import { SiteTable } from "./sites.tsx";
 import { RunTree } from "./tree.tsx";
 
@@ -57,6 +59,13 @@ export function CodeView({ scope }: ViewProps): JSX.Element | null {
   return (
     <>
       {(sites || page.samples) && <RunTree scope={scope} />}
+      {page.samples ? (
+        <ComputingCard scope={scope} />
+      ) : (
+        <LeftOut title="No time outside MPI.">
+          <Prose text={whyComputingIsUnknown(page.report)} />
+        </LeftOut>
+      )}
       {sites ? (
         <SiteTable scope={scope} sites={sites} profile={profile} />
       ) : (
@@ -89,7 +98,8 @@ export function CodeView({ scope }: ViewProps): JSX.Element | null {
         <LeftOut title="No regions.">
           {page.report.run.tool === "rankscope"
             ? "Mark phases with rankscope_begin and rankscope_end to see them here."
-            : lacking(page.report.run, "regions")}
+            : (page.report.notes.find(({ kind }) => kind === "unread-regions")?.message ??
+              lacking(page.report.run, "regions"))}
         </LeftOut>
       )}
     </>

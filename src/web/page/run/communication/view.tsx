@@ -62,7 +62,9 @@ export function CommunicationView({ scope }: ViewProps): JSX.Element | null {
       {page.parts.sizes ? (
         <Sizes scope={scope} />
       ) : (
-        <LeftOut title="No message sizes.">{lacking(page.report.run, "sizes")}</LeftOut>
+        <LeftOut title="No message sizes.">
+          {page.report.notes.find(({ kind }) => kind === "unread-sizes")?.message ?? lacking(page.report.run, "sizes")}
+        </LeftOut>
       )}
       {communicators && profile.communicators?.length ? (
         <TableCard table={communicatorTable(communicators)} about={ranks && "those with a selected rank"} limit={8} />

@@ -1,12 +1,13 @@
 import type { JSX } from "preact";
-import { nameSite } from "../../../../analysis/names.ts";
+import { nameCode, nameSite } from "../../../../analysis/names.ts";
 import type { Finding, FindingKind } from "../../../../analysis/results.ts";
 import { nameRanks } from "../../../../model/ranges.ts";
 import { formatSeconds, formatShare } from "../../../../model/units.ts";
-import { hrefTo, hrefToSite, ranksForAddress } from "../../address.ts";
+import { hrefTo, hrefToCode, hrefToSite, ranksForAddress } from "../../address.ts";
 import { Prose } from "../../parts/card.tsx";
 import { Term } from "../../parts/term.tsx";
 
+const mostFunctions = 3;
 const matrix = { text: "the matrix", at: "Who talks to whom" };
 const communicationEvidence: Partial<Record<FindingKind, { text: string; at: string }>> = {
   "late-sender": matrix,
@@ -16,10 +17,12 @@ const communicationEvidence: Partial<Record<FindingKind, { text: string; at: str
   "small-messages": { text: "message sizes", at: "Message sizes" },
 };
 
-function linksOf({ kind, culprits, sites, region, regionIndex }: Finding): { text: string; href: string }[] {
+function linksOf({ kind, culprits, sites, code, region, regionIndex }: Finding): { text: string; href: string }[] {
   const ranks = culprits.length > 0 ? ranksForAddress(culprits) : undefined;
   const chart = communicationEvidence[kind];
+  const compared = ranks === undefined ? {} : { ranks, compare: "rest" };
   const links = [
+    ...code.slice(0, mostFunctions).map((one) => ({ text: nameCode(one), href: hrefToCode(one, compared) })),
     ranks !== undefined && { text: nameRanks(culprits), href: hrefTo({ view: "ranks", ranks }) },
     ...sites.map((site) => ({ text: `${site.role} ${nameSite(site)}`, href: hrefToSite(site.path) })),
     region !== null && { text: `region ${region}`, href: hrefTo({ view: "ranks", region: regionIndex }) },

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Efficiency, Report } from "../../../../analysis/results.ts";
+import type { Report } from "../../../../analysis/results.ts";
 import { efficiencyFactors, mpiShareText, timeParts } from "../../../../display/run.ts";
 import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import { percent, StackedBar, TermKey } from "../../parts/bars.tsx";
@@ -31,18 +31,21 @@ export function TimeSplitChart({ report }: { report: Pick<Report, "run" | "time"
   );
 }
 
-export function EfficiencyMeters({ efficiency }: { efficiency: Efficiency }): JSX.Element {
-  const known = efficiencyFactors.filter(({ key }) => efficiency[key] !== null);
+export function EfficiencyMeters({ efficiency, threadUse }: Pick<Report, "efficiency" | "threadUse">): JSX.Element {
+  const known = [
+    ...efficiencyFactors.map(({ key, term, depth }) => ({ term, depth, value: efficiency[key] })),
+    { term: "Thread efficiency" as const, depth: 0, value: threadUse?.efficiency ?? null },
+  ].filter(({ value }) => value !== null);
   if (known.length === 0) return <p class="empty">Efficiency needs each rank's wall time and time in MPI.</p>;
   return (
     <ul class="meters">
-      {known.map(({ key, term, depth }) => (
-        <li key={key} data-depth={depth}>
+      {known.map(({ term, depth, value }) => (
+        <li key={term} data-depth={depth}>
           <Term name={term} />
           <span class="meter">
-            <span style={{ width: percent(efficiency[key]) }} />
+            <span style={{ width: percent(value) }} />
           </span>
-          <b>{formatShare(efficiency[key])}</b>
+          <b>{formatShare(value)}</b>
         </li>
       ))}
     </ul>

@@ -24,8 +24,8 @@ export function useRankData({ page, selection }: Scope): RankData | undefined {
     const profile = await openProfile(
       page,
       needsPathRanks(selection)
-        ? ["paths", "pathRanks", inCode && "samples", inCode && "stackRanks"]
-        : [selection.function !== undefined && "calls", selection.region !== undefined && "regions"],
+        ? ["paths", "pathRanks", inCode && "samples", inCode && "stackRanks", "threads"]
+        : [selection.function !== undefined && "calls", selection.region !== undefined && "regions", "threads"],
     );
     const times = timesWithin(profile, selection);
     return { profile, times, outliers: findOutliers(times), chosen: rankMask(profile.run.ranks, selection) };

@@ -14,6 +14,7 @@ import { openProfile, selectsCode, type ViewProps } from "../scope.ts";
 import { RankBars } from "./bars.tsx";
 import { HeatMap } from "./heat.tsx";
 import { useRows } from "./rows.ts";
+import { Threads } from "./threads.tsx";
 import { describeCode, type RankData, useRankData } from "./times.ts";
 
 function RankCharts({ scope, data }: ViewProps & { data: RankData }): JSX.Element {
@@ -70,6 +71,7 @@ export function RanksView({ scope }: ViewProps): JSX.Element | null {
     <>
       <RankCharts scope={scope} data={data} />
       <RankTables data={data} />
+      <Threads scope={scope} data={data} />
     </>
   );
 }

@@ -1,7 +1,7 @@
 /** The tip for whatever lies under the pointer in the timeline: a message, a region, a call or a compute burst. */
 
 import type { JSX } from "preact";
-import { nameSite, placeOf, regionName, siteOf } from "../../../../analysis/names.ts";
+import { nameSite, placeOfSite, regionName, siteOf } from "../../../../analysis/names.ts";
 import type { LaneTimeline } from "../../../../analysis/views/lanes.ts";
 import { firstAbove } from "../../../../analysis/views/lanes.ts";
 import { several } from "../../../../model/timeline.ts";
@@ -46,7 +46,7 @@ function callFacts({ timeline, profile }: Scene, row: number, perPixel: number):
     <Facts
       title={functionOfPath(profile, calls.path[row])}
       facts={[
-        ["Place", placeOf(profile.paths?.[calls.path[row]]?.frames[0])],
+        calls.path[row] >= 0 && ["Place", placeOfSite(siteOf(profile, calls.path[row]))],
         ["Rank", nameLane(timeline, calls.lane[row])],
         ["Began", formatInstant(calls.start[row], perPixel)],
         ["Took", calls.unfinished[row] ? `${took}, and never returned` : took],

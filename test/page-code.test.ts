@@ -1,0 +1,133 @@
+/** Sampled code in pages, on runs with made-up times. */
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { diff, open, type Run, writeDiffPage } from "../src/index.ts";
+import { settled } from "./support/browser.ts";
+import { runOf } from "./support/formats.ts";
+import { gridProfile } from "./support/grid.ts";
+import { scratch } from "./support/mpi.ts";
+import { cardOf, follow, pageOf, pointAt, rowsOf, show, textOf, tour } from "./support/page.ts";
+import { withSamples } from "./support/samples.ts";
+import { writeSyntheticTrace } from "./support/synthetic-trace.ts";
+
+const source = `#include "force.h"
+
+void force(void) {
+  int pairs = 0;
+  near(); /* <b>near</b> */
+  far();
+}
+${"\n".repeat(10)}void secret(void) {}`;
+
+/** Rank 0 spends `late` seconds on line 5 of force.c, and the others 2 s, for which they wait. */
+function runWith(late: number, forceFile: string): Run {
+  const calls = `0 MPI_Allreduce main.c:9 seconds=0.5\n1-3 MPI_Allreduce main.c:9 seconds=${late - 1.5} wait=${late - 2}`;
+  const samples = `
+    0    ${late} ${forceFile}:5:force<main.c:7
+    1-3  2       ${forceFile}:5:force<main.c:7
+    0-3  1       ${forceFile}:6:force<main.c:7
+    0-3  1.5     libblas.so:dgemm<libblas.so+4a20<main.c:8
+    0-3  1       libc.so:write<main.c:12:save<main.c:10 blocked`;
+  return runOf(withSamples(gridProfile(calls, { wall: late + 4 }), samples));
+}
+
+let run: Run;
+let file: string;
+beforeAll(async () => {
+  const forceFile = join(scratch(), "force.c");
+  writeFileSync(forceFile, source);
+  run = runWith(6, forceFile);
+  file = await pageOf(run, { source: true });
+});
+
+type Shown = Awaited<ReturnType<typeof show>>;
+
+async function tipOf(page: Shown, name: string) {
+  await page.locator(".flame").getByLabel(name, { exact: true }).hover();
+  return (await textOf(page, "#tip")).replace(/\s+/g, " ");
+}
+
+async function choose(page: Shown, name: string) {
+  await page.getByRole("button", { name, exact: true }).click();
+  await settled(page);
+}
+
+test("the flame graph and the tree hold all of the time, in the parts that the overview gives", async () => {
+  const page = await show(file);
+  expect(await page.locator(".figures b").allInnerTexts()).toEqual(["55%", "10%", "30%", "5.0%"]);
+  expect(await textOf(page, ".costliest")).toMatch(/^force force.c:5\s+40%\s+MPI_Allreduce.*35%\s+dgemm/s);
+  expect(await pointAt(page, "Time per rank", 0.5, 0.9)).toMatch(/Computing\s+4.50 s\s+Blocked\s+1.00 s/);
+  await follow(page, "Code", "nav");
+  expect(await tipOf(page, "All")).toMatch(
+    /10.0 s.* Computing 5.50 s Blocked 1.00 s Waiting 3.00 s Moving data 500 ms/,
+  );
+  await choose(page, "Tree");
+  expect((await rowsOf(page, "Call tree")).slice(1, 4)).toMatchObject([
+    { Function: "main", Time: "10.0 s" },
+    { Function: "force", Time: "4.00 s", Share: "40%" },
+    { Function: "MPI_Allreduce", Time: "3.50 s" },
+  ]);
+  await tour(page);
+});
+
+test("a hot function is shown whole, with the time on each line, and no other source", async () => {
+  const page = await show(file, "#view=code");
+  expect((await rowsOf(page, "Function")).map(({ Line, Time, Code }) => `${Line} ${Time} ${Code}`)).toEqual([
+    "3  void force(void) {",
+    "4  int pairs = 0;",
+    "5 3.00 s near(); /* <b>near</b> */",
+    "6 1.00 s far();",
+    "7  }",
+  ]);
+  await page.locator(".flame").getByLabel("main").click();
+  await expect
+    .poll(() => rowsOf(page, "Function"))
+    .toContainEqual(expect.objectContaining({ Line: "9", Time: "3.50 s", Code: "100% in MPI_Allreduce" }));
+});
+
+test("a finding leads to the lines in which the late rank differs from the rest", async () => {
+  const page = await show(file);
+  await follow(page, "force at force.c:5", ".findings");
+  expect((await rowsOf(page, "Function"))[2]).toMatchObject({ Line: "5", "Rank 0": "6.00 s", "The rest": "2.00 s" });
+  expect(await tipOf(page, "force")).toContain("The rest 3.00 s Rank 0 7.00 s Difference +4.00 s");
+  await follow(page, "Deselect rank 0");
+  expect(await tipOf(page, "MPI_Allreduce")).toContain("Difference -4.00 s");
+  await follow(page, "Ranks", "nav");
+  expect((await rowsOf(page, "Ranks")).map((row) => row.Computing)).toEqual(["7.00 s", "3.00 s", "3.00 s", "3.00 s"]);
+});
+
+test("a rank opens to its threads, and the flame graph can hold them all", async () => {
+  const samples = `
+    0-1 9 a.c:5:step._omp_fn.0<libgomp.so:GOMP_parallel<a.c:3:step<a.c:20
+    0   3 a.c:5:step._omp_fn.0<libgomp.so+10 thread=1
+    1   8 a.c:5:step._omp_fn.0<libgomp.so+10 thread=1
+    0   7 libgomp.so+20 idle thread=1
+    1   2 libgomp.so+20 idle thread=1`;
+  const page = await show(await pageOf(runOf(withSamples(gridProfile("0-1 MPI_Barrier a.c:9 seconds=1"), samples))));
+  await follow(page, "Ranks", "nav");
+  expect((await rowsOf(page, "Threads"))[1]).toMatchObject({ Work: "5.50 s" });
+  await follow(page, "1", cardOf("Ranks"));
+  expect((await rowsOf(page, "Threads"))[1]).toMatchObject({ Thread: "1", Work: "8.00 s", Idle: "2.00 s" });
+  await follow(page, "Code", "nav");
+  expect(await tipOf(page, "All")).toContain("10.0 s");
+  await choose(page, "All threads");
+  expect(await tipOf(page, "All")).toMatch(/20.0 s.* Computing 17.0 s Idle 2.00 s/);
+});
+
+test("the diff page has a flame graph of the change, although the source has moved", async () => {
+  const changes = join(scratch(), "diff.html");
+  await writeDiffPage(await diff(run, runWith(2, "/elsewhere/force.c")), changes);
+  expect(await tipOf(await show(changes), "force")).toContain("Before 4.00 s After 3.00 s Difference -1.00 s");
+});
+
+test("a traced run has predictions beside its findings, and its timeline says what each rank computed", async () => {
+  const traced = await open(writeSyntheticTrace(join(scratch(), "run"), { ranks: 2, steps: 4, slowRank: 1 }));
+  const { paths, functions } = traced.profile;
+  const after = paths?.findIndex((path) => functions[path.function].name === "MPI_Allreduce");
+  const samples = `0 0.2 a.c:5:light after=${after}\n1 0.3 a.c:9:heavy after=${after}\n1 0.1 a.c:5:light after=${after}`;
+  const page = await show(await pageOf({ ...traced, profile: withSamples(traced.profile, samples) }));
+  expect(await textOf(page, ".predictions")).toMatch(/With the load balanced\s+3\.\d\d ms, -\d+%/);
+  await follow(page, "Timeline", "nav");
+  expect(await pointAt(page, "Timeline", 0.33, 0.65)).toMatch(/^Computing.*MPI_Allreduce.*75%\s+heavy\s+25%\s+light/s);
+});
