@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { mpis } from "./support/mpi.ts";
-import { casesOf, expectTraffic } from "./support/tables.ts";
+import { compile, mpis } from "./support/mpi.ts";
+import { casesOf, expectTraffic, tablesFrom } from "./support/tables.ts";
 
 describe.each(mpis)("messages under $name", (mpi) => {
   const run = casesOf(mpi, "exact/messages.c");
@@ -46,6 +46,26 @@ describe.each(mpis)("messages under $name", (mpi) => {
     const tables = await run("partitioned");
     expectTraffic(tables, { "0>1": [4, 1228], "1>0": [1, 28] });
     expect(tables.callsOf(1)).toMatchObject({ Start: [3, 0, 1200], Startall: [3, 72, 72], Isendrecv: [1, 28, 28] });
+  });
+
+  test.each([[], ["--trace"]])("freed and truncated receives count, with the sender's bytes %s", async (...flags) => {
+    const tables = await run("unsized", 2, { flags });
+    expectTraffic(tables, { "0>1": [8, 828], "1>0": [1, 9] });
+    expect(tables.callsOf(1).Mrecv).toEqual([1, 0, 106]);
+    expect([tables.leaks, tables.notes]).toEqual([[], ""]);
+  });
+
+  test.runIf(hasMpi4)("Isendrecv counts its message and not its buffer", async () => {
+    const tables = await run("oversized");
+    expectTraffic(tables, { "0>1": [1, 8], "1>0": [1, 8] });
+    expect(tables.callsOf(1).Isendrecv).toEqual([1, 8, 8]);
+    expect(tables.sizes.filter(({ rank }) => rank === 1)).toMatchObject([{ maxBytes: 8, count: 2 }]);
+  });
+
+  test("a call that its error handler leaves by an exception or a jump counts, and ends there", async () => {
+    const tables = await tablesFrom(mpi, 1, [compile(mpi, "interception/thrown.cpp")]);
+    expect(tables.callsOf(0)).toMatchObject({ Send: [3, 0, 0], Comm_get_attr: [3, 0, 0], Bcast: [1, 0, 0] });
+    expect(tables.pathsOf("MPI_Send")[0].minSeconds).toBeLessThan(0.1);
   });
 
   test("peers are world ranks on reordered, Cartesian and intercommunicators", async () => {

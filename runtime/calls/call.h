@@ -10,7 +10,7 @@
 /* The call in progress. */
 typedef struct {
   rs_thread *thread;
-  /* The record in which readers see the call state. */
+  /* The record that holds the call state. */
   rs_thread_record *now;
   /* 0 if the call is paused or excluded. */
   rs_ref path;
@@ -88,11 +88,17 @@ RS_ALWAYS_INLINE rs_ticks rs_clock(const rs_call *call) {
   return rs_unlikely(call->modes & RS_MODE_SYSTEM_CLOCK) ? rs_nanoseconds(CLOCK_MONOTONIC) : rs_cycle_clock();
 }
 
+/* A local call waits for nobody and ends no compute burst, so readers go on seeing the call before it. */
+RS_ALWAYS_INLINE rs_thread_record *rs_state_record(const rs_thread *thread, unsigned traits) {
+  return traits & RS_TRAIT_LOCAL ? thread->local_record : thread->record;
+}
+
 /* Enters a call that the program itself makes, directly or through a Fortran binding, while no mode is on but those
  * `allowed`. For any other call it changes nothing and gives false.
  *
  * The clock is read before the look-ups: work ahead of a reading delays it, while work after it overlaps with MPI's. */
-RS_ALWAYS_INLINE bool rs_try_entering(rs_call *call, unsigned id, unsigned name, rs_caller caller, uint32_t allowed) {
+RS_ALWAYS_INLINE bool rs_try_entering(rs_call *call, unsigned id, unsigned name, unsigned traits, rs_caller caller,
+                                      uint32_t allowed) {
   uint32_t modes = __atomic_load_n(&rs_modes, __ATOMIC_ACQUIRE);
   rs_thread *thread = rs_here.thread;
   rs_word guard = caller.stack;
@@ -105,15 +111,12 @@ RS_ALWAYS_INLINE bool rs_try_entering(rs_call *call, unsigned id, unsigned name,
   }
   call->entered = rs_clock(call);
   rs_here.guard = guard;
-  const rs_stack *known = thread->recent[rs_stack_index(caller.address, caller.stack)];
-  if (rs_starts_alike(known, thread, id, caller) && !rs_first_difference(&known->signature)) {
-    call->path = known->path;
-  } else {
+  if (rs_unlikely(!(call->path = rs_recognise_stack(thread, id, caller)))) {
     thread->learned = false;
     call->path = rs_find_path(thread, id, RS_COPY(caller));
     if (rs_unlikely(thread->learned)) call->entered = rs_clock(call);
   }
-  call->now = thread->record;
+  call->now = rs_state_record(thread, traits);
   call->now->path = call->path;
   return true;
 }
@@ -121,7 +124,7 @@ RS_ALWAYS_INLINE bool rs_try_entering(rs_call *call, unsigned id, unsigned name,
 /* Enters any call. It gives false for one that is not to be looked into, such as MPI's own, which goes to `rs_pass`. */
 RS_INLINE bool rs_enter(rs_call *call, unsigned id, unsigned name, const rs_caller *caller) {
   enum { UNUSUAL = RS_MODE_OFF | RS_MODE_PAUSED | RS_MODE_FULL | RS_MODE_UNCREDITED | RS_MODE_PVARS };
-  if (rs_likely(rs_try_entering(call, id, name, *caller, ~UNUSUAL))) return true;
+  if (rs_likely(rs_try_entering(call, id, name, rs_facts[id].traits, *caller, ~UNUSUAL))) return true;
   rs_call unusual;
   if (!rs_enter_slowly(&unusual, id, name, caller)) return false;
   *call = unusual;

@@ -14,6 +14,17 @@ static rs_word invoke(void *function, const rs_word *words, unsigned count) {
       w[17], w[18], w[19]);
 }
 
+/* Counts the call that a record shows as in progress, if any, as one that failed when its error handler was called. */
+static void count_abandoned(rs_thread *thread, rs_thread_record *now) {
+  rs_ticks handled = rs_here.thread->callback_entered;
+  if (now->entered <= now->left || now->entered <= now->polled) return;
+  rs_ticks left = handled > now->entered ? handled : now->entered;
+  rs_call call = {thread, now, now->path, rs_modes, now->entered, left, 0};
+  if (!call.path || thread->record->nested) call.modes |= RS_MODE_UNCREDITED;
+  rs_count_failure(&call);
+  rs_leave(&call);
+}
+
 /* An error handler may leave a call by longjmp or an exception, and its guard behind. A later call from as high up
  * shows that at once; one from further down, by a name that MPI itself does not use, is worth a look at the stack. */
 static bool is_nested(unsigned name, const rs_caller *caller) {
@@ -22,7 +33,10 @@ static bool is_nested(unsigned name, const rs_caller *caller) {
   if (caller->stack < rs_here.guard && (by_mpi || rs_modes & RS_MODE_OFF || !rs_was_unwound(rs_here.guard, caller)))
     return true;
   rs_thread *thread = rs_here.thread;
-  if (thread && thread->shares_time) rs_take_shared_time(thread, thread->record->entered);
+  for (rs_thread *tables = thread; tables && !(rs_modes & RS_MODE_OFF); tables = tables->inner) {
+    count_abandoned(tables, tables->record);
+    count_abandoned(tables, tables->local_record);
+  }
   rs_here = (struct rs_here){.thread = thread};
   return false;
 }
@@ -72,7 +86,7 @@ bool rs_enter_slowly(rs_call *call, unsigned id, unsigned name, const rs_caller 
   call->modes = modes;
   if (modes & RS_MODE_PVARS) rs_pvars_sample(thread);
   call->path = silent ? 0 : rs_find_path(thread, id, caller);
-  call->now = thread->record;
+  call->now = rs_state_record(thread, traits);
   call->now->path = call->path;
   call->entered = rs_clock(call);
   return true;

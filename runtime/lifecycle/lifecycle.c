@@ -70,6 +70,11 @@ static void prepare_thread(rs_thread *thread) {
   rs_counters_prepare(thread);
 }
 
+static void finish_thread(rs_thread *thread) {
+  rs_regions_thread_ends(thread);
+  rs_stacks_thread_ends(thread);
+}
+
 void rs_before_init(void) {
   static bool tried;
   if (tried || !rs_destination()) return;
@@ -81,7 +86,7 @@ void rs_before_init(void) {
     pthread_atfork(NULL, NULL, in_forked_child);
     describe_process();
     read_settings();
-    rs_threads_start(prepare_thread, rs_regions_thread_ends);
+    rs_threads_start(prepare_thread, finish_thread);
     rs_comm_cache_start();
     rs_objects_start();
     rs_heartbeat_start();

@@ -11,6 +11,7 @@ typedef struct {
   int tag;
   uint64_t bytes;
 } rs_envelope;
+#define RS_NO_MESSAGE ((rs_envelope){&rs_no_comm, RS_PEER_NONE, 0, 0})
 
 /* The message that the arguments of a call describe. */
 RS_INLINE rs_envelope rs_envelope_of(const rs_call *call, rs_comm *comm, int rank, int tag, MPI_Count count,

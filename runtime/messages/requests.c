@@ -36,6 +36,10 @@ bool rs_grow_batch(rs_thread *thread, int count) {
   return true;
 }
 
+static unsigned start_flags(const rs_object *send) {
+  return send->flags & RS_REQUEST_SYNCHRONOUS ? RS_COUNTER_SYNCHRONOUS : 0;
+}
+
 static bool was_cancelled(const rs_object *object, const MPI_Status *status) {
   int cancelled = 0;
   if (object->flags & RS_REQUEST_CANCELLING || (rs_objects.cancels_claimed && object->kind == RS_OBJECT_RECEIVE))
@@ -43,19 +47,36 @@ static bool was_cancelled(const rs_object *object, const MPI_Status *status) {
   return cancelled;
 }
 
-static rs_item arrival_of(const rs_call *call, const rs_object *object, const MPI_Status *status) {
+/* Marks a received message whose `bytes` are only those of the receive buffer. The reader takes them from the sender.
+ */
+static rs_item without_size(rs_item message) {
+  bool unknown_source = message.key.peer == RS_PEER_ANY || message.key.peer == RS_PEER_NONE;
+  rs_flag(RS_FLAG_UNSIZED_RECEIVE | (unknown_source ? RS_FLAG_UNKNOWN_SOURCE : 0));
+  if (unknown_source) message.key.peer = RS_PEER_OVERFLOW;
+  message.key.flags |= RS_COUNTER_UNSIZED;
+  return message;
+}
+
+/* The message that a receive has taken. `status` is NULL if the program will never see one. */
+static rs_item arrival_of(const rs_call *call, const rs_object *object, const MPI_Status *status, bool truncated) {
   rs_item item = rs_item_for(call, RS_ROLE_RECEIVED_MESSAGE, object);
-  /* Both sides of a partitioned message have the same size. MPICH leaves the status of an Isendrecv empty, or as the
-   * request's last user left it, so there the posted size has to do. */
-  bool described =
-      !(object->flags & RS_REQUEST_PARTITIONED) && (!(object->flags & RS_REQUEST_EXCHANGE) || EXCHANGE_HAS_STATUS);
-  if (described) item.bytes = rs_arrived(call, status), item.tag = status->MPI_TAG;
-  if (object->peer == RS_PEER_ANY) {
-    item.key.flags = RS_COUNTER_WILDCARD;
-    item.key.peer = described ? rs_world_rank(object->link, status->MPI_SOURCE) : RS_PEER_OVERFLOW;
-  }
-  if (!described && object->flags & RS_REQUEST_EXCHANGE) rs_flag(RS_FLAG_POSTED_EXCHANGE);
+  /* Both sides of a partitioned message have the same size. */
+  if (object->flags & RS_REQUEST_PARTITIONED) return item;
+  /* MPICH leaves the status of an Isendrecv empty, or as the request's last user left it. */
+  if (object->flags & RS_REQUEST_EXCHANGE && !EXCHANGE_HAS_STATUS) status = NULL;
+  if (object->peer == RS_PEER_ANY) item.key.flags = RS_COUNTER_WILDCARD;
+  if (!status) return without_size(item);
+  if (object->peer == RS_PEER_ANY) item.key.peer = rs_world_rank(object->link, status->MPI_SOURCE);
+  item.tag = status->MPI_TAG;
+  if (truncated) return without_size(item);
+  item.bytes = rs_arrived(call, status);
   return item;
+}
+
+static bool has_class(int code, int wanted) {
+  int class = MPI_ERR_OTHER;
+  RS_PMPI(Error_class)(code, &class);
+  return class == wanted;
 }
 
 rs_counter_record *rs_count_other_completion(const rs_call *call, const rs_object *object, const MPI_Status *status,
@@ -66,6 +87,7 @@ rs_counter_record *rs_count_other_completion(const rs_call *call, const rs_objec
   if (was_cancelled(object, status)) {
     rs_counter_key sent = item.key;
     sent.via = 0;
+    sent.flags = start_flags(object);
     sent.role = object->flags & RS_REQUEST_PERSISTENT ? RS_ROLE_SENT_MESSAGE : RS_ROLE_SEND;
     if (object->kind == RS_OBJECT_SEND) rs_uncount_send(call->thread, sent, object->bytes);
     item.key.flags = RS_COUNTER_FAILED;
@@ -74,7 +96,7 @@ rs_counter_record *rs_count_other_completion(const rs_call *call, const rs_objec
   } else if (object->kind == RS_OBJECT_SEND) {
     item.key.role = RS_ROLE_COMPLETED_SEND;
   } else if (object->kind == RS_OBJECT_RECEIVE) {
-    item = arrival_of(call, object, status);
+    item = arrival_of(call, object, status, false);
   } else if (object->kind == RS_OBJECT_FILE_READ) {
     item.key.role = RS_ROLE_TRANSFER_PART;
     item.key.flags = RS_COUNTER_INWARD;
@@ -115,21 +137,49 @@ static void finish(const rs_call *call, rs_object *object, const MPI_Status *sta
   rs_unlock_objects(call->modes);
 }
 
-void rs_batch_failed(const rs_call *call, const rs_batch *batch, int code, const MPI_Status *statuses, const int *done,
-                     const int *indices) {
+/* A receive whose buffer was too small fails, but it has taken its message. */
+static void finish_failed(const rs_call *call, rs_object *object, int code, const MPI_Status *status) {
+  if (object && object->kind == RS_OBJECT_RECEIVE && object->flags & RS_REQUEST_ACTIVE &&
+      has_class(code, MPI_ERR_TRUNCATE))
+    rs_add(call, arrival_of(call, object, status, true), 0);
+  finish(call, object, NULL, 0);
+}
+
+void rs_batch_failed(const rs_call *call, const rs_batch *batch, int code, const MPI_Status *statuses, bool single,
+                     const int *done, const int *indices) {
   rs_count_failure(call);
   if (!(call->modes & RS_MODE_LOCKS))
     for (int i = 0; i < batch->count; i++) batch->objects[i] = rs_take_object(RS_KEY(batch->before[i]));
 
-  int class = MPI_ERR_OTHER;
-  if (statuses) RS_PMPI(Error_class)(code, &class);
-  int described = class != MPI_ERR_IN_STATUS ? 0 : done ? *done : batch->count;
+  int described = single                                ? has_class(code, MPI_ERR_TRUNCATE)
+                  : !has_class(code, MPI_ERR_IN_STATUS) ? 0
+                  : done                                ? *done
+                                                        : batch->count;
   for (int k = 0; k < described && k < batch->count; k++) {
-    int error = statuses[k].MPI_ERROR;
-    if (error != MPI_ERR_PENDING)
-      finish(call, batch->objects[indices ? indices[k] : k], error == MPI_SUCCESS ? &statuses[k] : NULL, 0);
+    int error = single ? code : statuses[k].MPI_ERROR, i = indices ? indices[k] : k;
+    if (i < 0 || i >= batch->count || error == MPI_ERR_PENDING) continue;
+    if (error == MPI_SUCCESS) finish(call, batch->objects[i], &statuses[k], 0);
+    else finish_failed(call, batch->objects[i], error, &statuses[k]);
   }
   for (int i = 0; i < batch->count; i++) rs_settle(call, batch->objects[i], batch->after[i] == MPI_REQUEST_NULL);
+}
+
+bool rs_receive_failed(const rs_call *call, int code) {
+  rs_count_failure(call);
+  return has_class(code, MPI_ERR_TRUNCATE);
+}
+
+void rs_count_truncated(const rs_call *call, rs_envelope out, rs_envelope posted, const MPI_Status *status) {
+  if (out.peer != RS_PEER_NONE) rs_count_part(call, rs_item_of(RS_ROLE_SENT_MESSAGE, 0, out, 0), 0);
+  unsigned flags = posted.peer == RS_PEER_ANY ? RS_COUNTER_WILDCARD : 0;
+  if (flags) posted.peer = rs_world_rank(posted.comm, status->MPI_SOURCE);
+  posted.tag = status->MPI_TAG;
+  if (posted.peer != RS_PEER_NONE)
+    rs_count_part(call, without_size(rs_item_of(RS_ROLE_RECEIVED_MESSAGE, flags, posted, 0)), 0);
+}
+
+void rs_matched_truncated(const rs_call *call, const rs_object *message) {
+  if (message) rs_count_part(call, rs_item_for(call, RS_ROLE_RECEIVED_MESSAGE, message), 0);
 }
 
 void rs_peeked(const rs_call *call, MPI_Request request, const MPI_Status *status) {
@@ -143,6 +193,7 @@ void rs_peeked(const rs_call *call, MPI_Request request, const MPI_Status *statu
 static void count_start(const rs_call *call, const rs_object *object, rs_ticks share) {
   rs_item item = rs_item_for(call, RS_ROLE_SENT_MESSAGE, object);
   if (object->kind == RS_OBJECT_SEND) {
+    item.key.flags = start_flags(object);
     rs_count_part(call, item, share);
   } else if (object->kind == RS_OBJECT_COLLECTIVE) {
     item.key.role = RS_ROLE_TRANSFER_PART;
@@ -185,9 +236,13 @@ void rs_cancelling(const rs_call *call, MPI_Request request) {
 
 void rs_request_freed(const rs_call *call, const rs_object *object) {
   rs_count_plain(call);
-  if (object && object->kind == RS_OBJECT_RECEIVE &&
-      (object->flags & (RS_REQUEST_ACTIVE | RS_REQUEST_CANCELLING)) == RS_REQUEST_ACTIVE)
-    rs_flag(RS_FLAG_FREED_RECEIVE);
+  if (!object || object->kind != RS_OBJECT_RECEIVE ||
+      (object->flags & (RS_REQUEST_ACTIVE | RS_REQUEST_CANCELLING)) != RS_REQUEST_ACTIVE)
+    return;
+  /* The receive goes on unseen. It counts now, but not in the trace, since its message may not have been sent yet. */
+  rs_call untraced = *call;
+  untraced.modes &= ~RS_MODE_TRACE;
+  rs_add(&untraced, arrival_of(call, object, NULL, false), 0);
 }
 
 /* Counts a call that takes the message of a matched probe. */
@@ -204,7 +259,7 @@ void rs_received_matched(const rs_call *call, const rs_object *message, const MP
 
 void rs_matched_posted(const rs_call *call, const rs_object *message, MPI_Request request) {
   if (!message) {
-    rs_follow(call, request, RS_OBJECT_OTHER_REQUEST, 0, (rs_envelope){&rs_no_comm, RS_PEER_NONE, 0, 0}, 0);
+    rs_follow(call, request, RS_OBJECT_OTHER_REQUEST, 0, RS_NO_MESSAGE, 0);
     return rs_count_plain(call);
   }
   /* The request keeps the serial of the message, by which the trace ties it to the matched probe. */

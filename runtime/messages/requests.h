@@ -23,10 +23,15 @@ bool rs_grow_batch(rs_thread *thread, int count);
 /* Counts a request that is no ordinary send or receive. The rest is as for `rs_count_completion`. */
 rs_counter_record *rs_count_other_completion(const rs_call *call, const rs_object *object, const MPI_Status *status,
                                              rs_ticks ticks);
-/* Counts a Wait or Test call that failed, and those of its requests that have ended. `statuses` is NULL for the forms
- * that have one status. `done` and `indices` are NULL except for the "some" forms. */
-void rs_batch_failed(const rs_call *call, const rs_batch *batch, int code, const MPI_Status *statuses, const int *done,
-                     const int *indices);
+/* Counts a Wait or Test call that failed, and those of its requests that have ended. `single` is for the forms that
+ * have one status. `done` and `indices` are NULL for the forms that have none. */
+void rs_batch_failed(const rs_call *call, const rs_batch *batch, int code, const MPI_Status *statuses, bool single,
+                     const int *done, const int *indices);
+/* Counts a blocking receive that failed, and says whether its buffer was too small. It has then taken a message all the
+ * same, which one of the next two counts. `out` is the message that a Sendrecv sent. */
+bool rs_receive_failed(const rs_call *call, int code);
+void rs_count_truncated(const rs_call *call, rs_envelope out, rs_envelope posted, const MPI_Status *status);
+void rs_matched_truncated(const rs_call *call, const rs_object *message);
 /* Counts an MPI_Request_get_status that found its request complete. */
 void rs_peeked(const rs_call *call, MPI_Request request, const MPI_Status *status);
 /* Counts a Start or Startall. Open MPI may give a persistent request a new handle when it is started again. */
@@ -93,7 +98,8 @@ RS_ALWAYS_INLINE rs_item rs_item_for(const rs_call *call, unsigned role, const r
  * Sends and receives may come in any order, so they differ here by values and not by branches. */
 RS_ALWAYS_INLINE rs_counter_record *rs_count_completion(const rs_call *call, const rs_object *object,
                                                         const MPI_Status *status, rs_ticks ticks) {
-  if (rs_unlikely((object->flags & ~(RS_REQUEST_PERSISTENT | RS_REQUEST_WILDCARD)) != RS_REQUEST_ACTIVE ||
+  if (rs_unlikely((object->flags & ~(RS_REQUEST_PERSISTENT | RS_REQUEST_WILDCARD | RS_REQUEST_SYNCHRONOUS)) !=
+                      RS_REQUEST_ACTIVE ||
                   object->kind > RS_OBJECT_RECEIVE || !object->path ||
                   (call->modes & RS_MODE_LOCKS && __atomic_load_n(&rs_objects.cancels_claimed, __ATOMIC_ACQUIRE))))
     return rs_count_other_completion(RS_COPY(*call), object, status, ticks);

@@ -37,6 +37,8 @@ enum {
   RS_TRAIT_GIVES_VALUE = 8,
   /* mpi4py calls it for itself around most messages, and scripts hardly ever do. */
   RS_TRAIT_MPI4PY_ASKS = 16,
+  /* It involves no other process, as MPI_Comm_rank and MPI_Type_size. */
+  RS_TRAIT_LOCAL = 32,
 };
 typedef struct {
   const char *names[RS_NAMES], *group;

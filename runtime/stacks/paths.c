@@ -70,9 +70,8 @@ rs_ref rs_overflow_path(rs_ref path) {
 rs_ref rs_path_at(rs_thread *thread, unsigned id, const rs_walk *walk) {
   uint64_t key = path_key(id, walk ? rs_stack_hash(walk->frames, walk->depth) : 0, thread->region);
   rs_lock();
-  rs_ref path = walk ? path_with_frames(id, walk, key, thread->region) : 0;
-  if (walk && !path && !(rs_modes & RS_MODE_FULL)) rs_flag(RS_FLAG_PATH_OVERFLOW);
-  if (!path) path = path_without_frames(id, thread->region);
+  rs_ref path = walk ? path_with_frames(id, walk, key, thread->region) : path_without_frames(id, thread->region);
+  if (!path && !(rs_modes & RS_MODE_FULL)) rs_flag(RS_FLAG_PATH_OVERFLOW);
   rs_unlock();
   return path;
 }

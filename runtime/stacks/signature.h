@@ -1,73 +1,64 @@
 /* Stack signatures: how a wrapper recognises a stack that it has seen before, without unwinding it.
  *
- * Unwinding depends only on the return address, the stack pointer and the words that it reads. So a stack whose words
- * are unchanged would unwind to the same path. Say `main` calls `solve`, which calls `exchange`, which calls MPI_Send:
+ * Unwinding depends only on the return address, the stack pointer and the words that it reads. Where those words lay is
+ * the stack's shape, and a hash of the shape and the words is its signature. Say `main` calls `solve`, which calls
+ * `exchange`, which calls MPI_Send with the stack pointer 0x7f08:
  *
- *     address   word                         signature
- *     0x7f90    return address in main       check 2: the word at 0x7f90 is 0x1111
- *     0x7f40    return address in solve      check 1: the word at 0x7f40 is 0x2222
- *     0x7f00    return address in exchange   address 0x3333, stack 0x7f08
+ *     address   word                          offset in the shape
+ *     0x7f90    0x1111, a place in main       17 words
+ *     0x7f40    0x2222, a place in solve       7 words
+ *     0x7f00    0x3333, a place in exchange   (the return address of the call itself)
  *
- * The next call from 0x3333 with that stack pointer makes the two checks. If `output` has called `exchange` this time,
- * check 1 fails, and check 2, whose word may now lie in no frame, is not made. A frame of variable size adds a check of
- * its saved frame pointer. */
+ * The next call from 0x3333 with that stack pointer hashes the words at 7 and 17, and looks the hash up. If it is
+ * there, the words are those of a stack that has been unwound, and so is the path. A call from another line of `solve`
+ * has the same shape and another signature, and costs no more. Where the frames differ in size, the words are not
+ * return addresses at all, and the hash is not found. A frame of variable size adds its saved frame pointer to the
+ * shape. */
 #pragma once
 #include "threads/threads.h"
 
 #pragma GCC visibility push(hidden)
 
-typedef struct {
-  const rs_word *slot;
-  rs_word value;
-} rs_check;
-
-/* Shows that the stack is as it once was: the same return address and stack pointer, and all checks hold. */
-typedef struct {
+typedef struct rs_shape {
+  /* The return address and the stack pointer of the call. */
   rs_word address, stack;
-  /* The first two checks, and the others in pairs that end at a check with no slot; NULL if there are none. */
-  rs_check first[2];
-  const rs_check *further;
-} rs_signature;
-
-/* One known shape of the stack. */
-typedef struct rs_stack {
-  rs_signature signature;
-  /* The function's id; its path, or 0 if that depends on Python's frames too; and the path's region. */
-  uint32_t id, further_checks;
-  rs_ref region, path;
-  rs_check further[];
-} rs_stack;
+  /* A hash of all that the shape holds. */
+  uint64_t hash;
+  /* The next older shape with this address and stack pointer. */
+  struct rs_shape *next;
+  /* An even number, and at least 2. */
+  uint16_t count;
+  /* The stack goes on in Python's frames, so its signature alone does not decide the path. */
+  bool python;
+  /* In words from the stack pointer. */
+  int32_t offsets[];
+} rs_shape;
 
 #define RS_READS_STACK __attribute__((no_sanitize("address")))
 
-RS_ALWAYS_INLINE unsigned rs_stack_index(rs_word address, rs_word stack) {
-  return (address + stack) % (1 << RS_STACK_CACHE_BITS);
+RS_ALWAYS_INLINE unsigned rs_shape_index(rs_caller caller) {
+  return (caller.address + caller.stack) % (1 << RS_SHAPE_CACHE_BITS);
 }
 
-RS_ALWAYS_INLINE RS_READS_STACK bool rs_fails(const rs_check *check) {
-  return rs_unlikely(*check->slot != check->value);
-}
-
-/* The first check that fails, or NULL. Going outwards and stopping there reads only inside live frames. */
-RS_ALWAYS_INLINE RS_READS_STACK const rs_check *rs_first_difference(const rs_signature *signature) {
-  const rs_check *check = signature->first;
-  if (rs_fails(check)) return check;
-  if (rs_fails(check + 1)) return check + 1;
-  if (rs_likely(!(check = signature->further))) return NULL;
+/* The signature of the thread's stack, were it of this shape. It also covers the function's id and the open region.
+ * Even and odd words are hashed apart, so that the processor can work on two at once. */
+RS_ALWAYS_INLINE RS_READS_STACK uint64_t rs_signature(const rs_shape *shape, const rs_thread *thread, unsigned id) {
+  const rs_word *stack = (const rs_word *)shape->stack;
+  const int32_t *offset = shape->offsets, *end = offset + shape->count;
+  uint64_t even = shape->hash + id, odd = thread->region;
   do {
-    if (rs_fails(check)) return check;
-    if (rs_fails(check + 1)) return check + 1;
-  } while ((check += 2)->slot);
-  return NULL;
+    even = (even * RS_GOLDEN) + stack[offset[0]];
+    odd = (odd * RS_GOLDEN) + stack[offset[1]];
+  } while ((offset += 2) < end);
+  return even + odd * 0xd6e8feb86659fd93ull;
 }
 
-RS_ALWAYS_INLINE bool rs_starts_at(const rs_signature *signature, rs_caller caller) {
-  return rs_likely(signature->address == caller.address) && rs_likely(signature->stack == caller.stack);
-}
-
-RS_ALWAYS_INLINE bool rs_starts_alike(const rs_stack *known, const rs_thread *thread, unsigned id, rs_caller caller) {
-  return rs_starts_at(&known->signature, caller) && rs_likely(known->id == id) &&
-         rs_likely(known->region == thread->region);
+/* The path of a call whose stack is known and has the shape that was last seen at its place; else 0. */
+RS_ALWAYS_INLINE rs_ref rs_recognise_stack(const rs_thread *thread, unsigned id, rs_caller caller) {
+  const rs_shape *shape = thread->recent[rs_shape_index(caller)];
+  if (rs_unlikely(shape->address != caller.address) || rs_unlikely(shape->stack != caller.stack)) return 0;
+  void **path = rs_map_search(&thread->paths, rs_signature(shape, thread, id));
+  return rs_likely(path) ? (rs_word)*path : 0;
 }
 
 #pragma GCC visibility pop

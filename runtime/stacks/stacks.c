@@ -1,37 +1,43 @@
-/* Finds the path of an MPI call whose stack the wrapper has not recognised at once.
+/* Finds the path of an MPI call whose stack the wrapper has not recognised at once; see signature.h.
  *
- * A new stack is unwound, and the words that the unwinder read become its signature. Signatures that start at the same
- * call instruction and stack pointer form a trie. Say `reduce` makes the call, and `solve` and `output` both call
- * `reduce`. The first signature is that from `solve`. A call from `output` fails it at the slot of the return address
- * of `reduce`; that slot and the value found in it are the key under which the second signature is kept.
- *
- * A stack that is deep in the trie, or beyond the limit on signatures, is unwound at each call. */
+ * It tries the other shapes that were seen with the call's address and stack pointer, and then unwinds the stack. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/symbols.h"
 #include "stacks/stacks.h"
 
-enum { MOST_TRIE_DEPTH = 8, MOST_SIGNATURES = 32768, MOST_CHECKS = 1024, MOST_PYTHON_STACKS = 16384 };
+enum {
+  MOST_OFFSETS = 1024,
+  /* A new shape then displaces the oldest of those with its address and stack pointer. */
+  MOST_SHAPES_IN_ONE_PLACE = 6,
+  /* At either of these a thread drops all that it knows. Only stale stacks and frames of variable size get there. */
+  MOST_SHAPE_BYTES = 16 << 20,
+  MOST_SIGNATURES = 2 * RS_LIMIT_PATHS - 2,
+  /* Once so many stacks have been unwound only to find the paths full, unknown stacks are no longer unwound. */
+  MOST_OVERFLOWS = 4096,
+};
 
-const rs_stack rs_no_stack;
-/* What the check that fills up a pair looks at. */
-static const rs_word always = 0;
+static const rs_shape no_shape;
 
 /* What a thread needs to unwind. It is not on the stack, which may be the small one of a user-level thread. */
 typedef struct rs_unwinder {
-  /* From a signature and the thread's Python frames to their path. */
-  rs_map python_paths;
-  /* Stacks that found the signatures full. After enough of them all signatures are dropped, since they may be stale. */
-  uint32_t turned_away;
-  unsigned check_count;
+  /* From an address and a stack pointer to the newest of their shapes. */
+  rs_map shapes;
+  size_t shape_bytes;
+  uint32_t unloads, overflows;
+  /* The thread's own stack, any word of which may be read. `stack_top` is 0 until it has been looked for. */
+  rs_word stack_top, stack_bytes;
   rs_walk walk;
-  rs_check checks[MOST_CHECKS + 2];
+  /* The shape of the last walk. */
+  union {
+    rs_shape shape;
+    char space[sizeof(rs_shape) + (MOST_OFFSETS + 2) * sizeof(int32_t)];
+  };
 } rs_unwinder;
 
-static rs_unwinder *unwinder_of(rs_thread *thread) {
-  return thread->python ? thread->python : (thread->python = rs_allocate(sizeof(rs_unwinder)));
-}
+/* ---- Unwinding ---- */
 
 static rs_cursor cursor_at(const rs_caller *caller) {
   return (rs_cursor){.address = caller->address, .stack = caller->stack, .frame_slot = (rs_word)caller->frame};
@@ -39,9 +45,11 @@ static rs_cursor cursor_at(const rs_caller *caller) {
 
 RS_READS_STACK static inline bool read_and_note(void *memory, rs_word address, rs_word *value) {
   rs_unwinder *unwinder = memory;
-  if (unwinder->check_count == MOST_CHECKS) return false;
+  rs_shape *shape = &unwinder->shape;
+  int64_t offset = (int64_t)(address - shape->stack) >> 3;
+  if (shape->count == MOST_OFFSETS || offset != (int32_t)offset) return false;
+  shape->offsets[shape->count++] = offset;
   *value = *(const rs_word *)address;
-  unwinder->checks[unwinder->check_count++] = (rs_check){(const rs_word *)address, *value};
   return true;
 }
 
@@ -53,25 +61,40 @@ static bool is_python(const rs_rule *rule) {
 static bool walk_native_frames(rs_unwinder *unwinder, const rs_caller *caller) {
   rs_cursor cursor = cursor_at(caller);
   rs_walk *walk = &unwinder->walk;
+  rs_shape *shape = &unwinder->shape;
   rs_rule rule;
-  /* How many checks it takes to reach the outermost frame of the program's own, and the frame after it. */
+  /* How many words it takes to reach the outermost frame of the program's own, and the frame after it. */
   unsigned to_outermost = 0, to_its_caller = 0;
   bool reached_root = false;
-  unwinder->check_count = 0;
   rs_walk_start(walk, 0);
   while (rs_find_rule(cursor.address, false, &rule)) {
     if (rs_unlikely(is_python(&rule))) return true;
     if ((reached_root = rule.flags & RS_RULE_ROOT)) break;
     rs_walk_add(walk, 0, rule.place);
-    unsigned to_here = unwinder->check_count;
+    unsigned to_here = shape->count;
     if (!rs_step(&cursor, &rule, read_and_note, unwinder)) break;
-    if (!(rule.traits & RS_CODE_LIBC)) to_outermost = to_here, to_its_caller = unwinder->check_count;
+    if (!(rule.traits & RS_CODE_LIBC)) to_outermost = to_here, to_its_caller = shape->count;
   }
-  /* What calls `main` is not worth checking. A thread's first function may have another caller in a later thread. */
-  if (reached_root) unwinder->check_count = rule.traits & RS_CODE_LIBC ? to_its_caller : to_outermost;
+  /* What calls `main` is not worth reading. A thread's first function may have another caller in a later thread. */
+  if (reached_root) shape->count = rule.traits & RS_CODE_LIBC ? to_its_caller : to_outermost;
   rs_walk_finish(walk, reached_root, rs_read_directly, NULL);
   return false;
 }
+
+static void unwind(rs_unwinder *unwinder, const rs_caller *caller) {
+  rs_shape *shape = &unwinder->shape;
+  *shape = (rs_shape){.address = caller->address, .stack = caller->stack};
+  rs_update_code();
+  shape->python = walk_native_frames(unwinder, caller);
+  /* Any word will do to fill up a pair, if it is the same in each call from here. */
+  if (!shape->count) shape->offsets[shape->count++] = (rs_word *)caller->frame + 1 - (rs_word *)caller->stack;
+  if (shape->count % 2) shape->offsets[shape->count++] = shape->offsets[0];
+  shape->hash = rs_mix(caller->address, caller->stack + shape->python);
+  for (unsigned at = 0; at < shape->count; at += 2)
+    shape->hash = rs_mix(shape->hash, (uint64_t)shape->offsets[at] << 32 | (uint32_t)shape->offsets[at + 1]);
+}
+
+/* ---- Python's frames ---- */
 
 static rs_word innermost_python_frame(void) {
   return rs_python_innermost(rs_python_own_state(), rs_read_directly, NULL);
@@ -89,95 +112,145 @@ static void add_python_frames(rs_walk *walk) {
   rs_walk_add(walk, 0, RS_PLACE(rs_add_module(&facts, name, 0), 0));
 }
 
-static uint64_t python_key(const rs_stack *native) {
-  uint64_t key = rs_mix((rs_word)native, __atomic_load_n(&rs_python.epoch, __ATOMIC_SEQ_CST));
+/* The key of the thread's stack in `thread->paths`, were it of this shape. */
+static uint64_t key_of(const rs_shape *shape, const rs_thread *thread, unsigned id) {
+  uint64_t key = rs_signature(shape, thread, id);
+  if (!shape->python) return key;
+  key = rs_mix(key, __atomic_load_n(&rs_python.epoch, __ATOMIC_SEQ_CST));
   for (rs_word address = innermost_python_frame(); address;) {
     rs_python_frame frame = rs_python_next(&address, rs_read_directly, NULL);
     key = rs_mix(key + frame.code, frame.instruction);
   }
-  return key | 1;
+  return key;
 }
 
-/* ---- Signatures ---- */
+/* ---- Keeping shapes ---- */
 
-static size_t bytes_of(uint32_t further_checks) { return sizeof(rs_stack) + (further_checks + 1) * sizeof(rs_check); }
+static size_t bytes_of(const rs_shape *shape) { return offsetof(rs_shape, offsets) + shape->count * sizeof(int32_t); }
 
-/* Makes a signature of the last walk. `path` is 0 if it depends on Python's frames too. */
-static rs_stack *new_signature(rs_thread *thread, unsigned id, const rs_caller *caller, rs_ref path) {
-  rs_check *checks = unwinder_of(thread)->checks;
-  unsigned count = unwinder_of(thread)->check_count;
-  while (count == 0 || count % 2) checks[count++] = (rs_check){&always, always};
-  rs_stack *known = rs_allocate(bytes_of(count - 2));
-  rs_signature signature = {caller->address, caller->stack, {checks[0], checks[1]}, count > 2 ? known->further : NULL};
-  *known = (rs_stack){signature, id, count - 2, .region = thread->region, .path = path};
-  memcpy(known->further, checks + 2, (count - 2) * sizeof *checks);
-  return known;
+static void release_shapes(rs_unwinder *unwinder, rs_shape *shape) {
+  for (rs_shape *next; shape; shape = next) {
+    next = shape->next;
+    unwinder->shape_bytes -= bytes_of(shape);
+    rs_release(shape, bytes_of(shape));
+  }
+}
+
+static void empty_shape_cache(rs_thread *thread) {
+  for (size_t i = 0; i < 1 << RS_SHAPE_CACHE_BITS; i++)
+    __atomic_store_n(&thread->recent[i], &no_shape, __ATOMIC_RELAXED);
+}
+
+static void forget_shapes(rs_thread *thread) {
+  rs_unwinder *unwinder = thread->unwinder;
+  empty_shape_cache(thread);
+  for (uint32_t at = 0; unwinder->shapes.slots && at <= unwinder->shapes.mask; at++)
+    release_shapes(unwinder, unwinder->shapes.slots[at].value);
+  rs_map_clear(&unwinder->shapes);
+  unwinder->overflows = 0;
+}
+
+static void forget_stacks(rs_thread *thread) {
+  forget_shapes(thread);
+  rs_map_clear(&thread->paths);
+  thread->paths = rs_sparse_map();
+  thread->unwinder->unloads = rs_unloads;
 }
 
 void rs_stacks_prepare(rs_thread *thread) {
-  for (size_t i = 0; i < 1 << RS_STACK_CACHE_BITS; i++) thread->recent[i] = &rs_no_stack;
+  thread->unwinder = rs_allocate(sizeof *thread->unwinder);
+  forget_stacks(thread);
 }
 
-static void forget_signatures(rs_thread *thread) {
-  rs_stacks_prepare(thread);
-  for (uint32_t at = 0; thread->stacks.slots && at <= thread->stacks.mask; at++) {
-    rs_stack *known = thread->stacks.slots[at].value;
-    if (known) rs_release(known, bytes_of(known->further_checks));
+void rs_stacks_thread_ends(rs_thread *thread) {
+  for (; thread; thread = thread->inner) {
+    forget_shapes(thread);
+    thread->unwinder->stack_top = thread->unwinder->stack_bytes = 0;
   }
-  rs_map_clear(&thread->stacks);
-  thread->unloads = rs_unloads;
-  rs_map_clear(&unwinder_of(thread)->python_paths);
-  unwinder_of(thread)->turned_away = 0;
 }
 
-/* The signature that the stack fits, or NULL. Then `*key` is where its own belongs, or 0 if it is to have none. */
-RS_READS_STACK static const rs_stack *search_trie(rs_thread *thread, unsigned id, const rs_caller *caller,
-                                                  uint64_t *key) {
-  *key = rs_mix(caller->address ^ (rs_word)id << 52, caller->stack + thread->region * RS_GOLDEN);
-  for (int depth = 0; depth < MOST_TRIE_DEPTH; depth++) {
-    const rs_stack *known = rs_map_get(&thread->stacks, *key);
-    if (!known) return NULL;
-    if (!rs_starts_alike(known, thread, id, *caller)) break;
-    const rs_check *failed = rs_first_difference(&known->signature);
-    if (!failed) return known;
-    *key = rs_mix(*key + (rs_word)failed->slot, *failed->slot);
-  }
-  *key = 0;
-  return NULL;
+/* Trying a shape that does not fit reads words that were never set, which Valgrind would report. */
+static void find_own_stack(rs_unwinder *unwinder) {
+  const char *preloaded = getenv("LD_PRELOAD");
+  pthread_attr_t attributes;
+  void *bottom;
+  size_t bytes, most = 16ull << 30;
+  unwinder->stack_top = 1;
+  if ((preloaded && strstr(preloaded, "vgpreload")) || pthread_getattr_np(pthread_self(), &attributes)) return;
+  pthread_attr_getstack(&attributes, &bottom, &bytes);
+  pthread_attr_destroy(&attributes);
+  unwinder->stack_top = (rs_word)bottom + bytes;
+  /* A stack without a limit is said to reach down to the heap, which will grow into that range. */
+  unwinder->stack_bytes = bytes < most ? bytes : most;
 }
 
-/* Unwinds the stack, and keeps what will find its path more quickly next time. */
+/* The stack of a user-level thread or a signal handler may be freed, and another put where only a part of it was. So
+ * their shapes are not kept, and they are unwound at each call. */
+static bool is_on_own_stack(rs_unwinder *unwinder, const rs_shape *shape) {
+  if (!unwinder->stack_top) find_own_stack(unwinder);
+  for (unsigned at = 0; at < shape->count; at++)
+    if (unwinder->stack_top - 1 - (shape->stack + shape->offsets[at] * sizeof(rs_word)) >= unwinder->stack_bytes)
+      return false;
+  return unwinder->stack_top - shape->stack < unwinder->stack_bytes;
+}
+
+/* Gives the kept copy of the last walk's shape, or NULL. */
+static const rs_shape *keep_shape(rs_unwinder *unwinder, uint64_t place) {
+  const rs_shape *walked = &unwinder->shape;
+  rs_shape *newest = rs_map_get(&unwinder->shapes, place), **end = &newest;
+  for (const rs_shape *shape = newest; shape; shape = shape->next)
+    if (shape->hash == walked->hash) return shape;
+  if (!is_on_own_stack(unwinder, walked)) return NULL;
+  for (int kept = 1; *end && kept < MOST_SHAPES_IN_ONE_PLACE; kept++) end = &(*end)->next;
+  release_shapes(unwinder, *end);
+  *end = NULL;
+  rs_shape *shape = memcpy(rs_allocate(bytes_of(walked)), walked, bytes_of(walked));
+  shape->next = newest;
+  unwinder->shape_bytes += bytes_of(shape);
+  return *rs_map_place(&unwinder->shapes, place) = shape;
+}
+
+/* ---- Finding a path ---- */
+
+static void cache_shape(rs_thread *thread, const rs_caller *caller, const rs_shape *shape) {
+  thread->recent[rs_shape_index(*caller)] = shape && !shape->python ? shape : &no_shape;
+}
+
+/* The path under a key. If the key is new, it gets the path of `walk`, or with NULL the one without frames. */
+static rs_ref path_under(rs_thread *thread, unsigned id, uint64_t key, rs_walk *walk) {
+  rs_ref path = (rs_word)rs_map_get(&thread->paths, key);
+  if (path) return path;
+  if (walk && thread->unwinder->shape.python) add_python_frames(walk);
+  if (walk && !(path = rs_path_at(thread, id, walk))) thread->unwinder->overflows++;
+  if (!path) path = rs_path_at(thread, id, NULL);
+  *rs_map_place(&thread->paths, key) = (void *)(rs_word)path;
+  return path;
+}
+
 static __attribute__((noinline)) rs_ref learn_path(rs_thread *thread, unsigned id, const rs_caller *caller,
-                                                     const rs_stack *known, uint64_t key) {
+                                                   uint64_t place) {
   int saved = errno;
+  rs_unwinder *unwinder = thread->unwinder;
   thread->learned = true;
-  rs_unwinder *unwinder = unwinder_of(thread);
-  rs_update_code();
-  bool python = walk_native_frames(unwinder, caller);
-  if (python) add_python_frames(&unwinder->walk);
-  rs_ref path = rs_path_at(thread, id, &unwinder->walk);
-
-  if (!known && key && thread->stacks.used < MOST_SIGNATURES)
-    known = *rs_map_place(&thread->stacks, key) = new_signature(thread, id, caller, python ? 0 : path);
-  if (known && python) {
-    if (unwinder->python_paths.used >= MOST_PYTHON_STACKS) rs_map_clear(&unwinder->python_paths);
-    *rs_map_place(&unwinder->python_paths, python_key(known)) = (void *)(rs_word)path;
-  }
-  if (!known && key && ++unwinder->turned_away == 32 * MOST_SIGNATURES) forget_signatures(thread);
+  if (unwinder->shape_bytes > MOST_SHAPE_BYTES || thread->paths.used > MOST_SIGNATURES + (uint64_t)rs_user_limit)
+    forget_stacks(thread);
+  unwind(unwinder, caller);
+  cache_shape(thread, caller, keep_shape(unwinder, place));
+  rs_ref path = path_under(thread, id, key_of(&unwinder->shape, thread, id), &unwinder->walk);
   errno = saved;
   return path;
 }
 
 rs_ref rs_find_path(rs_thread *thread, unsigned id, const rs_caller *caller) {
-  if (rs_unlikely(thread->unloads != __atomic_load_n(&rs_unloads, __ATOMIC_ACQUIRE))) forget_signatures(thread);
-  uint64_t key;
-  const rs_stack *known = search_trie(thread, id, caller, &key);
-  if (known && known->path) {
-    thread->recent[rs_stack_index(caller->address, caller->stack)] = known;
-    return known->path;
+  rs_unwinder *unwinder = thread->unwinder;
+  if (rs_unlikely(unwinder->unloads != __atomic_load_n(&rs_unloads, __ATOMIC_ACQUIRE))) forget_stacks(thread);
+  uint64_t place = rs_mix(caller->address, caller->stack);
+  for (const rs_shape *shape = rs_map_get(&unwinder->shapes, place); shape; shape = shape->next) {
+    rs_ref path = (rs_word)rs_map_get(&thread->paths, key_of(shape, thread, id));
+    if (path) return cache_shape(thread, caller, shape), path;
   }
-  rs_ref path = known ? (rs_word)rs_map_get(&unwinder_of(thread)->python_paths, python_key(known)) : 0;
-  return path ? path : learn_path(thread, id, caller, known, key);
+  if (unwinder->overflows < MOST_OVERFLOWS) return learn_path(thread, id, caller, place);
+  return path_under(thread, id, rs_mix(id, thread->region), NULL);
 }
 
 bool rs_was_unwound(rs_word guard, const rs_caller *caller) {
@@ -202,9 +275,7 @@ RS_EXPORT int dlclose(void *handle) {
   errno = saved;
   if (unloads == __atomic_load_n(&rs_unloads, __ATOMIC_ACQUIRE)) return result;
   rs_lock();
-  for (rs_thread *thread = rs_threads; thread; thread = thread->next)
-    for (size_t i = 0; i < 1 << RS_STACK_CACHE_BITS; i++)
-      __atomic_store_n(&thread->recent[i], &rs_no_stack, __ATOMIC_RELAXED);
+  for (rs_thread *thread = rs_threads; thread; thread = thread->next) empty_shape_cache(thread);
   rs_unlock();
   return result;
 }

@@ -24,7 +24,8 @@ rs_recorded_stack rs_record_stack(const rs_walked_frame *frames, unsigned depth,
 /* Keeps the hash of a record, for the hashes of the records that refer to it. Both need the lock. */
 void rs_note_hash(rs_ref ref, uint64_t hash);
 uint64_t rs_hash_of(rs_ref ref);
-/* The path for calls of a function from this stack, in the thread's open region. With NULL, it has no frames. */
+/* The path for calls of a function from this stack, in the thread's open region. With NULL, it has no frames.
+ * It is 0 for a new stack once the limit on paths has been reached. */
 rs_ref rs_path_at(rs_thread *thread, unsigned id, const rs_walk *walk);
 /* The path with the same function and region, but no frames. */
 rs_ref rs_overflow_path(rs_ref path);
@@ -33,10 +34,11 @@ rs_ref rs_overflow_path(rs_ref path);
 
 /* Whether the stack of a new call shows that the wrapper which set this guard is no longer on it. */
 bool rs_was_unwound(rs_word guard, const rs_caller *caller);
-extern const rs_stack rs_no_stack;
-/* The path of a call whose stack is not the one in `thread->recent`. */
+/* The path of a call whose stack `rs_recognise_stack` does not know. */
 rs_ref rs_find_path(rs_thread *thread, unsigned id, const rs_caller *caller);
 /* Sets up the stack caches of a new thread. */
 void rs_stacks_prepare(rs_thread *thread);
+/* Drops the shapes of a thread, since the one that takes its tables over will have another stack. */
+void rs_stacks_thread_ends(rs_thread *thread);
 
 #pragma GCC visibility pop

@@ -18,6 +18,7 @@ static __attribute__((noinline)) rs_word run_callback(unsigned slot, PARAMETERS)
   rs_callback_record *record = thread->callback;
   rs_ticks outer = record->call;
   record->call = thread->record->entered;
+  thread->callback_entered = rs_now();
   rs_word result = callback(ARGUMENTS);
   /* The callback may have forked, and a child must not write to the records. */
   if (rs_modes & RS_MODE_OFF) return result;

@@ -17,6 +17,7 @@ static rs_thread *new_thread(bool nested) {
   _Static_assert(sizeof(rs_thread) <= 32 << 10, "too large for rs_allocate");
   rs_thread *thread = rs_allocate(sizeof *thread);
   prepare_tables(thread);
+  thread->local_record = rs_allocate(offsetof(rs_thread_record, activity));
   thread->record = RS_RECORD(thread, RS_KIND_THREAD, &thread->ref);
   thread->record->nested = nested;
   rs_commit();

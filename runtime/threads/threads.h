@@ -13,13 +13,17 @@ typedef struct {
 
 typedef struct rs_thread rs_thread;
 
-enum { RS_STACK_CACHE_BITS = 10, RS_TYPE_CACHE_BITS = 8 };
+enum { RS_SHAPE_CACHE_BITS = 10, RS_TYPE_CACHE_BITS = 8 };
 struct rs_thread {
   rs_thread_record *record;
   /* The ref of the open region. */
   uint64_t region;
   /* From `rs_counter_hash` to cached counters. */
   rs_map counters;
+  /* From stack signatures to the refs of their paths. */
+  rs_map paths;
+  /* Takes the call state of local calls, which readers are not shown. */
+  rs_thread_record *local_record;
   rs_ref ref;
   /* Arrays for the requests of one Wait or Test call, and how many they hold. */
   int capacity;
@@ -29,26 +33,27 @@ struct rs_thread {
   rs_counter_record **completions;
   /* Whether the thread is counted in `rs_process->inside`. */
   bool shares_time;
-  /* The last search for a path met a new stack or path, which is too slow to count as part of the call. */
+  /* The last search for a path had to unwind the stack, which is too slow to count as part of the call. */
   bool learned;
   /* The measured waiting of the call in progress. */
   rs_ticks probed_wait;
-  uint32_t unloads;
-  rs_map stacks;
   /* Takes what calls that are paused or excluded would count. */
   struct rs_cached_counter *discard;
   /* The next of all threads, the next unused one, and the one that counts calls made by callbacks. */
   rs_thread *next, *next_unused, *inner;
   rs_callback_record *callback;
-  /* These belong to regions/, stacks/python.c and trace/. */
-  void *regions, *python;
+  /* When MPI last began to run a callback of the program. */
+  rs_ticks callback_entered;
+  /* These belong to regions/, stacks/ and trace/. */
+  void *regions;
+  struct rs_unwinder *unwinder;
   struct rs_trace_writer *trace;
   /* The sizes of types, by `rs_type_index`. */
   struct {
     uint64_t handle, bytes;
   } types[1 << RS_TYPE_CACHE_BITS];
-  /* The last stack that was looked up, by `rs_stack_index`. */
-  const struct rs_stack *recent[1 << RS_STACK_CACHE_BITS];
+  /* The shapes of stacks that were last seen, by `rs_shape_index`. */
+  const struct rs_shape *recent[1 << RS_SHAPE_CACHE_BITS];
 };
 extern rs_thread *rs_threads;
 

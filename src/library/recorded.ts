@@ -39,6 +39,7 @@ interface Waiting {
 
 export async function openRecorded(job: Job, options: ProfileReadOptions): Promise<Recorded> {
   const decoder = new JobDecoder(job, await surveyJob(job, options));
+  await decoder.learnSenderSizes(options);
   const { omit = [], region } = options;
   const traced = decoder.isTraced && !omit.includes("trace");
   if (traced && !omit.includes("replay")) return openReplayed(decoder, options);

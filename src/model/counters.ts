@@ -20,6 +20,10 @@ export interface CounterType {
   readonly sizeClass: number;
   readonly wildcard: boolean;
   readonly failed: boolean;
+  /** It counts the starts of requests that MPI_Ssend_init made. */
+  readonly synchronous: boolean;
+  /** It counts messages whose size the receiver did not learn. Their `bytes` are from the sender, or else NaN. */
+  readonly unsized: boolean;
   /** It counts calls, and not messages or requests. */
   readonly isCall: boolean;
   /** It counts point-to-point messages that were started, or that arrived. */

@@ -1,5 +1,5 @@
 /** Joins what a header declares with what the role table knows. */
-import { baseName, roleOf } from "../../mpi/functions.ts";
+import { baseName, describeFunction, roleOf } from "../../mpi/functions.ts";
 import type { Role } from "../../mpi/role.ts";
 import type { Declaration } from "../header.ts";
 
@@ -19,7 +19,8 @@ const frequent = new Set(
     "Send Ssend Recv Isend Issend Irecv Sendrecv Probe Iprobe Improbe Start Startall",
     "Wait Waitany Waitall Waitsome Test Testany Testall Testsome",
     "Barrier Bcast Reduce Allreduce Iallreduce Gather Gatherv Scatter Scatterv Allgather Allgatherv Alltoall Alltoallv",
-    "Put Get Accumulate Fetch_and_op Win_flush Win_flush_local Comm_rank Comm_size Get_count",
+    "Put Get Accumulate Get_accumulate Fetch_and_op Win_flush Win_flush_local Win_flush_all Win_flush_local_all",
+    "Comm_rank Comm_size Get_count Type_size Type_get_true_extent",
   ]
     .flatMap((names) => names.split(" "))
     .map((name) => `MPI_${name}`),
@@ -55,7 +56,7 @@ export function symbolsOf({ name, bindings }: Wrapped): string[] {
 }
 
 /** Whether it may run the program's own attribute callbacks, whose MPI calls are then the program's too. */
-export function runsCallbacks({ name }: Wrapped): boolean {
+function runsCallbacks({ name }: Wrapped): boolean {
   return /^(Finalize|(Comm|Type|Win)_(free|(set|delete)_attr)|Attr_(put|delete)|Comm_disconnect|(Comm|Type)_i?dup.*)$/.test(
     baseName(name),
   );
@@ -70,8 +71,21 @@ export function callbackParameters({ types }: Wrapped): number[] {
 }
 
 /** Whether the probe must see it even when it is not timed. */
-export function tracks({ role }: Wrapped): boolean {
+function tracks({ role }: Wrapped): boolean {
   if (!role) return false;
   const follows = ["request", "requests", "message", "made", "freed", "newName", "level"];
   return role.collective === true || role.parameters.some((parameter) => follows.includes(parameter));
+}
+
+/** Its RS_TRAIT_ bits, as an expression in C. */
+export function traitsOf(wrapped: Wrapped): string {
+  const traits = Object.entries({
+    TRACKS: tracks(wrapped),
+    RUNS_CALLBACKS: runsCallbacks(wrapped),
+    LIFECYCLE: wrapped.role?.kind === "lifecycle",
+    MPI4PY_ASKS: /^(Type_get_extent(_[cx])?|Comm_test_inter)$/.test(wrapped.key),
+    GIVES_VALUE: !wrapped.returnsCode,
+    LOCAL: describeFunction(wrapped.name).local,
+  });
+  return traits.flatMap(([trait, holds]) => (holds ? [`RS_TRAIT_${trait}`] : [])).join(" | ") || "0";
 }

@@ -1,6 +1,6 @@
 /** The C functions that stand in for one MPI function, under all its names. */
 import type { Role } from "../../mpi/role.ts";
-import { callbackParameters, symbolsOf, type Wrapped } from "./functions.ts";
+import { callbackParameters, symbolsOf, traitsOf, type Wrapped } from "./functions.ts";
 import type { Steps } from "./step.ts";
 import { stepsFor } from "./steps.ts";
 
@@ -80,7 +80,8 @@ function followed(wrapped: Wrapped, role: Role): string[] {
   const toBody = (name: string): string => `return body_${key}(${list(words, name, "&call")});`;
   const wrapper = (name: string, place: number): string[] => {
     const toGeneral = `return general_${key}(${list(words, name, "&RS_CALLER")});`;
-    const quick = ["rs_call call;", `if (!rs_try_entering(&call, RS_ID_${key}, ${name}, RS_CALLER, 0)) ${toGeneral}`];
+    const entering = `rs_try_entering(&call, RS_ID_${key}, ${name}, ${traitsOf(wrapped)}, RS_CALLER, 0)`;
+    const quick = ["rs_call call;", `if (!${entering}) ${toGeneral}`];
     return exported(wrapped, place, words, frequent ? [...quick, toBody(name)] : [toGeneral]);
   };
   return [

@@ -42,6 +42,8 @@ export class CounterTypes {
       sizeClass,
       wildcard: (flags & counterFlag.wildcard) !== 0,
       failed: (flags & counterFlag.failed) !== 0,
+      synchronous: (flags & counterFlag.synchronous) !== 0,
+      unsized: (flags & counterFlag.unsized) !== 0,
       isCall: recordedRole < counterRole.sentMessage,
       sends,
       receives,

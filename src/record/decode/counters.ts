@@ -31,6 +31,8 @@ export class RecordedCounter implements Counter {
   measuredWait: Timed | null = null;
   /** The ref of its `sizeStatistics` record, or 0 while its size has never changed. */
   statistics = 0;
+  /** For an `unsized` type: its bytes as the sender counted them. */
+  senderBytes = Number.NaN;
 
   constructor(
     private readonly process: HostProcess,
@@ -77,6 +79,10 @@ export class RecordedCounter implements Counter {
   }
 
   get bytes(): number {
+    return this.type.unsized ? this.senderBytes : this.recordedBytes;
+  }
+
+  get recordedBytes(): number {
     if (this.statistics === 0) return this.latestBytes * this.count;
     return this.latestBytes * this.latestCount + this.process.file.u64(this.statistics, sizeStatistics.at.bytes);
   }
@@ -94,7 +100,9 @@ export class RecordedCounter implements Counter {
   }
 
   get sizes(): SizeStatistics {
-    const { latestBytes, latestCount } = this;
+    const guessed = this.type.unsized && this.senderBytes !== this.recordedBytes;
+    const latestBytes = guessed ? this.senderBytes / this.count : this.latestBytes;
+    const latestCount = guessed ? this.count : this.latestCount;
     const squares = latestCount * latestBytes * latestBytes;
     if (latestCount === this.count) return { minBytes: latestBytes, maxBytes: latestBytes, sumOfSquaredBytes: squares };
     const { minBytes, maxBytes, sumOfSquares } = this.process.file.read(sizeStatistics, this.statistics);
@@ -144,19 +152,26 @@ export class RecordedCounter implements Counter {
   }
 }
 
-/** All the counter records of a process, in order of their refs. */
-export function decodeCounters(process: HostProcess, catalog: Catalog): RecordedCounter[] {
+/** All the counter records of a process, in order of their refs. `senderBytes` has the bytes of unsized ones. */
+export function decodeCounters(
+  process: HostProcess,
+  catalog: Catalog,
+  senderBytes?: ReadonlyMap<number, number>,
+): RecordedCounter[] {
   const { file } = process;
   const { ints } = file;
   const counters: RecordedCounter[] = [];
   for (const ref of process.refs(counterRecord)) {
     const role = ints[2 * ref + at.role] & 255;
     const flags = (ints[2 * ref + at.role] >> 8) & 255;
-    const sizeClass = Math.min(lastSizeClass, sizeClassOf(wide(ints, 2 * ref + at.size)));
+    const sent = senderBytes?.get(ref);
+    const size = sent === undefined ? wide(ints, 2 * ref + at.size) : Math.ceil(sent / wide(ints, 2 * ref + at.count));
+    const sizeClass = Math.min(lastSizeClass, sizeClassOf(size));
     const type = catalog.counterTypes.of(catalog.pathId(file, ints[2 * ref + at.path]), role, flags, sizeClass);
     const completedBy = role >= counterRole.receivedMessage ? catalog.pathId(file, ints[2 * ref + at.via]) : -1;
     const commClass = catalog.communicators.classOf(process, ints[2 * ref + at.commClass]);
     counters.push(new RecordedCounter(process, ints, ref, type, completedBy, commClass));
+    if (sent !== undefined) counters[counters.length - 1].senderBytes = sent;
   }
   attachRecords(process, counters);
   return counters;

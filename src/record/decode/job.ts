@@ -4,10 +4,12 @@ import { checkpoint, type Watch } from "../../model/progress.ts";
 import type { HostFile, HostProcess } from "../host/host-file.ts";
 import { readHostFile, scanHosts } from "../host/scan.ts";
 import { isRank, type Survey } from "../host/survey.ts";
+import { processFlag } from "../layout/host.ts";
 import { traceState } from "../layout/trace.ts";
 import type { Job } from "../storage/job.ts";
 import { Catalog } from "./catalog.ts";
 import { DecodedRank } from "./rank.ts";
+import { findSenderSizes, type SenderSizes } from "./sender-sizes.ts";
 
 /** A host file, which is valid only until the next is asked for, and its processes that are ranks of the job. */
 export interface HostRanks {
@@ -22,6 +24,7 @@ export class JobDecoder implements JobTopology {
   readonly ranks: number;
   /** For each rank, the index of its host file, or -1. */
   readonly hostOf: Int32Array;
+  private senderSizes: SenderSizes = new Map();
 
   constructor(
     readonly job: Job,
@@ -46,7 +49,13 @@ export class JobDecoder implements JobTopology {
   }
 
   decode(process: HostProcess): DecodedRank {
-    return new DecodedRank(this.job, this.catalog, process);
+    return new DecodedRank(this.job, this.catalog, process, this.senderSizes.get(process.info.rank));
+  }
+
+  /** Lets later readings give bytes to the messages whose receiver could not learn their size, if the sample has any. */
+  async learnSenderSizes(watch: Watch): Promise<void> {
+    if (!this.sample.some(({ info }) => info.flags & processFlag.unsizedReceive)) return;
+    this.senderSizes = await findSenderSizes((visit) => this.forEachRank("Matching sizes", watch, visit));
   }
 
   /** Every host file, in bounded memory. Those of the sample come first. */

@@ -64,6 +64,7 @@ export class DecodedRank implements RankCounters {
     private readonly job: Job,
     catalog: Catalog,
     readonly process: HostProcess,
+    senderBytes?: ReadonlyMap<number, number>,
   ) {
     const { file, info } = process;
     this.rank = info.rank;
@@ -73,7 +74,7 @@ export class DecodedRank implements RankCounters {
     this.measuresCollectives = this.hasFlag(processFlag.probedCollectives);
     this.lastTicks = lastTicks(job, process);
     this.endTicks = Math.max(info.initLeft, info.finalizeEntered || this.lastTicks);
-    this.records = decodeCounters(process, catalog);
+    this.records = decodeCounters(process, catalog, senderBytes);
     this.damaged = process.damaged;
     for (const counter of this.records) {
       if (counter.count === 0) continue;

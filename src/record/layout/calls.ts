@@ -89,6 +89,13 @@ export const counterFlag = {
   failed: 2,
   /** Transfers: `size` was received and `other` sent, in place of the reverse. */
   inward: 4,
+  /** `sentMessage`: the persistent request was made by MPI_Ssend_init. */
+  synchronous: 8,
+  /**
+   * `receivedMessage`: the receiver did not learn the size, and `size` is that of its buffer. The receive was freed
+   * while active, or was truncated, or was an Isendrecv in an MPI that gives it no status.
+   */
+  unsized: 16,
 } as const;
 
 /** Peers that are no world rank. Only `outside` has messages, but `overflow` stands for messages of any peer. */

@@ -90,10 +90,14 @@ export const processFlag = {
   typeOverflow: 1 << 9,
   /** The file could not grow or memory ran out, so recording stopped. */
   outOfSpace: 1 << 10,
-  /** An active receive was freed, so its message was never seen to arrive. */
+  /** An active receive was freed and its message not counted. Only in runs from before `unsizedReceive`. */
   freedReceive: 1 << 11,
-  /** This MPI gives no status for Isendrecv, so what it received is counted by the posted size. */
+  /** This MPI gives no status for Isendrecv, so the posted size counted. Only in runs from before `unsizedReceive`. */
   postedExchange: 1 << 12,
+  /** Some counter is `unsized`. */
+  unsizedReceive: 1 << 24,
+  /** One of those was from MPI_ANY_SOURCE, and its source is unknown too. */
+  unknownSource: 1 << 25,
   /** The program gave MPI more different callbacks than the probe can watch, so any call may be running one. */
   callbackOverflow: 1 << 20,
 } as const;

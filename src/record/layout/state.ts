@@ -99,6 +99,8 @@ export const objectFlag = {
   inward: 32,
   /** A receive from MPI_ANY_SOURCE. */
   wildcard: 64,
+  /** Made by MPI_Ssend_init. */
+  synchronous: 128,
 } as const;
 
 /** A request, matched message or derived type that the program holds. */

@@ -15,7 +15,11 @@ import { TrafficReader } from "./traffic.ts";
 
 const stages = Object.keys(processState) as RankState["stage"][];
 const inexactFlags =
-  processFlag.counterOverflow | processFlag.peerOverflow | processFlag.outOfSpace | processFlag.freedReceive;
+  processFlag.counterOverflow |
+  processFlag.peerOverflow |
+  processFlag.outOfSpace |
+  processFlag.freedReceive |
+  processFlag.unsizedReceive;
 /** A thread is polling while its last empty poll is this recent, or recent beside how long it has been at it. */
 const [pollSeconds, pollShare] = [0.5, 0.25];
 

@@ -48,6 +48,11 @@ const flagNotes: readonly (readonly [flag: number, kind: string, message: string
     "this MPI does not say how much an MPI_Isendrecv received, so the size of its receive buffer was counted.",
   ],
   [
+    processFlag.unknownSource,
+    "missing-source",
+    "MPI did not say where a message for MPI_ANY_SOURCE came from, so it is listed without its peer and size.",
+  ],
+  [
     processFlag.notAllPresent,
     "not-all-present",
     "the probe did not hear from every rank at the start, so it added no barriers and compared no clocks.",

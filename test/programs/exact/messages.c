@@ -201,6 +201,39 @@ static void crowded(void) {
   }
 }
 
+/* Rank 1 takes each message in a way that hides its size. The sizes are 100, 101 and so on. */
+static void unsized(void) {
+  MPI_Request r[2];
+  MPI_Message message;
+  int index;
+  MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+  for (int i = 0; rank == 0 && i < 8; i++) MPI_Ssend(out, 100 + i, MPI_CHAR, 1, i, WORLD);
+  if (rank == 0) MPI_Recv(in, 9, MPI_CHAR, 1, 0, WORLD, MPI_STATUS_IGNORE);
+  if (rank == 1) {
+    MPI_Irecv(in + 1000, 5000, MPI_CHAR, 0, 0, WORLD, r), MPI_Request_free(r);
+    CHECK(MPI_Recv(in, 10, MPI_CHAR, 0, 1, WORLD, MPI_STATUS_IGNORE));
+    CHECK(MPI_Recv(in, 10, MPI_CHAR, MPI_ANY_SOURCE, 2, WORLD, MPI_STATUS_IGNORE));
+    MPI_Irecv(in, 10, MPI_CHAR, 0, 3, WORLD, r);
+    CHECK(MPI_Wait(r, MPI_STATUS_IGNORE));
+    MPI_Irecv(in, 10, MPI_CHAR, 0, 4, WORLD, r);
+    CHECK(MPI_Waitall(1, r, MPI_STATUSES_IGNORE));
+    MPI_Irecv(in, 10, MPI_CHAR, 0, 5, WORLD, r);
+    CHECK(MPI_Waitany(1, r, &index, MPI_STATUS_IGNORE));
+    MPI_Mprobe(0, 6, WORLD, &message, MPI_STATUS_IGNORE);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    CHECK(MPI_Mrecv(in, 10, MPI_CHAR, &message, MPI_STATUS_IGNORE));
+    CHECK(MPI_Sendrecv(out, 9, MPI_CHAR, 0, 0, in, 10, MPI_CHAR, 0, 7, WORLD, MPI_STATUS_IGNORE));
+  }
+}
+
+static void oversized(void) {
+#if MPI_VERSION >= 4
+  MPI_Request r;
+  MPI_Isendrecv(out, 8, MPI_CHAR, 1 - rank, 0, in, 65536, MPI_CHAR, 1 - rank, 0, WORLD, &r);
+  MPI_Wait(&r, MPI_STATUS_IGNORE);
+#endif
+}
+
 static void idle(void) {
   if (rank > 0) MPI_Sendrecv_replace(in, 5, MPI_INT, 3 - rank, 0, 3 - rank, 0, WORLD, MPI_STATUS_IGNORE);
 }
@@ -216,6 +249,7 @@ int main(int argc, char **argv) {
   }
   CASE(forms); CASE(huge); CASE(nobody); CASE(persistent); CASE(partitioned); CASE(communicators);
   CASE(reused); CASE(matched); CASE(threads); CASE(polls); CASE(crowded); CASE(idle);
+  CASE(unsized); CASE(oversized);
   MPI_Finalize();
   return !found;
 }
