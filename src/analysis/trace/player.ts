@@ -79,13 +79,13 @@ export class Player {
     this.seconds = lengthOf(trace);
     this.tolerance = toleranceOf(trace);
     this.rules = rulesOf(trace);
-    const aheadUntil = !inOrder && mayRunAhead(trace, this.rules) ? Math.min(until, trace.regularUntil) : -1;
+    const aheadUntil = !inOrder && mayRunAhead(trace) ? Math.min(until, trace.regularUntil) : -1;
     this.runAhead = new RunAhead(trace, this.rules, aheadUntil);
     this.forecast = options.forecast ?? new Forecast(trace, {});
     this.locations = trace.threads.map(
       (thread, index) => new Location(index, thread, listeners[index], this.forecast.clockOf(index, thread)),
     );
-    this.signals = needsSignals(this.rules) ? new Signals(this.rules) : null;
+    this.signals = needsSignals(trace.functions) ? new Signals(this.rules) : null;
     const { network } = this.forecast;
     this.schedule = new Schedule(this.locations.length);
     this.matcher = new Matcher(trace, this.rules, network, (index) => this.wake(this.locations[index]));

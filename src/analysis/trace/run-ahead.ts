@@ -18,8 +18,8 @@ import { needsSignals } from "./signals.ts";
 const eventsPerQuantum = 16;
 
 /** It may not where the order decides what is matched: around a gap, between a rank's threads, for a cancelled send or a signal. */
-export function mayRunAhead({ hasGaps, threads }: Trace, rules: readonly Rule[]): boolean {
-  return !hasGaps && !needsSignals(rules) && !threads.some(({ thread, cancels }) => thread > 0 || cancels);
+export function mayRunAhead({ hasGaps, threads, functions }: Trace): boolean {
+  return !hasGaps && !needsSignals(functions) && !threads.some(({ thread, cancels }) => thread > 0 || cancels);
 }
 
 /** Whether all is known that other threads can ever tell about a part. If not, the location watches its message. */

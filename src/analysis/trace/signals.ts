@@ -11,7 +11,7 @@
  *
  * Signals keep only their latest moment, so the trace must be played in the order of time.
  */
-import { partKind } from "../../model/trace.ts";
+import { partKind, type Trace } from "../../model/trace.ts";
 import type { Location } from "./location.ts";
 import { Moment } from "./moment.ts";
 import type { Rule } from "./rules.ts";
@@ -32,8 +32,8 @@ class RankSignals {
   epochEnded = false;
 }
 
-export function needsSignals(rules: readonly Rule[]): boolean {
-  return rules.some(({ epoch, readiesPartition }) => epoch !== null || readiesPartition);
+export function needsSignals(functions: Trace["functions"]): boolean {
+  return functions.some(({ epoch, readiesPartition }) => epoch || readiesPartition);
 }
 
 export class Signals {
