@@ -17,7 +17,7 @@ const packagesByUse = {
   clusters: "slurmctld slurmd slurm-client munge libpmix-dev iproute2 util-linux bindfs fuse3 lmod",
   terminal: "tmux",
   page: "chromium firefox-esr poppler-utils fonts-dejavu-core",
-  formats: "otf2-tools",
+  formats: "otf2-tools golang-go",
 };
 
 export const testPackages: readonly string[] = Object.values(packagesByUse).flatMap((names) => names.split(" "));

@@ -12,5 +12,6 @@ export { RankscopeError } from "./model/error.ts";
 export * from "./model/profile.ts";
 export type { ReadOptions, Watch } from "./model/progress.ts";
 export { formatRanges, parseRanks } from "./model/ranges.ts";
+export * from "./model/samples.ts";
 export * from "./model/sizes.ts";
 export type { Table } from "./model/table.ts";

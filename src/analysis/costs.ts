@@ -53,6 +53,8 @@ export function functionCosts(profile: Profile, times = rankTimes(profile)): Fun
 }
 
 export function siteCosts(profile: Profile, times = rankTimes(profile)): SiteCost[] | null {
+  // IPM tells calls apart by region, but not by site.
+  if (profile.run.tool !== "rankscope" && !profile.paths?.some(({ frames }) => frames.length > 0)) return null;
   const graph = callGraphOf(profile);
   const keyOf = (path: CallPath): string => {
     const { frame, via, from } = graph.ofCall(path.frames) ?? {};

@@ -1,4 +1,5 @@
 /** How places in a program are named. */
+import { addressOf, unknownPlace } from "../model/frames.ts";
 import type { Frame, Profile } from "../model/profile.ts";
 import { regionNames } from "../model/regions.ts";
 import { shortSymbol } from "../model/symbol-names.ts";
@@ -6,7 +7,7 @@ import type { ActiveCode } from "./compute/results.ts";
 import type { Code, Site } from "./results.ts";
 import { callGraphOf, isNamed, type Telling } from "./telling.ts";
 
-export const unknownPlace = "unknown place";
+export { unknownPlace };
 
 export function baseName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
@@ -20,9 +21,7 @@ export function lineOf(frame: Pick<Frame, "file" | "line">): string | null {
 
 /** The frame's function, or failing that its module and offset. */
 export function symbolOf(frame: Frame): string {
-  if (frame.symbol !== null) return shortSymbol(frame.symbol);
-  if (frame.module === null) return unknownPlace;
-  return frame.module + (frame.offset === null ? "" : `+0x${frame.offset.toString(16)}`);
+  return frame.symbol === null ? addressOf(frame.module, frame.offset) : shortSymbol(frame.symbol);
 }
 
 /** As `symbolOf`, but the same for all addresses in one function, also a stripped one: `libsolver.so+0x4a20`. */

@@ -6,7 +6,7 @@ import { exported, fixture, fullProfile, madeRun, runOf } from "../../test/suppo
 import { scratch } from "../../test/support/mpi.ts";
 import { type ExportFormat, exporters, exportRun, open } from "../index.ts";
 
-const formats = ["json", "csv", "parquet", "darshan", "tau", "classic", "mpich-instr"] as const;
+const formats = ["json", "csv", "parquet", "darshan", "tau", "classic", "mpich-instr", "pprof", "folded"] as const;
 const barriers = (ranks: number) => {
   const calls = [{ call: "MPI_Barrier", count: 1, nanoseconds: 1, regions: ["step"] }];
   return madeRun(new Array(ranks).fill({ calls }));

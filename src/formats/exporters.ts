@@ -43,6 +43,18 @@ const table = {
       return (source, folder) => writeArchive(playbackOf(source), folder, source.watch);
     },
   },
+  pprof: {
+    about: "computing and MPI time by call stack, for Go's pprof",
+    makes: "binary",
+    defaultName: (run) => `${run}.pb.gz`,
+    load: async () => (await import("./stacks/pprof.ts")).writePprof,
+  },
+  folded: {
+    about: "the same as a line for each stack, for flamegraph.pl and speedscope",
+    makes: "text",
+    defaultName: () => null,
+    load: async () => (await import("./stacks/folded.ts")).writeFolded,
+  },
   darshan: {
     about: "a Darshan log with the APMPI module",
     makes: "binary",

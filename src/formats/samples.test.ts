@@ -16,7 +16,7 @@ async function sample(name: string) {
     total: (column: string, call?: string) => sum(call ? named(call) : tables.calls, column),
     overRanks: (column: string) => sum(tables.ranks, column),
     size: (rank: number, call: string) =>
-      tables.sizes.filter((row: Row) => row.rank === rank && row.function === `MPI_${call}`),
+      tables.sizes?.filter((row: Row) => row.rank === rank && row.function === `MPI_${call}`),
   };
 }
 
@@ -78,7 +78,7 @@ describe.skipIf(!existsSync(samples))("the real tools' files", () => {
     const { call, total, size } = await sample("tau/adios-8ranks");
     expect(call(1, "Allreduce")).toMatchObject({ count: 1016, seconds: 11.87729 });
     expect(call(1, "Bcast")).toMatchObject({ count: 64, receivedBytes: 64 * 72.875 });
-    expect(size(1, "Bcast")).toMatchObject([{ count: 64, minBytes: 3, maxBytes: 4096 }]);
+    expect(size(1, "Bcast")).toBeUndefined();
     expect(total("seconds", "Barrier")).toBeCloseTo(57.683125, 9);
   });
 

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { type CodeSelection, selectCode } from "../analysis/selection/select.ts";
 import type { Replay } from "../analysis/trace/result.ts";
+import { withinRegion } from "../analysis/within-region.ts";
 import type { DetailSource } from "../model/detail.ts";
 import { RankscopeError } from "../model/error.ts";
 import { marked } from "../model/lists.ts";
@@ -53,13 +54,8 @@ async function openWhole(path: string, options: OpenOptions): Promise<Run> {
     return { path, job, ...(await openRecorded(job, options)) };
   }
   const { importProfile } = await import("../formats/import.ts");
-  const profile = await importProfile(path, options);
-  if (options.region !== undefined) {
-    throw new RankscopeError(
-      `${path} holds no MPI calls by region.`,
-      "Only a run folder or a packed run can be narrowed.",
-    );
-  }
+  const whole = await importProfile(path, options);
+  const profile = options.region === undefined ? whole : withinRegion(whole, options.region);
   return { path, profile, detail: null, job: null, trace: null, replay: null };
 }
 

@@ -5,3 +5,10 @@ export const cutFrame: Frame = { symbol: "(frames left out)", file: null, line: 
 
 /** Stands for code that lies in no file, such as what a JIT compiler has generated. */
 export const generatedFrame: Frame = { ...cutFrame, symbol: "(generated code)" };
+export const unknownPlace = "unknown place";
+
+/** The name of code without a symbol: `libsolver.so+0x4a20`. */
+export function addressOf(module: string | null, offset: number | null): string {
+  if (module === null) return unknownPlace;
+  return module + (offset === null ? "" : `+0x${offset.toString(16)}`);
+}

@@ -19,8 +19,10 @@ import {
   type RunInfo,
   regionValueSchema,
   sizeClassOf,
+  stackRankSchema,
   tableNames,
   tableRows,
+  threadSchema,
   waitSchema,
 } from "../../src/index.ts";
 import { fileSchema } from "../../src/model/files.ts";
@@ -178,6 +180,15 @@ export function fullProfile(): Profile {
     ],
     { command: "=cmd|' /c calc'!A1", mpi: "Some MPI 1.0", waitMethod: "estimated", exitStatus: 0 },
   );
+  const stripped = {
+    symbol: null,
+    file: null,
+    line: null,
+    module: "lib;x.so",
+    offset: 300,
+    functionOffset: 256,
+    installed: true as const,
+  };
   const members = [{ first: 2, count: 3, stride: -1 }];
   profile.ranks.cpuSet[0] = 0;
   return {
@@ -195,6 +206,31 @@ export function fullProfile(): Profile {
     leaks: tableOf(leakSchema, [{ rank: 1, kind: 2, count: 9 }]),
     fileNames: ['=out, "1".h5'],
     files: tableOf(fileSchema, [{ rank: 1, name: 0, writeCount: 2, writeBytes: 16, seconds: 0.5, path: 2 }]),
+    samples: {
+      periodSeconds: 0.01,
+      stacks: [
+        {
+          frames: [stripped, ...frames],
+          state: "running",
+          mainThread: true,
+          region: 1,
+          after: 2,
+          samples: 75,
+          seconds: 0.75,
+        },
+        { frames, state: "blocked", mainThread: false, region: -1, after: -1, samples: 25, seconds: 0.25 },
+      ],
+      stackRanks: tableOf(stackRankSchema, [
+        { stack: 0, rank: 0, seconds: 0.5 },
+        { stack: 1, rank: 0, seconds: 0.25 },
+        { stack: 0, rank: 1, seconds: 0.25 },
+      ]),
+      threads: tableOf(threadSchema, [
+        { rank: 0, thread: 0, cpuSeconds: 1, workSeconds: 0.5, idleSeconds: 0, mpiSeconds: 0.5 },
+        { rank: 0, thread: 1, cpuSeconds: 0, workSeconds: 0, blockedSeconds: 0.25 },
+        { rank: 1, thread: 0, cpuSeconds: 1.25, workSeconds: 0.25, mpiSeconds: 1 },
+      ]),
+    },
     activity: { bins: 2, binSeconds: 0.5, shares: Uint8Array.of(0, 250, 33, 255, 255, 255) },
   };
 }

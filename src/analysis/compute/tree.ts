@@ -1,4 +1,5 @@
 /** The program from its outermost function down: the call tree of its computing, and the branches of all its time. */
+import { cutFrame } from "../../model/frames.ts";
 import { ascending, groupBy, heaviestRows, sumOf } from "../../model/lists.ts";
 import type { Frame } from "../../model/profile.ts";
 import { type CallNode, callTree, selfSeconds } from "../call-tree.ts";
@@ -69,6 +70,9 @@ const leastBranchShare = 0.03;
  * A function that is called from two lines there is two branches.
  */
 export function branchesOf({ profile, active, ranks }: Sampled): Pick<Sampling, "trunk" | "branches"> {
+  // Timers whose callers are unknown do not show where the time divides.
+  const lacksCallers = ({ frames }: ActiveStack): boolean => frames.at(-1)?.symbol === cutFrame.symbol;
+  if (profile.samples?.periodSeconds === null && active.some(lacksCallers)) return { trunk: null, branches: [] };
   const times = rankTimes(profile);
   const chain = (frames: readonly Frame[], seconds: number): Chain => ({
     frames: frames.filter(isNamed).reverse(),

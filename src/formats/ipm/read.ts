@@ -1,4 +1,5 @@
 /** An IPM XML log as a profile. */
+import { sumOf } from "../../model/lists.ts";
 import type { Profile } from "../../model/profile.ts";
 import { nameRanks } from "../../model/ranges.ts";
 import type { Schema, TableBuilder } from "../../model/table.ts";
@@ -7,7 +8,7 @@ import { broadcastNote, meaningOf } from "../reading/bytes.ts";
 import { Draft } from "../reading/draft.ts";
 import { cutShort, damaged, decimal, type Input, readPieces, type Text, tooLarge } from "../reading/input.ts";
 import { attributeOf, decodeXml, type Tag, tagsOf } from "../reading/xml.ts";
-import { byteMeanings, calleeFinder, Task } from "./task.ts";
+import { byteMeanings, calleeFinder, type RegionCalls, Task } from "./task.ts";
 
 /** A clustered log can stand for far more rows than it has bytes. */
 const mostCopiedRows = 2 ** 23;
@@ -16,6 +17,7 @@ const mostCopiedRows = 2 ** 23;
 interface Original {
   readonly values: Task["values"];
   readonly rows: readonly Span[];
+  readonly inRegions: readonly RegionCalls[];
 }
 
 const caveats: ReadonlyMap<string, string> = new Map([
@@ -63,15 +65,16 @@ class IpmReader {
       else task = this.openTask(tag);
     }
     if (!task) return;
-    task.finish();
+    const inRegions = task.finish();
     if (task.rank === 0 || !this.command) this.command = command;
     const rows = this.copied.map((table, index) => ({ start: starts[index], end: table.length }));
-    this.originals.set(task.rank, { values: task.values, rows });
+    this.originals.set(task.rank, { values: task.values, rows, inRegions });
   }
 
   finish(): Profile {
     const { draft } = this;
     this.repeatTasks();
+    if (draft.regions.length > 0) this.addPaths();
     const status = draft.settleRanks("the log has no <task>");
     this.addNotes();
     const startedAt = Number.isFinite(this.startedAt) ? this.startedAt : null;
@@ -97,7 +100,9 @@ class IpmReader {
       if (!original) throw damaged(draft.input, `rank ${rank} is a copy of rank ${like}, which it does not hold`);
       return { rank, original };
     });
-    const rows = pairs.flatMap(({ original }) => original.rows).reduce((sum, { start, end }) => sum + end - start, 0);
+    const rowsOf = ({ rows, inRegions }: Original): number =>
+      inRegions.length + sumOf(rows, ({ start, end }) => end - start);
+    const rows = sumOf(pairs, ({ original }) => rowsOf(original));
     if (rows > mostCopiedRows) throw tooLarge(draft.input, "what its copied tasks stand for", mostCopiedRows, "rows");
     for (const { rank, original } of pairs) {
       draft.setRank(rank, { ...original.values, host: -1 });
@@ -108,6 +113,20 @@ class IpmReader {
     draft.peers.length = 0;
     const ranks = pairs.map(({ rank }) => rank);
     draft.noteInexact(`The figures of ${nameRanks(ranks)} are estimates: IPM kept those of a like rank.`, ranks);
+  }
+
+  /** IPM knows no call sites, so a call path is a function in a region. */
+  private addPaths(): void {
+    const { draft } = this;
+    for (let rank = 0; rank < draft.rankCount; rank++) {
+      const inRegions = this.originals.get(this.copies.get(rank) ?? rank)?.inRegions ?? [];
+      for (const { callee, region, count, seconds, bytes } of inRegions) {
+        const path = draft.pathId(callee.id, [], region);
+        // What is left of a region's time without its inner regions can fall below 0 by rounding.
+        draft.addPathRank(path, rank, count, Math.max(0, seconds));
+        draft.addToPath(path, callee.bytes(callee.sized && bytes >= 0 ? Math.round(bytes) : Number.NaN));
+      }
+    }
   }
 
   private addNotes(): void {

@@ -35,6 +35,14 @@ interface OpenRegion {
   readonly row: number;
 }
 
+export interface RegionCalls {
+  readonly callee: Callee;
+  readonly region: number;
+  count: number;
+  seconds: number;
+  bytes: number;
+}
+
 export function calleeFinder(draft: Draft): (name: string) => Callee {
   const callees = new Map<number, Callee>();
   return (name) => {
@@ -59,6 +67,8 @@ export class Task {
   private readonly calleeOf: (name: string) => Callee;
   private readonly sums = new Map<Callee, Sums>();
   private readonly regions: OpenRegion[] = [];
+  /** By region and function, the calls that were made in the region itself. */
+  private readonly inRegions = new Map<string, RegionCalls>();
 
   constructor(draft: Draft, calleeOf: (name: string) => Callee, tag: Tag) {
     this.draft = draft;
@@ -71,8 +81,7 @@ export class Task {
 
   take(tag: Tag): void {
     if (tag.name === "hent") this.addHashEntry(tag);
-    // An outer region includes the calls of those inside it.
-    else if (tag.name === "func" && this.regions.length <= 1) this.addFunction(tag);
+    else if (tag.name === "func") this.addFunction(tag);
     else if (tag.name === "region") this.openRegion(tag);
     else if (tag.name === "/region") this.regions.pop();
     else if (tag.name === "host") this.values.host = this.draft.hostId(decodeXml(tag.text.trim()));
@@ -83,7 +92,8 @@ export class Task {
     }
   }
 
-  finish(): void {
+  /** Gives the calls by region. */
+  finish(): RegionCalls[] {
     this.draft.setRank(this.rank, this.values);
     for (const [callee, { count, bytes, hashedBytes, ...times }] of this.sums) {
       const figure = Math.round(known(hashedBytes) ?? bytes);
@@ -91,6 +101,7 @@ export class Task {
       const moved = callee.bytes(callee.sized && figure >= 0 ? figure : Number.NaN);
       this.draft.calls.add({ rank: this.rank, function: callee.id, count, ...(callee.timed && times), ...moved });
     }
+    return [...this.inRegions.values()].filter(({ callee, count }) => callee.timed && count > 0);
   }
 
   private sumsOf(callee: Callee): Sums {
@@ -110,10 +121,25 @@ export class Task {
   private addFunction(tag: Tag): void {
     const name = attributeOf(tag, "name");
     if (!name?.startsWith("MPI_")) return;
-    const sums = this.sumsOf(this.calleeOf(name));
-    sums.count += this.number(tag, "count");
-    sums.seconds += this.times(tag, 1)[0];
-    sums.bytes += decimal(attributeOf(tag, "bytes"));
+    const callee = this.calleeOf(name);
+    const [count, [seconds]] = [this.number(tag, "count"), this.times(tag, 1)];
+    const bytes = decimal(attributeOf(tag, "bytes"));
+    const addTo = (sums: Pick<Sums, "count" | "seconds" | "bytes">, sign: number): void => {
+      sums.count += sign * count;
+      sums.seconds += sign * seconds;
+      sums.bytes += sign * bytes;
+    };
+    addTo(this.callsIn(this.regions.at(-1)?.id ?? -1, callee), 1);
+    // An outer region includes the calls of those inside it.
+    if (this.regions.length > 1) addTo(this.callsIn(this.regions[this.regions.length - 2].id, callee), -1);
+    else addTo(this.sumsOf(callee), 1);
+  }
+
+  private callsIn(region: number, callee: Callee): RegionCalls {
+    const key = `${region} ${callee.id}`;
+    const calls = this.inRegions.get(key) ?? { callee, region, count: 0, seconds: 0, bytes: 0 };
+    this.inRegions.set(key, calls);
+    return calls;
   }
 
   private addHashEntry(tag: Tag): void {

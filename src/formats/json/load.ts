@@ -3,6 +3,7 @@ import {
   type Activity,
   type CallPath,
   type Communicator,
+  type Frame,
   fullShare,
   leakKinds,
   noShare,
@@ -10,6 +11,7 @@ import {
   type RankRange,
 } from "../../model/profile.ts";
 import { parseRanks } from "../../model/ranges.ts";
+import type { Stack } from "../../model/samples.ts";
 import { lastSizeClass } from "../../model/sizes.ts";
 import type { Row, Schema, TableBuilder } from "../../model/table.ts";
 import { classOf } from "../reading/bytes.ts";
@@ -35,9 +37,18 @@ function add<S extends Schema>(table: TableBuilder<S>, row: object, own?: Partia
   return table.add(own ? Object.assign(row, own) : row);
 }
 
+function framesOf(frames: TableRow<"paths">["frames"]): Frame[] {
+  return frames.map(({ functionOffset, installed, ...frame }) => ({
+    ...frame,
+    ...(functionOffset !== null && { functionOffset }),
+    ...(installed && { installed }),
+  }));
+}
+
 export class Loader {
   private readonly draft: Draft;
-  private readonly paths: (CallPath & { readonly id: number })[] = [];
+  private readonly paths: (readonly [id: number, path: CallPath])[] = [];
+  private readonly stacks: (readonly [id: number, stack: Stack])[] = [];
   private readonly communicators: Communicator[] = [];
   private readonly hostCpus = new Map<number, number>();
   private readonly cpuSets: Numbering<readonly number[]>;
@@ -51,6 +62,9 @@ export class Loader {
     calls: (row) => add(this.draft.calls, row, { function: this.draft.functionId(row.function) }),
     paths: (row) => this.addPath(row),
     pathRanks: (row) => add(this.draft.pathRanks, row),
+    stacks: (row) => this.addStack(row),
+    stackRanks: (row) => add(this.draft.stackRanks, row),
+    threads: (row) => add(this.draft.threads, row),
     peers: (row) => add(this.draft.peers, row),
     sizes: (row) =>
       add(this.draft.sizes, row, {
@@ -83,23 +97,30 @@ export class Loader {
   }
 
   /** `held` names the tables that the file has, with or without rows. */
-  finish(run: RunRow, held: ReadonlySet<string>): Profile {
+  finish({ samplePeriodSeconds, ...run }: RunRow, held: ReadonlySet<string>): Profile {
     const { draft } = this;
     draft.expectRanks(run.ranks);
     if (draft.rankCount > run.ranks) throw this.fault(`it has more ranks than the ${run.ranks} of its run`);
+    for (const stack of this.byId("stacks", this.stacks)) draft.stacks.push(stack);
     const profile = draft.finish({ ...run, tool: run.tool ?? "rankscope" }, held);
-    const paths = this.paths.sort((a, b) => a.id - b.id);
-    if (paths.some(({ id }, index) => id !== index)) throw this.fault("the ids of its paths do not count up from 0");
+    const paths = this.byId("paths", this.paths);
     draft.checkPaths(paths);
     this.checkReferences(profile);
     return {
       ...profile,
       hostCpus: profile.hosts.map((_, host) => this.hostCpus.get(host) ?? Number.NaN),
       cpuSets: this.cpuSets.items,
-      paths: held.has("paths") ? paths.map(({ id: _, ...path }) => path) : null,
+      paths: held.has("paths") ? paths : null,
+      samples: profile.samples && { ...profile.samples, periodSeconds: samplePeriodSeconds },
       communicators: held.has("communicators") ? this.communicators : null,
       activity: this.joinActivity(run.ranks),
     };
+  }
+
+  private byId<Item>(table: TableName, rows: (readonly [id: number, item: Item])[]): Item[] {
+    rows.sort(([a], [b]) => a - b);
+    if (rows.some(([id], index) => id !== index)) throw this.fault(`the ids of its ${table} do not count up from 0`);
+    return rows.map(([, item]) => item);
   }
 
   private addRank(row: TableRow<"ranks">): void {
@@ -123,14 +144,26 @@ export class Loader {
   }
 
   private addPath(row: TableRow<"paths">): void {
-    this.paths.push({
-      id: row.id,
+    const path = {
       function: this.draft.functionId(row.function),
-      frames: row.frames,
+      frames: framesOf(row.frames),
       region: this.draft.regionAt(row.regions ?? []),
       ...metricsOf(row, [...pathMetrics, "emptyCount", "emptySeconds"]),
       sizes: (row.sizes ?? []).map((bin) => metricsOf(bin, ["maxBytes", "count", "seconds"])),
-    });
+    };
+    this.paths.push([row.id, path]);
+  }
+
+  private addStack(row: TableRow<"stacks">): void {
+    const stack = {
+      frames: framesOf(row.frames),
+      state: row.state,
+      mainThread: row.mainThread ?? true,
+      region: this.draft.regionAt(row.regions ?? []),
+      after: row.after ?? -1,
+      ...metricsOf(row, ["samples", "seconds"]),
+    };
+    this.stacks.push([row.id, stack]);
   }
 
   private addRegion(region: TableRow<"regions">): void {
@@ -153,6 +186,7 @@ export class Loader {
       ...(leaks?.path ?? []),
       ...(files?.path ?? []),
       ...this.communicators.map(({ madeAt }) => madeAt),
+      ...this.draft.stacks.map(({ after }) => after),
     ];
     const known = [pathRanks, waits].every((table) => !table || table.path.every(isPath));
     if (!known || !optional.every((id) => id === -1 || isPath(id)))

@@ -6,6 +6,7 @@ import { Draft } from "../reading/draft.ts";
 import { damaged, decimal, type Input, type Text } from "../reading/input.ts";
 import { type SectionRow, type Visitor, visitReport } from "./sections.ts";
 import { type Site, Sites } from "./sites.ts";
+import { Sizes } from "./sizes.ts";
 import { TaskSummary } from "./summary.ts";
 
 /** In a second. */
@@ -16,6 +17,7 @@ const mostListed = 20;
 class MpipReader implements Visitor {
   private readonly draft: Draft;
   private readonly sites: Sites;
+  private readonly sizes: Sizes;
   private readonly summary = new TaskSummary();
   private readonly hosts = new Map<number, number>();
   private readonly mpiSeconds = new Map<number, number>();
@@ -31,6 +33,8 @@ class MpipReader implements Visitor {
     [/^Callsites:/, (row) => this.sites.addFrame(row)],
     [/^Aggregate Time/, (row) => this.addListed(row)],
     [/^Aggregate (Sent Message|I\/O|RMA Origin) Size/, (row) => this.addListedBytes(row)],
+    [/^Aggregate Collective Time/, (row) => this.sizes.addBin(row, "time")],
+    [/^Aggregate Point-To-Point Sent/, (row) => this.sizes.addBin(row, "bytes")],
     [/^Callsite Time statistics \(all,/, (row) => this.addTime(row)],
     [/^Callsite Time statistics \(all callsites/, (row) => this.addConciseTime(row)],
     [/^Callsite (Message Sent|I\/O|RMA) statistics \(all,/, (row) => this.addBytes(row)],
@@ -40,6 +44,7 @@ class MpipReader implements Visitor {
   constructor(input: Input) {
     this.draft = new Draft(input);
     this.sites = new Sites(this.draft);
+    this.sizes = new Sizes(this.draft);
   }
 
   header(key: string, value: string): void {
@@ -62,6 +67,7 @@ class MpipReader implements Visitor {
     const byRank = draft.calls.length > 0 && sites.all.every((site) => !(site.countOnRanks < site.count));
     if (!byRank) this.keepOnlySums();
     if (sites.located) this.addPathTotals();
+    this.sizes.finish(sites.all, byRank);
     const status = draft.settleRanks("the report has no row");
     draft.noteInexact("mpiP prints three or four digits, so times and bytes can be off by 0.5%; counts are exact.");
     draft.noteInexact("mpiP does not record the bytes of receives, nor who talked to whom.");
@@ -132,8 +138,13 @@ class MpipReader implements Visitor {
   private addBytes(row: SectionRow): void {
     const site = this.siteOf(row);
     const sum = Math.round(row.number("Sum"));
-    if (row.text("Rank") === "*") site.totalBytes = sum;
-    else this.draft.calls.add({ rank: this.rankOf(row), function: site.function, ...site.bytes(sum) });
+    if (row.text("Rank") === "*") {
+      site.totalBytes = sum;
+      return;
+    }
+    const rank = this.rankOf(row);
+    this.draft.calls.add({ rank, function: site.function, ...site.bytes(sum) });
+    this.sizes.addSite(row, site, rank);
   }
 
   /** In the concise report, Mean is over the totals of the ranks that made the call. */

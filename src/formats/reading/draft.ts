@@ -21,6 +21,7 @@ import {
   waitSchema,
 } from "../../model/profile.ts";
 import { nameRanks } from "../../model/ranges.ts";
+import { type Samples, type Stack, stackRankSchema, threadSchema } from "../../model/samples.ts";
 import { maskLine } from "../../model/secrets.ts";
 import { type Row, type Schema, type Table, TableBuilder, tableOf } from "../../model/table.ts";
 import { describeFunction } from "../../mpi/functions.ts";
@@ -71,6 +72,9 @@ export class Draft {
   readonly regionValues = new TableBuilder(regionValueSchema);
   readonly counters = new TableBuilder(counterSchema);
   readonly files = new TableBuilder(fileSchema);
+  readonly stacks: Stack[] = [];
+  readonly stackRanks = new TableBuilder(stackRankSchema);
+  readonly threads = new TableBuilder(threadSchema);
   readonly input: Input;
   private readonly ranks = new TableBuilder(rankSchema);
   private readonly notes = new Map<string, Note>();
@@ -236,6 +240,21 @@ export class Draft {
       fileNames: this.fileNames.items,
       files: tidy("files", fileSchema, this.files)?.table ?? null,
       counters: tidy("counters", counterSchema, this.counters)?.table ?? null,
+      samples: isHeld("stacks", this.stacks.length) ? this.samples() : null,
+    };
+  }
+
+  private samples(): Samples {
+    const { stacks, rankCount } = this;
+    const metrics = { samples: "number", seconds: "number" } as const;
+    checked(this.input, "stacks", metrics, tableOf(metrics, stacks), rankCount);
+    const stackRanks = this.checked("stackRanks", stackRankSchema, this.stackRanks);
+    if (stackRanks.stack.some((id) => !stacks[id])) throw damaged(this.input, "it refers to a stack that it lacks");
+    return {
+      periodSeconds: null,
+      stacks,
+      stackRanks: consolidate(stackRankSchema, stackRanks, rankCount).table,
+      threads: consolidate(threadSchema, this.checked("threads", threadSchema, this.threads), rankCount).table,
     };
   }
 

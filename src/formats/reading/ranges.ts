@@ -9,7 +9,8 @@ interface Range {
 }
 
 function rangeOf(table: string, column: string, type: Schema[string], ranks: number): Range {
-  if (column === "rank") return { least: table === "calls" ? -1 : 0, most: ranks - 1, whole: true };
+  if (column === "rank")
+    return { least: table === "calls" || table === "sizes" ? -1 : 0, most: ranks - 1, whole: true };
   if (column === "peer") return { least: -1, most: ranks - 1, whole: true };
   if (type !== "number") return { least: -1, most: 2 ** 31, whole: true };
   if (table === "counters") return { least: -Number.MAX_VALUE, most: Number.MAX_VALUE, whole: false };

@@ -1,9 +1,11 @@
 /** The exported tables and their columns. Names are a promise to users' scripts: add to them, never rename. */
 import { forEachMetric } from "../../model/metrics.ts";
 import { leakKinds } from "../../model/profile.ts";
+import { sampleStates } from "../../model/samples.ts";
 import { boolean, choice, count, integer, list, map, maybe, number, type RowOf, record, text } from "./fields.ts";
 
 const rank = integer("A rank of MPI_COMM_WORLD");
+const rankOrAll = maybe(integer("A world rank; null for the sum over ranks, from sources that hold nothing finer"));
 const peer = maybe(integer("The partner's world rank; null for a process outside the world"));
 const path = integer("An id of `paths`");
 const mpiFunction = text("As in C: MPI_Send");
@@ -17,6 +19,18 @@ const sentBytes = maybe(count("Bytes sent"));
 const receivedBytes = maybe(count("Bytes that arrived"));
 const maxBytes = count("The largest size of the class");
 const rankRanges = list(record({ first: integer(), count: integer(), stride: integer() }));
+const frames = list(
+  record({
+    symbol: maybe(text()),
+    file: maybe(text()),
+    line: maybe(integer()),
+    module: maybe(text()),
+    offset: maybe(count()),
+    functionOffset: maybe(count("Without a symbol: the offset at which the function starts")),
+    installed: maybe(boolean("True where a package manager installed the module")),
+  }),
+  "The user's innermost frame first",
+);
 const fieldOfUnit = { seconds: number, bytes: count, count: integer };
 
 export const runFields = {
@@ -32,6 +46,7 @@ export const runFields = {
   probeSecondsPerCall: maybe(number("The probe's estimate of what it adds to one call")),
   region: maybe(text("The region that the profile was narrowed to")),
   focus: maybe(text("The function that the profile was narrowed to")),
+  samplePeriodSeconds: maybe(number("The CPU time between two samples of a thread")),
 };
 
 export const tableFields = {
@@ -53,7 +68,7 @@ export const tableFields = {
     cpus: maybe(text("The CPUs that the rank was allowed to run on, such as 0-3,8")),
   },
   calls: {
-    rank: maybe(integer("A world rank; null for the sum over ranks, from sources that hold nothing finer")),
+    rank: rankOrAll,
     function: mpiFunction,
     count: calls,
     seconds,
@@ -67,16 +82,7 @@ export const tableFields = {
   paths: {
     id: integer("What other tables call this path"),
     function: mpiFunction,
-    frames: list(
-      record({
-        symbol: maybe(text()),
-        file: maybe(text()),
-        line: maybe(integer()),
-        module: maybe(text()),
-        offset: maybe(count()),
-      }),
-      "The user's innermost frame first",
-    ),
+    frames,
     count: calls,
     seconds,
     waitSeconds,
@@ -90,6 +96,32 @@ export const tableFields = {
     sizes: maybe(list(record({ maxBytes, count: calls, seconds }), "The calls by size class")),
   },
   pathRanks: { path, rank, count: calls, seconds, waitSeconds },
+  stacks: {
+    id: integer("What `stackRanks` calls this stack"),
+    frames,
+    state: choice(sampleStates, "On a CPU, asleep in a system call, or without work in a threading runtime"),
+    samples: maybe(count("Samples taken; null where the source measured with timers")),
+    seconds: maybe(number("Time outside MPI, summed over ranks and threads; an estimate if it was sampled")),
+    mainThread: maybe(boolean("The samples are of the thread that initialised MPI")),
+    regions: maybe(list(text(), "The regions that the samples fell in, outermost first")),
+    after: maybe(integer("In a traced run, the id of the path of the MPI call that began the compute burst")),
+  },
+  stackRanks: {
+    stack: integer("An id of `stacks`"),
+    rank,
+    seconds: maybe(number("The stack's time on this rank, summed over threads")),
+  },
+  threads: {
+    rank,
+    thread: integer("0 is the main thread"),
+    cpuSeconds: maybe(number("User and system time")),
+    workSeconds: maybe(number("Running outside MPI, and not idle")),
+    idleSeconds: maybe(number("Spinning or asleep in a threading runtime, for want of work")),
+    mpiSeconds: maybe(number("Time in MPI")),
+    blockedSeconds: maybe(number("Asleep in a system call outside MPI, and not idle")),
+    queuedSeconds: maybe(number("Ready to run but without a CPU, inside or outside MPI")),
+    probeSeconds: maybe(number("The probe's own work outside the time of MPI calls")),
+  },
   peers: {
     rank,
     peer,
@@ -103,7 +135,7 @@ export const tableFields = {
     waitSeconds,
   },
   sizes: {
-    rank,
+    rank: rankOrAll,
     function: mpiFunction,
     minBytes: count("The smallest size of the class"),
     maxBytes: maybe(count("The largest size of the class; null where it has no upper end")),
@@ -170,8 +202,8 @@ export const tableFields = {
   },
   activity: {
     rank,
-    binSeconds: number("The length of each stretch; the first begins at the run's `startedAt`"),
-    shares: list(maybe(number()), "The share of each stretch spent in MPI; null outside the rank's wall time"),
+    binSeconds: number("The length of each bin; the first begins at the run's `startedAt`"),
+    shares: list(maybe(number()), "The share of each bin spent in MPI; null outside the rank's wall time"),
   },
 };
 

@@ -1,7 +1,8 @@
 /** A profile as the exported tables: names in place of indices, `null` in place of NaN, ranks in order. */
-import { type CallPath, fullShare, leakKinds, noShare, type Profile } from "../../model/profile.ts";
+import { type CallPath, type Frame, fullShare, leakKinds, noShare, type Profile } from "../../model/profile.ts";
 import { formatRanges } from "../../model/ranges.ts";
 import { regionNames } from "../../model/regions.ts";
+import type { Stack } from "../../model/samples.ts";
 import { lastSizeClass, maxBytesOf, minBytesOf } from "../../model/sizes.ts";
 import { known } from "../../model/table.ts";
 import { mapInRankOrder } from "../by-rank.ts";
@@ -52,16 +53,24 @@ function rowMaker<Name extends TableName>(
 
 type RankedName = "calls" | "pathRanks" | "peers" | "sizes" | "regions" | "counters" | "waits" | "leaks" | "files";
 
+function inRankOrder<Name extends TableName>(
+  { run }: Profile,
+  name: Name,
+  table: { readonly rank: Int32Array; readonly length: number },
+  getters: Getters<Name> = {},
+): Rows<TableRow<Name>> {
+  const make = rowMaker(name, table, getters);
+  const each = (): Iterator<TableRow<Name>> => mapInRankOrder(table, run.ranks, make)[Symbol.iterator]();
+  return { length: table.length, rows: { [Symbol.iterator]: each } };
+}
+
 function byRank<Name extends RankedName>(
   name: Name,
   getters: (table: NonNullable<Profile[Name]>, profile: Profile) => Getters<Name> = () => ({}),
 ): Maker<Name> {
   return (profile) => {
     const table = profile[name];
-    if (!table) return null;
-    const make = rowMaker(name, table, getters(table, profile));
-    const each = (): Iterator<TableRow<Name>> => mapInRankOrder(table, profile.run.ranks, make)[Symbol.iterator]();
-    return { length: table.length, rows: { [Symbol.iterator]: each } };
+    return table && inRankOrder(profile, name, table, getters(table, profile));
   };
 }
 
@@ -77,11 +86,29 @@ function rankRows({ ranks, hosts, cpuSets }: Profile): Rows<TableRow<"ranks">> {
   return inOrder(ranks.length, make);
 }
 
+function frameRow(frame: Frame): TableRow<"paths">["frames"][number] {
+  const { symbol, file, line, module, offset, functionOffset = null, installed = null } = frame;
+  return { symbol, file, line, module, offset, functionOffset, installed };
+}
+
+function stackRow(profile: Profile, stack: Stack, id: number): TableRow<"stacks"> {
+  return {
+    id,
+    frames: stack.frames.map(frameRow),
+    state: stack.state,
+    samples: known(stack.samples),
+    seconds: known(stack.seconds),
+    mainThread: stack.mainThread,
+    regions: regionNames(profile, stack.region),
+    after: index(stack.after),
+  };
+}
+
 function pathRow(profile: Profile, path: CallPath, id: number): TableRow<"paths"> {
   return {
     id,
     function: profile.functions[path.function].name,
-    frames: path.frames.map(({ symbol, file, line, module, offset }) => ({ symbol, file, line, module, offset })),
+    frames: path.frames.map(frameRow),
     count: known(path.count),
     seconds: known(path.seconds),
     waitSeconds: known(path.waitSeconds),
@@ -127,6 +154,12 @@ const rowMakers: { [Name in TableName]: Maker<Name> } = {
     return paths && inOrder(paths.length, (id) => pathRow(profile, paths[id], id));
   },
   pathRanks: byRank("pathRanks"),
+  stacks: (profile) => {
+    const { samples } = profile;
+    return samples && inOrder(samples.stacks.length, (id) => stackRow(profile, samples.stacks[id], id));
+  },
+  stackRanks: (profile) => profile.samples && inRankOrder(profile, "stackRanks", profile.samples.stackRanks),
+  threads: (profile) => profile.samples && inRankOrder(profile, "threads", profile.samples.threads),
   peers: byRank("peers"),
   sizes: byRank("sizes", (sizes, { functions }) => ({
     function: (row) => functions[sizes.function[row]].name,
@@ -156,8 +189,9 @@ const rowMakers: { [Name in TableName]: Maker<Name> } = {
     })),
 };
 
-export function runRow({ run }: Profile): RunRow {
-  return Object.fromEntries(Object.keys(runFields).map((name) => [name, run[name as keyof RunRow]])) as RunRow;
+export function runRow({ run, samples }: Profile): RunRow {
+  const row: RunRow = { ...run, samplePeriodSeconds: samples?.periodSeconds ?? null };
+  return Object.fromEntries(Object.keys(runFields).map((name) => [name, row[name as keyof RunRow]])) as RunRow;
 }
 
 /** One table's rows, made one at a time as they are visited; `null` when the source does not hold that table. */

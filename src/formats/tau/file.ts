@@ -5,7 +5,7 @@ import { decodeXml } from "../reading/xml.ts";
 import { messageEvents } from "./names.ts";
 import type { Event, EventLine, Thread, Timer, TimerLine, Vocabulary } from "./thread.ts";
 
-export interface ProfileFile extends Omit<Thread, "rank" | "isMain"> {
+export interface ProfileFile extends Omit<Thread, "rank" | "thread"> {
   readonly metric: string;
 }
 

@@ -9,10 +9,11 @@ import { type Input, inputLimits, tooLarge, withLineFeeds } from "../reading/inp
 import { FileParser } from "./file.ts";
 import { TauJob } from "./job.ts";
 import { bestMetric } from "./names.ts";
+import { threadNumber } from "./thread.ts";
 
 export interface ThreadFiles {
   readonly folder: string;
-  readonly files: readonly { readonly name: string; readonly rank: number; readonly isMain: boolean }[];
+  readonly files: readonly { readonly name: string; readonly rank: number; readonly thread: number }[];
 }
 
 const metricPrefix = "MULTI__";
@@ -21,7 +22,7 @@ const mergedName = "tauprofile.xml";
 function threadFiles(folder: string, names: readonly string[]): ThreadFiles | null {
   const files = names.flatMap((name) => {
     const parts = /^profile\.(\d+)\.(\d+)\.(\d+)$/.exec(name);
-    return parts ? { name, rank: Number(parts[1]), isMain: parts[2] === "0" && parts[3] === "0" } : [];
+    return parts ? { name, rank: Number(parts[1]), thread: threadNumber(Number(parts[2]), Number(parts[3])) } : [];
   });
   return files.length > 0 ? { folder, files: files.sort((a, b) => a.rank - b.rank) } : null;
 }
@@ -55,12 +56,12 @@ export async function readTauFolder(input: Input, { folder, files }: ThreadFiles
   const parser = new FileParser(input, job.vocabulary);
   for (let done = 0; done < files.length; done++) {
     await checkpoint(input.watch, "Reading profiles", done, files.length);
-    const { name, rank, isMain } = files[done];
+    const { name, rank, thread } = files[done];
     const path = `${folder}/${name}`;
     const { metric, metadata, timers, events } = parser.parse(path, textOf(path));
     if (done === 0) job.useMetric(metric);
     if (rank === files[0].rank) job.describe(metadata);
-    job.add({ rank, isMain, metadata, timers, events });
+    job.add({ rank, thread, metadata, timers, events });
   }
   return job.finish("the file profile.RANK.0.0 is missing or holds no calls");
 }

@@ -6,7 +6,8 @@ import { Draft, detached } from "../reading/draft.ts";
 import { damaged, decimal, type Input } from "../reading/input.ts";
 import { addCalls, microseconds } from "./calls.ts";
 import { isWallTime, ownMetadata } from "./names.ts";
-import { Places } from "./places.ts";
+import { hasWholePaths, Places } from "./places.ts";
+import { TimerStacks } from "./stacks.ts";
 import { type Thread, type TimerLine, Vocabulary } from "./thread.ts";
 
 interface RankSums {
@@ -20,6 +21,7 @@ export class TauJob {
   readonly draft: Draft;
   readonly vocabulary: Vocabulary;
   private readonly places: Places;
+  private readonly stacks: TimerStacks;
   private readonly ranks = new Map<number, RankSums>();
   private readonly metadata = new Map<(typeof jobMetadata)[number], string>();
   private readonly throttled = new Set<string>();
@@ -30,6 +32,7 @@ export class TauJob {
     this.draft = new Draft(input);
     this.vocabulary = new Vocabulary(this.draft);
     this.places = new Places(this.draft);
+    this.stacks = new TimerStacks(this.draft, this.places);
   }
 
   useMetric(metric: string): void {
@@ -62,12 +65,15 @@ export class TauJob {
     // rankscope writes a file without calls for a rank that it lacks, as pprof stops at the first missing number.
     if (!top || (top.calls === 0 && thread.timers.length === 1)) return;
     const time = addCalls(this.draft, thread);
-    this.places.add(thread, top, time);
+    const isTree = hasWholePaths(thread.timers, top.timer);
+    this.places.add(thread, top, time, isTree);
+    // In the files that rankscope writes, timers are regions and not functions.
+    if (!this.places.hasStacks) this.stacks.add(thread, top, time, isTree);
     this.synchronised ||= time.synchronised;
     const sums = this.ranks.get(thread.rank) ?? { mpiSeconds: 0 };
     this.ranks.set(thread.rank, sums);
     sums.mpiSeconds += time.mpi / microseconds;
-    if (!thread.isMain) return;
+    if (thread.thread !== 0) return;
     if (sums.main) throw damaged(this.draft.input, `it holds rank ${thread.rank} twice`);
     const wall = top.timer.callee ? Number.NaN : top.inclusive - (time.init || 0) - (time.finalize || 0);
     sums.main = {
@@ -95,6 +101,7 @@ export class TauJob {
       draft.setRank(rank, { ...main, mpiSeconds: Math.min(mpiSeconds, main.wallSeconds || mpiSeconds) });
     }
     const status = draft.settleRanks(missingBecause);
+    this.stacks.finish();
     this.addNotes();
     return draft.finish({
       tool: "TAU",
@@ -121,9 +128,11 @@ export class TauJob {
       draft.noteInexact(
         "TAU's timers are shown side by side, as the profile does not hold how they nest. A short one may include MPI_Init or MPI_Finalize.",
       );
-    if (sizes.length > 0)
-      draft.noteInexact("TAU has sizes for some functions only, and of those only the smallest and largest.");
-    const measured = new Set(sizes.finish().function);
-    if (measured.has(draft.functionNames.indexOf("MPI_Bcast"))) draft.noteInexact(broadcastNote);
+    const { function: measured, firstClass, lastClass } = sizes.finish();
+    if (measured.includes(draft.functionNames.indexOf("MPI_Bcast"))) draft.noteInexact(broadcastNote);
+    if (firstClass.some((first, row) => first !== lastClass[row])) {
+      sizes.length = 0;
+      draft.note("unread-sizes", "TAU keeps only the smallest, largest and mean size of messages, and no histogram.");
+    } else if (sizes.length > 0) draft.noteInexact("TAU has sizes for some functions only.");
   }
 }

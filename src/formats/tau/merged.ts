@@ -16,13 +16,13 @@ import {
 import { attributeOf, decodeXml, type Tag, tagsOf } from "../reading/xml.ts";
 import { TauJob } from "./job.ts";
 import { bestMetric } from "./names.ts";
-import type { Event, EventLine, Timer, TimerLine } from "./thread.ts";
+import { type Event, type EventLine, type Timer, type TimerLine, threadNumber } from "./thread.ts";
 
 const opening = "<profile_xml>";
 
 interface OpenThread {
   readonly rank: number;
-  readonly isMain: boolean;
+  readonly thread: number;
   readonly metadata: Map<string, string>;
   timers: TimerLine[];
   events: EventLine[];
@@ -77,7 +77,7 @@ class MergedReader {
     const [rank, context, thread] = ["node", "context", "thread"].map((name) => decimal(attributeOf(tag, name)));
     if (!(Number.isInteger(rank) && rank >= 0))
       throw damaged(this.input, `a thread has no rank: ${excerpt(tag.attributes)}`);
-    this.thread = { rank, isMain: context === 0 && thread === 0, metadata: new Map(), timers: [], events: [] };
+    this.thread = { rank, thread: threadNumber(context, thread), metadata: new Map(), timers: [], events: [] };
   }
 
   private timerLines(tag: Tag): TimerLine[] {

@@ -31,11 +31,17 @@ function leastLifecycle({ inclusive }: TimerLine, top: TimerLine, time: MpiTime)
 }
 
 /** TAU cuts call paths to their last two timers unless told otherwise, and those cannot be joined into a tree. */
-function hasWholePaths(timers: readonly TimerLine[], top: Timer): boolean {
+export function hasWholePaths(timers: readonly TimerLine[], top: Timer): boolean {
   const paths = timers.filter(({ timer }) => timer.isPath && !timer.insideMpi && timer.kind !== "repeat");
   const isTop = ({ timer: { elements } }: TimerLine): boolean =>
     elements[0].kind === "root" || elements[0].name === top.elements[0].name;
   return paths.length > 0 && paths.every(isTop);
+}
+
+/** A profile holds each time twice, by timer and by call path. This picks the paths if they are whole, else the timers. */
+export function countsOnce(line: TimerLine, top: TimerLine, isTree: boolean): boolean {
+  const { isPath, insideMpi } = line.timer;
+  return isTree ? (isPath && !insideMpi) || line === top : !isPath;
 }
 
 /** Innermost first. TAU's own timers mostly stand for functions, and are all that it knows of the stack. */
@@ -64,13 +70,11 @@ export class Places {
    * A TAU timer includes any MPI_Init and MPI_Finalize inside it. These lie outside a rank's wall time, so they are taken
    * out: a `main` of 4 s around an Init of 2 s and a Finalize of 1 s becomes a region of 1 s.
    */
-  add({ rank, timers }: Thread, top: TimerLine, time: MpiTime): void {
-    const isTree = hasWholePaths(timers, top.timer);
+  add({ rank, timers }: Thread, top: TimerLine, time: MpiTime, isTree: boolean): void {
     const mpi = this.addPaths(rank, timers, isTree);
     for (const line of timers) {
       const { timer, calls, childCalls, inclusive, exclusive } = line;
-      const isRegion = isTree ? (timer.isPath && !timer.insideMpi) || line === top : !timer.isPath;
-      if (timer.kind !== "user" || !isRegion) continue;
+      if (timer.kind !== "user" || !countsOnce(line, top, isTree)) continue;
       const { region } = this.placeOf(timer, isTree);
       const unseen = childCalls === 0 ? 0 : Number.NaN;
       const inside = mpi.size > 0 ? (mpi.get(region) ?? noMpi) : null;
@@ -106,7 +110,7 @@ export class Places {
     return mpi;
   }
 
-  private placeOf(timer: Timer, isTree: boolean): Place {
+  placeOf(timer: Timer, isTree: boolean): Place {
     const known = isTree ? this.known.tree : this.known.flat;
     let place = known.get(timer);
     if (!place) {

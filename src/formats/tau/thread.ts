@@ -55,10 +55,16 @@ export interface EventLine {
 
 export interface Thread {
   readonly rank: number;
-  readonly isMain: boolean;
+  /** 0 is the main thread. */
+  readonly thread: number;
   readonly metadata: (name: string) => string | undefined;
   readonly timers: readonly TimerLine[];
   readonly events: readonly EventLine[];
+}
+
+/** TAU numbers threads within contexts, of which a rank nearly always has only the first. */
+export function threadNumber(context: number, thread: number): number {
+  return context * 2 ** 16 + thread;
 }
 
 /** The collectives whose event holds the bytes as the model defines them. Others count one block of many, or only on the root. */

@@ -1,9 +1,8 @@
 /** Reads the regions, their values and the user counters into a profile's tables. */
 
-import { RankscopeError } from "../../model/error.ts";
 import { counterSchema, type Profile, regionSchema, regionValueSchema } from "../../model/profile.ts";
+import { isRegionNamed, noSuchRegion } from "../../model/regions.ts";
 import { RankRows, TableBuilder } from "../../model/table.ts";
-import { firstFew } from "../../model/words.ts";
 import type { Catalog } from "../decode/catalog.ts";
 import type { DecodedRank } from "../decode/rank.ts";
 import type { RegionNames } from "../decode/region-names.ts";
@@ -11,8 +10,6 @@ import type { HostProcess, ProcessInfo } from "../host/host-file.ts";
 import { region, userCounter, value } from "../layout/regions.ts";
 import { garbledNotes, Misuses } from "./misuse.ts";
 import type { TableReader } from "./table-reader.ts";
-
-const namesOffered = 12;
 
 /** What the clock that times regions showed at `ticks`. */
 function regionClock(info: ProcessInfo, ticks: number): number {
@@ -44,7 +41,8 @@ export class RegionReader implements TableReader {
   selects(node: number): boolean {
     if (this.narrowTo === null) return true;
     if (node < 0) return false;
-    this.selected[node] ??= this.isNamed(node, this.narrowTo) || this.selects(this.names.tree[node].parent);
+    this.selected[node] ??=
+      isRegionNamed(this.names.tree, node, this.narrowTo) || this.selects(this.names.tree[node].parent);
     return this.selected[node];
   }
 
@@ -60,7 +58,7 @@ export class RegionReader implements TableReader {
 
   /** The regions' MPI time and waiting are left for `withRegionCosts`, since waiting is known only later. */
   finish(): Partial<Profile> {
-    if (this.narrowTo !== null && this.regions.length === 0) throw this.noSuchRegion();
+    if (this.narrowTo !== null && this.regions.length === 0) throw noSuchRegion(this.names.tree, this.narrowTo);
     return {
       names: [...this.names.texts],
       regionTree: [...this.names.tree],
@@ -132,22 +130,5 @@ export class RegionReader implements TableReader {
       const unit = fractional ? 1e6 : 1;
       if (name >= 0) this.userCounters.add({ rank, name, total: (level + cleared) / unit, max: max / unit });
     }
-  }
-
-  private isNamed(node: number, wanted: string): boolean {
-    const { name, parent } = this.names.tree[node];
-    if (name === wanted) return true;
-    const outer = wanted.endsWith(name) ? /^(.+?) ?\/ ?$/s.exec(wanted.slice(0, -name.length)) : null;
-    return outer !== null && parent >= 0 && this.isNamed(parent, outer[1]);
-  }
-
-  private noSuchRegion(): RankscopeError {
-    const names = [...new Set(this.names.tree.map(({ name }) => `"${name}"`))];
-    return new RankscopeError(
-      `This run recorded no region named "${this.narrowTo}".`,
-      names.length === 0
-        ? "The program marks none. See docs/regions.md for rankscope_begin and rankscope_end."
-        : `Its regions are ${firstFew(names, namesOffered)}.`,
-    );
   }
 }
