@@ -2,7 +2,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { diff, open, type Run, writeDiffPage } from "../src/index.ts";
+import { selectCode } from "../src/analysis/selection/select.ts";
+import { diff, open, type Run, report, writeDiffPage } from "../src/index.ts";
+import { fileSchema } from "../src/model/files.ts";
+import { tableOf } from "../src/model/table.ts";
 import { settled } from "./support/browser.ts";
 import { runOf } from "./support/formats.ts";
 import { gridProfile } from "./support/grid.ts";
@@ -95,6 +98,45 @@ test("a finding leads to the lines in which the late rank differs from the rest"
   expect(await tipOf(page, "MPI_Allreduce")).toContain("Difference -4.00 s");
   await follow(page, "Ranks", "nav");
   expect((await rowsOf(page, "Ranks")).map((row) => row.Computing)).toEqual(["7.00 s", "3.00 s", "3.00 s", "3.00 s"]);
+});
+
+test("focusing and hiding in the page give what --focus and --hide give", async () => {
+  const page = await show(file, "#view=code");
+  await page.locator(".flame").getByLabel("dgemm").click();
+  await follow(page, "Hide libblas.so");
+  expect(await page.locator(".flame button").allInnerTexts()).not.toContain("dgemm");
+  expect(await rowsOf(page, "Outside MPI")).toContainEqual(
+    expect.objectContaining({ Function: "main", Time: "1.50 s" }),
+  );
+  await follow(page, "Focus");
+  expect(await tipOf(page, "All")).toContain("4.00 s");
+  await page.reload();
+  await follow(page, "Overview", "nav");
+  const focused = report({ ...run, profile: selectCode(run.profile, { focus: "force" }) });
+  expect(await textOf(page, ".verdict")).toBe(focused.verdict);
+  expect(await textOf(page, ".masthead")).toContain("7.00 s under force");
+  await tour(page);
+  await follow(page, "Deselect focus on force");
+  expect(await textOf(page, ".masthead")).toContain("10.0 s wall time");
+  await page.evaluate(() => location.assign("#focus=nothing"));
+  await expect.poll(() => textOf(page)).toContain('The run has no function or library "nothing"');
+});
+
+test("files have a view, which follows the selected ranks", async () => {
+  const row = { name: 0, readCount: 0, readBytes: 0, writeCount: 10, collectiveCount: 0, seconds: 2, path: 0 };
+  const files = tableOf(
+    fileSchema,
+    [0, 1].map((rank) => ({ ...row, rank, writeBytes: 1024 * (1 + 2 * rank) })),
+  );
+  const calls = "0-1 MPI_File_write a.c:3 seconds=2 sent=2048\n0-1 MPI_Barrier a.c:4 seconds=1";
+  const page = await show(await pageOf(runOf(gridProfile(calls, { with: { files, fileNames: ["<out>.dat"] } }))));
+  await follow(page, "Files", "nav");
+  expect(await rowsOf(page, "Files")).toMatchObject([{ File: "<out>.dat", Written: "4 KiB", Access: "independent" }]);
+  expect(await rowsOf(page, "Call sites")).toMatchObject([{ Function: "MPI_File_write" }]);
+  expect(await pointAt(page, "Time per rank", 0.5, 0.9)).toMatch(/File I\/O\s+2.00 s$/);
+  await page.getByLabel("Select ranks").fill("1");
+  await page.keyboard.press("Enter");
+  await expect.poll(() => rowsOf(page, "Files")).toMatchObject([{ Written: "3 KiB" }]);
 });
 
 test("a rank opens to its threads, and the flame graph can hold them all", async () => {

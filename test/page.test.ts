@@ -28,7 +28,9 @@ describe("a traced run", () => {
   test("opens on the terminal's verdict, and keeps markup as text in every view", async () => {
     const page = await show(file);
     expect(await textOf(page, ".verdict")).toBe(report(run).verdict);
-    expect(await page.locator(".findings h3").allInnerTexts()).toEqual(report(run).findings.map(({ title }) => title));
+    expect(await page.locator(`${cardOf("Findings")} h3`).allInnerTexts()).toEqual(
+      report(run).findings.map(({ title }) => title),
+    );
     expect(await page.title()).toContain(markup);
     const texts = await tour(page);
     expect(Object.keys(texts)).toEqual(["Overview", "Ranks", "Code", "Communication", "Timeline"]);

@@ -106,7 +106,9 @@ export const efficiencyFactors: readonly { key: keyof Efficiency; term: TermName
 ];
 
 /** Says that a run does not hold something, such as `call paths`. */
-export function lacking({ tool }: RunInfo, what: string): string {
+export function lacking(run: RunInfo, what: string): string {
+  const { tool } = run;
+  if (partOfRun(run) !== null) return `The part of the run ${partOfRun(run)} holds no ${what}.`;
   return tool === "rankscope" ? `This run holds no ${what}.` : `This ${tool} profile holds no ${what}.`;
 }
 

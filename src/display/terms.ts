@@ -37,6 +37,8 @@ export const terms = {
   "Call site": "An MPI function at one line of the program.",
   "Call path": "The chain of functions that led to an MPI call.",
   Self: "Time in a function itself, without the functions that it called.",
+  Focus: "Keeps only what ran under one function, in every view and in the findings.",
+  Hide: "Counts the time of a function or library as that of its callers.",
   Calls: "Calls that returned, summed over ranks.",
   "Time per rank": "Time in these calls, on the mean rank.",
   Share:

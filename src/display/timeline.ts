@@ -1,10 +1,19 @@
-/** What a reader must know before trusting a timeline. */
+/** What is said about a trace: the functions in its bursts, and what a reader must know before trusting it. */
 
 import type { Report } from "../analysis/results.ts";
-import type { TraceSummary } from "../analysis/trace/result.ts";
+import type { CostlyBurst, TraceSummary } from "../analysis/trace/result.ts";
 import { totalWaiting } from "../analysis/trace/result.ts";
 import type { Note } from "../model/profile.ts";
 import { formatShare } from "../model/units.ts";
+import { nameOfCode } from "./compute.ts";
+import type { Column } from "./table.ts";
+
+export const functionColumn: Column<CostlyBurst> = {
+  title: "Mostly in",
+  text: ({ code = [] }) => (code.length > 0 ? `${nameOfCode(code[0])} (${formatShare(code[0].share)})` : ""),
+  align: "left",
+  cut: "middle",
+};
 
 /** The share of all waiting that was spent in calls which never returned. */
 export function unfinishedShare(summary: TraceSummary): number {

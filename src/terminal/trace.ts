@@ -1,7 +1,7 @@
 /** What the replay of a trace found. */
 import { nameSite, placeOf, siteOf } from "../analysis/names.ts";
 import { type Burst, type CostlyBurst, mainRanks, type TraceSummary, totalWaiting } from "../analysis/trace/result.ts";
-import { nameOfCode } from "../display/compute.ts";
+import { functionColumn } from "../display/timeline.ts";
 import { type WaitKind, waitKinds } from "../model/playback.ts";
 import type { Profile } from "../model/profile.ts";
 import { formatRanges } from "../model/ranges.ts";
@@ -84,13 +84,6 @@ function clocks({ clock }: TraceSummary): string {
   const moved = `${counted(clock.correctedCalls, "call")} lengthened by up to ${formatSeconds(clock.largestCorrectionSeconds)}`;
   return `${how}; ${moved} so that nothing arrives before it was sent`;
 }
-
-const functionColumn: Column<CostlyBurst> = {
-  title: "Mostly in",
-  text: ({ code = [] }) => (code.length > 0 ? `${nameOfCode(code[0])} (${formatShare(code[0].share)})` : ""),
-  align: "left",
-  cut: "middle",
-};
 
 function burstTable<R extends CostlyBurst>(
   screen: Screen,

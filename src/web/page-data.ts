@@ -4,7 +4,6 @@ import type { Hotspot } from "../analysis/compute/results.ts";
 import type { Prediction } from "../analysis/predict/results.ts";
 import type { Report, SiteCost } from "../analysis/results.ts";
 import type { StuckReport } from "../analysis/stuck/report.ts";
-import type { TraceSummary } from "../analysis/trace/result.ts";
 import type { LaneTimeline } from "../analysis/views/lanes.ts";
 import type { Pairs } from "../analysis/views/matrix.ts";
 import type { Profile } from "../model/profile.ts";
@@ -23,6 +22,10 @@ export const profileParts = [
   "regionValues",
   "counters",
   "activity",
+  "waits",
+  "leaks",
+  "files",
+  "fileNames",
 ] as const;
 export type ProfilePart = (typeof profileParts)[number];
 
@@ -50,25 +53,29 @@ export interface StoredSamples {
 
 export type StuckView = Omit<StuckReport, "ranks">;
 
+/** Parts of a report that are too long for the first screen's data. */
+type LongList = "compute" | "sampling" | "files";
+
 export interface RunPage {
   readonly kind: "run";
   /** The run's path, as it was given to `view`. */
   readonly path: string;
-  readonly report: Omit<Report, "sites" | "compute" | "sampling">;
+  readonly report: Omit<Report, "sites" | LongList>;
   /** The first few of the hotspots. */
   readonly topHotspots: readonly Hotspot[];
-  readonly sampled: Stored<Pick<Report, "compute" | "sampling">>;
+  readonly lists: Stored<Pick<Report, LongList>>;
+  readonly usesFiles: boolean;
   /** The first few of `sites`. */
   readonly topSites: readonly SiteCost[] | null;
   readonly sites: Stored<readonly SiteCost[]> | null;
   readonly regionTree: Profile["regionTree"];
-  readonly base: Stored<Pick<Profile, "hosts" | "cpuSets" | "functions" | "names" | "ranks">>;
+  readonly base: Stored<Pick<Profile, "notes" | "hosts" | "hostCpus" | "cpuSets" | "functions" | "names" | "ranks">>;
   readonly parts: { readonly [Part in ProfilePart]: Stored<Profile[Part]> | null };
   readonly samples: StoredSamples | null;
   readonly pairs: Stored<Pairs> | null;
   readonly predictions: readonly Prediction[];
   readonly stuck: StuckView | null;
-  readonly trace: Stored<{ readonly summary: TraceSummary; readonly timeline: LaneTimeline }> | null;
+  readonly timeline: Stored<LaneTimeline> | null;
   /** `null` unless asked for. */
   readonly sources: Stored<readonly SourceExcerpt[]> | null;
   /** Some figures that are kept per rank or per event were rounded. */

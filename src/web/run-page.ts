@@ -9,7 +9,7 @@ import { hasEnoughSamples } from "../display/compute.ts";
 import { type Activity, fullShare, noShare, type Profile } from "../model/profile.ts";
 import type { Samples } from "../model/samples.ts";
 import type { Timeline } from "../model/timeline.ts";
-import type { BlockWriter } from "./embed/block-writer.ts";
+import type { Store } from "./embed/stored.ts";
 import { profileParts, type RunPage, type SourceExcerpt, type StoredSamples, type StuckView } from "./page-data.ts";
 import { packStacks, thinned } from "./stored-samples.ts";
 
@@ -58,7 +58,7 @@ function lanesOf({ timeline, threads, summary }: TraceContent): LaneTimeline {
   return sortIntoLanes(timeline, { threads, stopSeconds: summary.stop?.seconds }, mostRegionDepths);
 }
 
-async function storeSamples(samples: Samples, ranks: number, writer: BlockWriter): Promise<StoredSamples> {
+async function storeSamples(samples: Samples, ranks: number, writer: Store): Promise<StoredSamples> {
   const stackRanks = thinned(samples.stackRanks, ranks, mostStackRanks);
   return {
     periodSeconds: samples.periodSeconds,
@@ -73,11 +73,11 @@ function withoutRankRows({ ranks: _, ...view }: StuckReport): StuckView {
   return view;
 }
 
-export async function runPage(content: RunContent, writer: BlockWriter): Promise<RunPage> {
+export async function runPage(content: RunContent, writer: Store): Promise<RunPage> {
   const { stuck, trace } = content;
   const profile = withFileTime(content.profile);
-  const { hosts, cpuSets, functions, names } = profile;
-  const { sites, compute, sampling, ...report } = content.report;
+  const { notes, hosts, hostCpus, cpuSets, functions, names } = profile;
+  const { sites, compute, sampling, files, ...report } = content.report;
   const shown = {
     ...profile,
     calls: without(profile.calls, ["minSeconds", "maxSeconds", "waitCount"]),
@@ -91,17 +91,18 @@ export async function runPage(content: RunContent, writer: BlockWriter): Promise
     path: content.path,
     report,
     topHotspots: sampling?.hotspots.filter(hasEnoughSamples).slice(0, topCount) ?? [],
-    sampled: await writer.store({ compute, sampling }),
+    lists: await writer.store({ compute, sampling, files }),
+    usesFiles: Boolean(files?.total),
     topSites: sites?.slice(0, topCount) ?? null,
     sites: sites && (await writer.store(sites)),
     regionTree: profile.regionTree,
-    base: await writer.store({ hosts, cpuSets, functions, names, ranks }),
+    base: await writer.store({ notes, hosts, hostCpus, cpuSets, functions, names, ranks }),
     parts: Object.fromEntries(parts),
     samples: profile.samples && (await storeSamples(profile.samples, profile.run.ranks, writer)),
     pairs: profile.peers && (await writer.store(pairsOf(profile.peers))),
     predictions: content.predictions,
     stuck: stuck && withoutRankRows(stuck),
-    trace: trace && (await writer.store({ summary: trace.summary, timeline: lanesOf(trace) })),
+    timeline: trace && (await writer.store(lanesOf(trace))),
     sources: content.sources && (await writer.store(content.sources)),
     rounded: writer.rounded,
   };

@@ -1,38 +1,38 @@
 /**
- * What a rank computed between two calls of its timeline.
- *
- * A sample has no time stamp, but it knows the call path after which it was taken. So a compute burst is described by
- * all of the rank's samples that follow the same path: what the rank usually does there, which one burst may differ from.
+ * What a rank computed between two calls of its timeline. As in `compute/bursts.ts`, a burst is described by all of the
+ * rank's samples that follow the same call path. That is what the rank usually does there, and one burst may differ.
  */
 
 import { groupBy, groupRows, rowsWithKey, sumOf } from "../../model/lists.ts";
 import type { Profile } from "../../model/profile.ts";
+import type { SampledStack } from "../compute/stacks.ts";
+import { sampledOf } from "../compute/stacks.ts";
 import { functionOf } from "../names.ts";
 import type { LaneTimeline } from "./lanes.ts";
 
 export interface BurstCode {
   /** The call path that began the burst, or -1. */
   readonly after: number;
-  /** The innermost functions of its samples, the largest share first. Empty if there are none. */
+  /** The functions of its samples, the largest share first. Empty if there are none. */
   readonly functions: readonly { readonly name: string; readonly share: number }[];
 }
 
 /** Gives a function that describes the burst which ends at the call in row `next` of a lane, or at the lane's end. */
 export function burstDescriber(
-  { samples, paths, functions, run }: Profile,
+  profile: Profile,
   { calls, lanes, fromSeconds }: LaneTimeline,
 ): (lane: number, next: number) => BurstCode {
+  const { samples, paths, functions, run } = profile;
+  const stacks = sampledOf(profile)?.stacks ?? [];
   const byRank = samples && groupRows(samples.stackRanks.rank, run.ranks);
   const known = new Map<string, BurstCode["functions"]>();
   const functionsAfter = (rank: number, after: number): BurstCode["functions"] => {
     if (!samples || !byRank) return [];
     const { stack, seconds } = samples.stackRanks;
-    const stackOf = (row: number): (typeof samples.stacks)[number] => samples.stacks[stack[row]];
-    const rows = rowsWithKey(byRank, rank).filter(
-      (row) => stackOf(row).mainThread && stackOf(row).after === after && stackOf(row).frames.length > 0,
-    );
+    const stackOf = (row: number): SampledStack => stacks[stack[row]];
+    const rows = rowsWithKey(byRank, rank).filter((row) => stackOf(row).mainThread && stackOf(row).after === after);
     const total = sumOf(rows, (row) => seconds[row]);
-    return [...groupBy(rows, (row) => functionOf(stackOf(row).frames[0]))]
+    return [...groupBy(rows, (row) => functionOf(stackOf(row).telling.via ?? stackOf(row).telling.frame))]
       .map(([name, own]) => ({ name, share: sumOf(own, (row) => seconds[row]) / total }))
       .sort((a, b) => b.share - a.share);
   };

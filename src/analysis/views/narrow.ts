@@ -171,6 +171,7 @@ export function narrow(profile: Profile, selection: Filter): Profile {
     pathRanks,
     sizes: byPath ? null : profile.sizes && ofFunction(profile.sizes),
     counters: profile.counters && ofRanks(profile.counters),
+    files: profile.files && ofRanks(profile.files),
     samples: profile.samples && narrowSamples(profile.samples, stackMask(profile, selection), selection.ranks && ranks),
   };
 }

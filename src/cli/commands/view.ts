@@ -5,10 +5,11 @@ import { printable } from "../../model/text.ts";
 import { showOnDesktop } from "../desktop.ts";
 import { watched } from "../progress.ts";
 import { say } from "../say.ts";
+import { addSelectionOptions, type SelectionFlags, selectionOf } from "../selection.ts";
 import { stemOf } from "../stem.ts";
 import { type SymbolsFlag, symbolsOption } from "../symbols.ts";
 
-interface Options extends SymbolsFlag {
+interface Options extends SymbolsFlag, SelectionFlags {
   readonly output?: string;
   readonly force?: boolean;
   readonly source?: boolean;
@@ -22,7 +23,7 @@ async function view(path: string, options: Options): Promise<void> {
   const output = options.output ?? `${stemOf(path)}.html`;
   const { warnings } = await watched(async (watch) => {
     await checkPage(path, output, { replace: options.force });
-    const run = await open(path, { ...watch, symbolFolders: options.symbols });
+    const run = await open(path, { ...watch, ...selectionOf(options), symbolFolders: options.symbols });
     const window = parseWindow(options, run.profile.run.ranks);
     return writePage(run, output, { ...watch, window, source: options.source, replace: options.force });
   });
@@ -33,7 +34,7 @@ async function view(path: string, options: Options): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command
+  addSelectionOptions(command)
     .description("write a report as one HTML file, and open it if there is a desktop")
     .argument("<run>", "a run folder, a packed run or another tool's profile")
     .option("-o, --output <file>", "the file to make; by default the run's name with .html")

@@ -2,7 +2,7 @@ import { promisify } from "node:util";
 import { deflate } from "node:zlib";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { type Coding, type CodingName, type Column, codings, mostWhole } from "./codings.ts";
-import { type Stored, type StoredColumn, storedNaN } from "./stored.ts";
+import { type Store, type Stored, type StoredColumn, storedNaN } from "./stored.ts";
 
 /** A column of numbers is rounded if its exact values would take more bytes than this. */
 const mostExactBytes = 128 * 1024;
@@ -70,8 +70,7 @@ function partsOf(name: string, table: Holder): string[] {
 }
 
 /** Collects the blocks of one page. */
-export class BlockWriter {
-  /** Whether any number has lost digits. */
+export class BlockWriter implements Store {
   rounded = false;
   /** Each is deflated on another thread while the next is encoded. */
   readonly blocks: Promise<Buffer>[] = [];

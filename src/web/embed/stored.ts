@@ -25,3 +25,10 @@ export const pageElementId = "page";
 export function blockElementId(block: number): string {
   return `block-${block}`;
 }
+
+/** Where the values of a page are put: into the blocks of a file, or into the memory of a page that is open. */
+export interface Store {
+  store<T>(value: T): Promise<Stored<T>>;
+  /** Whether any number has lost digits. */
+  readonly rounded: boolean;
+}

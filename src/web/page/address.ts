@@ -12,6 +12,8 @@ const fields = [
   "region",
   "site",
   "code",
+  "focus",
+  "hide",
   "at",
   "measure",
   "compare",
@@ -47,6 +49,15 @@ export function hrefWith(change: AddressChange): string {
 export function amendAddress(change: AddressChange): void {
   history.replaceState(null, "", hrefWith(change));
   dispatchEvent(new Event("hashchange"));
+}
+
+/** The address holds one hidden name on each line. */
+export function hiddenNames({ hide }: Address): string[] {
+  return hide?.split("\n") ?? [];
+}
+
+export function hrefHiding(names: readonly string[], more: AddressChange = {}): string {
+  return hrefWith({ hide: [...new Set(names)].join("\n") || undefined, ...more });
 }
 
 export function ranksForAddress(ranks: Iterable<number>): string {

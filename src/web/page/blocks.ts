@@ -4,7 +4,7 @@ import { readStored } from "../embed/block-reader.ts";
 import { blockElementId, type Stored } from "../embed/stored.ts";
 
 const parsed = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
-const opened = new Map<number, Promise<unknown>>();
+const opened = new WeakMap<Stored<unknown>, Promise<unknown>>();
 
 async function blockBytes(block: number): Promise<Uint8Array<ArrayBuffer>> {
   await parsed;
@@ -21,8 +21,15 @@ function explain(cause: unknown): never {
 
 /** Opens each value once. */
 export function load<T>(stored: Stored<T>): Promise<T> {
-  if (!opened.has(stored.block)) opened.set(stored.block, readStored(blockBytes, stored).catch(explain));
-  return opened.get(stored.block) as Promise<T>;
+  if (!opened.has(stored)) opened.set(stored, readStored(blockBytes, stored).catch(explain));
+  return opened.get(stored) as Promise<T>;
+}
+
+/** Makes a value that the page has worked out look like one from the file. */
+export async function hold<T>(value: T): Promise<Stored<T>> {
+  const stored = { block: -1 };
+  opened.set(stored, Promise.resolve(value));
+  return stored;
 }
 
 let loading = 0;

@@ -7,10 +7,14 @@ import { formatShare } from "../../../model/units.ts";
 import { roundingError } from "../../embed/codings.ts";
 import type { RunPage } from "../../page-data.ts";
 import { type Address, hrefWith, useAddress } from "../address.ts";
+import { Notes } from "../parts/card.tsx";
 import { Guard, mostTitleLength, Shell } from "../parts/shell.tsx";
 import { hideTip } from "../parts/tip.tsx";
 import { CodeView } from "./code/view.tsx";
 import { CommunicationView } from "./communication/view.tsx";
+import { FilesView } from "./files.tsx";
+import type { ShownPage } from "./focus.ts";
+import { useShownPage } from "./focus.ts";
 import { Overview } from "./overview/view.tsx";
 import { RanksView } from "./ranks/view.tsx";
 import { useScope, type ViewProps } from "./scope.ts";
@@ -25,7 +29,7 @@ interface Tab {
 }
 
 /** The first is where the page opens. */
-function tabsOf({ stuck, trace }: RunPage): Tab[] {
+function tabsOf({ stuck, timeline, usesFiles }: RunPage): Tab[] {
   const isStuck = stuck?.verdict === "deadlock" || stuck?.verdict === "waiting";
   const stuckTab = { name: "stuck", title: "Who waits", View: StuckTab };
   return [
@@ -34,7 +38,8 @@ function tabsOf({ stuck, trace }: RunPage): Tab[] {
     { name: "ranks", title: "Ranks", View: RanksView },
     { name: "code", title: "Code", View: CodeView },
     { name: "communication", title: "Communication", View: CommunicationView },
-    trace && { name: "timeline", title: "Timeline", View: TimelineView },
+    usesFiles && { name: "files", title: "Files", View: FilesView },
+    timeline && { name: "timeline", title: "Timeline", View: TimelineView },
     stuck && !isStuck && stuckTab,
   ].filter((tab) => !!tab);
 }
@@ -89,8 +94,7 @@ function Footer({ page }: { page: RunPage }): JSX.Element {
   );
 }
 
-export function RunReport({ page }: { page: RunPage }): JSX.Element {
-  const address = useAddress();
+function Tabs({ shown: { page, key, problem }, address }: { shown: ShownPage; address: Address }): JSX.Element {
   const scope = useScope(page, address);
   const tabs = tabsOf(page);
   const current = tabs.find(({ name }) => name === address.view) ?? tabs[0];
@@ -113,10 +117,17 @@ export function RunReport({ page }: { page: RunPage }): JSX.Element {
       facts={[...runFacts(page.report), page.report.run.status !== "complete" && page.report.run.status]}
       bar={bar}
     >
-      <Guard key={current.name}>
+      {problem && <Notes notes={[{ message: problem }]} />}
+      <Guard key={current.name + key}>
         <current.View scope={scope} />
       </Guard>
       <Footer page={page} />
     </Shell>
   );
+}
+
+export function RunReport({ page }: { page: RunPage }): JSX.Element | null {
+  const address = useAddress();
+  const shown = useShownPage(page, address);
+  return shown && <Tabs shown={shown} address={address} />;
 }

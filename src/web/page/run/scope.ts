@@ -43,11 +43,11 @@ export function useScope(page: RunPage, address: Address): Scope {
   const site = useLoaded(async () => {
     if (address.site === undefined || !page.sites) return undefined;
     return (await load(page.sites)).find(({ paths }) => paths.includes(Number(address.site)));
-  }, [address.site]);
+  }, [page, address.site]);
   const code = useLoaded(async () => {
     if (address.code === undefined) return undefined;
     return frameWithId(await openProfile(page, ["paths", "samples"]), address.code);
-  }, [address.code]);
+  }, [page, address.code]);
   const ranks = useMemo(() => ranksIn(address.ranks, page.report.run.ranks), [address.ranks]);
   const name = page.report.functions.find((cost) => cost.function === address.function)?.function;
   const region = page.regionTree[Number(address.region)] ? Number(address.region) : undefined;
@@ -58,7 +58,7 @@ export function useScope(page: RunPage, address: Address): Scope {
       code,
       selection: { ranks, function: name, region, paths: site?.paths, code: code && sourceKey(code) },
     }),
-    [ranks, name, region, site, code],
+    [page, ranks, name, region, site, code],
   );
 }
 

@@ -3,13 +3,14 @@ import { functionOf, nameSite, regionName } from "../../../analysis/names.ts";
 import { cutMiddle } from "../../../display/shorten.ts";
 import { messageOf } from "../../../model/error.ts";
 import { nameRanks, parseRanks } from "../../../model/ranges.ts";
-import { type Address, go, hrefWith, ranksForAddress } from "../address.ts";
+import { currentAddress, go, hiddenNames, hrefHiding, hrefWith, ranksForAddress } from "../address.ts";
 import { useKeptFocus } from "../parts/hooks.ts";
 import type { ViewProps } from "./scope.ts";
 
-function Chip({ field, text }: { field: keyof Address; text: string }): JSX.Element {
+/** A click leads to `href`, which is the address without this part of the selection. */
+function Chip({ href, text }: { href: string; text: string }): JSX.Element {
   return (
-    <a class="chip" href={hrefWith({ [field]: undefined })} title={text} aria-label={`Deselect ${text}`}>
+    <a class="chip" href={href} title={text} aria-label={`Deselect ${text}`}>
       <span>{cutMiddle(text, 40)}</span>×
     </a>
   );
@@ -37,13 +38,19 @@ function RankInput({ ranks }: { ranks: number }): JSX.Element {
 
 export function SelectionBar({ scope: { page, selection, site, code } }: ViewProps): JSX.Element {
   const region = regionName(page, selection.region ?? -1);
+  const address = currentAddress();
+  const hidden = hiddenNames(address);
   return (
     <section class="selection" aria-label="Selection" ref={useKeptFocus()}>
-      {selection.ranks && <Chip field="ranks" text={nameRanks(selection.ranks)} />}
-      {selection.function && <Chip field="function" text={selection.function} />}
-      {region !== null && <Chip field="region" text={`region ${region}`} />}
-      {site && <Chip field="site" text={nameSite(site)} />}
-      {code && <Chip field="code" text={functionOf(code)} />}
+      {address.focus && <Chip href={hrefWith({ focus: undefined })} text={`focus on ${address.focus}`} />}
+      {hidden.map((name) => (
+        <Chip key={name} href={hrefHiding(hidden.filter((other) => other !== name))} text={`hiding ${name}`} />
+      ))}
+      {selection.ranks && <Chip href={hrefWith({ ranks: undefined })} text={nameRanks(selection.ranks)} />}
+      {selection.function && <Chip href={hrefWith({ function: undefined })} text={selection.function} />}
+      {region !== null && <Chip href={hrefWith({ region: undefined })} text={`region ${region}`} />}
+      {site && <Chip href={hrefWith({ site: undefined })} text={nameSite(site)} />}
+      {code && <Chip href={hrefWith({ code: undefined })} text={functionOf(code)} />}
       {page.report.run.ranks > 1 && <RankInput ranks={page.report.run.ranks} />}
     </section>
   );

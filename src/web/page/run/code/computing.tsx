@@ -28,7 +28,7 @@ export function codeLinks<Row extends Pick<Code, "symbol" | "module" | "file" | 
 }
 
 async function resultsOf({ page, selection: { ranks, region } }: Scope): Promise<Pick<Report, "compute" | "sampling">> {
-  if (ranks === undefined && region === undefined) return load(page.sampled);
+  if (ranks === undefined && region === undefined) return load(page.lists);
   const whole = await openProfile(page, ["paths", "pathRanks", "samples", "stackRanks", "threads"]);
   return sampledResults(narrow(whole, { ranks, region }));
 }

@@ -3,18 +3,22 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { largerSeconds } from "../../../../analysis/call-tree.ts";
-import { sourceKey } from "../../../../analysis/frame-keys.ts";
+import { qualifiedName, sourceKey } from "../../../../analysis/frame-keys.ts";
 import { baseName, functionOf } from "../../../../analysis/names.ts";
+import { libraryOf, originOf } from "../../../../analysis/origins.ts";
 import { frameId } from "../../../../analysis/views/code-ids.ts";
 import type { FunctionLines, LineTime } from "../../../../analysis/views/function-lines.ts";
 import type { Sides } from "../../../../display/call-tree.ts";
 import { changeSegments, nodeSegments } from "../../../../display/call-tree.ts";
+import { terms } from "../../../../display/terms.ts";
 import { largestOf } from "../../../../model/lists.ts";
+import type { Frame } from "../../../../model/profile.ts";
 import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import type { SourceExcerpt } from "../../../page-data.ts";
-import { hrefWith } from "../../address.ts";
+import { currentAddress, hiddenNames, hrefHiding, hrefWith } from "../../address.ts";
 import { StackedBar } from "../../parts/bars.tsx";
 import { Card } from "../../parts/card.tsx";
+import { withTip } from "../../parts/tip.tsx";
 import { RankBarsAlone } from "../ranks/bars.tsx";
 import { useRankData } from "../ranks/times.ts";
 import type { Scope, ViewProps } from "../scope.ts";
@@ -93,6 +97,24 @@ function Listing({ lines, sides, excerpt }: ListingProps & { excerpt: SourceExce
   );
 }
 
+function FocusLinks({ frame }: { frame: Frame }): JSX.Element {
+  const name = frame.symbol === null ? functionOf(frame) : qualifiedName(frame.symbol);
+  const library = originOf(frame) === "own" ? null : libraryOf(frame);
+  const hiding = (hidden: string): string =>
+    hrefHiding([...hiddenNames(currentAddress()), hidden], { code: undefined });
+  return (
+    <>
+      <a href={hrefWith({ focus: name, code: undefined })} {...withTip(() => terms.Focus)}>
+        Focus
+      </a>
+      <a href={hiding(name)} {...withTip(() => terms.Hide)}>
+        Hide
+      </a>
+      {library && <a href={hiding(library)}>Hide {library}</a>}
+    </>
+  );
+}
+
 export function FunctionCard({ scope, lines, sides }: ViewProps & ListingProps): JSX.Element | null {
   const { frame, seconds, selfSeconds } = lines;
   const key = sourceKey(frame);
@@ -111,7 +133,7 @@ export function FunctionCard({ scope, lines, sides }: ViewProps & ListingProps):
     </>
   );
   return (
-    <Card title="Function" about={about}>
+    <Card title="Function" about={about} tools={<FocusLinks frame={frame} />}>
       <div class="function">
         <div>
           <Listing lines={lines} sides={sides} excerpt={excerpt} />

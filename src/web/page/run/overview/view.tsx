@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { timeOutsideWall } from "../../../../display/run.ts";
-import { hrefWith } from "../../address.ts";
+import { currentAddress, hrefWith } from "../../address.ts";
 import { Card, Notes } from "../../parts/card.tsx";
 import { RankBarsAlone } from "../ranks/bars.tsx";
 import { describeCode, useRankData } from "../ranks/times.ts";
@@ -17,9 +17,10 @@ const fewRanks = 6;
 export function Overview({ scope }: ViewProps): JSX.Element {
   const { page, selection } = scope;
   const { verdict, notes, time, efficiency, findings, run } = page.report;
+  const { hide, focus } = currentAddress();
   const data = useRankData(scope);
   // The costliest calls go into whichever column is shorter.
-  const fewFindings = findings.length === 0 && !page.trace;
+  const fewFindings = findings.length === 0 && !page.report.trace;
   const costliest = (
     <Card
       title={page.samples ? "Costliest code" : "Costliest calls"}
@@ -35,6 +36,11 @@ export function Overview({ scope }: ViewProps): JSX.Element {
       {(selection.ranks || selectsCode(selection)) && (
         <p class="soft">
           The overview is of the whole run. The selection narrows the time per rank and the other views.
+        </p>
+      )}
+      {hide && !focus && findings.length > 0 && (
+        <p class="soft">
+          The findings still name hidden code. <code>rankscope view --hide</code> hides it there too.
         </p>
       )}
       <Notes notes={notes} />
@@ -54,7 +60,7 @@ export function Overview({ scope }: ViewProps): JSX.Element {
           <Card title="Findings" about={findings.length > 1 && "largest first"}>
             <Findings findings={findings} wallSeconds={time.wallSeconds} />
           </Card>
-          {page.trace && run.status === "complete" && <Predictions page={page} />}
+          {page.report.trace && run.status === "complete" && <Predictions page={page} />}
           {fewFindings && costliest}
         </div>
         <div class="column-of-cards">

@@ -11,11 +11,11 @@ import {
 } from "../../../../analysis/trace/result.ts";
 import type { Column } from "../../../../display/table.ts";
 import { nameColumn, numberColumn } from "../../../../display/table.ts";
-import { unfinishedShare } from "../../../../display/timeline.ts";
+import { functionColumn, unfinishedShare } from "../../../../display/timeline.ts";
 import type { Profile } from "../../../../model/profile.ts";
 import { formatRanges } from "../../../../model/ranges.ts";
 import { formatSeconds, formatShare } from "../../../../model/units.ts";
-import { hrefToSite } from "../../address.ts";
+import { hrefToCode, hrefToSite } from "../../address.ts";
 import { TableCard } from "../../parts/table.tsx";
 
 /** Smaller shares explain nothing, and would pass for the answer where there is no larger one. */
@@ -33,13 +33,18 @@ function BurstName({ profile, burst }: { profile: Profile; burst: Burst }): JSX.
 }
 
 export function Causes({ profile, summary }: { profile: Profile; summary: TraceSummary }): JSX.Element | null {
-  const cells = { Code: (burst: Burst) => <BurstName profile={profile} burst={burst} /> };
+  const cells = {
+    Code: (burst: Burst) => <BurstName profile={profile} burst={burst} />,
+    [functionColumn.title]: (burst: CostlyBurst) =>
+      burst.code?.[0] && <a href={hrefToCode(burst.code[0])}>{functionColumn.text(burst)}</a>,
+  };
   const card = (title: string, remark: string, all: readonly CostlyBurst[], total: number): JSX.Element | false => {
     const rows = all.filter(({ seconds }) => seconds >= leastShare * total);
     const columns: Column<CostlyBurst>[] = [
       numberColumn("Time", (row) => row.seconds, formatSeconds),
       numberColumn("Share", (row) => row.seconds / total, formatShare),
       nameColumn("Ranks", (row) => formatRanges(mainRanks(row) ?? [], 3) || "many"),
+      functionColumn,
       nameColumn("Code", (row) => `${row.before}`),
     ];
     return rows.length > 0 && <TableCard table={{ title, remarks: [remark], columns, rows }} cells={cells} limit={5} />;

@@ -1,5 +1,4 @@
 import type { JSX } from "preact";
-import type { TraceSummary } from "../../../../analysis/trace/result.ts";
 import { burstDescriber } from "../../../../analysis/views/burst-code.ts";
 import { type LaneTimeline, sumCalls } from "../../../../analysis/views/lanes.ts";
 import { pathMask, rankMask } from "../../../../analysis/views/narrow.ts";
@@ -15,17 +14,16 @@ import { Causes } from "./causes.tsx";
 import { LanesCard } from "./lanes.tsx";
 import type { Scene } from "./scene.ts";
 
-async function sceneOf({ page, selection }: Scope): Promise<(Scene & { summary: TraceSummary }) | undefined> {
-  if (!page.trace) return undefined;
-  const [{ timeline, summary }, profile] = await Promise.all([
-    load(page.trace),
+async function sceneOf({ page, selection }: Scope): Promise<Scene | undefined> {
+  if (!page.timeline) return undefined;
+  const [timeline, profile] = await Promise.all([
+    load(page.timeline),
     openProfile(page, ["paths", "samples", "stackRanks"]),
   ]);
   const chosenPaths = pathMask(profile, selection);
   const chosenRanks = rankMask(profile.run.ranks, selection);
   return {
     timeline,
-    summary,
     profile,
     chosenPaths,
     burstBefore: burstDescriber(profile, timeline),
@@ -59,6 +57,7 @@ export function TimelineView({ scope }: ViewProps): JSX.Element | null {
   const scene = useLoaded(() => sceneOf(scope), [scope.selection]);
   if (!scene) return null;
   const { timeline } = scene;
+  const { trace } = scope.page.report;
   const isPart = timeline.shortened || timeline.fromSeconds > 0 || timeline.toSeconds < timeline.traceSeconds;
   const code = describeCode(scope);
   const about = `${counted(timeline.calls.length, "call")} and ${counted(timeline.messages.length, "message")}`;
@@ -69,7 +68,7 @@ export function TimelineView({ scope }: ViewProps): JSX.Element | null {
       <Notes notes={timelineNotes(scope.page.report, scope.page.stuck?.summary)} />
       {isPart && <WholeRun scope={scope} timeline={timeline} />}
       {timeline.lanes.length > 0 && <LanesCard scene={scene} about={(code ? `calls ${code}` : about) + ofSome} />}
-      <Causes profile={scene.profile} summary={scene.summary} />
+      {trace && <Causes profile={scene.profile} summary={trace} />}
     </>
   );
 }
