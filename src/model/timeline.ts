@@ -1,9 +1,9 @@
 /** A window of a trace as tables, for drawing. Times are those of the trace. */
 import type { Table } from "./table.ts";
 
-/** Lanes are indices into `Timeline.lanes`. */
+/** Locations are indices into `Timeline.locations`. */
 export const timelineCallSchema = {
-  lane: "index",
+  location: "index",
   start: "number",
   end: "number",
   path: "index",
@@ -29,7 +29,7 @@ export const timelineCallSchema = {
 export const several = -2;
 
 export const timelineRegionSchema = {
-  lane: "index",
+  location: "index",
   start: "number",
   end: "number",
   region: "index",
@@ -39,15 +39,15 @@ export const timelineRegionSchema = {
 
 /** From the start of the sending call to the end of the call that completed the receive. */
 export const timelineMessageSchema = {
-  fromLane: "index",
-  toLane: "index",
+  fromLocation: "index",
+  toLocation: "index",
   sent: "number",
   received: "number",
   bytes: "number",
   tag: "index",
 } as const;
 
-export const timelineSpanSchema = { lane: "index", start: "number", end: "number" } as const;
+export const timelineSpanSchema = { location: "index", start: "number", end: "number" } as const;
 
 export interface Timeline {
   readonly fromSeconds: number;
@@ -57,12 +57,12 @@ export interface Timeline {
   /** The window held too many events, so `toSeconds` was moved back and the tables hold only its first part. */
   readonly shortened: boolean;
   /** By rank, then thread. */
-  readonly lanes: readonly { readonly rank: number; readonly thread: number }[];
-  /** Lanes are mixed, but the calls of each are in order. */
+  readonly locations: readonly { readonly rank: number; readonly thread: number }[];
+  /** Locations are mixed, but the calls of each are in order. */
   readonly calls: Table<typeof timelineCallSchema>;
-  /** In the order of their ends on each lane, so inner ones come first. */
+  /** In the order of their ends on each location, so inner ones come first. */
   readonly regions: Table<typeof timelineRegionSchema>;
-  /** In order of arrival. Both lanes are in the window, but a message may have been sent before it. */
+  /** In order of arrival. Both locations are in the window, but a message may have been sent before it. */
   readonly messages: Table<typeof timelineMessageSchema>;
   /** In order of time, with gaps where it runs through ranks outside the window. */
   readonly criticalPath: Table<typeof timelineSpanSchema>;

@@ -4,7 +4,7 @@ import type { Hotspot } from "../analysis/compute/results.ts";
 import type { Prediction } from "../analysis/predict/results.ts";
 import type { Report, SiteCost } from "../analysis/results.ts";
 import type { StuckReport } from "../analysis/stuck/report.ts";
-import type { LaneTimeline } from "../analysis/views/lanes.ts";
+import type { IndexedTimeline } from "../analysis/views/locations.ts";
 import type { Pairs } from "../analysis/views/matrix.ts";
 import type { Profile } from "../model/profile.ts";
 import type { Samples } from "../model/samples.ts";
@@ -75,7 +75,7 @@ export interface RunPage {
   readonly pairs: Stored<Pairs> | null;
   readonly predictions: readonly Prediction[];
   readonly stuck: StuckView | null;
-  readonly timeline: Stored<LaneTimeline> | null;
+  readonly timeline: Stored<IndexedTimeline> | null;
   /** `null` unless asked for. */
   readonly sources: Stored<readonly SourceExcerpt[]> | null;
   /** Some figures that are kept per rank or per event were rounded. */

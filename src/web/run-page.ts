@@ -3,7 +3,7 @@ import type { Report } from "../analysis/results.ts";
 import type { StuckReport } from "../analysis/stuck/report.ts";
 import type { TraceSummary } from "../analysis/trace/result.ts";
 import { withFileTime } from "../analysis/views/file-time.ts";
-import { type Coverage, type LaneTimeline, sortIntoLanes } from "../analysis/views/lanes.ts";
+import { type Coverage, type IndexedTimeline, sortIntoLocations } from "../analysis/views/locations.ts";
 import type { Pairs } from "../analysis/views/matrix.ts";
 import { hasEnoughSamples } from "../display/compute.ts";
 import { type Activity, fullShare, noShare, type Profile } from "../model/profile.ts";
@@ -54,8 +54,8 @@ function pairsOf({ rank, peer, length, sentBytes, sentCount, waitSeconds }: Pair
   return { rank, peer, length, sentBytes, sentCount, waitSeconds };
 }
 
-function lanesOf({ timeline, threads, summary }: TraceContent): LaneTimeline {
-  return sortIntoLanes(timeline, { threads, stopSeconds: summary.stop?.seconds }, mostRegionDepths);
+function locationsOf({ timeline, threads, summary }: TraceContent): IndexedTimeline {
+  return sortIntoLocations(timeline, { threads, stopSeconds: summary.stop?.seconds }, mostRegionDepths);
 }
 
 async function storeSamples(samples: Samples, ranks: number, writer: Store): Promise<StoredSamples> {
@@ -102,7 +102,7 @@ export async function runPage(content: RunContent, writer: Store): Promise<RunPa
     pairs: profile.peers && (await writer.store(pairsOf(profile.peers))),
     predictions: content.predictions,
     stuck: stuck && withoutRankRows(stuck),
-    timeline: trace && (await writer.store(lanesOf(trace))),
+    timeline: trace && (await writer.store(locationsOf(trace))),
     sources: content.sources && (await writer.store(content.sources)),
     rounded: writer.rounded,
   };

@@ -17,7 +17,7 @@ const timeline = async (window, options = {}) => timelineOf(trace, await replayT
 describe("a timeline", () => {
   it("holds calls, arrows and the critical path, and closes the regions that were left open", async () => {
     const { calls, regions, messages, criticalPath, shortened } = await timeline({});
-    expect(rows(calls, "lane", "start", "end", "waitSeconds", "waitedFor", "sentTo", "receivedBytes")).toEqual([
+    expect(rows(calls, "location", "start", "end", "waitSeconds", "waitedFor", "sentTo", "receivedBytes")).toEqual([
       [0, 2, 3, 0, -1, 1, 0],
       [1, 1, 5, 1, 0, -1, 8],
       [0, 8, 9, 0, -1, 1, 0],
@@ -27,11 +27,11 @@ describe("a timeline", () => {
       [1, 4, 1],
       [0, 10, 0],
     ]);
-    expect(rows(messages, "fromLane", "toLane", "sent", "received")).toEqual([
+    expect(rows(messages, "fromLocation", "toLocation", "sent", "received")).toEqual([
       [0, 1, 2, 5],
       [0, 1, 8, 9.5],
     ]);
-    expect(rows(criticalPath, "lane", "start", "end")).toEqual([[0, 0, 10]]);
+    expect(rows(criticalPath, "location", "start", "end")).toEqual([[0, 0, 10]]);
     expect(shortened).toBe(false);
   });
 
@@ -46,13 +46,13 @@ describe("a timeline", () => {
 
   it("knows what a call waited for after the end of the window", async () => {
     const { calls } = await timeline({ toSeconds: 1.5 });
-    expect(rows(calls, "lane", "start", "end", "waitSeconds")).toEqual([[1, 1, 5, 1]]);
+    expect(rows(calls, "location", "start", "end", "waitSeconds")).toEqual([[1, 1, 5, 1]]);
   });
 
   it("knows what a chosen rank waited for outside the window", async () => {
-    const { lanes, calls, messages } = await timeline({ ranks: [1] });
-    expect(lanes).toEqual([{ rank: 1, thread: 0 }]);
-    expect(rows(calls, "lane", "waitSeconds")).toEqual([
+    const { locations, calls, messages } = await timeline({ ranks: [1] });
+    expect(locations).toEqual([{ rank: 1, thread: 0 }]);
+    expect(rows(calls, "location", "waitSeconds")).toEqual([
       [0, 1],
       [0, 1],
     ]);

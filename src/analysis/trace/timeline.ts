@@ -50,7 +50,7 @@ class Collector implements Viewer {
     const row = this.calls.append();
     const { columns } = this.calls;
     const waited = event.waitSeconds > 0 && event.partner !== none;
-    columns.lane[row] = place;
+    columns.location[row] = place;
     columns.start[row] = event.start;
     columns.end[row] = event.end;
     columns.path[row] = event.path;
@@ -72,8 +72,8 @@ class Collector implements Viewer {
     this.limit(event.end);
   }
 
-  leave(lane: number, region: number, start: number, end: number, depth: number): void {
-    this.regions.add({ lane, region, start, end, depth });
+  leave(location: number, region: number, start: number, end: number, depth: number): void {
+    this.regions.add({ location, region, start, end, depth });
     this.limit(end);
   }
 
@@ -81,9 +81,9 @@ class Collector implements Viewer {
     const sender = this.selection.places[message.sender];
     if (sender === none) return;
     const row = this.messages.append();
-    const { fromLane, toLane, sent, received, bytes, tag } = this.messages.columns;
-    fromLane[row] = sender;
-    toLane[row] = place;
+    const { fromLocation, toLocation, sent, received, bytes, tag } = this.messages.columns;
+    fromLocation[row] = sender;
+    toLocation[row] = place;
     sent[row] = message.sentAt;
     received[row] = time;
     bytes[row] = part.receivedBytes;
@@ -105,9 +105,9 @@ function criticalPathIn(
 ): Timeline["criticalPath"] {
   const shown = new TableBuilder(timelineSpanSchema);
   for (let row = 0; row < spans.length && spans.start[row] < to; row++) {
-    const lane = selection.places[spans.thread[row]];
-    if (lane === none || spans.end[row] <= selection.from) continue;
-    shown.add({ lane, start: Math.max(selection.from, spans.start[row]), end: Math.min(to, spans.end[row]) });
+    const location = selection.places[spans.thread[row]];
+    if (location === none || spans.end[row] <= selection.from) continue;
+    shown.add({ location, start: Math.max(selection.from, spans.start[row]), end: Math.min(to, spans.end[row]) });
   }
   return shown.finish();
 }
@@ -132,7 +132,10 @@ export async function timelineOf(
     toSeconds,
     traceSeconds,
     shortened,
-    lanes: selection.locations.map((lane) => ({ rank: trace.threads[lane].rank, thread: trace.threads[lane].thread })),
+    locations: selection.locations.map((location) => ({
+      rank: trace.threads[location].rank,
+      thread: trace.threads[location].thread,
+    })),
     calls: collector.calls.finish(),
     regions: collector.regions.finish(),
     messages: collector.messages.finish(),

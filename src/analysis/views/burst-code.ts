@@ -8,7 +8,7 @@ import type { Profile } from "../../model/profile.ts";
 import type { SampledStack } from "../compute/stacks.ts";
 import { sampledOf } from "../compute/stacks.ts";
 import { functionOf } from "../names.ts";
-import type { LaneTimeline } from "./lanes.ts";
+import type { IndexedTimeline } from "./locations.ts";
 
 export interface BurstCode {
   /** The call path that began the burst, or -1. */
@@ -17,11 +17,11 @@ export interface BurstCode {
   readonly functions: readonly { readonly name: string; readonly share: number }[];
 }
 
-/** Gives a function that describes the burst which ends at the call in row `next` of a lane, or at the lane's end. */
+/** Gives a function that describes the burst which ends at the call in row `next` of a location, or at the location's end. */
 export function burstDescriber(
   profile: Profile,
-  { calls, lanes, fromSeconds }: LaneTimeline,
-): (lane: number, next: number) => BurstCode {
+  { calls, locations, fromSeconds }: IndexedTimeline,
+): (location: number, next: number) => BurstCode {
   const { samples, paths, functions, run } = profile;
   const stacks = sampledOf(profile)?.stacks ?? [];
   const byRank = samples && groupRows(samples.stackRanks.rank, run.ranks);
@@ -41,13 +41,14 @@ export function burstDescriber(
   calls.path.forEach((path, row) => {
     bounding[row] = functions[paths?.[path]?.function ?? -1]?.local ? (bounding[row - 1] ?? -1) : row;
   });
-  return (lane, next) => {
+  return (location, next) => {
     const last = bounding[next - 1] ?? -1;
-    const after = last >= calls.starts[lane] ? calls.path[last] : -1;
+    const after = last >= calls.starts[location] ? calls.path[last] : -1;
     // The call that began a window's first burst lies before the window.
-    if (lanes[lane].thread > 0 || (after < 0 && fromSeconds > lanes[lane].from)) return { after, functions: [] };
-    const key = `${lane} ${after}`;
-    if (!known.has(key)) known.set(key, functionsAfter(lanes[lane].rank, after));
+    if (locations[location].thread > 0 || (after < 0 && fromSeconds > locations[location].from))
+      return { after, functions: [] };
+    const key = `${location} ${after}`;
+    if (!known.has(key)) known.set(key, functionsAfter(locations[location].rank, after));
     return { after, functions: known.get(key) ?? [] };
   };
 }

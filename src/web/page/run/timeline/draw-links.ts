@@ -1,8 +1,8 @@
-/** What runs between lanes: messages and the critical path. */
-import { firstAbove } from "../../../../analysis/views/lanes.ts";
+/** What runs between locations: messages and the critical path. */
+import { firstAbove } from "../../../../analysis/views/locations.ts";
 import { type Sheet, xOf } from "../../canvas/paint.ts";
 import { lengthOf } from "../../canvas/viewport.ts";
-import { laneLayout, laneTop, type Scene } from "./scene.ts";
+import { locationLayout, locationTop, type TimelineData } from "./layout.ts";
 
 const head = { length: 7, angle: 0.4 };
 const reachPixels = 4;
@@ -14,18 +14,33 @@ function clampedX(sheet: Sheet, seconds: number): number {
 }
 
 /** Where a message's arrow begins and ends, in pixels. */
-function arrowOf(sheet: Sheet, { timeline }: Scene, row: number): [x0: number, y0: number, x1: number, y1: number] {
-  const { fromLane, toLane, sent, received } = timeline.messages;
-  const { callsTop, callsHeight } = laneLayout(sheet, timeline);
-  const yOfLane = (lane: number): number =>
-    laneTop(sheet, lane) + callsTop + Math.max(callsHeight / 2, callsHeight - 16);
-  return [clampedX(sheet, sent[row]), yOfLane(fromLane[row]), clampedX(sheet, received[row]), yOfLane(toLane[row])];
+function arrowOf(
+  sheet: Sheet,
+  { timeline }: TimelineData,
+  row: number,
+): [x0: number, y0: number, x1: number, y1: number] {
+  const { fromLocation, toLocation, sent, received } = timeline.messages;
+  const { callsTop, callsHeight } = locationLayout(sheet, timeline);
+  const yOfLocation = (location: number): number =>
+    locationTop(sheet, location) + callsTop + Math.max(callsHeight / 2, callsHeight - 16);
+  return [
+    clampedX(sheet, sent[row]),
+    yOfLocation(fromLocation[row]),
+    clampedX(sheet, received[row]),
+    yOfLocation(toLocation[row]),
+  ];
 }
 
 /** Of these messages, the one whose arrow passes nearest to a pixel, if any is within reach. */
-export function arrowAt(sheet: Sheet, scene: Scene, rows: readonly number[], x: number, y: number): number | undefined {
+export function arrowAt(
+  sheet: Sheet,
+  data: TimelineData,
+  rows: readonly number[],
+  x: number,
+  y: number,
+): number | undefined {
   const distances = rows.map((row) => {
-    const [x0, y0, x1, y1] = arrowOf(sheet, scene, row);
+    const [x0, y0, x1, y1] = arrowOf(sheet, data, row);
     const [dx, dy] = [x1 - x0, y1 - y0];
     const along = Math.max(0, Math.min(1, ((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy) || 0));
     return Math.hypot(x0 + along * dx - x, y0 + along * dy - y);
@@ -33,13 +48,13 @@ export function arrowAt(sheet: Sheet, scene: Scene, rows: readonly number[], x: 
   return rows[distances.indexOf(Math.min(reachPixels, ...distances))];
 }
 
-export function drawMessages(sheet: Sheet, scene: Scene, rows: readonly number[]): void {
+export function drawMessages(sheet: Sheet, data: TimelineData, rows: readonly number[]): void {
   const { context } = sheet;
   context.strokeStyle = context.fillStyle = sheet.palette.ink;
   context.globalAlpha = rows.length > 100 ? 0.4 : 0.7;
   context.lineWidth = 1;
   for (const row of rows) {
-    const [x0, y0, x1, y1] = arrowOf(sheet, scene, row);
+    const [x0, y0, x1, y1] = arrowOf(sheet, data, row);
     const angle = Math.atan2(y1 - y0, x1 - x0);
     context.beginPath();
     context.moveTo(x0, y0);
@@ -55,17 +70,17 @@ export function drawMessages(sheet: Sheet, scene: Scene, rows: readonly number[]
   context.globalAlpha = 1;
 }
 
-/** A line under the lane that the path runs through. Its steps between lanes are drawn where they are few. */
-export function drawCriticalPath(sheet: Sheet, { timeline }: Scene): void {
+/** A line under the location that the path runs through. Its steps between locations are drawn where they are few. */
+export function drawCriticalPath(sheet: Sheet, { timeline }: TimelineData): void {
   const { context } = sheet;
-  const { lane, start, end, length } = timeline.criticalPath;
-  const { callsTop, callsHeight } = laneLayout(sheet, timeline);
+  const { location, start, end, length } = timeline.criticalPath;
+  const { callsTop, callsHeight } = locationLayout(sheet, timeline);
   const thickness = callsHeight >= 15 ? 3 : 2;
   const secondsPerPixel = lengthOf(sheet.x) / sheet.width;
   const first = firstAbove(end, sheet.x.from, 0, length);
   const last = firstAbove(start, sheet.x.to, first, length);
   const levelOf = (row: number): number =>
-    laneTop(sheet, lane[row]) + callsTop + callsHeight + (thickness === 3 ? 1 : -1);
+    locationTop(sheet, location[row]) + callsTop + callsHeight + (thickness === 3 ? 1 : -1);
   context.fillStyle = context.strokeStyle = sheet.palette.critical;
   for (let row = first; row < last; row = firstAbove(end, start[row] + secondsPerPixel, row + 1, last)) {
     const left = Math.max(0, xOf(sheet, start[row]));

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { burstDescriber } from "../../../../analysis/views/burst-code.ts";
-import { type LaneTimeline, sumCalls } from "../../../../analysis/views/lanes.ts";
+import { type IndexedTimeline, sumCalls } from "../../../../analysis/views/locations.ts";
 import { pathMask, rankMask } from "../../../../analysis/views/narrow.ts";
 import { pathWord } from "../../../../display/run.ts";
 import { timelineNotes } from "../../../../display/timeline.ts";
@@ -11,10 +11,10 @@ import { describeCode, useRankData } from "../ranks/times.ts";
 import { RunHeat } from "../ranks/view.tsx";
 import { openProfile, type Scope, type ViewProps } from "../scope.ts";
 import { Causes } from "./causes.tsx";
-import { LanesCard } from "./lanes.tsx";
-import type { Scene } from "./scene.ts";
+import { TimelineChart } from "./chart.tsx";
+import type { TimelineData } from "./layout.ts";
 
-async function sceneOf({ page, selection }: Scope): Promise<Scene | undefined> {
+async function timelineData({ page, selection }: Scope): Promise<TimelineData | undefined> {
   if (!page.timeline) return undefined;
   const [timeline, profile] = await Promise.all([
     load(page.timeline),
@@ -27,13 +27,13 @@ async function sceneOf({ page, selection }: Scope): Promise<Scene | undefined> {
     profile,
     chosenPaths,
     burstBefore: burstDescriber(profile, timeline),
-    chosenLanes: Uint8Array.from(timeline.lanes, ({ rank }) => chosenRanks[rank]),
+    chosenLocations: Uint8Array.from(timeline.locations, ({ rank }) => chosenRanks[rank]),
     sums: sumCalls(timeline.calls, (row) => chosenPaths[timeline.calls.path[row]] !== 0),
   };
 }
 
 /** For a page that holds only a part of its trace. */
-function WholeRun({ scope, timeline }: ViewProps & { timeline: LaneTimeline }): JSX.Element {
+function WholeRun({ scope, timeline }: ViewProps & { timeline: IndexedTimeline }): JSX.Element {
   const data = useRankData(scope);
   const { fromSeconds, toSeconds, traceSeconds, shortened } = timeline;
   const next = toSeconds < traceSeconds ? toSeconds : 0;
@@ -54,21 +54,21 @@ function WholeRun({ scope, timeline }: ViewProps & { timeline: LaneTimeline }): 
 }
 
 export function TimelineView({ scope }: ViewProps): JSX.Element | null {
-  const scene = useLoaded(() => sceneOf(scope), [scope.selection]);
-  if (!scene) return null;
-  const { timeline } = scene;
+  const data = useLoaded(() => timelineData(scope), [scope.selection]);
+  if (!data) return null;
+  const { timeline } = data;
   const { trace } = scope.page.report;
   const isPart = timeline.shortened || timeline.fromSeconds > 0 || timeline.toSeconds < timeline.traceSeconds;
   const code = describeCode(scope);
   const about = `${counted(timeline.calls.length, "call")} and ${counted(timeline.messages.length, "message")}`;
-  const ranks = new Set(timeline.lanes.map(({ rank }) => rank)).size;
-  const ofSome = ranks < scene.profile.run.ranks ? `, on ${ranks} of ${counted(scene.profile.run.ranks, "rank")}` : "";
+  const ranks = new Set(timeline.locations.map(({ rank }) => rank)).size;
+  const ofSome = ranks < data.profile.run.ranks ? `, on ${ranks} of ${counted(data.profile.run.ranks, "rank")}` : "";
   return (
     <>
       <Notes notes={timelineNotes(scope.page.report, scope.page.stuck?.summary)} />
       {isPart && <WholeRun scope={scope} timeline={timeline} />}
-      {timeline.lanes.length > 0 && <LanesCard scene={scene} about={(code ? `calls ${code}` : about) + ofSome} />}
-      {trace && <Causes profile={scene.profile} summary={trace} />}
+      {timeline.locations.length > 0 && <TimelineChart data={data} about={(code ? `calls ${code}` : about) + ofSome} />}
+      {trace && <Causes profile={data.profile} summary={trace} />}
     </>
   );
 }

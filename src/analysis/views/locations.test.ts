@@ -7,23 +7,23 @@ import {
   timelineRegionSchema,
   timelineSpanSchema,
 } from "../../model/timeline.ts";
-import { addLaneShares, firstAbove, messagesIn, sortIntoLanes, sumCalls } from "./lanes.ts";
+import { addLocationShares, firstAbove, messagesIn, sortIntoLocations, sumCalls } from "./locations.ts";
 
-const { lanes, calls, regions, messages } = sortIntoLanes(
+const { locations, calls, regions, messages } = sortIntoLocations(
   {
     fromSeconds: 0,
     toSeconds: 8,
     traceSeconds: 8,
     shortened: false,
-    lanes: [0, 1].map((rank) => ({ rank, thread: 0 })),
+    locations: [0, 1].map((rank) => ({ rank, thread: 0 })),
     calls: tableOf(timelineCallSchema, [
-      { lane: 1, start: 0, end: 1, path: 0, waitSeconds: 0 },
-      { lane: 0, start: 0, end: 2, path: 0, waitSeconds: 2 },
-      { lane: 1, start: 3, end: 7, path: 1, waitSeconds: 1.5 },
+      { location: 1, start: 0, end: 1, path: 0, waitSeconds: 0 },
+      { location: 0, start: 0, end: 2, path: 0, waitSeconds: 2 },
+      { location: 1, start: 3, end: 7, path: 1, waitSeconds: 1.5 },
     ]),
     regions: tableOf(
       timelineRegionSchema,
-      [2, 1, 0].map((depth) => ({ lane: 1, depth, start: depth, end: 8 - depth })),
+      [2, 1, 0].map((depth) => ({ location: 1, depth, start: depth, end: 8 - depth })),
     ),
     messages: tableOf(timelineMessageSchema, [
       { sent: 0, received: 1 },
@@ -35,9 +35,9 @@ const { lanes, calls, regions, messages } = sortIntoLanes(
   2,
 );
 
-function sharesOf(lane: number, counts: (row: number) => boolean) {
+function sharesOf(location: number, counts: (row: number) => boolean) {
   const shares = { mpi: new Float64Array(4), waiting: new Float64Array(4) };
-  addLaneShares(calls, sumCalls(calls, counts), lane, { from: 0, to: 8 }, shares);
+  addLocationShares(calls, sumCalls(calls, counts), location, { from: 0, to: 8 }, shares);
   return [[...shares.mpi], [...shares.waiting]];
 }
 
@@ -56,8 +56,8 @@ test("a call is shared among the stretches that it crosses, its waiting first", 
   ]);
 });
 
-test("a lane ends where tracing stopped, unless it has later calls", () => {
-  expect(lanes).toMatchObject([{ to: 3 }, { from: -1, to: 7 }]);
+test("a location ends where tracing stopped, unless it has later calls", () => {
+  expect(locations).toMatchObject([{ to: 3 }, { from: -1, to: 7 }]);
 });
 
 test("regions get a row for each depth that is kept", () => {

@@ -5,20 +5,24 @@ import type { Timeline } from "../../model/timeline.ts";
 import type { TraceThread } from "../../model/trace.ts";
 import { pickRows } from "./rows.ts";
 
-/** Rows by lane and, within a lane, by time: those of lane k run from `starts[k]` up to `starts[k + 1]`. */
-export type ByLane<T> = T & { readonly starts: Int32Array };
+/** Rows by location and, within a location, by time: those of location k run from `starts[k]` up to `starts[k + 1]`. */
+export type ByLocation<T> = T & { readonly starts: Int32Array };
 
-export interface LaneTimeline extends Omit<Timeline, "lanes" | "calls" | "regions"> {
+export interface IndexedTimeline extends Omit<Timeline, "locations" | "calls" | "regions"> {
   /** Outside `from` to `to`, the rank was not running or not traced. */
-  readonly lanes: readonly (Timeline["lanes"][number] & { readonly from: number; readonly to: number })[];
-  readonly calls: ByLane<Timeline["calls"]>;
-  /** Each depth of each lane is a lane of its own: depth d of lane k is `k * regionDepths + d`. */
-  readonly regions: ByLane<Timeline["regions"]>;
+  readonly locations: readonly (Timeline["locations"][number] & { readonly from: number; readonly to: number })[];
+  readonly calls: ByLocation<Timeline["calls"]>;
+  /** Each depth of each location is a location of its own: depth d of location k is `k * regionDepths + d`. */
+  readonly regions: ByLocation<Timeline["regions"]>;
   readonly regionDepths: number;
 }
 
-function byLane<T extends { length: number }>(table: T, laneOfRow: Int32Array, lanes: number): ByLane<T> {
-  const { starts, rows } = groupRows(laneOfRow, lanes);
+function byLocation<T extends { length: number }>(
+  table: T,
+  locationOfRow: Int32Array,
+  locations: number,
+): ByLocation<T> {
+  const { starts, rows } = groupRows(locationOfRow, locations);
   return { ...pickRows(table, rows), starts };
 }
 
@@ -28,35 +32,35 @@ export interface Coverage {
   readonly stopSeconds?: number;
 }
 
-function coveredLanes(
-  lanes: Timeline["lanes"],
-  calls: LaneTimeline["calls"],
+function coveredLocations(
+  locations: Timeline["locations"],
+  calls: IndexedTimeline["calls"],
   coverage: Coverage,
-): LaneTimeline["lanes"] {
+): IndexedTimeline["locations"] {
   const threads = new Map(coverage.threads.map((thread) => [`${thread.rank}.${thread.thread}`, thread]));
-  return lanes.map((lane, at) => {
-    const { start = 0, end = 0 } = threads.get(`${lane.rank}.${lane.thread}`) ?? {};
+  return locations.map((location, at) => {
+    const { start = 0, end = 0 } = threads.get(`${location.rank}.${location.thread}`) ?? {};
     const lastEnd = calls.starts[at + 1] > calls.starts[at] ? calls.end[calls.starts[at + 1] - 1] : start;
-    return { ...lane, from: start, to: Math.max(lastEnd, Math.min(end, coverage.stopSeconds ?? end)) };
+    return { ...location, from: start, to: Math.max(lastEnd, Math.min(end, coverage.stopSeconds ?? end)) };
   });
 }
 
 /** Regions nested deeper than `mostDepths` are left out. */
-export function sortIntoLanes(timeline: Timeline, coverage: Coverage, mostDepths: number): LaneTimeline {
-  const { regions, lanes } = timeline;
-  const calls = byLane(timeline.calls, timeline.calls.lane, lanes.length);
+export function sortIntoLocations(timeline: Timeline, coverage: Coverage, mostDepths: number): IndexedTimeline {
+  const { regions, locations } = timeline;
+  const calls = byLocation(timeline.calls, timeline.calls.location, locations.length);
   const regionDepths = Math.min(
     mostDepths,
     largestOf(regions.depth, (depth) => depth + 1),
   );
-  const regionLanes = regions.lane.map((lane, row) =>
-    regions.depth[row] < regionDepths ? lane * regionDepths + regions.depth[row] : -1,
+  const regionLocations = regions.location.map((location, row) =>
+    regions.depth[row] < regionDepths ? location * regionDepths + regions.depth[row] : -1,
   );
   return {
     ...timeline,
-    lanes: coveredLanes(lanes, calls, coverage),
+    locations: coveredLocations(locations, calls, coverage),
     calls,
-    regions: byLane(regions, regionLanes, lanes.length * regionDepths),
+    regions: byLocation(regions, regionLocations, locations.length * regionDepths),
     regionDepths,
   };
 }
@@ -83,7 +87,7 @@ export interface CallSums {
   readonly waiting: Float64Array;
 }
 
-export function sumCalls(calls: LaneTimeline["calls"], counts: (row: number) => boolean): CallSums {
+export function sumCalls(calls: IndexedTimeline["calls"], counts: (row: number) => boolean): CallSums {
   const mpi = new Float64Array(calls.length + 1);
   const waiting = new Float64Array(calls.length + 1);
   for (let row = 0; row < calls.length; row++) {
@@ -94,17 +98,17 @@ export function sumCalls(calls: LaneTimeline["calls"], counts: (row: number) => 
   return { mpi, waiting };
 }
 
-/** Adds to `shares` the part of each of its equal stretches of `span` that one lane spent in MPI, and waiting. */
-export function addLaneShares(
-  calls: LaneTimeline["calls"],
+/** Adds to `shares` the part of each of its equal parts of `span` that one location spent in MPI, and waiting. */
+export function addLocationShares(
+  calls: IndexedTimeline["calls"],
   sums: CallSums,
-  lane: number,
+  location: number,
   span: { readonly from: number; readonly to: number },
   shares: CallSums,
 ): void {
   const step = (span.to - span.from) / shares.mpi.length;
-  const end = calls.starts[lane + 1];
-  let row = calls.starts[lane];
+  const end = calls.starts[location + 1];
+  let row = calls.starts[location];
   let [mpiBefore, waitingBefore] = [0, 0];
   for (let edge = 0; edge <= shares.mpi.length; edge++) {
     const time = span.from + edge * step;

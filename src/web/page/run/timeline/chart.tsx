@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { type LaneTimeline, messagesIn } from "../../../../analysis/views/lanes.ts";
+import { type IndexedTimeline, messagesIn } from "../../../../analysis/views/locations.ts";
 import { formatSeconds } from "../../../../model/units.ts";
 import { go, hrefToggling } from "../../address.ts";
 import { useCamera, ZoomButtons } from "../../canvas/camera.tsx";
@@ -14,27 +14,35 @@ import { dimmed } from "../ranks/rows.ts";
 import { describe } from "./describe.tsx";
 import { drawCalls, drawRegions } from "./draw-calls.ts";
 import { drawCriticalPath, drawMessages } from "./draw-links.ts";
-import { laneLayout, lanesInView, laneTop, mostRegionHeight, nameLane, type Scene } from "./scene.ts";
+import {
+  locationLayout,
+  locationsInView,
+  locationTop,
+  mostRegionHeight,
+  nameLocation,
+  type TimelineData,
+} from "./layout.ts";
 
 const mostHeight = 420;
-const laneHeight = 52;
-const leastLanes = 6;
+const locationHeight = 52;
+const leastLocations = 6;
 const leastSeconds = 2e-7;
 const mostArrows = 400;
 
-function drawLaneNames(sheet: Sheet, timeline: LaneTimeline): void {
-  const { callsTop, callsHeight } = laneLayout(sheet, timeline);
-  for (const lane of positionsToLabel(sheet.y, sheet.height / (rowHeight(sheet) >= 16 ? 16 : 32))) {
-    const y = laneTop(sheet, lane) + callsTop + callsHeight / 2;
-    label(sheet, nameLane(timeline, lane), -10, Math.min(sheet.height - 5, y), "right");
+function drawLocationNames(sheet: Sheet, timeline: IndexedTimeline): void {
+  const { callsTop, callsHeight } = locationLayout(sheet, timeline);
+  for (const location of positionsToLabel(sheet.y, sheet.height / (rowHeight(sheet) >= 16 ? 16 : 32))) {
+    const y = locationTop(sheet, location) + callsTop + callsHeight / 2;
+    label(sheet, nameLocation(timeline, location), -10, Math.min(sheet.height - 5, y), "right");
   }
 }
 
-function fadeOtherLanes(sheet: Sheet, { timeline, chosenLanes }: Scene): void {
+function fadeOtherLocations(sheet: Sheet, { timeline, chosenLocations }: TimelineData): void {
   sheet.context.globalAlpha = dimmed;
-  for (const lane of lanesInView(sheet, timeline)) {
-    const top = laneTop(sheet, lane);
-    if (!chosenLanes[lane]) fill(sheet, sheet.palette.card, 0, top, sheet.width, laneTop(sheet, lane + 1) - top);
+  for (const location of locationsInView(sheet, timeline)) {
+    const top = locationTop(sheet, location);
+    if (!chosenLocations[location])
+      fill(sheet, sheet.palette.card, 0, top, sheet.width, locationTop(sheet, location + 1) - top);
   }
   sheet.context.globalAlpha = 1;
 }
@@ -48,41 +56,45 @@ function Toggle(props: { text: string; on: boolean; onChange(on: boolean): void 
   );
 }
 
-export function LanesCard({ scene, about }: { scene: Scene; about: string }): JSX.Element {
-  const { timeline, chosenLanes } = scene;
-  const { lanes, messages, fromSeconds, toSeconds } = timeline;
+export function TimelineChart({ data, about }: { data: TimelineData; about: string }): JSX.Element {
+  const { timeline, chosenLocations } = data;
+  const { locations, messages, fromSeconds, toSeconds } = timeline;
   const [withArrows, setArrows] = useState(true);
   const [withCritical, setCritical] = useState(true);
-  const [firstChosen, lastChosen] = [chosenLanes.indexOf(1), chosenLanes.lastIndexOf(1)];
+  const [firstChosen, lastChosen] = [chosenLocations.indexOf(1), chosenLocations.lastIndexOf(1)];
   const camera = useCamera({
     x: { whole: { from: fromSeconds, to: Math.max(toSeconds, fromSeconds + leastSeconds) }, least: leastSeconds },
-    y: rankAxis(lanes.length, leastLanes),
+    y: rankAxis(locations.length, leastLocations),
     oneAxisAtATime: true,
     fields: { x: "time", y: "rows" },
     start: {
-      y: firstChosen < 0 ? undefined : { from: firstChosen - leastLanes / 2, to: lastChosen + 1 + leastLanes / 2 },
+      y:
+        firstChosen < 0
+          ? undefined
+          : { from: firstChosen - leastLocations / 2, to: lastChosen + 1 + leastLocations / 2 },
     },
   });
   const { x, y } = camera.view;
-  const isShown = (lane: number): boolean => chosenLanes[lane] === 1 && lane + 1 > y.from && lane < y.to;
-  const keep = (row: number): boolean => isShown(messages.fromLane[row]) || isShown(messages.toLane[row]);
+  const isShown = (location: number): boolean =>
+    chosenLocations[location] === 1 && location + 1 > y.from && location < y.to;
+  const keep = (row: number): boolean => isShown(messages.fromLocation[row]) || isShown(messages.toLocation[row]);
   const arrows = withArrows ? messagesIn(messages, x, keep, mostArrows) : [];
   const draw = (sheet: Sheet): void => {
     drawTimeAxis(sheet);
-    drawLaneNames(sheet, timeline);
+    drawLocationNames(sheet, timeline);
     clipped(sheet, () => {
-      drawCalls(sheet, scene);
-      drawRegions(sheet, scene);
-      fadeOtherLanes(sheet, scene);
-      if (withCritical) drawCriticalPath(sheet, scene);
-      drawMessages(sheet, scene, arrows ?? []);
+      drawCalls(sheet, data);
+      drawRegions(sheet, data);
+      fadeOtherLocations(sheet, data);
+      if (withCritical) drawCriticalPath(sheet, data);
+      drawMessages(sheet, data, arrows ?? []);
     });
   };
   const tools = (
     <>
       <Toggle text="Messages" on={withArrows} onChange={setArrows} />
       <Toggle text="Critical path" on={withCritical} onChange={setCritical} />
-      {lanes.length > leastLanes && <ZoomButtons camera={camera} of="Ranks" anchorX={-1} />}
+      {locations.length > leastLocations && <ZoomButtons camera={camera} of="Ranks" anchorX={-1} />}
       <ZoomButtons camera={camera} of="Time" />
     </>
   );
@@ -92,13 +104,15 @@ export function LanesCard({ scene, about }: { scene: Scene; about: string }): JS
         label="Timeline"
         camera={camera}
         margins={{
-          left: numberWidth(scene.profile.run.ranks) + (lanes.some(({ thread }) => thread > 0) ? 14 : 0),
+          left: numberWidth(data.profile.run.ranks) + (locations.some(({ thread }) => thread > 0) ? 14 : 0),
           top: 22,
         }}
-        height={() => Math.min(mostHeight, lanes.length * (laneHeight + mostRegionHeight * timeline.regionDepths))}
+        height={() =>
+          Math.min(mostHeight, locations.length * (locationHeight + mostRegionHeight * timeline.regionDepths))
+        }
         draw={draw}
-        describe={(time, lane, sheet) => describe(scene, arrows ?? [], time, lane, sheet)}
-        pick={(time, lane) => time < x.from && go(hrefToggling({ ranks: [lanes[Math.floor(lane)].rank] }))}
+        describe={(time, location, sheet) => describe(data, arrows ?? [], time, location, sheet)}
+        pick={(time, location) => time < x.from && go(hrefToggling({ ranks: [locations[Math.floor(location)].rank] }))}
       />
       <p class="legend">
         <TermKey colour="computing" term="Computing" />
