@@ -13,7 +13,7 @@ const packagesByUse = {
   mpis: "openmpi-bin libopenmpi-dev mpich libmpich-dev",
   languages: "gcc g++ gfortran libc6-dev binutils pkg-config python3-mpi4py",
   otherCompilers: "clang libclang-rt-dev lld gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
-  realPrograms: "lammps lammps-examples hpcc",
+  realPrograms: "lammps lammps-examples hpcc libtrilinos-kokkos-dev",
   clusters: "slurmctld slurmd slurm-client munge libpmix-dev iproute2 util-linux bindfs fuse3 lmod",
   terminal: "tmux",
   page: "chromium firefox-esr poppler-utils fonts-dejavu-core",

@@ -4,8 +4,9 @@
 #include "regions/names.h"
 #include "trace/trace.h"
 
-/* As in rankscope.h. */
-enum { BEGIN, END, ADD, RESET, SUM, MAX, LEAVE };
+/* As in rankscope.h, but for the last two, which come from annotations/. Those ranges were not written for the probe,
+ * so one that it cannot record is not the program's mistake. */
+enum { BEGIN, END, ADD, RESET, SUM, MAX, LEAVE, BEGIN_ANNOTATION, END_ANNOTATION };
 typedef int64_t entry_point(int operation, const char *bytes, size_t length, int64_t amount);
 RS_EXPORT entry_point rankscope_probe_v1;
 
@@ -120,21 +121,22 @@ static void close_inside(rs_thread *thread, region_tree *tree, const level *kept
   }
 }
 
-static __attribute__((noinline)) void end_out_of_turn(rs_thread *thread, region_tree *tree, rs_name name) {
+static __attribute__((noinline)) void end_out_of_turn(rs_thread *thread, region_tree *tree, rs_name name,
+                                                      bool quietly) {
   level *match = tree->top;
   while (match > tree->stack && match->hash != name.hash) match--;
   if (match == tree->stack) {
-    rs_misuse(RS_MISUSE_UNOPENED, &name, 1);
+    if (!quietly) rs_misuse(RS_MISUSE_UNOPENED, &name, 1);
     return;
   }
   close_inside(thread, tree, match, RS_MISUSE_CROSSED);
   close_innermost(thread, tree);
 }
 
-RS_ALWAYS_INLINE void end(rs_thread *thread, region_tree *tree, rs_name name) {
+RS_ALWAYS_INLINE void end(rs_thread *thread, region_tree *tree, rs_name name, bool quietly) {
   if (rs_unlikely(tree->excess)) tree->excess--;
   else if (rs_likely(tree->top->hash == name.hash)) close_innermost(thread, tree);
-  else end_out_of_turn(thread, tree, name);
+  else end_out_of_turn(thread, tree, name, quietly);
 }
 
 static void new_value(region_tree *tree, region_node *owner, const rs_name *name, bool maximised, int64_t amount) {
@@ -196,7 +198,8 @@ static struct {
 static void keep(kept_name *kept, rs_name name) { memcpy(kept->bytes, name.bytes, kept->length = name.length); }
 
 static void note_early(int operation, rs_name name) {
-  if (__atomic_fetch_add(&early.uses, 1, __ATOMIC_RELAXED) == 0) keep(&early.first, name);
+  if (operation >= BEGIN_ANNOTATION) operation = operation == BEGIN_ANNOTATION ? BEGIN : END;
+  else if (__atomic_fetch_add(&early.uses, 1, __ATOMIC_RELAXED) == 0) keep(&early.first, name);
   if (operation == BEGIN && !early.owner) __sync_bool_compare_and_swap(&early.owner, 0, pthread_self());
   if (early.owner != pthread_self()) return;
   if (operation == BEGIN && early.depth++ < RS_MOST_EARLY) keep(&early.open[early.depth - 1], name);
@@ -207,8 +210,10 @@ void rs_regions_start(void) {
   if (phase == EARLY && early.first.length) {
     rs_name first = rs_sound_name(early.first.bytes, early.first.length);
     rs_misuse(RS_MISUSE_BEFORE_INIT, &first, early.uses);
+  }
+  if (phase == EARLY && early.owner == pthread_self()) {
     rs_thread *thread = rs_this_thread();
-    for (unsigned at = 0; early.owner == pthread_self() && at < early.depth && at < RS_MOST_EARLY; at++) {
+    for (unsigned at = 0; at < early.depth && at < RS_MOST_EARLY; at++) {
       begin(thread, tree_of(thread), rs_sound_name(early.open[at].bytes, early.open[at].length));
     }
   }
@@ -245,7 +250,7 @@ static __attribute__((noinline)) int64_t off_duty(int operation, const char *byt
   if (rs_modes & RS_MODE_OFF) hand_on(operation, bytes, length, amount);
   if (phase == EARLY) note_early(operation, name);
   /* A guard in `main` ends after Finalize by its nature, and is reported as open at Finalize. */
-  else if (phase == OVER && operation != LEAVE) rs_misuse(RS_MISUSE_AFTER_FINALIZE, &name, 1);
+  else if (phase == OVER && operation < LEAVE) rs_misuse(RS_MISUSE_AFTER_FINALIZE, &name, 1);
   return name.hash;
 }
 
@@ -253,11 +258,13 @@ int64_t rankscope_probe_v1(int operation, const char *bytes, size_t length, int6
   if (rs_unlikely(__atomic_load_n(&phase, __ATOMIC_ACQUIRE) != RUNNING || rs_modes & RS_MODE_OFF)) {
     return off_duty(operation, bytes, length, amount);
   }
+  /* Libraries below MPI have annotations too. */
+  if (operation >= BEGIN_ANNOTATION && rs_here.guard) return 0;
   rs_thread *thread = rs_likely(rs_here.thread) ? rs_here.thread : rs_this_thread();
   region_tree *tree = tree_of(thread);
   rs_name name = name_in(operation, bytes, length, amount);
-  if (operation == BEGIN) begin(thread, tree, name);
-  else if (operation == END || operation == LEAVE) end(thread, tree, name);
+  if (operation == BEGIN || operation == BEGIN_ANNOTATION) begin(thread, tree, name);
+  else if (operation == END || operation >= LEAVE) end(thread, tree, name, operation == END_ANNOTATION);
   else if (operation == ADD || operation == RESET) change_counter(tree, name, operation == ADD, amount);
   else if (operation == SUM || operation == MAX) give_value(tree, name, operation == MAX, amount);
   return name.hash;

@@ -20,9 +20,9 @@ export function addRecordingOptions(command: Command, defaultMpi?: string): Comm
   for (const { flags, help, isList } of Object.values(recordingSettings)) {
     if (isList) command.option(flags, help, addNames);
     else command.option(flags, help);
+    // An option that is not given must stay unset, so that its variable in the environment stands.
+    if (flags.startsWith("--no-")) command.setOptionValue(flags.slice("--no-".length), undefined);
   }
-  // An option that is not given must stay unset, so that its variable in the environment stands.
-  command.setOptionValue("sampling", undefined);
   return command.addOption(mpiccOption(defaultMpi));
 }
 

@@ -16,6 +16,8 @@ export interface RecordingOptions {
   readonly sampling?: boolean;
   /** Samples of a thread in each second of its CPU time; 100 by default. */
   readonly samplingRate?: number | string;
+  /** `false` keeps the annotations of Kokkos and NVTX from becoming regions. */
+  readonly annotations?: boolean;
   /** Record nothing until the program calls `MPI_Pcontrol(1)`. */
   readonly paused?: boolean;
   /** Functions, or groups of them, to leave untimed. */
@@ -63,6 +65,11 @@ export const recordingSettings: { readonly [K in Key]-?: Setting<NonNullable<Rec
     flags: "--sampling-rate <hertz>",
     help: `samples of a thread in each second of its CPU time (default: ${samplingLimits.defaultRate})`,
     encode: encodeRate,
+  },
+  annotations: {
+    flags: "--no-annotations",
+    help: "do not turn the annotations of Kokkos and NVTX into regions",
+    encode: (on) => (on ? "" : "0"),
   },
   paused: { flags: "--paused", help: "record nothing until MPI_Pcontrol(1)", encode: onOrOff },
   exclude: {

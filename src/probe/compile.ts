@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { rename, rm, symlink, writeFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { packagePath } from "../system/package.ts";
 import type { Family, Probe, ProbeRequest } from "./build.ts";
 import { buildFolder, digest, fileStamp, writeInCache } from "./cache.ts";
@@ -43,6 +43,9 @@ const commonFlags = [
  * a script sets ASAN_OPTIONS. The file itself must not have that name, or the static runtime takes it for a second one.
  */
 const preloadName = (family: Family): string => `librankscope-${family}-before-libasan.so`;
+
+/** The tool that Kokkos and NVTX load. It is made from one folder of the runtime, and lies beside the probe. */
+const annotationLibrary = "librankscope-annotations.so";
 
 interface Toolchain {
   readonly compiler: string;
@@ -129,15 +132,20 @@ export async function compileProbe(
     try {
       await Promise.all([...generated].map(([file, text]) => writeFile(join(folder, file), text)));
       const sources = [...[...generated.keys()].map((file) => join(folder, file)), ...handWritten];
-      const toolchain = { compiler, flags: [...flags, `-I${runtime}`] };
-      const objects = await compileAll(
-        toolchain,
-        folder,
-        sources.filter((file) => file.endsWith(".c")),
-      );
+      const toolchain = {
+        compiler,
+        flags: [...flags, `-I${runtime}`, `-DRS_ANNOTATION_LIBRARY="${annotationLibrary}"`],
+      };
+      const units = sources.filter((file) => file.endsWith(".c"));
+      const objects = await compileAll(toolchain, folder, units);
+      const forTool = objects.filter((_, at) => dirname(units[at]) === join(runtime, "annotations"));
+      const forProbe = objects.filter((object) => !forTool.includes(object));
       // Binding a function on its first call would take much of a small signal stack.
       const kind = request.static ? ["-r", "-nostdlib"] : ["-shared", "-Wl,-z,now", "-pthread", "-ldl"];
-      await runTool(compiler, [...objects, ...kind, ...extraFlags, "-o", join(folder, name)], { folder });
+      const link = (inputs: readonly string[], output: string): Promise<string> =>
+        runTool(compiler, [...inputs, ...kind, ...extraFlags, "-o", join(folder, output)], { folder });
+      await link(forProbe, name);
+      if (!request.static) await link(forTool, annotationLibrary);
       if (request.static) await writeFile(join(folder, "wrap.txt"), linking);
       else await symlink(name, join(folder, preloadName(family)));
       await Promise.all(objects.map((object) => rm(object)));
@@ -145,7 +153,8 @@ export async function compileProbe(
       await rename(folder, home).catch(async (error: unknown) => {
         if (!existsSync(home)) throw error;
         if (existsSync(probe.path)) return;
-        for (const file of new Set([name, basename(probe.path)])) await rename(join(folder, file), join(home, file));
+        const files = request.static ? [name] : [annotationLibrary, name, preloadName(family)];
+        for (const file of files) await rename(join(folder, file), join(home, file));
       });
     } finally {
       await rm(folder, { recursive: true, force: true });

@@ -22,6 +22,8 @@ export const probeVariables = {
   sampling: "RANKSCOPE_SAMPLING",
   /** Samples of a thread in each second of its CPU time. */
   samplingRate: "RANKSCOPE_SAMPLING_RATE",
+  /** With 0, the probe offers no tool to Kokkos and NVTX. */
+  annotations: "RANKSCOPE_ANNOTATIONS",
   /** `monotonic` uses the system's clock even where the cycle counter is trusted. */
   clock: "RANKSCOPE_CLOCK",
   /** Bytes of trace for each rank. */
