@@ -2,13 +2,15 @@
 import { cpSync, existsSync, readdirSync } from "node:fs";
 import { machine } from "node:os";
 import { join } from "node:path";
-import { execute, launch, openmpi, rankscope, scratch } from "../../test/support/mpi.ts";
+import { cli, execute, launch, openmpi, scratch } from "../../test/support/mpi.ts";
 
 /** One way to run an application. */
 export interface Variant {
   /** What follows `mpirun -n 2`. */
   readonly command: string;
   readonly env?: NodeJS.ProcessEnv;
+  /** Words before the whole command, such as those of another profiler. */
+  readonly around?: readonly string[];
 }
 
 export interface Application extends Variant {
@@ -123,10 +125,9 @@ export async function prepareApplication({ preparation = [] }: Application, cwd 
 export async function runApplication(variant: Variant, cwd: string, flags?: readonly string[]): Promise<number> {
   const words = launch(openmpi, 2, variant.command.split(" "));
   const options = { cwd, env: { ...environment(), ...variant.env }, seconds: 600 };
+  const profiler = flags ? [process.execPath, cli, "run", ...flags, "--"] : [];
   const started = performance.now();
-  const { status, stderr } = await (flags
-    ? rankscope(["run", ...flags, "--", ...words], options)
-    : execute(words, options));
+  const { status, stderr } = await execute([...(variant.around ?? []), ...profiler, ...words], options);
   if (status !== 0) throw new Error(`${variant.command} failed:\n${stderr}`);
   return (performance.now() - started) / 1000;
 }
