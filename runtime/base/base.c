@@ -10,7 +10,6 @@
 #include "base/process.h"
 
 bool rs_cycle_clock_trusted;
-size_t rs_held_bytes;
 
 uint64_t rs_nanoseconds(clockid_t clock) {
   struct timespec time;
@@ -63,36 +62,6 @@ const char *rs_setting(const char *name) {
 bool rs_setting_is(const char *name, const char *value) {
   const char *setting = getenv(name);
   return setting && !strcmp(setting, value);
-}
-
-/* Enough for the calls that are under way when the heap runs out. It takes no memory until then. */
-static _Alignas(64) char reserve[1 << 22];
-static size_t reserve_used;
-
-void *rs_try_allocate(size_t bytes) {
-  int saved = errno;
-  void *memory = calloc(1, bytes);
-  if (memory) {
-    __atomic_add_fetch(&rs_held_bytes, bytes, __ATOMIC_RELAXED);
-  } else if (!(rs_modes & RS_MODE_OFF)) {
-    rs_stop_recording("to the heap", ENOMEM);
-    rs_set_modes(RS_MODE_OFF, true);
-  }
-  errno = saved;
-  return memory;
-}
-
-void *rs_allocate(size_t bytes) {
-  void *memory = rs_try_allocate(bytes);
-  if (memory) return memory;
-  size_t at = __atomic_fetch_add(&reserve_used, (bytes + 63) & ~(size_t)63, __ATOMIC_RELAXED);
-  return reserve + at % (sizeof reserve - (32 << 10));
-}
-
-void rs_release(void *memory, size_t bytes) {
-  if (!memory || (rs_word)memory - (rs_word)reserve < sizeof reserve) return;
-  free(memory);
-  __atomic_sub_fetch(&rs_held_bytes, bytes, __ATOMIC_RELAXED);
 }
 
 static rs_slot *slot_for(const rs_map *map, uint64_t key) {

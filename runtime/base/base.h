@@ -65,8 +65,9 @@ RS_ALWAYS_INLINE uint64_t rs_mix(uint64_t a, uint64_t b) {
 }
 uint64_t rs_hash(uint64_t seed, const void *bytes, size_t length);
 
-/* Zeroed memory, counted as the probe's. `rs_allocate` is for 32 KiB or less and never fails: when the heap is
- * exhausted it stops the probe and draws on a reserve. `rs_try_allocate` stops the probe and gives NULL. */
+/* Zeroed memory, counted as the probe's. `rs_allocate` is for 32 KiB or less and never fails: when memory runs
+ * out it stops the probe and draws on a reserve. `rs_try_allocate` stops the probe and gives NULL. `rs_release` must be
+ * given the size that was asked for. */
 void *rs_allocate(size_t bytes);
 void *rs_try_allocate(size_t bytes);
 void rs_release(void *memory, size_t bytes);

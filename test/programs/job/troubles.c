@@ -35,12 +35,19 @@ static void nothing(void) {}
 
 static void rests(void) { usleep(600000); }
 
+static __attribute__((noinline)) void call_from_many_stacks(int depth) {
+  if (depth == 0) MPI_Comm_size(WORLD, &size);
+  if (depth > 0) call_from_many_stacks(depth - 1);
+  if (depth > 0) call_from_many_stacks(depth - 1);
+  __asm__ volatile("");
+}
+
 static void exhausts_heap(void) {
   void *taken = NULL;
   set_limit(RLIMIT_DATA, 4096);
   for (size_t bytes = 2048; bytes >= sizeof taken; bytes -= sizeof taken)
     for (void **more; (more = malloc(bytes)); taken = more) *more = taken;
-  MPI_Comm_size(WORLD, &size);
+  call_from_many_stacks(14);
   for (void *next; taken; taken = next) next = *(void **)taken, free(taken);
   set_limit(RLIMIT_DATA, RLIM_INFINITY);
 }
