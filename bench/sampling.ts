@@ -24,14 +24,18 @@ async function withAndWithout(command: readonly string[], rounds: number): Promi
 async function loop(): Promise<void> {
   const program = compile(openmpi, "../../bench/sampling/gaps.c", ["-O2"]);
   const [sampled, plain] = (await withAndWithout([program, "9"], 3)).map((shares) => 100 * medianOf(shares));
-  console.log(`A compute loop loses ${sampled.toFixed(2)}% to interruptions, and ${plain.toFixed(2)}% without sampling.`);
+  console.log(
+    `A compute loop loses ${sampled.toFixed(2)}% to interruptions, and ${plain.toFixed(2)}% without sampling.`,
+  );
   console.log(`  Sampling slows it by ${(sampled - plain).toFixed(2)}%.`);
 }
 
 async function calls(): Promise<void> {
   const program = compile(openmpi, "../../bench/live.c", ["-O2"]);
   const [sampled, plain] = (await withAndWithout([program], 9)).map(medianOf);
-  console.log(`A call takes ${sampled.toFixed(1)} ns, MPI's own time included, and ${plain.toFixed(1)} ns without sampling.`);
+  console.log(
+    `A call takes ${sampled.toFixed(1)} ns, MPI's own time included, and ${plain.toFixed(1)} ns without sampling.`,
+  );
 }
 
 /** At the highest rate, a run of seconds takes as many samples as one of many minutes at the usual rate. */

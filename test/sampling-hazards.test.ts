@@ -1,24 +1,14 @@
 /** A job behaves under a storm of samples as it does bare. Where that cannot be, the sampler gives way and says so. */
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { compile, execute, lineOf, openmpi, rankscope, root, scratch } from "./support/mpi.ts";
-import { samplesOf } from "./support/sampled.ts";
+import { compile, execute, openmpi, scratch } from "./support/mpi.ts";
+import { alone, expectPythonStorm, sampleAlone } from "./support/sampled.ts";
 
-/** A rank that starts without a launcher and its daemon, which is much quicker. */
-const env = { OMPI_MCA_ess_singleton_isolated: "1" };
 const storm = ["--sampling-rate", "5000"];
 const hazards = () => compile(openmpi, "sampling/hazards.c", ["-pthread", "-ldl"]);
 
-async function sampled(command, flags = [], cwd = scratch()) {
-  const run = join(cwd, "job.rankscope");
-  const words = ["run", "-o", run, "--mpicc", openmpi.mpicc, ...flags, "--", ...command];
-  const { status, stdout } = await rankscope(words, { env, cwd });
-  return { outcome: { status, stdout }, ...(await samplesOf(run)) };
-}
-
 async function bare(command) {
-  const { status, stdout } = await execute(command, { env });
+  const { status, stdout } = await execute(command, { env: alone });
   expect(status).toBe(0);
   return { status, stdout };
 }
@@ -37,7 +27,7 @@ describe("the job is as it is bare, and is sampled to its end", () => {
   ])("%s", async (scenario, stdout) => {
     // Each rate has its own source of samples: a timer, or a perf event.
     for (const flags of [["--sampling-rate", "250"], storm]) {
-      const { outcome, notes, stacks } = await sampled([hazards(), scenario], flags);
+      const { outcome, notes, stacks } = await sampleAlone([hazards(), scenario], flags);
       expect(outcome).toEqual({ status: 0, stdout });
       expect(notes).not.toMatch(/stopped|unknown/);
       expect(stacks.length).toBeGreaterThan(0);
@@ -46,41 +36,29 @@ describe("the job is as it is bare, and is sampled to its end", () => {
 
   test("children", async () => {
     const command = [hazards(), "children"];
-    const { outcome, secondsUnder } = await sampled(command, storm);
+    const { outcome, secondsUnder } = await sampleAlone(command, storm);
     expect(outcome).toEqual(await bare(command));
     expect(secondsUnder("work")).toBeGreaterThan(0.06);
   });
 
   test("exceptions", async () => {
-    const { outcome, under } = await sampled([compile(openmpi, "sampling/exceptions.cpp", ["-pthread"])], storm);
+    const { outcome, under } = await sampleAlone([compile(openmpi, "sampling/exceptions.cpp", ["-pthread"])], storm);
     expect(outcome).toEqual({ status: 0, stdout: "caught all\n" });
     expect(under("descend(int)").length).toBeGreaterThan(0);
   });
 
-  test("Python", async () => {
-    const script = join(root, "test/programs/sampling/storm.py");
-    const { outcome, under } = await sampled(["/usr/bin/python3", script], ["--sampling-rate", "20000"]);
-    expect(outcome).toEqual({ status: 0, stdout: "[1100710400, 1100710400] 1\n" });
-    const lines = (stack) => stack.frames.filter(({ file }) => file === script).map(({ line }) => line);
-    const at = (marker) => lineOf("sampling/storm.py", marker);
-    expect(under("work.<locals>.<lambda>").map(lines)).toContainEqual([
-      at("# computes"),
-      at("# computes"),
-      at("# calls work"),
-    ]);
-    expect(under("rest", "blocked").map((stack) => lines(stack)[0])).toContain(at("# sleeps"));
-  });
+  test("Python", () => expectPythonStorm("/usr/bin/python3"));
 
   test("gprof", async () => {
     const [program, cwd] = [compile(openmpi, "sampling/hazards.c", ["-pthread", "-ldl", "-pg"]), scratch()];
-    const { secondsUnder } = await sampled([program, "system-calls"], [], cwd);
+    const { secondsUnder } = await sampleAlone([program, "system-calls"], [], cwd);
     const flat = await execute(["gprof", "-b", "-p", program], { cwd });
     expect(flat.stdout).toMatch(/ 60 .* work\n/);
     expect(secondsUnder("system_calls")).toBeGreaterThan(0);
   });
 
   test.skipIf(!existsSync("/usr/bin/gdb"))("gdb does not stop at a sample", async () => {
-    const { outcome, secondsUnder } = await sampled([
+    const { outcome, secondsUnder } = await sampleAlone([
       "gdb",
       "-batch",
       "-ex",
@@ -101,7 +79,7 @@ describe("the sampler gives way", () => {
     ["small-signal-stack", "alternate signal stack"],
   ])("to %s", async (scenario, reason) => {
     const command = [hazards(), scenario];
-    const { outcome, notes, profile } = await sampled(command, storm);
+    const { outcome, notes, profile } = await sampleAlone(command, storm);
     expect(outcome).toEqual(await bare(command));
     expect(notes).toMatch(new RegExp(`Sampling stopped .*${reason}`));
     expect(profile.samples.threads.workSeconds[0]).toBeNaN();
@@ -109,7 +87,12 @@ describe("the sampler gives way", () => {
 
   test("to a sanitizer", async () => {
     const program = compile(openmpi, "sampling/hazards.c", ["-pthread", "-ldl", "-fsanitize=address"]);
-    const { outcome, notes, profile } = await sampled(["env", "ASAN_OPTIONS=detect_leaks=0", program, "block-signals"]);
+    const { outcome, notes, profile } = await sampleAlone([
+      "env",
+      "ASAN_OPTIONS=detect_leaks=0",
+      program,
+      "block-signals",
+    ]);
     expect(outcome.status).toBe(0);
     expect([profile.samples, notes]).toEqual([
       null,
@@ -118,12 +101,12 @@ describe("the sampler gives way", () => {
   });
 
   test("when it is turned off", async () => {
-    const { notes, profile } = await sampled([hazards(), "catch-signals"], ["--no-sampling"]);
+    const { notes, profile } = await sampleAlone([hazards(), "catch-signals"], ["--no-sampling"]);
     expect([profile.samples, notes]).toEqual([null, "Computing is unknown, because sampling was turned off."]);
   });
 
   test("or uses perf events, on a kernel whose timers can interrupt a system call", async () => {
-    const { outcome, notes } = await sampled(["setarch", "--uname-2.6", hazards(), "system-calls"]);
+    const { outcome, notes } = await sampleAlone(["setarch", "--uname-2.6", hazards(), "system-calls"]);
     expect(outcome).toEqual({ status: 0, stdout: "0 calls disturbed\n" });
     expect(notes).toMatch(/came from perf events|no safe way to interrupt/);
   });

@@ -7,11 +7,18 @@ export interface MatrixCheck {
   readonly environments: Readonly<Record<string, readonly string[]>>;
 }
 
+export const pythonVersions = ["3.9", "3.10", "3.12", "3.13", "3.14"];
+
 export const matrixChecks: Readonly<Record<string, MatrixCheck>> = {
   glibc: {
     title: "The oldest glibc",
     file: "test/matrix/glibc.test.ts",
     environments: { glibc: ["sysroot_linux-64=2.17", "gcc_impl_linux-64", "mpich=5"] },
+  },
+  python: {
+    title: "Versions of Python",
+    file: "test/matrix/python.test.ts",
+    environments: Object.fromEntries(pythonVersions.map((version) => [`python-${version}`, [`python=${version}`]])),
   },
   mpi4py: {
     title: "mpi4py",

@@ -1,8 +1,11 @@
 """Makes and drops frames and code objects as fast as it can, in two threads, and then computes and sleeps."""
+import ctypes
 import threading
 import time
 
-from mpi4py import MPI
+# Through ctypes, so that any interpreter can run this.
+mpi = ctypes.CDLL("libmpi.so.40", ctypes.RTLD_GLOBAL)
+mpi.MPI_Init(None, None)
 
 
 def fibonacci(n):
@@ -38,4 +41,5 @@ churn(results)
 other.join()
 work()  # calls work
 rest()
-print(results, MPI.COMM_WORLD.allreduce(1))
+print(results)
+mpi.MPI_Finalize()  # finalizes
