@@ -3,7 +3,7 @@
 import { append, sumOf } from "../model/lists.ts";
 import type { CallPath, Frame, Profile } from "../model/profile.ts";
 import { known } from "../model/table.ts";
-import { frameKey, functionKey } from "./frame-keys.ts";
+import { calleeKey, frameKey } from "./frame-keys.ts";
 import { siteOf } from "./names.ts";
 import type { Cost, FunctionCost, PathCost, SiteCost, Spread } from "./results.ts";
 import { spreadsByGroup, sumsByKey } from "./spread.ts";
@@ -58,7 +58,7 @@ export function siteCosts(profile: Profile, times = rankTimes(profile)): SiteCos
   const graph = callGraphOf(profile);
   const keyOf = (path: CallPath): string => {
     const { frame, via, from } = graph.ofCall(path.frames) ?? {};
-    return [path.function, frameKey(frame), via && functionKey(via), frameKey(from)].join("\0");
+    return [path.function, frameKey(frame), calleeKey(via), frameKey(from)].join("\0");
   };
   return groupedCosts(profile, times, keyOf, (paths) => ({ paths }));
 }

@@ -25,10 +25,18 @@ const nameOf = memoised(({ symbol, offset, functionOffset }: Frame): string =>
 );
 
 /** Equal for all frames of one function, with its overloads, template instances and the optimiser's copies. */
-export const functionKey = memoised((frame: Frame): string => `${nameOf(frame)}\0${frame.module ?? frame.file}`);
+export const functionKey = memoised((frame: Frame): string =>
+  // Each library that uses a C++ template has a copy of its own.
+  nameOf(frame).includes("::") ? nameOf(frame) : `${nameOf(frame)}\0${frame.module ?? frame.file}`,
+);
 
 /** As `functionKey`, but by source file and not by module, so that it holds across builds and for inlined copies. */
 export const sourceKey = memoised((frame: Frame): string => {
   const place = frame.symbol === null ? frame.module : frame.file?.slice(frame.file.lastIndexOf("/") + 1);
   return `${nameOf(frame)}\0${place ?? ""}`;
 });
+
+/** As `functionKey`, but all the unnamed functions of a library are one. */
+export function calleeKey(frame: Frame | null | undefined): string {
+  return frame ? (frame.symbol === null ? `${frame.module}` : functionKey(frame)) : "";
+}

@@ -4,6 +4,7 @@ import type { Frame, Profile } from "../model/profile.ts";
 import { regionNames } from "../model/regions.ts";
 import { shortSymbol } from "../model/symbol-names.ts";
 import type { ActiveCode } from "./compute/results.ts";
+import { originOf } from "./origins.ts";
 import type { Code, Site } from "./results.ts";
 import { callGraphOf, isNamed, type Telling } from "./telling.ts";
 
@@ -43,10 +44,17 @@ export function chainOf(frames: readonly Frame[], most: number): string {
   return (shown.join(" ← ") || unknownPlace) + (frames.length > most ? " ← …" : "");
 }
 
+/** The C library's `__GI___libc_write` is `write`, and its `__memcpy_avx_unaligned` is `memcpy`. Unnamed code is its library. */
+function nameCallee(frame: Frame): string {
+  if (frame.symbol === null) return frame.module ?? unknownPlace;
+  if (originOf(frame) !== "system") return functionOf(frame);
+  return functionOf(frame).replace(/^__(GI_)?(_*libc_)?_*|_(s?sse|avx|evex|erms|fma|asimd|sve|generic)\w*$/g, "");
+}
+
 /** Results hold a telling frame in this form. `nameOf` names the frame. */
 export function codeOf({ frame, via, from }: Telling, nameOf = functionOf): Code {
   const { module, file, line } = frame;
-  return { symbol: nameOf(frame), module, file, line, via: via && functionOf(via), from: from && lineOf(from) };
+  return { symbol: nameOf(frame), module, file, line, via: via && nameCallee(via), from: from && lineOf(from) };
 }
 
 /** `solve.py:22 from solve.py:25`, or `null` without debug information. */

@@ -56,10 +56,11 @@ export interface TimeSplit {
   readonly computeSeconds: number | null;
   /**
    * The parts of `computeSeconds` in which the main thread did not compute, estimated from samples: it was asleep in a
-   * system call, inside a GPU driver, ready to run but without a CPU, or running the probe's code.
+   * system call, inside a GPU driver, waiting for its other threads, queued for a CPU, or running the probe's code.
    */
   readonly blockedSeconds: number | null;
   readonly gpuSeconds: number | null;
+  readonly idleSeconds: number | null;
   readonly queuedSeconds: number | null;
   readonly probeSeconds: number | null;
   readonly mpiSeconds: number | null;

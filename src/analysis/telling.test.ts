@@ -35,11 +35,15 @@ test("a sample is named by the entry of a library that never calls MPI, and by t
     profileOf(["libmd.so:exchange<libmd.so:run"]),
     `0 4 libmd.so+10<libmd.so:force<libmd.so:run
      0 3 libfft.so+20<libfft.so:apply<libfft.so:fft_execute<libmd.so:mesh<libmd.so:run
-     0 2 libmd.so:force<libmd.so:run<libpython3.so:call<s.py:4:relax`,
+     0 2.5 libfft.so+20<libfft.so+30<libmd.so:mesh<libmd.so:run
+     0 2 libmd.so:force<libmd.so:run<libpython3.so:call<s.py:4:relax
+     0 1 libc.so:__memcpy_avx_unaligned<libmd.so:force<libmd.so:run`,
   );
   expect(reportOf(profile).sampling.hotspots.map(nameCode)).toEqual([
     "force",
     "fft_execute, called from mesh",
+    "libfft.so, called from mesh",
     "force, called from relax at s.py:4",
+    "memcpy, called from force",
   ]);
 });

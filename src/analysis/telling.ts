@@ -24,7 +24,7 @@ import { libraryOf, originOf } from "./origins.ts";
 
 export interface Telling {
   readonly frame: Frame;
-  /** The helper or library function that `frame` calls, and through which the time was spent. */
+  /** The helper or library function that `frame` calls, and through which the time was spent. It may lack a name. */
   readonly via: Frame | null;
   /** The line that called `frame`'s function, where several lines use that function to reach a library. */
   readonly from: Frame | null;
@@ -86,17 +86,17 @@ export class CallGraph {
    * it was entered. One that does, such as a solver framework, is known by its innermost function that has a name.
    */
   ofSample(frames: readonly Frame[]): Telling | null {
-    const inProgram = (frame: Frame): boolean => isOwn(frame) || this.isParallelLibrary(frame);
-    const start = frames.findIndex(inProgram);
+    const start = frames.findIndex((frame) => this.isInProgram(frame));
     if (start < 0) {
       const frame = frames.findLast(isNamed) ?? frames.at(0);
       return frame ? { frame, via: null, from: null } : null;
     }
-    const entry = frames.slice(0, start).findLast(isNamed) ?? null;
+    const inLibrary = frames.slice(0, start).filter((frame) => originOf(frame) !== "glue");
+    const entry = inLibrary.findLast(isNamed) ?? inLibrary.at(-1) ?? null;
     // Stripped programs often keep the name of main, which says nothing about the functions under it.
     const stripped = isNamed(frames[start]) ? null : frames[start].module;
     const named = frames.filter(
-      (frame) => isNamed(frame) && inProgram(frame) && !(isMain(frame) && stripped && frame.module === stripped),
+      (frame) => isNamed(frame) && this.isInProgram(frame) && !(isMain(frame) && stripped && frame.module === stripped),
     );
     const firstOwn = named.findIndex(isOwn);
     if (named.length === 0) return { frame: frames[start], via: entry, from: null };
@@ -105,8 +105,9 @@ export class CallGraph {
     return { frame: rest[0], via, from: via && firstOwn >= 0 ? this.tellingCaller(rest) : null };
   }
 
-  private isParallelLibrary(frame: Frame): boolean {
-    return originOf(frame) === "installed" && this.parallelLibraries.has(libraryOf(frame));
+  /** Whether a frame is the user's own, or in an installed program or library that leads to MPI calls. */
+  isInProgram(frame: Frame): boolean {
+    return isOwn(frame) || (originOf(frame) === "installed" && this.parallelLibraries.has(libraryOf(frame)));
   }
 
   private around(frame: Frame): Neighbours {
@@ -122,7 +123,7 @@ export class CallGraph {
     for (let at = 0; at < named.length - 1; at++) {
       const { callers } = this.around(named[at]);
       // A library's helper may have layers, each of which does nothing but call the next.
-      const isLayer = !isOwn(named[at]) && this.around(named[at + 1]).callees.size === 1;
+      const isLayer = !(isOwn(named[at]) && named[at].line !== null) && this.around(named[at + 1]).callees.size === 1;
       if (callers.size >= manyCallers) helpers = at + 1;
       else if (!isLayer) break;
     }

@@ -216,12 +216,13 @@ export function librariesText({ libraries }: Compute.Sampling): string {
   return named.length > 1 ? named.join(", ") : "";
 }
 
-/** `solve (run.py:25) 60%, solve (run.py:26) 28%`, or "" where the time does not divide. */
-export function branchesText({ branches }: Compute.Sampling): string {
+/** `main → solve (run.py:25) 60%, solve (run.py:26) 28%`, or "" unless the time divides among functions with names. */
+export function branchesText({ trunk, branches }: Compute.Sampling): string {
   const shown = branches.slice(0, mostNamed);
   const named = shown.map(({ symbol, calledAt, share }) => {
     const hasNamesake = shown.filter((other) => other.symbol === symbol).length > 1;
     return `${symbol}${hasNamesake ? ` (${calledAt})` : ""} ${formatShare(share)}`;
   });
-  return named.length > 1 ? named.join(", ") : "";
+  if (named.length < 2 || sumOf(shown, ({ share }) => share) < 0.5) return "";
+  return (trunk === null ? "" : `${trunk} → `) + named.join(", ");
 }

@@ -1,5 +1,6 @@
 /** The tables of a comparison of two runs. */
 
+import { changeOf } from "../analysis/compare/diff.ts";
 import type { Change, CodeChange, ComparedRun, CostChange, Diff, PathChange } from "../analysis/compare/results.ts";
 import { largestOf } from "../model/lists.ts";
 import type { MaybeNumber } from "../model/units.ts";
@@ -39,10 +40,26 @@ function timeColumns<Row extends { readonly seconds: Change }>(
   ];
 }
 
+/** The parts of the time outside MPI that get a row of their own if they take 1% of the run. */
+const besideComputing = {
+  blocked: "blockedSeconds",
+  "waiting for the GPU": "gpuSeconds",
+  "waiting for threads": "idleSeconds",
+  "queued for a CPU": "queuedSeconds",
+  "in the probe": "probeSeconds",
+} as const;
+
 export function totalChangeTable(diff: Diff): TableSpec<{ readonly name: string; readonly seconds: Change }> {
+  const [before, after] = [diff.before.time, diff.after.time];
+  const besides = Object.entries(besideComputing)
+    .map(([name, part]) => ({ name: `    ${name}`, seconds: changeOf(before[part], after[part]) }))
+    .filter(
+      ({ seconds }) => Math.max(seconds.before ?? 0, seconds.after ?? 0) >= 0.01 * (before.wallSeconds ?? Number.NaN),
+    );
   const rows = [
     { name: capitalised(wallName(diff.after)), seconds: diff.wallSeconds },
-    { name: "  computing", seconds: diff.computeSeconds },
+    { name: besides.length > 0 ? "  outside MPI" : "  computing", seconds: diff.computeSeconds },
+    ...besides,
     { name: "  in MPI", seconds: diff.mpiSeconds },
     { name: "    waiting", seconds: diff.waitSeconds },
   ].filter(({ seconds }) => seconds.before !== null || seconds.after !== null);

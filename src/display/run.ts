@@ -50,10 +50,13 @@ const leastSampledShare = 0.005;
  */
 export function timeParts({ run, time }: Pick<Report, "run" | "time">): TimePart[] {
   const { computeSeconds, mpiSeconds, waitSeconds, transferSeconds, fileSeconds } = time;
-  const { blockedSeconds, gpuSeconds, queuedSeconds, queuedInMpiSeconds, probeSeconds } = time;
+  const { blockedSeconds, gpuSeconds, idleSeconds, queuedSeconds, queuedInMpiSeconds, probeSeconds } = time;
   const whole = (computeSeconds ?? Number.NaN) + (mpiSeconds ?? Number.NaN);
   const split = waitSeconds !== null && transferSeconds !== null && run.waitMethod !== null;
-  const notComputing = sumOf([blockedSeconds, gpuSeconds, queuedSeconds, probeSeconds], (seconds) => seconds ?? 0);
+  const notComputing = sumOf(
+    [blockedSeconds, gpuSeconds, idleSeconds, queuedSeconds, probeSeconds],
+    (seconds) => seconds ?? 0,
+  );
   const queuedInMpi = Math.min(queuedInMpiSeconds ?? 0, mpiSeconds ?? 0);
   const onCpu = (seconds: number | null): number | null =>
     seconds && seconds * (1 - (queuedInMpi / (mpiSeconds ?? 0) || 0));
@@ -63,6 +66,7 @@ export function timeParts({ run, time }: Pick<Report, "run" | "time">): TimePart
     ["computing", "Computing", "computing", computeSeconds && Math.max(0, computeSeconds - notComputing)],
     ["blocked", "Blocked", "blocked", ifLarge(blockedSeconds)],
     ["waiting for the GPU", "Waiting for the GPU", "blocked", ifLarge(gpuSeconds)],
+    ["waiting for threads", "Idle", "idle", ifLarge(idleSeconds)],
     ["queued for a CPU", "Queued", "queued", ifLarge((queuedSeconds ?? 0) + queuedInMpi)],
     ["in the probe", "Probe cost", "paused", ifLarge(probeSeconds)],
     [`waiting (${run.waitMethod})`, "Waiting", "waiting", split ? onCpu(waitSeconds) : null],
@@ -91,7 +95,8 @@ export function mpiShareText({ run, time: { mpiShare: share, probeShare } }: Pic
   if (!share) return "";
   const range = `, from ${formatShare(share.min)} on rank ${share.minRank} to ${formatShare(share.max)} on rank ${share.maxRank}`;
   const probe = probeShare === null ? "" : `; probe cost ${formatShare(probeShare)} (est.)`;
-  return formatShare(share.mean) + (run.ranks > 1 ? range : "") + probe;
+  const isEven = formatShare(share.min) === formatShare(share.max);
+  return formatShare(share.mean) + (run.ranks > 1 ? (isEven ? " on every rank" : range) : "") + probe;
 }
 
 /** The efficiencies as a tree: each is the product of the deeper ones that follow it. */

@@ -24,7 +24,7 @@ export function diffText(screen: Screen, diff: Diff, top: number): string {
     [...runLines(screen, "Before ", diff.before), ...runLines(screen, "After  ", diff.after)],
     ...verdictSections(screen, diff),
     renderTable(screen, shownColumns(totals, totals.rows), totals.rows),
-    compute ? tableSection(screen, compute, top) : [],
+    compute?.rows.length ? tableSection(screen, compute, top) : [],
     ...changeTables(diff).map((table) => tableSection(screen, table, top)),
   ]);
 }

@@ -2,21 +2,21 @@
 import type { Breakdown } from "../analysis/breakdown.ts";
 import type { Report } from "../analysis/results.ts";
 import * as display from "../display/compute.ts";
+import { sumOf } from "../model/lists.ts";
 import { counted } from "../model/units.ts";
 import { labelled } from "./overview.ts";
 import { paragraph, type Screen, spaced } from "./screen.ts";
 import { tableSection } from "./table.ts";
 
-/** A hotspot with less of the run than this is not worth a line of the summary. */
+/** A hotspot with less of the time outside MPI than this is not worth a line of the summary. */
 const leastShare = 0.01;
 
 /** The lines that follow the efficiencies in the summary. */
 export function computeLines(screen: Screen, { sampling, threadUse }: Report): string[] {
   if (!sampling || !display.hasEnoughSamples(sampling)) return [];
-  const branches = display.branchesText(sampling);
   return [
     ...(threadUse ? labelled(screen, "Threads", display.threadEfficiencyText(threadUse)) : []),
-    ...labelled(screen, "Phases", branches && `${branches}, with their MPI calls`),
+    ...labelled(screen, "Call tree", display.branchesText(sampling)),
     ...labelled(screen, "Libraries", display.librariesText(sampling)),
   ];
 }
@@ -32,7 +32,8 @@ export function hotspotSection(screen: Screen, report: Report, most: number): st
     const text = `With ${counted(sampling.samples ?? 0, "sample")} outside MPI, there are too few to name a function.`;
     return paragraph(screen, text, { tone: "faint" });
   }
-  const shown = sure.filter(({ share }, index) => index === 0 || !((share ?? 1) < leastShare)).slice(0, most);
+  const least = leastShare * sumOf(sampling.hotspots, ({ seconds }) => seconds);
+  const shown = sure.filter(({ seconds }, index) => index === 0 || seconds >= least).slice(0, most);
   return tableSection(screen, display.hotspotTable(report, sampling.hotspots), shown);
 }
 

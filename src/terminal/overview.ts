@@ -27,7 +27,7 @@ const marks = {
   moving: "░",
   file: "▓",
   blocked: "▄",
-  idle: " ",
+  idle: "_",
   queued: "·",
   paused: "+",
 };

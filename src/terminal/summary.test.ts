@@ -40,7 +40,7 @@ test("the summary reads as it should", () => {
     Time        ███████████████▒▒▒▒▒▒▒░   █ 64% computing  ▒ 30% waiting (estimated)  ░ 6.0% moving data
     In MPI      36%, from 6.0% on rank 2 to 46% on rank 0
     Efficiency  64% = load balance 68% × communication 94%
-    Phases      smooth 50%, residual 45%, 交換 5.0%, with their MPI calls
+    Call tree   main → smooth 50%, residual 45%, 交換 5.0%
     Libraries   solver.c 50%, libblas.so 14%
 
     Outside MPI  times are per rank, estimated from 2,560 samples
@@ -94,6 +94,16 @@ test("a run without samples says that its computing is unknown, and one with too
   const brief = text(withSamples(gridProfile(grid), "0-3 0.02 solver.c:40:smooth"));
   expect(brief).toContain("With 8 samples outside MPI, there are too few to name a function.");
   expect(brief).not.toContain("smooth");
+});
+
+test("a summary with several findings and many functions still fits one screen", () => {
+  const calls = ["Send", "Recv", "Wait", "Bcast", "Gather"].map(
+    (name, at) => `0-3 MPI_${name} a.c:${at} count=1e6 seconds=1 sent=8e6`,
+  );
+  const functions = calls.map((_, at) => `0-3 0.1 a.c:${at}:f${at}`);
+  const report = reportOf(withSamples(gridProfile([grid, ...calls].join("\n")), [stacks, ...functions].join("\n")));
+  expect(report.findings.length).toBeGreaterThan(2);
+  expect(summaryText(screenOf({}, {}), report, "run").trimEnd().split("\n").length).toBeLessThanOrEqual(40);
 });
 
 test("a number stays with its unit and its rank", () => {

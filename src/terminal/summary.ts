@@ -13,13 +13,11 @@ import { printable } from "../model/text.ts";
 import { computeLines, computeSection, hotspotSection, threadSection } from "./compute.ts";
 import { findingsSection } from "./findings.ts";
 import { timeSection, titleSection } from "./overview.ts";
-import { joinSections, noteLines, paint, paragraph, type Screen, textWidth } from "./screen.ts";
+import { joinSections, noteLines, paint, paragraph, type Screen, spaced, textWidth } from "./screen.ts";
 import { fileSection, functionSection, pathSection, regionSection, siteSection } from "./sections.ts";
 import { tableSection } from "./table.ts";
 import { traceSection } from "./trace.ts";
 
-const findingsInFull = 2;
-const mostRegions = 8;
 /** Rows below this share of the time in MPI are not worth a line of the summary. */
 const leastShare = 0.005;
 
@@ -28,24 +26,42 @@ function worthShowing(costs: readonly Cost[], most: number): number {
   return Math.max(1, costs.slice(0, most).filter((cost) => !((cost.totalSeconds ?? 0) < least)).length);
 }
 
+/** How much a summary shows. */
+interface Layout {
+  readonly findingsInFull: number;
+  readonly rows: number;
+  readonly regions: number;
+  /** Whether MPI's functions get a table, although the call sites name them too. */
+  readonly withFunctions: boolean;
+}
+
+/** From the fullest to the briefest. The first that fits a screen is used. */
+const layouts: readonly Layout[] = [
+  { findingsInFull: 2, rows: 5, regions: 8, withFunctions: true },
+  { findingsInFull: 2, rows: 3, regions: 8, withFunctions: true },
+  { findingsInFull: 2, rows: 3, regions: 8, withFunctions: false },
+  { findingsInFull: 1, rows: 2, regions: 5, withFunctions: false },
+];
+const screenLines = 40;
+
 /** `path` is the run as the user would type it. With the profile, which names its code, a trace's results show too. */
 export function summaryText(screen: Screen, report: Report, path: string, profile?: Profile): string {
-  const { functions, findings, trace } = report;
+  const { functions, trace } = report;
   const sites = report.sites ?? [];
-  // The tables get fewer rows beside findings or a trace, so that the summary fits one screen.
-  const rows = findings.length > 0 || trace ? 3 : 5;
-  return joinSections([
+  const sectionsOf = ({ findingsInFull, rows, regions, withFunctions }: Layout): string[][] => [
     [...titleSection(screen, report, path), ...paragraph(screen, report.verdict, { tone: "strong" })],
     findingsSection(screen, report, findingsInFull),
     [...timeSection(screen, report), ...computeLines(screen, report)],
     hotspotSection(screen, report, rows),
-    functionSection(screen, report, worthShowing(functions, rows)),
+    withFunctions || sites.length === 0 ? functionSection(screen, report, worthShowing(functions, rows)) : [],
     siteSection(screen, report, worthShowing(sites, rows)),
-    regionSection(screen, report.regions, mostRegions),
-    trace && profile ? traceSection(screen, trace, profile) : [],
+    regionSection(screen, report.regions, regions),
+    trace && profile ? traceSection(screen, trace, profile, { rows, brief: true }) : [],
     report.notes.flatMap(({ message }) => noteLines(screen, message)),
     nextSection(screen, report, path),
-  ]);
+  ];
+  const fitting = layouts.find((layout) => spaced(sectionsOf(layout)).length <= screenLines);
+  return joinSections(sectionsOf(fitting ?? layouts[layouts.length - 1]));
 }
 
 function nextSection(screen: Screen, { run }: Report, path: string): string[] {
@@ -107,7 +123,8 @@ export function tablesText(screen: Screen, report: Report, path: string, request
     sites: () => report.sites && siteSection(screen, report, request.top),
     regions: () => regionSection(screen, report.regions, request.top),
     files: () => report.files && fileSection(screen, report.files, request.top),
-    trace: () => report.trace && traceSection(screen, report.trace, request.profile, request.top),
+    trace: () =>
+      report.trace && traceSection(screen, report.trace, request.profile, { rows: request.top, brief: false }),
     ranks: () => ranks && tableSection(screen, rankTable(ranks)),
     paths: () => paths && pathSection(screen, pathTable(paths, run.ranks)),
     peers: () => peers && tableSection(screen, peerTable(peers)),

@@ -19,9 +19,14 @@ const waitNames: Readonly<Record<WaitKind, string>> = {
   unfinished: "in calls that never returned",
 };
 
-/** Smaller shares of a total are left out, unless more rows are asked for. */
+/** Smaller shares of a total are left out of a brief account. */
 const leastShare = 0.01;
-const usualRows = 5;
+
+/** The most rows in each table, and whether those with small shares are left out. */
+interface TraceLimits {
+  readonly rows: number;
+  readonly brief: boolean;
+}
 
 function nameBurst(profile: Profile, { after, before, inMpi }: Burst): string {
   const site = (path: number, otherwise: string): string => (path < 0 ? otherwise : nameSite(siteOf(profile, path)));
@@ -90,10 +95,10 @@ function burstTable<R extends CostlyBurst>(
   profile: Profile,
   all: readonly R[],
   total: number,
-  rows: number | undefined,
+  { rows, brief }: TraceLimits,
   more: readonly Column<R>[],
 ): string[] {
-  const shown = rows ? all.slice(0, rows) : all.filter((row) => row.seconds >= leastShare * total).slice(0, usualRows);
+  const shown = all.filter((row) => !brief || row.seconds >= leastShare * total).slice(0, rows);
   const columns: Column<R>[] = [
     { title: "Time", text: (row) => formatSeconds(row.seconds) },
     { title: "Share", text: (row) => formatShare(row.seconds / total) },
@@ -109,8 +114,12 @@ function titled(screen: Screen, title: string, remark: string, table: string[]):
   return table.length > 0 ? ["", ...heading(screen, title, remark), ...table] : [];
 }
 
-/** `rows` limits each table, in place of showing only what matters. */
-export function traceSection(screen: Screen, summary: TraceSummary, profile: Profile, rows?: number): string[] {
+export function traceSection(
+  screen: Screen,
+  summary: TraceSummary,
+  profile: Profile,
+  limits: TraceLimits = { rows: 5, brief: true },
+): string[] {
   const { criticalPath, idealSeconds, serialisation, transfer } = summary;
   const covered = summary.stop ? `the first ${formatSeconds(summary.seconds)}: ` : "";
   const factors = `serialisation ${formatShare(serialisation)}, transfer ${formatShare(transfer)}`;
@@ -118,10 +127,10 @@ export function traceSection(screen: Screen, summary: TraceSummary, profile: Pro
     .filter(({ seconds }) => seconds >= leastShare * criticalPath.seconds)
     .slice(0, 3)
     .map(({ rank, seconds }) => `${formatShare(seconds / criticalPath.seconds)} on rank ${rank}`);
-  const causes = burstTable(screen, profile, summary.rootCauses, totalWaiting(summary), rows, [
+  const causes = burstTable(screen, profile, summary.rootCauses, totalWaiting(summary), limits, [
     { title: "Passed on", text: (row) => formatShare(Math.max(0, 1 - row.directSeconds / row.seconds)), optional: 1 },
   ]);
-  const path = burstTable(screen, profile, criticalPath.stretches, criticalPath.seconds, rows, []);
+  const path = burstTable(screen, profile, criticalPath.stretches, criticalPath.seconds, limits, []);
   return [
     ...heading(screen, "Trace", `${covered}${counted(summary.calls, "call")} in ${formatBytes(summary.bytes)}`),
     ...fact(screen, "waiting", waiting(summary)),

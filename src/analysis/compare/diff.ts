@@ -25,7 +25,7 @@ const notRecorded: Metrics = { seconds: null, waitSeconds: null, count: null, by
 
 type Comparer = (name: string, before: Metrics | undefined, after: Metrics | undefined) => CostChange;
 
-function changeOf(before: number | null, after: number | null): Change {
+export function changeOf(before: number | null, after: number | null): Change {
   const change = before === null || after === null ? null : after - before;
   return { before, after, change, relative: change !== null && before ? change / before : null };
 }
@@ -206,7 +206,10 @@ function verdictOf(diff: Omit<Diff, "before" | "after" | "notes" | "verdict">, f
     const code = diff.compute?.find(
       ({ seconds, significant }) => significant && along(seconds) >= chiefShare * along(diff.computeSeconds),
     );
-    return code ? most(code.seconds, spentIn(code), "about ") : most(diff.computeSeconds, "in computing");
+    if (code) return most(code.seconds, spentIn(code), "about ");
+    const queued = changeOf(first.summary.time.queuedSeconds, second.summary.time.queuedSeconds);
+    const isQueueing = along(queued) > along(diff.computeSeconds) / 2;
+    return isQueueing ? most(queued, "queued for a CPU", "about ") : most(diff.computeSeconds, "in computing");
   }
   const explains = ({ seconds }: CostChange): boolean => along(seconds) >= chiefShare * along(diff.mpiSeconds);
   const path = diff.paths?.find(explains);

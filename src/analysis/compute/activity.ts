@@ -16,7 +16,7 @@ export function activityOf({ state, mainThread, frames }: Stack): SampleActivity
 
 type OtherTime = Pick<
   TimeSplit,
-  "blockedSeconds" | "gpuSeconds" | "queuedSeconds" | "probeSeconds" | "queuedInMpiSeconds"
+  "blockedSeconds" | "gpuSeconds" | "idleSeconds" | "queuedSeconds" | "probeSeconds" | "queuedInMpiSeconds"
 >;
 
 /**
@@ -37,16 +37,18 @@ export function timeBesideComputing({ samples }: Profile, outside: Float64Array)
     return {
       blockedSeconds: null,
       gpuSeconds: null,
+      idleSeconds: null,
       queuedSeconds: null,
       probeSeconds: null,
       queuedInMpiSeconds: null,
     };
   const { threads, stacks } = samples;
-  let [ranks, blocked, queued, allQueued, probe] = [0, 0, 0, 0, 0];
+  let [ranks, blocked, idle, queued, allQueued, probe] = [0, 0, 0, 0, 0, 0];
   for (let row = 0; row < threads.length; row++) {
     if (threads.thread[row] !== 0) continue;
     ranks++;
     blocked += threads.blockedSeconds[row];
+    idle += threads.idleSeconds[row];
     allQueued += threads.queuedSeconds[row];
     probe += threads.probeSeconds[row];
     queued += queuedOutsideMpi(threads, row, outside[threads.rank[row]]);
@@ -56,6 +58,7 @@ export function timeBesideComputing({ samples }: Profile, outside: Float64Array)
   return {
     blockedSeconds: known(Math.max(0, blocked - blockedOnGpu) / ranks),
     gpuSeconds: known(sumOf(onGpu, (stack) => stack.seconds) / ranks),
+    idleSeconds: known(idle / ranks),
     queuedSeconds: known(queued / ranks),
     probeSeconds: known(probe / ranks),
     queuedInMpiSeconds: known((allQueued - queued) / ranks),

@@ -54,18 +54,20 @@ export function excessOf(sampled: Sampled, culprits: readonly number[], stacks =
     .map(({ group, seconds }) => ({ ...describeCode(group, excess), activity: group[0].activity, seconds }));
 }
 
-function sentenceOn(culprits: readonly number[], first: BlamedCode): string {
-  const who = `${capitalised(nameRanks(culprits))} ${agreeing(culprits, "spends", "each spend")}`;
-  return `${who} about ${formatSeconds(first.seconds)} more ${spentIn(first)}.`;
+/** The second function is named too, if it adds at least a quarter to the first. */
+function sentenceOn(culprits: readonly number[], code: readonly BlamedCode[]): string {
+  const named = code.slice(0, 2).filter(({ seconds }) => seconds >= code[0].seconds / 4);
+  const amounts = named.map((one) => `${formatSeconds(one.seconds)} more ${spentIn(one)}`);
+  return `${capitalised(nameRanks(culprits))} ${agreeing(culprits, "spends", "each spend")} about ${amounts.join(", and ")}.`;
 }
 
-/** Gives a finding about lateness its `code`, and names the first in its message. Other findings stay as they are. */
+/** Gives a finding about lateness its `code`, and names the largest in its message. Other findings stay as they are. */
 export function withCode(profile: Profile, finding: Finding): Finding {
   const sampled = sampledOf(profile);
   if (!sampled || !aboutLateness.includes(finding.kind)) return finding;
   const code = excessOf(sampled, finding.culprits).filter(({ seconds }) => seconds >= leastShare * finding.seconds);
   if (code.length === 0) return finding;
-  return { ...finding, code, message: `${finding.message} ${sentenceOn(finding.culprits, code[0])}` };
+  return { ...finding, code, message: `${finding.message} ${sentenceOn(finding.culprits, code)}` };
 }
 
 /**

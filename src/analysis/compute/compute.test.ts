@@ -5,6 +5,7 @@ import { timeParts } from "../../display/run.ts";
 import { breakdownOf } from "../breakdown.ts";
 import { reportOf } from "../report.ts";
 import { withBurstFunctions } from "./bursts.ts";
+import { threadGains } from "./threads.ts";
 
 const lateRank0 = gridProfile(`
   0   MPI_Allreduce a.c:50:step<a.c:90 seconds=0.1
@@ -77,7 +78,9 @@ test("a finding names the functions and lines in which the late rank spends more
     { symbol: "force", line: 12, seconds: 3 },
     { symbol: "step", via: "dgemm", line: 44, seconds: 1 },
   ]);
-  expect(finding.message).toContain("Rank 0 spends about 3.00 s more in force at a.c:12.");
+  expect(finding.message).toContain(
+    "Rank 0 spends about 3.00 s more in force at a.c:12, and 1.00 s more in dgemm, called from step at a.c:44.",
+  );
 });
 
 test("a rank that is late because it sleeps is said to be blocked", () => {
@@ -147,6 +150,21 @@ test("threads that share one CPU are not called uneven", () => {
   const stacks = `0-1 5 a.c:21:f._omp_fn.0<libgomp.so:GOMP_parallel<a.c:20:f\n0-1 5 a.c:21:f._omp_fn.0<libgomp.so+10 thread=1`;
   const { threadUse } = reportOf(withSamples(hybrid, stacks, { queuedSeconds: 5 }));
   expect(threadUse).toMatchObject({ efficiency: 0.5, serial: 1, cpu: 0.5, balance: 1, unevenSections: [] });
+});
+
+test("threads that are bound to one CPU have nothing to gain from even work", () => {
+  const bound = gridProfile("0 MPI_Barrier a.c:9 seconds=0", { with: { cpuSets: [[3]] }, rank: () => ({ cpuSet: 0 }) });
+  const stacks = `0 2 a.c:5:setup
+     0 6 a.c:21:f._omp_fn.0<libgomp.so:GOMP_parallel<a.c:20:f
+     0 2 a.c:21:f._omp_fn.0<libgomp.so+10 thread=1`;
+  const profile = withSamples(bound, stacks, { queuedSeconds: 2 });
+  expect(reportOf(profile).threadUse).toMatchObject({
+    efficiency: 0.5,
+    cpu: 0.5,
+    serialSections: [],
+    unevenSections: [],
+  });
+  expect([...threadGains(profile)]).toEqual([0]);
 });
 
 test("without samples the computing is unknown, and with one thread so is the use of threads", () => {

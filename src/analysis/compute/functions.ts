@@ -1,7 +1,7 @@
 /** Where the time outside MPI goes: by function, telling frame, line and library. All lists are costliest first. */
 import { groupBy } from "../../model/lists.ts";
 import type { Frame } from "../../model/profile.ts";
-import { frameKey, functionKey } from "../frame-keys.ts";
+import { calleeKey, frameKey, functionKey } from "../frame-keys.ts";
 import { codeOf, functionOf } from "../names.ts";
 import { libraryOf, originOf } from "../origins.ts";
 import type { ComputeFunction, Hotspot, LibraryCost, SampledCost } from "./results.ts";
@@ -71,7 +71,7 @@ function hotspotKey(stack: ActiveStack): string {
   const { frame, via, from } = stack.telling;
   if (!via) return tellingFunctionKey(stack);
   const caller = frame.line !== null ? frameKey(frame) : frame.symbol !== null ? functionKey(frame) : frame.module;
-  return `${functionKey(via)}\0${caller}\0${frameKey(from)}`;
+  return `${calleeKey(via)}\0${caller}\0${frameKey(from)}`;
 }
 
 export function hotspotsOf(sampled: Sampled): Hotspot[] {

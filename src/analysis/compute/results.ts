@@ -102,7 +102,7 @@ export interface ThreadUse {
   readonly efficiency: number;
   /** The factor that falls while only the main thread works, ... */
   readonly serial: number;
-  /** ... while threads are ready to run but have no CPU, ... */
+  /** ... where threads outnumber the rank's CPUs, or are queued for one, ... */
   readonly cpu: number;
   /** ... and while some threads of a parallel section have finished and others have not. */
   readonly balance: number;

@@ -4,7 +4,7 @@ import { memoised } from "../../model/memo.ts";
 import type { Frame, Profile } from "../../model/profile.ts";
 import type { Samples, Stack } from "../../model/samples.ts";
 import { known } from "../../model/table.ts";
-import { frameKey, functionKey } from "../frame-keys.ts";
+import { calleeKey, frameKey, functionKey } from "../frame-keys.ts";
 import { codeOf } from "../names.ts";
 import { isFromSystemHeader, isInterpreter } from "../origins.ts";
 import type { Code, Spread } from "../results.ts";
@@ -146,7 +146,7 @@ export function describeCode(stacks: readonly SampledStack[], weightOf = (stack:
       .map((group) => ({ group, weight: sumOf(group, weightOf) }))
       .reduce((best, next) => (next.weight > best.weight ? next : best));
   const line = heaviest(({ frame }) => (frame.line === null ? "" : frameKey(frame)), stacks);
-  const callee = heaviest(({ via, from }) => `${via && functionKey(via)}\0${frameKey(from)}`, line.group);
+  const callee = heaviest(({ via, from }) => `${calleeKey(via)}\0${frameKey(from)}`, line.group);
   const { telling } = callee.group[0];
   return codeOf(callee.weight > sumOf(stacks, weightOf) / 2 ? telling : { ...telling, via: null, from: null });
 }

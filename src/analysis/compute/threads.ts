@@ -1,6 +1,6 @@
 /**
  * How well the threads of hybrid ranks are used. A rank with a team of T threads that is outside MPI for t seconds could
- * do T × t seconds of work. What it does less is lost in serial sections, in queues for a CPU, or in uneven parallel
+ * do T × t seconds of work. What it does less is lost for want of CPUs, in serial sections, or in uneven parallel
  * sections.
  *
  * Example: 4 threads are outside MPI for 10 s, and so have 40 s. The main thread works alone for 2 s, which loses
@@ -13,12 +13,14 @@ import { known } from "../../model/table.ts";
 import { frameKey, functionKey } from "../frame-keys.ts";
 import { isThreadingRuntime } from "../origins.ts";
 import { spreadAt } from "../spread.ts";
-import { rankTimes } from "../times.ts";
+import { type RankTimes, rankTimes } from "../times.ts";
 import type { IdleCause, ThreadRow, ThreadUse } from "./results.ts";
 import type { Sampled, SampledStack } from "./stacks.ts";
 import { costliestGroups, describeCode, leastSamples, sampledOf, secondsOf, tellingFunctionKey } from "./stacks.ts";
 
 const mostSections = 10;
+/** A section that would gain less of its time is even, within the error of sampling. */
+const leastGainShare = 0.05;
 
 /** The frames on either side of the outermost call of a threading runtime: the body of a parallel region, and its caller. */
 export function parallelRegionOf(frames: readonly Frame[]): { body?: Frame; caller?: Frame } | null {
@@ -69,66 +71,89 @@ function unevenSections(sampled: Sampled, threads: number): IdleCause[] {
     const ofMain = stacks.filter(({ mainThread }) => mainThread);
     const seconds = secondsOf(sampled, ofMain);
     const gainSeconds = seconds - secondsOf(sampled, work) / threads;
-    if (work.length === 0 || !(gainSeconds > 0) || !hasEnoughSamples(ofMain)) return [];
+    if (work.length === 0 || !hasEnoughSamples(ofMain)) return [];
     return [{ ...describeCode(costliestGroups(work, tellingFunctionKey)[0]), seconds, gainSeconds }];
   });
+}
+
+/** Thread seconds outside MPI, for each rank. */
+interface TeamTimes {
+  /** What all threads have, and what they have if no more run at once than the rank may use CPUs. */
+  readonly available: Float64Array;
+  readonly usable: Float64Array;
+  /** The part of `usable` in which threads were queued for a CPU, and that in which they worked. */
+  readonly queued: Float64Array;
+  readonly work: Float64Array;
+}
+
+function teamTimes({ profile, teams, samples: { threads } }: Sampled, { useful, active }: RankTimes): TeamTimes {
+  const [queued, work] = [new Float64Array(useful.length), new Float64Array(useful.length)];
+  for (const row of teams.rows) {
+    const rank = threads.rank[row];
+    queued[rank] += (threads.queuedSeconds[row] * useful[rank]) / active[rank] || 0;
+    work[rank] += threads.workSeconds[row];
+  }
+  const available = useful.map((seconds, rank) => teams.sizes[rank] * seconds || 0);
+  const cpusOf = (rank: number): number => profile.cpuSets[profile.ranks.cpuSet[rank]]?.length || teams.sizes[rank];
+  const usable = available.map((all, rank) => Math.min(all, cpusOf(rank) * useful[rank] || 0));
+  return {
+    available,
+    usable,
+    queued: queued.map((seconds, rank) => Math.max(0, seconds - (available[rank] - usable[rank]))),
+    work: work.map((seconds, rank) => Math.min(seconds, usable[rank])),
+  };
 }
 
 /** `null` unless the run has samples and some rank has several threads that work. */
 export const threadUseOf = memoised((profile: Profile): ThreadUse | null => {
   const sampled = sampledOf(profile);
   if (!sampled || sampled.teams.rows.length <= sampled.ranks) return null;
-  const { teams, ranks, samples } = sampled;
-  const { useful, active } = rankTimes(profile);
-  const { rank, workSeconds, queuedSeconds } = samples.threads;
-  const threads = teams.rows.length / ranks;
-  const meanOf = (seconds: (row: number) => number): number => sumOf(teams.rows, seconds) / ranks;
-  const available = meanOf((row) => useful[rank[row]]);
+  const times = rankTimes(profile);
+  const team = teamTimes(sampled, times);
+  const meanOf = (seconds: Float64Array): number => sumOf(seconds, Number) / sampled.ranks;
+  const [available, usable, queued, work] = [team.available, team.usable, team.queued, team.work].map(meanOf);
   if (!(available > 0)) return null;
-  const work = Math.min(
-    available,
-    meanOf((row) => workSeconds[row]),
-  );
+  const threads = sampled.teams.rows.length / sampled.ranks;
+  const running = (threads * usable) / available;
   const serial = serialStacks(sampled);
   const serialSeconds = secondsOf(sampled, serial);
-  const afterSerial = Math.max(work, available - (threads - 1) * serialSeconds);
-  const queued = meanOf((row) => (queuedSeconds[row] * useful[rank[row]]) / active[rank[row]] || 0);
+  const afterSerial = Math.max(work, usable - (running - 1) * serialSeconds);
   const afterQueues = Math.max(work, afterSerial - queued);
-  const serialGainSeconds = (available - afterSerial) / threads;
+  const serialGainSeconds = (usable - afterSerial) / running;
+  const serialSections = costliestGroups(serial, tellingFunctionKey)
+    .filter(hasEnoughSamples)
+    .map((group) => {
+      const seconds = secondsOf(sampled, group);
+      return { ...describeCode(group), seconds, gainSeconds: (serialGainSeconds * seconds) / serialSeconds };
+    });
+  const largest = (causes: IdleCause[]): IdleCause[] =>
+    causes
+      .filter(({ seconds, gainSeconds }) => gainSeconds > leastGainShare * seconds)
+      .sort((a, b) => b.gainSeconds - a.gainSeconds)
+      .slice(0, mostSections);
   return {
     threads,
     efficiency: work / available,
-    serial: afterSerial / available,
-    cpu: afterQueues / afterSerial || 1,
+    serial: afterSerial / usable,
+    cpu: (usable / available) * (afterQueues / afterSerial || 1),
     balance: work / afterQueues || 1,
     serialGainSeconds,
-    unevenGainSeconds: (afterQueues - work) / threads,
-    serialSections: costliestGroups(serial, tellingFunctionKey)
-      .filter(hasEnoughSamples)
-      .slice(0, mostSections)
-      .map((group) => {
-        const seconds = secondsOf(sampled, group);
-        return { ...describeCode(group), seconds, gainSeconds: (serialGainSeconds * seconds) / serialSeconds };
-      }),
-    unevenSections: unevenSections(sampled, threads)
-      .sort((a, b) => b.gainSeconds - a.gainSeconds)
-      .slice(0, mostSections),
+    unevenGainSeconds: (afterQueues - work) / running,
+    serialSections: largest(serialSections),
+    unevenSections: largest(unevenSections(sampled, running)),
   };
 });
 
 /** For each rank, the time that it would save outside MPI if its threads shared all of its work evenly. */
 export function threadGains(profile: Profile): Float64Array {
-  const { useful, active } = rankTimes(profile);
-  const gains = new Float64Array(useful.length);
+  const times = rankTimes(profile);
   const sampled = sampledOf(profile);
-  if (!sampled) return gains;
-  const { rank, workSeconds, queuedSeconds } = sampled.samples.threads;
-  for (const row of sampled.teams.rows) {
-    const queued = (queuedSeconds[row] * useful[rank[row]]) / active[rank[row]] || 0;
-    const size = sampled.teams.sizes[rank[row]];
-    if (size > 1) gains[rank[row]] += Math.max(0, useful[rank[row]] - workSeconds[row] - queued) / size;
-  }
-  return gains;
+  if (!sampled) return new Float64Array(times.useful.length);
+  const { usable, queued, work } = teamTimes(sampled, times);
+  return usable.map((seconds, rank) => {
+    const hasSeveral = seconds > times.useful[rank];
+    return hasSeveral ? times.useful[rank] * Math.max(0, 1 - (work[rank] + queued[rank]) / seconds) : 0;
+  });
 }
 
 /** By ascending thread number, over the ranks that are marked in `chosen`. */

@@ -5,7 +5,7 @@ import type { Frame } from "../../model/profile.ts";
 import { type CallNode, callTree, selfSeconds } from "../call-tree.ts";
 import { functionKey, sourceKey } from "../frame-keys.ts";
 import { functionOf, lineOf } from "../names.ts";
-import { isNamed } from "../telling.ts";
+import { callGraphOf, isNamed } from "../telling.ts";
 import { rankTimes } from "../times.ts";
 import { computingStacks } from "./functions.ts";
 import type { Branch, CallTreeNode, Sampling } from "./results.ts";
@@ -74,8 +74,9 @@ export function branchesOf({ profile, active, ranks }: Sampled): Pick<Sampling, 
   const lacksCallers = ({ frames }: ActiveStack): boolean => frames.at(-1)?.symbol === cutFrame.symbol;
   if (profile.samples?.periodSeconds === null && active.some(lacksCallers)) return { trunk: null, branches: [] };
   const times = rankTimes(profile);
+  const graph = callGraphOf(profile);
   const chain = (frames: readonly Frame[], seconds: number): Chain => ({
-    frames: frames.filter(isNamed).reverse(),
+    frames: frames.filter((frame) => isNamed(frame) && graph.isInProgram(frame)).reverse(),
     seconds,
   });
   const calls = (profile.paths ?? []).filter((path) => profile.functions[path.function].kind !== "lifecycle");

@@ -156,6 +156,7 @@ export function focus(profile: Profile, name: string): Profile {
     samples: samples && samplesUnder(samples, shares, profile.ranks, ranks),
     ...{
       peers: null,
+      files: null,
       sizes: null,
       communicators: null,
       regions: null,
