@@ -75,8 +75,23 @@ const scenarios: Record<string, Scenario> = {
     ranks: 3,
     verdict: "waiting",
     culprits: [1],
-    rows: { 1: { function: null, waitsFor: [], ...at("last") }, 2: { function: "MPI_Barrier", waitsFor: [1] } },
-    says: /Rank 1 (was|died) outside MPI after MPI_Bcast/,
+    rows: {
+      1: {
+        function: null,
+        waitsFor: [],
+        ...at("last"),
+        frames: expect.arrayContaining([expect.objectContaining(at("sleep"))]),
+      },
+      2: { function: "MPI_Barrier", waitsFor: [1], frames: null },
+    },
+    says: /Rank 1 (was|died) outside MPI after MPI_Bcast .*last seen in sleep, called from nap at hangs.c.*last seen blocked in/,
+  },
+  spin: {
+    ranks: 2,
+    verdict: "waiting",
+    culprits: [1],
+    rows: { 1: { frames: expect.arrayContaining([expect.objectContaining({ symbol: "spin", ...at("spin") })]) } },
+    says: new RegExp(`last seen running in hangs.c:${at("spin").line} in spin called from hangs.c:\\d+ in main`),
   },
   matched: {
     ranks: 3,

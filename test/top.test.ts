@@ -23,6 +23,7 @@ it("waits for a job, follows it, resizes, sees it vanish and gives the terminal 
   onTestFinished(async () => void (await job.kill()));
   await shows(/running for[\s\S]*3 ranks on 1 host[\s\S]*least .* \(rank 2\)[\s\S]*by rank +last/);
   await shows(new RegExp(`MPI_Allreduce +hangs.c:${lineOf(source, "at:slow ")} in slow`));
+  await shows(/Outside MPI +last.*\n.*\n +\d+% +\d+% \(rank 2\) +usleep \(blocked\) +← hangs.c:\d+ in slow/);
   await shows(/^.{100}\n/);
 
   tmux("resize-window", "-x", "50", "-y", "14");

@@ -12,7 +12,8 @@ const gpuDriver = /^lib(cuda|nvidia-opencl|amdhip64|hsa-runtime64|ze_intel_gpu|z
 
 const systemHeader = /^\/usr\/(include|lib\/(gcc|llvm[^/]*))\/|\/include\/c\+\+\//;
 const pythonPackage = /\/(?:site|dist)-packages\/([^/.]+)/;
-const pythonLibrary = /\/lib(?:64)?\/python\d[\d.]*\/|^<frozen /;
+/** Code that a library generates has a name in angle brackets, and so has a script that is not in a file. */
+const pythonLibrary = /\/lib(?:64)?\/python\d[\d.]*\/|^<(?!stdin>|string>|ipython-input)/;
 
 export function isThreadingRuntime({ module }: Frame): boolean {
   return threadingRuntime.test(module ?? "");

@@ -18,7 +18,7 @@
  * `norm` and `total`, each "via sum".
  */
 import { memoised } from "../model/memo.ts";
-import type { CallPath, Frame, Profile } from "../model/profile.ts";
+import type { CallPath, Frame } from "../model/profile.ts";
 import { frameKey, functionKey } from "./frame-keys.ts";
 import { libraryOf, originOf } from "./origins.ts";
 
@@ -29,6 +29,8 @@ export interface Telling {
   /** The line that called `frame`'s function, where several lines use that function to reach a library. */
   readonly from: Frame | null;
 }
+
+type Paths = readonly Pick<CallPath, "frames">[];
 
 /** A function with this many different callers is a helper. */
 const manyCallers = 3;
@@ -52,7 +54,7 @@ export class CallGraph {
   /** The programs and libraries from which MPI is called, directly or not. */
   private readonly parallelLibraries = new Set<string | null>();
 
-  constructor(paths: readonly CallPath[]) {
+  constructor(paths: Paths) {
     for (const { frames } of paths) {
       let callee: Frame | undefined;
       for (const frame of frames) {
@@ -135,9 +137,9 @@ export class CallGraph {
   }
 }
 
-const noPaths: readonly CallPath[] = [];
-const graphOfPaths = memoised((paths: readonly CallPath[]) => new CallGraph(paths));
+const noPaths: Paths = [];
+const graphOfPaths = memoised((paths: Paths) => new CallGraph(paths));
 
-export function callGraphOf({ paths }: Pick<Profile, "paths">): CallGraph {
+export function callGraphOf({ paths }: { readonly paths: Paths | null }): CallGraph {
   return graphOfPaths(paths ?? noPaths);
 }

@@ -13,7 +13,8 @@ import { statOf } from "../record/storage/files.ts";
 import type { Job, RunFolder } from "../record/storage/job.ts";
 import { open } from "./open.ts";
 
-export type { Pulse, SitePulse } from "../analysis/live/pulse.ts";
+export type { CodePulse, SitePulse } from "../analysis/live/places.ts";
+export type { Pulse } from "../analysis/live/pulse.ts";
 export type { LiveView } from "../analysis/live/view.ts";
 
 /** `signal` stops the following, with an AbortError, and `onProgress` hears of each look. */

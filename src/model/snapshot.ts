@@ -34,6 +34,15 @@ export const operationSchema = {
 export type Operations = Table<typeof operationSchema>;
 export type Operation = Readonly<Row<typeof operationSchema>>;
 
+/** The latest sample of a thread outside MPI. */
+export interface LastSample {
+  /** Index into the snapshot's `stacks`. */
+  readonly stack: number;
+  /** Whether the thread was asleep, and not running. */
+  readonly blocked: boolean;
+  readonly takenAt: number;
+}
+
 export interface ThreadState {
   /**
    * `polling`: its last calls, up to a moment ago, were polls that found nothing. `callback`: its call is running a
@@ -50,6 +59,8 @@ export interface ThreadState {
   readonly longestSeconds: number;
   /** The rows of `operations` that the call is about. */
   readonly awaits: readonly number[];
+  /** Missing inside a call, and where the thread has not been sampled. It may be older than `since`. */
+  readonly sample?: LastSample;
 }
 
 export interface RankState {
@@ -123,6 +134,8 @@ export interface Snapshot {
   readonly operations: Operations;
   readonly functions: readonly MpiFunction[];
   readonly paths: readonly { readonly function: number; readonly frames: readonly Frame[] }[];
+  /** Sampled stacks, innermost frame first. */
+  readonly stacks: readonly (readonly Frame[])[];
   /** Has holes for those that no rank holds any more. */
   readonly communicators: readonly (LiveCommunicator | undefined)[];
   readonly sends: Table<typeof sendSchema>;

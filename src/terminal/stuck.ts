@@ -1,7 +1,8 @@
 /** Who waits for whom, as text. */
 
-import { nameSite, placeOf } from "../analysis/names.ts";
+import { functionOf, nameSite, placeOf } from "../analysis/names.ts";
 import type { PendingSummary, StuckGroup, StuckReport, Verdict } from "../analysis/stuck/report.ts";
+import { isNamed } from "../analysis/telling.ts";
 import { sumOf } from "../model/lists.ts";
 import { nameRanks } from "../model/ranges.ts";
 import { printable, shellWord } from "../model/text.ts";
@@ -16,10 +17,11 @@ export const verdictTones: Record<Verdict, Tone> = {
   finished: "good",
 };
 
-const brief = { groups: 8, frames: 4, requests: 4, cycle: 10 };
+const brief = { groups: 8, frames: 4, samples: 2, requests: 4, cycle: 10 };
 const whole = {
   groups: Number.POSITIVE_INFINITY,
   frames: Number.POSITIVE_INFINITY,
+  samples: Number.POSITIVE_INFINITY,
   requests: Number.POSITIVE_INFINITY,
   cycle: 64,
 };
@@ -81,7 +83,7 @@ function verdictLines(screen: Screen, report: StuckReport, limits: Limits): stri
 }
 
 function groupLines(screen: Screen, report: StuckReport, group: StuckGroup, limits: Limits): string[] {
-  const { ranks, frames, requests, culprit } = group;
+  const { ranks, sampled, requests, culprit } = group;
   const item = (text: string, tone?: Tone): string[] => paragraph(screen, text, { lead: "    ", tone });
   const more = (count: number, noun: string): string[] =>
     count > 0 ? item(`and ${counted(count, noun)}`, "faint") : [];
@@ -91,16 +93,43 @@ function groupLines(screen: Screen, report: StuckReport, group: StuckGroup, limi
   return [
     ...paragraph(screen, title, { lead: culprit ? "* " : "  ", leadTone: "bad", tone: culprit ? "bad" : "strong" }),
     ...(group.detail ? item(group.detail) : []),
-    ...frames.slice(0, limits.frames).flatMap((frame, depth) => {
-      const lead = depth === 0 ? "    at " : "    called from ";
-      return paragraph(screen, placeOf(frame), { lead, leadTone: "faint", tone: depth === 0 ? "accent" : "faint" });
+    ...frameLines(screen, group, group.lastFunction === null ? "at" : "last call at", limits.frames),
+    ...sampled.slice(0, limits.samples).flatMap((seen) => {
+      const who = seen.ranks.length < ranks.length ? `${nameRanks(seen.ranks)} ` : "";
+      return frameLines(screen, seen, `${who}last seen ${seen.blocked ? "blocked" : "running"} in`, limits.frames);
     }),
-    ...more(frames.length - limits.frames, "more caller"),
+    ...more(sampled.length - limits.samples, "more sampled place"),
     ...requests.slice(0, limits.requests).flatMap((request) => requestLines(screen, request, ranks.length)),
     ...more(requests.length - limits.requests, "more call site"),
     ...group.otherThreads.flatMap((place) => item(`another thread: ${place}`)),
     ...(awaited ? [`    ${paint(screen, "faint", "waiting for")} ${awaited}`] : []),
   ];
+}
+
+/**
+ * Shows at most `most` frames of a stack. Where it has more, those without a name go first. If the frame that names the
+ * stack would still be cut off, the frames between the innermost and the one that it calls go too.
+ */
+function frameLines(
+  screen: Screen,
+  stack: Pick<StuckGroup, "frames" | "place">,
+  first: string,
+  most: number,
+): string[] {
+  const { frames, place } = stack;
+  const named = frames.length > most && frames.some(isNamed) ? frames.filter(isNamed) : frames;
+  const telling = named.findIndex((frame) => frame.line === place?.line && functionOf(frame) === place.symbol);
+  const skipped = telling < most ? 0 : telling - 2;
+  const shown = [...named.slice(0, 1), ...named.slice(1 + skipped)].slice(0, most);
+  const lines = shown.flatMap((frame, depth) => {
+    const lead = depth === 0 ? first : depth === 1 && skipped > 0 ? "  reached from" : "  called from";
+    const tone = depth === 0 || frame === named[telling] ? "accent" : "faint";
+    return paragraph(screen, placeOf(frame), { lead: `    ${lead} `, leadTone: "faint", tone });
+  });
+  const left = named.length - shown.length;
+  return left > 0
+    ? [...lines, ...paragraph(screen, `and ${counted(left, "more caller")}`, { lead: "      ", tone: "faint" })]
+    : lines;
 }
 
 function durationOf({ minSeconds, maxSeconds, state }: StuckGroup): string {
@@ -111,7 +140,7 @@ function durationOf({ minSeconds, maxSeconds, state }: StuckGroup): string {
 
 function requestLines(screen: Screen, request: PendingSummary, ranks: number): string[] {
   const { count, detail, matched } = request;
-  const site = nameSite({ function: request.function ?? "a request", frames: request.frames });
+  const site = nameSite({ function: request.function ?? "a request", frames: request.frames, place: request.place });
   const text = `${count > ranks ? `${formatCount(count)} × ` : ""}${site}${detail && `: ${detail}`}`;
   return matched
     ? paragraph(screen, text, { lead: "    under way: ", leadTone: "faint", tone: "faint" })

@@ -4,9 +4,18 @@ import { textWidth } from "./screen.ts";
 import { renderTop } from "./top.ts";
 
 function frame(shares: ArrayLike<number>, width: number, height: number, more: Partial<Pulse> = {}) {
+  const code = (line: number) => ({
+    symbol: "solve",
+    file: "/src/solver.c",
+    line,
+    module: null,
+    via: null,
+    from: null,
+  });
   const site = (line: number) => ({
     function: "MPI_Allreduce",
-    frames: [{ symbol: "solve", file: "/src/solver.c", line, module: null, offset: null }],
+    frames: [],
+    place: code(line),
     ...{ share: 0.1, callsPerSecond: 1e4, bytesPerSecond: 1e6 },
   });
   const pulse: Pulse = {
@@ -16,6 +25,12 @@ function frame(shares: ArrayLike<number>, width: number, height: number, more: P
     rankShares: Float32Array.from(shares),
     course: Array(128).fill(0.5),
     sites: Array.from({ length: 40 }, (_, line) => site(line)),
+    compute: [1, 2].map((line) => ({
+      ...code(line),
+      activity: "computing",
+      share: 0.05,
+      most: { rank: 7321, share: 0.9 },
+    })),
     ...more,
   };
   return renderTop({ path: "app.rankscope", pulse, stuck: null }, { width, clips: true, colour: false }, height);
@@ -27,7 +42,8 @@ describe("renderTop", () => {
     expect(lines.join("\n")).toContain("least 5.0% (rank 7321)");
     expect(lines.join("\n")).toMatch(/50 ranks in each block +▼ one rank is far lower/);
     expect(lines).toContain(` 7000 ${"█".repeat(6)}▼${"█".repeat(53)}`);
-    expect(lines.filter((line) => line.includes("MPI_Allreduce")).length).toBeGreaterThan(3);
+    expect(lines.filter((line) => line.includes("MPI_Allreduce")).length).toBeGreaterThan(1);
+    expect(lines.join("\n")).toMatch(/5.0% +90% \(rank 7321\) +solve +solver.c:1\n/);
   });
 
   it.each([1, 4, 5, 24, 200, 100_000])("fits %i ranks into any terminal", (ranks) => {

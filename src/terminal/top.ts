@@ -1,8 +1,10 @@
 /** One frame of `top`. */
-import type { Pulse, SitePulse } from "../analysis/live/pulse.ts";
+import type { CodePulse, SitePulse } from "../analysis/live/places.ts";
+import type { Pulse } from "../analysis/live/pulse.ts";
 import type { LiveView } from "../analysis/live/view.ts";
-import { placeOf } from "../analysis/names.ts";
+import { placeOfSite } from "../analysis/names.ts";
 import { spreadOf } from "../analysis/spread.ts";
+import { nameOfCode, placeOfCode } from "../display/compute.ts";
 import { printable } from "../model/text.ts";
 import { counted, formatBytes, formatCount, formatSeconds, formatShare } from "../model/units.ts";
 import { clip, heading, pad, paint, paragraph, type Screen, type Tone, textWidth } from "./screen.ts";
@@ -14,6 +16,10 @@ import { gauge, rankLines, sparkline } from "./top-heat.ts";
 const pipeHeight = 36;
 const mostVerdictLines = 3;
 const labelWidth = 8;
+/** A table takes a blank line, a heading and its column titles. */
+const linesAroundTable = 3;
+/** Code with less of the time has only a sample or two in a window. */
+const leastCodeShare = 0.01;
 
 const states: Record<Pulse["status"], readonly [string, Tone]> = {
   running: ["running for", "good"],
@@ -30,22 +36,23 @@ export function renderTop(view: LiveView, screen: Screen, height = pipeHeight): 
   const { pulse } = view;
   if (!pulse) return paragraph(screen, waitingText(view.path)).slice(0, height);
   const head = [...titleLines(screen, view, pulse), "", ...verdictLines(screen, view), ...rateLines(screen, pulse)];
-  const space = height - head.length - 5;
   const period = pulse.windowSeconds === null ? "whole run" : `last ${formatSeconds(pulse.windowSeconds)}`;
-  const ranks = rankLines(
-    screen,
-    pulse.rankShares,
-    Math.max(2, space - Math.min(pulse.sites.length, Math.floor(space / 2))),
-  );
-  const sites = pulse.sites.slice(0, Math.max(0, space - ranks.length));
+  const code = pulse.compute.filter(({ share, most }) => Math.max(share, (most?.share ?? 0) / 10) >= leastCodeShare);
+  const space = height - head.length - 2 - linesAroundTable * (code.length > 0 ? 2 : 1);
+  const forTables = Math.min(pulse.sites.length + code.length, Math.floor(space / 2));
+  const ranks = rankLines(screen, pulse.rankShares, Math.max(2, space - forTables));
+  // The two tables share the rows that are left equally, unless one of them needs fewer.
+  const rows = Math.max(0, space - ranks.length);
+  const codeRows = Math.min(code.length, Math.max(Math.ceil(rows / 2), rows - pulse.sites.length));
+  const table = <Row>(title: string, remark: string, columns: readonly Column<Row>[], shown: readonly Row[]) =>
+    shown.length > 0 ? ["", ...heading(screen, title, remark), ...renderTable(screen, columns, shown)] : [];
   return [
     ...head,
     "",
     ...heading(screen, "Share in MPI by rank", period),
     ...ranks,
-    ...(sites.length > 0
-      ? ["", ...heading(screen, "Busiest call sites", period), ...renderTable(screen, siteColumns, sites)]
-      : []),
+    ...table("Outside MPI", `${period}, from samples`, codeColumns, code.slice(0, codeRows)),
+    ...table("Busiest call sites", period, siteColumns, pulse.sites.slice(0, rows - codeRows)),
   ].slice(0, height);
 }
 
@@ -99,10 +106,17 @@ function rateLines(screen: Screen, pulse: Pulse): string[] {
   ];
 }
 
+const codeColumns: readonly Column<CodePulse>[] = [
+  { title: "Time", text: (code) => pad(formatShare(code.share), 5, "right"), tone: () => "strong" },
+  { title: "Most", text: ({ most }) => (most ? `${formatShare(most.share)} (rank ${most.rank})` : ""), optional: 1 },
+  { title: "Function", text: nameOfCode, align: "left", cut: "middle" },
+  { title: "Where", text: (code) => placeOfCode(code) ?? "", align: "left", cut: "end", tone: () => "accent" },
+];
+
 const siteColumns: readonly Column<SitePulse>[] = [
   { title: "Time", text: (site) => pad(formatShare(site.share), 5, "right"), tone: () => "strong" },
   { title: "Calls/s", text: (site) => formatCount(site.callsPerSecond), optional: 1 },
   { title: "Bytes/s", text: (site) => pad(formatBytes(site.bytesPerSecond), 8, "right"), optional: 2 },
   { title: "Call", text: (site) => site.function, align: "left", cut: "end" },
-  { title: "Where", text: (site) => placeOf(site.frames[0]), align: "left", cut: "end", tone: () => "accent" },
+  { title: "Where", text: placeOfSite, align: "left", cut: "end", tone: () => "accent" },
 ];

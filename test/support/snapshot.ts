@@ -50,6 +50,7 @@ export interface MadeUp extends Partial<Omit<RankState, "threads" | "collectives
   readonly seconds?: number;
   readonly longestSeconds?: number;
   readonly inAddedBarrier?: boolean;
+  readonly sample?: ThreadState["sample"];
   readonly otherThread?: MadeUp;
   /** Pending requests that the call is not about. */
   readonly besides?: readonly Operation[];
@@ -109,6 +110,7 @@ export function snapshotOf(
       place: one.thread.place,
       path: one.thread.path,
       inAddedBarrier: one.inAddedBarrier,
+      sample: one.sample,
       awaits: own(one.thread.awaits),
       since: seenUntil - (one.seconds ?? 10),
       longestSeconds: one.longestSeconds ?? 0,
@@ -157,6 +159,7 @@ export function snapshotOf(
       function: index,
       frames: [{ symbol: "main", file: "/src/app.c", line: index + 1, module: "app", offset: index }],
     })),
+    stacks: [],
     communicators,
     sends: sends.finish(),
     receipts: receipts.finish(),

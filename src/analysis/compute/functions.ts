@@ -67,7 +67,7 @@ function costsBy<Name>(
 }
 
 /** A library function has a row for each line that calls it, or failing that for each function that has a name. */
-function hotspotKey(stack: ActiveStack): string {
+export function hotspotKey(stack: ActiveStack): string {
   const { frame, via, from } = stack.telling;
   if (!via) return tellingFunctionKey(stack);
   const caller = frame.line !== null ? frameKey(frame) : frame.symbol !== null ? functionKey(frame) : frame.module;

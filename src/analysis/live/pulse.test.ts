@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { HostWriter, writeRun } from "../../../test/support/host-writer.ts";
 import { scratch } from "../../../test/support/mpi.ts";
+import { withSamples } from "../../../test/support/samples.ts";
 import { open } from "../../index.ts";
 import { pulseOf, TotalsHistory, totalsOf } from "./pulse.ts";
 
@@ -45,6 +46,15 @@ describe("pulseOf", () => {
     expect(pulseOf(now, totalsOf(now), totalsOf(before)).rankShares[1]).toBeNaN();
     expect(pulseOf(now, totalsOf(now), totalsOf(now))).toMatchObject({ windowSeconds: null, wallSeconds: 12 });
   });
+});
+
+it("shows the code that has run lately, and the rank that has most of it", async () => {
+  const at = async (wall: number, stacks) => withSamples(await profileAt([wall, wall]), stacks);
+  const before = await at(10, "0-1 8 a.c:5:setup\n0 1 a.c:9:solve");
+  const now = await at(12, "0 1.2 a.c:9:solve\n1 1 a.c:9:solve\n0-1 8 a.c:5:setup");
+  expect(pulseOf(now, totalsOf(now), totalsOf(before)).compute).toMatchObject([
+    { symbol: "solve", share: expect.closeTo(0.3), most: { rank: 1, share: expect.closeTo(0.5) } },
+  ]);
 });
 
 it("TotalsHistory compares with the latest totals that are a window old", () => {

@@ -1,16 +1,6 @@
 /** What a job has been doing lately: the difference between two of its profiles. */
-import { type Frame, fullShare, noShare, type Profile, type RunStatus } from "../../model/profile.ts";
-import { frameKey } from "../frame-keys.ts";
-
-export interface SitePulse {
-  readonly function: string;
-  /** The calling line alone; empty where unknown. */
-  readonly frames: readonly Frame[];
-  /** Of all ranks' time. */
-  readonly share: number;
-  readonly callsPerSecond: number;
-  readonly bytesPerSecond: number;
-}
+import { fullShare, noShare, type Profile, type RunStatus } from "../../model/profile.ts";
+import { type CodePulse, codePulses, type PlaceTotals, placeTotalsOf, type SitePulse, sitePulses } from "./places.ts";
 
 /** Rates are sums over ranks. Values are NaN where no time has passed. */
 export interface Pulse {
@@ -33,12 +23,8 @@ export interface Pulse {
   readonly course: readonly number[];
   /** Busiest first. */
   readonly sites: readonly SitePulse[];
-}
-
-interface SiteTotals extends Pick<SitePulse, "function" | "frames"> {
-  count: number;
-  seconds: number;
-  bytes: number;
+  /** The costliest code outside MPI, costliest first. It is empty without samples. */
+  readonly compute: readonly CodePulse[];
 }
 
 /** The running totals that a pulse is the difference of. Small enough to keep a few. */
@@ -46,22 +32,15 @@ export interface Totals {
   readonly wallSeconds: Float64Array;
   readonly mpiSeconds: Float64Array;
   readonly sums: Readonly<Record<"calls" | "sent" | "received" | "file", number>>;
-  readonly sites: ReadonlyMap<string, SiteTotals>;
+  readonly places: PlaceTotals;
 }
 
-export function totalsOf({ ranks, paths, functions }: Profile): Totals {
+export function totalsOf(profile: Profile): Totals {
+  const { ranks, paths, functions } = profile;
   const sums = { calls: 0, sent: 0, received: 0, file: 0 };
-  const sites = new Map<string, SiteTotals>();
   for (const path of paths ?? []) {
-    const { name, kind } = functions[path.function];
+    const { kind } = functions[path.function];
     if (kind === "lifecycle") continue;
-    const frames = path.frames.slice(0, 1);
-    const key = `${name}\0${frameKey(frames[0])}`;
-    const site = sites.get(key) ?? { function: name, frames, count: 0, seconds: 0, bytes: 0 };
-    sites.set(key, site);
-    site.count += path.count;
-    site.seconds += path.seconds;
-    site.bytes += path.sentBytes + path.receivedBytes;
     sums.calls += path.count;
     if (kind === "file") sums.file += path.sentBytes + path.receivedBytes;
     else {
@@ -69,18 +48,25 @@ export function totalsOf({ ranks, paths, functions }: Profile): Totals {
       sums.received += path.receivedBytes;
     }
   }
-  return { wallSeconds: ranks.wallSeconds.slice(), mpiSeconds: ranks.mpiSeconds.slice(), sums, sites };
+  return {
+    wallSeconds: ranks.wallSeconds.slice(),
+    mpiSeconds: ranks.mpiSeconds.slice(),
+    sums,
+    places: placeTotalsOf(profile),
+  };
 }
 
 /** `now` are the totals of `profile`. Without `before`, the pulse is that of the whole run. */
 export function pulseOf(profile: Profile, now: Totals, before?: Totals): Pulse {
   const rankShares = new Float32Array(now.wallSeconds.length).fill(Number.NaN);
+  const passedByRank = new Float64Array(rankShares.length);
   let [wall, mpi, active] = [0, 0, 0];
   for (let rank = 0; rank < rankShares.length; rank++) {
     const passed = now.wallSeconds[rank] - (before?.wallSeconds[rank] || 0);
     if (!(passed > 0)) continue;
     const inside = Math.max(0, Math.min(passed, now.mpiSeconds[rank] - (before?.mpiSeconds[rank] || 0)));
     rankShares[rank] = inside / passed;
+    passedByRank[rank] = passed;
     wall += passed;
     mpi += inside;
     active++;
@@ -88,13 +74,6 @@ export function pulseOf(profile: Profile, now: Totals, before?: Totals): Pulse {
   if (before && active === 0) return pulseOf(profile, now);
   const seconds = wall / active;
   const rate = (later: number, earlier = 0): number => Math.max(0, later - earlier) / seconds;
-  const sites = [...now.sites].map(([key, site]) => ({
-    function: site.function,
-    frames: site.frames,
-    share: rate(site.seconds, before?.sites.get(key)?.seconds) / active,
-    callsPerSecond: rate(site.count, before?.sites.get(key)?.count),
-    bytesPerSecond: rate(site.bytes, before?.sites.get(key)?.bytes),
-  }));
   const { status, command, dataAgeSeconds } = profile.run;
   return {
     status,
@@ -110,7 +89,8 @@ export function pulseOf(profile: Profile, now: Totals, before?: Totals): Pulse {
     fileBytesPerSecond: rate(now.sums.file, before?.sums.file),
     rankShares,
     course: courseOf(profile),
-    sites: sites.filter((site) => site.share > 1e-9 || site.callsPerSecond > 0).sort((a, b) => b.share - a.share),
+    sites: sitePulses(profile, passedByRank, now.places, before?.places),
+    compute: codePulses(profile, passedByRank, now.places, before?.places),
   };
 }
 

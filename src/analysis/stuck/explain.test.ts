@@ -298,6 +298,18 @@ describe("ranks that have stopped", () => {
     expect(await explain([stopped, stopped])).toMatchObject({ culprits: [0, 1], quietSeconds: 30, job: "running" });
   });
 
+  it("says where a rank outside MPI is only from a sample that was taken since its last call", async () => {
+    const stacks = [[{ symbol: "solve", file: "/src/app.c", line: 70, module: "app", offset: 1 }]];
+    const sampledAt = (takenAt: number) =>
+      explain([recv(1), { ...computing, sample: { stack: 0, blocked: false, takenAt } }], { stacks });
+    expect((await sampledAt(now - 1)).summary).toContain(
+      "after MPI_Barrier at app.c:11 (last seen in solve at app.c:70)",
+    );
+    const old = await sampledAt(now - 11);
+    expect(old.summary).not.toContain("solve");
+    expect(old.ranks[1]).toMatchObject({ frames: stacks[0], sampleAgeSeconds: 11 });
+  });
+
   it("knows a finished rank, and a finished job", async () => {
     const finished: MadeUp = { ...computing, stage: "finished", alive: false };
     expect(await verdict([recv(1), finished])).toBe("waiting 1");

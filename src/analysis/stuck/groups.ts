@@ -1,14 +1,13 @@
 /** Gathers the ranks that are in one state at one call path. */
 
 import { groupBy, largestOf } from "../../model/lists.ts";
-
 import { operationKind, type RankState, type ThreadState } from "../../model/snapshot.ts";
 import { frameKey } from "../frame-keys.ts";
-
 import { describeOperations } from "./details.ts";
 import type { JobState } from "./job-state.ts";
-import { framesAt, functionAt, siteAt } from "./lookup.ts";
+import { functionAt, placeAt, siteAt } from "./lookup.ts";
 import type { PendingSummary, RankStatus, StuckGroup } from "./report.ts";
+import { sampledPlaces } from "./samples.ts";
 
 const mostOtherThreads = 4;
 const placeWords = {
@@ -69,7 +68,8 @@ function describeGroup(job: JobState, ranks: number[], culprit: boolean, placeOf
     culprit,
     function: outside ? null : name,
     lastFunction: outside ? name : null,
-    frames: framesAt(snapshot, path),
+    ...placeAt(snapshot, path),
+    sampled: state === "finished" ? [] : sampledPlaces(job, ranks),
     title: titleOf(state, name, thread, snapshot.ranks[ranks[0]]),
     detail: describeOperations(snapshot, own),
     minSeconds: timed ? times.reduce((a, b) => Math.min(a, b)) : null,
@@ -111,7 +111,7 @@ function summariseRequests({ snapshot, graph }: JobState, rows: number[], placeO
   return [...groupBy(rows, (row) => 2 * placeOf(path[row]) + graph.unmet[row]).values()]
     .map((alike) => ({
       function: path[alike[0]] < 0 ? null : functionAt(snapshot, path[alike[0]]).name,
-      frames: framesAt(snapshot, path[alike[0]]),
+      ...placeAt(snapshot, path[alike[0]]),
       detail: describeOperations(snapshot, alike),
       count: alike.length,
       matched: !graph.unmet[alike[0]],

@@ -1,7 +1,9 @@
 /** Looks up what a snapshot's indices stand for. */
-import type { Frame, MpiFunction, RankRange } from "../../model/profile.ts";
+import type { MpiFunction, RankRange } from "../../model/profile.ts";
 import { type Operation, operationSchema, type RankState, type Snapshot } from "../../model/snapshot.ts";
-import { nameSite } from "../names.ts";
+import { codeOf, nameSite, symbolOf } from "../names.ts";
+import type { Site } from "../results.ts";
+import { callGraphOf } from "../telling.ts";
 
 const unknownFunction: MpiFunction = { name: "an unrecorded call", kind: "other" };
 const operationColumns = Object.keys(operationSchema) as (keyof Operation)[];
@@ -23,13 +25,16 @@ export function functionAt(snapshot: Snapshot, path: number): MpiFunction {
   return snapshot.functions[snapshot.paths[path]?.function] ?? unknownFunction;
 }
 
-export function framesAt(snapshot: Snapshot, path: number): readonly Frame[] {
-  return snapshot.paths[path]?.frames ?? [];
+/** A call's frames, and the one by which the program's owner knows it. */
+export function placeAt(snapshot: Snapshot, path: number): Pick<Site, "frames" | "place"> {
+  const frames = snapshot.paths[path]?.frames ?? [];
+  const telling = callGraphOf(snapshot).ofCall(frames);
+  return { frames, place: telling && codeOf(telling, symbolOf) };
 }
 
 /** Gives a text such as `MPI_Recv at halo.c:42`. */
 export function siteAt(snapshot: Snapshot, path: number): string {
-  return nameSite({ function: functionAt(snapshot, path).name, frames: framesAt(snapshot, path) });
+  return nameSite({ function: functionAt(snapshot, path).name, ...placeAt(snapshot, path) });
 }
 
 /** A large-count form matches its ordinary one. */

@@ -1,5 +1,6 @@
 /** The answer to "who waits for whom". Plain data: it is what `stuck --json` prints and what the page draws. */
 import type { Frame } from "../../model/profile.ts";
+import type { Code } from "../results.ts";
 
 export type Verdict = "deadlock" | "waiting" | "progressing" | "finished";
 
@@ -31,11 +32,24 @@ export interface PendingSummary {
   /** The call that started it, such as `MPI_Irecv`; `null` if that was paused or excluded. */
   readonly function: string | null;
   readonly frames: readonly Frame[];
+  /** The frame that names the call; `null` where its path is unknown. */
+  readonly place: Code | null;
   /** Such as `from rank 3, tag 7, on MPI_COMM_WORLD`. */
   readonly detail: string;
   readonly count: number;
   /** Whether the other side has been started, or it is otherwise not what holds the call up. */
   readonly matched: boolean;
+}
+
+/** Ranks outside MPI whose last samples, taken since their last call, are in one function. */
+export interface SampledPlace {
+  /** Ascending. */
+  readonly ranks: readonly number[];
+  /** Whether they were asleep in a system call, and not running. */
+  readonly blocked: boolean;
+  /** The commonest of their stacks, innermost frame first, and the frame that names it. */
+  readonly frames: readonly Frame[];
+  readonly place: Code;
 }
 
 /** Ranks that are in the same state at the same call path: a node of the wait-for graph. */
@@ -51,6 +65,10 @@ export interface StuckGroup {
   readonly lastFunction: string | null;
   /** The path of `function`, or else of `lastFunction`; the user's innermost frame first. */
   readonly frames: readonly Frame[];
+  /** The one of those frames that names the call; `null` where its path is unknown. */
+  readonly place: Code | null;
+  /** Outside MPI: where they were last seen, the place with the most ranks first. */
+  readonly sampled: readonly SampledPlace[];
   /** The state in a few words, such as `blocked in MPI_Recv` or `outside MPI after MPI_Bcast`. */
   readonly title: string;
   /** Peers, tags and communicator, such as `from rank+1, tag 7, on MPI_COMM_WORLD`; may be empty. */
@@ -86,6 +104,10 @@ export interface StuckRank {
   /** Of `function`; outside MPI, of the last call. */
   readonly file: string | null;
   readonly line: number | null;
+  /** Outside MPI: the stack of its last sample, innermost frame first. `null` inside MPI, and without a sample. */
+  readonly frames: readonly Frame[] | null;
+  /** How old that sample is, or was when the job ended. It may be from before the rank's last call. */
+  readonly sampleAgeSeconds: number | null;
   /** Index into `groups`. */
   readonly group: number;
 }

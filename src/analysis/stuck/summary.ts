@@ -4,7 +4,7 @@ import { largestOf } from "../../model/lists.ts";
 import { nameRanks } from "../../model/ranges.ts";
 import { counted, formatCount, formatSeconds } from "../../model/units.ts";
 import { agreeing, capitalised } from "../../model/words.ts";
-import { nameSite } from "../names.ts";
+import { nameCode, nameSite } from "../names.ts";
 import type { Cycle } from "./blame.ts";
 import { type JobState, ranksAmong, ranksWhere } from "./job-state.ts";
 import { communicatorName, siteAt } from "./lookup.ts";
@@ -116,8 +116,9 @@ function groupsOf({ groups }: Explanation, ranks: readonly number[]): { group: S
     .filter(({ members }) => members.length > 0);
 }
 
-function siteOf({ title, frames }: StuckGroup): string {
-  return nameSite({ function: title, frames });
+function siteOf({ title, frames, place, ranks, sampled }: StuckGroup): string {
+  const seen = sampled[0]?.ranks.length === ranks.length ? ` (last seen in ${nameCode(sampled[0].place)})` : "";
+  return nameSite({ function: title, frames, place }) + seen;
 }
 
 /** Gives a text such as `rank 0 is blocked in MPI_Recv at a.c:7, and rank 1 is outside MPI after MPI_Send at a.c:9`. */

@@ -14,6 +14,8 @@ export class SnapshotLists {
   readonly paths: number[] = [];
   /** By the catalog's numbers: those that some rank holds. */
   readonly communicators: (LiveCommunicator | undefined)[] = [];
+  /** For each sampled stack of the catalog that the snapshot uses, its number in the snapshot. */
+  readonly stacks = new Map<number, number>();
   private readonly pathIds = new TripleIndex();
 
   /** The snapshot's path for one of the catalog. */
@@ -22,6 +24,13 @@ export class SnapshotLists {
     const id = this.pathIds.idOf(this.catalog.functionOf(recorded), this.catalog.stackOf(recorded));
     this.paths[id] ??= recorded;
     return id;
+  }
+
+  /** The snapshot's stack for the `frame` record at `ref`, or -1. */
+  stack(file: HostFile, ref: number): number {
+    const recorded = this.catalog.stacks.idOf(file, ref);
+    if (recorded >= 0 && !this.stacks.has(recorded)) this.stacks.set(recorded, this.stacks.size);
+    return this.stacks.get(recorded) ?? -1;
   }
 
   /** The number of the `communicator` record at `ref`. */

@@ -1,12 +1,14 @@
 /** Reads the state of one process after another. */
 import { largestOf } from "../../model/lists.ts";
-import { operationSchema, type RankState, type ThreadState } from "../../model/snapshot.ts";
+import { type LastSample, operationSchema, type RankState, type ThreadState } from "../../model/snapshot.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { roleOf } from "../../mpi/functions.ts";
 import { DecodedRank, type RankThread } from "../decode/rank.ts";
+import { sampledThreadsOf } from "../decode/samples.ts";
 import type { HostProcess } from "../host/host-file.ts";
 import { callbackOf, hasEnded, lifeOf, mayLag } from "../host/liveness.ts";
 import { processFlag, processState, textTopic } from "../layout/host.ts";
+import { sampleState } from "../layout/samples.ts";
 import { addedCall, communicator, thread } from "../layout/state.ts";
 import type { Job } from "../storage/job.ts";
 import { SnapshotLists } from "./lists.ts";
@@ -53,7 +55,10 @@ export class StateReader {
     const seenUntil = process.timeOf(rank.lastTicks);
     const operations = new OperationReader(process, lists, this.operations);
     const reading = { process, alive, stopped: life === "stopped", seenUntil, operations };
-    const threads = currentThreads(rank).map((thread) => this.readThread(reading, rank, thread));
+    const threads = currentThreads(rank).map((thread) => {
+      const state = this.readThread(reading, rank, thread);
+      return state.place === "inside" ? state : { ...state, sample: this.lastSample(process, thread) };
+    });
     const firstCall = traffic.collectiveCalls.length;
     traffic.add(rank);
     this.operations.passRank(info.size);
@@ -79,6 +84,13 @@ export class StateReader {
       firstCall,
       endCall: traffic.collectiveCalls.length,
     };
+  }
+
+  private lastSample(process: HostProcess, { ref }: RankThread): LastSample | undefined {
+    const sampled = sampledThreadsOf(process).findLast(({ calls }) => calls === ref);
+    const stack = this.lists.stack(process.file, sampled?.lastFrame ?? 0);
+    if (!sampled || stack < 0) return undefined;
+    return { stack, blocked: sampled.lastState === sampleState.blocked, takenAt: process.timeOf(sampled.lastSampled) };
   }
 
   private readThread(reading: Reading, rank: DecodedRank, { ref, inCall, path: recorded }: RankThread): ThreadState {

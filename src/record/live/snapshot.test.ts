@@ -29,7 +29,7 @@ function deadlocked() {
     requestCount: 2,
     requestList: first.add(requestList, { capacity: 2, values }),
   });
-  first.cell({ call: "MPI_Send a.c:5", role: "send", peer: 1 });
+  first.counter({ call: "MPI_Send a.c:5", role: "send", peer: 1 });
   addRank(host, 1, 2).inCall("MPI_Recv a.c:3", 1, { handle: 1, peer: 0, tag: 9 });
   return host;
 }

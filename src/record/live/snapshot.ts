@@ -40,7 +40,8 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
   const ranks = Array.from({ length: votes.winner() }, (_, rank) => states.get(rank) ?? null);
   const { lists, traffic } = reader;
   const { catalog } = lists;
-  const { frames } = await resolveFrames(job, catalog, lists.paths, watch);
+  const sampled = [...lists.stacks.keys()];
+  const { frames, stacks } = await resolveFrames(job, catalog, lists.paths, watch, sampled);
   const running = ranks.some((state) => state?.alive);
   const ages = copies.map(({ copiedAt, seconds }) => (running ? Math.max(0, Date.now() / 1000 - copiedAt) : seconds));
   return {
@@ -49,6 +50,7 @@ export async function readSnapshot(job: Job, watch: Watch = {}): Promise<Snapsho
     operations: reader.operations.finish(),
     functions: catalog.functions,
     paths: frames.map((found, path) => ({ function: catalog.functionOf(lists.paths[path]), frames: found })),
+    stacks: sampled.map((stack) => stacks.get(stack) ?? []),
     communicators: lists.communicators,
     sends: traffic.sends.finish(),
     receipts: traffic.receipts.finish(),

@@ -47,8 +47,14 @@ static void skip(void) {
 
 static void nap(void) {
   MPI_Bcast(&value, 1, MPI_INT, 0, WORLD); /* at:last */
-  if (rank == 1) sleep(FOREVER);
+  MPI_Comm_rank(WORLD, &rank);
+  if (rank == 1) sleep(FOREVER); /* at:sleep */
   MPI_Barrier(WORLD);
+}
+
+static void spin(void) {
+  if (rank == 0) MPI_Barrier(WORLD);
+  for (volatile long turn = 0;; turn++) continue; /* at:spin */
 }
 
 /* Once the gate opens, rank 1 ends the job in the way that the second argument names. */
@@ -113,7 +119,7 @@ static const struct {
 } scenarios[] = {
     {"sends", send_send}, {"receives", receive_receive}, {"ring", ring}, {"tag", wrong_tag}, {"mismatch", mismatch},
     {"skip", skip}, {"asleep", nap}, {"fail", fail}, {"slow", slow}, {"matched", matched}, {"twice", twice},
-    {"root", early_root}, {"hook", after_hook},
+    {"root", early_root}, {"hook", after_hook}, {"spin", spin},
 };
 
 int main(int count, char **words) {

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { nameSite } from "../../../../analysis/names.ts";
+import { nameCode, nameSite } from "../../../../analysis/names.ts";
 import type { StuckGroup } from "../../../../analysis/stuck/report.ts";
 import { rankMask } from "../../../../analysis/views/narrow.ts";
 import { nameRanks } from "../../../../model/ranges.ts";
@@ -39,7 +39,13 @@ function Group({ page, group }: { page: RunPage; group: StuckGroup }): JSX.Eleme
         {group.requests.map((request, at) => (
           <p key={at} class="soft">
             {request.matched ? "Under way" : "Pending"}: {request.count > 1 && `${formatCount(request.count)} × `}
-            {nameSite({ function: request.function ?? "a request", frames: request.frames })}, {request.detail}
+            {nameSite({ function: request.function ?? "a request", frames: request.frames, place: request.place })},{" "}
+            {request.detail}
+          </p>
+        ))}
+        {group.sampled.map(({ ranks, blocked, place }) => (
+          <p key={ranks[0]} class="soft">
+            Last sample of {nameRanks(ranks)}: {blocked ? "blocked" : "running"} in {nameCode(place)}
           </p>
         ))}
         {group.otherThreads.map((line) => (
@@ -70,7 +76,7 @@ export function StuckTab({ scope: { page, selection } }: ViewProps): JSX.Element
   return (
     <>
       <p class="verdict">
-        {stuck.verdict === "deadlock" && <b>Deadlock. </b>}
+        {stuck.verdict === "deadlock" && <b>{stuck.proven ? "Deadlock. " : "Likely deadlock. "}</b>}
         {stuck.summary}
       </p>
       {stuck.hints.length > 0 && (
