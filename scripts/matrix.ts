@@ -23,7 +23,7 @@ type Row = readonly (string | number)[];
 /** Makes an environment unless it is there, and gives the version of its first package. */
 function install(environment: string, packages: readonly string[]): string {
   const prefix = join(home, environment);
-  if (!existsSync(join(prefix, "bin/mpiexec"))) {
+  if (!existsSync(join(prefix, "conda-meta/history"))) {
     console.error(`Installing ${packages.join(", ")} from conda-forge into ${prefix}.`);
     const words = ["create", "-q", "-y", "-r", join(home, "root"), "-p", prefix, "-c", "conda-forge", ...packages];
     // An environment with the oldest glibc gets builds that run on it.

@@ -67,7 +67,7 @@ describe("Perfetto", () => {
   });
 
   it("loads in the real trace processor, where a late sender's arrow points forwards", async (test) => {
-    test.skip(!hasTraceProcessor, "RANKSCOPE_VIZTRACER names no installation of viztracer");
+    test.skip(!hasTraceProcessor, "needs npm run matrix");
     const query = await loadTrace(await buffer(perfettoOf(new ResolvedWindow(trace, {}), {})));
     expect(query("select name from stats where value > 0 and severity in ('error', 'data_loss')")).toEqual([]);
     expect(query("select name from slice where name != 'received' and dur >= 0")).toHaveLength(11);
