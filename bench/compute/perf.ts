@@ -1,9 +1,9 @@
-/** Profiles one run of an application with both rankscope and perf, and compares their costliest functions. */
+/** Profiles an application with rankscope and perf at once, and compares their costliest functions. */
 import { execFileSync } from "node:child_process";
 import { basename, join } from "node:path";
 import { functionOf } from "../../src/analysis/names.ts";
 import type { Report } from "../../src/analysis/results.ts";
-import { groupBy, sumOf } from "../../src/model/lists.ts";
+import { groupBy } from "../../src/model/lists.ts";
 import { sourceName } from "../../src/model/symbol-names.ts";
 import { findFunctions } from "../../src/record/symbols/functions.ts";
 import { rankscopeJson } from "../../test/support/mpi.ts";
@@ -11,6 +11,7 @@ import { type Application, prepareApplication, runApplication } from "../gallery
 
 const perfHertz = 999;
 const mostCompared = 5;
+const leastSamples = 1000;
 
 /**
  * Code that the tools cannot be compared in. perf also samples inside MPI calls, which use the C library too, and it gives
@@ -29,8 +30,8 @@ function perf(...words: string[]): string[] {
   return execFileSync("perf", words, { encoding: "utf8", maxBuffer: 2 ** 28, stdio: "pipe" }).split("\n");
 }
 
-/** CPU seconds by function. perf leaves stripped code as single addresses, which the unwind tables join into functions. */
-function perfSeconds(data: string, program: string): Map<string, number> {
+/** Adds CPU seconds by function. perf leaves stripped code as addresses, which the unwind tables join into functions. */
+function addPerfSeconds(data: string, program: string, seconds: Map<string, number>): void {
   const files = new Map(
     perf("buildid-list", "-i", data)
       .map((line) => line.slice(line.indexOf("/")))
@@ -47,7 +48,6 @@ function perfSeconds(data: string, program: string): Map<string, number> {
       module,
       symbol: symbol.replace(/^\[.\] /, ""),
     }));
-  const seconds = new Map<string, number>();
   for (const [module, own] of groupBy(rows, (row) => row.module)) {
     const file = files.get(module);
     const offsets = own.map(({ symbol }) => (symbol.startsWith("0x") ? Number(symbol) : 0));
@@ -64,23 +64,27 @@ function perfSeconds(data: string, program: string): Map<string, number> {
       seconds.set(name, (seconds.get(name) ?? 0) + samples / perfHertz);
     }
   }
-  return seconds;
 }
 
-/** The rows are the costliest functions of either tool. */
-export async function compareWithPerf(application: Application): Promise<{ samples: number | null; rows: Compared[] }> {
-  const cwd = await prepareApplication(application);
-  const [run, data] = [join(cwd, "job.rankscope"), join(cwd, "perf.data")];
-  const around = ["perf", "record", "-q", "-N", "-e", "cpu-clock:u", "-F", String(perfHertz), "-o", data, "--"];
-  await runApplication({ ...application, around }, cwd, ["--quiet", "-o", run]);
-  const report: Report = await rankscopeJson(["report", run, "--json"]);
-  const compute = report.compute ?? [];
-  const whole = report.run.ranks * sumOf(compute, (row) => row.selfSeconds);
-  const native = compute.filter(({ module }) => module !== null && !incomparable.test(module));
-  const own = new Map(
-    native.map(({ symbol, selfSeconds }) => [symbol, report.run.ranks * selfSeconds] as const).reverse(),
-  );
-  const theirs = perfSeconds(data, basename(application.command.split(" ")[0]));
+/** Sums runs until rankscope has 1,000 samples. The rows are the costliest functions of either tool. */
+export async function compareWithPerf(application: Application): Promise<{ samples: number; rows: Compared[] }> {
+  const [own, theirs] = [new Map<string, number>(), new Map<string, number>()];
+  let [samples, whole] = [0, 0];
+  while (samples < leastSamples) {
+    const cwd = await prepareApplication(application);
+    const [run, data] = [join(cwd, "job.rankscope"), join(cwd, "perf.data")];
+    const around = ["perf", "record", "-q", "-N", "-e", "cpu-clock:u", "-F", String(perfHertz), "-o", data, "--"];
+    await runApplication({ ...application, around }, cwd, ["--quiet", "-o", run]);
+    const report: Report = await rankscopeJson(["report", run, "--json"]);
+    if (!report.compute || !report.sampling?.samples) throw new Error(`${application.name} gave no samples.`);
+    samples += report.sampling.samples;
+    for (const { symbol, module, selfSeconds } of report.compute) {
+      const seconds = report.run.ranks * selfSeconds;
+      whole += seconds;
+      if (module !== null && !incomparable.test(module)) own.set(symbol, (own.get(symbol) ?? 0) + seconds);
+    }
+    addPerfSeconds(data, basename(application.command.split(" ")[0]), theirs);
+  }
   const costliest = (seconds: Map<string, number>): string[] =>
     [...seconds]
       .sort((a, b) => b[1] - a[1])
@@ -91,5 +95,5 @@ export async function compareWithPerf(application: Application): Promise<{ sampl
     share: (own.get(name) ?? 0) / whole,
     perfShare: (theirs.get(name) ?? 0) / whole,
   }));
-  return { samples: report.sampling?.samples ?? null, rows };
+  return { samples, rows };
 }

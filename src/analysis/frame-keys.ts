@@ -2,6 +2,7 @@
 import { memoised } from "../model/memo.ts";
 import type { Frame } from "../model/profile.ts";
 import { shortSymbol } from "../model/symbol-names.ts";
+import { libraryOf } from "./origins.ts";
 
 /** Equal for frames at the same line of the program or, without lines, at the same call. */
 export function frameKey(frame: Frame | null | undefined): string {
@@ -38,5 +39,5 @@ export const sourceKey = memoised((frame: Frame): string => {
 
 /** As `functionKey`, but all the unnamed functions of a library are one. */
 export function calleeKey(frame: Frame | null | undefined): string {
-  return frame ? (frame.symbol === null ? `${frame.module}` : functionKey(frame)) : "";
+  return frame ? (frame.symbol === null ? `${libraryOf(frame)}` : functionKey(frame)) : "";
 }

@@ -4,7 +4,7 @@ import type { Frame, Profile } from "../model/profile.ts";
 import { regionNames } from "../model/regions.ts";
 import { shortSymbol } from "../model/symbol-names.ts";
 import type { ActiveCode } from "./compute/results.ts";
-import { originOf } from "./origins.ts";
+import { libraryOf, originOf } from "./origins.ts";
 import type { Code, Site } from "./results.ts";
 import { callGraphOf, isNamed, type Telling } from "./telling.ts";
 
@@ -46,7 +46,7 @@ export function chainOf(frames: readonly Frame[], most: number): string {
 
 /** The C library's `__GI___libc_write` is `write`, and its `__memcpy_avx_unaligned` is `memcpy`. Unnamed code is its library. */
 function nameCallee(frame: Frame): string {
-  if (frame.symbol === null) return frame.module ?? unknownPlace;
+  if (frame.symbol === null) return libraryOf(frame) ?? unknownPlace;
   if (originOf(frame) !== "system") return functionOf(frame);
   return functionOf(frame).replace(/^__(GI_)?(_*libc_)?_*|_(s?sse|avx|evex|erms|fma|asimd|sve|generic)\w*$/g, "");
 }

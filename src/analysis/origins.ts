@@ -1,5 +1,5 @@
 /** Whose code a frame is: the user's own, an installed library's, or that of the system under both. */
-import { cutFrame } from "../model/frames.ts";
+import { cutFrame, pythonPackageOf } from "../model/frames.ts";
 import { memoised } from "../model/memo.ts";
 import type { Frame } from "../model/profile.ts";
 
@@ -11,7 +11,6 @@ const systemLibrary =
 const gpuDriver = /^lib(cuda|nvidia-opencl|amdhip64|hsa-runtime64|ze_intel_gpu|ze_loader)\.so/;
 
 const systemHeader = /^\/usr\/(include|lib\/(gcc|llvm[^/]*))\/|\/include\/c\+\+\//;
-const pythonPackage = /\/(?:site|dist)-packages\/([^/.]+)/;
 /** Code that a library generates has a name in angle brackets, and so has a script that is not in a file. */
 const pythonLibrary = /\/lib(?:64)?\/python\d[\d.]*\/|^<(?!stdin>|string>|ipython-input)/;
 
@@ -45,13 +44,14 @@ function findOrigin(frame: Frame): Origin {
   if (symbol === cutFrame.symbol || symbol?.endsWith("@plt") || (module ?? file ?? symbol) === null) return "glue";
   if (isThreadingRuntime(frame) || isInterpreter(frame) || glue.test(module ?? "")) return "glue";
   if (systemLibrary.test(module ?? "") || isFromSystemHeader(frame)) return "system";
-  return frame.installed || pythonPackage.test(file ?? "") || pythonLibrary.test(file ?? "") ? "installed" : "own";
+  return frame.installed || pythonPackageOf(file ?? "") || pythonLibrary.test(file ?? "") ? "installed" : "own";
 }
 
 export const originOf = memoised(findOrigin);
 
 /** The program or library that holds a frame's code. For Python it is the package, or else the script. */
-export const libraryOf = memoised(({ module, file }: Frame): string | null => {
-  if (module !== null || file === null) return module;
-  return pythonPackage.exec(file)?.[1] ?? (pythonLibrary.test(file) ? "Python's library" : file.replace(/.*\//, ""));
+export const libraryOf = memoised((frame: Frame): string | null => {
+  const { module, file } = frame;
+  if (module !== null || file === null) return frame.package ?? module;
+  return pythonPackageOf(file) ?? (pythonLibrary.test(file) ? "Python's library" : file.replace(/.*\//, ""));
 });

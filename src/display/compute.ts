@@ -95,7 +95,7 @@ export function computeTable(report: Sampled & Pick<Report, "compute">): TableSp
     numberColumn("Total", (row) => row.totalSeconds, formatSeconds, { term: "Total", optional: 2 }),
     self,
     ...others,
-    whereColumn((row) => lineOf(row) ?? row.module),
+    whereColumn((row) => lineOf(row) ?? (row.under === null ? row.module : `under ${row.under}`)),
   ];
   const rows = report.compute?.filter(({ selfSeconds }) => selfSeconds > 0) ?? [];
   const aboutPart = (shown: readonly Compute.ComputeFunction[]): string => {

@@ -12,3 +12,8 @@ export function addressOf(module: string | null, offset: number | null): string 
   if (module === null) return unknownPlace;
   return module + (offset === null ? "" : `+0x${offset.toString(16)}`);
 }
+
+/** The installed Python package that holds a script or an extension module. */
+export function pythonPackageOf(path: string): string | undefined {
+  return /\/(?:site|dist)-packages\/([^/.]+)/.exec(path)?.[1];
+}

@@ -57,6 +57,8 @@ export interface Frame {
   readonly functionOffset?: number;
   /** Set where a package manager installed the module, so that it is not the user's own code. */
   readonly installed?: true;
+  /** The Python package that the module is part of. */
+  readonly package?: string;
 }
 
 /** Calls of one size class: bytes in (maxBytes / 2, maxBytes], or exactly 0. */

@@ -30,6 +30,7 @@ test("functions have their own time, their total time and their costliest line, 
     ["main", 0, 5],
     ["dgemm", 0, 1.25],
   ]);
+  expect(compute[1].under).toBe("dgemm");
   expect(compute[0]).toMatchObject({ line: 14, samples: 1500, share: 0.375, spread: { min: 3, max: 6, maxRank: 0 } });
 });
 

@@ -4,6 +4,7 @@ import type { Frame } from "../../model/profile.ts";
 import { calleeKey, frameKey, functionKey } from "../frame-keys.ts";
 import { codeOf, functionOf } from "../names.ts";
 import { libraryOf, originOf } from "../origins.ts";
+import { isNamed } from "../telling.ts";
 import type { ComputeFunction, Hotspot, LibraryCost, SampledCost } from "./results.ts";
 import type { ActiveStack, Sampled } from "./stacks.ts";
 import { costliestGroups, describeCode, estimateOf, secondsOf, spreadsOf, tellingFunctionKey } from "./stacks.ts";
@@ -37,11 +38,17 @@ export function computeFunctions(sampled: Sampled): ComputeFunction[] {
     .map(([, total], index): ComputeFunction => {
       const own = groups[index];
       const frame = costliestGroups(own, ({ leaf }) => leaf.line).at(0)?.[0].leaf ?? total.frame;
+      const caller =
+        frame.symbol === null &&
+        costliestGroups(own, ({ id }) => id)
+          .at(0)?.[0]
+          .frames.find(isNamed);
       return {
         symbol: functionOf(frame),
         module: frame.module,
         file: frame.file,
         line: frame.line,
+        under: caller ? functionOf(caller) : null,
         selfSeconds: secondsOf(sampled, own),
         totalSeconds: total.seconds / sampled.ranks,
         ...estimateOf(sampled, own, spreads[index]),

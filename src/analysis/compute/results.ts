@@ -25,6 +25,8 @@ export interface Estimate {
 
 /** The computing of one function. Its `line` is its costliest, and its estimate is that of `selfSeconds`. */
 export interface ComputeFunction extends Pick<Code, "symbol" | "module" | "file" | "line">, Estimate {
+  /** For a function without a name, the nearest caller that has one, in its costliest stack. */
+  readonly under: string | null;
   /** In its own code, and together with all that it calls. */
   readonly selfSeconds: number;
   readonly totalSeconds: number;

@@ -24,9 +24,9 @@ function functionNames(frame: Frame): string[] {
 }
 
 const namesOf = memoised((frame: Frame): string[] => {
-  const library = libraryOf(frame);
+  const libraries = [libraryOf(frame), frame.module].filter((library) => library !== null);
   const file = frame.file === null ? [] : [baseName(frame.file)];
-  return [...functionNames(frame), ...(library === null ? [] : libraryNames(library)), ...file];
+  return [...functionNames(frame), ...libraries.flatMap(libraryNames), ...file];
 });
 
 export function allFrames({ paths, samples }: Profile): Set<Frame> {

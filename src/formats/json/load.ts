@@ -38,10 +38,11 @@ function add<S extends Schema>(table: TableBuilder<S>, row: object, own?: Partia
 }
 
 function framesOf(frames: TableRow<"paths">["frames"]): Frame[] {
-  return frames.map(({ functionOffset, installed, ...frame }) => ({
+  return frames.map(({ functionOffset, installed, package: inPackage, ...frame }) => ({
     ...frame,
     ...(functionOffset !== null && { functionOffset }),
     ...(installed && { installed }),
+    ...(inPackage && { package: inPackage }),
   }));
 }
 

@@ -28,6 +28,7 @@ const frames = list(
     offset: maybe(count()),
     functionOffset: maybe(count("Without a symbol: the offset at which the function starts")),
     installed: maybe(boolean("True where a package manager installed the module")),
+    package: maybe(text("The Python package that the module is part of")),
   }),
   "The user's innermost frame first",
 );

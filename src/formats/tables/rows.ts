@@ -88,7 +88,7 @@ function rankRows({ ranks, hosts, cpuSets }: Profile): Rows<TableRow<"ranks">> {
 
 function frameRow(frame: Frame): TableRow<"paths">["frames"][number] {
   const { symbol, file, line, module, offset, functionOffset = null, installed = null } = frame;
-  return { symbol, file, line, module, offset, functionOffset, installed };
+  return { symbol, file, line, module, offset, functionOffset, installed, package: frame.package ?? null };
 }
 
 function stackRow(profile: Profile, stack: Stack, id: number): TableRow<"stacks"> {

@@ -2,7 +2,7 @@
 import { availableParallelism } from "node:os";
 import { basename, dirname, resolve } from "node:path";
 import { RankscopeError } from "../../model/error.ts";
-import { cutFrame, generatedFrame } from "../../model/frames.ts";
+import { cutFrame, generatedFrame, pythonPackageOf } from "../../model/frames.ts";
 import { groupBy } from "../../model/lists.ts";
 import type { Frame, Note } from "../../model/profile.ts";
 import { checkpoint, type ReadOptions } from "../../model/progress.ts";
@@ -39,6 +39,7 @@ function framesOf(
   offset: number,
   inlined: readonly Place[] = [[null, null, null]],
 ): Frame[] {
+  const inPackage = pythonPackageOf(module.file);
   return inlined.map(([symbol, file, line, start]) => ({
     symbol: symbol && sourceName(symbol, file),
     file,
@@ -47,6 +48,7 @@ function framesOf(
     offset,
     ...(start !== undefined && { functionOffset: start }),
     ...(installed && { installed }),
+    ...(inPackage && { package: inPackage }),
   }));
 }
 
