@@ -1,6 +1,6 @@
 /** Opens one recorded job: reads its profile, finds its waiting by a replay or else by an estimate, and applies that. */
 
-import { nameSite } from "../analysis/names.ts";
+import { nameSite, siteOf } from "../analysis/names.ts";
 import { withRegionCosts } from "../analysis/regions.ts";
 import { traceNotes } from "../analysis/trace/notes.ts";
 import { replayTrace } from "../analysis/trace/replay.ts";
@@ -126,8 +126,7 @@ function withWaiting(
 }
 
 /** A communicator that the program did not name is called after the place that made it. */
-function namedCommunicators({ communicators, paths, functions }: Profile): Profile["communicators"] {
-  const placeOf = (id: number): string =>
-    paths?.[id] ? nameSite({ function: functions[paths[id].function].name, frames: paths[id].frames }) : "unnamed";
-  return communicators?.map((one) => ({ ...one, name: one.name || placeOf(one.madeAt) })) ?? null;
+function namedCommunicators(profile: Profile): Profile["communicators"] {
+  const placeOf = (id: number): string => (profile.paths?.[id] ? nameSite(siteOf(profile, id)) : "unnamed");
+  return profile.communicators?.map((one) => ({ ...one, name: one.name || placeOf(one.madeAt) })) ?? null;
 }

@@ -55,10 +55,10 @@ export function excessOf(sampled: Sampled, culprits: readonly number[], stacks =
 }
 
 /** The second function is named too, if it adds at least a quarter to the first. */
-function sentenceOn(culprits: readonly number[], code: readonly BlamedCode[]): string {
+function sentenceOn(culprits: readonly number[], code: readonly BlamedCode[], isHybrid: boolean): string {
   const named = code.slice(0, 2).filter(({ seconds }) => seconds >= code[0].seconds / 4);
   const amounts = named.map((one) => `${formatSeconds(one.seconds)} more ${spentIn(one)}`);
-  return `${capitalised(nameRanks(culprits))} ${agreeing(culprits, "spends", "each spend")} about ${amounts.join(", and ")}.`;
+  return `${capitalised(nameRanks(culprits))} ${agreeing(culprits, "spends", "each spend")} about ${amounts.join(", and ")}${isHybrid ? ", summed over threads" : ""}.`;
 }
 
 /** Gives a finding about lateness its `code`, and names the largest in its message. Other findings stay as they are. */
@@ -67,7 +67,11 @@ export function withCode(profile: Profile, finding: Finding): Finding {
   if (!sampled || !aboutLateness.includes(finding.kind)) return finding;
   const code = excessOf(sampled, finding.culprits).filter(({ seconds }) => seconds >= leastShare * finding.seconds);
   if (code.length === 0) return finding;
-  return { ...finding, code, message: `${finding.message} ${sentenceOn(finding.culprits, code)}` };
+  return {
+    ...finding,
+    code,
+    message: `${finding.message} ${sentenceOn(finding.culprits, code, sampled.teams.rows.length > sampled.ranks)}`,
+  };
 }
 
 /**

@@ -43,6 +43,14 @@ test("a recursive function counts once, and the addresses of a stripped function
   ]);
 });
 
+test("code that was inlined from the system's headers counts for the line that uses it", () => {
+  const profile = withSamples(lateRank0, "0-3 2 /usr/include/c++/12/vector:9:vector.at<a.c:12:force");
+  expect(reportOf(profile)).toMatchObject({
+    compute: [{ symbol: "force", selfSeconds: 2 }],
+    sampling: { hotspots: [{ symbol: "force", via: null }] },
+  });
+});
+
 test("hotspots name a library by its entry, at the user's line, and keep blocked time apart", () => {
   expect(reportOf(uneven).sampling.hotspots).toMatchObject([
     { activity: "computing", symbol: "force", via: null, seconds: 3.75 },

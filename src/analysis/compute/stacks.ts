@@ -63,8 +63,9 @@ export const sampledOf = memoised((profile: Profile): Sampled | null => {
   const graph = callGraphOf(profile);
   const stacks = samples.stacks.map((stack, id): SampledStack => {
     const { frames, state, mainThread, region, after, seconds } = stack;
-    const telling = graph.ofSample(frames) ?? { frame: nowhere, via: null, from: null };
-    const derived = { id, activity: activityOf(stack), leaf: leafOf(frames), telling };
+    const leaf = leafOf(frames);
+    const telling = graph.ofSample(frames.slice(frames.indexOf(leaf))) ?? { frame: nowhere, via: null, from: null };
+    const derived = { id, activity: activityOf(stack), leaf, telling };
     return { frames, state, mainThread, region, after, samples: stack.samples, seconds, ...derived };
   });
   const times = rankTimes(profile);

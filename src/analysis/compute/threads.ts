@@ -112,7 +112,7 @@ export const threadUseOf = memoised((profile: Profile): ThreadUse | null => {
   const team = teamTimes(sampled, times);
   const meanOf = (seconds: Float64Array): number => sumOf(seconds, Number) / sampled.ranks;
   const [available, usable, queued, work] = [team.available, team.usable, team.queued, team.work].map(meanOf);
-  if (!(available > 0)) return null;
+  if (!(available > 0 && work >= 0)) return null;
   const threads = sampled.teams.rows.length / sampled.ranks;
   const running = (threads * usable) / available;
   const serial = serialStacks(sampled);

@@ -10,6 +10,7 @@ import { groupBy, sumOf } from "../../model/lists.ts";
 import { forEachMetric } from "../../model/metrics.ts";
 import type { Frame, Note, Profile } from "../../model/profile.ts";
 import { type Samples, type Stack, sampleStates } from "../../model/samples.ts";
+import { sampledOf } from "../compute/stacks.ts";
 import { parallelRegionOf } from "../compute/threads.ts";
 import { functionKey } from "../frame-keys.ts";
 import { sumsByKey } from "../spread.ts";
@@ -141,7 +142,10 @@ export function focus(profile: Profile, name: string): Profile {
   const { samples, waits, leaks } = profile;
   const shares = sharesUnder(samples?.stacks ?? [], isUnder);
   const ofMain = samples && rankShares(samples, shares, profile.ranks.length, (stack) => stack.mainThread);
-  const outside = rankTimes(profile).useful.map((seconds, rank) => seconds * (ofMain?.[rank] ?? Number.NaN));
+  const isSampled = sampledOf(profile)?.sampledRanks;
+  const outside = rankTimes(profile).useful.map((seconds, rank) =>
+    ofMain && isSampled?.[rank] ? seconds * ofMain[rank] : Number.NaN,
+  );
   const ranks = ranksUnder(profile, calls, outside);
   return withDoubtsOfRanks({
     ...profile,

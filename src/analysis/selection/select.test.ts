@@ -39,6 +39,11 @@ test("without samples a focus knows its MPI calls, and its wall time is unknown"
   expect(time).toMatchObject({ wallSeconds: null, computeSeconds: null, mpiSeconds: 1.5 });
 });
 
+test("a rank without samples has no wall time under a focus, and does not seem idle", () => {
+  const partly = withSamples(gridProfile("0-1 MPI_Barrier a.c:9:f seconds=1"), "0 9 a.c:1:f");
+  expect([...selectCode(partly, { focus: "f" }).ranks.wallSeconds]).toEqual([10, Number.NaN]);
+});
+
 test("a few samples more under the focus are not called an imbalance", () => {
   const even = withSamples(
     gridProfile("0-1 MPI_Barrier a.c:9 seconds=0"),
