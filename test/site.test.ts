@@ -60,6 +60,29 @@ test("`run` records into its own folder, and the site's options do not hold for 
   expect((await rankscope(["export", own, "--to", "json"])).stdout).toMatch(/^(?!.*"MPI_Sendrecv").*"MPI_Barrier"/s);
 });
 
+test("sampling is the operators' choice, which does not hold for `run`", async () => {
+  const isSampled = async (path) => Boolean((await expectRing(path, 2)).samples);
+  const [sampling, plain, cwd] = [await newSite(), await newSite(["--no-sampling"]), scratch()];
+  await sampling.shell(ringLine(openmpi));
+  await plain.shell(`${ringLine(openmpi)}; ${cli} run -o mine -- ${ringLine(openmpi)}`, { cwd });
+  expect(await Promise.all([sampling.own, plain.own, join(cwd, "mine")].map(isSampled))).toEqual([true, false, true]);
+});
+
+test("a program without MPI has the same state as elsewhere", async () => {
+  const { shell } = await newSite();
+  const state = [
+    "import glob, signal, threading",
+    "thread = threading.Thread(target=signal.pthread_sigmask, args=(signal.SIG_BLOCK, signal.valid_signals()))",
+    "thread.start(), thread.join()",
+    "print([line for line in open('/proc/self/status') if line.startswith(('SigBlk', 'SigIgn', 'SigCgt'))])",
+    "print(sorted(glob.glob('/proc/self/fd/*')))",
+  ];
+  const [line, env] = ['/usr/bin/python3 -c "$STATE"', { STATE: state.join("\n") }];
+  const bare = await execute(["sh", "-c", line], { env });
+  expect(bare.stdout).toContain("SigCgt");
+  expect(await shell(line, { env })).toEqual(bare);
+});
+
 describe("a job is not disturbed", () => {
   test("if the folder is missing, nor is it made again", async () => {
     const { shell, folder } = await newSite();

@@ -131,7 +131,8 @@ __attribute__((constructor)) static void start_following(void) {
   if (tried) return;
   tried = true;
   int saved = errno;
-  if (!rs_setting_is("RANKSCOPE_SAMPLING", "0") && !rs_has_sanitizer() && !pthread_key_create(&ending, thread_ends)) {
+  bool wanted = !rs_setting_is("RANKSCOPE_SAMPLING", "0") && !rs_opted_out();
+  if (wanted && !rs_has_sanitizer() && !pthread_key_create(&ending, thread_ends)) {
     pthread_atfork(NULL, NULL, in_forked_child);
     follow_first_thread();
   }

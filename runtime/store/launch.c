@@ -70,7 +70,8 @@ static rs_launch read_hydra_proxy(int pid) {
   for (const char *word = words, *next; word < words + length; word = next) {
     next = word + strlen(word) + 1;
     if (!strcmp(word, "--control-port")) launch.name = hash_text(HASH_OF("RANKSCOPE_LAUNCH"), next);
-    if (!strcmp(word, "--proxy-id")) launch.claimant = atoi(next);
+    /* A batch system starts all proxies with one command, in which the id is -1. It starts one on each host. */
+    if (!strcmp(word, "--proxy-id")) launch.claimant = hash_text(1, atoi(next) < 0 ? rs_host_name() : next);
   }
   if (launch.name) launch.token = rs_mix(pid, process_fact(pid, STAT_START_TIME));
   return launch;
