@@ -75,6 +75,7 @@ static bool walk_native_frames(rs_unwinder *unwinder, const rs_caller *caller) {
     if (!rs_step(&cursor, &rule, read_and_note, unwinder)) break;
     if (!(rule.traits & RS_CODE_LIBC)) to_outermost = to_here, to_its_caller = shape->count;
   }
+  if (!walk->depth && !reached_root) rs_walk_add(walk, 0, RS_GENERATED_CODE);
   /* What calls `main` is not worth reading. A thread's first function may have another caller in a later thread. */
   if (reached_root) shape->count = rule.traits & RS_CODE_LIBC ? to_its_caller : to_outermost;
   rs_walk_finish(walk, reached_root, rs_read_directly, NULL);

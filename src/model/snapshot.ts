@@ -3,6 +3,7 @@
  * MPI_COMM_WORLD, and `path`, `function` and `communicator` are indices into the snapshot's lists, or -1 if unknown.
  */
 import type { Frame, MpiFunction, RankRange } from "./profile.ts";
+import type { SampleState } from "./samples.ts";
 import type { Row, Table } from "./table.ts";
 
 /** A peer that is no rank of the world, or a root that does not apply. */
@@ -38,8 +39,7 @@ export type Operation = Readonly<Row<typeof operationSchema>>;
 export interface LastSample {
   /** Index into the snapshot's `stacks`. */
   readonly stack: number;
-  /** Whether the thread was asleep, and not running. */
-  readonly blocked: boolean;
+  readonly state: SampleState;
   readonly takenAt: number;
 }
 

@@ -96,7 +96,7 @@ function groupLines(screen: Screen, report: StuckReport, group: StuckGroup, limi
     ...frameLines(screen, group, group.lastFunction === null ? "at" : "last call at", limits.frames),
     ...sampled.slice(0, limits.samples).flatMap((seen) => {
       const who = seen.ranks.length < ranks.length ? `${nameRanks(seen.ranks)} ` : "";
-      return frameLines(screen, seen, `${who}last seen ${seen.blocked ? "blocked" : "running"} in`, limits.frames);
+      return frameLines(screen, seen, `${who}last seen ${seen.state} in`, limits.frames);
     }),
     ...more(sampled.length - limits.samples, "more sampled place"),
     ...requests.slice(0, limits.requests).flatMap((request) => requestLines(screen, request, ranks.length)),

@@ -20,6 +20,7 @@ export const matrixChecks: Readonly<Record<string, MatrixCheck>> = {
     file: "test/matrix/python.test.ts",
     environments: Object.fromEntries(pythonVersions.map((version) => [`python-${version}`, [`python=${version}`]])),
   },
+  julia: { title: "Julia", file: "test/matrix/julia.test.ts", environments: { julia: ["julia"] } },
   mpi4py: {
     title: "mpi4py",
     file: "test/matrix/mpi4py.test.ts",

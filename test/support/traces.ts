@@ -50,6 +50,7 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
       receivedBytes: 0,
       count: 0,
       seconds: 0,
+      wildcard: false,
     };
     return { ...blank, kind: partKind[kind as keyof typeof partKind], path, ...given };
   };

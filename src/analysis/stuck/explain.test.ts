@@ -301,7 +301,7 @@ describe("ranks that have stopped", () => {
   it("says where a rank outside MPI is only from a sample that was taken since its last call", async () => {
     const stacks = [[{ symbol: "solve", file: "/src/app.c", line: 70, module: "app", offset: 1 }]];
     const sampledAt = (takenAt: number) =>
-      explain([recv(1), { ...computing, sample: { stack: 0, blocked: false, takenAt } }], { stacks });
+      explain([recv(1), { ...computing, sample: { stack: 0, state: "running", takenAt } }], { stacks });
     expect((await sampledAt(now - 1)).summary).toContain(
       "after MPI_Barrier at app.c:11 (last seen in solve at app.c:70)",
     );

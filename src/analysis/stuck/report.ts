@@ -1,5 +1,6 @@
 /** The answer to "who waits for whom". Plain data: it is what `stuck --json` prints and what the page draws. */
 import type { Frame } from "../../model/profile.ts";
+import type { SampleState } from "../../model/samples.ts";
 import type { Code } from "../results.ts";
 
 export type Verdict = "deadlock" | "waiting" | "progressing" | "finished";
@@ -45,8 +46,8 @@ export interface PendingSummary {
 export interface SampledPlace {
   /** Ascending. */
   readonly ranks: readonly number[];
-  /** Whether they were asleep in a system call, and not running. */
-  readonly blocked: boolean;
+  /** `blocked` is asleep in a system call, and `idle` is waiting for other threads. */
+  readonly state: SampleState;
   /** The commonest of their stacks, innermost frame first, and the frame that names it. */
   readonly frames: readonly Frame[];
   readonly place: Code;

@@ -19,23 +19,19 @@ export function sampledPlaces({ snapshot, activities }: JobState, ranks: readonl
     const sample = thread && freshSample(thread);
     return sample ? { rank, ...sample } : [];
   });
-  const places = [...groupBy(sampled, ({ stack, blocked }) => 2 * stack + Number(blocked)).values()].flatMap(
-    (alike) => {
-      const [{ stack, blocked }] = alike;
-      const frames = snapshot.stacks[stack];
-      const telling = callGraphOf(snapshot).ofSample(frames);
-      return telling ? { ranks: alike.map(({ rank }) => rank), blocked, frames, telling } : [];
-    },
-  );
+  const places = [...groupBy(sampled, ({ stack, state }) => `${stack} ${state}`).values()].flatMap((alike) => {
+    const [{ stack, state }] = alike;
+    const frames = snapshot.stacks[stack];
+    const telling = callGraphOf(snapshot).ofSample(frames);
+    return telling ? { ranks: alike.map(({ rank }) => rank), state, frames, telling } : [];
+  });
   const byCount = (a: Pick<SampledPlace, "ranks">, b: Pick<SampledPlace, "ranks">): number =>
     b.ranks.length - a.ranks.length;
-  return [
-    ...groupBy(places.sort(byCount), ({ blocked, telling }) => `${blocked} ${functionKey(telling.frame)}`).values(),
-  ]
+  return [...groupBy(places.sort(byCount), ({ state, telling }) => `${state} ${functionKey(telling.frame)}`).values()]
     .map((alike) => {
-      const [{ blocked, frames, telling }] = alike;
+      const [{ state, frames, telling }] = alike;
       const members = alike.flatMap((place) => place.ranks).sort((a, b) => a - b);
-      return { ranks: members, blocked, place: codeOf(telling), frames };
+      return { ranks: members, state, place: codeOf(telling), frames };
     })
     .sort(byCount);
 }

@@ -1,5 +1,6 @@
 /** Reads the state of one process after another. */
 import { largestOf } from "../../model/lists.ts";
+import { sampleStates } from "../../model/samples.ts";
 import { type LastSample, operationSchema, type RankState, type ThreadState } from "../../model/snapshot.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { roleOf } from "../../mpi/functions.ts";
@@ -8,7 +9,6 @@ import { sampledThreadsOf } from "../decode/samples.ts";
 import type { HostProcess } from "../host/host-file.ts";
 import { callbackOf, hasEnded, lifeOf, mayLag } from "../host/liveness.ts";
 import { processFlag, processState, textTopic } from "../layout/host.ts";
-import { sampleState } from "../layout/samples.ts";
 import { addedCall, communicator, thread } from "../layout/state.ts";
 import type { Job } from "../storage/job.ts";
 import { SnapshotLists } from "./lists.ts";
@@ -90,7 +90,7 @@ export class StateReader {
     const sampled = sampledThreadsOf(process).findLast(({ calls }) => calls === ref);
     const stack = this.lists.stack(process.file, sampled?.lastFrame ?? 0);
     if (!sampled || stack < 0) return undefined;
-    return { stack, blocked: sampled.lastState === sampleState.blocked, takenAt: process.timeOf(sampled.lastSampled) };
+    return { stack, state: sampleStates[sampled.lastState] ?? "running", takenAt: process.timeOf(sampled.lastSampled) };
   }
 
   private readThread(reading: Reading, rank: DecodedRank, { ref, inCall, path: recorded }: RankThread): ThreadState {

@@ -1,5 +1,6 @@
 /* Each thread sends to itself for ever, so that new records are made for a good while. Round i sends i % 5000 bytes.
- * The arguments are a number of threads, 1 or 2, and a file that gets how many rounds each has finished. */
+ * The arguments are a number of threads, 1 or 2, the turns of a loop before each send, and a file that gets how many
+ * rounds each thread has finished. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -7,9 +8,15 @@
 
 #include "../cases.h"
 
+static int work;
+
+static void compute(void) {
+  for (volatile int turn = 0; turn < work; turn++) continue;
+}
+
 static void send_from(int turns, int bytes, MPI_Comm comm) {
   if (turns == 0)
-    MPI_Send(out, bytes, MPI_CHAR, 0, 0, comm);
+    compute(), MPI_Send(out, bytes, MPI_CHAR, 0, 0, comm);
   else if (turns % 2)
     send_from(turns / 2, bytes, comm);
   else
@@ -34,6 +41,7 @@ static void *go_round(void *number) {
 
 int main(int argc, char **argv) {
   int threads = atoi(argv[1]);
+  work = atoi(argv[2]);
   pthread_t second;
   progress = mmap(NULL, 16, PROT_READ | PROT_WRITE, MAP_SHARED, open(argv[argc - 1], O_RDWR), 0);
   begin(threads > 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);

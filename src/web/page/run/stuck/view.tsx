@@ -43,9 +43,9 @@ function Group({ page, group }: { page: RunPage; group: StuckGroup }): JSX.Eleme
             {request.detail}
           </p>
         ))}
-        {group.sampled.map(({ ranks, blocked, place }) => (
+        {group.sampled.map(({ ranks, state, place }) => (
           <p key={ranks[0]} class="soft">
-            Last sample of {nameRanks(ranks)}: {blocked ? "blocked" : "running"} in {nameCode(place)}
+            Last sample of {nameRanks(ranks)}: {state} in {nameCode(place)}
           </p>
         ))}
         {group.otherThreads.map((line) => (
