@@ -2,8 +2,11 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Browser } from "playwright-core";
-import { medianOf } from "../src/analysis/spread.ts";
+import { medianOf, sumsByKey } from "../src/analysis/spread.ts";
 import { noShare, open, type Profile, type Run, writePage } from "../src/index.ts";
+import { ascending, sumOf } from "../src/model/lists.ts";
+import { type Samples, stackRankSchema, threadSchema } from "../src/model/samples.ts";
+import { TableBuilder } from "../src/model/table.ts";
 import { openPage, settled, startBrowser } from "../test/support/browser.ts";
 import { compile, openmpi, profile, root, scratch } from "../test/support/mpi.ts";
 import { writeSyntheticRun } from "../test/support/synthetic.ts";
@@ -25,6 +28,43 @@ function roughen({ ranks, calls, pathRanks, peers, sizes, activity }: Profile): 
   activity?.shares.set(activity.shares.map((share) => (share === noShare ? share : scatter(share))));
 }
 
+const [stackCount, stacksPerRank, functionCount, stackDepth] = [5000, 400, 400, 12];
+
+/** As in real programs, a few stacks take most of the time, and each rank sees a different few of the many rare ones. */
+function madeUpSamples({ ranks }: Profile): Samples {
+  const frames = Array.from({ length: 10 * functionCount }, (_, at) => ({
+    symbol: `app::Solver${Math.floor(at / 10)}::compute(int, double const*)`,
+    file: `/home/user/app/src/solver${Math.floor(at / 10)}.cpp`,
+    line: 100 + (at % 10),
+    module: "app",
+    offset: 4096 + 16 * at,
+  }));
+  const rows = new TableBuilder(stackRankSchema);
+  const threads = new TableBuilder(threadSchema);
+  for (let rank = 0; rank < ranks.length; rank++) {
+    const drawn = Array.from({ length: 2 * stacksPerRank }, () => Math.floor(stackCount ** Math.random()) - 1);
+    const stacks = ascending(drawn).slice(0, stacksPerRank);
+    const weights = stacks.map((stack) => (0.5 + Math.random()) / (stack + 1));
+    const workSeconds = ranks.wallSeconds[rank] - ranks.mpiSeconds[rank];
+    const scale = workSeconds / sumOf(weights, Number);
+    for (const [at, stack] of stacks.entries()) rows.add({ rank, stack, seconds: scale * weights[at] });
+    const [blockedSeconds, queuedSeconds, probeSeconds] = [Math.random(), Math.random(), Math.random()].map(
+      (x) => x / 10,
+    );
+    const stalls = { idleSeconds: 0, blockedSeconds, queuedSeconds, probeSeconds };
+    const [cpuSeconds, mpiSeconds] = [ranks.wallSeconds[rank] - queuedSeconds, ranks.mpiSeconds[rank]];
+    threads.add({ rank, thread: 0, cpuSeconds, workSeconds, mpiSeconds, ...stalls });
+  }
+  const stackRanks = rows.finish();
+  const stacks = Array.from(sumsByKey(stackRanks.stack, stackRanks.seconds, stackCount), (seconds, id) => ({
+    frames: Array.from({ length: stackDepth }, (_, depth) => frames[(31 * depth + 7 * (id >> depth)) % frames.length]),
+    ...{ state: "running" as const, mainThread: true, region: -1, after: -1 },
+    samples: Math.round(100 * seconds),
+    seconds,
+  }));
+  return { periodSeconds: 0.01, stacks, stackRanks, threads: threads.finish() };
+}
+
 async function write(name: string, run: Run): Promise<string> {
   const file = join(scratch(), "page.html");
   const started = performance.now();
@@ -38,11 +78,12 @@ async function write(name: string, run: Run): Promise<string> {
 async function loadMilliseconds(browser: Browser, file: string): Promise<[painted: number, complete: number]> {
   const { page } = await openPage(browser, file);
   const times = await page.evaluate(async (): Promise<[number, number]> => {
-    for (;;) {
+    while (performance.now() < 30_000) {
       await new Promise(requestAnimationFrame);
       const [paint] = performance.getEntriesByName("first-contentful-paint");
       if (paint && document.querySelector("canvas")) return [paint.startTime, performance.now()];
     }
+    throw new Error("The page drew no chart. Build it again with npm run build.");
   });
   await page.close();
   return times;
@@ -58,6 +99,15 @@ async function compareLoads(browser: Browser, small: string, large: string): Pro
     console.log(
       `${name}: ${slow.toFixed(0)} ms against ${quick.toFixed(0)} ms for LAMMPS, ${(slow / quick).toFixed(2)}×`,
     );
+  }
+}
+
+async function timeViews(browser: Browser, file: string): Promise<void> {
+  for (const hash of ["view=code", "view=code&compare=rest", "focus=Solver3::compute"]) {
+    const { page } = await openPage(browser, file, `#${hash}`);
+    await settled(page);
+    console.log(`opening #${hash}: ${(await page.evaluate(() => performance.now())).toFixed(0)} ms`);
+    await page.close();
   }
 }
 
@@ -95,7 +145,10 @@ export async function run([count = "10000"]: string[] = []): Promise<void> {
 
   const madeUp = await open(writeSyntheticRun(join(scratch(), "large"), { ranks: Number(count) }));
   roughen(madeUp.profile);
-  const large = await write(`${count} ranks, each with 100 call paths, 26 peers and noisy times`, madeUp);
+  const large = await write(
+    `${count} ranks, each with 100 call paths, 26 peers, ${stacksPerRank} stacks and noisy times`,
+    { ...madeUp, profile: { ...madeUp.profile, samples: madeUpSamples(madeUp.profile) } },
+  );
 
   const ring = compile(openmpi, "page/ring.c", ["-I", join(root, "include")]);
   const traced = await open((await profile(openmpi, 2, [ring, `${ringSteps}`], { flags: ["--trace"] })).run);
@@ -104,6 +157,7 @@ export async function run([count = "10000"]: string[] = []): Promise<void> {
   const browser = await startBrowser();
   try {
     await compareLoads(browser, small, large);
+    await timeViews(browser, large);
     await zoom(browser, "the matrix", large, "communication", 4 * Math.log2(Number(count) / 8));
     await zoom(browser, "the timeline", timeline, "timeline", 64);
   } finally {

@@ -12,6 +12,7 @@ import { gridProfile } from "./support/grid.ts";
 import { HostWriter, startedAt, writeRun } from "./support/host-writer.ts";
 import { scratch } from "./support/mpi.ts";
 import { cardOf, follow, pageOf, rowsOf, show, textOf } from "./support/page.ts";
+import { withSamples } from "./support/samples.ts";
 import { writeSyntheticRun } from "./support/synthetic.ts";
 import { writeSyntheticTrace } from "./support/synthetic-trace.ts";
 
@@ -25,7 +26,8 @@ beforeAll(async () => {
     writeSyntheticTrace(join(scratch(), "run"), { ranks: 40, steps: 20, slowRank: 7, regions: true }),
   );
   traced.profile.ranks.host.set(traced.profile.ranks.host.map((_, rank) => rank % 4));
-  run = { ...traced, profile: { ...traced.profile, hosts: [0, 1, 2, 3].map(hostName) } };
+  const profile = withSamples(traced.profile, "0-39 0.008 relaxation_kernels.c:7:relax_the_interior_cells<main.c:19");
+  run = { ...traced, profile: { ...profile, hosts: [0, 1, 2, 3].map(hostName) } };
   file = await pageOf(run);
 });
 

@@ -1,7 +1,7 @@
 /** Sampled code in pages, on runs with made-up times. */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test, vi } from "vitest";
 import { selectCode } from "../src/analysis/selection/select.ts";
 import { diff, open, type Run, report, writeDiffPage } from "../src/index.ts";
 import { fileSchema } from "../src/model/files.ts";
@@ -47,7 +47,12 @@ beforeAll(async () => {
 type Shown = Awaited<ReturnType<typeof show>>;
 
 async function tipOf(page: Shown, name: string) {
-  await page.locator(".flame").getByLabel(name, { exact: true }).hover();
+  // Scrolling hides the tip, and a link keeps scrolling to its card while the view loads.
+  await vi.waitUntil(async () => {
+    await page.locator(".flame").getByLabel(name, { exact: true }).hover();
+    await settled(page);
+    return page.locator("#tip").isVisible();
+  }, 20_000);
   return (await textOf(page, "#tip")).replace(/\s+/g, " ");
 }
 
@@ -95,7 +100,7 @@ test("a finding leads to the lines in which the late rank differs from the rest"
   expect((await rowsOf(page, "Function"))[2]).toMatchObject({ Line: "5", "Rank 0": "6.00 s", "The rest": "2.00 s" });
   expect(await tipOf(page, "force")).toContain("The rest 3.00 s Rank 0 7.00 s Difference +4.00 s");
   await follow(page, "Deselect rank 0");
-  expect(await tipOf(page, "MPI_Allreduce")).toContain("Difference -4.00 s");
+  expect(await tipOf(page, "main")).toContain("Difference +4.00 s");
   await follow(page, "Ranks", "nav");
   expect((await rowsOf(page, "Ranks")).map((row) => row.Computing)).toEqual(["7.00 s", "3.00 s", "3.00 s", "3.00 s"]);
 });
@@ -169,7 +174,9 @@ test("a traced run has predictions beside its findings, and its timeline says wh
   const after = paths?.findIndex((path) => functions[path.function].name === "MPI_Allreduce");
   const samples = `0 0.2 a.c:5:light after=${after}\n1 0.3 a.c:9:heavy after=${after}\n1 0.1 a.c:5:light after=${after}`;
   const page = await show(await pageOf({ ...traced, profile: withSamples(traced.profile, samples) }));
-  expect(await textOf(page, ".predictions")).toMatch(/With the load balanced\s+3\.\d\d ms, -\d+%/);
+  expect(await textOf(page, ".predictions")).toMatch(
+    /With the load balanced\s+\d+ µs saved, \d+%\s+It would take about 3\.\d\d ms/,
+  );
   await follow(page, "Timeline", "nav");
   expect(await pointAt(page, "Timeline", 0.33, 0.65)).toMatch(/^Computing.*MPI_Allreduce.*75%\s+heavy\s+25%\s+light/s);
 });

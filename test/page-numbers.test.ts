@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { diff, open, type Profile, regionSchema, scaling, writeDiffPage, writeScalingPage } from "../src/index.ts";
+import { callSchema, pathRankSchema, peerSchema, rankSchema } from "../src/model/profile.ts";
 import { tableOf } from "../src/model/table.ts";
 import { formatSeconds } from "../src/model/units.ts";
 import { runOf } from "./support/formats.ts";
@@ -10,12 +11,12 @@ import { scratch } from "./support/mpi.ts";
 import { cardOf, follow, pageOf, pointAt, rowsOf, show, textOf } from "./support/page.ts";
 import { writeSyntheticRun } from "./support/synthetic.ts";
 
+const noise = (seed: number) => (Math.sin(seed * 12.9898) + 1) / 2;
 const showGrid = async (text: string, hash: string, options?: GridOptions) =>
   show(await pageOf(runOf(gridProfile(text, options))), hash);
 
 test("computing is right on a rounded page, though it is a small difference of large times", async () => {
   const run = await open(writeSyntheticRun(join(scratch(), "run"), { ranks: 4096, paths: 4, peers: 2 }));
-  const noise = (seed: number) => (Math.sin(seed * 12.9898) + 1) / 2;
   const regionTree = Array.from({ length: 6 }, (_, at) => ({ name: `phase${at}`, parent: -1 }));
   const rows = Array.from({ length: 4096 * 6 }, (_, row) => {
     const mpiSeconds = 90 + 9 * noise(row);
@@ -30,6 +31,39 @@ test("computing is right on a rounded page, though it is a small difference of l
     expect(Math.abs(Number.parseFloat(row.Computing) - 1000 * (exact.seconds - exact.mpiSeconds))).toBeLessThan(2);
   }
   expect(await pointAt(page, "Time per rank", 0.5, 0.5)).toMatch(/Moving data\s+200 ms/);
+});
+
+test("a rounded page of 40,000 ranks agrees with the exact figures in each of its tables", async () => {
+  const ranks = 40_000;
+  const grid = gridProfile("0 MPI_Send a.c:1 seconds=99 wait=98 peer=0 sent=8");
+  const rows = Array.from({ length: ranks }, (_, rank) => {
+    const seconds = 90 + 9 * noise(rank);
+    const times = { seconds, mpiSeconds: seconds, wallSeconds: seconds + 0.3 + 0.03 * noise(rank + 0.5) };
+    const sent = { sentCount: 10, sentBytes: Math.round(9e8 * (1 + noise(rank + 0.25)) * 0.55) };
+    const keys = { rank, peer: (rank + 1) % ranks, host: 0, function: 0, path: 0, recorded: 1, finalized: 1 };
+    return { ...keys, ...times, ...sent, count: 10, pausedSeconds: 0, waitSeconds: seconds - 0.2 - 0.1 * noise(-rank) };
+  });
+  const schemas = { ranks: rankSchema, calls: callSchema, pathRanks: pathRankSchema, peers: peerSchema };
+  const tables = Object.fromEntries(Object.entries(schemas).map(([name, schema]) => [name, tableOf(schema, rows)]));
+  const page = await show(
+    await pageOf(runOf({ ...grid, ...tables, run: { ...grid.run, ranks } })),
+    "#view=ranks&ranks=777",
+  );
+  expect(await textOf(page, "footer")).toContain("rounded by up to 0.4%");
+  // The page's rounding, and half of the last of three digits.
+  const expectNear = (text: string | undefined, exact: number) =>
+    expect(Math.abs(Number.parseFloat(text ?? "") / exact - 1), text).toBeLessThan(0.006);
+  const { seconds, wallSeconds, waitSeconds, sentBytes } = rows[777];
+  const [rank] = await rowsOf(page, "Ranks");
+  expectNear(rank.Computing, 1000 * (wallSeconds - seconds));
+  expectNear(rank.Waiting, waitSeconds);
+  await follow(page, "Code", "nav");
+  for (const table of ["Call sites", "MPI functions"]) expectNear((await rowsOf(page, table))[0].Time, seconds);
+  await page.locator(".flame .call").hover();
+  expectNear(/Moving data\s*(\S+) ms/.exec(await textOf(page, "#tip"))?.[1], 1000 * (seconds - waitSeconds));
+  await follow(page, "Communication", "nav");
+  const pair = (await rowsOf(page, "Who talks to whom")).find(({ Sender }) => Sender === "777");
+  expectNear(pair?.Bytes, sentBytes / 2 ** 20);
 });
 
 test("paused time is in no share", async () => {
@@ -95,7 +129,7 @@ test("waiting stands beside the messages that were waited for, and MPI-IO is apa
   expect(await page.locator('.flame [aria-label="MPI_File_write"] .stack > *').getAttribute("style")).toContain(
     "--file",
   );
-  for (const table of ["Functions", "Call sites"]) {
+  for (const table of ["MPI functions", "Call sites"]) {
     expect((await rowsOf(page, table))[0]).toMatchObject({ Function: "MPI_File_write", Sent: "", Written: "8 KiB" });
   }
 });
@@ -130,6 +164,12 @@ describe("comparisons", () => {
     const file = join(scratch(), "diff.html");
     await writeDiffPage(changes, file);
     expect((await rowsOf(await show(file), "What changed"))[0]).toMatchObject({ Before: formatSeconds(4) });
+  });
+
+  test("give no sign to a change that is too small to show", async () => {
+    const file = join(scratch(), "diff.html");
+    await writeDiffPage(await diff(named("a", 2, { wall: 10 }), named("b", 2, { wall: 9.999 })), file);
+    expect(await textOf(await show(file), cardOf("What changed"))).toMatch(/-1.00 ms\s+<0.1%/);
   });
 
   test("do not plot an aborted run, and name a single rank count once", async () => {

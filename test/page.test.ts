@@ -42,7 +42,7 @@ describe("a traced run", () => {
 
   test("narrows to ranks, functions and regions, and keeps them in the address", async () => {
     const page = await show(file, "#view=code");
-    const sends = async () => (await rowsOf(page, "Functions")).find((row) => row.Function === "MPI_Isend");
+    const sends = async () => (await rowsOf(page, "MPI functions")).find((row) => row.Function === "MPI_Isend");
     expect(await sends()).toMatchObject({ Calls: "150", Sent: "300 KiB" });
 
     await page.getByLabel("Select ranks").fill("2");
@@ -53,10 +53,10 @@ describe("a traced run", () => {
     await follow(page, "agree");
     await page.reload();
     await settled(page);
-    expect(await rowsOf(page, "Functions")).toMatchObject([{ Function: "MPI_Barrier", Calls: "7" }]);
+    expect(await rowsOf(page, "MPI functions")).toMatchObject([{ Function: "MPI_Barrier", Calls: "7" }]);
 
     await follow(page, "Deselect region agree");
-    await follow(page, "MPI_Isend", cardOf("Functions"));
+    await follow(page, "MPI_Isend", cardOf("MPI functions"));
     expect(new URL(page.url()).hash).toBe("#view=code&ranks=2&function=MPI_Isend");
     expect(await rowsOf(page, "Call sites")).toMatchObject([{ Function: "MPI_Isend", Calls: "50" }]);
     expect(await page.locator(".flame button").allInnerTexts()).toEqual(["All", "main", "MPI_Isend"]);
@@ -70,9 +70,9 @@ describe("a traced run", () => {
 
   test("sorts, searches and explains by keyboard, and ignores an address that names nothing", async () => {
     const page = await show(file, "#view=code&ranks=99&function=x&region=__proto__&site=-4");
-    await page.locator(cardOf("Functions")).getByRole("button", { name: "Calls" }).press("Enter");
+    await page.locator(cardOf("MPI functions")).getByRole("button", { name: "Calls" }).press("Enter");
     await expect
-      .poll(async () => (await rowsOf(page, "Functions")).map((row) => row.Calls))
+      .poll(async () => (await rowsOf(page, "MPI functions")).map((row) => row.Calls))
       .toEqual(["150", "150", "150", "21", "3", "3"]);
     await page.keyboard.press("Tab");
     await expect.poll(() => textOf(page, "#tip")).toContain("on the mean rank");
@@ -228,6 +228,9 @@ test.skipIf(!existsSync(samples)).each([
   ["mpip/ring-concise.mpiP", "Communication", "This mpiP profile holds no figures by peer."],
   ["darshan/darshan-apmpi-2nodes-64mpi.darshan", "Code", "This Darshan profile holds no call paths."],
   ["tau/ring-matrix", "Communication", "Who talks to whom"],
+  ["tau/adios-8ranks", "Communication", "No message sizes. TAU keeps only the smallest, largest and mean size"],
+  ["mpip/ring-depth2-histograms.mpiP", "Communication", "By count"],
+  ["ipm/MDFT_03.ipm.xml", "Code", "Exclusive"],
   ["ipm/lulesh-terse.ipm.xml", "Ranks", "This IPM profile holds no figures over time."],
 ])("another tool's profile: %s", async (name, tab, text) => {
   const page = await show(await pageOf(await open(join(samples, name))));

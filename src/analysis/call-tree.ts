@@ -17,6 +17,7 @@ import { sampledOf } from "./compute/stacks.ts";
 import { qualifiedName, sourceKey } from "./frame-keys.ts";
 import { baseName, functionOf, unknownPlace } from "./names.ts";
 import { originOf } from "./origins.ts";
+import { isNamed } from "./telling.ts";
 import { rankTimes } from "./times.ts";
 
 export const timeKinds = ["computing", "blocked", "idle", "queued", "waiting", "moving", "file"] as const;
@@ -69,22 +70,30 @@ export function timedStacks(profile: Profile, threads: "main" | "all" = "all"): 
       kind === "file"
         ? { file: busy, waiting: waitSeconds / ranks || 0 }
         : { moving: busy, waiting: waitSeconds / ranks };
-    return { frames: withoutGlue(frames), call: name, parts };
+    return { frames: shownFrames(frames), call: name, parts };
   });
   const sampled = sampledOf(profile);
   const samples = (sampled?.stacks ?? [])
     .filter(({ seconds, mainThread }) => seconds > 0 && (mainThread || threads === "all"))
     .map(({ frames, leaf, activity, seconds }) => ({
-      frames: [leaf, ...withoutGlue(frames.slice(frames.indexOf(leaf) + 1))],
+      frames: shownFrames([leaf, ...frames.slice(frames.indexOf(leaf) + 1)], leaf),
       call: null,
       parts: { [activity === "gpu" ? "blocked" : activity]: seconds / (sampled?.ranks ?? ranks) },
     }));
   return [...calls, ...samples];
 }
 
-/** The frames of interpreters and threading runtimes would double the depth of the tree and tell nothing. */
-function withoutGlue(frames: readonly Frame[]): Frame[] {
-  return frames.filter((frame) => originOf(frame) !== "glue" || frame.symbol === cutFrame.symbol);
+/**
+ * Leaves out the frames that would double the depth of the tree and tell nothing: those of interpreters and threading
+ * runtimes, and those without a name that lie between two named functions. The first frame stays if it is a `leaf`.
+ */
+function shownFrames(frames: readonly Frame[], leaf?: Frame): Frame[] {
+  const tells = (frame: Frame): boolean => isNamed(frame) && originOf(frame) !== "system" && frame.symbol !== "main";
+  const [inner, outer] = [frames.findIndex(tells), frames.findLastIndex(tells)];
+  return frames.filter((frame, at) => {
+    if ((at === 0 && frame === leaf) || isNamed(frame) || frame.symbol === cutFrame.symbol) return true;
+    return originOf(frame) !== "glue" && (at < inner || at > outer);
+  });
 }
 
 /** The time outside MPI in which the main thread had no CPU, and so left no samples. */

@@ -159,12 +159,11 @@ export function threadTable({ run }: Sampled, threads: Listing<Compute.ThreadRow
     numberColumn("CPU", (row) => row.cpuSeconds, formatSeconds, { optional: 2 }),
     ...(run.ranks > 1 ? spreadColumns<Row>((row) => row.spread) : []),
     barColumn<Row>(
-      "Spent on",
+      "Outside MPI",
       (row) => [
         ["computing", row.workSeconds],
         ["idle", row.idleSeconds],
         ["blocked", row.blockedSeconds],
-        ["moving", row.mpiSeconds],
       ],
       { pageOnly: true },
     ),

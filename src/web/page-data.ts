@@ -9,7 +9,6 @@ import type { Pairs } from "../analysis/views/matrix.ts";
 import type { Profile } from "../model/profile.ts";
 import type { Samples } from "../model/samples.ts";
 import type { Stored } from "./embed/stored.ts";
-import type { PackedStacks } from "./stored-samples.ts";
 
 /** The parts of a profile that are stored one by one, so that a view opens only those it shows. */
 export const profileParts = [
@@ -44,7 +43,7 @@ export const sourceContext = 4;
 
 export interface StoredSamples {
   readonly periodSeconds: Samples["periodSeconds"];
-  readonly stacks: Stored<PackedStacks>;
+  readonly stacks: Stored<Samples["stacks"]>;
   readonly stackRanks: Stored<Samples["stackRanks"]>;
   readonly threads: Stored<Samples["threads"]>;
   /** `stackRanks` had too many rows to keep them all. */

@@ -11,7 +11,7 @@ import type { Samples } from "../model/samples.ts";
 import type { Timeline } from "../model/timeline.ts";
 import type { Store } from "./embed/stored.ts";
 import { profileParts, type RunPage, type SourceExcerpt, type StoredSamples, type StuckView } from "./page-data.ts";
-import { packStacks, thinned } from "./stored-samples.ts";
+import { thinned } from "./thinning.ts";
 
 interface TraceContent extends Pick<Coverage, "threads"> {
   readonly summary: TraceSummary;
@@ -62,7 +62,7 @@ async function storeSamples(samples: Samples, ranks: number, writer: Store): Pro
   const stackRanks = thinned(samples.stackRanks, ranks, mostStackRanks);
   return {
     periodSeconds: samples.periodSeconds,
-    stacks: await writer.store(packStacks(samples.stacks)),
+    stacks: await writer.store(samples.stacks),
     stackRanks: await writer.store(stackRanks),
     threads: await writer.store(samples.threads),
     thinned: stackRanks.length < samples.stackRanks.length,

@@ -34,7 +34,7 @@ export interface Digest {
 
 export function digestOf(label: string, profile: Profile): Digest {
   const times = rankTimes(profile);
-  const { run, time, efficiency, functions, regions, findings, sampling } = reportOf(profile);
+  const { run, notes, time, efficiency, functions, regions, findings, sampling } = reportOf(profile);
   return {
     summary: { label, run, time, efficiency },
     ranks: times.ranks,
@@ -43,7 +43,7 @@ export function digestOf(label: string, profile: Profile): Digest {
     regions: regions.tree,
     compute: sampling && codeTimes(sampling.hotspots),
     stacks: timedStacks(profile, "main"),
-    notes: profile.notes,
+    notes,
     crowding: findings.find(({ kind }) => kind === "oversubscribed" || kind === "bad-binding"),
   };
 }

@@ -94,7 +94,7 @@ export function timeByFunction(stacks: readonly TimedStack[]): Map<string, Funct
 
 /**
  * The key of the function whose lines are most worth a look: the one that computes longest or, with a `baseline`, the one
- * that exceeds it most. Code without line numbers counts for its nearest caller that has them.
+ * that exceeds it most. Code without line numbers counts for its nearest caller that has them, if any does.
  */
 export function hottestFunction(
   stacks: readonly TimedStack[],
@@ -103,7 +103,7 @@ export function hottestFunction(
   const seconds = new Map<string, number>();
   const count = (some: readonly TimedStack[], sign: number): void => {
     for (const { frames, parts } of some) {
-      const frame = frames.find(({ line }) => line !== null);
+      const frame = frames.find(({ line }) => line !== null) ?? frames.at(0);
       if (!frame || !parts.computing) continue;
       seconds.set(sourceKey(frame), (seconds.get(sourceKey(frame)) ?? 0) + sign * parts.computing);
     }

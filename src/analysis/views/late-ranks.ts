@@ -1,6 +1,7 @@
 /** The ranks whose code is worth comparing with that of all the others. */
 
 import type { Profile } from "../../model/profile.ts";
+import type { TimedStack } from "../call-tree.ts";
 import type { Finding } from "../results.ts";
 import { ranksWhere, spreadOf } from "../spread.ts";
 import { findOutliers, timesWithin } from "./rank-times.ts";
@@ -30,4 +31,9 @@ export function splitRanks(
   const isLate = new Set(late);
   const rest = ranksWhere(profile.ranks.recorded, Boolean).filter((rank) => !isLate.has(rank));
   return late.length > 0 && rest.length > 0 ? { late, rest } : null;
+}
+
+/** The other ranks wait for as long as the late ones work more, so with waiting, a caller of both would show no difference. */
+export function withoutWaiting(stacks: readonly TimedStack[]): TimedStack[] {
+  return stacks.map((stack) => ({ ...stack, parts: { ...stack.parts, waiting: 0 } }));
 }

@@ -16,8 +16,9 @@ export interface TimesByRank {
   /** Two parts of `mpi`: waiting, and MPI-IO. The rest is moving data. */
   readonly waiting: Float64Array;
   readonly file: Float64Array;
-  /** From samples: two parts of `computing`, and the time in MPI in which the main thread had no CPU. */
+  /** From samples: three parts of `computing`, and the time in MPI in which the main thread had no CPU. */
   readonly blocked?: Float64Array;
+  readonly idle?: Float64Array;
   readonly queued?: Float64Array;
   readonly queuedInMpi?: Float64Array;
 }
@@ -75,7 +76,10 @@ function withSamples(profile: Profile, selection: Filter, inCalls: TimesByRank):
 }
 
 /** What kept each rank's main thread from running. `outside` is its time outside MPI. */
-function stalls(profile: Profile, outside: Float64Array): Pick<TimesByRank, "blocked" | "queued" | "queuedInMpi"> {
+function stalls(
+  profile: Profile,
+  outside: Float64Array,
+): Pick<TimesByRank, "blocked" | "idle" | "queued" | "queuedInMpi"> {
   const threads = profile.samples?.threads;
   if (!threads) return {};
   const ofMain = (seconds: Float64Array): Float64Array =>
@@ -83,6 +87,7 @@ function stalls(profile: Profile, outside: Float64Array): Pick<TimesByRank, "blo
   const queued = threads.queuedSeconds.map((_, row) => queuedOutsideMpi(threads, row, outside[threads.rank[row]]));
   return {
     blocked: ofMain(threads.blockedSeconds),
+    idle: ofMain(threads.idleSeconds),
     queued: ofMain(queued),
     queuedInMpi: ofMain(threads.queuedSeconds.map((all, row) => all - queued[row])),
   };
@@ -183,6 +188,7 @@ export function meanTimes(times: TimesByRank, { rankAt }: RankOrder, from: numbe
     waiting: mean(times.waiting),
     file: mean(times.file),
     blocked: mean(times.blocked),
+    idle: mean(times.idle),
     queued: mean(times.queued),
     queuedInMpi: mean(times.queuedInMpi),
   };

@@ -1,5 +1,6 @@
 import { type Column, codings } from "./codings.ts";
 import type { Stored, StoredColumn } from "./stored.ts";
+import { framesField } from "./stored.ts";
 
 /** Gives a block's deflated bytes. */
 export type BlockSource = (block: number) => Promise<Uint8Array<ArrayBuffer>>;
@@ -26,8 +27,10 @@ async function readColumn(
 
 export async function readStored<T>(source: BlockSource, { block }: Stored<T>): Promise<T> {
   const columns: Promise<Column>[] = [];
-  const json = new TextDecoder().decode(await inflate(source, block));
+  const [framesJson, json] = new TextDecoder().decode(await inflate(source, block)).split("\n");
+  const frames = JSON.parse(framesJson);
   const value = JSON.parse(json, function (this: Record<string, unknown>, name, part) {
+    if (name === framesField) return part.map((index: number) => frames[index]);
     if (!part?.$coding) return part?.$nan ? Number.NaN : part;
     columns.push(readColumn(source, this, name, part));
     return columns.at(-1);

@@ -2,7 +2,7 @@ import { promisify } from "node:util";
 import { deflate } from "node:zlib";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import { type Coding, type CodingName, type Column, codings, mostWhole } from "./codings.ts";
-import { type Store, type Stored, type StoredColumn, storedNaN } from "./stored.ts";
+import { framesField, type Store, type Stored, type StoredColumn, storedNaN } from "./stored.ts";
 
 /** A column of numbers is rounded if its exact values would take more bytes than this. */
 const mostExactBytes = 128 * 1024;
@@ -84,10 +84,12 @@ export class BlockWriter implements Store {
   async store<T>(value: T): Promise<Stored<T>> {
     const placeholders = new Map<unknown, StoredColumn>();
     for (const [name, table] of columnsIn(value)) placeholders.set(table[name], await this.storeColumn(name, table));
-    const json = JSON.stringify(value, (_, part) =>
-      Number.isNaN(part) ? storedNaN : (placeholders.get(part) ?? part),
+    const frames = new Map<unknown, number>();
+    const indexOf = (frame: unknown): unknown => frames.get(frame) ?? frames.set(frame, frames.size).get(frame);
+    const json = JSON.stringify(value, (name, part) =>
+      name === framesField ? part.map(indexOf) : Number.isNaN(part) ? storedNaN : (placeholders.get(part) ?? part),
     );
-    return { block: this.add(Buffer.from(json)) };
+    return { block: this.add(Buffer.from(`${JSON.stringify([...frames.keys()])}\n${json}`)) };
   }
 
   private async storeColumn(name: string, table: Holder): Promise<StoredColumn> {

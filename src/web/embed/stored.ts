@@ -32,3 +32,9 @@ export interface Store {
   /** Whether any number has lost digits. */
   readonly rounded: boolean;
 }
+
+/**
+ * Call paths and stacks share most of their frames. So a value's block has two lines of JSON: a list of its frames, and
+ * the value, in which each field of this name holds indices into that list.
+ */
+export const framesField = "frames";

@@ -51,7 +51,8 @@ export function shortened(sheet: Sheet, text: string, width: number): string {
   const needed = sheet.context.measureText(text).width;
   if (needed <= width) return text;
   const kept = Math.floor((text.length * width) / needed) - 2;
-  return kept < 3 ? "" : cutMiddle(text, kept + 1);
+  // Two stumps tell less than a beginning.
+  return kept < 3 ? "" : kept < 14 ? `${text.slice(0, kept)}…` : cutMiddle(text, kept + 1);
 }
 
 /** Runs `draw` with the margins protected. */

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Diff } from "../../../analysis/compare/results.ts";
-import { changeTables, comparedRunTable, totalChangeTable } from "../../../display/diff.ts";
+import { changeTables, comparedRunTable, computeChangeTable, totalChangeTable } from "../../../display/diff.ts";
 import { regionFact } from "../../../display/run.ts";
 import { counted } from "../../../model/units.ts";
 import type { Stored } from "../../embed/stored.ts";
@@ -15,6 +15,7 @@ export function DiffPage({ stored }: { stored: Stored<Diff> }): JSX.Element | nu
   const diff = useLoaded(() => load(stored), []);
   if (!diff) return null;
   const { before, after } = diff;
+  const compute = computeChangeTable(diff);
   const sizes = new Set([before, after].map(({ run }) => counted(run.ranks, "rank")));
   return (
     <Shell title={`${before.label} → ${after.label}`} facts={[[...sizes].join(" → "), regionFact(after)]}>
@@ -32,6 +33,7 @@ export function DiffPage({ stored }: { stored: Stored<Diff> }): JSX.Element | nu
           sides={{ own: "After", baseline: "Before" }}
         />
       )}
+      {compute && <TableCard table={compute} limit={8} />}
       {changeTables(diff).map((table) => (
         <TableCard key={table.title} table={table} limit={8} />
       ))}

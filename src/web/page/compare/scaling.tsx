@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Scaling, ScalingPoint } from "../../../analysis/compare/results.ts";
 import { nameSite } from "../../../analysis/names.ts";
 import { regionFact, wallName } from "../../../display/run.ts";
-import { growthTable, scalingTable } from "../../../display/scaling.ts";
+import { computeGrowthTable, growthTable, scalingTable } from "../../../display/scaling.ts";
 import { sumOf } from "../../../model/lists.ts";
 import {
   counted,
@@ -35,6 +35,7 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
     isIdeal,
   });
   const base = points.find(isComplete)?.time.wallSeconds ?? Number.NaN;
+  const compute = computeGrowthTable(scaling);
   const growing = (scaling.paths ?? scaling.functions).slice(0, lineStyles.length);
   return (
     <>
@@ -84,6 +85,7 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
       <TableCard table={scalingTable(scaling)} limit={points.length}>
         <TimeKeys runs={points} />
       </TableCard>
+      {compute && <TableCard table={compute} limit={8} />}
       {[scaling.paths ?? [], scaling.functions]
         .map((growths) => growthTable(scaling, growths))
         .map((table) => table.rows.length > 0 && <TableCard key={table.title} table={table} limit={8} />)}

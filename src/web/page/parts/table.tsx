@@ -119,7 +119,7 @@ export function DataTable<Row>({ table, limit = 10, cells, marked, detail }: Tab
     return column && order ? sorted(rows, column, order.descending) : rows;
   }, [rows, order]);
   const box = useKeptFocus<HTMLTableSectionElement>();
-  if (!first) return <p class="empty">Nothing matches.</p>;
+  if (!first) return <p class="empty">Nothing to show.</p>;
   const columns = [first, ...others.sort((a, b) => +!a.frames - +!b.frames)];
   const makers = columns.map((column) => cells?.[column.title] ?? cellMaker(column, rows));
   const firstMarked = marked ? ordered.findIndex(marked) : -1;

@@ -9,12 +9,11 @@ import { orderByHost, type RankOrder } from "../../../analysis/views/rank-order.
 import { blankProfile } from "../../../model/blank.ts";
 import type { Frame, Profile } from "../../../model/profile.ts";
 import { parseRanks } from "../../../model/ranges.ts";
-import type { Samples, Stack } from "../../../model/samples.ts";
+import type { Samples } from "../../../model/samples.ts";
 import { stackRankSchema, threadSchema } from "../../../model/samples.ts";
 import { tableOf } from "../../../model/table.ts";
 import type { ProfilePart, RunPage, StoredSamples } from "../../page-data.ts";
 import { profileParts } from "../../page-data.ts";
-import { unpackStacks } from "../../stored-samples.ts";
 import type { Address } from "../address.ts";
 import { load, useLoaded } from "../blocks.ts";
 
@@ -81,12 +80,9 @@ async function openBase(page: RunPage): Promise<OpenProfile> {
 /** `samples` are the stacks summed over ranks. The two tables of samples can be wanted with them or without. */
 export type Part = ProfilePart | "samples" | "stackRanks" | "threads";
 
-const unpacked = new WeakMap<StoredSamples, Promise<Stack[]>>();
-
 async function openSamples(stored: StoredSamples, parts: readonly (Part | false)[]): Promise<Samples> {
-  if (parts.includes("samples") && !unpacked.has(stored)) unpacked.set(stored, load(stored.stacks).then(unpackStacks));
   const [stacks, stackRanks, threads] = await Promise.all([
-    (parts.includes("samples") && unpacked.get(stored)) || [],
+    parts.includes("samples") ? load(stored.stacks) : [],
     parts.includes("stackRanks") ? load(stored.stackRanks) : tableOf(stackRankSchema, []),
     parts.includes("threads") ? load(stored.threads) : tableOf(threadSchema, []),
   ]);

@@ -7,7 +7,7 @@ import { callTree, queuedStacks, timedStacks } from "../../../../analysis/call-t
 import { frameId } from "../../../../analysis/views/code-ids.ts";
 import { functionLines, hottestFunction } from "../../../../analysis/views/function-lines.ts";
 import type { RankSplit } from "../../../../analysis/views/late-ranks.ts";
-import { splitRanks } from "../../../../analysis/views/late-ranks.ts";
+import { splitRanks, withoutWaiting } from "../../../../analysis/views/late-ranks.ts";
 import { narrow } from "../../../../analysis/views/narrow.ts";
 import { nameRanks } from "../../../../model/ranges.ts";
 import { capitalised } from "../../../../model/words.ts";
@@ -38,8 +38,8 @@ async function treeData({ page, selection }: Scope, compare: boolean, threads: "
     return [...timedStacks(part, threads), ...(isWholeRun ? queuedStacks(part) : [])];
   };
   return {
-    stacks: stacksOf(compare && split ? split.late : selection.ranks),
-    baseline: compare && split ? stacksOf(split.rest) : undefined,
+    stacks: compare && split ? withoutWaiting(stacksOf(split.late)) : stacksOf(selection.ranks),
+    baseline: compare && split ? withoutWaiting(stacksOf(split.rest)) : undefined,
     split,
     hasWorkers: whole.samples?.stacks.some(({ mainThread }) => !mainThread) ?? false,
   };
@@ -89,7 +89,9 @@ export function RunTree({ scope }: ViewProps): JSX.Element | null {
   ];
   const what = page.samples ? "time" : "time in MPI";
   const about = [
-    split && sides ? `${what} on ${nameRanks(split.late)} against the other ranks' mean` : `${what} on the mean rank`,
+    split && sides
+      ? `${what} on ${nameRanks(split.late)} against the other ranks' mean, without waiting`
+      : `${what} on the mean rank`,
     page.samples && "estimated from samples outside MPI",
   ];
   return (

@@ -77,7 +77,7 @@ export function CodeView({ scope }: ViewProps): JSX.Element | null {
         <LeftOut title="No functions.">{lacking(page.report.run, "calls for single ranks")}</LeftOut>
       ) : (
         <TableCard
-          table={functionTable(functions, rankTimes(profile).ranks)}
+          table={{ ...functionTable(functions, rankTimes(profile).ranks), title: "MPI functions" }}
           about={
             selection.region !== undefined &&
             !page.parts.pathRanks &&
@@ -98,8 +98,7 @@ export function CodeView({ scope }: ViewProps): JSX.Element | null {
         <LeftOut title="No regions.">
           {page.report.run.tool === "rankscope"
             ? "Mark phases with rankscope_begin and rankscope_end to see them here."
-            : (page.report.notes.find(({ kind }) => kind === "unread-regions")?.message ??
-              lacking(page.report.run, "regions"))}
+            : lacking(page.report.run, "regions")}
         </LeftOut>
       )}
     </>

@@ -25,6 +25,7 @@ interface Entry {
 }
 
 const mostEntries = 8;
+const leastOfFirst = 0.01;
 
 function sized(share: number | null, seconds: number | null): Pick<Entry, "size" | "sizeText"> {
   return { size: share ?? seconds ?? 0, sizeText: share === null ? formatSeconds(seconds) : formatShare(share) };
@@ -54,6 +55,7 @@ export function CostliestCode({ page }: { page: RunPage }): JSX.Element {
   const calls: readonly (SiteCost | FunctionCost)[] = page.topSites ?? page.report.functions;
   const entries = [...page.topHotspots.map(hotspotEntry), ...calls.map((cost) => callEntry(cost, usesFile(cost)))]
     .sort((a, b) => b.size - a.size)
+    .filter(({ size }, _, [first]) => size >= leastOfFirst * first.size)
     .slice(0, mostEntries);
   if (entries.length === 0) return <p class="empty">No MPI calls are recorded.</p>;
   return (

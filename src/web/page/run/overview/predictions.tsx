@@ -2,7 +2,7 @@
 
 import type { JSX } from "preact";
 import { pathWord } from "../../../../display/run.ts";
-import { formatSeconds, formatShare, formatSigned } from "../../../../model/units.ts";
+import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import type { RunPage } from "../../../page-data.ts";
 import { Card, Notes } from "../../parts/card.tsx";
 
@@ -15,10 +15,12 @@ export function Predictions({ page }: { page: RunPage }): JSX.Element {
           <li key={change}>
             <h3>With {change}</h3>
             <p class="stake">
-              <b>{formatSeconds(predictedSeconds)}</b>,{" "}
-              {formatSigned(predictedSeconds / measuredSeconds - 1, formatShare)}
+              <b>{formatSeconds(Math.max(0, measuredSeconds - predictedSeconds))}</b> saved,{" "}
+              {formatShare(Math.max(0, 1 - predictedSeconds / measuredSeconds))}
             </p>
-            <p class="soft">{limit}</p>
+            <p class="soft">
+              It would take about {formatSeconds(predictedSeconds)}. {limit}
+            </p>
           </li>
         ))}
       </ol>

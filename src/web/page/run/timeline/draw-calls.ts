@@ -30,7 +30,9 @@ function drawBox(
 }
 
 function drawName(sheet: Sheet, name: string, [left, width]: [number, number], middle: number, colour: string): void {
-  if (width >= leastLabelledWidth) label(sheet, shortened(sheet, name, width - 8), left + 4, middle, "left", colour);
+  if (width < leastLabelledWidth) return;
+  const text = sheet.context.measureText(name).width > width - 8 ? name.replace(/^MPI_/, "") : name;
+  label(sheet, shortened(sheet, text, width - 8), left + 4, middle, "left", colour);
 }
 
 function callsInView(

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { sumsByKey } from "../analysis/spread.ts";
 import { stackRankSchema } from "../model/samples.ts";
 import { tableOf } from "../model/table.ts";
-import { thinned } from "./stored-samples.ts";
+import { thinned } from "./thinning.ts";
 
 test("thinning keeps large stacks exact, and the small ones right in their sum over ranks", () => {
   const [ranks, stacks] = [2000, 100];
