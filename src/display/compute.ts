@@ -179,10 +179,10 @@ export function threadTable({ run }: Sampled, threads: Listing<Compute.ThreadRow
 /** The serial sections and the uneven parallel ones. */
 export function idleCauseTables({ serialSections, unevenSections }: Compute.ThreadUse): TableSpec<Compute.IdleCause>[] {
   const columns: Column<Compute.IdleCause>[] = [
-    nameColumn("Function", (row) => row.symbol, { cut: "middle" }),
+    nameColumn("Function", (row) => row.via ?? row.symbol, { cut: "middle" }),
     numberColumn("Time", (row) => row.seconds, formatSeconds, { term: "Sampled time" }),
     numberColumn("To gain", (row) => row.gainSeconds, formatSeconds),
-    whereColumn((row) => linesOf(row) ?? row.module),
+    codePlaceColumn((row) => row),
   ];
   return [
     { title: "Serial sections", remarks: ["the main thread works alone"], columns, rows: serialSections },

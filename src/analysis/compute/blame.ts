@@ -70,7 +70,7 @@ export function withCode(profile: Profile, finding: Finding): Finding {
   return {
     ...finding,
     code,
-    message: `${finding.message} ${sentenceOn(finding.culprits, code, sampled.teams.rows.length > sampled.ranks)}`,
+    message: `${finding.message} ${sentenceOn(finding.culprits, code, sampled.teams.isHybrid)}`,
   };
 }
 

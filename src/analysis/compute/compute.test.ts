@@ -176,6 +176,18 @@ test("threads that are bound to one CPU have nothing to gain from even work", ()
   expect([...threadGains(profile)]).toEqual([0]);
 });
 
+test("a main thread that sleeps, or only hands out work to plain threads, leaves nothing to gain", () => {
+  const profile = withSamples(
+    hybrid,
+    `0-1 4 libc.so:read<a.c:5:load blocked
+     0-1 6 libc.so:pthread_join<a.c:9 idle
+     0-1 6 a.c:21:work thread=1
+     0-1 6 a.c:21:work thread=2`,
+  );
+  expect(reportOf(profile).threadUse).toMatchObject({ threads: 2, efficiency: 1, serialSections: [] });
+  expect([...threadGains(profile)]).toEqual([0, 0]);
+});
+
 test("without samples the computing is unknown, and with one thread so is the use of threads", () => {
   expect(reportOf(lateRank0)).toMatchObject({ compute: null, sampling: null, time: { blockedSeconds: null } });
   expect(reportOf(uneven).threadUse).toBeNull();

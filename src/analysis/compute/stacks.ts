@@ -69,7 +69,7 @@ export const sampledOf = memoised((profile: Profile): Sampled | null => {
     return { frames, state, mainThread, region, after, samples: stack.samples, seconds, ...derived };
   });
   const times = rankTimes(profile);
-  const teams = teamsOf(samples, times);
+  const teams = teamsOf(samples, stacks, times);
   const sampledRanks = Uint8Array.from(teams.sizes, (size) => Number(size > 0));
   return {
     profile,

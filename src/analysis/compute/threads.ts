@@ -10,39 +10,17 @@ import { groupBy, sumOf } from "../../model/lists.ts";
 import { memoised } from "../../model/memo.ts";
 import type { Frame, Profile } from "../../model/profile.ts";
 import { known } from "../../model/table.ts";
-import { frameKey, functionKey } from "../frame-keys.ts";
-import { isThreadingRuntime } from "../origins.ts";
+import { functionKey } from "../frame-keys.ts";
 import { spreadAt } from "../spread.ts";
-import { type RankTimes, rankTimes } from "../times.ts";
+import { rankTimes } from "../times.ts";
 import type { IdleCause, ThreadRow, ThreadUse } from "./results.ts";
 import type { Sampled, SampledStack } from "./stacks.ts";
 import { costliestGroups, describeCode, leastSamples, sampledOf, secondsOf, tellingFunctionKey } from "./stacks.ts";
+import { parallelRegionOf } from "./teams.ts";
 
 const mostSections = 10;
 /** A section that would gain less of its time is even, within the error of sampling. */
 const leastGainShare = 0.05;
-
-/** The frames on either side of the outermost call of a threading runtime: the body of a parallel region, and its caller. */
-export function parallelRegionOf(frames: readonly Frame[]): { body?: Frame; caller?: Frame } | null {
-  const outermost = frames.findLastIndex(isThreadingRuntime);
-  if (outermost < 0) return null;
-  const body = frames.findLast((frame, at) => at < outermost && !isThreadingRuntime(frame));
-  return { body, caller: frames[outermost + 1] };
-}
-
-/**
- * The main thread's stacks during which the others have nothing to do. Without a threading runtime, the main thread is
- * taken to work in parallel wherever the other threads run the same function, and to wait for them when it sleeps.
- */
-function serialStacks({ active }: Sampled): SampledStack[] {
-  const ofWorkers = active.filter(({ mainThread }) => !mainThread);
-  const plain = ofWorkers.filter(({ frames }) => !parallelRegionOf(frames));
-  const mostlyPlain = sumOf(plain, ({ seconds }) => seconds) > sumOf(ofWorkers, ({ seconds }) => seconds) / 2;
-  const shared = new Set(plain.map(tellingFunctionKey));
-  const joinsPlainThreads = (stack: SampledStack): boolean =>
-    mostlyPlain && (stack.state === "blocked" || shared.has(tellingFunctionKey(stack)));
-  return active.filter((stack) => stack.mainThread && !parallelRegionOf(stack.frames) && !joinsPlainThreads(stack));
-}
 
 const hasEnoughSamples = (stacks: readonly SampledStack[]): boolean =>
   !(sumOf(stacks, ({ samples }) => samples) < leastSamples);
@@ -58,10 +36,12 @@ function unevenSections(sampled: Sampled, threads: number): IdleCause[] {
     return region ? [{ stack, ...region }] : [];
   });
   const working = inRegions.filter(({ stack }) => stack.activity !== "idle");
+  // Two regions may start on one line, so their calls are told apart by address.
+  const callOf = (frame?: Frame): string => `${frame?.module} ${frame?.offset} ${frame?.line}`;
   // At the end of a region the main thread waits in the runtime, and only the caller tells which region that is.
-  const bodyOfCaller = new Map(working.map(({ stack, body, caller }) => [stack.mainThread && frameKey(caller), body]));
+  const bodyOfCaller = new Map(working.map(({ stack, body, caller }) => [stack.mainThread && callOf(caller), body]));
   const byBody = groupBy(inRegions, ({ stack, body, caller }) => {
-    const found = stack.activity !== "idle" ? body : stack.mainThread && bodyOfCaller.get(frameKey(caller));
+    const found = stack.activity !== "idle" ? body : stack.mainThread && bodyOfCaller.get(callOf(caller));
     return found ? functionKey(found) : null;
   });
   byBody.delete(null);
@@ -76,9 +56,11 @@ function unevenSections(sampled: Sampled, threads: number): IdleCause[] {
   });
 }
 
-/** Thread seconds outside MPI, for each rank. */
+/** Seconds for each rank. All but the first are summed over its threads. */
 interface TeamTimes {
-  /** What all threads have, and what they have if no more run at once than the rank may use CPUs. */
+  /** The time outside MPI in which the main thread is not blocked. More threads would not shorten a sleep or a read. */
+  readonly span: Float64Array;
+  /** What all threads have in that time, and what they have if no more run at once than the rank may use CPUs. */
   readonly available: Float64Array;
   readonly usable: Float64Array;
   /** The part of `usable` in which threads were queued for a CPU, and that in which they worked. */
@@ -86,17 +68,20 @@ interface TeamTimes {
   readonly work: Float64Array;
 }
 
-function teamTimes({ profile, teams, samples: { threads } }: Sampled, { useful, active }: RankTimes): TeamTimes {
-  const [queued, work] = [new Float64Array(useful.length), new Float64Array(useful.length)];
+function teamTimes({ profile, teams, samples: { threads } }: Sampled): TeamTimes {
+  const { useful, active } = rankTimes(profile);
+  const [span, queued, work] = [0, 0, 0].map(() => new Float64Array(useful.length));
   for (const row of teams.rows) {
     const rank = threads.rank[row];
+    if (threads.thread[row] === 0) span[rank] = Math.max(0, useful[rank] - (threads.blockedSeconds[row] || 0));
     queued[rank] += (threads.queuedSeconds[row] * useful[rank]) / active[rank] || 0;
     work[rank] += threads.workSeconds[row];
   }
-  const available = useful.map((seconds, rank) => teams.sizes[rank] * seconds || 0);
+  const available = span.map((seconds, rank) => teams.sizes[rank] * seconds);
   const cpusOf = (rank: number): number => profile.cpuSets[profile.ranks.cpuSet[rank]]?.length || teams.sizes[rank];
-  const usable = available.map((all, rank) => Math.min(all, cpusOf(rank) * useful[rank] || 0));
+  const usable = available.map((all, rank) => Math.min(all, cpusOf(rank) * span[rank]));
   return {
+    span,
     available,
     usable,
     queued: queued.map((seconds, rank) => Math.max(0, seconds - (available[rank] - usable[rank]))),
@@ -107,15 +92,16 @@ function teamTimes({ profile, teams, samples: { threads } }: Sampled, { useful, 
 /** `null` unless the run has samples and some rank has several threads that work. */
 export const threadUseOf = memoised((profile: Profile): ThreadUse | null => {
   const sampled = sampledOf(profile);
-  if (!sampled || sampled.teams.rows.length <= sampled.ranks) return null;
-  const times = rankTimes(profile);
-  const team = teamTimes(sampled, times);
+  if (!sampled?.teams.isHybrid) return null;
+  const team = teamTimes(sampled);
   const meanOf = (seconds: Float64Array): number => sumOf(seconds, Number) / sampled.ranks;
   const [available, usable, queued, work] = [team.available, team.usable, team.queued, team.work].map(meanOf);
   if (!(available > 0 && work >= 0)) return null;
-  const threads = sampled.teams.rows.length / sampled.ranks;
+  const threads = sumOf(sampled.teams.sizes, Number) / sampled.ranks;
   const running = (threads * usable) / available;
-  const serial = serialStacks(sampled);
+  const serial = sampled.active.filter(
+    (stack) => stack.mainThread && stack.state === "running" && !sampled.teams.isParallel(stack),
+  );
   const serialSeconds = secondsOf(sampled, serial);
   const afterSerial = Math.max(work, usable - (running - 1) * serialSeconds);
   const afterQueues = Math.max(work, afterSerial - queued);
@@ -146,13 +132,12 @@ export const threadUseOf = memoised((profile: Profile): ThreadUse | null => {
 
 /** For each rank, the time that it would save outside MPI if its threads shared all of its work evenly. */
 export function threadGains(profile: Profile): Float64Array {
-  const times = rankTimes(profile);
   const sampled = sampledOf(profile);
-  if (!sampled) return new Float64Array(times.useful.length);
-  const { usable, queued, work } = teamTimes(sampled, times);
+  if (!sampled) return new Float64Array(profile.ranks.length);
+  const { span, usable, queued, work } = teamTimes(sampled);
   return usable.map((seconds, rank) => {
-    const hasSeveral = seconds > times.useful[rank];
-    return hasSeveral ? times.useful[rank] * Math.max(0, 1 - (work[rank] + queued[rank]) / seconds) : 0;
+    const hasSeveral = seconds > span[rank];
+    return hasSeveral ? span[rank] * Math.max(0, 1 - (work[rank] + queued[rank]) / seconds) : 0;
   });
 }
 

@@ -5,6 +5,7 @@ import type { Frame } from "../../model/profile.ts";
 import { type CallNode, callTree, selfSeconds } from "../call-tree.ts";
 import { functionKey, sourceKey } from "../frame-keys.ts";
 import { functionOf, lineOf } from "../names.ts";
+import { meanOf } from "../spread.ts";
 import { callGraphOf, isNamed } from "../telling.ts";
 import { rankTimes } from "../times.ts";
 import { computingStacks } from "./functions.ts";
@@ -69,7 +70,7 @@ const leastBranchShare = 0.03;
  * Follows the main thread down from its outermost function, through computing and MPI alike, to where its time divides.
  * A function that is called from two lines there is two branches.
  */
-export function branchesOf({ profile, active, ranks }: Sampled): Pick<Sampling, "trunk" | "branches"> {
+export function branchesOf({ profile, stacks, active }: Sampled): Pick<Sampling, "trunk" | "branches"> {
   // Timers whose callers are unknown do not show where the time divides.
   const lacksCallers = ({ frames }: ActiveStack): boolean => frames.at(-1)?.symbol === cutFrame.symbol;
   if (profile.samples?.periodSeconds === null && active.some(lacksCallers)) return { trunk: null, branches: [] };
@@ -80,9 +81,11 @@ export function branchesOf({ profile, active, ranks }: Sampled): Pick<Sampling, 
     seconds,
   });
   const calls = (profile.paths ?? []).filter((path) => profile.functions[path.function].kind !== "lifecycle");
-  const main = active.filter(({ mainThread }) => mainThread);
+  const main = stacks.filter(({ mainThread, seconds }) => mainThread && seconds > 0);
+  // Time queued for a CPU is part of the calls' time, but has no samples.
+  const toWallTime = meanOf(times.useful) / sumOf(main, ({ seconds }) => seconds) || 1 / times.ranks;
   let chains = [
-    ...main.map(({ frames, seconds }) => chain(frames, seconds / ranks)),
+    ...main.map(({ frames, seconds }) => chain(frames, seconds * toWallTime)),
     ...calls.map(({ frames, seconds }) => chain(frames, seconds / times.ranks)),
   ];
   const whole = sumOf(chains, ({ seconds }) => seconds);

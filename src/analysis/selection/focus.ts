@@ -11,7 +11,7 @@ import { forEachMetric } from "../../model/metrics.ts";
 import type { Frame, Note, Profile } from "../../model/profile.ts";
 import { type Samples, type Stack, sampleStates } from "../../model/samples.ts";
 import { sampledOf } from "../compute/stacks.ts";
-import { parallelRegionOf } from "../compute/threads.ts";
+import { parallelRegionOf } from "../compute/teams.ts";
 import { functionKey } from "../frame-keys.ts";
 import { sumsByKey } from "../spread.ts";
 import { rankTimes } from "../times.ts";
