@@ -141,6 +141,16 @@ describe.concurrent.each(mpis)("under $name", (mpi) => {
 });
 
 describe.concurrent("stuck", () => {
+  it("shows the thread that a rank's main thread waits for", async () => {
+    const job = await startScenario(mpich, 2, [], { program: "hangs/team.c" });
+    await job.until(({ culprits, groups: [group] }) => {
+      expect(culprits).toEqual([1]);
+      expect(group.sampled).toMatchObject([{ state: "idle" }]);
+      expect(group.otherThreads.join()).toContain(`converge at team.c:${lineOf("hangs/team.c", "at:converge")}`);
+    });
+    await job.kill();
+  });
+
   it("reads staged counters, and says how old they are", async () => {
     const job = await startScenario(openmpi, 2, ["receives"], { env: { RANKSCOPE_STAGE: "always" } });
     const facts = { verdict: "deadlock", dataAgeSeconds: expect.any(Number) };

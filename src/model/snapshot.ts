@@ -83,6 +83,8 @@ export interface RankState {
   readonly hiddenThreads: boolean;
   /** The threads that could call MPI next. Below MPI_THREAD_MULTIPLE that is only the last one to have done so. */
   readonly threads: readonly ThreadState[];
+  /** Recent samples of its other threads, those of running ones first. Idle threads are left out. */
+  readonly otherSamples?: readonly LastSample[];
   /** Its rows of `operations`, the end excluded: requests in the order of posting, then blocking calls. */
   readonly firstOperation: number;
   readonly endOperation: number;

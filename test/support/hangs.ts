@@ -29,7 +29,10 @@ interface Options {
 export async function startScenario(mpi: Mpi, ranks: number, words: readonly string[], options: Options = {}) {
   const cwd = scratch();
   const { program = source, run = join(cwd, "job.rankscope"), flags = [], env } = options;
-  const command = launch(mpi, ranks, [compile(mpi, program, ["-O0", "-w", "-pthread", "-rdynamic"]), ...words]);
+  const command = launch(mpi, ranks, [
+    compile(mpi, program, ["-O0", "-w", "-pthread", "-rdynamic", "-fopenmp"]),
+    ...words,
+  ]);
   const job = start([process.execPath, cli, "run", "-o", run, ...flags, "--", ...command], {
     cwd,
     env: { ...politeEnvironment(mpi), ...env },

@@ -9,7 +9,7 @@ import { findHints } from "./hints.ts";
 import { type JobState, knownUntil, ranksAmong, surveyJob } from "./job-state.ts";
 import { findNotes } from "./notes.ts";
 import type { StuckReport } from "./report.ts";
-import { lastSampleOf } from "./samples.ts";
+import { lastSamples, noSample } from "./samples.ts";
 import { summarise } from "./summary.ts";
 import { type Diagnosis, diagnose } from "./verdict.ts";
 
@@ -26,10 +26,11 @@ export async function explainSnapshot(snapshot: Snapshot, watch: Watch = {}): Pr
   await reach(2);
   const edges = linkGroups(job, groupOf, cycles);
   await reach(3);
+  const samples = lastSamples(job, culprits);
   const ranks = listAwaited(job).map((awaited, rank) => {
     const { state, function: called, frames, place } = groups[groupOf[rank]];
     const { file = null, line = null } = (frames[0]?.line ? frames[0] : place) ?? {};
-    const sample = lastSampleOf(snapshot, rank, job.activities[rank].thread);
+    const sample = samples.get(rank) ?? noSample;
     return { rank, state, function: called, ...awaited, file, line, ...sample, group: groupOf[rank] };
   });
   const explanation = { job, diagnosis, groups, quietSeconds: quietSeconds(job), stoppedSeconds: stoppedSeconds(job) };

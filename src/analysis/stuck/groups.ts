@@ -7,7 +7,7 @@ import { describeOperations } from "./details.ts";
 import type { JobState } from "./job-state.ts";
 import { functionAt, placeAt, siteAt } from "./lookup.ts";
 import type { PendingSummary, RankStatus, StuckGroup } from "./report.ts";
-import { sampledPlaces } from "./samples.ts";
+import { describeOtherSamples, sampledPlaces } from "./samples.ts";
 
 const mostOtherThreads = 4;
 const placeWords = {
@@ -128,7 +128,9 @@ function describeOtherThreads({ snapshot, activities }: JobState, ranks: readonl
       if (thread === activities[rank].thread) continue;
       places.add(`${placeWords[thread.place]} ${siteAt(snapshot, thread.path)}`);
     }
-    if (state.hiddenThreads) places.add("outside MPI, and has made no MPI call so far");
+    const sampled = describeOtherSamples(snapshot, state);
+    for (const place of sampled) places.add(place);
+    if (state.hiddenThreads && sampled.length === 0) places.add("outside MPI, and has made no MPI call so far");
   }
   return [...places].slice(0, mostOtherThreads);
 }

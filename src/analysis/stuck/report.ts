@@ -115,6 +115,8 @@ export interface StuckRank {
 
 /** Keeps the report linear in the size of the job when half of it waits for the other half. */
 export const mostWaitsFor = 64;
+/** So many ranks have `frames`, culprits first. A stack for each rank of a large job would take hundreds of megabytes. */
+export const mostSampledRanks = 1024;
 
 export interface StuckReport {
   readonly verdict: Verdict;

@@ -1,11 +1,12 @@
 /** Where ranks that are outside MPI were when they were last sampled. */
 import { groupBy } from "../../model/lists.ts";
-import type { LastSample, Snapshot, ThreadState } from "../../model/snapshot.ts";
+import type { LastSample, RankState, Snapshot, ThreadState } from "../../model/snapshot.ts";
 import { functionKey } from "../frame-keys.ts";
-import { codeOf } from "../names.ts";
+import { codeOf, nameCode } from "../names.ts";
+import { originOf } from "../origins.ts";
 import { callGraphOf } from "../telling.ts";
 import type { JobState } from "./job-state.ts";
-import type { SampledPlace, StuckRank } from "./report.ts";
+import { mostSampledRanks, type SampledPlace, type StuckRank } from "./report.ts";
 
 /** A sample from before the thread's last call says nothing about where it is now. */
 function freshSample({ sample, since }: ThreadState): LastSample | undefined {
@@ -36,13 +37,27 @@ export function sampledPlaces({ snapshot, activities }: JobState, ranks: readonl
     .sort(byCount);
 }
 
-export function lastSampleOf(
-  snapshot: Snapshot,
-  rank: number,
-  thread: ThreadState | undefined,
-): Pick<StuckRank, "frames" | "sampleAgeSeconds"> {
-  const state = snapshot.ranks[rank];
-  const sample = state?.stage === "finished" ? undefined : thread?.sample;
-  if (!state || !sample) return { frames: null, sampleAgeSeconds: null };
-  return { frames: snapshot.stacks[sample.stack], sampleAgeSeconds: Math.max(0, state.seenUntil - sample.takenAt) };
+/** Says where a rank's other threads are at work. One that sleeps in a library alone is taken for that library's helper. */
+export function describeOtherSamples(snapshot: Snapshot, { otherSamples = [] }: RankState): string[] {
+  return otherSamples.flatMap(({ stack, state }) => {
+    const telling = callGraphOf(snapshot).ofSample(snapshot.stacks[stack]);
+    if (!telling || (state !== "running" && originOf(telling.frame) !== "own")) return [];
+    return `last seen ${state} in ${nameCode(codeOf(telling))}`;
+  });
+}
+
+type RankSample = Pick<StuckRank, "frames" | "sampleAgeSeconds">;
+export const noSample: RankSample = { frames: null, sampleAgeSeconds: null };
+
+/** The last samples of the ranks that are outside MPI, up to `mostSampledRanks` of them. Culprits go first. */
+export function lastSamples({ snapshot, activities }: JobState, culprits: readonly number[]): Map<number, RankSample> {
+  const samples = new Map<number, RankSample>();
+  for (const rank of [...culprits, ...activities.keys()]) {
+    const { state, thread } = activities[rank];
+    if (samples.size === mostSampledRanks) break;
+    if (!thread?.sample || state === "finished") continue;
+    const sampleAgeSeconds = Math.max(0, (snapshot.ranks[rank]?.seenUntil ?? 0) - thread.sample.takenAt);
+    samples.set(rank, { frames: snapshot.stacks[thread.sample.stack], sampleAgeSeconds });
+  }
+  return samples;
 }

@@ -1,11 +1,9 @@
 /** Reads the state of one process after another. */
 import { largestOf } from "../../model/lists.ts";
-import { sampleStates } from "../../model/samples.ts";
-import { type LastSample, operationSchema, type RankState, type ThreadState } from "../../model/snapshot.ts";
+import { operationSchema, type RankState, type ThreadState } from "../../model/snapshot.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { roleOf } from "../../mpi/functions.ts";
 import { DecodedRank, type RankThread } from "../decode/rank.ts";
-import { sampledThreadsOf } from "../decode/samples.ts";
 import type { HostProcess } from "../host/host-file.ts";
 import { callbackOf, hasEnded, lifeOf, mayLag } from "../host/liveness.ts";
 import { processFlag, processState, textTopic } from "../layout/host.ts";
@@ -13,6 +11,7 @@ import { addedCall, communicator, thread } from "../layout/state.ts";
 import type { Job } from "../storage/job.ts";
 import { SnapshotLists } from "./lists.ts";
 import { OperationReader } from "./operations.ts";
+import { LastSamples } from "./samples.ts";
 import { TrafficReader } from "./traffic.ts";
 
 const stages = Object.keys(processState) as RankState["stage"][];
@@ -55,10 +54,16 @@ export class StateReader {
     const seenUntil = process.timeOf(rank.lastTicks);
     const operations = new OperationReader(process, lists, this.operations);
     const reading = { process, alive, stopped: life === "stopped", seenUntil, operations };
-    const threads = currentThreads(rank).map((thread) => {
+    const samples = new LastSamples(process, lists);
+    const current = currentThreads(rank);
+    const threads = current.map((thread) => {
       const state = this.readThread(reading, rank, thread);
-      return state.place === "inside" ? state : { ...state, sample: this.lastSample(process, thread) };
+      return state.place === "inside" ? state : { ...state, sample: samples.of(thread.ref) };
     });
+    const hiddenThreads =
+      rank.hasFlag(processFlag.threadMultiple) && !(info.programThreads > 0 && info.programThreads <= threads.length);
+    // Other threads explain nothing where all that could call MPI are inside it.
+    const mayAct = hiddenThreads || threads.some(({ place }) => place !== "inside");
     const firstCall = traffic.collectiveCalls.length;
     traffic.add(rank);
     this.operations.passRank(info.size);
@@ -74,9 +79,13 @@ export class StateReader {
       abortCode: info.abortCode,
       exact:
         !paused && !(info.flags & inexactFlags) && process.texts(textTopic.excluded).every(({ length }) => !length),
-      hiddenThreads:
-        (info.flags & processFlag.threadMultiple) !== 0 &&
-        !(info.programThreads > 0 && info.programThreads <= threads.length),
+      hiddenThreads,
+      otherSamples: mayAct
+        ? samples.besides(
+            current.map(({ ref }) => ref),
+            seenUntil,
+          )
+        : undefined,
       threads,
       firstOperation: operations.firstRow,
       endOperation: this.operations.length,
@@ -84,13 +93,6 @@ export class StateReader {
       firstCall,
       endCall: traffic.collectiveCalls.length,
     };
-  }
-
-  private lastSample(process: HostProcess, { ref }: RankThread): LastSample | undefined {
-    const sampled = sampledThreadsOf(process).findLast(({ calls }) => calls === ref);
-    const stack = this.lists.stack(process.file, sampled?.lastFrame ?? 0);
-    if (!sampled || stack < 0) return undefined;
-    return { stack, state: sampleStates[sampled.lastState] ?? "running", takenAt: process.timeOf(sampled.lastSampled) };
   }
 
   private readThread(reading: Reading, rank: DecodedRank, { ref, inCall, path: recorded }: RankThread): ThreadState {
