@@ -1,18 +1,47 @@
 /* One sleeping thread stamps the time, so that a rank that is killed while it hangs has lost none of it. */
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "store/store.h"
 
 static uint64_t cpu_at_start;
-static int threads_before_init, threads_of_mpi = -1;
+static int threads_before_init;
+/* The threads that MPI and the probe have started in Init; 0 for one that has ended. Any others count as the program's.
+ */
+static pid_t helpers[64];
 static bool beating;
 void (*rs_on_heartbeat)(void);
 
 static int count_threads(void) {
   struct stat tasks;
   return stat("/proc/self/task", &tasks) ? 0 : (int)tasks.st_nlink - 2;
+}
+
+/* The kernel lists threads in the order in which they were made. */
+static void list_helpers(void) {
+  DIR *tasks = opendir("/proc/self/task");
+  if (!tasks) return;
+  int place = -threads_before_init;
+  for (struct dirent *task; place < (int)(sizeof helpers / sizeof *helpers) && (task = readdir(tasks));)
+    if (task->d_name[0] != '.' && place++ >= 0) helpers[place - 1] = atoi(task->d_name);
+  closedir(tasks);
+}
+
+/* A count that is too low would hide a thread that can still send, and so prove a deadlock that is none. That is why
+ * all threads are counted first, and only those helpers are taken off that are alive afterwards. */
+static int count_program_threads(void) {
+  int saved = errno, threads = count_threads();
+  for (size_t i = 0; i < sizeof helpers / sizeof *helpers; i++) {
+    if (helpers[i] && syscall(SYS_tgkill, (long)rs_process->pid, (long)helpers[i], 0L)) helpers[i] = 0;
+    threads -= helpers[i] != 0;
+  }
+  errno = saved;
+  return threads > 0 ? threads : 0;
 }
 
 /* Reads both clocks at one moment, taking the best of a few tries in case the thread is interrupted. */
@@ -36,8 +65,7 @@ void rs_beat(void) {
   if (!getrusage(RUSAGE_SELF, &usage)) rs_process->peak_bytes = usage.ru_maxrss * 1024ull;
   if (rs_process->state == RS_STATE_RUNNING) {
     rs_process->cpu_nanoseconds = rs_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_at_start;
-    int threads = count_threads() - threads_of_mpi;
-    rs_process->program_threads = threads > 0 ? threads : 0;
+    rs_process->program_threads = count_program_threads();
   }
   rs_process->probe_bytes = __atomic_load_n(&rs_held_bytes, __ATOMIC_RELAXED);
   rs_process->heartbeat = now;
@@ -45,7 +73,7 @@ void rs_beat(void) {
 
 void rs_start_resources(void) {
   cpu_at_start = rs_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
-  threads_of_mpi = count_threads() - threads_before_init;
+  list_helpers();
   rs_process->program_threads = threads_before_init;
 }
 

@@ -124,7 +124,8 @@ static const struct {
 
 int main(int count, char **words) {
   if (count > 2) steps = atoi(how = words[2]);
-  begin_scenario(MPI_THREAD_SINGLE);
+  /* Only the threads of MPI and of the probe are beside the main one, and they cannot end a deadlock. */
+  begin_scenario(strcmp(words[1], "receives") ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE);
   for (size_t index = 0; index < sizeof scenarios / sizeof *scenarios; index++) {
     if (strcmp(words[1], scenarios[index].name) == 0) scenarios[index].play();
   }

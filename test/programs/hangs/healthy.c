@@ -131,8 +131,13 @@ static void *send_late(void *unused) {
   return unused;
 }
 
+/* Claiming the sampler's signal ends a thread of the probe, so the process has as many threads as before it made one. */
 static void threads(void) {
   pthread_t sender;
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGVTALRM);
+  if (rank == 0) pthread_sigmask(SIG_BLOCK, &signals, NULL);
   if (rank == 0) pthread_create(&sender, NULL, send_late, NULL);
   MPI_Recv(&value, 1, MPI_INT, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
   if (rank == 0) pthread_join(sender, NULL);
