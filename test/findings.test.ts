@@ -48,6 +48,7 @@ test.each([
   ["small-messages", []],
   ["frequent-collectives", []],
   ["busy-polling", [0]],
+  ["small-io", []],
 ])("%s is found at the planted line, and not in the fixed twin", inRealTime, async (kind, culprits) => {
   const { flawed, fixed } = await twins(openmpi, 2, kind, { OMPI_MCA_mpi_yield_when_idle: "0" });
   expectFlaw(flawed, kind, culprits);

@@ -103,6 +103,10 @@ export type FindingKind =
   | "root-bottleneck"
   | "oversubscribed"
   | "bad-binding"
+  | "cpu-contention"
+  | "idle-threads"
+  | "small-io"
+  | "serial-io"
   | "leaked-requests"
   | "leaked-communicators"
   | "leaked-types"
@@ -110,8 +114,13 @@ export type FindingKind =
 
 export interface Finding {
   readonly kind: FindingKind;
-  /** Wall time at stake; 0 for faults that cost no time that can be measured. */
+  /** The stake: the wall time that following the advice would save. 0 for faults that cost no time that can be measured. */
   readonly seconds: number;
+  /** Whether the stake comes from replaying a trace with the change, and the wall time that is left; `null` without a stake. */
+  readonly basis: "replayed" | "estimated" | null;
+  readonly predictedSeconds: number | null;
+  /** The cost came once, as in set-up, and will not grow with a longer run. */
+  readonly paidOnce: boolean;
   /** The ranks to blame, ascending; empty where all ranks do the same. */
   readonly culprits: readonly number[];
   /** Two or three words, such as `Late sender`. */

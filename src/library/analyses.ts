@@ -5,6 +5,9 @@ import type { Diff, Scaling, ScalingMode } from "../analysis/compare/results.ts"
 import { scalingOf } from "../analysis/compare/scaling.ts";
 import { reportOf } from "../analysis/report.ts";
 import type { Report } from "../analysis/results.ts";
+import { changedRun } from "../analysis/trace/changed-run.ts";
+import { stepEndsOf } from "../analysis/trace/step-ends.ts";
+import { coversRun } from "../analysis/waiting/coverage.ts";
 import { optionalParts } from "../model/profile.ts";
 import { listJobs, type OpenOptions, open, type Run } from "./open.ts";
 
@@ -15,8 +18,9 @@ export type * from "../analysis/results.ts";
 export type { RegionValue } from "../model/regions.ts";
 
 /** Where the time went, the efficiencies, the findings, and the cost of each function, call site and region. */
-export function report(run: Run): Report {
-  return reportOf(run.profile, run.replay?.summary ?? null);
+export function report({ profile, trace, replay }: Run): Report {
+  if (!trace || !replay || !coversRun(replay.summary)) return reportOf(profile, replay?.summary);
+  return reportOf(profile, replay.summary, (change) => changedRun(trace, stepEndsOf(profile), change).savedSeconds);
 }
 
 /** The named tables, each cut to its most telling rows. */

@@ -1,12 +1,14 @@
 import type { Prediction, Proposal } from "../analysis/predict/results.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Watch } from "../model/progress.ts";
+import { partOfRun } from "../model/regions.ts";
 import type { Run } from "./open.ts";
 
 export type * from "../analysis/predict/results.ts";
 
 function lackOfTrace({ path, job, profile: { run, notes } }: Run): RankscopeError {
-  if (run.region !== null) return new RankscopeError("A prediction needs the whole run.", "Open it without a region.");
+  if (partOfRun(run) !== null)
+    return new RankscopeError("A prediction needs the whole run.", "Open it without a region or a focus.");
   const refusal = notes.find(({ kind }) => kind.startsWith("trace-"));
   if (refusal) return new RankscopeError(`The trace of ${path} cannot be replayed.`, refusal.message);
   const command = (job && run.command) || "mpirun -n 4 ./app";

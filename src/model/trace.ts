@@ -67,6 +67,8 @@ export interface Part {
   path: number;
   /** A receive that took its message from any source. */
   wildcard: boolean;
+  /** The start of a persistent send that is synchronous. Other sends tell that by their function. */
+  synchronous: boolean;
   /** Polls only: how many, and the time inside them. */
   count: number;
   seconds: number;
@@ -95,6 +97,7 @@ function blankPart(): Part {
     receivedBytes: 0,
     path: none,
     wildcard: false,
+    synchronous: false,
     count: 0,
     seconds: 0,
   };

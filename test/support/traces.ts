@@ -51,6 +51,7 @@ export function textTrace(threads: readonly (readonly string[])[], spec: TraceSp
       count: 0,
       seconds: 0,
       wildcard: false,
+      synchronous: false,
     };
     return { ...blank, kind: partKind[kind as keyof typeof partKind], path, ...given };
   };

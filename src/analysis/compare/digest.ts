@@ -44,7 +44,7 @@ export function digestOf(label: string, profile: Profile): Digest {
     compute: sampling && codeTimes(sampling.hotspots),
     stacks: timedStacks(profile, "main"),
     notes,
-    crowding: findings.find(({ kind }) => kind === "oversubscribed" || kind === "bad-binding"),
+    crowding: findings.find(({ kind }) => ["oversubscribed", "bad-binding", "cpu-contention"].includes(kind)),
   };
 }
 

@@ -93,8 +93,10 @@ test("a finding names the functions and lines in which the late rank spends more
 });
 
 test("a rank that is late because it sleeps is said to be blocked", () => {
-  const profile = withSamples(lateRank0, "0-3 5.9 a.c:12:force\n0 4 libc.so:read<a.c:7:load blocked");
-  expect(reportOf(profile).findings[0].message).toContain("4.00 s more blocked in read, called from load at a.c:7.");
+  const profile = withSamples(lateRank0, "0-3 5.9 a.c:12:force\n0 4 libc.so:nanosleep<a.c:7:load blocked");
+  expect(reportOf(profile).findings[0].message).toContain(
+    "4.00 s more blocked in nanosleep, called from load at a.c:7.",
+  );
 });
 
 test("a difference that chance could give blames no function", () => {

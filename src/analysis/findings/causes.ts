@@ -4,21 +4,14 @@ import { formatSeconds } from "../../model/units.ts";
 import { nameSite, siteOf } from "../names.ts";
 import type { Finding } from "../results.ts";
 import type { RootCause } from "../trace/result.ts";
-import { mostListed } from "../trace/result.ts";
+import { chiefRanks, mostListed } from "../trace/result.ts";
 import { coversRun } from "../waiting/coverage.ts";
 import { type Facts, inRole } from "./facts.ts";
 import type { Load } from "./load.ts";
 
-function ranksOf({ ranks }: RootCause): number[] {
-  return ranks
-    .filter(({ seconds }) => seconds >= ranks[0].seconds / 4)
-    .map(({ rank }) => rank)
-    .sort((a, b) => a - b);
-}
-
 /** The culprits without those that only passed lateness on: they have no more work, and no large cause is theirs. */
 function originators(culprits: readonly number[], causes: readonly RootCause[], load: Load): readonly number[] {
-  const blamed = causes.map(ranksOf);
+  const blamed = causes.map(chiefRanks);
   // A list that was cut short clears nobody.
   if (blamed.some(({ length }) => length === mostListed)) return culprits;
   const traced = new Set(blamed.flat());
@@ -30,13 +23,13 @@ export function withRootCause(facts: Facts, load: Load, finding: Finding): Findi
   if (!trace || !coversRun(trace)) return finding;
   const causes = trace.rootCauses.filter(({ inMpi, seconds }) => !inMpi && seconds >= finding.seconds / 4);
   const named = new Set(finding.culprits);
-  const confirming = causes.find((cause) => ranksOf(cause).some((rank) => named.has(rank)));
+  const confirming = causes.find((cause) => chiefRanks(cause).some((rank) => named.has(rank)));
   const cause = confirming ?? causes.at(0);
   if (!cause) return finding;
   const [after, before] = [cause.after, cause.before].map((path) => (path < 0 ? null : siteOf(profile, path)));
   const code = `between ${after ? nameSite(after) : "MPI_Init"} and ${before ? nameSite(before) : "the end"}`;
-  const ranks = ranksOf(cause);
-  const traced = `The trace leads ${formatSeconds(cause.seconds)} of waiting back to ${nameRanks(ranks)}, in the code ${code}.`;
+  const ranks = chiefRanks(cause);
+  const traced = `The trace shows where the delay starts: on ${nameRanks(ranks)}, in the code ${code}. The ranks wait ${formatSeconds(cause.seconds)} in all because of it.`;
   const ends = [after && inRole("late after", after), before && inRole("late to", before)].filter(
     (end) => end !== null,
   );

@@ -66,10 +66,15 @@ describe("imbalance", () => {
     expect(brief("0-3 MPI_Barrier a.c:1", { rank })).toEqual([]);
   });
 
-  test("counts one rank's MPI-IO as its work, and says so", () => {
-    const grid = "0 MPI_File_write a.c:1 seconds=4\n0 MPI_Barrier a.c:2\n1-3 MPI_Barrier a.c:2 wait=4";
-    expect(brief(grid)).toEqual(["load-imbalance 0 2 3"]);
-    expect(findingsOf(grid)[0].message).toMatch(/^Rank 0 works for [\d.]+ s \(with MPI-IO\) and the others for/);
+  test("is paid once if a single call holds it and the main loop does not", () => {
+    const loop = "0-3 MPI_Allreduce a.c:20 count=100 seconds=0.01";
+    const [once, always] = [4, 0.5].map((longest) => {
+      const profile = gridProfile(`${slowThird}\n${loop}`);
+      return reportOf({ ...profile, paths: profile.paths.map((path) => ({ ...path, maxSeconds: longest })) });
+    });
+    expect([once.findings[0].paidOnce, always.findings[0].paidOnce]).toEqual([true, false]);
+    expect(once.findings[0].message).toContain("will not grow with a longer run");
+    expect(once.findings[0].advice).not.toContain("Move work");
   });
 
   test("names the innermost region that holds the extra work", () => {
@@ -93,7 +98,7 @@ describe("imbalance", () => {
   test("is a slow host when just that host's ranks are late", () => {
     const grid = "0-3 MPI_Barrier a.c:1 wait=4\n4-5 MPI_Barrier a.c:1";
     const hosts = ["n1", "n2", "n3"];
-    expect(brief(grid, { with: { hosts }, rank: (rank) => ({ host: rank >> 1 }) })).toEqual(["slow-host 4-5 1 2.7"]);
+    expect(brief(grid, { with: { hosts }, rank: (rank) => ({ host: rank >> 1 }) })).toEqual(["slow-host 4-5 1 4"]);
     expect(brief(grid, { with: { hosts }, rank: (rank) => ({ host: rank % 3 }) })).toEqual([
       "load-imbalance 4-5 1 2.7",
     ]);
@@ -101,22 +106,51 @@ describe("imbalance", () => {
 });
 
 describe("late partners", () => {
-  test("a late sender is named with both lines", () => {
-    const grid = "0 MPI_Recv a.c:3 peer=1 wait=6 received=80\n1 MPI_Send a.c:8 peer=0 sent=80";
-    expect(brief(grid)).toEqual(["late-sender 1 3 6"]);
-    expect(findingsOf(grid)[0].message).toMatch(/^Rank 0 waits 6.00 s in MPI_Recv at a.c:3 for rank 1.*a.c:8/);
+  /** Rank 1 works for 6 s and ends, and rank 0 then works for 4 s. */
+  const inTurn = { rank: (rank: number) => ({ wallSeconds: rank === 1 ? 6 : 10 }) };
+  const lateSender = "0 MPI_Recv a.c:3 peer=1 wait=6 received=80\n1 MPI_Send a.c:8 peer=0 sent=80";
+
+  test("a late sender is named with both lines, and sending sooner gains no more than the sender's work allows", () => {
+    expect(brief(lateSender, inTurn)).toEqual(["late-sender 1 3 4"]);
+    expect(findingsOf(lateSender, inTurn)[0]).toMatchObject({
+      message: expect.stringMatching(/^Rank 0 waits 6.00 s in MPI_Recv at a.c:3 for rank 1.*a.c:8/),
+      predictedSeconds: 6,
+      basis: "estimated",
+    });
   });
 
   test("a late receiver", () => {
-    expect(brief("0 MPI_Send a.c:3 peer=1 wait=6 sent=80\n1 MPI_Recv a.c:8 peer=0 received=80")).toEqual([
-      "late-receiver 1 3 6",
-    ]);
+    const grid = "0 MPI_Send a.c:3 peer=1 wait=6 sent=80\n1 MPI_Recv a.c:8 peer=0 received=80";
+    expect(brief(grid, inTurn)).toEqual(["late-receiver 1 3 4"]);
+  });
+
+  test("a partner that is busy all the time has too much work, and is not merely late", () => {
+    expect(brief(lateSender)).toEqual(["load-imbalance 1 3 3"]);
+    expect(findingsOf(lateSender)[0].sites.map(({ role }) => role)).toEqual(["waits in", "late to"]);
+  });
+
+  test("two ranks that wait for each other in turn get one finding", () => {
+    const grid = "0 MPI_Recv a.c:3 peer=1 wait=5\n1 MPI_Recv a.c:8 peer=0 wait=5";
+    expect(brief(grid)).toEqual(["late-sender 1 3 5"]);
+  });
+
+  test("a pipeline is one finding, with the waiting at its end", () => {
+    const grid = [1, 2, 3].map((rank) => `${rank} MPI_Recv a.c:3 peer=${rank - 1} wait=${2.5 * rank}`);
+    const ends = [0, 1, 2, 3].map((rank) => `${rank} MPI_Barrier a.c:9 wait=${7.5 - 2.5 * rank}`);
+    expect(brief([...grid, ...ends].join("\n"))).toEqual(["late-sender 0-2 3 7.5"]);
+  });
+
+  test("a replay has the last word on the stake", () => {
+    const replayed = (saved) =>
+      reportOf(gridProfile(lateSender, inTurn), null, ({ unlinked }) => (unlinked ? saved : 0));
+    expect(replayed(3).findings).toMatchObject([{ kind: "late-sender", seconds: 3, basis: "replayed" }]);
+    expect(replayed(0.1).findings).toEqual([]);
   });
 
   test("of the peers that share a Waitall's blame, only the loaded one is late", () => {
     const grid = [1, 2, 3].map((peer) => `0 MPI_Waitall a.c:3 peer=${peer} wait=2`).join("\n");
     const rank = (rank: number) => ({ wallSeconds: rank % 2 ? 4 : 10 });
-    expect(brief(grid, { run: { ranks: 4 }, rank })).toEqual(["late-sender 2 3 6"]);
+    expect(brief(grid, { run: { ranks: 4 }, rank })).toEqual(["load-imbalance 2 3 4.5"]);
   });
 
   test("balanced transfers yield nothing, even where the estimate calls a quarter waiting", () => {
@@ -128,7 +162,7 @@ describe("late partners", () => {
 
   test("an idle master costs one rank's time, not the whole run's", () => {
     const master = [1, 2, 3].map((peer) => `0 MPI_Recv a.c:3 peer=${peer} wait=3.3`).join("\n");
-    expect(brief(master, { run: { ranks: 4 } })).toEqual(["late-sender 1-3 3 2.5"]);
+    expect(brief(master, { run: { ranks: 4 } })).toEqual(["load-imbalance 1-3 3 2.5"]);
   });
 });
 
@@ -143,12 +177,12 @@ describe("a root bottleneck", () => {
 
   test("is a rank that takes in everybody's messages", () => {
     const hub = [1, 2, 3].map((peer) => `0 MPI_Recv a.c:2 peer=${peer} seconds=3 received=1e9`).join("\n");
-    expect(brief(`${hub}\n1-3 MPI_Send a.c:4 peer=0 seconds=9 wait=6 sent=1e9`)).toEqual(["root-bottleneck 0 4 5"]);
+    expect(brief(`${hub}\n1-3 MPI_Send a.c:4 peer=0 seconds=9 wait=6 sent=1e9`)).toEqual(["root-bottleneck 0 4 4.5"]);
   });
 
   test("is a gather of much data", () => {
     const grid = "0 MPI_Gather a.c:5 seconds=4 sent=1e9 received=4e9\n1-3 MPI_Gather a.c:5 seconds=3.5 sent=1e9";
-    expect(brief(grid)).toEqual(["root-bottleneck 0 5 3"]);
+    expect(brief(grid)).toEqual(["root-bottleneck 0 5 3.5"]);
   });
 });
 
@@ -170,31 +204,31 @@ describe("overheads", () => {
     expect(brief("0-3 MPI_Allreduce a.c:1 count=1e4 seconds=4 sent=1e10")).toEqual([]);
   });
 
+  test("a call that never returned is not the cost of small messages", () => {
+    const crashed =
+      "0-1 MPI_Isend a.c:1 count=1e6 seconds=0.05 sent=8e6\n0-1 MPI_Waitall a.c:2 count=1e6 seconds=8 wait=7.9";
+    expect(brief(crashed, { run: { status: "incomplete" } })).toEqual([]);
+  });
+
+  test("the overheads of a rank that waits anyway gain nothing", () => {
+    const grid = "0 MPI_Test a.c:1 count=1e7 empty=9999000 wait=4\n1 MPI_Send a.c:2";
+    expect(brief(grid)).toEqual(["load-imbalance 1 1 2"]);
+  });
+
+  test("barriers stay where they may order one-sided calls, and are never simply to be taken out", () => {
+    const barriers = "0-3 MPI_Barrier a.c:1 count=1e6 seconds=4";
+    expect(findingsOf(barriers)[0].advice).toContain("It must stay if");
+    expect(brief(`${barriers}\n0-3 MPI_Get a.c:2`)).toEqual([]);
+  });
+
+  test("the probe's own cost is no part of polling", () => {
+    const polls = "0-1 MPI_Test a.c:1 count=1e8 empty=99999000 wait=3";
+    expect(brief(polls, { run: { probeSecondsPerCall: 25e-9 } })).toEqual([]);
+  });
+
   test("polls between pieces of work are one finding, and no imbalance", () => {
     const polls = [1, 2].map((line) => `0-1 MPI_Test a.c:${line} count=1e7 empty=9999000 wait=1.5`).join("\n");
     expect(brief(polls)).toEqual(["busy-polling all 1 3"]);
-  });
-});
-
-describe("placement", () => {
-  const placed = (cpuSets: number[][], online: number, cpuSeconds: number): GridOptions => ({
-    with: { cpuSets, hostCpus: [online] },
-    rank: (rank) => ({ cpuSet: rank % cpuSets.length, cpuSeconds }),
-  });
-  const even = "0-3 MPI_Barrier a.c:1";
-
-  test("tells too many ranks from badly bound ones", () => {
-    expect(brief(even, placed([[0, 1]], 2, 5))).toEqual(["oversubscribed 0-3 - 5"]);
-    expect(brief(even, placed([[0], [1]], 8, 5))).toEqual(["bad-binding 0-3 - 5"]);
-  });
-
-  test("is silent for ranks with a CPU each, however little they used it, and for ranks that sleep", () => {
-    expect(brief(even, placed([[0], [1], [2], [3]], 4, 5))).toEqual([]);
-    expect(brief(even, placed([[0, 1]], 2, 0.1))).toEqual([]);
-  });
-
-  test("takes the blame for lateness that goes round", () => {
-    expect(brief("0-3 MPI_Barrier a.c:1 wait=4", placed([[0, 1]], 2, 0.5))).toEqual(["oversubscribed 0-3 1 4"]);
   });
 });
 
@@ -205,6 +239,16 @@ describe("leftovers", () => {
     expect(leaked(0, 1)).toEqual(["leaked-requests 1 1 0"]);
     expect([leaked(1, 1), leaked(2, 2)]).toEqual([[], []]);
     expect([leaked(1, 50), leaked(2, 50)]).toEqual([["leaked-communicators 1 1 0"], ["leaked-types 1 1 0"]]);
+  });
+
+  test("a leak inside an installed library is a note", () => {
+    const profile = gridProfile("0-1 MPI_Comm_dup a.c:1", {
+      with: { leaks: tableOf(leakSchema, [{ rank: 1, kind: 1, path: 0, count: 50 }]) },
+    });
+    const frames = [{ symbol: "H5open", file: null, line: null, module: "libhdf5.so", offset: 1, installed: true }];
+    const { findings, notes } = reportOf({ ...profile, paths: [{ ...profile.paths[0], frames }] });
+    expect(findings).toEqual([]);
+    expect(notes).toMatchObject([{ kind: "library-leak", message: expect.stringContaining("inside libhdf5.so") }]);
   });
 
   test("messages count as never received only when both ends were recorded to the end", () => {
@@ -253,6 +297,7 @@ test("a receive that never returned has no late sender", () => {
   const kinds = (count: number) =>
     findingsOf(`0 MPI_Send a.c:1 peer=1\n1 MPI_Recv a.c:2 peer=0 wait=8 count=${count}`, {
       run: { status: "incomplete" },
+      rank: (rank) => ({ wallSeconds: rank === 0 ? 8 : 16 }),
     }).map(({ kind }) => kind);
   expect(kinds(10)).toContain("late-sender");
   expect(kinds(0)).not.toContain("late-sender");

@@ -7,8 +7,10 @@ import type { Finding } from "../results.ts";
 import { ranksWhere } from "../spread.ts";
 import { type Facts, findingOf, inRole, meanOver } from "./facts.ts";
 import { type Load, regionOfExcess, workOf } from "./load.ts";
+import { latenessAt, partnerSite } from "./partners.ts";
 import type { Place } from "./places.ts";
-import { isRootAt, rootFinding } from "./root.ts";
+import { hubOf, isRootAt, rootFinding } from "./root.ts";
+import { atMost, estimated, gainOf, type Stake, slackOf, stakeOf } from "./stakes.ts";
 
 /** How much longer than the late ranks the others spend at a place. */
 function lagAt({ times }: Facts, load: Load, place: Place): number {
@@ -16,36 +18,59 @@ function lagAt({ times }: Facts, load: Load, place: Place): number {
   return ((place.site.totalSeconds ?? 0) - late * load.late.length) / (times.ranks - load.late.length) - late;
 }
 
-/** `partners` holds the places that late senders and receivers explain. */
-export function findImbalance(
-  facts: Facts,
-  load: Load,
-  places: readonly Place[],
-  partners: ReadonlyMap<Place, Finding>,
-): Finding[] {
-  if (load.late.length === 0) return [];
+/** `hidden` is the part of the late ranks' excess that the totals do not show. */
+export function findImbalance(facts: Facts, load: Load, places: readonly Place[], hidden: number): Finding | null {
+  const { late } = load;
+  if (late.length === 0) return null;
   const lagging = places
     .map((place) => ({ place, lag: lagAt(facts, load, place) }))
-    .filter(({ place, lag }) => !partners.has(place) && lag >= load.excess / 8)
-    .sort((a, b) => b.lag - a.lag);
-  const chief = lagging.at(0);
+    .filter(({ lag }) => lag >= load.excess / 8)
+    .sort((a, b) => b.lag - a.lag)
+    .map(({ place }) => place);
   const slowHosts = slowHostsOf(facts, load);
-  const named = new Set([...partners.values()].flatMap(({ culprits }) => culprits));
-  if (!slowHosts && load.late.every((rank) => named.has(rank)) && !(chief && chief.lag >= facts.least)) return [];
-  const [first] = load.late;
-  if (chief && load.late.length === 1 && chief.place.sureWait > 0 && isRootAt(facts, chief.place.site, first)) {
-    return [rootFinding(facts, load, first, chief.place, load.excess)];
+  const stake = slowHosts ? stakeOfHosts(facts, load) : stakeOfBalance(facts, load, hidden);
+  if (stake.seconds < facts.least) return null;
+  const chief = lagging.at(0);
+  if (
+    chief &&
+    late.length === 1 &&
+    chief.sureWait > 0 &&
+    (isRootAt(facts, chief.site, late[0]) || hubOf(facts) === late[0])
+  ) {
+    return rootFinding(facts, load, late[0], chief, stake);
   }
-  const chiefPlaces = lagging.slice(0, 2).map(({ place }) => place);
-  return [describe(facts, load, chiefPlaces, slowHosts)];
+  return describe(facts, load, lagging.slice(0, 2), slowHosts, stake);
 }
 
-function describe(facts: Facts, load: Load, places: readonly Place[], slowHosts: string | null): Finding {
+/**
+ * A replay balances computing, and not MPI-IO. It also evens out the jitter of single steps, which no program can. And
+ * it spreads a change evenly over a step, so that in a program without steps it may miss what is gained in one phase.
+ * That is still the excess, less the time for which the late ranks wait themselves.
+ */
+function stakeOfBalance(facts: Facts, load: Load, hidden: number): Stake {
+  const estimate = load.excess + hidden;
+  if (load.withFiles) return estimated(estimate);
+  const stake = stakeOf(facts, estimate, () => ({ balance: { ranks: load.late } }));
+  return stake.seconds >= facts.least ? atMost(stake, estimate) : estimated(load.excess - slackOf(facts));
+}
+
+/** On another host the late ranks would be as fast as the rest, who get no more work by it. */
+function stakeOfHosts(facts: Facts, { work, usual, isLate }: Load): Stake {
+  const rankFactors = work.map((seconds, rank) => (isLate(rank) ? usual / seconds : 1));
+  const saved = work.map((seconds, rank) => seconds * (1 - rankFactors[rank]));
+  return stakeOf(facts, gainOf(facts, saved, false), () => ({ rankFactors }));
+}
+
+function describe(facts: Facts, load: Load, places: readonly Place[], slowHosts: string | null, stake: Stake): Finding {
   const { late, usual, spread } = load;
   const known = facts.profile.run.waitMethod !== null;
-  const lateWork = meanOver(late, load.work);
-  const sites = places.map(({ site }) => inRole(known ? "waits in" : "lags in", site));
-  const common = { seconds: load.excess, culprits: late, sites, regionIndex: regionOfExcess(facts, load) };
+  const lateness = places.length > 0 ? latenessAt(facts, load, places[0]) : null;
+  const partner = lateness && partnerSite(facts, lateness);
+  const sites = [
+    ...places.map(({ site }) => inRole(known ? "waits in" : "lags in", site)),
+    ...(partner ? [inRole("late to", partner)] : []),
+  ];
+  const common = { ...stake, culprits: late, sites, regionIndex: regionOfExcess(facts, load) };
   const others = facts.times.ranks - late.length === 1 ? "the other rank" : "the others";
   const where = sites.length > 0 ? `; the difference is spent ${known ? "waiting " : ""}in ${nameSite(sites[0])}` : "";
   const compared = `${workOf(load, late)} and ${others} for ${formatSeconds(usual)}${where}.`;
@@ -54,8 +79,10 @@ function describe(facts: Facts, load: Load, places: readonly Place[], slowHosts:
       ...common,
       kind: "slow-host",
       message: `On ${slowHosts}, ${compared}`,
-      evidence: [`The ranks there are slow together, by ${formatRatio(lateWork / usual)}, and no others are.`],
-      advice: `Run again without ${slowHosts}. If the slowness stays with the same ranks, they have more work.`,
+      evidence: [
+        `The ranks there all take about ${formatRatio(meanOver(late, load.work) / usual)} as long, and no rank elsewhere does.`,
+      ],
+      advice: `Run again with another host in place of ${slowHosts}. If the same ranks stay slow, they have more work.`,
     });
   }
   const share = `An even share would be ${formatSeconds(spread.mean)} each`;

@@ -1,12 +1,14 @@
 /** What the program left behind at Finalize. These are faults, but cost no time that can be measured. */
 
 import { ascending, sumOf } from "../../model/lists.ts";
-import { leakKinds, type Profile, type peerSchema } from "../../model/profile.ts";
+import { leakKinds, type Note, type Profile, type peerSchema } from "../../model/profile.ts";
 import { nameRanks } from "../../model/ranges.ts";
+import { partOfRun } from "../../model/regions.ts";
 import type { Table } from "../../model/table.ts";
-import { counted, formatBytes, formatCount } from "../../model/units.ts";
+import { counted, formatBytes } from "../../model/units.ts";
 import { capitalised, ranksDo } from "../../model/words.ts";
 import { nameSite, siteOf } from "../names.ts";
+import { libraryOf, originOf } from "../origins.ts";
 import type { Finding } from "../results.ts";
 import { ranksWhere } from "../spread.ts";
 import { type Facts, findingOf, functionAt, inRole } from "./facts.ts";
@@ -33,32 +35,64 @@ const leaks = {
   },
 } as const;
 
-export function findLeaks(facts: Facts): Finding[] {
-  const { profile } = facts;
-  const table = profile.leaks;
-  if (!table) return [];
+/** The objects of one kind that were left at Finalize, and the call paths that made them, the worst first. */
+interface Leak {
+  readonly name: (typeof leakKinds)[number];
+  readonly total: number;
+  readonly ranks: readonly number[];
+  readonly paths: readonly number[];
+}
+
+/** The leaks of installed libraries, which their users cannot mend, or else all others. */
+function leaksIn({ leaks: table, paths }: Profile, installed: boolean): Leak[] {
+  const isInstalled = (path: number): boolean => paths?.[path]?.frames.slice(0, 1).map(originOf)[0] === "installed";
   return leakKinds.flatMap((name, index) => {
-    const { kind, noun, least, advice } = leaks[name];
     const byPath = new Map<number, number>();
     const ranks = new Set<number>();
-    let total = 0;
-    for (let row = 0; row < table.length; row++) {
-      if (table.kind[row] !== index || table.count[row] < least) continue;
+    for (let row = 0; table && row < table.length; row++) {
+      if (
+        table.kind[row] !== index ||
+        table.count[row] < leaks[name].least ||
+        isInstalled(table.path[row]) !== installed
+      )
+        continue;
       byPath.set(table.path[row], (byPath.get(table.path[row]) ?? 0) + table.count[row]);
       ranks.add(table.rank[row]);
-      total += table.count[row];
     }
-    if (total === 0) return [];
-    const culprits = ascending(ranks);
-    const worst = [...byPath].filter(([path]) => path >= 0).sort((a, b) => b[1] - a[1]);
-    const sites = worst.slice(0, 2).map(([path]) => inRole("made by", siteOf(profile, path)));
-    const from = sites.length === 0 ? "" : `, made ${byPath.size > 1 ? "chiefly " : ""}by ${nameSite(sites[0])}`;
+    const worst = [...byPath].sort((a, b) => b[1] - a[1]).map(([path]) => path);
+    return worst.length === 0
+      ? []
+      : { name, total: sumOf(byPath.values(), (count) => count), ranks: ascending(ranks), paths: worst };
+  });
+}
+
+export function libraryLeakNotes(profile: Profile): Note[] {
+  return leaksIn(profile, true).map(({ name, total, paths }) => {
+    const library = libraryOf(siteOf(profile, paths[0]).frames[0]);
+    return {
+      kind: "library-leak",
+      message:
+        `${counted(total, leaks[name].noun)} made inside ${library} ${total === 1 ? "was" : "were"} not freed before MPI_Finalize. ` +
+        "That costs no time. Unless your program should have closed something, it is for the authors of that code to mend.",
+    };
+  });
+}
+
+export function findLeaks(facts: Facts): Finding[] {
+  const { profile } = facts;
+  return leaksIn(profile, false).map(({ name, total, ranks: culprits, paths }) => {
+    const { kind, noun, advice } = leaks[name];
+    const sites = paths
+      .filter((path) => path >= 0)
+      .slice(0, 2)
+      .map((path) => inRole("made by", siteOf(profile, path)));
+    const from = sites.length === 0 ? "" : `, made ${paths.length > 1 ? "chiefly " : ""}by ${nameSite(sites[0])}`;
     return findingOf(facts, {
       kind,
       seconds: 0,
       culprits,
       message: `${capitalised(ranksDo(culprits, "still hold"))} ${counted(total, noun)} at MPI_Finalize${from}.`,
-      evidence: byPath.size > 1 ? [`They come from ${byPath.size} call paths.`] : [],
+      evidence: paths.length > 1 ? [`They come from ${paths.length} call paths.`] : [],
       advice,
       sites,
     });
@@ -69,7 +103,7 @@ export function findLeaks(facts: Facts): Finding[] {
 const unevenKinds = /exclude|fold|freed|space|damage|missing|paus/i;
 
 function recordsBothEnds({ run, ranks, notes }: Profile): boolean {
-  const whole = run.tool === "rankscope" && run.status === "complete" && run.region === null;
+  const whole = run.tool === "rankscope" && run.status === "complete" && partOfRun(run) === null;
   const paused = ranks.pausedSeconds.some((seconds) => seconds > 0);
   return whole && !paused && !ranks.recorded.includes(0) && !notes.some(({ kind }) => unevenKinds.test(kind));
 }
@@ -112,7 +146,7 @@ export function findUnreceived(facts: Facts): Finding[] {
       message:
         `${capitalised(nameRanks(senders))} sent ${counted(count, "message")} that ${nameRanks(receivers)} never ` +
         `received${site ? `, from ${nameSite(site)}` : ""}.`,
-      evidence: [`${formatCount(count)} more were sent than arrived, with ${formatBytes(bytes)} in all.`],
+      evidence: [`They hold ${formatBytes(bytes)} in all.`],
       advice: "Give every send a receive that completes; check the tags, and the last pass of each loop.",
       sites: site ? [inRole("sent by", site)] : [],
     }),

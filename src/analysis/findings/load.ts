@@ -9,7 +9,8 @@ import { type Facts, meanOver } from "./facts.ts";
 export interface Load {
   /** Each rank's time outside MPI or in MPI-IO: what can make it late. */
   readonly work: Float64Array;
-  /** Whether `work` holds MPI-IO. */
+  /** Each rank's time in independent MPI-IO, and whether `work` holds it. */
+  readonly inFiles: Float64Array;
   readonly withFiles: boolean;
   readonly spread: Spread;
   /** What an even share of the work would save. */
@@ -23,21 +24,22 @@ export interface Load {
 
 export function loadOf({ profile, times, least }: Facts): Load | null {
   const { calls, functions } = profile;
-  const work = times.useful.slice();
-  const isFile = Uint8Array.from(functions, ({ kind }) => Number(kind === "file"));
+  const inFiles = new Float64Array(times.useful.length);
+  // Time in collective I/O evens out, and so hides, an imbalance.
+  const isFile = Uint8Array.from(functions, ({ kind, collective }) => Number(kind === "file" && !collective));
   for (let row = 0; row < calls.length; row++) {
-    if (isFile[calls.function[row]] && calls.rank[row] >= 0) work[calls.rank[row]] += calls.seconds[row] || 0;
+    if (isFile[calls.function[row]] && calls.rank[row] >= 0) inFiles[calls.rank[row]] += calls.seconds[row] || 0;
   }
-  // Time in collective I/O evens out, and so hides, an imbalance of computing.
+  const work = times.useful.map((useful, rank) => useful + inFiles[rank]);
   const [plain, withFiles] = [spreadOf(times.useful), spreadOf(work)];
   if (!plain || !withFiles || times.ranks < 2) return null;
-  const filesMatter = withFiles.max - withFiles.mean > plain.max - plain.mean;
+  const filesMatter = withFiles.max - withFiles.mean > 1.25 * (plain.max - plain.mean);
   const [chosen, spread] = filesMatter ? [work, withFiles] : [times.useful, plain];
   const excess = spread.max - spread.mean;
   const isLate = (rank: number): boolean => excess >= least && chosen[rank] > spread.mean + excess / 2;
   const usual = meanOf(chosen.filter((_, rank) => !isLate(rank)));
   const late = ranksWhere(chosen, (_, rank) => isLate(rank));
-  return { work: chosen, withFiles: filesMatter, spread, excess, late, isLate, usual };
+  return { work: chosen, inFiles, withFiles: filesMatter, spread, excess, late, isLate, usual };
 }
 
 /** As in "rank 1 computes for 2 s". */

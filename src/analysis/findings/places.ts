@@ -21,6 +21,11 @@ export interface Place {
 
 const mostPlaces = 8;
 
+/** Waits of under 50 µs come from the machine's jitter and the network's latency, not from a rank that is late. */
+export function waitsBriefly({ totalWaitSeconds, count }: SiteCost): boolean {
+  return (totalWaitSeconds ?? 0) / (count ?? 0) < 50e-6;
+}
+
 export function waitingPlaces(facts: Facts): Place[] {
   const { pathRanks, waits, paths, ranks } = facts.profile;
   if (!pathRanks || !paths) return [];

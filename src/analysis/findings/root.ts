@@ -4,10 +4,12 @@ import { formatBytes, formatSeconds } from "../../model/units.ts";
 import { capitalised } from "../../model/words.ts";
 import { nameSite } from "../names.ts";
 import type { Finding, SiteCost } from "../results.ts";
-import { spreadOf } from "../spread.ts";
+import { meanOf, spreadOf } from "../spread.ts";
 import { type Facts, findingOf, forEachPathOf, functionAt, inRole } from "./facts.ts";
 import { type Load, regionOfExcess, workOf } from "./load.ts";
+import { type Explanation, latenessAt } from "./partners.ts";
 import type { Place } from "./places.ts";
+import { busyTimes, estimated, factorFor, gainOf, type Stake, stakeOf, sumByRank } from "./stakes.ts";
 
 /** Between two ranks, either is as central as the other. */
 const leastRanks = 3;
@@ -39,13 +41,13 @@ export function isRootAt(facts: Facts, site: SiteCost, rank: number): boolean {
   return false;
 }
 
-export function rootFinding(facts: Facts, load: Load, root: number, place: Place, seconds: number): Finding {
+export function rootFinding(facts: Facts, load: Load, root: number, place: Place, stake: Stake): Finding {
   const waited = ((place.site.totalWaitSeconds ?? 0) - place.wait[root]) / (facts.times.ranks - 1);
   const others = (load.spread.mean * facts.times.ranks - load.work[root]) / (facts.times.ranks - 1);
   const collective = place.function.shape !== undefined;
   return findingOf(facts, {
     kind: "root-bottleneck",
-    seconds,
+    ...stake,
     culprits: [root],
     message:
       `The other ranks wait ${formatSeconds(waited)} in ${nameSite(place.site)} for rank ${root}, ` +
@@ -53,15 +55,29 @@ export function rootFinding(facts: Facts, load: Load, root: number, place: Place
     evidence: [`${capitalised(workOf(load, [root]))}, the others for ${formatSeconds(others)}.`],
     advice: collective
       ? `Share out the work that rank ${root} does alone before this call, or let every rank do it for its own part.`
-      : `Combine the messages with MPI_Reduce or MPI_Gather, or share rank ${root}'s part among several ranks.`,
+      : `Share rank ${root}'s part among all ranks. If it only combines their data, MPI_Reduce does that for you.`,
     sites: [inRole("waits in", place.site)],
     regionIndex: load.isLate(root) ? regionOfExcess(facts, load) : -1,
   });
 }
 
+/** A hub that has no more to compute than the others, but keeps them waiting while it moves all their messages. */
+export function findBusyHub(facts: Facts, load: Load, places: readonly Place[]): Explanation | null {
+  const hub = places.length > 0 ? hubOf(facts) : null;
+  if (hub === null || load.isLate(hub)) return null;
+  const queues = places.filter((place) => {
+    const lateness = latenessAt(facts, load, place);
+    return lateness?.culprits.join() === `${hub}` && lateness.victims.length > 1;
+  });
+  const busy = busyTimes(facts);
+  const stake = estimated(busy[hub] - meanOf(busy));
+  if (queues.length === 0 || stake.seconds < facts.least) return null;
+  return { finding: rootFinding(facts, load, hub, queues[0], stake), places: queues, ranks: [hub] };
+}
+
 /** Gathers and scatters in which the root's time goes into moving everybody's data. */
 export function findFunnels(facts: Facts): Finding[] {
-  const { profile, times } = facts;
+  const { profile } = facts;
   const { pathRanks } = profile;
   if (!pathRanks) return [];
   return facts.sites.flatMap((site) => {
@@ -81,18 +97,18 @@ export function findFunnels(facts: Facts): Finding[] {
       moving += pathRanks.seconds[row] - pathRanks.waitSeconds[row];
       calls += pathRanks.count[row];
     });
-    const seconds = moving * (1 - 1 / times.ranks);
     const bytes = site.sentBytes ?? 0;
     const large = bytes / calls >= 2 ** 20;
-    if (!(seconds >= facts.least) || !large || !isRootAt(facts, site, root)) return [];
+    if (!(moving >= facts.least) || !large || !isRootAt(facts, site, root)) return [];
+    const saved = sumByRank(facts, site.paths, ({ seconds, waitSeconds }) => seconds - waitSeconds);
     return findingOf(facts, {
       kind: "root-bottleneck",
-      seconds,
+      ...stakeOf(facts, gainOf(facts, saved, true), () => ({ callFactors: factorFor(site.paths, 0) })),
       culprits: [root],
       message: `Rank ${root} spends ${formatSeconds(moving)} moving every rank's data through ${nameSite(site)}.`,
       evidence: [`${formatBytes(bytes)} pass through that one rank, ${formatBytes(bytes / calls)} in each call.`],
-      advice: "Leave the data spread over the ranks: reduce it where it is, or read and write it with MPI-IO.",
-      sites: [inRole("funnels in", site)],
+      advice: "Leave the data on the ranks that own it, and let each work on its own part. For files, use MPI-IO.",
+      sites: [inRole("called at", site)],
     });
   });
 }

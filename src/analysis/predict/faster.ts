@@ -3,7 +3,8 @@ import { RankscopeError } from "../../model/error.ts";
 import { sumOf } from "../../model/lists.ts";
 import type { Frame, Profile } from "../../model/profile.ts";
 import type { Samples } from "../../model/samples.ts";
-import { functionOf, lineOf, regionName } from "../names.ts";
+import { lineOf, regionName } from "../names.ts";
+import { allFrames, framesNamed } from "../selection/matching.ts";
 import type { Change } from "../trace/change.ts";
 
 export interface Speedups {
@@ -15,11 +16,6 @@ export interface Speedups {
 
 /** With fewer samples, a function's time is uncertain by over a tenth. */
 const enoughSamples = 100;
-
-function isNamed(frame: Frame, name: string): boolean {
-  const symbol = functionOf(frame);
-  return symbol === name || frame.symbol === name || symbol.endsWith(`::${name}`) || lineOf(frame) === name;
-}
 
 function indicesWhere<Item>(items: readonly Item[], test: (item: Item, index: number) => boolean): number[] {
   return [...items.keys()].filter((index) => test(items[index], index));
@@ -70,7 +66,9 @@ export function speedupsOf(profile: Profile, faster: Readonly<Record<string, num
     const regions = indicesWhere(regionTree, (node, id) => node.name === name || regionName(profile, id) === name);
     for (const region of regions) regionFactors.set(region, 1 / speedup);
     if (regions.length > 0) continue;
-    const holds = ({ frames }: { frames: readonly Frame[] }): boolean => frames.some((frame) => isNamed(frame, name));
+    const named = framesNamed(allFrames(profile), name);
+    const holds = ({ frames }: { frames: readonly Frame[] }): boolean =>
+      frames.some((frame) => named.has(frame) || lineOf(frame) === name);
     const calls = indicesWhere(paths, (path) => functions[path.function].name === name || holds(path));
     const sampled = indicesWhere(stacks, holds);
     const isCall = calls.some(

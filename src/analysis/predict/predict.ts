@@ -96,7 +96,7 @@ export async function predictionOf(
   check(proposal);
   const speedups = speedupsOf(profile, proposal.faster ?? {});
   const network = networkOf(profile, proposal);
-  const balance = proposal.balance ? { eachStep: true } : undefined;
+  const balance = proposal.balance ? {} : undefined;
   const playing = playChange(trace, stepEndsOf(profile), { ...speedups.change, network, balance });
   let step = playing.next();
   for (; !step.done; step = playing.next()) await checkpoint(watch, "Replaying the change", step.value, 1);

@@ -12,8 +12,6 @@ export interface Network {
 }
 
 export interface Balance {
-  /** Evens out each single step. Otherwise, only the totals of the steps that end at the same call path. */
-  readonly eachStep: boolean;
   /** Evens out only the steps in which one of these ranks has the most work. */
   readonly ranks?: readonly number[];
 }
@@ -22,6 +20,8 @@ export interface Balance {
 export interface Change {
   /** By rank, and by the call path that begins them or `none`: for the compute bursts of the main thread. */
   readonly burstFactors?: ReadonlyMap<number, ReadonlyMap<number, number>>;
+  /** By rank, for all those bursts. */
+  readonly rankFactors?: Float64Array;
   /** By region, for all that runs inside it. */
   readonly regionFactors?: ReadonlyMap<number, number>;
   /** By call path, for the time inside its calls. */
@@ -47,14 +47,17 @@ export class Pace {
   computing = 1;
   regions = 1;
   private burst = 1;
+  private readonly always: number;
   private readonly open: number[] = [];
   private readonly burstFactors: ReadonlyMap<number, number> | undefined;
   private readonly regionFactors: ReadonlyMap<number, number> | undefined;
 
-  constructor({ burstFactors, regionFactors }: Change, { rank, thread }: TraceThread) {
+  constructor({ burstFactors, rankFactors, regionFactors }: Change, { rank, thread }: TraceThread) {
     this.burstFactors = thread === 0 ? burstFactors?.get(rank) : undefined;
     this.regionFactors = regionFactors;
-    this.computing = this.burst = this.burstFactors?.get(none) ?? 1;
+    this.always = (thread === 0 ? rankFactors?.[rank] : 1) ?? 1;
+    this.burst = this.burstFactors?.get(none) ?? 1;
+    this.computing = this.always * this.burst;
   }
 
   pass({ kind, path, region }: TraceEvent, rules: readonly Rule[]): void {
@@ -66,6 +69,6 @@ export class Pace {
       else if (this.open.includes(region)) this.open.length = this.open.lastIndexOf(region);
       this.regions = this.open.reduce((factor, open) => factor * (this.regionFactors?.get(open) ?? 1), 1);
     }
-    this.computing = this.burst * this.regions;
+    this.computing = this.always * this.burst * this.regions;
   }
 }

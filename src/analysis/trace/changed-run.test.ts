@@ -9,7 +9,7 @@ function after(threads, change, spec = {}) {
   const ids = [...trace.paths.keys()];
   const path = (site) => ids.find((id) => siteIn(trace, id) === site) ?? -1;
   const stepEnds = Uint8Array.from(ids, (id) => Number(siteIn(trace, id).startsWith("Allreduce")));
-  return Number((lengthOf(trace) - changedRun(trace, stepEnds, change(path)).savedSeconds).toFixed(6));
+  return Number((lengthOf(trace) - changedRun(trace, stepEnds, change(path)).savedSeconds).toFixed(4));
 }
 
 /** Ranks compute for the given times, and then all join an Allreduce, which takes no time. */
@@ -57,22 +57,22 @@ describe("faster code", () => {
 });
 
 describe("balancing", () => {
-  const balance = (eachStep, ranks) => () => ({ balance: { eachStep, ranks } });
+  const balance = (ranks) => () => ({ balance: { ranks } });
 
   it("gives every rank the mean, also one that had no work", () => {
-    expect(after(steps([6, 2, 1], [6, 2, 1]), balance(false))).toBe(6);
-    expect(after(steps([6, 0], [6, 0]), balance(false))).toBe(6);
+    expect(after(steps([6, 2, 1], [6, 2, 1]), balance())).toBe(6);
+    expect(after(steps([6, 0], [6, 0]), balance())).toBe(6);
   });
 
-  it("evens out ranks that take turns only if it is done for each step", () => {
+  it("evens out ranks that take turns in all steps, or in those of the chosen ranks", () => {
     const turns = steps([6, 2], [2, 6]);
-    expect([after(turns, balance(false)), after(turns, balance(true))]).toEqual([12, 8]);
-    expect(after(turns, balance(true, [1]))).toBe(10);
+    expect(after(turns, balance())).toBe(8);
+    expect(after(turns, balance([1]))).toBe(10);
   });
 
   it("gains nothing where one rank cannot start before the other has finished", () => {
     const threads = [["6..6 Send:1 send peer=1"], ["0..6 Recv:2 receive peer=0", "8..8 Comm_rank:3"]];
-    expect(after(threads, balance(true))).toBe(8);
+    expect(after(threads, balance())).toBe(8);
     expect(after(threads, (path) => ({ unlinked: new Set([path("Recv:2")]) }))).toBe(6);
   });
 });

@@ -178,7 +178,7 @@ export class Matcher {
     message.sentAt = location.event.start;
     message.bytes = part.sentBytes;
     message.sendPath = part.path;
-    message.rendezvous = part.sentBytes >= eagerLimitBytes || this.rules[part.path].synchronous;
+    message.rendezvous = part.sentBytes >= eagerLimitBytes || part.synchronous || this.rules[part.path].synchronous;
     this.network.send(location, message);
     this.alert(message);
     return message;

@@ -198,6 +198,15 @@ describe("the critical path and the ideal network", () => {
       ).idealSeconds;
     expect([await ideal(8), await ideal(2 ** 20)]).toEqual([11, 15]);
   });
+
+  it("holds the sender of a small persistent send that is synchronous", async () => {
+    const sender = [
+      "1..1 Start:1 send peer=1 request=1 synchronous=1",
+      "1..6 Wait:2 complete request=1",
+      "16..16 Comm_rank:3",
+    ];
+    expect((await replay([sender, ["5..6 Recv:4 receive peer=0"]])).idealSeconds).toBe(15);
+  });
 });
 
 describe("long traces", () => {

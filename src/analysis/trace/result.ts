@@ -1,5 +1,5 @@
 /** What a replay finds. Paths are indices into the profile's `paths`. */
-import { sumOf } from "../../model/lists.ts";
+import { ascending, sumOf } from "../../model/lists.ts";
 import type { WaitKind } from "../../model/playback.ts";
 import type { Table } from "../../model/table.ts";
 import type { Stop, TraceClock } from "../../model/trace.ts";
@@ -83,13 +83,16 @@ export function totalWaiting({ waitSeconds }: TraceSummary): number {
   return sumOf(Object.values(waitSeconds), (seconds) => seconds);
 }
 
-/** The fewest ranks that make up nine tenths of a burst's time; `null` if they are more than it lists. */
-export function mainRanks({ ranks, seconds }: CostlyBurst): number[] | null {
-  let held = 0;
-  for (const [index, share] of ranks.entries()) {
-    held += share.seconds;
-    if (held >= 0.9 * seconds) return ranks.slice(0, index + 1).map(({ rank }) => rank);
-  }
+/** The ranks with at least a quarter as much of a burst's time as the first, ascending. */
+export function chiefRanks({ ranks }: CostlyBurst): number[] {
+  return ascending(ranks.filter(({ seconds }) => seconds >= ranks[0].seconds / 4).map(({ rank }) => rank));
+}
+
+/** Those ranks, if they make up half of the time; `null` if it is spread over more ranks than that or than are listed. */
+export function mainRanks(burst: CostlyBurst): number[] | null {
+  const chief = chiefRanks(burst);
+  const held = sumOf(burst.ranks.slice(0, chief.length), ({ seconds }) => seconds);
+  if (held >= (chief.length === mostListed ? 0.9 : 0.5) * burst.seconds) return chief;
   return null;
 }
 

@@ -58,7 +58,7 @@ function parseBandwidth(text: string): number {
 
 async function act(path: string, { faster, balance, latency, bandwidth, symbols, json }: Options): Promise<void> {
   const prediction = await watched(async (watch) => {
-    const run = await open(path, { ...watch, symbolFolders: symbols, omit: optionalParts });
+    const run = await open(path, { ...watch, symbolFolders: symbols, omit: [...optionalParts, "replay"] });
     return predict(run, { faster, balance, latencySeconds: latency, bytesPerSecond: bandwidth }, watch);
   });
   process.stdout.write(json ? jsonText(prediction) : predictionText(screenOf(process.stdout), prediction));

@@ -210,6 +210,7 @@ export class Cursor extends EventBuffer implements EventCursor {
     // A collective without a sequence number on its communicator cannot be matched with the calls of the other members.
     part.kind = counter.part === partKind.collective && part.tag === 0 ? partKind.transfer : counter.part;
     part.wildcard = counter.type.wildcard;
+    part.synchronous = counter.type.synchronous;
     part.path = counter.path === none ? event.path : counter.path;
     if (counter.part === partKind.post) part.tag = this.postedTag(part.tag);
   }
