@@ -13,7 +13,7 @@ const forNode: BuildOptions = {
   bundle: true,
   platform: "node",
   target: "node20.19",
-  external: Object.keys(manifest.dependencies),
+  external: Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }),
   // Puts constants into the loops that use them.
   minifySyntax: true,
   logLevel: "warning",

@@ -1,6 +1,7 @@
 /** The typed library. */
 export * from "./library/analyses.ts";
 export * from "./library/formats.ts";
+export * from "./library/history.ts";
 export * from "./library/jobs.ts";
 export * from "./library/live.ts";
 export * from "./library/open.ts";

@@ -15,7 +15,9 @@ test("the package depends on exactly what its build imports", () => {
   const imports = code.matchAll(
     /(?:^(?:import|\}).* from |\b(?:import|require)\(|\.url\)\()"(?!node:|\.)((?:@[\w-]+\/)?[\w.-]+)/gm,
   );
-  expect([...new Set(Array.from(imports, (match) => match[1]))].sort()).toEqual(Object.keys(manifest.dependencies));
+  expect([...new Set(Array.from(imports, (match) => match[1]))].sort()).toEqual(
+    Object.keys({ ...manifest.optionalDependencies, ...manifest.dependencies }),
+  );
 });
 
 test("installing runs no script but the build, and the lock file names no registry", () => {

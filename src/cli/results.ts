@@ -17,7 +17,14 @@ export function jsonText(result: object): string {
   return `${JSON.stringify(result, null, 2)}\n`;
 }
 
-export interface ComparisonOptions extends SymbolsFlag, SelectionFlags {
+export function failAboveOption(about: string): Option {
+  return new Option("--fail-above <percent>", about).argParser((text) => {
+    if (!/^(\d+\.?\d*|\.\d+)%?$/.test(text)) throw new InvalidArgumentError("Give a percentage, such as 5 or 2.5.");
+    return Number.parseFloat(text);
+  });
+}
+
+export interface ResultOptions {
   readonly top: number;
   readonly json?: boolean;
   readonly html?: string;
@@ -25,22 +32,28 @@ export interface ComparisonOptions extends SymbolsFlag, SelectionFlags {
   readonly open: boolean;
 }
 
+export interface ComparisonOptions extends ResultOptions, SymbolsFlag, SelectionFlags {}
+
 export function withComparisonOptions(command: Command): Command {
-  return addSelectionOptions(command.addOption(topOption(8)))
-    .addOption(symbolsOption())
+  return withResultOptions(addSelectionOptions(command).addOption(symbolsOption()));
+}
+
+export function withResultOptions(command: Command): Command {
+  return command
+    .addOption(topOption(8))
     .option("--json", "print the result as JSON")
     .option("--html <file>", "also write it as a web page with plots, and open that if there is a desktop")
     .option("-f, --force", "let --html replace a file")
     .option("--no-open", "do not start a browser")
     .hook("preAction", async () => {
-      const { html, force } = command.opts<ComparisonOptions>();
+      const { html, force } = command.opts<ResultOptions>();
       if (html !== undefined) await checkPage(null, html, { replace: force });
     });
 }
 
 /** Writes the page, if one was asked for. Its path goes to stderr, since stdout may be JSON. */
 export async function offerPage(
-  { html, force, open }: ComparisonOptions,
+  { html, force, open }: ResultOptions,
   write: (path: string, options: { replace?: boolean }) => Promise<void>,
 ): Promise<void> {
   if (html === undefined) return;

@@ -91,9 +91,12 @@ function unzippedStart(head: Buffer): Buffer {
 
 const cureFor = (path: string, cure: Foreign[2]): string => (typeof cure === "string" ? cure : cure(path));
 
+/** The file is something else than a profile that rankscope reads, as opposed to a damaged one. */
+export class NotAProfile extends RankscopeError {}
+
 export function refusal(path: string, foreign: Foreign | undefined): RankscopeError {
   const [, what, cure] = foreign ?? [null, "not a run, nor a profile in a format that rankscope knows", whatIsRead];
-  return new RankscopeError(`${path} is ${what}.`, cureFor(path, cure));
+  return new NotAProfile(`${path} is ${what}.`, cureFor(path, cure));
 }
 
 export function folderRefusal(path: string, names: readonly string[]): RankscopeError {

@@ -76,7 +76,7 @@ function conversionOf({ shape }: Field): Conversion {
   }
 }
 
-async function writeTable(table: AnyTable, path: string, watch: Watch): Promise<void> {
+export async function writeTable(table: AnyTable, path: string, watch: Watch): Promise<void> {
   const schema = groupOf({ name: table.name }, table.fields);
   const rowsPerGroup = Object.values(table.fields).some(isNested) ? groupRows.nested : groupRows.flat;
   const writer = new ParquetWriter({ writer: fileWriter(path), schema, createdBy: "rankscope" });

@@ -1,5 +1,6 @@
 /** Gathers what a page shows and writes the file. It is loaded only when a page is asked for. */
 import { open as openFile, readFile, stat, writeFile } from "node:fs/promises";
+import type { History } from "../analysis/history/results.ts";
 import type { Prediction } from "../analysis/predict/results.ts";
 import { usualProposals } from "../analysis/predict/usual.ts";
 import type { Report } from "../analysis/results.ts";
@@ -51,6 +52,11 @@ async function startsWithSignature(path: string, signature: string): Promise<boo
 
 export function signatureOfRuns(runs: readonly RunInfo[]): string {
   return signatureOf(runs.map(({ tool, command, startedAt, ranks }) => [tool, command, startedAt, ranks]));
+}
+
+/** A store's page replaces an earlier one of the same filter, however many jobs were added since. */
+export function signatureOfHistory({ store, filter }: History): string {
+  return signatureOf([store, filter]);
 }
 
 /** It needs only the start of one file, so a page of another run is noticed before this one is read. */

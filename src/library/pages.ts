@@ -1,5 +1,6 @@
 /** Self-contained HTML reports. */
 import type { Diff, Scaling } from "../analysis/compare/results.ts";
+import type { History } from "../analysis/history/results.ts";
 import type { Run } from "./open.ts";
 import type { PageOptions, RunPageOptions } from "./page-writing.ts";
 
@@ -32,5 +33,13 @@ export async function writeScalingPage(scaling: Scaling, path: string, options: 
   await writeDocument(path, signature, options, async (writer) => ({
     kind: "scaling",
     scaling: await writer.store(scaling),
+  }));
+}
+
+export async function writeHistoryPage(history: History, path: string, options: PageOptions = {}): Promise<void> {
+  const { signatureOfHistory, writeDocument } = await import("./page-writing.ts");
+  await writeDocument(path, signatureOfHistory(history), options, async (writer) => ({
+    kind: "history",
+    history: await writer.store(history),
   }));
 }

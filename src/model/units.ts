@@ -73,6 +73,23 @@ export function formatShare(share: MaybeNumber): string {
   return `${Math.abs(percent) < 9.95 ? percent.toFixed(1) : grouped(percent)}%`;
 }
 
+/** A number whose unit is given elsewhere: `<0.01`, `4.20`, `12,345`, `1.23 M`. */
+export function formatAmount(amount: MaybeNumber): string {
+  if (!isKnown(amount) || amount === 0 || amount >= 100) return formatCount(amount);
+  return amount < 0.005 ? "<0.01" : threeDigits(amount);
+}
+
+/** Allocations are counted in core-hours, but a team's tests may take less than one. */
+export function coreTimeUnit(coreSeconds: number): { name: string; seconds: number } {
+  return coreSeconds >= 3600 ? { name: "core-hours", seconds: 3600 } : { name: "core-seconds", seconds: 1 };
+}
+
+/** `12.5 core-hours`. */
+export function formatCoreTime(coreSeconds: number): string {
+  const { name, seconds } = coreTimeUnit(coreSeconds);
+  return `${formatAmount(coreSeconds / seconds)} ${name}`;
+}
+
 /** `3.42×`. */
 export function formatRatio(ratio: MaybeNumber): string {
   return isKnown(ratio) ? `${threeDigits(ratio)}×` : unknown;

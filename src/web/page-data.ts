@@ -1,6 +1,8 @@
 /** What a page holds: plain results for its first screen, and references to the blocks that hold the rest. */
+
 import type { Diff, Scaling } from "../analysis/compare/results.ts";
 import type { Hotspot } from "../analysis/compute/results.ts";
+import type { History } from "../analysis/history/results.ts";
 import type { Prediction } from "../analysis/predict/results.ts";
 import type { Report, SiteCost } from "../analysis/results.ts";
 import type { StuckReport } from "../analysis/stuck/report.ts";
@@ -84,4 +86,5 @@ export interface RunPage {
 export type PageData =
   | RunPage
   | { readonly kind: "diff"; readonly diff: Stored<Diff> }
+  | { readonly kind: "history"; readonly history: Stored<History> }
   | { readonly kind: "scaling"; readonly scaling: Stored<Scaling> };

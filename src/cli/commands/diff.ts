@@ -1,11 +1,11 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { wallName } from "../../display/run.ts";
 import { type Diff, diff, RankscopeError, writeDiffPage } from "../../index.ts";
 import { formatShare } from "../../model/units.ts";
 import { diffText } from "../../terminal/compare.ts";
 import { screenOf } from "../../terminal/screen.ts";
 import { watched } from "../progress.ts";
-import { type ComparisonOptions, jsonText, offerPage, withComparisonOptions } from "../results.ts";
+import { type ComparisonOptions, failAboveOption, jsonText, offerPage, withComparisonOptions } from "../results.ts";
 import { say } from "../say.ts";
 import { selectionOf } from "../selection.ts";
 
@@ -18,13 +18,8 @@ export function define(command: Command): void {
     .description("show what changed from one run to another")
     .argument("<before>", "a run folder, a packed run or another tool's profile")
     .argument("<after>", "the run to hold against it")
-    .option("--fail-above <percent>", "exit with 1 if the wall time grew by more than this", parsePercent);
+    .addOption(failAboveOption("exit with 1 if the wall time grew by more than this"));
   withComparisonOptions(command).action(act);
-}
-
-function parsePercent(text: string): number {
-  if (!/^(\d+\.?\d*|\.\d+)%?$/.test(text)) throw new InvalidArgumentError("Give a percentage, such as 5 or 2.5.");
-  return Number.parseFloat(text);
 }
 
 async function act(before: string, after: string, options: Options): Promise<void> {

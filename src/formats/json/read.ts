@@ -1,6 +1,7 @@
 /** Our own JSON as a profile. Keys may come in any order, and those that are not known are passed over. */
 import { RankscopeError } from "../../model/error.ts";
 import type { Profile } from "../../model/profile.ts";
+import { NotAProfile } from "../foreign.ts";
 import { damaged, excerpt, type Input, type Text } from "../reading/input.ts";
 import { type RunRow, runFields, type TableName, tableFields, tableNames } from "../tables/columns.ts";
 import type { Fields } from "../tables/fields.ts";
@@ -33,7 +34,7 @@ function checkVersion({ path }: Input, version: unknown): void {
 }
 
 function notAnExport({ path }: Input): RankscopeError {
-  return new RankscopeError(
+  return new NotAProfile(
     `${path} is JSON, but lacks the "run", "ranks" and "calls" of an exported run.`,
     "rankscope reads what `rankscope export RUN --to json` writes.",
   );

@@ -88,7 +88,7 @@ export class StackTable {
   }
 }
 
-function readModule(file: HostFile, ref: number): Module {
+export function readModule(file: HostFile, ref: number): Module {
   const { at, fields } = moduleRecord;
   const { kind, length, buildIdLength, fileBytes } = file.read(moduleRecord, ref);
   const [name, inside] = file.tail(moduleRecord, ref, at.name, length).toString().split("\0");

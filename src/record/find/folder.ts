@@ -34,6 +34,13 @@ export function onlyJob(run: RunFolder): Job {
   throw run.jobs.length === 0 ? noJobs(run) : severalJobs(run);
 }
 
+/** The packed run in a file, which has at least one job; `null` for any other file, and for a folder. */
+export async function packedRun(path: string): Promise<RunFolder | null> {
+  const run = statOf(path)?.isFile() ? await runAt(path) : null;
+  if (run?.jobs.length === 0) throw noJobs(run);
+  return run;
+}
+
 async function runAt(path: string): Promise<RunFolder | null> {
   const files = await filesAt(path);
   return files && runIn(files);

@@ -1,8 +1,8 @@
 /** A folder of a run, whether it lies on disk or inside a packed run. */
-import { closeSync, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
+import { closeSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
 import { RankscopeError } from "../../model/error.ts";
-import { readInBackground } from "../../system/input.ts";
+import { openToRead, readInBackground } from "../../system/input.ts";
 
 export interface FileEntry {
   readonly name: string;
@@ -40,7 +40,7 @@ export function readFully(descriptor: number, into: Uint8Array, position: number
 }
 
 export function readAt(path: string, into: Uint8Array, position: number): number {
-  const descriptor = openSync(path, "r");
+  const descriptor = openToRead(path);
   try {
     return readFully(descriptor, into, position);
   } finally {

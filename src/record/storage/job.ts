@@ -1,4 +1,5 @@
 /** A run, and the MPI jobs in it. */
+import type { SymbolStore } from "../symbols/store.ts";
 import type { Files } from "./files.ts";
 import type { RunRecord } from "./run-record.ts";
 
@@ -14,6 +15,11 @@ export interface Job {
   readonly launch: RunRecord | null;
   /** It is the run's only job, so the launch's command and exit status are its own. */
   readonly alone: boolean;
+  /**
+   * Set where nothing may be written into the job's folder. What is resolved for the job is then kept here, and serves
+   * all jobs that are given the same store.
+   */
+  readonly sharedSymbols?: SymbolStore;
 }
 
 export interface RunFolder {

@@ -59,7 +59,7 @@ function interpretedFrame({ sourceFunction, file }: Module, line: number): Frame
 
 async function store(job: Job, symbols: SymbolStore): Promise<Note[]> {
   try {
-    if (!job.files.packed) await saveSymbols(job.files, symbols);
+    if (!job.files.packed && !job.sharedSymbols) await saveSymbols(job.files, symbols);
     return [];
   } catch (error) {
     const cause = error instanceof RankscopeError ? error.message : writeFailure(job.files.path, error).message;
@@ -102,8 +102,12 @@ export async function resolveAddresses(
     const copies = ids.map((id) => modules[id]).sort((a, b) => (a.file < b.file ? -1 : 1));
     const [module] = copies;
     const offsets = [...new Set(ids.flatMap((id) => [...wanted[id]]))];
+    const shared = job.sharedSymbols?.get(moduleKey(module));
     let known = mergeSymbols(copies.map((copy) => symbols.get(moduleKey(copy))).reverse());
-    const paths = search.filesOf(copies);
+    const isKnown = (): boolean => offsets.every((offset) => known.places.has(offset));
+    if (shared && !isKnown()) known = known.places.size === 0 ? shared : mergeSymbols([known, shared]);
+    // Among many jobs, looking for better files than the known answers came from would take most of the time.
+    const paths = job.sharedSymbols && isKnown() ? [] : search.filesOf(copies);
     const files = paths.length > 0 ? chooseFiles(module, paths) : null;
     const canImprove = files && sources.indexOf(bestSource(files, tools)) > sources.indexOf(known.source);
     const asked = [
@@ -113,6 +117,7 @@ export async function resolveAddresses(
     if (files && asked.length > 0) {
       known = mergeSymbols([known, await resolveModule(files, asked, tools, signal)]);
       symbols.set(moduleKey(module), known);
+      job.sharedSymbols?.set(moduleKey(module), known);
       changed = true;
     }
     outcomes.push({ module, source: known.source, isLost: !files && asked.length > 0 });

@@ -1,10 +1,8 @@
-/** A line chart over rank counts, which lie on a logarithmic axis. */
+/** A line chart with a marker at each value. */
 
-import type { JSX } from "preact";
-import type { ScalingPoint } from "../../../analysis/compare/results.ts";
+import type { ComponentChildren, JSX } from "preact";
 import { largestOf } from "../../../model/lists.ts";
 import type { MaybeNumber } from "../../../model/units.ts";
-import { counted, formatCount } from "../../../model/units.ts";
 import { shareAt, ticks } from "../canvas/viewport.ts";
 import { Card } from "../parts/card.tsx";
 import { useWidth } from "../parts/hooks.ts";
@@ -28,30 +26,40 @@ export const lineStyles = [
 const idealStyle = { colour: "var(--soft)", marker: "╌" };
 const [left, inset, top, bottom] = [56, 24, 12, 160];
 
+export interface Axis {
+  readonly name: string;
+  /** In ascending order of `position`. A tip puts a point's `phrase` after the line's name: `Ideal on 4 ranks`. */
+  readonly points: readonly { readonly position: number; readonly label: string | null; readonly phrase: string }[];
+}
+
 interface LinesProps {
   readonly title: string;
   readonly about?: string;
-  readonly points: readonly ScalingPoint[];
+  readonly axis: Axis;
   readonly series: readonly Series[];
   format(value: MaybeNumber): string;
+  /** Is shown above the chart. */
+  readonly children?: ComponentChildren;
 }
 
-export function LinesCard({ title, about, points, series, format }: LinesProps): JSX.Element {
+export function LinesCard({ title, about, axis, series, format, children }: LinesProps): JSX.Element {
+  const { points } = axis;
   const [box, width] = useWidth();
   const shown = series
     .filter(({ values }) => values.some(Number.isFinite))
     .map((line, at) => ({ ...line, ...(line.isIdeal ? idealStyle : lineStyles[at]) }));
-  const ranks = { from: Math.log(points[0].ranks), to: Math.log(points[points.length - 1].ranks) };
+  const range = { from: points[0].position, to: points[points.length - 1].position };
   const most =
     largestOf(
       shown.flatMap(({ values }) => values),
       (value) => value,
     ) || 1;
   const xAt = (at: number): number =>
-    left + inset + (shareAt(ranks, Math.log(points[at].ranks)) || 0) * (width - left - 2 * inset);
+    left + inset + (shareAt(range, points[at].position) || 0) * (width - left - 2 * inset);
   const yAt = (value: MaybeNumber): number => bottom - ((bottom - top) * (value ?? 0)) / most;
   return (
     <Card title={title} about={about}>
+      {children}
       <div ref={box}>
         <svg class="lines" width="100%" viewBox={`0 0 ${width} ${bottom + 36}`} aria-label={title} text-anchor="middle">
           {ticks({ from: 0, to: most }, 5).values.map((value) => (
@@ -62,24 +70,24 @@ export function LinesCard({ title, about, points, series, format }: LinesProps):
               </text>
             </g>
           ))}
-          {points.map(({ ranks }, at) => (
-            <text key={ranks} x={xAt(at)} y={bottom + 16}>
-              {formatCount(ranks)}
+          {points.map(({ position, label }, at) => (
+            <text key={position} x={xAt(at)} y={bottom + 16}>
+              {label}
             </text>
           ))}
           <text x={(left + width) / 2} y={bottom + 32}>
-            ranks
+            {axis.name}
           </text>
           {shown.map(({ name, values, isIdeal, colour, marker }) => {
             const known = [...values.keys()].filter((at) => Number.isFinite(values[at]));
             const corners = known.map((at) => `${xAt(at)},${yAt(values[at])}`).join(" ");
-            const tip = (at: number): string =>
-              `${name} on ${counted(points[at].ranks, "rank")}: ${format(values[at])}`;
+            const tip = (at: number): string => `${name} ${points[at].phrase}: ${format(values[at])}`;
             return (
               <g key={name} fill={colour}>
                 <polyline
                   points={corners}
                   fill="none"
+                  pointer-events="none"
                   stroke={colour}
                   stroke-width={isIdeal ? 1 : 2}
                   stroke-dasharray={isIdeal ? "4" : "none"}

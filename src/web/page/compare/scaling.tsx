@@ -34,6 +34,14 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
     values: points.map((point) => (isIdeal || isComplete(point) ? value(point) : null)),
     isIdeal,
   });
+  const axis = {
+    name: "ranks",
+    points: points.map(({ ranks }) => ({
+      position: Math.log(ranks),
+      label: formatCount(ranks),
+      phrase: `on ${counted(ranks, "rank")}`,
+    })),
+  };
   const base = points.find(isComplete)?.time.wallSeconds ?? Number.NaN;
   const compute = computeGrowthTable(scaling);
   const growing = (scaling.paths ?? scaling.functions).slice(0, lineStyles.length);
@@ -44,7 +52,7 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
       <div class="halves">
         <LinesCard
           title="Time"
-          points={points}
+          axis={axis}
           format={formatSeconds}
           series={[
             series(capitalised(wallName(points[0])), ({ time }) => time.wallSeconds),
@@ -54,7 +62,7 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
         />
         <LinesCard
           title="Speed-up"
-          points={points}
+          axis={axis}
           format={formatRatio}
           series={[
             series("Reached", ({ speedup }) => speedup),
@@ -63,7 +71,7 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
         />
         <LinesCard
           title="Efficiency"
-          points={points}
+          axis={axis}
           format={formatShare}
           series={[
             series("Scaling", ({ scalingEfficiency }) => scalingEfficiency),
@@ -74,7 +82,7 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
         <LinesCard
           title="Calls that scale worst"
           about="on the mean rank"
-          points={points}
+          axis={axis}
           format={formatSeconds}
           series={growing.map((row) => ({
             name: row.site ? nameSite(row.site) : row.function,
