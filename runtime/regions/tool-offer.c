@@ -24,12 +24,19 @@ typedef struct {
 static bool find_constants(const rs_elf *file, void *context) {
   constants *found = context;
   const Elf64_Phdr *segment = rs_elf_segment(file, found->name);
-  if (segment) *found = (constants){found->name, (const char *)(file->bias + segment->p_vaddr), segment->p_filesz};
+  if (segment) *found = (constants){found->name, (const char *)(file->bias + segment->p_vaddr), segment->p_memsz};
   return segment;
 }
 
+/* The search widens from the asked name, since the segment may also hold a gigabyte of GPU code that is not in memory. */
 static bool holds(const constants *asker, const char *text) {
-  return asker->start && memmem(asker->start, asker->bytes, text, strlen(text));
+  size_t at = asker->name - asker->start;
+  for (size_t reach = 4096; asker->start; reach *= 4) {
+    size_t from = at > reach ? at - reach : 0, to = at + reach < asker->bytes ? at + reach : asker->bytes;
+    if (memmem(asker->start + from, to - from, text, strlen(text))) return true;
+    if (to - from == asker->bytes) break;
+  }
+  return false;
 }
 
 static bool names_a_kokkos_tool(void) {
