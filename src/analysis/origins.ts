@@ -11,8 +11,9 @@ const systemLibrary =
 const gpuDriver = /^lib(cuda|nvidia-opencl|amdhip64|hsa-runtime64|ze_intel_gpu|ze_loader)\.so/;
 
 const systemHeader = /^\/usr\/(include|lib\/(gcc|llvm[^/]*))\/|\/include\/c\+\+\//;
-/** Code that a library generates has a name in angle brackets, and so has a script that is not in a file. */
-const pythonLibrary = /\/lib(?:64)?\/python\d[\d.]*\/|^<(?!stdin>|string>|ipython-input)/;
+const pythonLibrary = /\/lib(?:64)?\/python\d[\d.]*\/|^<frozen /;
+/** NumPy before 1.25 puts a generated function in front of each of its own. */
+const pythonDispatcher = "<__array_function__ internals>";
 
 export function isThreadingRuntime({ module }: Frame): boolean {
   return threadingRuntime.test(module ?? "");
@@ -43,6 +44,7 @@ function findOrigin(frame: Frame): Origin {
   const { symbol, module, file } = frame;
   if (symbol === cutFrame.symbol || symbol?.endsWith("@plt") || (module ?? file ?? symbol) === null) return "glue";
   if (isThreadingRuntime(frame) || isInterpreter(frame) || glue.test(module ?? "")) return "glue";
+  if (file === pythonDispatcher) return "glue";
   if (systemLibrary.test(module ?? "") || isFromSystemHeader(frame)) return "system";
   return frame.installed || pythonPackageOf(file ?? "") || pythonLibrary.test(file ?? "") ? "installed" : "own";
 }

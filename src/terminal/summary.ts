@@ -20,6 +20,8 @@ import { traceSection } from "./trace.ts";
 
 /** Rows below this share of the time in MPI are not worth a line of the summary. */
 const leastShare = 0.005;
+/** Nor is a file that takes no rank this share of the wall time. */
+const leastFileShare = 0.2;
 
 function worthShowing(costs: readonly Cost[], most: number): number {
   const least = leastShare * sumOf(costs, (cost) => cost.totalSeconds);
@@ -48,6 +50,8 @@ const screenLines = 40;
 export function summaryText(screen: Screen, report: Report, path: string, profile?: Profile): string {
   const { functions, trace } = report;
   const sites = report.sites ?? [];
+  const leastSeconds = leastFileShare * (report.time.wallSeconds ?? 0);
+  const costlyFiles = report.files?.rows.filter(({ maxSeconds }) => maxSeconds > leastSeconds).length ?? 0;
   const sectionsOf = ({ findingsInFull, rows, regions, withFunctions }: Layout): string[][] => [
     [...titleSection(screen, report, path), ...paragraph(screen, report.verdict, { tone: "strong" })],
     findingsSection(screen, report, findingsInFull),
@@ -55,6 +59,7 @@ export function summaryText(screen: Screen, report: Report, path: string, profil
     hotspotSection(screen, report, rows),
     withFunctions || sites.length === 0 ? functionSection(screen, report, worthShowing(functions, rows)) : [],
     siteSection(screen, report, worthShowing(sites, rows)),
+    report.files && costlyFiles > 0 ? fileSection(screen, report.files, Math.min(costlyFiles, rows)) : [],
     regionSection(screen, report.regions, regions),
     trace && profile ? traceSection(screen, trace, profile, { rows, brief: true }) : [],
     report.notes.flatMap(({ message }) => noteLines(screen, message)),

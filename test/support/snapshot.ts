@@ -1,4 +1,5 @@
 /** Made-up snapshots, a line for each rank. The time is 1000 and, unless told, every call began 10 s before. */
+import { explainSnapshot } from "../../src/analysis/stuck/explain.ts";
 import type { RankRange } from "../../src/model/profile.ts";
 import {
   collectiveCallSchema,
@@ -170,4 +171,12 @@ export function snapshotOf(
     crashSignal: null,
     ...more,
   };
+}
+
+export const explain = (...given: Parameters<typeof snapshotOf>) => explainSnapshot(snapshotOf(...given));
+
+/** The verdict and the culprits, such as `deadlock 0,1`. */
+export async function verdict(...given: Parameters<typeof snapshotOf>) {
+  const report = await explain(...given);
+  return `${report.verdict} ${report.culprits}`.trim();
 }

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import {
   collective,
   computing,
+  explain,
   finalize,
   ibarrier,
   inCall,
@@ -15,16 +16,12 @@ import {
   send,
   sendrecv,
   snapshotOf,
+  verdict,
 } from "../../../test/support/snapshot.ts";
 import { anyPeer, anyTag } from "../../model/snapshot.ts";
 import { explainSnapshot } from "./explain.ts";
 import { mostWaitsFor } from "./report.ts";
 
-const explain = (...given: Parameters<typeof snapshotOf>) => explainSnapshot(snapshotOf(...given));
-const verdict = async (...given: Parameters<typeof snapshotOf>) => {
-  const { verdict, culprits } = await explain(...given);
-  return `${verdict} ${culprits}`.trim();
-};
 const times = <T>(length: number, make: (rank: number) => T) => Array.from({ length }, (_, rank) => make(rank));
 const killed = (ranks: MadeUp[]) => ranks.map((rank) => ({ ...rank, alive: false }));
 const barrier = () => collective("Barrier");

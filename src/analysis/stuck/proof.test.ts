@@ -2,6 +2,7 @@
 import { describe, expect, it } from "vitest";
 import {
   collective,
+  explain,
   finalize,
   inCall,
   irecv,
@@ -9,16 +10,11 @@ import {
   type MadeUp,
   recv,
   send,
-  snapshotOf,
+  type snapshotOf,
+  verdict,
 } from "../../../test/support/snapshot.ts";
 import { anyPeer } from "../../model/snapshot.ts";
-import { explainSnapshot } from "./explain.ts";
 
-const explain = (...given: Parameters<typeof snapshotOf>) => explainSnapshot(snapshotOf(...given));
-const verdict = async (...given: Parameters<typeof snapshotOf>) => {
-  const { verdict, culprits } = await explain(...given);
-  return `${verdict} ${culprits}`.trim();
-};
 const big = { bytes: 1e6 };
 
 describe("proof", () => {
