@@ -5,7 +5,7 @@
  * Paths here are numbered as they were recorded. A profile has fewer, since it merges those with the same source lines.
  */
 import type { CounterRole } from "./detail.ts";
-import type { MpiFunction } from "./functions.ts";
+import type { FunctionKind, MpiFunction } from "./functions.ts";
 
 /** What the counters with one path, role and size class have in common, on whichever rank. */
 export interface CounterType {
@@ -16,6 +16,9 @@ export interface CounterType {
   /** The function that the path calls, and its index in the profile's `functions`. */
   readonly called: MpiFunction;
   readonly function: number;
+  /** The function's kind, and whether it is a blocking collective of any kind. Loops over counters read these faster here. */
+  readonly kind: FunctionKind;
+  readonly isCollective: boolean;
   readonly role: CounterRole;
   readonly sizeClass: number;
   readonly wildcard: boolean;

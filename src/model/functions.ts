@@ -79,6 +79,14 @@ export function blocksCollectively({ kind, shape }: MpiFunction): boolean {
   return kind === "collective" || (kind === "oneSided" && shape !== undefined);
 }
 
+/**
+ * Whether it is a blocking collective on a file, or one that makes or frees a window. What those cost depends on the disk
+ * or on the window's memory, so one call may take ten times as long as the next with nobody late.
+ */
+export function isErratic({ kind, collective = false, shape, mode }: MpiFunction): boolean {
+  return collective && (kind === "file" || kind === "oneSided") && shape === undefined && mode !== "immediate";
+}
+
 /** Whether its calls may not return before a partner has come. */
 export function needsPartner(called: MpiFunction): boolean {
   return (blockingKinds.includes(called.kind) && called.sendMode !== "buffered") || blocksCollectively(called);

@@ -1,6 +1,6 @@
 /** What a collective costs on a rank that arrives last. */
 
-import type { MpiFunction } from "../../model/functions.ts";
+import { isErratic, type MpiFunction } from "../../model/functions.ts";
 import { eagerLimitBytes, fastestUnitSeconds, slowestUnitSeconds, unitsOf } from "../../model/network.ts";
 import { maxBytesOf } from "../../model/sizes.ts";
 import { Timings, trusted } from "./timings.ts";
@@ -9,14 +9,6 @@ import { Timings, trusted } from "./timings.ts";
 const leeway = { counterpart: 1.5, collectingRoot: 4, otherSize: 16 } as const;
 /** 1 GB/s, which is slow for the arithmetic of a reduction. */
 const arithmeticUnitSeconds = 4e-6;
-
-/**
- * Whether it is a blocking collective on a file, or one that makes or frees a window. What those cost depends on the disk
- * or on the window's memory, so one call may take ten times as long as the next with nobody late.
- */
-export function isErratic({ kind, collective = false, shape, mode }: MpiFunction): boolean {
-  return collective && (kind === "file" || kind === "oneSided") && shape === undefined && mode !== "immediate";
-}
 
 /** The calls of one collective that agree in size class and in being the root's or not. */
 export class CollectivePart {

@@ -3,12 +3,12 @@
  * are learned, its slow calls are set aside, and their waiting is worked out when all ranks have been read.
  */
 import type { Counter, JobTopology, RankCounters, Timed } from "../../model/counters.ts";
-import { needsPartner } from "../../model/functions.ts";
+import { isErratic, needsPartner } from "../../model/functions.ts";
 import { sumOf } from "../../model/lists.ts";
 import { unitsOf } from "../../model/network.ts";
 import { type Row, TableBuilder } from "../../model/table.ts";
 import { TripleIndex } from "../../model/triples.ts";
-import { Collective, type CollectivePart, isErratic } from "./collective-costs.ts";
+import { Collective, type CollectivePart } from "./collective-costs.ts";
 import { durationsOf, tolerance } from "./timings.ts";
 
 /** The slow calls of one counter. */
@@ -49,7 +49,7 @@ export class CollectiveWaits {
     const calls = slowCallsOf(counter);
     part.addBytes(counter.count, Math.max(counter.bytes, counter.otherBytes));
     for (const { count, each } of durationsOf(rank, counter)) part.timings.add(rank.rank, count, each / calls.units);
-    if (started.type.called.kind === "file" && !this.communicating.has(rank.rank)) this.addCommunicating(rank);
+    if (started.type.kind === "file" && !this.communicating.has(rank.rank)) this.addCommunicating(rank);
     if (calls.count === 0 || part.collective.members === 1) return;
     const row = this.slow.append();
     const { columns } = this.slow;
@@ -118,7 +118,7 @@ export class CollectiveWaits {
 
   private partOf({ rank }: RankCounters, counter: Counter, { type, commClass, peer }: Counter): CollectivePart {
     // A fence costs what its epoch moved, a window what it holds, and Start may start anything, so these compare only within a path.
-    const { kind } = type.called;
+    const { kind } = type;
     const path = kind === "oneSided" || kind === "file" || kind === "start" ? type.path : -1;
     const id = this.ids.idOf(type.function, path, commClass);
     this.collectives[id] ??= new Collective(

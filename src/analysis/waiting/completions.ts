@@ -56,18 +56,23 @@ export class Completions {
 /** By the path of the completing calls. */
 export function completionsOf(job: JobTopology, { rank, counters }: RankCounters): Map<number, Completions> {
   const byPath = new Map<number, Completions>();
+  const completing: Counter[] = [];
   for (const counter of counters) {
-    const path = completingPath(counter);
+    const { isCall, isMessage, kind } = counter.type;
+    if (isCall && (kind === "wait" || kind === "poll" || kind === "exchange")) completing.push(counter);
+    const path = isCall ? -1 : completingPath(counter);
     if (path < 0) continue;
-    if (!byPath.has(path)) byPath.set(path, new Completions());
-    const completions = byPath.get(path) as Completions;
-    if (counter.type.isMessage) completions.addMessages(counter, isRemote(job, rank, counter));
+    let completions = byPath.get(path);
+    if (!completions) {
+      completions = new Completions();
+      byPath.set(path, completions);
+    }
+    if (isMessage) completions.addMessages(counter, isRemote(job, rank, counter));
     else completions.addRequests(counter);
   }
-  for (const counter of counters) {
-    const { role, called, path } = counter.type;
-    const mayComplete = called.kind === "wait" || called.kind === "poll" || called.kind === "exchange";
-    const completions = mayComplete ? byPath.get(path) : undefined;
+  for (const counter of completing) {
+    const { role, path } = counter.type;
+    const completions = byPath.get(path);
     if (completions && role === "emptyPoll") completions.emptySeconds += counter.seconds;
     else if (completions && (role === "call" || role === "post")) completions.calls += counter.count;
   }

@@ -41,7 +41,7 @@ export function learnMessages(costs: MessageCosts, job: JobTopology, rank: RankC
 /** The cost of all that a rank has put, got and accumulated. */
 export function oneSidedUnits({ counters }: RankCounters): number {
   return sumOf(counters, ({ type, count, bytes, otherBytes }) =>
-    type.transfers && type.called.kind === "oneSided" ? unitsOf(count, bytes + otherBytes) : 0,
+    type.transfers && type.kind === "oneSided" ? unitsOf(count, bytes + otherBytes) : 0,
   );
 }
 
@@ -50,12 +50,12 @@ function learnCalls(costs: MessageCosts, job: JobTopology, rank: RankCounters): 
   const completed = completionsOf(job, rank);
   const calls: SizedCalls[] = [];
   for (const counter of rank.counters) {
-    const { isCall, role, path, called } = counter.type;
-    if (!isCall || !moving.has(called.kind)) continue;
+    const { isCall, role, path, kind } = counter.type;
+    if (!isCall || !moving.has(kind)) continue;
     const completions = completed.get(path);
-    if ((called.kind === "wait" || called.kind === "poll") && !completions?.messages) continue;
-    const bytes = counter.bytes / counter.count / (called.kind === "exchange" ? 2 : 1);
-    const side = called.kind === "exchange" && completions ? sides.exchange : blockingSide(counter.type);
+    if ((kind === "wait" || kind === "poll") && !completions?.messages) continue;
+    const bytes = counter.bytes / counter.count / (kind === "exchange" ? 2 : 1);
+    const side = kind === "exchange" && completions ? sides.exchange : blockingSide(counter.type);
     const remote = completions?.remote ?? isRemote(job, rank.rank, counter);
     for (const { count, each } of durationsOf(rank, counter)) {
       if (side !== undefined) costs.learnCalls(rank.rank, side, remote, bytes, count, each);
@@ -66,8 +66,8 @@ function learnCalls(costs: MessageCosts, job: JobTopology, rank: RankCounters): 
 }
 
 /** `undefined` unless it counts blocking sends or blocking receives. */
-export function blockingSide({ role, called }: CounterType): Side | undefined {
-  if (called.kind === "send" && role === "send") return sides.send;
+export function blockingSide({ role, kind }: CounterType): Side | undefined {
+  if (kind === "send" && role === "send") return sides.send;
   return role === "receive" ? sides.receive : undefined;
 }
 

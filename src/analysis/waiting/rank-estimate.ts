@@ -1,9 +1,8 @@
 /** Estimates the waiting in each counter of one rank, and shares that of Wait and Test calls among their messages. */
 import type { Counter, CounterWait, JobTopology, RankCounters, Timed } from "../../model/counters.ts";
-import { blocksCollectively, needsPartner } from "../../model/functions.ts";
+import { needsPartner } from "../../model/functions.ts";
 import { sumOf } from "../../model/lists.ts";
 import { alwaysEagerBytes, unitBytes, unitsOf } from "../../model/network.ts";
-import { isErratic } from "./collective-costs.ts";
 import { type Completions, completionsOf, isRemote } from "./completions.ts";
 import { blockingSide, oneSidedUnits } from "./learn.ts";
 import { type MessageCosts, sides } from "./message-costs.ts";
@@ -53,8 +52,8 @@ export class RankEstimate {
   }
 
   private addCalls(counter: Counter): void {
-    const { called, path } = counter.type;
-    const completes = (called.kind === "wait" || called.kind === "exchange") && counter.count > 0;
+    const { kind, path } = counter.type;
+    const completes = (kind === "wait" || kind === "exchange") && counter.count > 0;
     const completions = completes ? this.completed.get(path) : undefined;
     const waited = this.waitOf(counter, completions);
     if (waited) this.add(counter, waited, completions);
@@ -79,19 +78,18 @@ export class RankEstimate {
   }
 
   private waitOf(counter: Counter, completions: Completions | undefined): Timed | null {
-    const { called, role } = counter.type;
-    const isCollective = blocksCollectively(called) || isErratic(called);
+    const { called, kind, isCollective, role } = counter.type;
     // Fast calls have not waited. They matter only in a collective, where they show who came last.
-    if (counter.bins.length === 0 && counter.count > 0 && !isCollective && called.kind !== "wait") {
+    if (counter.bins.length === 0 && counter.count > 0 && !isCollective && kind !== "wait") {
       return counter.measuredWait;
     }
     // A call that never returned had no partner, unless it may have been busy with a disk or a lock.
     if (counter.count === 0 && needsPartner(called)) return { count: 0, seconds: counter.seconds };
     if (counter.count === 0) return isCollective || called.hidesWaiting ? unknown : null;
-    if (called.hidesWaiting && called.kind === "other") return unknown;
-    if (called.hidesWaiting && called.kind === "oneSided" && !isCollective) return this.inEpoch(counter);
+    if (kind === "other" && called.hidesWaiting) return unknown;
+    if (kind === "oneSided" && !isCollective && called.hidesWaiting) return this.inEpoch(counter);
     const { measuresCollectives, measuresReceives } = this.rank;
-    const measured = called.kind === "collective" ? measuresCollectives : role === "receive" && measuresReceives;
+    const measured = kind === "collective" ? measuresCollectives : role === "receive" && measuresReceives;
     if (measured) return counter.measuredWait;
     const started = completions?.messages === 0 ? completions.collective : isCollective ? counter : null;
     if (started) return this.inCollective(counter, started);
@@ -103,7 +101,7 @@ export class RankEstimate {
     const { job, rank, costs } = this;
     this.oneSided ??= {
       units: Math.max(oneSidedUnits(rank), costs.mostOneSidedUnits),
-      remote: rank.counters.some((one) => one.type.called.kind === "oneSided" && isRemote(job, rank.rank, one)),
+      remote: rank.counters.some((one) => one.type.kind === "oneSided" && isRemote(job, rank.rank, one)),
     };
     const baseline = costs.epochSeconds(this.oneSided.remote, this.oneSided.units / sumOf(bins, ({ count }) => count));
     return timeAbove(bins, baseline, Math.max(epochTolerance * baseline, coldSendSeconds));

@@ -55,7 +55,8 @@ function levelOf(seconds: number): number {
 
 /** The mean of those calls that took at most `limit` seconds each. */
 function meanUpTo(durations: readonly Duration[], limit: number): number {
-  let [calls, seconds] = [0, 0];
+  let calls = 0;
+  let seconds = 0;
   for (const { count, each } of durations) {
     if (each > limit) continue;
     calls += count;

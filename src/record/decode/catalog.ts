@@ -11,19 +11,9 @@ import type { HostFile } from "../host/host-file.ts";
 import { functionRecord, path } from "../layout/calls.ts";
 import { CommunicatorCatalog } from "./communicators.ts";
 import { CounterTypes } from "./counter-types.ts";
+import { HashCache } from "./hashes.ts";
 import { RegionNames } from "./region-names.ts";
 import { StackTable } from "./stacks.ts";
-
-/** The path that the record at `ref` of a file was found to be. */
-interface HashEntry {
-  readonly path: number;
-  readonly file: string;
-  readonly ref: number;
-  /** An earlier record with the same hash was found to be the same path. */
-  readonly confirmed: boolean;
-}
-
-const hashAt = wordsOf(path).hash;
 
 export class Catalog {
   readonly functions: MpiFunction[] = [];
@@ -34,25 +24,14 @@ export class Catalog {
   private readonly functionIds = new Map<string, number>();
   /** A call path is the triple of a function, a stack and a region. */
   private readonly paths = new TripleIndex();
-  private readonly hashIds = new TripleIndex();
-  private readonly hashEntries: HashEntry[] = [];
+  private readonly pathHashes = new HashCache(wordsOf(path).hash, (file, ref) => this.followPath(file, ref));
 
   get pathCount(): number {
     return this.paths.length;
   }
 
-  /**
-   * The probe gives each path a hash of its content, so its frames need not be followed on every rank. A hash is trusted
-   * only once two records agree on its path; otherwise one rank's damaged frames would speak for all.
-   */
   pathId(file: HostFile, ref: number): number {
-    if (!file.holds(path, ref)) return -1;
-    const hash = this.hashIds.idOf(file.ints[2 * ref + hashAt], file.ints[2 * ref + hashAt + 1]);
-    const entry: HashEntry | undefined = this.hashEntries[hash];
-    if (entry && (entry.confirmed || (entry.ref === ref && entry.file === file.name))) return entry.path;
-    const id = this.followPath(file, ref);
-    this.hashEntries[hash] = { path: id, file: file.name, ref, confirmed: id >= 0 && id === entry?.path };
-    return id;
+    return file.holds(path, ref) ? this.pathHashes.idOf(file, ref) : -1;
   }
 
   /** Index into `functions`. These three give -1 for path -1. */

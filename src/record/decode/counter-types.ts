@@ -1,7 +1,7 @@
 /** Works out once for the job what the counters with one path, role, flags and size class have in common. */
 import type { CounterType } from "../../model/counters.ts";
 import type { CounterRole } from "../../model/detail.ts";
-import type { MpiFunction } from "../../model/functions.ts";
+import { blocksCollectively, isErratic, type MpiFunction } from "../../model/functions.ts";
 import { TripleIndex } from "../../model/triples.ts";
 import { counterFlag, counterRole } from "../layout/calls.ts";
 
@@ -38,6 +38,8 @@ export class CounterTypes {
       path,
       called,
       function: this.functionOf(path),
+      kind: called.kind,
+      isCollective: blocksCollectively(called) || isErratic(called),
       role,
       sizeClass,
       wildcard: (flags & counterFlag.wildcard) !== 0,

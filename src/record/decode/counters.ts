@@ -25,44 +25,64 @@ export interface SizeStatistics {
   readonly sumOfSquaredBytes: number;
 }
 
-/** A view of one counter record. It reads from the host file's memory, so it is valid only as long as that is. */
+/**
+ * One counter record, decoded. A large job has tens of millions, so the objects are used again for each rank: one is valid
+ * only until the catalog decodes another rank, and only as long as its host file's memory is.
+ */
 export class RecordedCounter implements Counter {
+  ref = 0;
+  type!: CounterType;
+  completedBy = -1;
+  commClass = -1;
+  /** A world rank or a `specialPeer`. */
+  recordedPeer = -1;
+  count = Number.NaN;
+  seconds = Number.NaN;
+  minSeconds = Number.NaN;
+  maxSeconds = Number.NaN;
+  bytes = Number.NaN;
+  otherBytes = Number.NaN;
   bins = noBins;
   measuredWait: Timed | null = null;
   /** The ref of its `sizeStatistics` record, or 0 while its size has never changed. */
-  statistics = 0;
-  /** For an `unsized` type: its bytes as the sender counted them. */
-  senderBytes = Number.NaN;
+  private statistics = 0;
+  private process!: HostProcess;
+  /** The role, flags and size class of `type`. */
+  private variant = -1;
 
-  constructor(
-    private readonly process: HostProcess,
-    private readonly ints: Int32Array,
-    readonly ref: number,
-    readonly type: CounterType,
-    readonly completedBy: number,
-    readonly commClass: number,
-  ) {}
-
-  get count(): number {
-    return this.field(at.count);
+  /** Ranks tend to make their counters in the same order, so the type is often the one that this object had before. */
+  read(process: HostProcess, ref: number, catalog: Catalog, senderBytes: number | undefined): void {
+    const { file, info } = process;
+    const { ints } = file;
+    const start = 2 * ref;
+    const count = wide(ints, start + at.count);
+    const size = senderBytes === undefined ? wide(ints, start + at.size) : Math.ceil(senderBytes / count);
+    const path = catalog.pathId(file, ints[start + at.path]);
+    const variant = (ints[start + at.role] & 0xffff) | (Math.min(lastSizeClass, sizeClassOf(size)) << 16);
+    if (variant !== this.variant || path !== this.type.path) {
+      this.type = catalog.counterTypes.of(path, variant & 255, (variant >> 8) & 255, variant >> 16);
+      this.variant = variant;
+    }
+    this.process = process;
+    this.ref = ref;
+    this.recordedPeer = ints[start + at.peer];
+    this.count = count;
+    this.seconds = wide(ints, start + at.ticks) * info.secondsPerTick;
+    const shortest = wide(ints, start + at.minTicks);
+    const longest = wide(ints, start + at.maxTicks);
+    // A rank may have been stopped between counting its first call and noting that call's time.
+    this.minSeconds = Math.min(shortest, longest) * info.secondsPerTick;
+    this.maxSeconds = longest * info.secondsPerTick;
+    this.bytes = this.type.unsized ? (senderBytes ?? Number.NaN) : size * count;
+    this.otherBytes = this.type.transfers ? wide(ints, start + at.other) : 0;
+    this.statistics = 0;
+    this.bins = noBins;
+    this.measuredWait = null;
   }
 
-  get seconds(): number {
-    return this.field(at.ticks) * this.process.info.secondsPerTick;
-  }
-
-  /** A rank may have been stopped between counting its first call and noting that call's time. */
-  get minSeconds(): number {
-    return Math.min(this.field(at.minTicks) * this.process.info.secondsPerTick, this.maxSeconds);
-  }
-
-  get maxSeconds(): number {
-    return this.field(at.maxTicks) * this.process.info.secondsPerTick;
-  }
-
-  /** A world rank or a `specialPeer`. */
-  get recordedPeer(): number {
-    return this.ints[2 * this.ref + at.peer];
+  addStatistics(ref: number): void {
+    this.statistics = ref;
+    if (!this.type.unsized) this.bytes = this.recordedBytes;
   }
 
   get peer(): number {
@@ -78,17 +98,10 @@ export class RecordedCounter implements Counter {
     return this.field(at.size);
   }
 
-  get bytes(): number {
-    return this.type.unsized ? this.senderBytes : this.recordedBytes;
-  }
-
+  /** Its `bytes`, or for an `unsized` type those of its receive buffers. */
   get recordedBytes(): number {
-    if (this.statistics === 0) return this.latestBytes * this.count;
-    return this.latestBytes * this.latestCount + this.process.file.u64(this.statistics, sizeStatistics.at.bytes);
-  }
-
-  get otherBytes(): number {
-    return this.type.transfers ? this.field(at.other) : 0;
+    const earlier = this.statistics && this.process.file.u64(this.statistics, sizeStatistics.at.bytes);
+    return this.latestBytes * this.latestCount + earlier;
   }
 
   get sentBytes(): number {
@@ -100,8 +113,8 @@ export class RecordedCounter implements Counter {
   }
 
   get sizes(): SizeStatistics {
-    const guessed = this.type.unsized && this.senderBytes !== this.recordedBytes;
-    const latestBytes = guessed ? this.senderBytes / this.count : this.latestBytes;
+    const guessed = this.type.unsized && this.bytes !== this.recordedBytes;
+    const latestBytes = guessed ? this.bytes / this.count : this.latestBytes;
     const latestCount = guessed ? this.count : this.latestCount;
     const squares = latestCount * latestBytes * latestBytes;
     if (latestCount === this.count) return { minBytes: latestBytes, maxBytes: latestBytes, sumOfSquaredBytes: squares };
@@ -115,7 +128,7 @@ export class RecordedCounter implements Counter {
 
   /** For a type that `sends`: the tag of the latest message, and when that was sent. */
   get latestTag(): number {
-    return this.ints[2 * this.ref + at.via];
+    return this.process.file.ints[2 * this.ref + at.via];
   }
 
   get latestSendTicks(): number {
@@ -124,20 +137,20 @@ export class RecordedCounter implements Counter {
 
   /** The record of its communicator class or file, or 0. */
   get classRef(): number {
-    return this.ints[2 * this.ref + at.commClass];
+    return this.process.file.ints[2 * this.ref + at.commClass];
   }
 
   /** The number of its communicator, if its class has only one; else -1. */
   get communicator(): number {
     const { classRef } = this;
-    if (this.type.called.kind === "file") return -1;
+    if (this.type.kind === "file") return -1;
     return this.commClass >= 0 && this.process.file.u64(classRef, communicatorClass.at.made) <= 1 ? this.commClass : -1;
   }
 
   /** Whether its record makes no sense. Only a request may lack a path: it was then posted during a pause. */
   get isDamaged(): boolean {
     const { recordedPeer, type } = this;
-    if (type.path < 0) return type.isCall || this.ints[2 * this.ref + at.path] !== 0;
+    if (type.path < 0) return type.isCall || this.process.file.ints[2 * this.ref + at.path] !== 0;
     const isPeer = recordedPeer >= specialPeer.overflow && recordedPeer < this.process.info.size;
     return !isPeer || this.count > Number.MAX_SAFE_INTEGER;
   }
@@ -148,31 +161,39 @@ export class RecordedCounter implements Counter {
   }
 
   private field(word: number): number {
-    return wide(this.ints, 2 * this.ref + word);
+    return wide(this.process.file.ints, 2 * this.ref + word);
   }
 }
 
+const pools = new WeakMap<Catalog, RecordedCounter[]>();
+
 /** All the counter records of a process, in order of their refs. `senderBytes` has the bytes of unsized ones. */
-export function decodeCounters(
-  process: HostProcess,
-  catalog: Catalog,
-  senderBytes?: ReadonlyMap<number, number>,
-): RecordedCounter[] {
+export function decodeCounters(process: HostProcess, catalog: Catalog, senderBytes?: ReadonlyMap<number, number>): RecordedCounter[] {
   const { file } = process;
   const { ints } = file;
-  const counters: RecordedCounter[] = [];
-  for (const ref of process.refs(counterRecord)) {
-    const role = ints[2 * ref + at.role] & 255;
-    const flags = (ints[2 * ref + at.role] >> 8) & 255;
-    const sent = senderBytes?.get(ref);
-    const size = sent === undefined ? wide(ints, 2 * ref + at.size) : Math.ceil(sent / wide(ints, 2 * ref + at.count));
-    const sizeClass = Math.min(lastSizeClass, sizeClassOf(size));
-    const type = catalog.counterTypes.of(catalog.pathId(file, ints[2 * ref + at.path]), role, flags, sizeClass);
-    const completedBy = role >= counterRole.receivedMessage ? catalog.pathId(file, ints[2 * ref + at.via]) : -1;
-    const commClass = catalog.communicators.classOf(process, ints[2 * ref + at.commClass]);
-    counters.push(new RecordedCounter(process, ints, ref, type, completedBy, commClass));
-    if (sent !== undefined) counters[counters.length - 1].senderBytes = sent;
+  const refs = process.refs(counterRecord);
+  const pool = pools.get(catalog) ?? [];
+  pools.set(catalog, pool);
+  while (pool.length < refs.length) pool.push(new RecordedCounter());
+  // Most counters name the same completing call and communicator class as the last that named one.
+  let viaRef = 0;
+  let via = -1;
+  let classRef = 0;
+  let commClass = -1;
+  for (let index = 0; index < refs.length; index++) {
+    const counter = pool[index];
+    const start = 2 * refs[index];
+    counter.read(process, refs[index], catalog, senderBytes?.get(refs[index]));
+    const ownVia = (ints[start + at.role] & 255) >= counterRole.receivedMessage ? ints[start + at.via] : 0;
+    const ownClass = ints[start + at.commClass];
+    if (ownVia !== 0 && ownVia !== viaRef) via = catalog.pathId(file, ownVia);
+    if (ownClass !== 0 && ownClass !== classRef) commClass = catalog.communicators.classOf(process, ownClass);
+    viaRef = ownVia || viaRef;
+    classRef = ownClass || classRef;
+    counter.completedBy = ownVia === 0 ? -1 : via;
+    counter.commClass = ownClass === 0 ? -1 : commClass;
   }
+  const counters = pool.slice(0, refs.length);
   attachRecords(process, counters);
   return counters;
 }
@@ -182,8 +203,7 @@ function attachRecords(process: HostProcess, counters: readonly RecordedCounter[
   const { file, info } = process;
   const refs = process.refs(counterRecord);
   for (const ref of process.refs(sizeStatistics)) {
-    const counter = counters[indexOfRef(refs, file.u32(ref, sizeStatistics.at.counter))];
-    if (counter) counter.statistics = ref;
+    counters[indexOfRef(refs, file.u32(ref, sizeStatistics.at.counter))]?.addStatistics(ref);
   }
   for (const ref of process.refs(histogramBin)) {
     const counter = counters[indexOfRef(refs, file.ints[2 * ref + binAt.counter])];

@@ -36,7 +36,7 @@ const uncounted = {
   measuredWait: null,
 } as const;
 
-/** It reads from the host file's memory, so it is valid only as long as that is. Times in ticks are on the host's clock. */
+/** It is valid only until its catalog decodes another rank, and while its host file is. Ticks are on the host's clock. */
 export class DecodedRank implements RankCounters {
   readonly rank: number;
   readonly info: ProcessInfo;
@@ -46,7 +46,7 @@ export class DecodedRank implements RankCounters {
   /** Every counter record, also those that have counted nothing, lack a path or are damaged. */
   readonly records: readonly RecordedCounter[];
   /** The records that have counted something at a known path. */
-  readonly counted: RecordedCounter[] = [];
+  readonly counted: readonly RecordedCounter[];
   /** Those, and then the calls in progress. A reader of one region narrows this list. */
   counters: readonly RankCounter[];
   /** In order of their first MPI call. */
@@ -75,12 +75,12 @@ export class DecodedRank implements RankCounters {
     this.lastTicks = lastTicks(job, process);
     this.endTicks = Math.max(info.initLeft, info.finalizeEntered || this.lastTicks);
     this.records = decodeCounters(process, catalog, senderBytes);
-    this.damaged = process.damaged;
-    for (const counter of this.records) {
-      if (counter.count === 0) continue;
-      if (counter.isDamaged) this.damaged = true;
-      else if (counter.type.path >= 0) this.counted.push(counter);
-    }
+    const isCounted = (counter: RecordedCounter): boolean =>
+      counter.count > 0 && counter.type.path >= 0 && !counter.isDamaged;
+    const allCounted = this.records.every(isCounted);
+    this.counted = allCounted ? this.records : this.records.filter(isCounted);
+    this.damaged =
+      process.damaged || (!allCounted && this.records.some(({ count, isDamaged }) => count > 0 && isDamaged));
     this.threads = process.refs(thread).map((ref) => {
       const record = file.read(thread, ref);
       return { ref, record, inCall: isInCall(file, ref), path: catalog.pathId(file, record.path) };

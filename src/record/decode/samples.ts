@@ -1,9 +1,9 @@
 /** A rank's sampling records, and the stacks of the whole job that they stand for. */
-import { TripleIndex } from "../../model/triples.ts";
 import { wordsOf } from "../host/fields.ts";
 import type { HostFile, HostProcess, Values } from "../host/host-file.ts";
 import { sampledThread, sampleFlag, sampleRecord, samplerRecord } from "../layout/samples.ts";
 import type { Catalog } from "./catalog.ts";
+import { HashCache } from "./hashes.ts";
 
 export type Sampler = Values<typeof samplerRecord.fields>;
 export type SampledThread = Values<typeof sampledThread.fields>;
@@ -30,26 +30,16 @@ export interface SampleType {
   readonly after: number;
 }
 
-const hashAt = wordsOf(sampleRecord).hash;
-
 /** Numbers the types of samples for the whole job, from 0. */
 export class SampleTypes {
   readonly all: SampleType[] = [];
   private readonly ids = new Map<string, number>();
-  private readonly hashes = new TripleIndex();
-  /** For each hash: its type, and whether two records have agreed on it. See `Catalog.pathId` for the reason. */
-  private readonly typeOfHash: number[] = [];
-  private readonly confirmed: boolean[] = [];
+  private readonly hashes = new HashCache(wordsOf(sampleRecord).hash, (file, ref) => this.follow(file, ref));
 
   constructor(private readonly catalog: Catalog) {}
 
   idOf(file: HostFile, ref: number): number {
-    const hash = this.hashes.idOf(file.ints[2 * ref + hashAt], file.ints[2 * ref + hashAt + 1]);
-    if (this.confirmed[hash]) return this.typeOfHash[hash];
-    const id = this.follow(file, ref);
-    this.confirmed[hash] = id === this.typeOfHash[hash];
-    this.typeOfHash[hash] = id;
-    return id;
+    return this.hashes.idOf(file, ref);
   }
 
   private follow(file: HostFile, ref: number): number {

@@ -16,7 +16,7 @@ export class TrafficReader {
     for (const counter of records) {
       const { type, peer } = counter;
       if (counter.count === 0 || type.failed) continue;
-      if (type.called.kind === "collective" && type.isCall) this.addCollective(counter);
+      if (type.kind === "collective" && type.isCall) this.addCollective(counter);
       else if (peer < 0 || peer >= info.size) continue;
       else if (type.sends) this.addSend(rank, counter);
       else if (type.receives) this.addReceipt(rank, counter);

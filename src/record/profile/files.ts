@@ -25,7 +25,7 @@ export class FileReader implements TableReader {
   }
 
   add(rank: DecodedRank): void {
-    const own = rank.counters.filter(({ type }) => type.called.kind === "file");
+    const own = rank.counters.filter(({ type }) => type.kind === "file");
     if (own.length === 0) return;
     const namesByRef = this.namesOf(rank);
     const secondsOfRequests = own.some(({ completedBy }) => completedBy >= 0) ? requestSeconds(rank) : null;

@@ -97,7 +97,7 @@ export class RegionReader implements TableReader {
   private addTraffic({ counters }: DecodedRank): void {
     const { regions, names } = this;
     for (const { type, sentBytes, receivedBytes } of counters) {
-      if (!type.moves || type.called.kind === "file") continue;
+      if (!type.moves || type.kind === "file") continue;
       for (let node = this.catalog.regionOf(type.path); regions.find(node) >= 0; node = names.tree[node].parent) {
         regions.columns.sentBytes[regions.find(node)] += sentBytes;
         regions.columns.receivedBytes[regions.find(node)] += receivedBytes;
