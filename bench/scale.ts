@@ -2,6 +2,7 @@
  * Times every command and library call on large synthetic runs, each in a process of its own, with its peak memory.
  * `npm run bench -- scale [WORD...]` keeps to the runs and the commands that the words name: `scale 100000 report csv`.
  * With no command named, all are timed on 1,000 ranks, and only `report` and `stuck` on the rest. `every` names all.
+ * Given the path of another build's cli.cjs, the step `report` also times that build on the same run.
  * Given the path of TAU's pprof, the step `tau` also times `pprof -s` on what it wrote.
  */
 import { execFileSync } from "node:child_process";
@@ -13,11 +14,13 @@ import { type SyntheticSpec, writeSyntheticRun } from "../test/support/synthetic
 import { libraryCalls } from "./support/library-calls.ts";
 import { type Cost, costOf } from "./support/usage.ts";
 
+const stacks = 300;
 const runs: Record<string, SyntheticSpec> = {
-  small: { ranks: 4 },
-  1000: { ranks: 1000 },
-  10000: { ranks: 10_000 },
-  100000: { ranks: 100_000 },
+  small: { ranks: 4, stacks },
+  1000: { ranks: 1000, stacks },
+  10000: { ranks: 10_000, stacks },
+  100000: { ranks: 100_000, stacks },
+  unsampled: { ranks: 100_000 },
   "all-to-all": { ranks: 2000, peers: 1999 },
   paths: { ranks: 16, paths: 50_000 },
 };
@@ -36,6 +39,8 @@ const steps: Record<string, Step> = {
   report: { words: (run) => [cli, "report", run] },
   "report-json": { words: (run) => [cli, "report", run, "--json"] },
   "report-all": { words: (run) => [cli, "report", run, "--all"] },
+  "report-focus": { words: (run) => [cli, "report", run, "--focus", "stage1"] },
+  "report-hide": { words: (run) => [cli, "report", run, "--hide", "advance"] },
   stuck: { words: (run) => [cli, "stuck", run] },
   top: { words: (run) => [cli, "top", run] },
   view: { words: (run, output) => [cli, "view", run, "-o", output] },
@@ -74,15 +79,15 @@ function measure(words: readonly string[], prepare = (): void => {}): Cost {
   return costs.reduce((best, cost) => (cost.seconds < best.seconds ? cost : best));
 }
 
-function line(name: string, figures: readonly string[]): void {
-  console.log(name.padEnd(20) + figures.map((figure) => figure.padStart(11)).join(""));
+function line(name: string, columns: readonly string[]): void {
+  console.log(name.padEnd(20) + columns.map((column) => column.padStart(11)).join(""));
 }
 
 function benchmark(
   name: string,
   chosen: readonly string[],
   smaller: Map<string, Cost>,
-  pprof?: string,
+  { pprof, otherBuild }: { pprof?: string; otherBuild?: string },
 ): Map<string, Cost> {
   const folder = scratch();
   const { ranks } = runs[name];
@@ -96,12 +101,12 @@ function benchmark(
     costs.set(step, cost);
     const before = smaller.get(step);
     const growth = before ? [cost.seconds / before.seconds, cost.mebibytes / before.mebibytes] : [];
-    const figures = [cost.seconds.toFixed(3), cost.cpuSeconds.toFixed(2), ((1e6 * cost.seconds) / ranks).toFixed(1)];
-    figures.push(
+    const columns = [cost.seconds.toFixed(3), cost.cpuSeconds.toFixed(2), ((1e6 * cost.seconds) / ranks).toFixed(1)];
+    columns.push(
       cost.mebibytes.toFixed(0),
       ...[cost.seconds / reading.seconds, ...growth].map((ratio) => ratio.toFixed(1)),
     );
-    line(step, cost.failure ? [cost.failure] : figures.map((figure) => figure.replace("NaN", "")));
+    line(step, cost.failure ? [cost.failure] : columns.map((column) => column.replace("NaN", "")));
   };
   console.log(`\n${name}: ${ranks} ranks in ${(bytes / 2 ** 20).toFixed(1)} MiB`);
   line("", ["seconds", "CPU", "µs/rank", "MiB", "× reading", ...(smaller.size > 0 ? ["× time", "× memory"] : [])]);
@@ -112,6 +117,7 @@ function benchmark(
       step,
       measure(steps[step].words(run, output), () => rmSync(output, { recursive: true, force: true })),
     );
+    if (step === "report" && otherBuild) show("other build", measure([otherBuild, "report", run]));
     if (steps[step].readable) show(`report of ${step}`, measure([cli, "report", output]));
     if (step === "tau" && pprof)
       show("pprof -s", { ...measure(["-e", runPprof, pprof, output]), cpuSeconds: Number.NaN, mebibytes: Number.NaN });
@@ -121,8 +127,11 @@ function benchmark(
 }
 
 export async function run(words: string[]): Promise<void> {
-  const pprof = words.find((word) => word.includes("/"));
-  const unknown = words.find((word) => !(word in runs || word in steps || word === "every" || word === pprof));
+  const otherBuild = words.find((word) => word.endsWith(".cjs"));
+  const pprof = words.find((word) => word.includes("/") && word !== otherBuild);
+  const unknown = words.find(
+    (word) => !(word in runs || word in steps || word === "every" || word === pprof || word === otherBuild),
+  );
   if (unknown) throw new Error(`"${unknown}" is none of: ${[...Object.keys(runs), ...Object.keys(steps)].join(", ")}.`);
   const pick = (all: string[], otherwise: string[]): string[] => {
     const named = all.filter((name) => words.includes(name));
@@ -133,6 +142,9 @@ export async function run(words: string[]): Promise<void> {
   const measured = new Map<string, Map<string, Cost>>();
   for (const name of pick(Object.keys(runs), Object.keys(runs))) {
     const chosen = pick(allSteps, name === "1000" || words.includes("every") ? allSteps : ["report", "stuck"]);
-    measured.set(name, benchmark(name, chosen, measured.get(`${Number(name) / 10}`) ?? new Map(), pprof));
+    measured.set(
+      name,
+      benchmark(name, chosen, measured.get(`${Number(name) / 10}`) ?? new Map(), { pprof, otherBuild }),
+    );
   }
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { type BuildOptions, build } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
-import { bundleNames, bytecodePath, compileBundle } from "../src/cli/bundle.ts";
+import { bundleName, bytecodePath, compileBundle } from "../src/cli/bundle.ts";
 import { shellPreamble } from "../src/launch/inherited.ts";
 import { buildPage } from "./build-page.ts";
 
@@ -33,11 +33,11 @@ function storeBytecode(bundle: string): void {
   writeFileSync(bytecodePath(bundle), script.createCachedData());
 }
 
-async function buildBundle(name: string): Promise<void> {
-  const bundle = join("dist", `${name}.cjs`);
+async function buildBundle(): Promise<void> {
+  const bundle = join("dist", bundleName);
   await build({
     ...forNode,
-    entryPoints: [`src/cli/${name}.ts`],
+    entryPoints: ["src/cli/main.ts"],
     outfile: bundle,
     format: "cjs",
     define: { "import.meta": "meta" },
@@ -53,7 +53,7 @@ async function buildCommand(): Promise<void> {
   const outfile = manifest.bin.rankscope;
   await build({ ...forNode, entryPoints: ["src/cli/start.ts"], outfile, format: "cjs", banner: { js: shellPreamble } });
   chmodSync(manifest.bin.rankscope, 0o755);
-  await Promise.all(Object.values(bundleNames).map(buildBundle));
+  await buildBundle();
 }
 
 rmSync("dist", { recursive: true, force: true });

@@ -88,10 +88,14 @@ export function spreadsByGroup(
     if (rank < 0) return new Array(groups).fill(null);
     const position = order.push(rank);
     let count = 0;
-    for (; row < ranks.length && ranks[row] === rank; row++) {
-      for (let group = groupOfKey[key[row]]; group >= 0; group = parents ? parents[group] : -1) {
+    while (row < ranks.length && ranks[row] === rank) {
+      // Neighbouring rows are often of one group, and are summed before that is looked up.
+      const first = groupOfKey[key[row]];
+      let ofRows = value[row++];
+      while (row < ranks.length && groupOfKey[key[row]] === first && ranks[row] === rank) ofRows += value[row++];
+      for (let group = first; group >= 0; group = parents ? parents[group] : -1) {
         if (lastSeen[group] !== position) touched[count++] = group;
-        own[group] = value[row] + (lastSeen[group] === position ? own[group] : 0);
+        own[group] = ofRows + (lastSeen[group] === position ? own[group] : 0);
         lastSeen[group] = position;
       }
     }

@@ -1,12 +1,12 @@
 /**
- * The command line is built into whole scripts. Parsing one takes longer than reading a small run, so the build also
+ * The command line is built into one script. Parsing it takes longer than reading a small run, so the build also
  * stores its bytecode. Any Node.js but the one that built it parses the script as usual.
  */
 import { existsSync, readFileSync } from "node:fs";
 import { Script } from "node:vm";
 
-/** Each is built from the file of its name in this folder. */
-export const bundleNames = { all: "main", report: "main-report" } as const;
+/** It is built from main.ts. */
+export const bundleName = "main.cjs";
 
 export function bytecodePath(bundle: string): string {
   return `${bundle}.${process.version}-${process.platform}-${process.arch}.bytecode`;

@@ -84,10 +84,13 @@ export class RankRows<S extends Schema & { readonly rank: "index" }> extends Tab
   /** For each key, its latest row plus 1. The rows from `firstRow` on belong to the rank in hand. */
   private rowEnds = new Int32Array(64);
   private firstRow = 0;
+  private clearedRows = 0;
 
+  /** `unused` names the columns that the caller leaves alone. They then take no memory. */
   constructor(
     schema: S,
     private readonly ranks: number,
+    private readonly unused: readonly (keyof S)[] = [],
   ) {
     super(schema);
   }
@@ -109,6 +112,15 @@ export class RankRows<S extends Schema & { readonly rank: "index" }> extends Tab
     this.columns.rank.fill(rank, this.firstRow, this.length);
     this.firstRow = this.length;
     this.passRank(this.ranks);
+    if (this.length > this.clearedRows) this.clearAhead();
+  }
+
+  /** Adding to a row reads it first. A fresh page of memory then faults twice, and only once if it is written first. */
+  private clearAhead(): void {
+    const start = Math.max(this.length, this.clearedRows);
+    this.clearedRows = start + Math.min(2 ** 14, this.length);
+    for (const name in this.columns)
+      if (!this.unused.includes(name)) this.columns[name].fill(0, start, this.clearedRows);
   }
 }
 

@@ -12,6 +12,7 @@ import { recordTypes } from "../../src/record/layout/c-header.ts";
 import * as calls from "../../src/record/layout/calls.ts";
 import { chunk, header, hostFile, processRecord, processState, text } from "../../src/record/layout/host.ts";
 import { label, region } from "../../src/record/layout/regions.ts";
+import { sampledThread, sampleRecord, samplerRecord } from "../../src/record/layout/samples.ts";
 import { thread } from "../../src/record/layout/state.ts";
 import { type Fields, type RecordType, roundUp, type Struct, wordBytes } from "../../src/record/layout/struct.ts";
 import { type RunRecord, runRecordText } from "../../src/record/storage/run-record.ts";
@@ -92,7 +93,7 @@ export class HostWriter {
     }
   }
 
-  /** Gives the ref of a new stretch of the file. */
+  /** Gives the ref of a new part of the file. */
   reserve(bytes: number): number {
     const start = this.end;
     this.end += bytes;
@@ -180,10 +181,7 @@ export class RankWriter {
   path(call: string, { frame = 0, region = 0 } = {}): number {
     const [name, ...rest] = call.split(" ");
     const places = rest.length > 0 ? rest.join(" ").split(" < ") : [];
-    const innermost = places.reduceRight((caller, place) => {
-      const [file, line, symbol = "main"] = place.split(/[: ]/);
-      return this.frame({ kind: calls.moduleKind.source, name: `${file}\0${symbol}` }, Number(line), caller);
-    }, frame);
+    const innermost = this.stack(places, frame);
     const called = this.once(name, () =>
       this.add(calls.functionRecord, { length: name.length, hash: hashOf(name), name }),
     );
@@ -213,7 +211,7 @@ export class RankWriter {
     });
   }
 
-  /** Calls of equal length. Their time is added to the thread's time in MPI, and to a band if they are slow. */
+  /** Calls of equal length. Their time is added to the thread's time in MPI, and to a histogram bin if they are slow. */
   counter({
     call,
     role = "call",
@@ -239,10 +237,27 @@ export class RankWriter {
     return ref;
   }
 
+  /** Samples of the main thread, running in frames that are spelled as in a path: `a.c:3 solve < a.c:9 main`. */
+  sample(frames: string, seconds: number): number {
+    this.once("sampler", () => {
+      this.add(samplerRecord, { periodNanoseconds: 1e7 });
+      return this.add(sampledThread, { calls: this.thread });
+    });
+    const values = { hash: hashOf(frames), nanoseconds: ticks(seconds), count: Math.round(100 * seconds) };
+    return this.add(sampleRecord, { frame: this.stack(frames.split(" < ")), ...values });
+  }
+
   /** Leaves the first thread inside a call that it entered `since` seconds after Init. */
   inCall(call: string, since: number, values: Given<typeof thread.fields> = {}): this {
     this.host.set(thread, this.thread, { path: this.path(call), entered: at(since), ...values });
     return this;
+  }
+
+  private stack(places: readonly string[], outer = 0): number {
+    return places.reduceRight((caller, place) => {
+      const [file, line, symbol = "main"] = place.split(/[: ]/);
+      return this.frame({ kind: calls.moduleKind.source, name: `${file}\0${symbol}` }, Number(line), caller);
+    }, outer);
   }
 
   /** The hashes of a region's name and of its parents'. */

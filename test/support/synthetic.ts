@@ -21,6 +21,8 @@ export interface SyntheticSpec {
   /** Call paths and peers of each rank. */
   paths?: number;
   peers?: number;
+  /** Sampled stacks of each rank. */
+  stacks?: number;
   /** Leaves every rank but 0 hung: in a barrier, or waiting for a message from and to each peer. */
   hang?: "barrier" | "halo";
 }
@@ -95,6 +97,10 @@ function templateHost(spec: SyntheticSpec, count: number): HostFile {
     const group = writer.group(1, "MPI_COMM_WORLD", [[0, spec.ranks, 1]]);
     writer.add(communicator, { commClass: group, handle: 1, id: 1, collectives: 500, rank: local });
     addCalls(writer, group, spec);
+    for (let stack = 0; stack < (spec.stacks ?? 0); stack++) {
+      const frames = `kernels.c:${10 + stack} kernel${Math.floor(stack / 10)} < ${place(Math.floor(stack / 10))}`;
+      writer.sample(frames, (wall - writer.busyTicks / 1e9) / (spec.stacks ?? 0));
+    }
     if (spec.hang === "barrier") writer.inCall(`MPI_Barrier ${place(1)}`, wall - 30, { handle: 1 });
     if (spec.hang === "halo") addHalo(writer, group, spec);
     const activity = new Float32Array(2 * activityConstants.bins);

@@ -13,6 +13,8 @@ const arithmeticUnitSeconds = 4e-6;
 /** The calls of one collective that agree in size class and in being the root's or not. */
 export class CollectivePart {
   readonly timings = new Timings();
+  /** Its place in the list of parts that have slow calls, or -1. */
+  index = -1;
   private calls = 0;
   private bytes = 0;
   private baseline: number | undefined;

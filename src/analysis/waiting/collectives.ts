@@ -9,12 +9,14 @@ import { unitsOf } from "../../model/network.ts";
 import { type Row, TableBuilder } from "../../model/table.ts";
 import { TripleIndex } from "../../model/triples.ts";
 import { Collective, type CollectivePart } from "./collective-costs.ts";
-import { durationsOf, tolerance } from "./timings.ts";
+import { fastSecondsEach, tolerance } from "./timings.ts";
 
 /** The slow calls of one counter. */
 const slowSchema = {
   rank: "index",
   path: "index",
+  /** Index into `parts`. */
+  part: "index",
   count: "number",
   /** Those that took over twice as long as the counter's fastest. */
   longCount: "number",
@@ -28,15 +30,15 @@ const slowSchema = {
 const freeingTolerance = 4;
 const none: Timed = { count: 0, seconds: 0 };
 
-type SlowCalls = Omit<Row<typeof slowSchema>, "rank" | "path">;
+type SlowCalls = Omit<Row<typeof slowSchema>, "rank" | "path" | "part">;
 
 /** In its methods `counter` holds the time, and `started` names the collective. For a Wait call that is the request's. */
 export class CollectiveWaits {
   private readonly ids = new TripleIndex();
   private readonly collectives: Collective[] = [];
-  /** What has been set aside, and for each of its rows the part of a collective. */
+  /** What has been set aside, and the parts of collectives that its rows name. */
   private slow = new TableBuilder(slowSchema);
-  private parts: CollectivePart[] = [];
+  private readonly parts: CollectivePart[] = [];
 
   /** For each rank that called a collective on a file, its time in calls that may wait; and the least of those. */
   private readonly communicating = new Map<number, number>();
@@ -48,7 +50,8 @@ export class CollectiveWaits {
     const part = this.partOf(rank, counter, started);
     const calls = slowCallsOf(counter);
     part.addBytes(counter.count, Math.max(counter.bytes, counter.otherBytes));
-    for (const { count, each } of durationsOf(rank, counter)) part.timings.add(rank.rank, count, each / calls.units);
+    for (const { count, seconds } of counter.bins) part.timings.add(rank.rank, count, seconds / count / calls.units);
+    part.timings.add(rank.rank, counter.count - calls.count, fastSecondsEach(rank, counter, calls) / calls.units);
     if (started.type.kind === "file" && !this.communicating.has(rank.rank)) this.addCommunicating(rank);
     if (calls.count === 0 || part.collective.members === 1) return;
     const row = this.slow.append();
@@ -60,7 +63,8 @@ export class CollectiveWaits {
     columns.seconds[row] = calls.seconds;
     columns.units[row] = calls.units;
     columns.fastestSeconds[row] = calls.fastestSeconds;
-    this.parts.push(part);
+    if (part.index < 0) part.index = this.parts.push(part) - 1;
+    columns.part[row] = part.index;
   }
 
   /** Call this after each rank. */
@@ -71,7 +75,8 @@ export class CollectiveWaits {
   /** Once all ranks have been added: visits the waiting of everything that was set aside, and lets go of it. */
   take(visit: (rank: number, path: number, collective: Collective, waited: Timed) => void): void {
     const { rank, path, count, longCount, seconds, units, fastestSeconds } = this.slow.columns;
-    for (const [row, part] of this.parts.entries()) {
+    for (let row = 0; row < this.slow.length; row++) {
+      const part = this.parts[this.slow.columns.part[row]];
       const waited = this.waitingOf(rank[row], part, {
         count: count[row],
         longCount: longCount[row],
@@ -82,7 +87,6 @@ export class CollectiveWaits {
       if (waited.seconds !== 0) visit(rank[row], path[row], part.collective, waited);
     }
     this.slow = new TableBuilder(slowSchema);
-    this.parts = [];
   }
 
   /** Once all ranks have been added: the waiting of one counter. */

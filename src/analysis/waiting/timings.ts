@@ -9,7 +9,7 @@
  * the baseline; the others have waited 100 × 10 ms. In the second no mean comes near it, so the baseline is the mean of the
  * calls within a factor of 2 of the fastest, and every rank has waited 75 × 10 ms.
  */
-import type { Counter, RankCounters } from "../../model/counters.ts";
+import type { Counter, RankCounters, Timed } from "../../model/counters.ts";
 import { sumOf } from "../../model/lists.ts";
 
 /** A call has waited when it took this many times its baseline. */
@@ -21,23 +21,30 @@ export interface Duration {
   readonly each: number;
 }
 
+/** The mean time of those calls of a counter that are too fast for its histogram, which holds the `slow` ones. */
+export function fastSecondsEach({ slowSeconds }: RankCounters, all: Timed, slow: Timed): number {
+  return Math.min(slowSeconds, Math.max(0, all.seconds - slow.seconds) / (all.count - slow.count));
+}
+
 /** The calls of a counter by their duration: its histogram bins, and then the calls too fast for any bin. */
-export function durationsOf({ slowSeconds }: RankCounters, counter: Counter): Duration[] {
-  let { count, seconds } = counter;
+export function durationsOf(rank: RankCounters, counter: Counter): Duration[] {
+  const slow = { count: 0, seconds: 0 };
   const durations: Duration[] = [];
-  for (const bin of counter.bins) {
-    durations.push({ count: bin.count, each: bin.seconds / bin.count });
-    count -= bin.count;
-    seconds -= bin.seconds;
+  for (const { count, seconds } of counter.bins) {
+    durations.push({ count, each: seconds / count });
+    slow.count += count;
+    slow.seconds += seconds;
   }
-  if (count > 0) durations.push({ count, each: Math.min(slowSeconds, Math.max(0, seconds) / count) });
+  if (counter.count > slow.count)
+    durations.push({ count: counter.count - slow.count, each: fastSecondsEach(rank, counter, slow) });
   return durations;
 }
 
 interface Bucket {
   readonly level: number;
-  count: number;
-  seconds: number;
+  /** The calls of all ranks, and those of the rank that is being added. */
+  readonly all: { count: number; seconds: number };
+  readonly ofRank: { count: number; seconds: number };
 }
 
 /** Calls that did not wait still differ by about this factor, through caches and noise. */
@@ -53,14 +60,15 @@ function levelOf(seconds: number): number {
   return Math.floor(3 * Math.log2(1 + seconds * 1e9));
 }
 
-/** The mean of those calls that took at most `limit` seconds each. */
-function meanUpTo(durations: readonly Duration[], limit: number): number {
+/** The mean of the calls in those buckets that took at most `limit` seconds each. */
+function meanUpTo(buckets: readonly Bucket[], limit: number, part: "all" | "ofRank"): number {
   let calls = 0;
   let seconds = 0;
-  for (const { count, each } of durations) {
-    if (each > limit) continue;
-    calls += count;
-    seconds += count * each;
+  for (const bucket of buckets) {
+    const timed = part === "all" ? bucket.all : bucket.ofRank;
+    if (timed.seconds > limit * timed.count) continue;
+    calls += timed.count;
+    seconds += timed.seconds;
   }
   return seconds / calls;
 }
@@ -75,7 +83,8 @@ export class Timings {
   private leastMean = Number.POSITIVE_INFINITY;
   private leastUsual = Number.POSITIVE_INFINITY;
   private rank = -1;
-  private ofRank: Duration[] = [];
+  /** The buckets that the present rank has calls in. */
+  private readonly touched: Bucket[] = [];
 
   /** Adds `count` calls that took about `each` seconds. The calls of one rank must come together. */
   add(rank: number, count: number, each: number): void {
@@ -85,11 +94,14 @@ export class Timings {
       this.ranks++;
       this.rank = rank;
     }
-    this.ofRank.push({ count, each });
     this.count += count;
     const bucket = this.bucketAt(levelOf(each));
-    bucket.count += count;
-    bucket.seconds += count * each;
+    const { all, ofRank } = bucket;
+    if (ofRank.count === 0) this.touched.push(bucket);
+    all.count += count;
+    all.seconds += count * each;
+    ofRank.count += count;
+    ofRank.seconds += count * each;
   }
 
   /** The mean of the fastest `share` of the calls; NaN without any. */
@@ -97,7 +109,7 @@ export class Timings {
     const wanted = this.count * share;
     let left = wanted;
     let seconds = 0;
-    for (const bucket of this.buckets.toSorted((a, b) => a.level - b.level)) {
+    for (const { all: bucket } of this.buckets.toSorted((a, b) => a.level - b.level)) {
       const taken = Math.min(left, bucket.count);
       seconds += (taken * bucket.seconds) / bucket.count;
       left -= taken;
@@ -117,7 +129,7 @@ export class Timings {
     this.endRank();
     const floor = this.fastest(Math.min(mostShare, 1 / this.ranks));
     const { leastMean, leastUsual, largestMean } = this;
-    if (leastMean > usualVariation * floor) return meanUpTo(this.durations(), usualVariation * floor);
+    if (leastMean > usualVariation * floor) return meanUpTo(this.buckets, usualVariation * floor, "all");
     return Math.max(floor, leastUsual, leastMean - 2 * (largestMean - leastMean));
   }
 
@@ -130,26 +142,23 @@ export class Timings {
   /** Whether each rank has fast calls, and about as many far slower ones as it would have if the ranks were late in turn. */
   takesTurns(): boolean {
     const limit = 2 * usualVariation * this.fastest(1 / this.ranks);
-    const slow = sumOf(this.durations(), ({ count, each }) => (each > limit ? count : 0));
+    const slow = sumOf(this.buckets, ({ all }) => (all.seconds > limit * all.count ? all.count : 0));
     return this.mostCost() > limit && slow >= 0.8 * this.count * (1 - 1 / this.ranks);
   }
 
-  private durations(): Duration[] {
-    return this.buckets.map(({ count, seconds }) => ({ count, each: seconds / count }));
-  }
-
   private endRank(): void {
-    if (this.ofRank.length === 0) return;
-    const mean = meanUpTo(this.ofRank, Number.POSITIVE_INFINITY);
+    if (this.touched.length === 0) return;
+    const mean = meanUpTo(this.touched, Number.POSITIVE_INFINITY, "ofRank");
     this.largestMean = Math.max(this.largestMean, mean);
     this.leastMean = Math.min(this.leastMean, mean);
-    this.leastUsual = Math.min(this.leastUsual, meanUpTo(this.ofRank, tolerance * mean));
-    this.ofRank = [];
+    this.leastUsual = Math.min(this.leastUsual, meanUpTo(this.touched, tolerance * mean, "ofRank"));
+    for (let bucket = this.touched.pop(); bucket; bucket = this.touched.pop())
+      bucket.ofRank.count = bucket.ofRank.seconds = 0;
   }
 
   private bucketAt(level: number): Bucket {
     for (const bucket of this.buckets) if (bucket.level === level) return bucket;
-    const bucket = { level, count: 0, seconds: 0 };
+    const bucket = { level, all: { count: 0, seconds: 0 }, ofRank: { count: 0, seconds: 0 } };
     this.buckets.push(bucket);
     return bucket;
   }

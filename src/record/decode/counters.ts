@@ -168,7 +168,11 @@ export class RecordedCounter implements Counter {
 const pools = new WeakMap<Catalog, RecordedCounter[]>();
 
 /** All the counter records of a process, in order of their refs. `senderBytes` has the bytes of unsized ones. */
-export function decodeCounters(process: HostProcess, catalog: Catalog, senderBytes?: ReadonlyMap<number, number>): RecordedCounter[] {
+export function decodeCounters(
+  process: HostProcess,
+  catalog: Catalog,
+  senderBytes?: ReadonlyMap<number, number>,
+): RecordedCounter[] {
   const { file } = process;
   const { ints } = file;
   const refs = process.refs(counterRecord);

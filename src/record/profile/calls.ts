@@ -8,7 +8,7 @@ export class CallReader implements TableReader {
   private readonly rows: RankRows<typeof callSchema>;
 
   constructor(ranks: number) {
-    this.rows = new RankRows(callSchema, ranks);
+    this.rows = new RankRows(callSchema, ranks, ["waitCount", "waitSeconds"]);
   }
 
   /** Bytes belong to the call that started or posted the message. */

@@ -66,8 +66,9 @@ export function renumberRows<Key extends string>(table: Rows<Key>, merged: Int32
     const adds = twin >= 0 && rank[twin] === rank[row] && kind?.[twin] === kind?.[row];
     const to = adds ? twin : kept++;
     latestRow[id] = to;
-    rank[to] = rank[row];
     ids[to] = id;
+    if (to === row) continue;
+    rank[to] = rank[row];
     if (count) count[to] = count[row] + (adds ? count[to] : 0);
     if (seconds) seconds[to] = seconds[row] + (adds ? seconds[to] : 0);
     if (kind) kind[to] = kind[row];

@@ -61,7 +61,14 @@ describe("status", () => {
 });
 
 describe("notes", () => {
-  const quiet = ["callbackOverflow", "threadMultiple", "spawned", "probedReceives", "probedCollectives"];
+  const quiet = [
+    "unsizedReceive",
+    "callbackOverflow",
+    "threadMultiple",
+    "spawned",
+    "probedReceives",
+    "probedCollectives",
+  ];
 
   it.each(Object.keys(processFlag).filter((flag) => !quiet.includes(flag)))("explain the flag %s", async (flag) => {
     const { notes } = await read([{}, { process: { flags: processFlag[flag] } }]);

@@ -29,7 +29,7 @@ export class PathReader {
     private readonly catalog: Catalog,
     ranks: number,
   ) {
-    this.rows = new RankRows(pathRankSchema, ranks);
+    this.rows = new RankRows(pathRankSchema, ranks, ["waitSeconds"]);
   }
 
   add({ rank, counters }: DecodedRank): void {

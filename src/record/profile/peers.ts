@@ -9,7 +9,7 @@ export class PeerReader implements TableReader {
   private readonly rows: RankRows<typeof peerSchema>;
 
   constructor(ranks: number) {
-    this.rows = new RankRows(peerSchema, ranks);
+    this.rows = new RankRows(peerSchema, ranks, ["waitCount", "waitSeconds"]);
   }
 
   add({ rank, counters }: DecodedRank): void {

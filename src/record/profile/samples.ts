@@ -18,7 +18,7 @@ const at = wordsOf(sampleRecord);
 /** A thread's samples, summed over its stacks. */
 class ThreadSums {
   /** By `sampleState`. */
-  readonly seconds = [0, 0, 0];
+  readonly seconds = new Float64Array(sampleStates.length);
   runningSamples = 0;
   /** What the seconds of its running samples are multiplied by. */
   scale = 1;
@@ -62,15 +62,12 @@ export class SampleReader implements TableReader {
     );
     if (!sampler || threads.length === 0) return;
     this.periodSeconds = sampler.periodNanoseconds / 1e9;
-    this.forEachSample(rank, threads, (thread, _ref, state, seconds, count) => {
-      thread.seconds[state] += seconds;
-      if (state === sampleState.running) thread.runningSamples += count;
-    });
+    const refs = this.sumThreads(rank, threads);
     const callers = threads.filter(({ record }) => record.calls !== 0);
     const onlyCaller = callers.length <= 1 ? (callers[0] ?? threads[0]) : null;
     const isWhole = sampler.gaveWayAt === 0;
     if (onlyCaller && isWhole && !this.selects) onlyCaller.scale = scaleToExactTime(rank, onlyCaller);
-    this.addStacks(rank, threads);
+    this.addStacks(rank, threads, refs);
     for (const thread of threads) if (!thread.isUnused) this.addThread(rank, thread, onlyCaller, isWhole);
     this.threads.passRank(this.ranks);
   }
@@ -102,40 +99,45 @@ export class SampleReader implements TableReader {
     return { samples: { periodSeconds: this.periodSeconds, stacks, ...tables }, notes };
   }
 
-  /** Visits the records that count. A thread's samples on a CPU are of two sources, and one only checks the other. */
-  private forEachSample(
-    { process }: DecodedRank,
-    threads: readonly ThreadSums[],
-    visit: (thread: ThreadSums, ref: number, state: number, seconds: number, count: number) => void,
-  ): void {
+  /** Gives the records that count. A thread's samples on a CPU are of two sources, and one only checks the other. */
+  private sumThreads({ process }: DecodedRank, threads: readonly ThreadSums[]): number[] {
     const { file } = process;
     const { ints } = file;
-    for (const ref of process.refs(sampleRecord)) {
+    return process.refs(sampleRecord).filter((ref) => {
       // The thread, the state and the flags share one word.
       const word = ints[2 * ref + at.thread];
-      const [thread, state, flags] = [threads[word & 0xffff], (word >>> 16) & 0xff, word >>> 24];
-      if (!thread || state >= sampleStates.length) continue;
+      const thread = threads[word & 0xffff];
+      const state = (word >>> 16) & 0xff;
+      const flags = word >>> 24;
+      if (!thread || state >= sampleStates.length) return false;
       const isPerf = (flags & sampleFlag.perf) !== 0;
-      if (!(flags & sampleFlag.asleep) && isPerf !== (thread.record.source === sampleSource.perf)) continue;
-      if (this.selects && !this.selects(this.types.all[this.types.idOf(file, ref)].region)) continue;
-      visit(thread, ref, state, wide(ints, 2 * ref + at.nanoseconds) / 1e9, ints[2 * ref + at.count] >>> 0);
-    }
+      if (!(flags & sampleFlag.asleep) && isPerf !== (thread.record.source === sampleSource.perf)) return false;
+      if (this.selects && !this.selects(this.types.all[this.types.idOf(file, ref)].region)) return false;
+      thread.seconds[state] += wide(ints, 2 * ref + at.nanoseconds) / 1e9;
+      if (state === sampleState.running) thread.runningSamples += ints[2 * ref + at.count] >>> 0;
+      return true;
+    });
   }
 
-  private addStacks(rank: DecodedRank, threads: readonly ThreadSums[]): void {
+  private addStacks(rank: DecodedRank, threads: readonly ThreadSums[], refs: readonly number[]): void {
     const { rows, counts, seconds: totals } = this;
     const { file } = rank.process;
-    this.forEachSample(rank, threads, (thread, ref, state, sampled, count) => {
-      if (sampled === 0 || thread.isUnused) return;
-      const seconds = state === sampleState.running ? sampled * thread.scale : sampled;
+    const { ints } = file;
+    const unused = threads.map(({ isUnused }) => isUnused);
+    for (const ref of refs) {
+      const word = ints[2 * ref + at.thread];
+      const scale = ((word >>> 16) & 0xff) === sampleState.running ? threads[word & 0xffff].scale : 1;
+      const seconds = (wide(ints, 2 * ref + at.nanoseconds) / 1e9) * scale;
+      if (seconds === 0 || unused[word & 0xffff]) continue;
       const id = this.types.idOf(file, ref);
       while (totals.length <= id) counts[totals.push(0) - 1] = 0;
       totals[id] += seconds;
-      counts[id] += count;
+      counts[id] += ints[2 * ref + at.count] >>> 0;
       const row = rows.rowOf(id);
-      rows.columns.stack[row] = id;
-      rows.columns.seconds[row] += seconds;
-    });
+      const { columns } = rows;
+      columns.stack[row] = id;
+      columns.seconds[row] += seconds;
+    }
     rows.endRank(rank.rank);
   }
 
