@@ -28,14 +28,14 @@ test("the summary reads as it should", () => {
   expect(summary(100, { NO_COLOR: "1" })).toMatchInlineSnapshot(`
     "mpirun -n 4 ./app
     4 ranks on 1 host, 10.0 s wall time
-    MPI takes 36% of the time; the most to gain is 3.00 s, from load imbalance (rank 2).
+    MPI takes 36% of the time; the most to gain is 3.00 s, from load imbalance (rank 2, in smooth).
 
     1. Load imbalance: 3.00 s at stake (30% of the run)
        Rank 2 computes for 9.40 s and the others for 5.40 s; the difference is spent waiting in
        MPI_Allreduce at solver.c:88. Rank 2 spends about 4.00 s more in smooth at solver.c:40.
        An even share would be 6.40 s each; rank 0 has the least, 5.40 s.
        waits in MPI_Allreduce, solver.c:88 in residual ← main.c:31 in main
-       Try: Move work from rank 2 to the others, in the code that runs before that call.
+       Try: Move work from rank 2 to the others. Start with the time in smooth at solver.c:40.
 
     Time        ███████████████▒▒▒▒▒▒▒░   █ 64% computing  ▒ 30% waiting (estimated)  ░ 6.0% moving data
     In MPI      36%, from 6.0% on rank 2 to 46% on rank 0

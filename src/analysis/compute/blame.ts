@@ -29,16 +29,22 @@ const aboutLateness: readonly FindingKind[] = [
 const leastShare = 0.05;
 const mostListed = 10;
 
+/** How much more time each culprit spends than the mean other rank, and the functions in which that is beyond chance. */
+interface Excess {
+  readonly seconds: number;
+  readonly code: readonly BlamedCode[];
+}
+
 /**
  * The functions in which the culprits spend more than the other ranks, largest excess first. Only `stacks` are compared.
  *
  * The number of samples in a function has a variance of at most that number. So a culprit with 100 samples of 10 ms in a
  * function, against another rank's 44, is 0.56 s longer there, with a standard error of √144 × 10 ms = 0.12 s.
  */
-export function excessOf(sampled: Sampled, culprits: readonly number[], stacks = sampled.active): BlamedCode[] {
+export function excessOf(sampled: Sampled, culprits: readonly number[], stacks = sampled.active): Excess {
   const late = sumOf(culprits, (rank) => sampled.sampledRanks[rank]);
   const others = sampled.ranks - late;
-  if (late === 0 || others === 0) return [];
+  if (late === 0 || others === 0) return { seconds: 0, code: [] };
   const ofCulprits = secondsOnRanks(sampled, marked(sampled.sampledRanks.length, culprits));
   const ofOthers = ({ id, seconds }: Pick<ActiveStack, "id" | "seconds">): number => seconds - ofCulprits[id];
   const excess = (stack: Pick<ActiveStack, "id" | "seconds">): number =>
@@ -46,12 +52,13 @@ export function excessOf(sampled: Sampled, culprits: readonly number[], stacks =
   // Timers have no sampling error.
   const variance = (stack: ActiveStack): number =>
     (stack.seconds / stack.samples || 0) * (ofCulprits[stack.id] / late ** 2 + ofOthers(stack) / others ** 2);
-  return [...groupBy(stacks, tellingFunctionKey).values()]
+  const code = [...groupBy(stacks, tellingFunctionKey).values()]
     .map((group) => ({ group, seconds: sumOf(group, excess) }))
     .filter(({ group, seconds }) => seconds > leastErrors * Math.sqrt(sumOf(group, variance)))
     .sort((a, b) => b.seconds - a.seconds)
     .slice(0, mostListed)
     .map(({ group, seconds }) => ({ ...describeCode(group, excess), activity: group[0].activity, seconds }));
+  return { seconds: sumOf(stacks, excess), code };
 }
 
 /** The second function is named too, if it adds at least a quarter to the first. */
@@ -65,13 +72,13 @@ function sentenceOn(culprits: readonly number[], code: readonly BlamedCode[], is
 export function withCode(profile: Profile, finding: Finding): Finding {
   const sampled = sampledOf(profile);
   if (!sampled || !aboutLateness.includes(finding.kind)) return finding;
-  const code = excessOf(sampled, finding.culprits).filter(({ seconds }) => seconds >= leastShare * finding.seconds);
+  const code = excessOf(sampled, finding.culprits).code.filter(
+    ({ seconds }) => seconds >= leastShare * finding.seconds,
+  );
   if (code.length === 0) return finding;
-  return {
-    ...finding,
-    code,
-    message: `${finding.message} ${sentenceOn(finding.culprits, code, sampled.teams.isHybrid)}`,
-  };
+  const message = `${finding.message} ${sentenceOn(finding.culprits, code, sampled.teams.isHybrid)}`;
+  const start = finding.kind === "load-imbalance" ? ` Start with the time ${spentIn(code[0])}.` : "";
+  return { ...finding, code, message, advice: finding.advice + start };
 }
 
 /**

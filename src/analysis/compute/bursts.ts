@@ -39,8 +39,11 @@ function costliestFunctions(sampled: Sampled, ranks: readonly number[], stacks: 
 
 /** A root cause is described by what its ranks do more of than the others or, if they take turns, by what they all do. */
 function functionsOfCause(sampled: Sampled, ranks: readonly number[], stacks: ActiveStack[]): BurstFunction[] {
-  const excess = excessOf(sampled, ranks, stacks);
-  const whole = sumOf(excess, ({ seconds }) => seconds);
+  const { seconds: net, code: excess } = excessOf(sampled, ranks, stacks);
+  const whole = Math.max(
+    net,
+    sumOf(excess, ({ seconds }) => seconds),
+  );
   if (excess.length === 0) return costliestFunctions(sampled, ranks, stacks);
   return excess.map(({ seconds, ...code }) => ({ ...code, share: seconds / whole }));
 }

@@ -1,7 +1,7 @@
 /** With a trace, blame for lateness goes to the ranks and the code at which the chains of waiting start. */
 import { nameRanks } from "../../model/ranges.ts";
 import { formatSeconds } from "../../model/units.ts";
-import { nameSite, siteOf } from "../names.ts";
+import { nameSite, siteOf, spentIn } from "../names.ts";
 import type { Finding } from "../results.ts";
 import type { RootCause } from "../trace/result.ts";
 import { chiefRanks, mostListed } from "../trace/result.ts";
@@ -27,9 +27,10 @@ export function withRootCause(facts: Facts, load: Load, finding: Finding): Findi
   const cause = confirming ?? causes.at(0);
   if (!cause) return finding;
   const [after, before] = [cause.after, cause.before].map((path) => (path < 0 ? null : siteOf(profile, path)));
-  const code = `between ${after ? nameSite(after) : "MPI_Init"} and ${before ? nameSite(before) : "the end"}`;
+  const between = `in the code between ${after ? nameSite(after) : "MPI_Init"} and ${before ? nameSite(before) : "the end"}`;
+  const code = cause.code?.length ? `above all ${spentIn(cause.code[0])}` : between;
   const ranks = chiefRanks(cause);
-  const traced = `The trace shows where the delay starts: on ${nameRanks(ranks)}, in the code ${code}. The ranks wait ${formatSeconds(cause.seconds)} in all because of it.`;
+  const traced = `The trace shows where the delay starts: on ${nameRanks(ranks)}, ${code}. The ranks wait ${formatSeconds(cause.seconds)} in all because of it.`;
   const ends = [after && inRole("late after", after), before && inRole("late to", before)].filter(
     (end) => end !== null,
   );

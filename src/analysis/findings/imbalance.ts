@@ -91,7 +91,7 @@ function describe(facts: Facts, load: Load, places: readonly Place[], slowHosts:
     kind: "load-imbalance",
     message: capitalised(compared),
     evidence: [`${share}; rank ${spread.minRank} has the least, ${formatSeconds(spread.min)}.`],
-    advice: `Move work from ${nameRanks(late)} to ${others}${where && ", in the code that runs before that call"}.`,
+    advice: `Move work from ${nameRanks(late)} to ${others}${where && !facts.profile.samples ? ", in the code that runs before that call" : ""}.`,
   });
 }
 

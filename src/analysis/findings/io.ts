@@ -89,7 +89,7 @@ function excessInFiles(
         sampled,
         culprits,
         sampled.active.filter(({ frames }) => frames.some(isIo)),
-      )
+      ).code
     : [];
   const inLibraries = sumOf(code, ({ seconds }) => seconds);
   const others =

@@ -2,7 +2,7 @@
 import { nameRanks } from "../../model/ranges.ts";
 import { partOfRun } from "../../model/regions.ts";
 import { formatSeconds, formatShare } from "../../model/units.ts";
-import { nameCode, nameSite } from "../names.ts";
+import { nameCode, nameSite, spentIn } from "../names.ts";
 import type { Report, TimeSplit } from "../results.ts";
 import { leastAtStake } from "./facts.ts";
 
@@ -23,7 +23,11 @@ export function verdictOf(report: Judged): string {
   const title = /^[A-Z]{2}/.test(first.title)
     ? first.title
     : first.title.charAt(0).toLowerCase() + first.title.slice(1);
-  const who = first.culprits.length > 0 ? ` (${nameRanks(first.culprits)})` : "";
+  const blamed = [
+    first.culprits.length > 0 && nameRanks(first.culprits),
+    first.code.length > 0 && spentIn({ ...first.code[0], file: null }),
+  ].filter(Boolean);
+  const who = blamed.length > 0 ? ` (${blamed.join(", ")})` : "";
   if (first.seconds === 0) return `${share}${remarkOn(report, false)}. The program leaves ${title}${who}.`;
   const gain = formatSeconds(first.seconds);
   if (first.kind === "cpu-contention")
