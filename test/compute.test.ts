@@ -7,7 +7,8 @@ import { type PlantedOutcome, runPlanted } from "./support/planted.ts";
 const quick = { steps: 2, seconds: 1.6, flags: ["--sampling-rate", "250"] };
 
 /** On a busy machine, findings about its CPUs may come first. */
-const ofProgram = ({ findings }) => findings.find(({ kind }) => !["cpu-contention", "oversubscribed"].includes(kind));
+const ofProgram = ({ findings }) =>
+  findings.find(({ kind }) => !["cpu-contention", "oversubscribed", "bad-binding"].includes(kind));
 
 test.each([
   ["Fortran", mpich, /^kernels::heavy$/],
@@ -40,7 +41,9 @@ describe("a traced C program", () => {
     expect(ofProgram(report).message).toContain(
       `more in heavy at planted.c:${lineOf("compute/planted.c", "KERNEL(heavy")}`,
     );
-    expect(report.trace.rootCauses[0].code[0].symbol).toBe("heavy");
+    // The first step follows Init, and the second the first step's call.
+    const steps = report.trace.rootCauses.filter(({ code }) => code?.[0]?.symbol === "heavy");
+    expect(steps.map(({ after }) => after < 0).sort()).toEqual([false, true]);
     expect(report.trace.criticalPath.stretches[0].code[0].symbol).toBe("heavy");
   });
 

@@ -34,7 +34,7 @@ function commandOf(kind: PlantedKind, mpi: Mpi, python: string): string[] {
 /** Two ranks, or with OpenMP one rank of two threads, so that two cores are enough. */
 export async function runPlanted(kind: PlantedKind, mpi: Mpi, options: PlantedOptions): Promise<PlantedOutcome> {
   const { steps, seconds, flags, python = "/usr/bin/python3" } = options;
-  const [unitsInStep, iterationSeconds] = [20, kind === "Python" ? 17e-9 : 3e-9];
+  const [unitsInStep, iterationSeconds] = [31, kind === "Python" ? 17e-9 : 3e-9];
   const unit = Math.round(seconds / steps / unitsInStep / iterationSeconds);
   const program = [...commandOf(kind, mpi, python), String(steps), String(unit)];
   const env = { OMP_NUM_THREADS: "2", OMPI_MCA_hwloc_base_binding_policy: "none" };

@@ -1,7 +1,8 @@
 /** Everything worth changing in a run. Each finder stays silent where the profile lacks what it needs. */
+import { largestOf } from "../../model/lists.ts";
 import type { Finding } from "../results.ts";
 import { findCpuShortage, withoutShortage } from "./cpus.ts";
-import type { Facts } from "./facts.ts";
+import { type Facts, leastAtStake } from "./facts.ts";
 import { findIdleThreads } from "./idle-threads.ts";
 import { findSmallIo } from "./io.ts";
 import { findLateness } from "./lateness.ts";
@@ -22,7 +23,9 @@ export function findAll(facts: Facts): Finding[] {
     ...findBusyPolling(facts, lateness),
   ];
   const costly = [...shortages, ...withoutShortage(facts, shortages, inProgram)];
-  const ranked = costly.filter(({ seconds }) => seconds >= facts.least).sort((a, b) => b.seconds - a.seconds);
+  // A stake is judged against the run as it would be with enough CPUs, since that is where it applies.
+  const least = leastAtStake(facts.times.seconds - largestOf(shortages, ({ seconds }) => seconds));
+  const ranked = costly.filter(({ seconds }) => seconds >= least).sort((a, b) => b.seconds - a.seconds);
   return [
     ...ranked.filter((finding, index) => !ranked.slice(0, index).some((larger) => haveOneCause(larger, finding))),
     ...findUnreceived(facts),

@@ -44,13 +44,16 @@ export class SampleTypes {
 
   private follow(file: HostFile, ref: number): number {
     const { frame, state, thread, flags, region, after } = file.read(sampleRecord, ref);
+    const path = this.catalog.pathId(file, after);
+    // A trace knows the first compute burst by -1, and not by the path of Init.
+    const isFirst = this.catalog.functions[this.catalog.functionOf(path)]?.kind === "lifecycle";
     const type: SampleType = {
       stack: this.catalog.stacks.idOf(file, frame),
       state,
       mainThread: thread === 0,
       noLine: (flags & sampleFlag.noLine) !== 0,
       region: this.catalog.regions.nodeOf(file, region),
-      after: this.catalog.pathId(file, after),
+      after: isFirst ? -1 : path,
     };
     const key = Object.values(type).join();
     if (!this.ids.has(key)) this.ids.set(key, this.all.push(type) - 1);

@@ -1,5 +1,5 @@
 /*
- * Three functions compute in each step, and rank 0 has four times as much of `heavy` as the other ranks. Each rank
+ * Three functions compute in each step, and rank 0 has ten times as much of `heavy` as the other ranks. Each rank
  * prints the CPU time that it measured in each function. With OpenMP, `heavy` is instead the one that only the main
  * thread runs. Arguments: the number of steps, and the iterations in one unit of work.
  */
@@ -38,7 +38,7 @@ int main(int argc, char **argv) {
   long steps = atol(argv[1]), unit = atol(argv[2]);
   double in_heavy = 0, in_medium = 0, in_light = 0;
   for (long step = 0; step < steps; step++) {
-    in_heavy += timed(heavy, (rank == 0 ? 8 : 2) * unit);
+    in_heavy += timed(heavy, (rank == 0 ? 20 : 2) * unit);
 #pragma omp parallel reduction(+ : in_medium, in_light)
     {
       in_medium += timed(medium, 3 * unit);

@@ -58,7 +58,7 @@ program planted
   call get_command_argument(2, word)
   read (word, *) unit
   do step = 1, steps
-    call add_time(heavy, merge(8, 2, rank == 0) * unit, seconds(1))
+    call add_time(heavy, merge(20, 2, rank == 0) * unit, seconds(1))
     call add_time(medium, 3 * unit, seconds(2))
     call add_time(light, 2 * unit, seconds(3))
     call MPI_Allreduce(rank, total, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, error)

@@ -24,7 +24,7 @@ def light(iterations):
 
 
 steps, unit = map(int, sys.argv[1:])
-units = {heavy: 8 if MPI.COMM_WORLD.rank == 0 else 2, medium: 3, light: 2}
+units = {heavy: 20 if MPI.COMM_WORLD.rank == 0 else 2, medium: 3, light: 2}
 seconds = dict.fromkeys(units, 0.0)
 for _ in range(steps):
     for kernel, count in units.items():
