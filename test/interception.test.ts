@@ -4,7 +4,19 @@ import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { buildProbe } from "../src/probe/build.ts";
-import { cli, compile, execute, launch, mpich, mpis, openmpi, rankscope, root, scratch } from "./support/mpi.ts";
+import {
+  cli,
+  compile,
+  execute,
+  launch,
+  mpich,
+  mpis,
+  openmpi,
+  profile,
+  rankscope,
+  root,
+  scratch,
+} from "./support/mpi.ts";
 import { readTables, tablesFrom } from "./support/tables.ts";
 
 const sourceOf = (name) => join(root, "test/programs/interception", name);
@@ -93,6 +105,12 @@ describe.each(mpis)("under $name", (mpi) => {
       expect(calls[name], name).toEqual([3, 0, 0]);
     }
   });
+});
+
+test("a file that MPICH's Fortran binding fails to open does not crash it", async () => {
+  const job = await profile(mpich, 1, [compile(mpich, "interception/no-file.f90")], { flags: ["--trace"] });
+  expect(job.status, job.stderr).toBe(0);
+  expect((await readTables(job.run)).files).toEqual([]);
 });
 
 test("mpi4py that a script starts is profiled, although the probes of both families are loaded", async () => {

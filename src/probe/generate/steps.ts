@@ -79,7 +79,7 @@ function stepsOf(context: Context, action: Action): Steps {
     case "makeCommunicator": {
       const how = `RS_ORIGIN_${action.origin.toUpperCase()}, ${typeOf("made") === "MPI_Comm *"}`;
       const made = `rs_comm_made(on, RS_KEY(*made), ${how}, call->path)`;
-      return { succeeded: has("fileName") ? openFile(context, made) : [...movesNothing(context), `${made};`] };
+      return has("fileName") ? openFile(context, made) : { succeeded: [...movesNothing(context), `${made};`] };
     }
     case "freeCommunicator":
       return freeCommunicator(context);

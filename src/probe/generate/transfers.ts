@@ -52,14 +52,19 @@ export function transfer(context: Context, { mode, transfer: rules }: Extract<Ac
 }
 
 /** `made` is an expression for the new file's `rs_comm`. */
-export function openFile(context: Context, made: string): string[] {
-  return [
-    envelope(context, "0"),
-    "rs_item item = rs_item_of(RS_ROLE_CALL, 0, size, 0);",
-    "item.key.comm_class = rs_file_class(on, fileName);",
-    "rs_count(call, item);",
-    `${made}->comm_class = item.key.comm_class;`,
-  ];
+export function openFile(context: Context, made: string): Steps {
+  return {
+    succeeded: [
+      envelope(context, "0"),
+      "rs_item item = rs_item_of(RS_ROLE_CALL, 0, size, 0);",
+      "item.key.comm_class = rs_file_class(on, fileName);",
+      "rs_count(call, item);",
+      `${made}->comm_class = item.key.comm_class;`,
+    ],
+    // MPICH's Fortran bindings convert the handle also when the call has failed and has not set it. What they then find
+    // on the stack is the probe's leavings, and may crash them.
+    failed: ["if (call->outer_guard && made) *made = MPI_FILE_NULL;", "rs_count_failure(RS_COPY(*call));"],
+  };
 }
 
 export function readFile(context: Context, mode: Mode): Steps {
