@@ -12,6 +12,7 @@
   X(ompi_mpi_comm_world)    \
   X(ompi_mpi_comm_self)     \
   X(ompi_mpi_comm_null)     \
+  X(ompi_mpi_file_null)     \
   X(ompi_request_null)      \
   X(ompi_mpi_byte)          \
   X(ompi_mpi_datatype_null) \
