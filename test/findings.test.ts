@@ -80,6 +80,16 @@ describe("placement", inRealTime, () => {
   });
 });
 
+test.skipIf(availableParallelism() < 2)(
+  "two threads on one CPU are told the launcher's option",
+  inRealTime,
+  async () => {
+    const program = ["--bind-to", "hwthread", compile(openmpi, "findings/threads.c", ["-fopenmp"]), "even"];
+    const [first] = await findingsOf((await profile(openmpi, 1, program, { env: { OMP_NUM_THREADS: "2" } })).run);
+    expect(first).toMatchObject({ kind: "bad-binding", advice: expect.stringContaining("--bind-to none") });
+  },
+);
+
 test.skipIf(!canMount)("slow-host names the planted host and its ranks", inRealTime, async () => {
   const cluster = await startCluster();
   try {

@@ -1,6 +1,7 @@
 /*
  * changes work SOLVE OUTPUT PACK BALANCED    a solver whose parts take this share of their usual time
  * changes halo|allreduce|alltoall|bcast|pingpong    programs that a slow network holds back
+ * changes master    polls and wildcards, which a replay cannot follow
  * changes steps    millions of calls, and no flaw
  */
 #include "pause.h"
@@ -51,6 +52,16 @@ static void communicate(const char *pattern) {
   }
 }
 
+static void master(void) {
+  for (int left = steps * (rank == 0 ? size - 1 : 1); left > 0; left--) {
+    int found = rank > 0;
+    while (!found) MPI_Iprobe(MPI_ANY_SOURCE, 0, WORLD, &found, MPI_STATUS_IGNORE);
+    if (rank == 0) MPI_Recv(in, 1, MPI_DOUBLE, MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE);
+    if (rank > 0) pause_for(0.002);
+    if (rank > 0) MPI_Send(out, 1, MPI_DOUBLE, 0, 0, WORLD);
+  }
+}
+
 static void many_steps(void) {
   for (int step = 0; step < 500000; step++) {
     MPI_Request requests[2];
@@ -67,6 +78,7 @@ int main(int argc, char **argv) {
   MPI_Comm_size(WORLD, &size);
   if (argc > 5) work(atof(argv[2]), atof(argv[3]), atof(argv[4]), atoi(argv[5]));
   else if (!strcmp(argv[1], "steps")) many_steps();
+  else if (!strcmp(argv[1], "master")) master();
   else communicate(argv[1]);
   MPI_Finalize();
   return 0;
