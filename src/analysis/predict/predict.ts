@@ -116,6 +116,6 @@ export async function predictionOf(
     waitSeconds: Math.max(0, replayed - computeSeconds - callSeconds),
     efficiency: popEfficiency(changed.computeSeconds, replayed),
     limit: limitOf(changed, replayed, chiefFunction(profile, speedups.stackFactors)),
-    warnings: [...speedups.warnings, ...warningsOf(profile, times, changed)],
+    warnings: [...speedups.warnings, ...warningsOf(profile, times, changed, proposal)],
   };
 }

@@ -1,9 +1,11 @@
 /** Where a replay cannot be trusted. It keeps the order of the measured run, and the work that was measured. */
+import { eagerLimitBytes } from "../../model/network.ts";
 import type { Profile } from "../../model/profile.ts";
 import { counted, formatSeconds, formatShare } from "../../model/units.ts";
 import { firstFew } from "../../model/words.ts";
 import { type RankTimes, sumOfCalls } from "../times.ts";
 import type { ChangedRun } from "../trace/result.ts";
+import type { Proposal } from "./results.ts";
 
 /** Calls with less of the run than this cannot mislead by much. */
 const leastShare = 0.02;
@@ -33,7 +35,16 @@ function queuedShareOf({ samples }: Profile, times: RankTimes): number {
   return queued / times.totalSeconds;
 }
 
-export function warningsOf(profile: Profile, times: RankTimes, changed: ChangedRun): string[] {
+function hasLargeCollectives({ paths, functions }: Profile): boolean {
+  return (paths ?? []).some((path) => functions[path.function].shape && path.sentBytes >= path.count * eagerLimitBytes);
+}
+
+export function warningsOf(
+  profile: Profile,
+  times: RankTimes,
+  changed: ChangedRun,
+  { bytesPerSecond }: Proposal,
+): string[] {
   const { wildcardReceives, stop, unmatchedReceives } = changed;
   const inAnyOrder = costly(profile, times, ({ completes }) => completes === "any" || completes === "some");
   const unnamed = costly(profile, times, ({ hidesWaiting, epoch }) => hidesWaiting || epoch);
@@ -53,6 +64,9 @@ export function warningsOf(profile: Profile, times: RankTimes, changed: ChangedR
       `${inAnyOrder} may complete requests in another order after the change, which the replay cannot foresee.`,
     unnamed &&
       `The trace does not name the ranks for which ${unnamed} waited, so the replay infers them from the times.`,
+    Number.isFinite(bytesPerSecond) &&
+      hasLargeCollectives(profile) &&
+      "Large collectives are timed as if each link sent and received at once. An MPI that does one after the other needs up to twice as long for them.",
     profile.ranks.threads.some((threads) => threads > 1) &&
       "Several threads of a rank call MPI. The replay does not know how they wait for each other.",
     queued > mostQueuedShare &&
