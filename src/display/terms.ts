@@ -31,7 +31,7 @@ export const terms = {
   Serialisation: "The efficiency left on an ideal network, where ranks still wait for each other in turn.",
   Transfer: "The run time on an ideal network over the real run time.",
   "Thread efficiency": "The share of all threads' time outside MPI in which they had work to do.",
-  "At stake": "The wall time that curing this could save, at best.",
+  "At stake": "The wall time that following the advice would save.",
   Outlier: "A rank whose computing time is far from that of most ranks.",
   "MPI share": "The share of the recorded time that a rank spent in MPI. Pauses do not count.",
   "Call site": "An MPI function at one line of the program.",

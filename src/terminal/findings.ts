@@ -1,5 +1,6 @@
 import { chainOfSite, nameCode } from "../analysis/names.ts";
 import type { Finding, FindingSite, Report } from "../analysis/results.ts";
+import { outlookOf } from "../display/findings.ts";
 import { printable } from "../model/text.ts";
 import { counted, formatSeconds, formatShare, formatSigned } from "../model/units.ts";
 import { paint, paragraph, type Screen, spaced, textWidth } from "./screen.ts";
@@ -19,6 +20,7 @@ export function findingsSection(screen: Screen, report: Report, inFull: number):
       ...codeLines(screen, brief ? [] : finding.code),
       ...siteLines(screen, brief ? chiefSites(finding) : finding.sites, brief),
       ...paragraph(screen, finding.advice, { lead: `${indent}Try: `, leadTone: "good" }),
+      ...paragraph(screen, brief ? "" : outlookOf(finding), { lead: indent, tone: "faint" }),
     ]);
   const rest = findings.slice(inFull, 2 * inFull);
   if (rest.length > 0) {

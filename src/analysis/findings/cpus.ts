@@ -26,7 +26,7 @@ interface Crowd {
 type Shortage = "binding" | "threads" | "ranks";
 
 /** A rank that queued for less of its time met only the system's own work. */
-const leastQueuedShare = 0.1;
+const leastQueuedShare = 0.2;
 const lookLate = "A rank without a CPU looks late or slow, so the other figures say little about the program.";
 
 function takesTurns({ kind, culprits }: Finding): boolean {
@@ -37,18 +37,23 @@ function takesTurns({ kind, culprits }: Finding): boolean {
 export function findCpuShortage(facts: Facts, lateness: readonly Finding[]): Finding[] {
   const { hostCpus, ranks } = facts.profile;
   const queueing = queueingOf(facts);
+  const turns = lateness.find(takesTurns);
+  const lacked = (rank: number): number =>
+    queueing?.allQueued[rank] ?? ranks.wallSeconds[rank] - ranks.cpuSeconds[rank];
   const placed = ranksWhere(ranks.host, (host, rank) => host >= 0 && ranks.cpuSet[rank] >= 0);
-  const crowds = [...groupBy(placed, (rank) => ranks.host[rank])].flatMap(([host, members]) =>
-    crowdsOn(facts, queueing, host, members),
-  );
+  const crowds = [...groupBy(placed, (rank) => ranks.host[rank])]
+    .filter(([, members]) => turns || members.some((rank) => lacked(rank) >= facts.least / 2))
+    .flatMap(([host, members]) => crowdsOn(facts, queueing, host, members));
   const shortageOf = ({ host, hostRanks, hostThreads }: Crowd): Shortage =>
     hostCpus[host] >= hostThreads ? "binding" : hostCpus[host] >= hostRanks ? "threads" : "ranks";
-  const found = Array.from(groupBy(crowds, shortageOf), ([shortage, alike]) => {
-    const seconds = queueing
-      ? sampledGain(facts, queueing, shortage, alike)
-      : gainByCpuTime(facts, alike, lateness.find(takesTurns));
-    return { ...describe(facts, queueing, shortage, alike, seconds), sites: lateness.find(takesTurns)?.sites ?? [] };
-  }).filter(({ seconds }) => seconds >= facts.least);
+  const found = [...groupBy(crowds, shortageOf)].flatMap(([shortage, alike]) => {
+    const seconds = queueing ? sampledGain(facts, queueing, shortage, alike) : gainByCpuTime(facts, alike, turns);
+    // Threads that take turns on a CPU are a mistake to know of, even if this host has no more CPUs to gain by.
+    const threadsQueue =
+      shortage === "threads" && alike.some((crowd) => crowd.ranks.some((rank) => lacked(rank) >= 2 * facts.least));
+    if (!(seconds >= facts.least || threadsQueue)) return [];
+    return { ...describe(facts, queueing, shortage, alike, seconds), sites: turns?.sites ?? [] };
+  });
   return found.length > 0 || !queueing ? found : findContention(facts, queueing);
 }
 
@@ -138,7 +143,7 @@ function describe(
   const advice = {
     binding: `Give each rank ${threadsEach > 1 ? `${threadsEach} cores` : "a core"} of its own: ${bindingFlags(run, threadsEach)}. Check that the job may use that many.`,
     threads:
-      `The host has only ${counted(cpusEach, "CPU")} for each rank, so set OMP_NUM_THREADS=${cpusEach}. To keep the threads, ` +
+      `The host has only ${counted(cpusEach, "CPU")} for each rank, so run ${counted(cpusEach, "thread")} in each (OMP_NUM_THREADS=${cpusEach}). To keep the threads, ` +
       `start fewer ranks on each host, with ${bindingFlags(run, threadsEach)}.`,
     ranks: "Spread the ranks over more hosts, so that each has a CPU. With fewer ranks on the same CPUs you gain less.",
   }[shortage];

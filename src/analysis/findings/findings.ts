@@ -22,10 +22,10 @@ export function findAll(facts: Facts): Finding[] {
     ),
     ...findBusyPolling(facts, lateness),
   ];
-  const costly = [...shortages, ...withoutShortage(facts, shortages, inProgram)];
   // A stake is judged against the run as it would be with enough CPUs, since that is where it applies.
   const least = leastAtStake(facts.times.seconds - largestOf(shortages, ({ seconds }) => seconds));
-  const ranked = costly.filter(({ seconds }) => seconds >= least).sort((a, b) => b.seconds - a.seconds);
+  const remaining = withoutShortage(facts, shortages, inProgram).filter(({ seconds }) => seconds >= least);
+  const ranked = [...shortages, ...remaining].sort((a, b) => b.seconds - a.seconds);
   return [
     ...ranked.filter((finding, index) => !ranked.slice(0, index).some((larger) => haveOneCause(larger, finding))),
     ...findUnreceived(facts),

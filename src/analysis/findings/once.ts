@@ -28,7 +28,7 @@ function stepsOf({ profile }: Facts, rank: number): number {
 /** How the waiting came about if it came only once; `null` if it is spread over many calls. */
 function occasionOf({ profile, times }: Facts, places: readonly Place[], finding: Finding): string | null {
   const waitedAt = places.filter(({ site }) =>
-    finding.sites.some(({ path, role }) => path === site.path && role.endsWith("s in")),
+    finding.sites.some(({ path, role }) => path === site.path && ["waits in", "lags in"].includes(role)),
   );
   const atEnd = meanOver(finding.culprits, times.active) - (spreadOf(times.active)?.min ?? 0);
   const longest = sumOf(waitedAt, ({ site, wait }) => {
@@ -49,7 +49,7 @@ export function notingOnce(facts: Facts, places: readonly Place[], finding: Find
   if (!occasion) return finding;
   const once =
     `This cost is paid once, ${occasion}, and not in each of the ${counted(steps, "step")}. ` +
-    "It will not grow with a longer run.";
+    "It will not grow with a longer run, unless that does the same thing again.";
   const advice =
     `If real runs are much longer, leave it. Otherwise find what ${nameRanks(culprits)} ${agreeing(culprits, "does", "do")} ` +
     "only once, such as setting up or compiling a kernel, and do that outside the run or on all ranks together.";

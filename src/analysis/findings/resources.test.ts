@@ -63,6 +63,12 @@ describe("threads", () => {
     expect(reportOf(confined(2)).findings[0].advice).toContain("OMP_NUM_THREADS=1");
   });
 
+  test("are reported even where taking turns on a CPU costs nothing", () => {
+    const profile = gridProfile("0-1 MPI_Barrier a.c:1", placed([[0], [1]], 2));
+    const sampled = withSamples(profile, `0-1 5 ${parallel}\n0-1 5 ${parallel} thread=1`, { queuedSeconds: 5 });
+    expect(brief(sampled)).toEqual(["bad-binding 0-1 0"]);
+  });
+
   test("that are idle in a serial section would share it", () => {
     const samples = `0-1 4 ${parallel}\n0-1 4 ${parallel} thread=1\n0-1 6 a.c:7:assemble<a.c:9\n0-1 6 libgomp.so+30 idle thread=1`;
     const profile = withSamples(gridProfile("0-1 MPI_Barrier a.c:1"), samples);

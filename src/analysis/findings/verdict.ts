@@ -28,7 +28,7 @@ export function verdictOf(report: Judged): string {
     first.code.length > 0 && spentIn({ ...first.code[0], file: null }),
   ].filter(Boolean);
   const who = blamed.length > 0 ? ` (${blamed.join(", ")})` : "";
-  if (first.seconds === 0) return `${share}${remarkOn(report, false)}. The program leaves ${title}${who}.`;
+  if (first.basis === null) return `${share}${remarkOn(report, false)}. The program leaves ${title}${who}.`;
   const gain = formatSeconds(first.seconds);
   if (first.kind === "cpu-contention")
     return `Other work took the CPUs${who}, which cost ${gain} and distorts all times below.`;

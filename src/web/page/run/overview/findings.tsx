@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { nameCode, nameSite } from "../../../../analysis/names.ts";
 import type { Finding, FindingKind } from "../../../../analysis/results.ts";
+import { outlookOf } from "../../../../display/findings.ts";
 import { nameRanks } from "../../../../model/ranges.ts";
 import { formatSeconds, formatShare } from "../../../../model/units.ts";
 import { hrefTo, hrefToCode, hrefToSite, ranksForAddress } from "../../address.ts";
@@ -32,7 +33,8 @@ function linksOf({ kind, culprits, sites, code, region, regionIndex }: Finding):
 }
 
 export function Findings(props: { findings: readonly Finding[]; wallSeconds: number | null }): JSX.Element {
-  if (props.findings.length === 0) return <p class="empty">Nothing stands out.</p>;
+  if (props.findings.length === 0)
+    return <p class="empty">No known flaw was found. See above for where the time went.</p>;
   return (
     <ol class="findings">
       {props.findings.map((finding, at) => (
@@ -51,7 +53,7 @@ export function Findings(props: { findings: readonly Finding[]; wallSeconds: num
           <dl>
             <dt>Try</dt>
             <dd>
-              <Prose text={finding.advice} />
+              <Prose text={`${finding.advice} ${outlookOf(finding)}`} />
             </dd>
             <dt>See</dt>
             <dd class="links">
