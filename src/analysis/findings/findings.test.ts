@@ -57,6 +57,12 @@ describe("imbalance", () => {
     expect(brief(phases)).toEqual(["load-imbalance 0 1 2", "load-imbalance 1 2 2"]);
   });
 
+  test("of one phase is not hidden by another rank's in the next", () => {
+    const phases =
+      "0 MPI_Barrier a.c:1\n1-2 MPI_Barrier a.c:1 wait=6\n1 MPI_Barrier a.c:2\n0,2 MPI_Barrier a.c:2 wait=3";
+    expect(brief(phases)).toEqual(["load-imbalance 0 1 4", "load-imbalance 1 2 2"]);
+  });
+
   test("that moves between ranks blames nobody", () => {
     expect(brief("0-3 MPI_Allreduce a.c:9 wait=4")).toEqual(["load-imbalance all 9 4"]);
   });
@@ -127,6 +133,12 @@ describe("late partners", () => {
   test("a partner that is busy all the time has too much work, and is not merely late", () => {
     expect(brief(lateSender)).toEqual(["load-imbalance 1 3 3"]);
     expect(findingsOf(lateSender)[0].sites.map(({ role }) => role)).toEqual(["waits in", "late to"]);
+  });
+
+  test("a receiver is late also to a rank that has more work", () => {
+    const grid =
+      "0 MPI_Send a.c:3 peer=1 wait=4 sent=80\n1 MPI_Recv a.c:8 peer=0 received=80\n0 MPI_Barrier a.c:9\n1 MPI_Barrier a.c:9 wait=6";
+    expect(brief(grid)).toEqual(["late-receiver 1 3 4"]);
   });
 
   test("two ranks that wait for each other in turn get one finding", () => {

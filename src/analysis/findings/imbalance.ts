@@ -18,8 +18,8 @@ function lagAt({ times }: Facts, load: Load, place: Place): number {
   return ((place.site.totalSeconds ?? 0) - late * load.late.length) / (times.ranks - load.late.length) - late;
 }
 
-/** `hidden` is the part of the late ranks' excess that the totals do not show. */
-export function findImbalance(facts: Facts, load: Load, places: readonly Place[], hidden: number): Finding | null {
+/** `correction` is what balancing gains beyond the late ranks' excess in the totals, which may be negative. */
+export function findImbalance(facts: Facts, load: Load, places: readonly Place[], correction: number): Finding | null {
   const { late } = load;
   if (late.length === 0) return null;
   const lagging = places
@@ -28,7 +28,7 @@ export function findImbalance(facts: Facts, load: Load, places: readonly Place[]
     .sort((a, b) => b.lag - a.lag)
     .map(({ place }) => place);
   const slowHosts = slowHostsOf(facts, load);
-  const stake = slowHosts ? stakeOfHosts(facts, load) : stakeOfBalance(facts, load, hidden);
+  const stake = slowHosts ? stakeOfHosts(facts, load) : stakeOfBalance(facts, load, correction);
   if (stake.seconds < facts.least) return null;
   const chief = lagging.at(0);
   if (
@@ -47,8 +47,8 @@ export function findImbalance(facts: Facts, load: Load, places: readonly Place[]
  * it spreads a change evenly over a step, so that in a program without steps it may miss what is gained in one phase.
  * That is still the excess, less the time for which the late ranks wait themselves.
  */
-function stakeOfBalance(facts: Facts, load: Load, hidden: number): Stake {
-  const estimate = load.excess + hidden;
+function stakeOfBalance(facts: Facts, load: Load, correction: number): Stake {
+  const estimate = load.excess + correction;
   if (load.withFiles) return estimated(estimate);
   const stake = stakeOf(facts, estimate, () => ({ balance: { ranks: load.late } }));
   return stake.seconds >= facts.least ? atMost(stake, estimate) : estimated(load.excess - slackOf(facts));
@@ -85,13 +85,15 @@ function describe(facts: Facts, load: Load, places: readonly Place[], slowHosts:
       advice: `Run again with another host in place of ${slowHosts}. If the same ranks stay slow, they have more work.`,
     });
   }
+  const workInTurn = stake.basis === "estimated" && stake.seconds < 0.9 * load.excess;
+  const placing = workInTurn ? " Have it done where ranks now wait, so that it delays no message." : "";
   const share = `An even share would be ${formatSeconds(spread.mean)} each`;
   return findingOf(facts, {
     ...common,
     kind: "load-imbalance",
     message: capitalised(compared),
     evidence: [`${share}; rank ${spread.minRank} has the least, ${formatSeconds(spread.min)}.`],
-    advice: `Move work from ${nameRanks(late)} to ${others}${where && !facts.profile.samples ? ", in the code that runs before that call" : ""}.`,
+    advice: `Move work from ${nameRanks(late)} to ${others}${where && !facts.profile.samples ? ", in the code that runs before that call" : ""}.${placing}`,
   });
 }
 

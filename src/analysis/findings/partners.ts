@@ -107,7 +107,9 @@ function culpritsAmong({ profile }: Facts, load: Load, place: Place, late: Float
     return load.isLate(peer) || load.work[peer] - load.usual > half || profile.ranks.waitSeconds[peer] < half;
   };
   const own = blamed.filter(isOwnFault);
-  return own.length > 0 ? own : load.late;
+  // The ranks with the most work may be the very ones that wait here.
+  const loadedWaitHere = meanOver(load.late, place.wait) > largestOf(place.wait, (seconds) => seconds) / 4;
+  return own.length > 0 ? own : loadedWaitHere ? blamed : load.late;
 }
 
 function adviceFor({ place, sending, culprits }: Lateness): string {
