@@ -64,10 +64,10 @@ bool rs_setting_is(const char *name, const char *value) {
   return setting && !strcmp(setting, value);
 }
 
-static rs_slot *slot_for(const rs_map *map, uint64_t key) {
-  for (uint32_t at = rs_first_slot(key);; at++) {
+static rs_slot *slot_for(const rs_map *map, uint64_t hash) {
+  for (uint32_t at = hash >> 32;; at++) {
     rs_slot *slot = &map->slots[at & map->mask];
-    if (slot->key == key || !slot->key) return slot;
+    if (slot->hash == hash || !slot->hash) return slot;
   }
 }
 
@@ -84,7 +84,7 @@ static bool rebuild(rs_map *map) {
   rs_map grown = {rs_try_allocate(capacity * sizeof *map->slots), capacity - 1, live};
   if (!grown.slots) return false;
   for (uint32_t at = 0; map->slots && at <= map->mask; at++)
-    if (map->slots[at].value) *slot_for(&grown, map->slots[at].key) = map->slots[at];
+    if (map->slots[at].value) *slot_for(&grown, map->slots[at].hash) = map->slots[at];
   rs_map_clear(map);
   *map = grown;
   return true;
@@ -98,8 +98,8 @@ void **rs_map_place(rs_map *map, uint64_t key) {
     nowhere = NULL;
     return &nowhere;
   }
-  rs_slot *slot = slot_for(map, key);
-  slot->key = key;
+  rs_slot *slot = slot_for(map, rs_spread(key));
+  slot->hash = rs_spread(key);
   map->used++;
   return &slot->value;
 }

@@ -54,9 +54,19 @@ RS_ALWAYS_INLINE rs_ticks rs_now(void) {
   return rs_likely(rs_cycle_clock_trusted) ? rs_cycle_clock() : rs_nanoseconds(CLOCK_MONOTONIC);
 }
 
+/* The seconds and nanoseconds of CLOCK_MONOTONIC_COARSE, or NULL if they cannot be found, and the size of its steps. */
+extern const volatile uint64_t *rs_coarse_words;
+extern uint64_t rs_coarse_nanoseconds;
+void rs_find_coarse_clock(void);
+
+/* A number that changes at each tick of the kernel, every 1 to 10 ms. Only where there are `rs_coarse_words`. */
+RS_ALWAYS_INLINE uint64_t rs_coarse_clock(void) { return rs_coarse_words[0] + rs_coarse_words[1]; }
+
 enum { RS_CACHE_LINE = 64 };
 
+/* Odd factors for hashing. */
 #define RS_GOLDEN 0x9e3779b97f4a7c15ull
+#define RS_OTHER_FACTOR 0xd6e8feb86659fd93ull
 
 /* Hashes of 64 bits stand in for the keys of most tables: a collision is less likely than a memory fault. */
 RS_ALWAYS_INLINE uint64_t rs_mix(uint64_t a, uint64_t b) {
@@ -86,7 +96,7 @@ bool rs_setting_is(const char *name, const char *value);
 
 /* Maps non-zero keys to pointers; all zero is an empty map. To remove an entry, set its value to NULL. */
 typedef struct {
-  uint64_t key;
+  uint64_t hash;
   void *value;
 } rs_slot;
 typedef struct {
@@ -94,15 +104,21 @@ typedef struct {
   uint32_t mask, used;
 } rs_map;
 
-RS_ALWAYS_INLINE uint32_t rs_first_slot(uint64_t key) { return key * RS_GOLDEN >> 32; }
+/* A slot holds its key times an odd number, whose upper half says where the search for it starts. */
+RS_ALWAYS_INLINE uint64_t rs_spread(uint64_t key) { return key * RS_GOLDEN; }
 
-/* Like `rs_map_find`, for a map that has had an entry. */
+/* The key for which `rs_spread` gives this hash. The compiler cancels the two, so a hash is not multiplied again. */
+RS_ALWAYS_INLINE uint64_t rs_key_for(uint64_t hash) { return hash * 0xf1de83e19937733dull; }
+
+/* Like `rs_map_find`, for a map that is not all zero. */
 RS_ALWAYS_INLINE void **rs_map_search(const rs_map *map, uint64_t key) {
-  for (uint32_t at = rs_first_slot(key);; at++) {
-    rs_slot *slot = &map->slots[at & map->mask];
-    if (rs_likely(slot->key == key)) return &slot->value;
-    if (!slot->key) return NULL;
+  uint64_t hash = rs_spread(key);
+  rs_slot *slot = &map->slots[hash >> 32 & map->mask];
+  while (rs_unlikely(slot->hash != hash)) {
+    if (!slot->hash) return NULL;
+    slot = &map->slots[(slot - map->slots + 1) & map->mask];
   }
+  return &slot->value;
 }
 
 /* The place of the key's value, or NULL if it has none. */

@@ -18,6 +18,9 @@ typedef struct {
   rs_ticks entered, left;
   /* What `rs_here.guard` was before. */
   rs_word outer_guard;
+  /* NULL but for a cheap function on the quick way. Such a call may be `untimed`; see pace.c. */
+  rs_pace *pace;
+  bool untimed;
 } rs_call;
 
 /* RS_WRAPPER defines the wrapper for one of MPI's names, which the linker's --wrap or mpi/redirect.c puts in its place.
@@ -49,6 +52,15 @@ typedef struct {
 void rs_count_early(unsigned id, uint64_t nanoseconds);
 /* Counts the calls that were kept, at the end of Init. */
 void rs_count_early_calls(void);
+
+/* ---- pace.c. A call is `idle` if it has succeeded and, if it is a poll, has found nothing. ---- */
+
+/* Before a run, so many calls in a row must have been idle, and less than `slow_ticks` apart on average. */
+enum { RS_LEAST_STREAK = 32 };
+/* Notes the end of a timed call, and may start a run of untimed ones. */
+void rs_pace_timed_call(rs_thread *thread, rs_pace *pace, rs_ticks left, bool idle);
+/* Ends a run at an untimed call that may have been slow, and gives the time at which that call probably began. */
+rs_ticks rs_guess_entry(rs_thread *thread, rs_pace *pace, rs_ticks left, bool idle);
 
 /* ---- entry.c ---- */
 
@@ -94,11 +106,10 @@ RS_ALWAYS_INLINE rs_thread_record *rs_state_record(const rs_thread *thread, unsi
 }
 
 /* Enters a call that the program itself makes, directly or through a Fortran binding, while no mode is on but those
- * `allowed`. For any other call it changes nothing and gives false.
- *
- * The clock is read before the look-ups: work ahead of a reading delays it, while work after it overlaps with MPI's. */
-RS_ALWAYS_INLINE bool rs_try_entering(rs_call *call, unsigned id, unsigned name, unsigned traits, rs_caller caller,
-                                      uint32_t allowed) {
+ * `allowed`. For any other call it changes nothing and gives false. `cheap` is the place of the function's pace, or -1.
+ */
+RS_ALWAYS_INLINE bool rs_try_entering(rs_call *call, unsigned id, unsigned name, unsigned traits, int cheap,
+                                      rs_caller caller, uint32_t allowed) {
   uint32_t modes = __atomic_load_n(&rs_modes, __ATOMIC_ACQUIRE);
   rs_thread *thread = rs_here.thread;
   rs_word guard = caller.stack;
@@ -109,13 +120,10 @@ RS_ALWAYS_INLINE bool rs_try_entering(rs_call *call, unsigned id, unsigned name,
     rs_here.awaited = 0;
     caller = *rs_here.binding;
   }
-  call->entered = rs_clock(call);
   rs_here.guard = guard;
-  if (rs_unlikely(!(call->path = rs_recognise_stack(thread, id, caller)))) {
-    thread->learned = false;
-    call->path = rs_find_path(thread, id, RS_COPY(caller));
-    if (rs_unlikely(thread->learned)) call->entered = rs_clock(call);
-  }
+  call->path = rs_recognise_stack(thread, id, caller);
+  if (rs_unlikely(!call->path)) call->path = rs_find_path(thread, id, RS_COPY(caller));
+  if (cheap >= 0) call->pace = &thread->paces[cheap];
   call->now = rs_state_record(thread, traits);
   call->now->path = call->path;
   return true;
@@ -124,7 +132,7 @@ RS_ALWAYS_INLINE bool rs_try_entering(rs_call *call, unsigned id, unsigned name,
 /* Enters any call. It gives false for one that is not to be looked into, such as MPI's own, which goes to `rs_pass`. */
 RS_INLINE bool rs_enter(rs_call *call, unsigned id, unsigned name, const rs_caller *caller) {
   enum { UNUSUAL = RS_MODE_OFF | RS_MODE_PAUSED | RS_MODE_FULL | RS_MODE_UNCREDITED | RS_MODE_PVARS };
-  if (rs_likely(rs_try_entering(call, id, name, rs_facts[id].traits, *caller, ~UNUSUAL))) return true;
+  if (rs_likely(rs_try_entering(call, id, name, rs_facts[id].traits, -1, *caller, ~UNUSUAL))) return true;
   rs_call unusual;
   if (!rs_enter_slowly(&unusual, id, name, caller)) return false;
   *call = unusual;
@@ -166,19 +174,56 @@ RS_ALWAYS_INLINE void rs_take_shared_time(rs_thread *thread, rs_ticks left) {
  * own cost, and would make a rank that only spins look as if it computed half the time. */
 RS_ALWAYS_INLINE void rs_join_polls(rs_call *call) {
   const rs_thread_record *now = call->now;
-  rs_ticks next = now->polled + 1;
-  if (call->entered - next < rs_spin_ticks && now->polled > now->left) call->entered = next;
+  __auto_type polls = &call->thread->polls;
+  int64_t gap = call->entered - now->busy_ticks - polls->outside;
+  polls->spinning = now->polled > now->left && gap < (int64_t)(rs_spin_ticks + polls->untimed * rs_spin_ticks / 2);
+  polls->ahead = call->pace && polls->spinning && gap <= 0;
+  polls->untimed = 0;
+  if (polls->ahead) return;
+  if (polls->spinning && gap > 0 && call->entered - gap >= now->polled) call->entered -= gap - 1;
+  polls->outside = call->entered - now->busy_ticks;
 }
 
-/* Shows readers that the thread is in the call, once the rest of its record describes it. */
+/* Starts the clock, and shows readers that the thread is in the call, once the rest of its record describes it. */
 RS_INLINE void rs_start(rs_call *call, bool polls) {
+  rs_thread_record *now = call->now;
+  rs_pace *pace = call->pace;
+  call->untimed = pace && rs_likely(pace->untimed_left) && rs_likely(pace->coarse_time == rs_coarse_clock());
+  if (call->untimed) {
+    call->entered = (now->left > now->polled ? now->left : now->polled) + 1;
+  } else {
+    call->entered = rs_clock(call);
+    if (pace) pace->entered = call->entered;
+    if (polls) rs_join_polls(call);
+  }
   rs_publish();
-  if (polls) rs_join_polls(call);
-  call->now->entered = call->entered;
+  now->entered = call->entered;
   if (call->modes & RS_MODE_THREADS) rs_share_time(call->thread, call->entered);
 }
 
 RS_INLINE void rs_stop(rs_call *call) { call->left = rs_clock(call); }
+
+/* The same for a cheap function. An untimed call ends at once in the call state, and is counted from before that. */
+RS_ALWAYS_INLINE void rs_stop_cheap(rs_call *call, bool polls, bool idle) {
+  rs_pace *pace = call->pace;
+  if (call->untimed && rs_likely(idle) && rs_likely(pace->coarse_time == rs_coarse_clock())) {
+    pace->untimed_left--;
+    call->thread->polls.untimed++;
+    call->left = call->entered;
+    call->entered -= pace->estimate;
+    return;
+  }
+  rs_stop(call);
+  if (call->untimed) {
+    call->entered = rs_guess_entry(call->thread, pace, call->left, idle);
+    if (polls) rs_join_polls(call);
+  } else if (pace) {
+    bool usual =
+        idle && !pace->run && pace->streak < RS_LEAST_STREAK && call->left - pace->entered < rs_process->slow_ticks;
+    if (rs_likely(usual)) pace->streak++;
+    else rs_pace_timed_call(call->thread, pace, call->left, idle);
+  }
+}
 
 RS_INLINE void rs_leave(const rs_call *call) {
   if (!(call->modes & (RS_MODE_THREADS | RS_MODE_UNCREDITED))) rs_credit(call->thread, call->entered, call->left);

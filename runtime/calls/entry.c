@@ -17,9 +17,9 @@ static rs_word invoke(void *function, const rs_word *words, unsigned count) {
 /* Counts the call that a record shows as in progress, if any, as one that failed when its error handler was called. */
 static void count_abandoned(rs_thread *thread, rs_thread_record *now) {
   rs_ticks handled = rs_here.thread->callback_entered;
-  if (now->entered <= now->left || now->entered <= now->polled) return;
+  if (!rs_is_in_call(now)) return;
   rs_ticks left = handled > now->entered ? handled : now->entered;
-  rs_call call = {thread, now, now->path, rs_modes, now->entered, left, 0};
+  rs_call call = {thread, now, now->path, rs_modes, now->entered, .left = left};
   if (!call.path || thread->record->nested) call.modes |= RS_MODE_UNCREDITED;
   rs_count_failure(&call);
   rs_leave(&call);
@@ -88,7 +88,6 @@ bool rs_enter_slowly(rs_call *call, unsigned id, unsigned name, const rs_caller 
   call->path = silent ? 0 : rs_find_path(thread, id, caller);
   call->now = rs_state_record(thread, traits);
   call->now->path = call->path;
-  call->entered = rs_clock(call);
   return true;
 }
 

@@ -57,7 +57,11 @@ rs_cached_counter *rs_make_counter(rs_thread *thread, const rs_counter_key *want
   if (is_discarded(*wanted)) return thread->discard;
   rs_counter_key key = counters_made < rs_limit(RS_LIMIT_COUNTERS) ? *wanted : overflow_key(thread, *wanted, bytes);
   void **place = rs_map_place(&thread->counters, rs_counter_hash(key, bytes));
-  return *place ? *place : (*place = new_counter(key, bytes));
+  if (*place) return *place;
+  rs_ticks began = rs_begin_learning(thread);
+  *place = new_counter(key, bytes);
+  rs_end_learning(thread, began);
+  return *place;
 }
 
 void rs_start_size_statistics(rs_cached_counter *counter, uint64_t bytes) {

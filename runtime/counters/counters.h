@@ -46,22 +46,23 @@ void rs_note_probed_wait(rs_thread *thread, rs_cached_counter *counter);
 /* Takes back the message of a send that was cancelled. The call that started it still counts. */
 void rs_uncount_send(rs_thread *thread, rs_counter_key key, uint64_t bytes);
 
-/* A number that is the same for two sizes exactly when they round up to the same power of two. It is the sign and
- * exponent of 2 * bytes - 1 as a double, which needs no branch and, unlike counting zero bits, is quick on every CPU.
- */
+/* A number below 64 that is the same for two sizes exactly when they round up to the same power of two. */
 RS_ALWAYS_INLINE uint64_t rs_size_class(uint64_t bytes) {
-  union {
-    double number;
-    uint64_t bits;
-  } size = {(int64_t)(2 * bytes - 1)};
-  return size.bits >> 52;
+  uint64_t odd = 2 * bytes - 1;
+#ifdef __x86_64__
+  /* The compiler would use bsr, which is slow on AMD. Old processors run this as bsr, whose result serves as well. */
+  __asm__("lzcnt %0, %0" : "+r"(odd) : : "cc");
+  return odd;
+#else
+  return __builtin_clzll(odd);
+#endif
 }
 
 /* This hash stands in for the key in the map. The factors are arbitrary odd numbers. */
 RS_ALWAYS_INLINE uint64_t rs_counter_hash(rs_counter_key key, uint64_t bytes) {
-  return key.path * 0xd6e8feb86659fd93ull + key.via * 0xa0761d6478bd642full +
-         ((uint64_t)key.peer << 32 | key.comm_class) * 0xe7037ed1a0b428dbull + (key.flags << 16) + (key.role << 12) +
-         rs_size_class(bytes) + 1;
+  uint64_t kind = ((uint64_t)key.path << 24) + (key.flags << 16) + (key.role << 12) + rs_size_class(bytes);
+  return rs_key_for(kind * RS_GOLDEN + (uint32_t)key.peer * RS_OTHER_FACTOR + key.comm_class * 0xe7037ed1a0b428dbull +
+                    key.via * 0xa0761d6478bd642full);
 }
 
 RS_ALWAYS_INLINE rs_cached_counter *rs_find_counter(rs_thread *thread, rs_counter_key key, uint64_t bytes) {

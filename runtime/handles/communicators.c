@@ -89,7 +89,9 @@ static void prepare_translation(rs_comm *comm) {
   if (!comm->ranges) comm->peers = comm->local_ranges = comm->remote_ranges = 0;
   uint32_t all = comm->local_ranges + comm->remote_ranges, first = comm->inter ? comm->local_ranges : 0;
   for (uint32_t i = 0; i < all; i++) comm->has_outsiders |= comm->ranges[3 * i] < 0;
-  if (all - first > 1 && !(comm->world = rs_try_allocate(comm->peers * sizeof *comm->world))) comm->peers = 0;
+  if ((all - first > 1 || (all > first && comm->ranges[3 * first] < 0)) &&
+      !(comm->world = rs_try_allocate(comm->peers * sizeof *comm->world)))
+    comm->peers = 0;
   for (uint32_t i = first, peer = 0; i < all; i++) {
     const int32_t *range = comm->ranges + 3 * i;
     comm->first = range[0] < 0 ? RS_PEER_OUTSIDE : range[0];

@@ -75,9 +75,11 @@ RS_INLINE rs_comm *rs_comm_of(uint64_t handle, bool discover) {
 
 /* The world rank of a peer, or one of the RS_PEER_ values. */
 RS_INLINE int32_t rs_world_rank(const rs_comm *comm, int rank) {
-  if (rs_likely((uint32_t)rank < comm->peers))
-    return rs_unlikely(comm->world) ? comm->world[rank] : comm->first + rank * comm->stride;
-  return rank == MPI_ANY_SOURCE ? RS_PEER_ANY : RS_PEER_NONE;
+  if (rs_unlikely((uint32_t)rank >= comm->peers)) return rank == MPI_ANY_SOURCE ? RS_PEER_ANY : RS_PEER_NONE;
+  if (rs_unlikely(comm->world)) return comm->world[rank];
+  int32_t peer = comm->first + rank * comm->stride;
+  if (peer < 0 || rank < 0) __builtin_unreachable();
+  return peer;
 }
 
 /* Asking MPI for a status's bytes costs as much as all the rest of a call, so known layouts are read directly. */

@@ -122,6 +122,7 @@ static void measure_clock(void) {
     if (last - first < least) least = last - first;
   }
   rs_process->timer_ticks = least / 16.0;
+  rs_find_coarse_clock();
   rs_spin_ticks = 2 * rs_process->timer_ticks;
   /* The power of two between 1 and 2 microseconds. */
   rs_process->slow_ticks = 1ull << (63 - __builtin_clzll((uint64_t)(2e-6 / rs_process->seconds_per_tick) | 1));

@@ -133,6 +133,7 @@ static void copy_totals(rs_sampled_thread *thread) {
   record->queued_nanoseconds = totals->queued_nanoseconds;
   record->mpi_nanoseconds = totals->mpi_nanoseconds;
   record->probe_nanoseconds = totals->probe_nanoseconds;
+  record->handler_nanoseconds = totals->handler_nanoseconds;
   record->probe_in_mpi_nanoseconds = totals->probe_in_mpi_nanoseconds;
 }
 

@@ -107,8 +107,14 @@ static rs_cursor interrupted_frame(const ucontext_t *context) {
 static uint64_t take(rs_sampled_thread *thread, rs_cursor cursor, unsigned source, uint64_t nanoseconds) {
   uint64_t counted = source == thread->totals.source ? nanoseconds : 0;
   if (rs_is_in_mpi(&rs_here, cursor.stack)) {
+    /* A wrapper does most of its work before it starts the call's clock, or after it has stopped it. */
+    const rs_thread *tables = rs_here.thread;
+    bool in_probe = rs_traits_at(cursor.address - 1) & RS_CODE_PROBE;
+    if (tables && tables->learning) return 0;
+    if (tables && in_probe && !rs_is_in_call(tables->record) && !rs_is_in_call(tables->local_record))
+      return thread->totals.probe_nanoseconds += counted, 0;
     __atomic_add_fetch(&thread->totals.mpi_nanoseconds, counted, __ATOMIC_RELAXED);
-    if (rs_traits_at(cursor.address - 1) & RS_CODE_PROBE) thread->totals.probe_in_mpi_nanoseconds += counted;
+    if (in_probe) thread->totals.probe_in_mpi_nanoseconds += counted;
     return 0;
   }
   rs_sample *sample = &thread->workspace->sample;
@@ -141,5 +147,5 @@ void rs_sample_running_thread(rs_sampled_thread *thread, unsigned source, const 
   /* The thread may have lost its CPU in the handler. */
   rs_ticks most = 1e-3 / rs_process->seconds_per_tick;
   thread->handler_ticks = thread->handler_left - entered < most ? thread->handler_left - entered : most;
-  thread->totals.probe_nanoseconds += 1e9 * rs_process->seconds_per_tick * thread->handler_ticks;
+  thread->totals.handler_nanoseconds += 1e9 * rs_process->seconds_per_tick * thread->handler_ticks;
 }

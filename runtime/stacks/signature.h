@@ -45,12 +45,12 @@ RS_ALWAYS_INLINE unsigned rs_shape_index(rs_caller caller) {
 RS_ALWAYS_INLINE RS_READS_STACK uint64_t rs_signature(const rs_shape *shape, const rs_thread *thread, unsigned id) {
   const rs_word *stack = (const rs_word *)shape->stack;
   const int32_t *offset = shape->offsets, *end = offset + shape->count;
-  uint64_t even = shape->hash + id, odd = thread->region;
+  uint64_t even = shape->hash + id * RS_OTHER_FACTOR, odd = thread->region * RS_GOLDEN;
   do {
-    even = (even * RS_GOLDEN) + stack[offset[0]];
-    odd = (odd * RS_GOLDEN) + stack[offset[1]];
+    even = (even + stack[offset[0]]) * RS_GOLDEN;
+    odd = (odd + stack[offset[1]]) * RS_OTHER_FACTOR;
   } while ((offset += 2) < end);
-  return even + odd * 0xd6e8feb86659fd93ull;
+  return rs_key_for(even + odd);
 }
 
 /* The path of a call whose stack is known and has the shape that was last seen at its place; else 0. */
@@ -58,7 +58,9 @@ RS_ALWAYS_INLINE rs_ref rs_recognise_stack(const rs_thread *thread, unsigned id,
   const rs_shape *shape = thread->recent[rs_shape_index(caller)];
   if (rs_unlikely(shape->address != caller.address) || rs_unlikely(shape->stack != caller.stack)) return 0;
   void **path = rs_map_search(&thread->paths, rs_signature(shape, thread, id));
-  return rs_likely(path) ? (rs_word)*path : 0;
+  if (rs_unlikely(!path)) return 0;
+  if (!(rs_ref)(rs_word)*path) __builtin_unreachable();
+  return (rs_word)*path;
 }
 
 #pragma GCC visibility pop

@@ -224,20 +224,22 @@ static rs_ref path_under(rs_thread *thread, unsigned id, uint64_t key, rs_walk *
   if (walk && thread->unwinder->shape.python) add_python_frames(walk);
   if (walk && !(path = rs_path_at(thread, id, walk))) thread->unwinder->overflows++;
   if (!path) path = rs_path_at(thread, id, NULL);
-  *rs_map_place(&thread->paths, key) = (void *)(rs_word)path;
+  if (path) *rs_map_place(&thread->paths, key) = (void *)(rs_word)path;
   return path;
 }
 
 static __attribute__((noinline)) rs_ref learn_path(rs_thread *thread, unsigned id, const rs_caller *caller,
                                                    uint64_t place) {
   int saved = errno;
+  rs_ticks began = rs_begin_learning(thread);
   rs_unwinder *unwinder = thread->unwinder;
-  thread->learned = true;
   if (unwinder->shape_bytes > MOST_SHAPE_BYTES || thread->paths.used > MOST_SIGNATURES + (uint64_t)rs_user_limit)
     forget_stacks(thread);
   unwind(unwinder, caller);
-  cache_shape(thread, caller, keep_shape(unwinder, place));
+  /* Looking for the thread's stack calls malloc, which a signal handler that calls MPI_Abort may have interrupted. */
+  if (id != RS_ID_Abort) cache_shape(thread, caller, keep_shape(unwinder, place));
   rs_ref path = path_under(thread, id, key_of(&unwinder->shape, thread, id), &unwinder->walk);
+  rs_end_learning(thread, began);
   errno = saved;
   return path;
 }

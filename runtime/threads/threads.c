@@ -24,6 +24,9 @@ static rs_thread *new_thread(bool nested) {
   thread->callback = RS_RECORD(callback, RS_KIND_CALLBACK, NULL);
   thread->callback->thread = thread->ref;
   rs_commit();
+  thread->work = RS_RECORD(probe_work, RS_KIND_PROBE_WORK, NULL);
+  thread->work->thread = thread->ref;
+  rs_commit();
   thread->next = rs_threads;
   __atomic_store_n(&rs_threads, thread, __ATOMIC_RELEASE);
   return thread;

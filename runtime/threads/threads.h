@@ -11,6 +11,21 @@ typedef struct {
   const rs_word *frame;
 } rs_caller;
 
+/* How a thread has lately called one cheap function; see calls/pace.c. */
+typedef struct {
+  /* The length of the current run of untimed calls, how many of them are left, and the coarse clock at its start. */
+  uint32_t run, untimed_left;
+  uint64_t coarse_time;
+  /* The time that an untimed call is given, and that of the last timed poll that found something. */
+  uint32_t estimate, finding;
+  /* When the latest timed call began. */
+  rs_ticks entered;
+  /* The calls since `streak_began`, all of which did nothing, and the mean time from one to the next before that. */
+  uint64_t streak;
+  rs_ticks streak_began, period;
+  rs_ticks timed_until;
+} rs_pace;
+
 typedef struct rs_thread rs_thread;
 
 enum { RS_SHAPE_CACHE_BITS = 10, RS_TYPE_CACHE_BITS = 8 };
@@ -33,8 +48,6 @@ struct rs_thread {
   rs_counter_record **completions;
   /* Whether the thread is counted in `rs_process->inside`. */
   bool shares_time;
-  /* The last search for a path had to unwind the stack, which is too slow to count as part of the call. */
-  bool learned;
   /* The measured waiting of the call in progress. */
   rs_ticks probed_wait;
   /* Takes what calls that are paused or excluded would count. */
@@ -42,12 +55,23 @@ struct rs_thread {
   /* The next of all threads, the next unused one, and the one that counts calls made by callbacks. */
   rs_thread *next, *next_unused, *inner;
   rs_callback_record *callback;
+  rs_probe_work_record *work;
+  /* It is between `rs_begin_learning` and `rs_end_learning`. */
+  volatile bool learning;
   /* When MPI last began to run a callback of the program. */
   rs_ticks callback_entered;
   /* These belong to regions/, stacks/ and trace/. */
   void *regions;
   struct rs_unwinder *unwinder;
   struct rs_trace_writer *trace;
+  /* As of the last timed poll: the thread's time outside MPI, counted from any point; the untimed calls since; whether
+   * the thread did nothing but poll; and whether its untimed calls had been given more time than had passed. */
+  struct {
+    rs_ticks outside;
+    uint32_t untimed;
+    bool spinning, ahead;
+  } polls;
+  rs_pace paces[RS_CHEAP_FUNCTIONS];
   /* The sizes of types, by `rs_type_index`. */
   struct {
     uint64_t handle, bytes;
@@ -80,6 +104,22 @@ rs_thread *rs_inner_thread(rs_thread *outer);
 rs_word rs_watch_callback(rs_word callback);
 /* Brings the course of the thread's time in MPI up to the end of a call that is about to be added to it. */
 void rs_close_bins(rs_thread *thread, rs_ticks from, rs_ticks to);
+
+/* Whether a record's call state is that of a call in progress. */
+RS_ALWAYS_INLINE bool rs_is_in_call(const rs_thread_record *now) {
+  return now->entered > now->left && now->entered > now->polled;
+}
+
+/* These time the probe's work on a new stack or counter. Samples that fall between them are dropped. */
+static inline rs_ticks rs_begin_learning(rs_thread *thread) {
+  thread->learning = true;
+  return rs_now();
+}
+
+static inline void rs_end_learning(rs_thread *thread, rs_ticks began) {
+  if (!(rs_modes & RS_MODE_UNCREDITED)) thread->work->learning_ticks += rs_now() - began;
+  thread->learning = false;
+}
 
 /* Later calls of this thread carry this region record, or none for 0. */
 RS_ALWAYS_INLINE void rs_set_region(rs_thread *thread, rs_ref region) { thread->region = region; }

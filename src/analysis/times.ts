@@ -74,7 +74,9 @@ export function timeSplit(profile: Profile, times = rankTimes(profile)): TimeSpl
   const inFiles = sumOfCalls(profile, calls.seconds, isFile) - (sumOfCalls(profile, calls.waitSeconds, isFile) || 0);
   const file = Math.max(0, Math.min(inFiles / times.ranks, mpi - (wait || 0))) || 0;
   const shares = spreadOf(times.active.map((seconds, rank) => Math.min(1, ranks.mpiSeconds[rank] / seconds)));
-  const probe = (run.probeSecondsPerCall ?? Number.NaN) * sumOfCalls(profile, calls.count, () => true);
+  // What the probe cost is known only for the whole run. For a part of it, the number of calls has to do.
+  const byCalls = (): number => (run.probeSecondsPerCall ?? Number.NaN) * sumOfCalls(profile, calls.count, () => true);
+  const probe = meanOf(over(ranks.probeSeconds)) * times.ranks || byCalls();
   return {
     wallSeconds: spreadOf(over(ranks.wallSeconds))?.max ?? null,
     initSeconds: known(meanOf(over(ranks.initSeconds))),

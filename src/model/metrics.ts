@@ -17,6 +17,7 @@ export const rankMetrics = {
   finalizeSeconds: { unit: "seconds", about: "Time in MPI_Finalize", wholeRun: true },
   cpuSeconds: { unit: "seconds", about: "User and system time of all threads", wholeRun: true },
   peakBytes: { unit: "bytes", about: "Peak resident memory" },
+  probeSeconds: { unit: "seconds", about: "An estimate of the time that the probe added", wholeRun: true },
   probeBytes: { unit: "bytes", about: "Memory that the probe held" },
   threads: { unit: "count", about: "The most threads that used MPI at once" },
 } as const satisfies Record<string, Metric>;

@@ -14,17 +14,23 @@ export interface Wrapped extends Declaration {
   readonly bindings: readonly string[];
 }
 
-const frequent = new Set(
-  [
-    "Send Ssend Recv Isend Issend Irecv Sendrecv Probe Iprobe Improbe Start Startall",
-    "Wait Waitany Waitall Waitsome Test Testany Testall Testsome",
+const namesIn = (lines: string[]): string[] => lines.flatMap((line) => line.split(" ")).map((name) => `MPI_${name}`);
+
+/** The frequent functions that mostly take less time than reading the clock; see runtime/calls/pace.c. */
+export const cheapFunctions: readonly string[] = namesIn([
+  "Iprobe Improbe Test Testany Testall Testsome",
+  "Win_flush Win_flush_local Win_flush_all Win_flush_local_all",
+  "Comm_rank Comm_size Get_count Type_size Type_get_true_extent",
+]);
+
+const frequent = new Set([
+  ...cheapFunctions,
+  ...namesIn([
+    "Send Ssend Recv Isend Issend Irecv Sendrecv Probe Start Startall Wait Waitany Waitall Waitsome",
     "Barrier Bcast Reduce Allreduce Iallreduce Gather Gatherv Scatter Scatterv Allgather Allgatherv Alltoall Alltoallv",
-    "Put Get Accumulate Get_accumulate Fetch_and_op Win_flush Win_flush_local Win_flush_all Win_flush_local_all",
-    "Comm_rank Comm_size Get_count Type_size Type_get_true_extent",
-  ]
-    .flatMap((names) => names.split(" "))
-    .map((name) => `MPI_${name}`),
-);
+    "Put Get Accumulate Get_accumulate Fetch_and_op",
+  ]),
+]);
 
 function bindingsOf({ name, types }: Declaration): string[] {
   const forms = types.some((type) => type.endsWith("void *")) ? ["f08", "f08ts"] : ["f08"];

@@ -67,6 +67,7 @@ export function probe({ has }: Context): Steps {
   const matched = has("message") ? `${found} ? RS_KEY(*message) : 0` : "0";
   return {
     before: ownStatus,
+    ...(has("flag") && { empty: "!*flag" }),
     succeeded: [`rs_probed(call, on, peer, ${found} ? status : NULL, ${matched});`],
   };
 }
@@ -104,6 +105,7 @@ export function complete({ has, role }: Context, which: "one" | "any" | "all" | 
         ? ownStatus
         : ["if (statuses == MPI_STATUSES_IGNORE && batch.count) statuses = call->thread->statuses;"]),
     ],
+    ...(role.kind === "poll" && { empty }),
     succeeded: role.kind === "poll" ? [`if (${empty}) rs_found_nothing(call, batch);`, `else ${count}`] : [count],
     failed: [`rs_batch_failed(RS_COPY(*call), RS_COPY(batch), code, ${described});`],
   };

@@ -9,6 +9,8 @@ export interface Steps {
   readonly before?: readonly string[];
   /** Once the clock has started. */
   readonly timed?: readonly string[];
+  /** For a poll that has succeeded: the condition that it found nothing. */
+  readonly empty?: string;
   /** Must count the call. */
   readonly succeeded: readonly string[];
   /** Must count the call. */

@@ -31,7 +31,7 @@ function stepsOf(context: Context, action: Action): Steps {
     case "finalize":
     case "closeSession":
       return {
-        before: ["rs_before_finalize();", "call->entered = rs_clock(call);"],
+        before: ["rs_before_finalize();"],
         succeeded: [countPlain],
         after: ["rs_after_finalize();"],
       };

@@ -1,6 +1,6 @@
 /** The C functions that stand in for one MPI function, under all its names. */
 import type { Role } from "../../mpi/role.ts";
-import { callbackParameters, symbolsOf, traitsOf, type Wrapped } from "./functions.ts";
+import { callbackParameters, cheapFunctions, symbolsOf, traitsOf, type Wrapped } from "./functions.ts";
 import type { Steps } from "./step.ts";
 import { stepsFor } from "./steps.ts";
 
@@ -50,12 +50,14 @@ function body(wrapped: Wrapped, role: Role, steps: Steps): string[] {
   const given = words.map((word, index) =>
     /^status(es)?$/.test(role.parameters[index]) ? `(rs_word)${role.parameters[index]}` : word,
   );
+  const polls = role.kind === "poll";
+  const idle = `code == MPI_SUCCESS${steps.empty ? ` && ${steps.empty}` : ""}`;
   return [
     ...(steps.before ?? []),
-    `rs_start(call, ${role.kind === "poll"});`,
+    `rs_start(call, ${polls});`,
     ...(steps.timed ?? []),
     `int code = (${pointerTo(words)}rs_functions[RS_ID_${wrapped.key}].next[name])(${given.join(", ")});`,
-    "rs_stop(call);",
+    cheapFunctions.includes(wrapped.name) ? `rs_stop_cheap(call, ${polls}, ${idle});` : "rs_stop(call);",
     "if (rs_unlikely(code != MPI_SUCCESS)) {",
     ...indent(steps.failed ?? ["rs_count_failure(RS_COPY(*call));"]),
     "} else {",
@@ -72,6 +74,7 @@ function followed(wrapped: Wrapped, role: Role): string[] {
   const { key, types, frequent } = wrapped;
   const words = wordsOf(wrapped);
   const steps = stepsFor(role, types);
+  const cheap = cheapFunctions.indexOf(wrapped.name);
   const define = (head: string, last: string, lines: string[]): string[] => [
     `${head}_${key}(${list(declare(words), "unsigned name", last)}) {`,
     ...indent([...namedParameters(role, types, lines), ...lines]),
@@ -80,7 +83,7 @@ function followed(wrapped: Wrapped, role: Role): string[] {
   const toBody = (name: string): string => `return body_${key}(${list(words, name, "&call")});`;
   const wrapper = (name: string, place: number): string[] => {
     const toGeneral = `return general_${key}(${list(words, name, "&RS_CALLER")});`;
-    const entering = `rs_try_entering(&call, RS_ID_${key}, ${name}, ${traitsOf(wrapped)}, RS_CALLER, 0)`;
+    const entering = `rs_try_entering(&call, RS_ID_${key}, ${name}, ${traitsOf(wrapped)}, ${cheap}, RS_CALLER, 0)`;
     const quick = ["rs_call call;", `if (!${entering}) ${toGeneral}`];
     return exported(wrapped, place, words, frequent ? [...quick, toBody(name)] : [toGeneral]);
   };

@@ -69,10 +69,12 @@ export const sampledThread = record(57, "sampledThread", {
   queuedNanoseconds: "u64",
   /** Samples inside MPI calls, running or blocked. */
   mpiNanoseconds: "u64",
-  /** Samples in the probe's own code outside MPI calls, and the measured time of taking samples. */
+  /** Samples in the probe's own code outside the time of MPI calls, but for those in a `probeWork`'s learning. */
   probeNanoseconds: "u64",
   /** The part of `mpiNanoseconds` whose samples found the probe's own code running. */
   probeInMpiNanoseconds: "u64",
+  /** The measured time of taking samples. */
+  handlerNanoseconds: "u64",
 });
 
 export const sampleFlag = {

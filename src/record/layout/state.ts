@@ -56,6 +56,15 @@ export const callback = record(17, "callback", {
   returned: "u64",
 });
 
+/** What one thread knows of the probe's cost. */
+export const probeWork = record(24, "probeWork", {
+  thread: "ref",
+  /** The time spent unwinding stacks and making paths and counters. It is no part of any call's time. */
+  learningTicks: "u64",
+  /** The calls that were given an estimated time, in runs that have ended. */
+  untimedCalls: "u64",
+});
+
 /** Requests as the program passed them, each of the process's `handleBytes`. */
 export const requestList = record(14, "requestList", { capacity: "u32", values: ["u64", 0] });
 
@@ -131,6 +140,6 @@ export const object = record(16, "object", {
 });
 
 export const stateLayout: LayoutPart = {
-  structs: [thread, callback, requestList, communicator, object],
+  structs: [thread, callback, probeWork, requestList, communicator, object],
   constants: { activity: activityConstants, added: addedCall, object: objectKind, request: objectFlag },
 };

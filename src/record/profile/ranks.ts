@@ -3,6 +3,7 @@ import { sumOf } from "../../model/lists.ts";
 import { type Metric, type RankMetric, rankMetrics } from "../../model/metrics.ts";
 import { type Profile, rankSchema } from "../../model/profile.ts";
 import { blankTable, type Table } from "../../model/table.ts";
+import { probeSeconds } from "../decode/probe-cost.ts";
 import type { DecodedRank } from "../decode/rank.ts";
 import type { HostFile, HostProcess } from "../host/host-file.ts";
 import { processState, textTopic } from "../layout/host.ts";
@@ -21,6 +22,7 @@ const metricReaders: Record<RankMetric, (rank: DecodedRank) => number> = {
   finalizeSeconds: (rank) => rank.secondsBetween(rank.info.finalizeEntered || Number.NaN, rank.lastTicks),
   cpuSeconds: ({ info }) => info.cpuNanoseconds / 1e9 || Number.NaN,
   peakBytes: ({ info }) => info.peakBytes || Number.NaN,
+  probeSeconds: (rank) => probeSeconds(rank) || Number.NaN,
   probeBytes: ({ info }) => info.probeBytes || Number.NaN,
   threads: ({ info }) => info.threads,
 };

@@ -12,9 +12,6 @@ import { processFlag, processState, textTopic } from "../layout/host.ts";
 import type { Job } from "../storage/job.ts";
 import { WriteFailures } from "./write-failures.ts";
 
-/** What the probe adds to a call, over the two readings of the clock that each rank times. From bench/percall.ts. */
-const costOverTimer = 1.2;
-
 /** The settings of the job, as its lowest recorded rank has them. */
 interface Settings {
   readonly rank: number;
@@ -120,7 +117,7 @@ export class RunFacts {
       startedAt: this.startedAt,
       exitStatus: launch?.exitStatus ?? null,
       dataAgeSeconds: this.dataAgeSeconds,
-      probeSecondsPerCall: this.timerSeconds > 0 ? costOverTimer * (this.timerSeconds / this.recorded) : null,
+      probeSecondsPerCall: this.timerSeconds > 0 ? this.timerSeconds / this.recorded : null,
       region,
       focus: null,
     };

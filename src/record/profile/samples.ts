@@ -4,6 +4,7 @@ import type { Frame, Profile } from "../../model/profile.ts";
 import { type Stack, sampleStates, stackRankSchema, threadSchema } from "../../model/samples.ts";
 import { RankRows, TableBuilder } from "../../model/table.ts";
 import type { Catalog } from "../decode/catalog.ts";
+import { learningSeconds } from "../decode/probe-cost.ts";
 import type { DecodedRank } from "../decode/rank.ts";
 import { type SampledThread, type SampleType, SampleTypes, sampledThreadsOf, samplerOf } from "../decode/samples.ts";
 import { wide, wordsOf } from "../host/fields.ts";
@@ -23,7 +24,15 @@ class ThreadSums {
   /** What the seconds of its running samples are multiplied by. */
   scale = 1;
 
-  constructor(readonly record: SampledThread) {}
+  /** The probe's own work outside the time of MPI calls. */
+  readonly probeSeconds: number;
+
+  constructor(
+    readonly record: SampledThread,
+    learningSeconds: number,
+  ) {
+    this.probeSeconds = learningSeconds + (record.probeNanoseconds + record.handlerNanoseconds) / 1e9;
+  }
 
   /** Libraries start pools of threads that a program may never use. Their sleep is no idleness of the program's. */
   get isUnused(): boolean {
@@ -54,7 +63,9 @@ export class SampleReader implements TableReader {
 
   add(rank: DecodedRank): void {
     const sampler = samplerOf(rank.process);
-    const threads = sampledThreadsOf(rank.process).map((record) => new ThreadSums(record));
+    const threads = sampledThreadsOf(rank.process).map(
+      (record) => new ThreadSums(record, learningSeconds(rank.process, record.calls)),
+    );
     this.notes.add(
       rank,
       sampler,
@@ -158,7 +169,7 @@ export class SampleReader implements TableReader {
       mpiSeconds: thread === onlyCaller ? inCalls() : shared,
       blockedSeconds: sampled(sampleState.blocked),
       queuedSeconds: total(record.queuedNanoseconds),
-      probeSeconds: total(record.probeNanoseconds),
+      probeSeconds: total(thread.probeSeconds * 1e9),
     });
   }
 }
@@ -170,10 +181,10 @@ export class SampleReader implements TableReader {
  *
  * The scale stays within what chance can explain, so that time which was never sampled is not spread over the stacks.
  */
-function scaleToExactTime(rank: DecodedRank, { record, seconds, runningSamples }: ThreadSums): number {
-  const [queued, probe] = [record.queuedNanoseconds / 1e9, record.probeNanoseconds / 1e9];
+function scaleToExactTime(rank: DecodedRank, { record, seconds, runningSamples, probeSeconds }: ThreadSums): number {
+  const queued = record.queuedNanoseconds / 1e9;
   const outside = rank.wallSeconds - rank.mpiSeconds - pausedSeconds(rank);
-  const left = outside - seconds[sampleState.blocked] - seconds[sampleState.idle] - probe;
+  const left = outside - seconds[sampleState.blocked] - seconds[sampleState.idle] - probeSeconds;
   // Time queued for a CPU may lie inside or outside MPI.
   const running = Math.max(left - queued, Math.min(left, seconds[sampleState.running]));
   const chance = Math.min(0.5, 3 / Math.sqrt(runningSamples));
