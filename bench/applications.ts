@@ -1,60 +1,62 @@
-/** How much longer LAMMPS and hpcc take with the probe, on 2 ranks under Open MPI. Arguments: [ROUNDS]. */
+/**
+ * How much longer real applications take with the probe, on 2 ranks under Open MPI, and what the report says that the
+ * probe cost. Arguments: [ROUNDS [NAME...]].
+ */
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { medianOf } from "../src/analysis/spread.ts";
 import { open } from "../src/index.ts";
-import { execute, launch, openmpi, scratch } from "../test/support/mpi.ts";
-import { probeEnvironment } from "./percall/measure.ts";
+import { sumOf } from "../src/model/lists.ts";
+import { compile, openmpi } from "../test/support/mpi.ts";
+import { type Application, chooseApplications, prepareApplication, runApplication } from "./gallery/applications.ts";
+import { probeEnvironment, source } from "./percall/measure.ts";
 
-interface Application {
-  readonly name: string;
-  readonly command: readonly string[];
-  readonly input: { readonly file: string; readonly text: string };
+/** Programs that make far more calls than those of the gallery. Each writes its input and gives its command. */
+const extremes: Readonly<Record<string, (cwd: string) => string>> = {
+  hpcc: (cwd) => {
+    const example = readFileSync("/usr/share/doc/hpcc/examples/_hpccinf.txt", "utf8");
+    writeFileSync(join(cwd, "hpccinf.txt"), example.replace(/^\d+(\s+Ps)/m, "1$1"));
+    return "hpcc";
+  },
+  tree: () => compile(openmpi, source("tree.c"), ["-O2"]),
+};
+
+async function prepare(name: string): Promise<{ application: Application; cwd: string }> {
+  const [application] =
+    name in extremes ? [{ name, packages: [], lesson: "", command: "" }] : chooseApplications([name]);
+  const cwd = await prepareApplication(application);
+  return { application: { ...application, command: extremes[name]?.(cwd) ?? application.command }, cwd };
 }
 
-function applications(): Application[] {
-  const melt = readFileSync("/usr/share/lammps/examples/melt/in.melt", "utf8");
-  const hpcc = readFileSync("/usr/share/doc/hpcc/examples/_hpccinf.txt", "utf8");
-  return [
-    {
-      name: "LAMMPS",
-      command: ["lmp", "-in", "in.melt", "-screen", "none", "-log", "none"],
-      input: { file: "in.melt", text: melt.replace(/^run\s+\d+/m, "run 2000") },
-    },
-    { name: "hpcc", command: ["hpcc"], input: { file: "hpccinf.txt", text: hpcc.replace(/^\d+(\s+Ps)/m, "1$1") } },
-  ];
-}
-
-async function secondsOf({ command }: Application, cwd: string, env: NodeJS.ProcessEnv): Promise<number> {
-  const started = performance.now();
-  const outcome = await execute(launch(openmpi, 2, command), {
-    cwd,
-    env: { OMPI_MCA_mpi_yield_when_idle: "0", ...env },
-  });
-  if (outcome.status !== 0) throw new Error(outcome.stderr);
-  return (performance.now() - started) / 1000;
-}
-
-export async function run([rounds = "15"]: string[]): Promise<void> {
-  for (const application of applications()) {
-    const cwd = scratch();
-    writeFileSync(join(cwd, application.input.file), application.input.text);
-    const env = { ...(await probeEnvironment(openmpi)), RANKSCOPE_OUTPUT: join(cwd, "run") };
-    const bare: number[] = [];
-    const slowdowns: number[] = [];
-    for (let round = 0; round < Number(rounds); round++) {
-      rmSync(env.RANKSCOPE_OUTPUT, { recursive: true, force: true });
-      bare.push(await secondsOf(application, cwd, {}));
-      slowdowns.push(100 * ((await secondsOf(application, cwd, env)) / bare[round] - 1));
-    }
-    slowdowns.sort((a, b) => a - b);
-    const quartiles = [1, 3].map((quarter) => slowdowns[(quarter * slowdowns.length) >> 2].toFixed(1)).join(" to ");
-    const { calls, ranks } = (await open(env.RANKSCOPE_OUTPUT)).profile;
-    const callsPerRank = calls.count.reduce((sum, count) => sum + count) / ranks.length;
-    console.log(
-      `${application.name}: ${medianOf(bare).toFixed(2)} s bare, ${medianOf(slowdowns).toFixed(1)}% more profiled ` +
-        `(quartiles ${quartiles}); ${Math.round(callsPerRank)} calls and ` +
-        `${Math.ceil(Math.max(...ranks.probeBytes) / 1024)} KiB of probe for each rank`,
-    );
+/** The slowdown is of the whole launch, and so the reported cost is given as a share of that too. */
+async function compare(name: string, rounds: number): Promise<void> {
+  const { application, cwd } = await prepare(name);
+  const output = join(cwd, "run");
+  const env = { ...application.env, ...(await probeEnvironment(openmpi)), RANKSCOPE_OUTPUT: output };
+  const [bare, slowdowns, reported]: number[][] = [[], [], []];
+  let [calls, bytes] = [0, 0];
+  for (let round = 0; round < rounds; round++) {
+    rmSync(output, { recursive: true, force: true });
+    const seconds = [0, 0];
+    for (const profiled of round % 2 ? [1, 0] : [0, 1])
+      seconds[profiled] = await runApplication(profiled ? { ...application, env } : application, cwd);
+    const { profile } = await open(output);
+    bare.push(seconds[0]);
+    slowdowns.push(100 * (seconds[1] / seconds[0] - 1));
+    reported.push((100 * sumOf(profile.ranks.probeSeconds, Number)) / profile.ranks.length / seconds[0]);
+    calls = sumOf(profile.calls.count, Number) / profile.ranks.length;
+    bytes = Math.max(...profile.ranks.probeBytes);
   }
+  slowdowns.sort((a, b) => a - b);
+  const quartiles = [1, 3].map((quarter) => slowdowns[(quarter * slowdowns.length) >> 2].toFixed(1)).join(" to ");
+  console.log(
+    `${name}: ${medianOf(bare).toFixed(2)} s bare, ${medianOf(slowdowns).toFixed(1)}% more profiled ` +
+      `(quartiles ${quartiles}), reported as ${medianOf(reported).toFixed(1)}%; ${Math.round(calls)} calls and ` +
+      `${(bytes / 2 ** 20).toFixed(1)} MiB of probe for each rank`,
+  );
+}
+
+export async function run([rounds = "15", ...names]: string[]): Promise<void> {
+  const all = [...chooseApplications([]).map(({ name }) => name), ...Object.keys(extremes)];
+  for (const name of names.length > 0 ? names : all) await compare(name, Number(rounds));
 }

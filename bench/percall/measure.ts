@@ -56,16 +56,16 @@ export function medianCosts(runs: readonly Costs[]): Costs {
 /** How many times less than the textbook timer the probe costs: the geometric mean, and the worst pattern. */
 export function againstTextbook(runs: readonly Costs[], textbooks: readonly Costs[]): string {
   const [probe, textbook] = [medianCosts(runs), medianCosts(textbooks)];
-  const ratios = [...probe].map(([name, cost]) => ({ name, ratio: (textbook.get(name) ?? Number.NaN) / cost }));
+  const usual = geometricMean(textbook.values());
+  const ratios = [...probe].map(([name, cost]) => ({ name, ratio: (textbook.get(name) ?? usual) / Math.max(cost, 1) }));
   const [worst] = ratios.sort((a, b) => a.ratio - b.ratio);
-  const mean = geometricMean(textbook.values()) / geometricMean(probe.values());
-  return `${mean.toFixed(2)} times less than the textbook timer, and at worst ${worst.ratio.toFixed(2)} (${worst.name})`;
+  const mean = usual / geometricMean(probe.values());
+  return `${mean.toFixed(2)} times less than the textbook timer's ${usual.toFixed(1)} ns, and at worst ${worst.ratio.toFixed(2)} (${worst.name})`;
 }
 
 /** The geometric mean of the median costs, its ratio to the floor's, and the quartiles of that ratio from run to run. */
 export function againstFloor(runs: readonly Costs[], floors: readonly Costs[]): string {
-  const mean = (costs: Costs): number =>
-    geometricMean([...runs[0].keys()].map((name) => costs.get(name) ?? Number.NaN));
+  const mean = (costs: Costs): number => geometricMean(costs.values());
   const ratios = runs.map((costs, index) => mean(costs) / mean(floors[index])).sort((a, b) => a - b);
   const quartiles = [1, 3].map((quarter) => ratios[(quarter * ratios.length) >> 2].toFixed(2)).join(" to ");
   const [cost, floor] = [mean(medianCosts(runs)), mean(medianCosts(floors))];

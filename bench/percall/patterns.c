@@ -1,4 +1,4 @@
-/* What a preloaded profiler adds to a call, on 2 ranks. Usage: patterns basic|irregular|other|threads [batches]
+/* What a preloaded profiler adds to a call, on 2 ranks. Usage: patterns basic|irregular|untuned|other|threads [batches]
  *
  * Each pattern is timed in pairs of batches: one through the library's own PMPI_ functions, called by
  * their addresses, and one through the MPI_ names. The median difference stays right while the machine's speed drifts.
@@ -153,6 +153,7 @@ static const pattern others[] = {
     PATTERN(churn, 2, 700),          PATTERN(crowd, 2 * CROWD + 1, 1), PATTERN(jumble, 2 * CROWD + 2, 1), {0}};
 
 #include "irregular.h"
+#include "untuned.h"
 
 static double batch(const pattern *timed, int pair) {
   struct timespec from, to;
@@ -202,8 +203,9 @@ int main(int argc, char **argv) {
   FUNCTIONS(FIND)
 
   const pattern *set = !strcmp(argv[1], "other") ? others : !strcmp(argv[1], "irregular") ? irregular : basic;
-  for (int i = 0; i < (set == others ? COMMUNICATORS : set == irregular ? 100 : 0); i++) MPI_Comm_dup(MPI_COMM_WORLD, &copies[i]);
-  if (set == others) prepare_others();
+  if (!strcmp(argv[1], "untuned")) set = untuned;
+  for (int i = 0; i < (set == others ? COMMUNICATORS : set == basic ? 0 : 100); i++) MPI_Comm_dup(MPI_COMM_WORLD, &copies[i]);
+  if (set == others || set == untuned) prepare_others();
   double *added = calloc(batches, sizeof *added);
   for (const pattern *timed = set; timed->name; timed++) {
     for (int i = 0; i < batches; i++) {
@@ -215,6 +217,6 @@ int main(int argc, char **argv) {
     qsort(added, batches, sizeof *added, by_value);
     if (me == 0) printf("%s %.2f\n", timed->name, added[batches / 2]);
   }
-  if (set == others) MPI_Win_unlock_all(window), MPI_Win_free(&window);
+  if (set == others || set == untuned) MPI_Win_unlock_all(window), MPI_Win_free(&window);
   return MPI_Finalize();
 }
