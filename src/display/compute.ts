@@ -27,9 +27,9 @@ function estimateRemark({ sampling }: Sampled): string {
   return samples === null ? "times are per rank" : `times are per rank, estimated from ${counted(samples, "sample")}`;
 }
 
-/** The standard error of a time that rests on n samples is 1 / √n of it. */
+/** The standard error of a share p that rests on n samples is p × √((1 − p) / n). */
 function errorOf({ samples, share }: Compute.Estimate): number | null {
-  return samples && share !== null ? share / Math.sqrt(samples) : null;
+  return samples && share !== null ? share * Math.sqrt(Math.max(0, 1 - share) / samples) : null;
 }
 
 function estimateColumns<Row extends Compute.Estimate>(

@@ -3,6 +3,7 @@ import { RankscopeError } from "../model/error.ts";
 import type { Playback } from "../model/playback.ts";
 import type { Profile } from "../model/profile.ts";
 import type { Watch } from "../model/progress.ts";
+import { partOfRun } from "../model/regions.ts";
 
 /** What an exporter is given. */
 export interface ExportSource {
@@ -38,9 +39,15 @@ export type Exporter =
   | (Described & { readonly makes: "text" | "binary"; readonly load: () => Promise<FileWriter> })
   | (Described & { readonly makes: "folder"; readonly load: () => Promise<FolderWriter> });
 
-export function noTrace({ notes }: Profile): RankscopeError {
+export function noTrace({ notes, run }: Profile): RankscopeError {
   const refusal = notes.find(({ kind }) => kind === "trace-too-large");
   if (refusal) return new RankscopeError(refusal.message);
+  if (partOfRun(run) !== null) {
+    return new RankscopeError(
+      "A part of a run has no trace.",
+      "Leave out --region and --focus, and use --from and --until.",
+    );
+  }
   return new RankscopeError("This run has no trace.", "Record one with: rankscope run --trace -- COMMAND");
 }
 

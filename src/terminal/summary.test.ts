@@ -45,8 +45,8 @@ test("the summary reads as it should", () => {
 
     Outside MPI  times are per rank, estimated from 2,560 samples
     Function    Time  Share     ±   Least    Most  On rank  Where
-    smooth    5.00 s    50%  1.1%  4.00 s  8.00 s        2  solver.c:40
-    ddot      1.40 s    14%  0.6%  1.40 s  1.40 s        0  ← solver.c:86 in residual
+    smooth    5.00 s    50%  0.8%  4.00 s  8.00 s        2  solver.c:40
+    ddot      1.40 s    14%  0.5%  1.40 s  1.40 s        0  ← solver.c:86 in residual
 
     Functions  times are per rank
     Function       Calls    Time  Share  Waiting   Least    Most  On rank      Sent  Received
