@@ -9,9 +9,13 @@ import { barColumn, nameColumn, numberColumn } from "./table.ts";
 const over = (part: MaybeNumber, whole: MaybeNumber): number => (part ?? Number.NaN) / (whole ?? Number.NaN);
 
 /** All tables of a history have one unit, which suits its total. */
-export function coreTimeOf({ coreSeconds }: History): { title: string; format(coreSeconds: MaybeNumber): string } {
+export function coreTimeOf({ coreSeconds }: History): {
+  title: string;
+  seconds: number;
+  format(coreSeconds: MaybeNumber): string;
+} {
   const { name, seconds } = coreTimeUnit(coreSeconds ?? 0);
-  return { title: capitalised(name), format: (value) => formatAmount(over(value, seconds)) };
+  return { title: capitalised(name), seconds, format: (value) => formatAmount(over(value, seconds)) };
 }
 
 function costColumns<Row extends Pick<Use, "jobs" | "coreSeconds">>(history: History): Column<Row>[] {

@@ -2,7 +2,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
-import type { DuckDBConnection, DuckDBValue, DuckDBValueConverter, Json } from "@duckdb/node-api";
+import type { DuckDBConnection, DuckDBResultReader, DuckDBValue, DuckDBValueConverter, Json } from "@duckdb/node-api";
 import { writeTable } from "../formats/parquet.ts";
 import { messageOf, RankscopeError } from "../model/error.ts";
 import type { Watch } from "../model/progress.ts";
@@ -42,7 +42,10 @@ export class Engine {
   /** The rows of the last statement, as JSON has them. */
   async rows<Row>(sql: string, parameters?: DuckDBValue[]): Promise<Row[]> {
     this.watch.signal?.throwIfAborted();
-    const result = await this.connection.runAndReadAll(sql, parameters);
+    return this.rowsIn(await this.connection.runAndReadAll(sql, parameters));
+  }
+
+  rowsIn<Row>(result: DuckDBResultReader): Row[] {
     const converted: DuckDBValueConverter<Json> = (value, type, converter) => {
       if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : `${value}`;
       if (value instanceof this.duckDb.DuckDBDecimalValue) return value.toDouble();

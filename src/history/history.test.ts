@@ -56,6 +56,15 @@ describe("history", () => {
     ]);
   });
 
+  test("tells a crowded host from slower code", async () => {
+    const crowded = (day: number) => ({ wallSeconds: day < 6 ? 10 : 12, queuedSeconds: day < 6 ? 0 : 2 });
+    const own = await writeStore(
+      scratch(),
+      Array.from({ length: 9 }, (_, day) => madeJob(day, 2, crowded(day))),
+    );
+    expect((await history(own)).regressions).toMatchObject([{ work: { name: "the queue for a CPU" }, waiting: null }]);
+  });
+
   test("filters by program, user and date", async () => {
     const filters = [
       { program: hostile },
@@ -120,6 +129,8 @@ describe("query", () => {
     ["SELECT wallSecond FROM jobs", /SQL is wrong.*wallSeconds/s],
     ["SELECT * FROM job", /SQL is wrong.*jobs/s],
     ["", /empty/],
+    ["SELECT jobs.* FROM jobs, range(1000000000)", /too many to hold/],
+    ["SELECT if(range < 100000, range::TEXT, 'x')::INTEGER FROM range(200000)", /SQL is wrong.*convert/],
     ["SELECT 1; SELECT 2", /one SELECT/],
     [`COPY jobs TO '${store}/store.json'`, /one SELECT/],
   ] as const)("refuses %j", async ([sql, message]) => {

@@ -54,7 +54,8 @@ function comparedSql(found: readonly Found[], chosen: string): string {
     ), picked AS (
       SELECT slowdown, step, 1 / if(step < 0, earlier, later) AS weight, job FROM steps JOIN runs ON runs.rowid = first + step
     )
-    SELECT picked.*, run, program, user, ranks, cores, date, buildId, computeSeconds, compute, sites, calls
+    SELECT picked.*, run, program, user, ranks, cores, date, buildId, computeSeconds, blockedSeconds, queuedSeconds,
+      compute, sites, calls
     FROM stored JOIN picked USING (job) WHERE ${chosen}`;
 }
 
@@ -73,6 +74,8 @@ const causesSql = `
     UNION ALL SELECT slowdown, step, weight, 'waiting', name, waitSeconds FROM in_mpi
     UNION ALL SELECT slowdown, step, weight, 'work', symbol, selfSeconds
     FROM (SELECT slowdown, step, weight, unnest(compute, max_depth := 2) FROM compared)
+    UNION ALL SELECT slowdown, step, weight, 'work', 'blocking system calls', blockedSeconds FROM compared
+    UNION ALL SELECT slowdown, step, weight, 'work', 'the queue for a CPU', queuedSeconds FROM compared
     UNION ALL SELECT slowdown, step, weight, 'unnamed', 'code outside MPI', computeSeconds FROM compared
   )
   SELECT slowdown, kind, name,

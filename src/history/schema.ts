@@ -57,6 +57,8 @@ export const jobFields = {
   sampled: boolean(),
   wallSeconds: seconds,
   computeSeconds: seconds,
+  blockedSeconds: seconds,
+  queuedSeconds: seconds,
   mpiSeconds: seconds,
   waitSeconds: seconds,
   fileSeconds: seconds,

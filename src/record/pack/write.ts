@@ -69,8 +69,8 @@ async function allSymbols(job: Job, options: ReadOptions, notes: Note[]): Promis
   }
   const stacks = samples.all.map(({ stack }) => stack);
   const resolved = await resolveFrames(job, catalog, [...new Array(catalog.pathCount).keys()], options, stacks);
-  // The pack holds the symbols even if the folder could not take them.
-  notes.push(...resolved.notes.filter(({ kind }) => kind !== notStoredKind));
+  // The pack holds the symbols even if the folder could not take them. Only a report knows whether debug information matters.
+  notes.push(...resolved.notes.filter(({ kind }) => kind !== notStoredKind && kind !== "no-debug-info"));
   return Buffer.from(symbolsText(resolved.symbols));
 }
 

@@ -38,11 +38,13 @@ interface LinesProps {
   readonly axis: Axis;
   readonly series: readonly Series[];
   format(value: MaybeNumber): string;
+  /** The grid lies at round numbers of this, such as 60 for seconds that are shown as minutes. */
+  readonly unit?: number;
   /** Is shown above the chart. */
   readonly children?: ComponentChildren;
 }
 
-export function LinesCard({ title, about, axis, series, format, children }: LinesProps): JSX.Element {
+export function LinesCard({ title, about, axis, series, format, unit = 1, children }: LinesProps): JSX.Element {
   const { points } = axis;
   const [box, width] = useWidth();
   const shown = series
@@ -57,12 +59,13 @@ export function LinesCard({ title, about, axis, series, format, children }: Line
   const xAt = (at: number): number =>
     left + inset + (shareAt(range, points[at].position) || 0) * (width - left - 2 * inset);
   const yAt = (value: MaybeNumber): number => bottom - ((bottom - top) * (value ?? 0)) / most;
+  const grid = ticks({ from: 0, to: most / unit }, 5).values.map((value) => value * unit);
   return (
     <Card title={title} about={about}>
       {children}
       <div ref={box}>
         <svg class="lines" width="100%" viewBox={`0 0 ${width} ${bottom + 36}`} aria-label={title} text-anchor="middle">
-          {ticks({ from: 0, to: most }, 5).values.map((value) => (
+          {grid.map((value) => (
             <g key={value}>
               <path d={`M${left} ${yAt(value)}H${width}`} stroke="var(--line)" />
               <text x={left - 6} y={yAt(value) + 4} text-anchor="end">

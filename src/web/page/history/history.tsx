@@ -34,6 +34,7 @@ function SlowdownCard({ regression }: { regression: Regression }): JSX.Element {
       title={`Slowdown of ${regression.program}`}
       axis={{ name: "runs from the first slower one", points }}
       format={formatSeconds}
+      unit={afterSeconds < 1000 ? 1 : afterSeconds < 7200 ? 60 : 3600}
       series={[
         { name: "Wall time before", values: before },
         { name: "Wall time since", values: steps.map((step) => after[step]) },
@@ -51,7 +52,7 @@ function SlowdownCard({ regression }: { regression: Regression }): JSX.Element {
 function UseCard({ history }: { history: History }): JSX.Element | null {
   const { name, periods } = periodsOf(history.days);
   if (periods.length < 2) return null;
-  const { title, format } = coreTimeOf(history);
+  const { title, seconds, format } = coreTimeOf(history);
   const labelEvery = Math.ceil(periods.length / 4);
   const points = periods.map(({ date }, at) => ({
     position: at,
@@ -63,6 +64,7 @@ function UseCard({ history }: { history: History }): JSX.Element | null {
       title={`${title} in each ${name}`}
       axis={{ name: "start of the jobs", points }}
       format={format}
+      unit={seconds}
       series={[
         { name: "Used", values: periods.map(({ coreSeconds }) => coreSeconds) },
         { name: "At stake", values: periods.map(({ stakeSeconds }) => stakeSeconds) },
