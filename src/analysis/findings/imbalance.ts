@@ -50,7 +50,7 @@ export function findImbalance(facts: Facts, load: Load, places: readonly Place[]
 function stakeOfBalance(facts: Facts, load: Load, correction: number): Stake {
   const estimate = load.excess + correction;
   if (load.withFiles) return estimated(estimate);
-  const stake = stakeOf(facts, estimate, () => ({ balance: { ranks: load.late } }));
+  const stake = stakeOf(facts, estimate, () => ({ balance: { ranks: load.late } }), slackOf(facts) > 0.1 * load.excess);
   return stake.seconds >= facts.least ? atMost(stake, estimate) : estimated(load.excess - slackOf(facts));
 }
 
@@ -86,7 +86,7 @@ function describe(facts: Facts, load: Load, places: readonly Place[], slowHosts:
     });
   }
   const workInTurn = stake.basis === "estimated" && stake.seconds < 0.9 * load.excess;
-  const placing = workInTurn ? " Have it done where ranks now wait, so that it delays no message." : "";
+  const placing = workInTurn ? " Put it where the time now goes to waiting, so that it delays no message." : "";
   const share = `An even share would be ${formatSeconds(spread.mean)} each`;
   return findingOf(facts, {
     ...common,

@@ -101,9 +101,19 @@ function excessInFiles(
     (each) => functionAt(facts, each).kind === "file" && !functionAt(facts, each).collective,
   );
   if (!site || inLibraries > inMpiIo)
-    return { seconds: inLibraries, code, sites: [], where: code.length > 0 ? nameCode(code[0]) : "" };
+    return {
+      seconds: inLibraries,
+      code,
+      sites: [],
+      where: code.length > 0 ? `reading or writing in ${nameCode(code[0])}` : "",
+    };
   const role = site.sentBytes ? "writes in" : "reads in";
-  return { seconds: inMpiIo, code: [], sites: [inRole(role, site)], where: `${nameSite(site)}${fileAt(facts, site)}` };
+  return {
+    seconds: inMpiIo,
+    code: [],
+    sites: [inRole(role, site)],
+    where: `${site.sentBytes ? "writing" : "reading"}${fileAt(facts, site)} in ${nameSite(site)}`,
+  };
 }
 
 /** A finding about late ranks becomes one about serial I/O if they are few, and are late because they read or write. */
@@ -123,7 +133,7 @@ export function asSerialIo(facts: Facts, load: Load, finding: Finding): Finding 
     basis,
     culprits,
     message:
-      `${capitalised(ranksDo(culprits, "spend"))} ${formatSeconds(excess.seconds)} reading or writing in ${excess.where}, ` +
+      `${capitalised(ranksDo(culprits, "spend"))} ${formatSeconds(excess.seconds)} ${excess.where}, ` +
       `while the other ranks wait${waitsIn.length > 0 ? ` in ${nameSite(waitsIn[0])}` : ""}.`,
     code: excess.code,
     evidence: [

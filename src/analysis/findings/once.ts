@@ -52,7 +52,8 @@ export function notingOnce(facts: Facts, places: readonly Place[], finding: Find
     "It will not grow with a longer run, unless that does the same thing again.";
   const advice =
     `If real runs are much longer, leave it. Otherwise find what ${nameRanks(culprits)} ${agreeing(culprits, "does", "do")} ` +
-    "only once, such as setting up or compiling a kernel, and do that outside the run or on all ranks together.";
+    "only once, such as setting up, compiling a kernel or writing results. Share that among the ranks or, to gain " +
+    "more, do it outside the run.";
   return {
     ...finding,
     paidOnce: true,

@@ -52,7 +52,7 @@ export function findLatePartners(facts: Facts, load: Load, places: readonly Plac
     );
     const unlinked = new Set(waitedAt.flatMap(({ site }) => site.paths));
     const stake = atMost(
-      stakeOf(facts, estimate, () => ({ unlinked })),
+      stakeOf(facts, estimate, () => ({ unlinked }), true),
       most,
     );
     const ranks = ascending(alike.flatMap(({ culprits, victims }) => [...culprits, ...victims]));

@@ -36,7 +36,7 @@ export function findBusyPolling(facts: Facts, lateness: readonly Finding[]): Fin
   const saved = sumByRank(facts, [...shares.keys()], ({ seconds }, path) => seconds * (shares.get(path) ?? 0));
   const estimate = gainOf(facts, saved, true);
   const stake = atMost(
-    stakeOf(facts, estimate, () => ({ callFactors: factorFor([...shares.keys()], 0) })),
+    stakeOf(facts, estimate, () => ({ callFactors: factorFor([...shares.keys()], 0) }), true),
     estimate,
   );
   const [{ site, empty, found, share }] = busy;

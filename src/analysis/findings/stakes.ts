@@ -13,9 +13,21 @@ export function estimated(seconds: number): Stake {
   return { seconds: Math.max(0, seconds) || 0, basis: "estimated" };
 }
 
-/** A replay takes as long as reading the trace, so it is spent only where the estimate comes near to a finding. */
-export function stakeOf({ replay, least }: Facts, estimate: number, change: () => Change): Stake {
-  if (!replay || !(estimate >= 0.75 * least)) return estimated(estimate);
+/** Replaying this many calls takes about a third of a second. */
+const quickCalls = 1e6;
+
+/**
+ * A replay takes almost as long as the report itself, so it is spent only where the estimate comes near to a finding. In
+ * a long trace it is spent only where the estimate `mayMislead`, since it depends on the order of the ranks' work.
+ */
+export function stakeOf(
+  { replay, trace, least }: Facts,
+  estimate: number,
+  change: () => Change,
+  mayMislead = false,
+): Stake {
+  const isAffordable = mayMislead || (trace?.calls ?? 0) <= quickCalls;
+  if (!replay || !isAffordable || !(estimate >= 0.75 * least)) return estimated(estimate);
   return { seconds: Math.max(0, replay(change())), basis: "replayed" };
 }
 
