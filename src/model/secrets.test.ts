@@ -44,6 +44,7 @@ it.each([
 
 it.each([
   "mpirun -x OMP_NUM_THREADS=4 -x API_TOKEN app -x TOKENIZERS_PARALLELISM=false : -n 2 auth in",
+  "pw.x -in silicon.pw -nk 2",
   "app --keyframes 10 --max-tokens 512 --tokens 4096 --tokenizer gpt2 --sort-key time --pass 2 --bypass cache",
   "app --token-file t --key ./id.pem --credentials /home/me/c PWD=/scratch/me --no-password in --password --verbose",
   "app http://host:80/a@b?n=1 docker://ubuntu:22.04@sha256:ab me@host:/data --host a:4,b:4 -u 1000:1000",

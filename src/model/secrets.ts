@@ -87,13 +87,16 @@ function maskAssignments(word: string): string {
 /** Options whose one argument names a variable to pass on, so that the word after it is no value. */
 const forwardingOption = /^(-x|-e|--export|-g?envlist|--preserve-env)$/;
 
+/** As in `-in silicon.pw`, where the ending names a format and no password. */
+const fileName = /\.[a-z]{2,3}$/;
+
 /** Whether a word is the value of a secret that the words before it name: `--password v`, or `-genv NAME v`. */
 function followsSecretName(words: readonly string[], index: number): boolean {
   const [word, name = "", before = ""] = [words[index], words[index - 1], words[index - 2]];
   if (/^bearer$/i.test(name) || /authorization:$/i.test(before) || (before === "sshpass" && name === "-p")) return true;
   if (/^(-u|--(proxy-)?user)$/.test(name)) return /^[^:/]+:\D/.test(word);
   if (/^(--\w[\w-]*(=|$)|-\w$|[:;|&]+$)/.test(word) || !/^[\w.-]+:?$/.test(name)) return false;
-  const takesPair = /^(-|set(env)?$)/.test(before) && !forwardingOption.test(before);
+  const takesPair = /^(-|set(env)?$)/.test(before) && !forwardingOption.test(before) && !fileName.test(name);
   return (takesPair || /^-|:$/.test(name)) && isSecret(name, word);
 }
 
