@@ -3,6 +3,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeF
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { collect, query } from "../src/index.ts";
 import { type Cluster, canMount, startCluster } from "./support/cluster.ts";
 import { cli, execute, launch, mpich, mpis, openmpi, politeEnvironment, rankscope, scratch } from "./support/mpi.ts";
 import { expectRing, hostFiles, jobsOf, ring } from "./support/ring.ts";
@@ -203,5 +204,13 @@ describe.runIf(isRoot && canMount)("ordinary users under Slurm (needs root)", ()
       expect(await allowedTo(owner, reading)).toEqual(reading);
       expect([...(await expectRing(here, 2)).hosts].sort()).toEqual(["n1", "n2"]);
     }
+
+    // A store gives each job to its owner, and the first user's link leads nowhere.
+    const store = scratch();
+    expect(await collect(store, [join(cluster.disk, "runs")])).toMatchObject({ added: 2, skipped: [] });
+    expect(await query(store, "SELECT user, hosts FROM jobs ORDER BY startedAt")).toEqual([
+      { user: "daemon", hosts: 2 },
+      { user: "bin", hosts: 2 },
+    ]);
   });
 });
