@@ -28,7 +28,8 @@ describe.each(mpis)("under $name", (mpi) => {
     expect(tables.callsOf(0)).toMatchObject({
       Send: [4, 0, 0],
       Bcast: [1, 0, 0],
-      Irecv: [2, 0, 8],
+      // The truncated receive has taken its message, so it counts with the 50 bytes that were sent.
+      Irecv: [2, 0, 58],
       Waitall: [3, 0, 0],
     });
     expect(tables.leaks).toEqual([]);

@@ -34,7 +34,8 @@ test("the archive profiles a job from wherever it is unpacked, with no other Nod
   writeFileSync(join(bin, "node"), "#!/bin/sh\nexit 99\n", { mode: 0o755 });
   const job = `sh -c 'echo "$PATH"; ${launch(openmpi, 2, [ring(openmpi)]).join(" ")}'`;
   const [cwd, PATH] = [scratch(), `${bin}:${process.env.PATH}`];
-  const lines = `rankscope run -o out -- ${job}; rankscope export out --to parquet; rankscope view out --no-open`;
+  const uses = [`run -o out -- ${job}`, "export out --to parquet", "view out --no-open", "collect store out"];
+  const lines = uses.map((words) => `rankscope ${words}`).join("\n");
   const { status, stdout, stderr } = await execute(["sh", "-ec", lines], { cwd, env: { PATH } });
   expect([status, stdout.split("\n")[0]], stderr).toEqual([0, PATH]);
   await expectRing(join(cwd, "out"), 2);
