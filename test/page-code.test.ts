@@ -63,7 +63,7 @@ async function choose(page: Shown, name: string) {
 
 test("the flame graph and the tree hold all of the time, in the parts that the overview gives", async () => {
   const page = await show(file);
-  expect(await page.locator(".figures b").allInnerTexts()).toEqual(["55%", "10%", "30%", "5.0%"]);
+  expect(await page.locator(".metrics b").allInnerTexts()).toEqual(["55%", "10%", "30%", "5.0%"]);
   expect(await textOf(page, ".costliest")).toMatch(/^force force.c:5\s+40%\s+MPI_Allreduce.*35%\s+dgemm/s);
   expect(await pointAt(page, "Time per rank", 0.5, 0.9)).toMatch(/Computing\s+4.50 s\s+Blocked\s+1.00 s/);
   await follow(page, "Code", "nav");

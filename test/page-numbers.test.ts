@@ -33,7 +33,7 @@ test("computing is right on a rounded page, though it is a small difference of l
   expect(await pointAt(page, "Time per rank", 0.5, 0.5)).toMatch(/Moving data\s+200 ms/);
 });
 
-test("a rounded page of 40,000 ranks agrees with the exact figures in each of its tables", async () => {
+test("a rounded page of 40,000 ranks agrees with the exact metrics in each of its tables", async () => {
   const ranks = 40_000;
   const grid = gridProfile("0 MPI_Send a.c:1 seconds=99 wait=98 peer=0 sent=8");
   const rows = Array.from({ length: ranks }, (_, rank) => {
@@ -71,7 +71,7 @@ test("paused time is in no share", async () => {
     wall: 2,
     rank: () => ({ pausedSeconds: 1.5 }),
   });
-  expect(await page.locator(".figures b").allInnerTexts()).toEqual(["20%", "20%", "60%"]);
+  expect(await page.locator(".metrics b").allInnerTexts()).toEqual(["20%", "20%", "60%"]);
   expect(await textOf(page, ".masthead")).toContain("1.50 s of it paused");
   await follow(page, "Ranks", "nav");
   expect(await rowsOf(page, "Ranks")).toMatchObject([{ Share: "80%" }, { Share: "80%" }]);

@@ -145,7 +145,7 @@ test("a run of one rank that makes no call, and a profile that holds nothing", a
   const blank = runOf(blankProfile({ ranks: 2, tool: "IPM" }));
   const texts = await tour(await show(await pageOf(blank)));
   expect(texts.Code).toContain("This IPM profile holds no call paths.");
-  expect(texts.Ranks).toContain("This IPM profile holds no figures over time.");
+  expect(texts.Ranks).toContain("This IPM profile holds no metrics over time.");
 });
 
 test("a trace that is too large gives its first part, an overview and the way to the rest", async () => {
@@ -225,13 +225,13 @@ describe("many ranks", () => {
 });
 
 test.skipIf(!existsSync(samples)).each([
-  ["mpip/ring-concise.mpiP", "Communication", "This mpiP profile holds no figures by peer."],
+  ["mpip/ring-concise.mpiP", "Communication", "This mpiP profile holds no metrics by peer."],
   ["darshan/darshan-apmpi-2nodes-64mpi.darshan", "Code", "This Darshan profile holds no call paths."],
   ["tau/ring-matrix", "Communication", "Who talks to whom"],
   ["tau/adios-8ranks", "Communication", "No message sizes. TAU keeps only the smallest, largest and mean size"],
   ["mpip/ring-depth2-histograms.mpiP", "Communication", "By count"],
   ["ipm/MDFT_03.ipm.xml", "Code", "Exclusive"],
-  ["ipm/lulesh-terse.ipm.xml", "Ranks", "This IPM profile holds no figures over time."],
+  ["ipm/lulesh-terse.ipm.xml", "Ranks", "This IPM profile holds no metrics over time."],
 ])("another tool's profile: %s", async (name, tab, text) => {
   const page = await show(await pageOf(await open(join(samples, name))));
   expect((await tour(page))[tab]).toContain(text);

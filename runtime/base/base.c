@@ -76,7 +76,7 @@ void rs_map_clear(rs_map *map) {
   *map = (rs_map){0};
 }
 
-/* Leaves out removed entries, and makes room for as many again as are left. */
+/* Leaves out removed entries, and makes space for as many again as are left. */
 static bool rebuild(rs_map *map) {
   uint32_t live = 0, capacity = 64;
   for (uint32_t at = 0; map->slots && at <= map->mask; at++) live += map->slots[at].value != NULL;

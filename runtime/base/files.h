@@ -6,7 +6,7 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Like `snprintf`, for a `path` with room for PATH_MAX bytes. Gives `path`. */
+/* Like `snprintf`, for a `path` with space for PATH_MAX bytes. Gives `path`. */
 char *rs_format_path(char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Reads the start of a file and ends it with a NUL. Gives the number of bytes read, which is 0 on any failure. */
 size_t rs_read_file(const char *path, char *text, size_t size);

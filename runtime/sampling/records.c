@@ -15,8 +15,8 @@ static size_t bytes_of(const rs_sample *sample) { return HEAD_BYTES + sample->wa
 
 /* Copies between `data` and the ring at a position, in two parts where the ring wraps around. */
 static void copy(const rs_queue *queue, uint64_t position, void *data, size_t bytes, bool into_ring) {
-  size_t at = position % rs_sampling.queue_bytes, room = rs_sampling.queue_bytes - at;
-  size_t first = bytes < room ? bytes : room;
+  size_t at = position % rs_sampling.queue_bytes, spare = rs_sampling.queue_bytes - at;
+  size_t first = bytes < spare ? bytes : spare;
   into_ring ? memcpy(queue->bytes + at, data, first) : memcpy(data, queue->bytes + at, first);
   char *rest = (char *)data + first;
   into_ring ? memcpy(queue->bytes, rest, bytes - first) : memcpy(rest, queue->bytes, bytes - first);
@@ -25,10 +25,10 @@ static void copy(const rs_queue *queue, uint64_t position, void *data, size_t by
 void rs_queue_sample(rs_workspace *workspace) {
   rs_queue *queue = &workspace->queue;
   rs_sample *sample = &workspace->sample;
-  size_t room = rs_sampling.queue_bytes - (queue->written - __atomic_load_n(&queue->read, __ATOMIC_ACQUIRE));
+  size_t spare = rs_sampling.queue_bytes - (queue->written - __atomic_load_n(&queue->read, __ATOMIC_ACQUIRE));
   /* The last eighth of the ring is for samples without their stacks, which keep at least their time. */
-  if (bytes_of(sample) + rs_sampling.queue_bytes / 8 > room) sample->walk.depth = sample->function = 0;
-  if (bytes_of(sample) > room) return;
+  if (bytes_of(sample) + rs_sampling.queue_bytes / 8 > spare) sample->walk.depth = sample->function = 0;
+  if (bytes_of(sample) > spare) return;
   copy(queue, queue->written, sample, bytes_of(sample), true);
   __atomic_store_n(&queue->written, queue->written + bytes_of(sample), __ATOMIC_RELEASE);
 }

@@ -7,7 +7,7 @@
 
 #define RS_SECOND 1000000000ull
 
-/* ---- launch.c, site.c, job.c: which job this is. Each `path` has room for PATH_MAX bytes. ---- */
+/* ---- launch.c, site.c, job.c: which job this is. Each `path` has space for PATH_MAX bytes. ---- */
 
 typedef struct {
   /* The same in all ranks of a job. */

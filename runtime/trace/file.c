@@ -72,9 +72,9 @@ static int trace_file(void) {
 }
 
 static uint32_t checksum_of(const rs_trace_block_record *block) {
-  typedef uint32_t lanes __attribute__((vector_size(16), aligned(8), may_alias));
-  const lanes *words = (const void *)block;
-  lanes sums = {0};
+  typedef uint32_t vector __attribute__((vector_size(16), aligned(8), may_alias));
+  const vector *words = (const void *)block;
+  vector sums = {0};
   for (size_t i = 0; i < RS_TRACE_BLOCK_BYTES / sizeof *words; i += 2) sums += words[i] + words[i + 1];
   return sums[0] + sums[1] + sums[2] + sums[3] - block->checksum;
 }

@@ -1,7 +1,7 @@
 /* Turns DWARF call frame information into one rule for each address, and caches the rules.
  *
  * A file's .eh_frame_hdr is a sorted index of its functions. It leads to the function's frame description entry (FDE),
- * which shares a common information entry (CIE) with others. Both hold instructions that say, for each stretch of the
+ * which shares a common information entry (CIE) with others. Both hold instructions that say, for each range of the
  * function's code, where the caller's stack pointer (the canonical frame address) and saved registers are. */
 #include <string.h>
 

@@ -127,7 +127,7 @@ export function siteOf(profile: Profile, path: number): Site {
   };
 }
 
-/** Just the site of something that has one among other figures. */
+/** Just the site of something that has one among other metrics. */
 export function bareSite({ path, function: name, frames, place, region, regionIndex }: Site): Site {
   return { path, function: name, frames, place, region, regionIndex };
 }

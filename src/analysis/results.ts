@@ -129,7 +129,7 @@ export interface Finding {
   readonly message: string;
   /** The functions in which the culprits spend more than the other ranks, largest excess first. It needs samples. */
   readonly code: readonly BlamedCode[];
-  /** The figures behind it, a sentence each. */
+  /** The metrics behind it, a sentence each. */
   readonly evidence: readonly string[];
   /** One thing to try. */
   readonly advice: string;
@@ -172,7 +172,7 @@ export interface SiteCost extends PathCost {
 }
 
 /**
- * Figures are means over the ranks that entered the region, unless a name says `total`. They add up the rank's threads,
+ * Metrics are means over the ranks that entered the region, unless a name says `total`. They add up the rank's threads,
  * and all but `exclusiveSeconds` include the regions inside.
  */
 export interface RegionCost {

@@ -42,7 +42,7 @@ export interface Column<Row> {
   readonly cut?: "start" | "middle" | "end";
   /** A narrow terminal may leave the column out. The highest number goes first. */
   readonly optional?: number;
-  /** The terminal has no room for the column at any width. */
+  /** The terminal has no space for the column at any width. */
   readonly pageOnly?: boolean;
   readonly selects?: (row: Row) => Target;
   /** The cell is a place in the program, innermost frame first. The page shows it beside the first column. */

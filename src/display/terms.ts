@@ -60,7 +60,7 @@ export const terms = {
   "Scaling efficiency": "The speed-up reached over the ideal speed-up.",
   Excess: "Time in the largest run beyond what perfect scaling would leave.",
   Growth: "The power of the rank count that this time follows most closely.",
-  "?": "A figure that the profile does not hold.",
+  "?": "A value that the profile does not hold.",
 } as const;
 
 export type TermName = keyof typeof terms;

@@ -52,7 +52,7 @@ const savedForms: Record<string, (text: string) => string> = {
 };
 
 describe.each(Object.keys(sources))("%s", (name) => {
-  test("gives its figures, whatever it is called", async () => {
+  test("gives its metrics, whatever it is called", async () => {
     const profile = await importProfile(changed(await sources[name](), (bytes) => bytes));
     await expect(dump(profile)).toMatchFileSnapshot(fixture(`expected/${name}.txt`));
   });

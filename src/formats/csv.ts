@@ -14,6 +14,11 @@ function textCell(text: string): string {
   return stringify([[text]], { escape_formulas: true, quoted_match: /^$|[\r\n]/, eof: false });
 }
 
+/** JSON starts with a bracket, and so is no formula. The library doubles quotes a character at a time, which is slow for stacks. */
+function jsonCell(json: string): string {
+  return json.includes('"') ? `"${json.replaceAll('"', '""')}"` : textCell(json);
+}
+
 const syntax: Syntax = {
   lead: (_, place) => (place === 0 ? "" : ","),
   rowEnd: "\n",
@@ -22,7 +27,7 @@ const syntax: Syntax = {
   // Readers guess a column's type from its first rows, and would take a run of `0` for a column of integers.
   wholeMark: ".0",
   spell: (value, field) => {
-    if (isNested(field)) return textCell(JSON.stringify(value));
+    if (isNested(field)) return jsonCell(JSON.stringify(value));
     return typeof value === "string" ? textCell(value) : String(value);
   },
 };

@@ -36,7 +36,7 @@ const gzipFiles: readonly Foreign[] = [
     "a packed profile of TAU (.ppk)",
     "Turn it into profile.N.0.0 files with `paraprof --dump FILE.ppk` in an empty folder, and name that folder.",
   ],
-  [/^[12]\.\d\d\0/, "a log of Darshan 2, which holds no MPI figures", "Record with Darshan 3.3 or later and APMPI."],
+  [/^[12]\.\d\d\0/, "a log of Darshan 2, which holds no MPI metrics", "Record with Darshan 3.3 or later and APMPI."],
   [/^.{257}ustar/s, "compressed, and is not a packed run", "Unpack it first, with tar xzf."],
   [/^/, "compressed, and is not a packed run", "Unpack it first, with gunzip."],
 ];
@@ -49,7 +49,7 @@ const textFiles: readonly Foreign[] = [
     (path) => `Name the folder that holds it: ${dirname(path)}`,
   ],
   [/^(NODE \d+;CONTEXT \d|FUNCTION SUMMARY \()/m, "the text that TAU's pprof prints", "Name the folder of profiles."],
-  [/^##IPMv/m, "IPM's banner, which has no figures by rank", "Name the run's XML log, USER.TIME.ipm.xml."],
+  [/^##IPMv/m, "IPM's banner, which has no metrics by rank", "Name the run's XML log, USER.TIME.ipm.xml."],
   [/^# darshan log version/m, "the text that darshan-parser prints", "Name the .darshan log itself."],
   [
     /^Summary counts and timings/m,

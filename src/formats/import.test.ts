@@ -222,7 +222,7 @@ test("IPM's copied tasks are marked as estimates, and leave the matrix unknown",
   const of = (rank: number) => tables.calls.filter((row: { rank: number }) => row.rank === rank);
   expect(of(2)).toEqual(of(0).map((row: object) => ({ ...row, rank: 2 })));
   expect(tables.peers).toBeNull();
-  expect(notesOf(tables)).toMatch(/figures of rank 2 are estimates/);
+  expect(notesOf(tables)).toMatch(/metrics of rank 2 are estimates/);
 });
 
 test("JSON is cut into the same members wherever its chunks end", async () => {

@@ -104,7 +104,7 @@ test("TAU gives back calls, bytes, the matrix, call paths, regions and counters"
   );
 });
 
-test.each(["tau", "darshan"] as const)("names that look like the syntax of %s change no figure", async (format) => {
+test.each(["tau", "darshan"] as const)("names that look like the syntax of %s change no metric", async (format) => {
   await fc.assert(
     fc.asyncProperty(anyRun(hostileText), async (run) => {
       const [before, after] = [tablesIn(run.profile), await imported((await exported(run, format)).path)];

@@ -155,11 +155,11 @@ describe.skipIf(!existsSync(samples))("the real tools' files", () => {
     ],
     ["lulesh-full.ipm.xml", 27, 1955622, { mpiSeconds: 1.04631 }, [1, "Allreduce", { count: 931, seconds: 0.74301 }]],
     ["ring-full.ipm.xml", 2, 68, { mpiSeconds: 1.08957e-4 }, [0, "Send", { sentBytes: 8960 }]],
-  ] as const)("IPM's %s", async (name, size, calls, times, [rank, called, figures]) => {
+  ] as const)("IPM's %s", async (name, size, calls, times, [rank, called, metrics]) => {
     const { run, ranks, call, total, notes } = await sample(`ipm/${name}`);
     expect([run.ranks, total("count")]).toEqual([size, calls]);
     expect(ranks[1]).toMatchObject(times);
-    expect(call(rank, called)).toMatchObject(figures);
+    expect(call(rank, called)).toMatchObject(metrics);
     expect(JSON.stringify(notes).includes("approximate")).toBe(name !== "sin1008.xml");
   });
 });

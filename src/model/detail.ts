@@ -1,5 +1,5 @@
 /**
- * The finest figures that a run holds, which other tools' formats need and reports do not. They are too many to keep
+ * The finest metrics that a run holds, which other tools' formats need and reports do not. They are too many to keep
  * for a large job, so they come one rank at a time.
  */
 

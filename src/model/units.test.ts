@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { counted, formatBytes, formatCount, formatSeconds, formatShare, formatSigned } from "./units.ts";
 
-test("figures have three digits and change unit before rounding would give a fourth", () => {
+test("metrics have three digits and change unit before rounding would give a fourth", () => {
   expect([0, 8.5e-7, 0.0009996, 0.01234, 9.996, 1260, 12600].map(formatSeconds).join()).toBe(
     "0 s,850 ns,1.00 ms,12.3 ms,10.0 s,21.0 min,3.50 h",
   );

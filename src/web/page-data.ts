@@ -79,7 +79,7 @@ export interface RunPage {
   readonly timeline: Stored<IndexedTimeline> | null;
   /** `null` unless asked for. */
   readonly sources: Stored<readonly SourceExcerpt[]> | null;
-  /** Some figures that are kept per rank or per event were rounded. */
+  /** Some metrics that are kept per rank or per event were rounded. */
   readonly rounded: boolean;
 }
 

@@ -119,11 +119,11 @@ function addCall(draft: Draft, rank: number, made: MadeCall): DetailCounter {
   const waitSeconds = Math.min(seconds, (made.waitNanoseconds ?? 0) / 1e9);
   const waitCount = waitSeconds > 0 ? 1 : 0;
   const moved = { sentBytes: role === "receive" ? 0 : bytes, receivedBytes: role === "send" ? 0 : bytes };
-  const figures = { count, seconds, minSeconds: seconds / count, maxSeconds: seconds / count, waitSeconds, ...moved };
+  const metrics = { count, seconds, minSeconds: seconds / count, maxSeconds: seconds / count, waitSeconds, ...moved };
   const path = draft.pathId(id, made.frames ?? [], draft.regionAt(made.regions ?? []));
-  draft.calls.add({ rank, function: id, waitCount, ...figures });
+  draft.calls.add({ rank, function: id, waitCount, ...metrics });
   draft.pathRanks.add({ rank, path, count, seconds, waitSeconds });
-  draft.addToPath(path, figures);
+  draft.addToPath(path, metrics);
   const sizeClass = sizeClassOf(size);
   if (role !== "call") draft.sizes.add({ rank, function: id, firstClass: sizeClass, lastClass: sizeClass, count });
   if (role === "send") draft.peers.add({ rank, peer, sentCount: count, sentBytes: bytes });
@@ -156,8 +156,8 @@ export function madeRun(ranks: readonly (MadeRank | null)[], run: Partial<RunInf
     const wallSeconds = mpiSeconds + (addRegions(draft, rank, made.calls) + 1) * ownSeconds;
     const host = draft.hostId(made.host ?? "node");
     draft.setRank(rank, { host, wallSeconds, mpiSeconds, initSeconds: 1e-3, finalizeSeconds: 1e-3 });
-    for (const { name, ...figures } of made.counters ?? [])
-      draft.counters.add({ rank, name: draft.nameId(name), ...figures });
+    for (const { name, ...metrics } of made.counters ?? [])
+      draft.counters.add({ rank, name: draft.nameId(name), ...metrics });
     return [{ rank, counters }];
   });
   const status = draft.settleRanks("it was not recorded");

@@ -1,5 +1,5 @@
 /**
- * Profiles with made-up times, from a few lines of text: ranks, function, place, then figures.
+ * Profiles with made-up times, from a few lines of text: ranks, function, place, then metrics.
  *
  *   gridProfile(`
  *     0,2-3  MPI_Recv  halo.c:42:swap<main.c:7  seconds=4 wait=4 peer=1 received=800 count=100
@@ -17,7 +17,7 @@ import { describeFunction } from "../../src/mpi/functions.ts";
 export interface GridOptions {
   wall?: number;
   run?: Partial<model.RunInfo>;
-  /** Replaces figures of a rank. */
+  /** Replaces metrics of a rank. */
   rank?: (rank: number) => Partial<Row<typeof model.rankSchema>>;
   /** Replaces parts of the profile. */
   with?: Partial<model.Profile>;
@@ -30,7 +30,7 @@ function parse(text: string) {
     .flatMap((line) => {
       const [ranks, name, place, ...pairs] = line.trim().split(/ +/);
       const given = Object.fromEntries(pairs.map((pair) => [pair.split("=")[0], Number(pair.split("=")[1])]));
-      const figures = {
+      const metrics = {
         count: 10,
         seconds: given.wait ?? 0,
         wait: 0,
@@ -40,7 +40,7 @@ function parse(text: string) {
         peer: -1,
         ...given,
       };
-      return parseRanks(ranks, 1024).map((rank) => ({ rank, name, place, ...figures }));
+      return parseRanks(ranks, 1024).map((rank) => ({ rank, name, place, ...metrics }));
     })
     .sort((a, b) => a.rank - b.rank);
 }

@@ -70,7 +70,7 @@ export function rowsAsText(profile: Profile, keep: (rank: number) => boolean = (
     .sort();
 }
 
-/** Every rank's finest figures. */
+/** Every rank's finest metrics. */
 export async function detailOf(run: Run): Promise<RankDetail[]> {
   const ranks: RankDetail[] = [];
   for await (const rank of run.detail?.() ?? []) ranks.push(rank);

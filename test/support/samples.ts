@@ -47,7 +47,7 @@ type Line = ReturnType<typeof parse>[number];
 const secondsOf = (lines: Line[], state?: SampleState) =>
   sumOf(lines, (line) => (!state || line.state === state ? line.seconds : 0));
 
-/** `thread` replaces figures of each thread. */
+/** `thread` replaces metrics of each thread. */
 export function withSamples(profile: Profile, text: string, thread: Partial<Row<typeof threadSchema>> = {}): Profile {
   const lines = parse(text, profile.run.ranks);
   const byStack = groupBy(lines, (line) => line.key);

@@ -36,8 +36,8 @@ test("callers tell paths apart, and a routine that was inlined or moved still ma
 });
 
 test("bytes are those sent, else those received, and unknown where the direction that has any is", () => {
-  const bytes = (figures: string) =>
-    diff("0 MPI_Barrier a.c:1", `0 MPI_Bcast a.c:2 seconds=1 ${figures}`).functions[0].bytes.after;
+  const bytes = (metrics: string) =>
+    diff("0 MPI_Barrier a.c:1", `0 MPI_Bcast a.c:2 seconds=1 ${metrics}`).functions[0].bytes.after;
   const given = ["sent=8 received=4", "received=4", "sent=NaN received=4", "sent=NaN", "received=NaN", "count=1"];
   expect(given.map(bytes)).toEqual([8, 4, 4, null, null, 0]);
 });

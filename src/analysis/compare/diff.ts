@@ -144,7 +144,7 @@ function diffNotes(before: Digest, after: Digest, paths: readonly PathChange[] |
   const notes = comparisonNotes([before, after]);
   const [from, to] = [before.summary.run.ranks, after.summary.run.ranks];
   if (from !== to) {
-    const message = `The runs have ${from} and ${to} ranks. Figures are per rank; \`rankscope scaling\` compares sizes.`;
+    const message = `The runs have ${from} and ${to} ranks. Metrics are per rank; \`rankscope scaling\` compares sizes.`;
     notes.push({ kind: "different-ranks", message });
   }
   const unrelated =

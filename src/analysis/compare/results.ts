@@ -13,7 +13,7 @@ export interface ComparedRun {
   readonly efficiency: Efficiency;
 }
 
-/** A figure in two runs. It is 0 in a run that did not make the call. */
+/** A metric in two runs. It is 0 in a run that did not make the call. */
 export interface Change {
   readonly before: number | null;
   readonly after: number | null;
@@ -22,7 +22,7 @@ export interface Change {
   readonly relative: number | null;
 }
 
-/** Figures of the mean rank, so that runs of different sizes compare. */
+/** Metrics of the mean rank, so that runs of different sizes compare. */
 export interface CostChange {
   /** A function, or a region with its parents. */
   readonly name: string;

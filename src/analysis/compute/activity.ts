@@ -23,7 +23,7 @@ type OtherTime = Pick<
  * The part of a main thread's time outside MPI in which it was queued for a CPU. `row` is its row in `threads`.
  *
  * The kernel counts the time that a thread is queued for a CPU, but not whether it was in MPI then. So the queueing
- * outside MPI is what the thread's other figures leave unexplained there, up to the kernel's count.
+ * outside MPI is what the thread's other metrics leave unexplained there, up to the kernel's count.
  */
 export function queuedOutsideMpi(threads: Samples["threads"], row: number, outsideSeconds: number): number {
   const explained =

@@ -6,7 +6,7 @@ import type { Code, Spread } from "../results.ts";
 
 /**
  * What a thread does outside MPI. `blocked` is the main thread asleep in a system call, and `gpu` is time inside a GPU
- * driver's library. Threads that are idle, and other threads that sleep, show only in the figures of threads.
+ * driver's library. Threads that are idle, and other threads that sleep, show only in the metrics of threads.
  */
 export type SampleActivity = "computing" | "blocked" | "gpu";
 

@@ -3,6 +3,7 @@ import { ascending, sumOf } from "../../model/lists.ts";
 import type { WaitKind } from "../../model/playback.ts";
 import type { Table } from "../../model/table.ts";
 import type { Stop, TraceClock } from "../../model/trace.ts";
+import type { waitTableSchema } from "../../model/waits.ts";
 import type { BurstFunction } from "../compute/results.ts";
 
 /** A compute burst, which is the code between two MPI calls that are not local, or the part of one MPI call that was not waiting. */
@@ -43,12 +44,12 @@ export interface CriticalPath {
 
 /** Plain data, fit for JSON. Lists hold at most `mostListed` entries. */
 export interface TraceSummary {
-  /** The time from the start of the run that these figures cover. */
+  /** The time from the start of the run that these metrics cover. */
   readonly seconds: number;
   /** Calls in that time, with each poll counted. */
   readonly calls: number;
   readonly bytes: number;
-  /** Where events first end early, or too many messages lack their other half. The figures cover the run up to then. */
+  /** Where events first end early, or too many messages lack their other half. The metrics cover the run up to then. */
   readonly stop: {
     readonly rank: number;
     readonly seconds: number;
@@ -96,24 +97,12 @@ export function mainRanks(burst: CostlyBurst): number[] | null {
   return null;
 }
 
-/** One row for each rank, path, kind and rank waited for. */
-export const tracedWaitSchema = {
-  rank: "index",
-  path: "index",
-  /** Index into `waitKinds`. */
-  kind: "flag",
-  /** -1 for collectives, and calls that never returned. */
-  peer: "index",
-  count: "number",
-  seconds: "number",
-} as const;
-
 /** Where the critical path runs, in order of time. `thread` is an index into the trace's `threads`. */
 export const criticalSpanSchema = { thread: "index", start: "number", end: "number" } as const;
 
 export interface Replay {
   readonly summary: TraceSummary;
-  readonly waits: Table<typeof tracedWaitSchema>;
+  readonly waits: Table<typeof waitTableSchema>;
   readonly criticalSpans: Table<typeof criticalSpanSchema>;
 }
 

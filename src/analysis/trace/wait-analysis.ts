@@ -3,12 +3,12 @@ import { waitKinds } from "../../model/playback.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { eventKind, none, type Trace, zeroSeconds } from "../../model/trace.ts";
 import { TripleIndex } from "../../model/triples.ts";
+import { waitTableSchema } from "../../model/waits.ts";
 import { Bursts } from "./bursts.ts";
 import type { Participant } from "./communication.ts";
 import { Releases } from "./critical-path.ts";
 import { holdsAll } from "./dependence.ts";
 import type { Listener, PlayedEvent } from "./location.ts";
-import { tracedWaitSchema } from "./result.ts";
 import { ownKey, RootCauses } from "./root-causes.ts";
 import { type Rule, rulesOf } from "./rules.ts";
 import type { TimeLog } from "./time-log.ts";
@@ -25,7 +25,7 @@ export class SharedTotals {
   readonly trace: Trace;
   readonly rules: readonly Rule[];
   readonly tracedRanks: number;
-  readonly waits = new TableBuilder(tracedWaitSchema);
+  readonly waits = new TableBuilder(waitTableSchema);
   /** The rows of `waits`. */
   readonly rows = new TripleIndex();
   readonly bursts: Bursts;

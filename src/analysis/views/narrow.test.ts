@@ -82,7 +82,7 @@ const profile: Profile = {
   ),
 };
 
-test("a rank's figures are its own, and bytes that are not kept by rank become unknown", () => {
+test("a rank's metrics are its own, and bytes that are not kept by rank become unknown", () => {
   const narrowed = narrow(profile, { ranks: [1] });
   expect(functionCosts(narrowed)[0]).toMatchObject({
     totalSeconds: 9,

@@ -35,7 +35,7 @@ async function printOnce(path: string, options: FollowOptions): Promise<void> {
   if (view) process.stdout.write(`${renderTop(view, screenOf(process.stdout)).join("\n")}\n`);
 }
 
-/** Recent figures take two looks. */
+/** Recent metrics take two looks. */
 async function settledView(path: string, options: FollowOptions): Promise<LiveView | null> {
   let [waited, seen] = [false, false];
   for await (const view of follow(path, options)) {

@@ -116,8 +116,8 @@ function addCalls(draft: Draft, rank: number, values: Values, hasSync: boolean):
     // The least and most time leave out the barrier before the call, so with one they are not those of whole calls.
     const extremes = waitSeconds ? {} : { minSeconds: values.f64(times + 8), maxSeconds: values.f64(times + 16) };
     const { sentBytes, receivedBytes } = splitters[index](sized ? values.u64(counters + 8) : Number.NaN);
-    const figures = { count, seconds: seconds + (waitSeconds || 0), waitSeconds, sentBytes, receivedBytes };
-    draft.calls.add({ rank, function: draft.functionId(name), ...figures, ...extremes });
+    const metrics = { count, seconds: seconds + (waitSeconds || 0), waitSeconds, sentBytes, receivedBytes };
+    draft.calls.add({ rank, function: draft.functionId(name), ...metrics, ...extremes });
     if (sized) addSizes(draft, rank, operation, values);
   });
 }
@@ -158,7 +158,7 @@ async function readLog(input: Input, log: Log): Promise<Profile> {
     addCalls(draft, rank, values, hasSync);
   }
   addNotes(draft, job);
-  if (region.incomplete) draft.note("incomplete-source", "Darshan ran out of memory, so its figures may be too low.");
+  if (region.incomplete) draft.note("incomplete-source", "Darshan ran out of memory, so its metrics may be too low.");
   return draft.finish(
     {
       tool: "Darshan",

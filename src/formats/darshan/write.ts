@@ -117,7 +117,7 @@ function warnOfLosses({ profile, detail, warn }: ExportSource, { slots }: Record
   if (names.length > 0)
     warn(`APMPI has no place for ${names.slice(0, 4).join(", ")}${more}; those calls are left out.`);
   if (!detail && run.tool !== "Darshan") {
-    warn("This profile lacks APMPI's own figures: bytes and buckets are the nearest it has, and 0 where it has none.");
+    warn("This profile lacks APMPI's own metrics: bytes and buckets are the nearest it has, and 0 where it has none.");
   }
 }
 

@@ -13,7 +13,7 @@ import { byteMeanings, calleeFinder, type RegionCalls, Task } from "./task.ts";
 /** A clustered log can stand for far more rows than it has bytes. */
 const mostCopiedRows = 2 ** 23;
 
-/** A task's figures, and its rows in each of the tables that a `taskcopy` repeats. */
+/** A task's metrics, and its rows in each of the tables that a `taskcopy` repeats. */
 interface Original {
   readonly values: Task["values"];
   readonly rows: readonly Span[];
@@ -112,7 +112,7 @@ class IpmReader {
     // A copy's partners are not those of its original, and a part of the matrix would mislead.
     draft.peers.length = 0;
     const ranks = pairs.map(({ rank }) => rank);
-    draft.noteInexact(`The figures of ${nameRanks(ranks)} are estimates: IPM kept those of a like rank.`, ranks);
+    draft.noteInexact(`The metrics of ${nameRanks(ranks)} are estimates: IPM kept those of a like rank.`, ranks);
   }
 
   /** IPM knows no call sites, so a call path is a function in a region. */

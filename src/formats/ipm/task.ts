@@ -11,7 +11,7 @@ export const byteMeanings = meaningsOf({ unusable: "Alltoall Alltoallv", receive
 
 interface Callee {
   readonly id: number;
-  readonly bytes: (figure: number) => Bytes;
+  readonly bytes: (value: number) => Bytes;
   /** Init and Finalize are counted but not timed. */
   readonly timed: boolean;
   readonly sized: boolean;
@@ -96,9 +96,9 @@ export class Task {
   finish(): RegionCalls[] {
     this.draft.setRank(this.rank, this.values);
     for (const [callee, { count, bytes, hashedBytes, ...times }] of this.sums) {
-      const figure = Math.round(known(hashedBytes) ?? bytes);
+      const value = Math.round(known(hashedBytes) ?? bytes);
       // A size of 2 GiB or more wraps around in IPM.
-      const moved = callee.bytes(callee.sized && figure >= 0 ? figure : Number.NaN);
+      const moved = callee.bytes(callee.sized && value >= 0 ? value : Number.NaN);
       this.draft.calls.add({ rank: this.rank, function: callee.id, count, ...(callee.timed && times), ...moved });
     }
     return [...this.inRegions.values()].filter(({ callee, count }) => callee.timed && count > 0);

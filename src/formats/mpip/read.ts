@@ -127,7 +127,7 @@ class MpipReader implements Visitor {
     if (this.sites.located) this.draft.pathRanks.add({ path: this.sites.pathOf(site), rank, count, seconds });
   }
 
-  /** With three decimals a short call's mean is 0.000, so this takes whichever figure has the least rounding error. */
+  /** With three decimals a short call's mean is 0.000, so this takes whichever value has the least rounding error. */
   private secondsBesideMean(row: SectionRow, site: Site, count: number, mean: number): number {
     if (count === site.count && site.listedSeconds >= 0) return site.listedSeconds;
     const [share, mpiSeconds] = [decimal(row.text("MPI%")) / 100, this.mpiSeconds.get(this.rankOf(row)) ?? Number.NaN];
@@ -166,8 +166,8 @@ class MpipReader implements Visitor {
   private addPathTotals(): void {
     for (const site of this.sites.all) {
       const { count, seconds, listedSeconds, totalBytes } = site;
-      const figures = { count, seconds: known(seconds) ?? listedSeconds, ...site.bytes(Math.round(totalBytes)) };
-      this.draft.addToPath(this.sites.pathOf(site), figures);
+      const values = { count, seconds: known(seconds) ?? listedSeconds, ...site.bytes(Math.round(totalBytes)) };
+      this.draft.addToPath(this.sites.pathOf(site), values);
     }
   }
 

@@ -9,7 +9,7 @@ const byteMeanings = meaningsOf({ unusable: "Alltoall", received: "Reduce_scatte
 
 export interface Site {
   readonly function: number;
-  readonly bytes: (figure: number) => Bytes;
+  readonly bytes: (value: number) => Bytes;
   readonly frames: Frame[];
   /** Over all ranks; NaN until a section gives them. */
   count: number;

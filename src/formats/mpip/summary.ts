@@ -2,19 +2,19 @@
 import type { Draft } from "../reading/draft.ts";
 import type { SectionRow } from "./sections.ts";
 
-interface Figure {
+interface Statistic {
   readonly seconds: number;
   readonly rank: number;
 }
 
-type Statistics = Map<string, Figure>;
+type Statistics = Map<string, Statistic>;
 
 /** Each rank's time, where the extremes and the sum leave no more than one rank open. */
 function solve(statistics: Statistics, ranks: number): number[] | null {
   if (ranks > 3) return null;
   const seconds = new Array<number>(ranks).fill(Number.NaN);
-  for (const figure of [statistics.get("Max"), statistics.get("Min")]) {
-    if (figure && figure.rank < ranks) seconds[figure.rank] = figure.seconds;
+  for (const statistic of [statistics.get("Max"), statistics.get("Min")]) {
+    if (statistic && statistic.rank < ranks) seconds[statistic.rank] = statistic.seconds;
   }
   const rest = seconds.reduce((left, part) => left - (part || 0), statistics.get("Aggregate")?.seconds ?? Number.NaN);
   return seconds.filter(Number.isNaN).length > 1 ? null : seconds.map((part) => (part >= 0 ? part : Math.max(0, rest)));

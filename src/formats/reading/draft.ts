@@ -183,7 +183,7 @@ export class Draft {
     this.notes.set(message, ranks ? { kind, message, ranks } : { kind, message });
   }
 
-  /** Says how the tool's figures fall short. */
+  /** Says how the tool's metrics fall short. */
   noteInexact(message: string, ranks?: readonly number[]): void {
     this.note("inexact-source", message, ranks);
   }

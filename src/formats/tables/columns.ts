@@ -43,7 +43,7 @@ export const runFields = {
   tool: maybe(text("The tool that measured the run")),
   startedAt: maybe(number("Seconds since 1970 at which the first rank returned from MPI_Init")),
   exitStatus: maybe(integer("The job's exit status")),
-  dataAgeSeconds: maybe(number("The most that the figures of a job that has not ended well lag behind")),
+  dataAgeSeconds: maybe(number("The most that the metrics of a job that has not ended well lag behind")),
   probeSecondsPerCall: maybe(number("The probe's estimate of what it adds to one call")),
   region: maybe(text("The region that the profile was narrowed to")),
   focus: maybe(text("The function that the profile was narrowed to")),

@@ -100,10 +100,11 @@ export class CounterKinds {
   communicator(low: number, high: number, commClass: number): number {
     const number = this.catalog.communicators.numberOf(low, high);
     if (number < 0) return none;
-    const index = this.listed.get(number) ?? this.communicators.push(unknownCommunicator) - 1;
-    this.listed.set(number, index);
+    if (!this.listed.has(number)) this.listed.set(number, this.communicators.push(unknownCommunicator) - 1);
+    const index = this.listed.get(number) as number;
+    if (this.communicators[index] !== unknownCommunicator) return index;
     const { name = "", members, remoteMembers } = this.catalog.communicators.classes[commClass] ?? {};
-    if (this.communicators[index] === unknownCommunicator && members) {
+    if (members) {
       const credible = memberCount([...members, ...(remoteMembers ?? [])]) <= mostRanks;
       if (credible) this.communicators[index] = { name, members, remoteMembers: remoteMembers ?? [] };
     }

@@ -97,6 +97,9 @@ export class Cursor extends EventBuffer implements EventCursor {
   }
 
   private longNumber(): number {
+    const { units, at } = this;
+    // Most take two units, and those need no floating point.
+    if (at < this.length && units[at] < 0x8000) return (units[at - 1] & 0x7fff) | (units[this.at++] << 15);
     let number = 0;
     this.at--;
     for (let scale = 1; scale <= 2 ** 60 && this.at < this.length; scale *= 0x8000) {

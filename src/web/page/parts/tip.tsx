@@ -56,7 +56,7 @@ export function withTip(content: () => ComponentChildren): TipHandlers {
 
 export type Fact = readonly [label: string, value: string];
 
-/** A title over a list of figures. Facts that are `false` are left out. */
+/** A title over a list of metrics. Facts that are `false` are left out. */
 export function Facts(props: { title?: string; facts: readonly (Fact | false)[] }): JSX.Element {
   return (
     <>

@@ -80,7 +80,7 @@ function Footer({ page }: { page: RunPage }): JSX.Element {
       <p>{facts.filter(Boolean).join(" · ")}</p>
       {page.rounded && (
         <p>
-          To keep this file small, some figures of single ranks, pairs and calls, and sums of them, are rounded by up to{" "}
+          To keep this file small, some metrics of single ranks, pairs and calls, and sums of them, are rounded by up to{" "}
           {formatShare(roundingError)}. <code>rankscope export</code> gives them exactly.
         </p>
       )}

@@ -56,7 +56,7 @@ export function CommunicationView({ scope }: ViewProps): JSX.Element | null {
         <PairsCard scope={scope} profile={profile} matrix={matrix} />
       ) : (
         <LeftOut title="No matrix.">
-          {lacking(page.report.run, matrix ? "point-to-point messages" : "figures by peer")}
+          {lacking(page.report.run, matrix ? "point-to-point messages" : "metrics by peer")}
         </LeftOut>
       )}
       {page.parts.sizes ? (
@@ -69,7 +69,7 @@ export function CommunicationView({ scope }: ViewProps): JSX.Element | null {
       {communicators && profile.communicators?.length ? (
         <TableCard table={communicatorTable(communicators)} about={ranks && "those with a selected rank"} limit={8} />
       ) : (
-        <LeftOut title="No communicators.">{lacking(page.report.run, "figures by communicator")}</LeftOut>
+        <LeftOut title="No communicators.">{lacking(page.report.run, "metrics by communicator")}</LeftOut>
       )}
     </>
   );

@@ -14,7 +14,7 @@ export function TimeSplitChart({ report }: { report: Pick<Report, "run" | "time"
   return (
     <div class="split">
       <StackedBar segments={parts.map(({ colour, share }) => [colour, share])} whole={1} />
-      <ul class="figures">
+      <ul class="metrics">
         {parts.map(({ term, colour, seconds, share }) => (
           <li key={term}>
             <TermKey colour={colour} term={term} />

@@ -34,7 +34,7 @@ function RankCharts({ scope, data }: ViewProps & { data: RankData }): JSX.Elemen
           </Card>
         )}
       </div>
-      {!page.parts.activity && <LeftOut title="No heat map.">{lacking(page.report.run, "figures over time")}</LeftOut>}
+      {!page.parts.activity && <LeftOut title="No heat map.">{lacking(page.report.run, "metrics over time")}</LeftOut>}
     </>
   );
 }

@@ -11,14 +11,14 @@ import { More } from "../../parts/table.tsx";
 
 const mostGroups = 30;
 const node = { width: 236, height: 72, across: 64, down: 20 };
-/** Room on either side for arrows within a column. */
-const loopRoom = 52;
+/** Space on either side for arrows within a column. */
+const loopMargin = 52;
 const mostRingRanks = 16;
 const ranksAtOnce = 256;
 const ring = { radius: 80, dot: 14 };
 
 function cornerOf({ column, row }: GraphPlace): [x: number, y: number] {
-  return [loopRoom + column * (node.width + node.across), row * (node.height + node.down)];
+  return [loopMargin + column * (node.width + node.across), row * (node.height + node.down)];
 }
 
 function curveOf({ from, to }: WaitEdge, places: readonly GraphPlace[]): string {
@@ -55,7 +55,7 @@ function ArrowHead({ id }: { id: string }): JSX.Element {
 
 export function WaitGraph({ stuck }: { stuck: StuckView }): JSX.Element {
   const places = layOutWaits(stuck, mostGroups);
-  const width = Math.max(0, ...places.map((place) => cornerOf(place)[0])) + node.width + loopRoom;
+  const width = Math.max(0, ...places.map((place) => cornerOf(place)[0])) + node.width + loopMargin;
   const height = Math.max(0, ...places.map((place) => cornerOf(place)[1])) + node.height;
   const edges = stuck.edges.filter(({ from, to }) => places[from] && places[to]);
   return (

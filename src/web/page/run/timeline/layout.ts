@@ -16,7 +16,7 @@ export interface TimelineData {
   burstBefore(location: number, next: number): BurstCode;
 }
 
-/** In pixels, from the top of a location: rows of regions, then the calls, then room for the critical path. */
+/** In pixels, from the top of a location: rows of regions, then the calls, then space for the critical path. */
 export interface LocationLayout {
   readonly regionHeight: number;
   readonly callsTop: number;
