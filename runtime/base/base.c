@@ -83,6 +83,8 @@ static bool rebuild(rs_map *map) {
   while (capacity < 4 * live) capacity *= 2;
   rs_map grown = {rs_try_allocate(capacity * sizeof *map->slots), capacity - 1, live};
   if (!grown.slots) return false;
+  /* A fresh page that is read before it is written would fault twice. */
+  memset(grown.slots, 0, capacity * sizeof *grown.slots);
   for (uint32_t at = 0; map->slots && at <= map->mask; at++)
     if (map->slots[at].value) *slot_for(&grown, map->slots[at].hash) = map->slots[at];
   rs_map_clear(map);

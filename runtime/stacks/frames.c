@@ -38,24 +38,23 @@ static rs_ref module_ref(uint32_t number) {
 }
 
 rs_recorded_stack rs_record_stack(const rs_walked_frame *frames, unsigned depth, uint32_t *allowance) {
-  rs_recorded_stack stack = {0, 0, depth};
-  for (; stack.missing; stack.missing--) {
-    rs_place place = frames[stack.missing - 1].place;
-    uint64_t hash = extend_hash(stack.hash, place);
-    rs_ref ref = (rs_word)rs_map_get(&recorded, hash);
-    if (!ref) {
-      if (!*allowance) break;
-      --*allowance;
-      rs_ref module = module_ref(RS_MODULE_OF(place));
-      rs_frame_record *record = RS_RECORD(frame, RS_KIND_FRAME, &ref);
-      record->caller = stack.frame;
-      record->module = module;
-      record->offset = place;
-      rs_commit();
-      *rs_map_place(&recorded, hash) = (void *)(rs_word)ref;
-    }
-    stack.frame = ref;
-    stack.hash = hash;
+  /* The hash of each frame with its callers. Most frames of a new stack are known, so the search starts inside. */
+  static uint64_t hashes[2 * RS_MOST_FRAMES + 1];
+  hashes[depth] = 0;
+  for (unsigned at = depth; at--;) hashes[at] = extend_hash(hashes[at + 1], frames[at].place);
+  rs_recorded_stack stack = {0, 0, 0};
+  while (stack.missing < depth && !(stack.frame = (rs_word)rs_map_get(&recorded, hashes[stack.missing])))
+    stack.missing++;
+  for (; stack.missing && *allowance; --*allowance) {
+    rs_place place = frames[--stack.missing].place;
+    rs_ref caller = stack.frame, module = module_ref(RS_MODULE_OF(place));
+    rs_frame_record *record = RS_RECORD(frame, RS_KIND_FRAME, &stack.frame);
+    record->caller = caller;
+    record->module = module;
+    record->offset = place;
+    rs_commit();
+    *rs_map_place(&recorded, hashes[stack.missing]) = (void *)(rs_word)stack.frame;
   }
+  stack.hash = hashes[stack.missing];
   return stack;
 }
