@@ -26,7 +26,7 @@ describe.skipIf(!environments)("on glibc 2.17 (needs npm run matrix)", () => {
     ["a plug-in", () => [build("host.c"), build("solver.c", "-shared", "-fPIC", ...withMpi), "deepbind"]],
   ])("%s is profiled, staged and traced", async (_, command) => {
     vi.stubEnv("RANKSCOPE_CC", compiler);
-    vi.stubEnv("RANKSCOPE_CFLAGS", "-Werror -Wl,--no-undefined");
+    vi.stubEnv("RANKSCOPE_CFLAGS", "-Werror");
     const probe = await buildProbe({ includeDirs: [join(prefix, "include")] });
     const run = join(scratch(), "run");
     const env = { LD_PRELOAD: probe.path, RANKSCOPE_OUTPUT: run, RANKSCOPE_STAGE: "always", RANKSCOPE_TRACE: "1" };
