@@ -12,7 +12,7 @@ export const demoNeeds = [
 const packagesByUse = {
   mpis: "openmpi-bin libopenmpi-dev mpich libmpich-dev",
   languages: "gcc g++ gfortran libc6-dev binutils pkg-config python3-mpi4py",
-  otherCompilers: "clang libclang-rt-dev lld gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
+  otherCompilers: "clang libclang-rt-dev lld valgrind gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
   realPrograms: "lammps lammps-examples hpcc libtrilinos-kokkos-dev",
   clusters: "slurmctld slurmd slurm-client munge libpmix-dev iproute2 util-linux bindfs fuse3 lmod",
   terminal: "tmux",

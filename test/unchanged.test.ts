@@ -6,7 +6,7 @@ import { HostFile } from "../src/record/host/host-file.ts";
 import { addedCall, thread } from "../src/record/layout/state.ts";
 import { cli, compile, execute, launch, mpich, mpis, openmpi, profile, scratch, start } from "./support/mpi.ts";
 import { eventually } from "./support/patience.ts";
-import { hostFiles } from "./support/ring.ts";
+import { expectRing, hostFiles, ring } from "./support/ring.ts";
 import { readTables } from "./support/tables.ts";
 
 const troubles = (mpi, flags = []) => compile(mpi, "job/troubles.c", flags);
@@ -48,6 +48,13 @@ test("arguments and variables that are not UTF-8 reach the job byte for byte", a
   const bare = await under("");
   expect(bare.stdout).toContain("4d fc 6c");
   expect(await under(`${cli} run -q --mpicc ${openmpi.mpicc} --`)).toMatchObject({ status: 0, stdout: bare.stdout });
+});
+
+test("valgrind finds no error in a clean program", async () => {
+  const checked = ["valgrind", "-q", "--error-exitcode=9", "--read-inline-info=no", ring(mpich)];
+  const job = await profile(mpich, 1, checked, { flags: ["-q"] });
+  expect(job.status, job.stderr).toBe(0);
+  await expectRing(job.run, 1);
 });
 
 test("the probe's thread has room beside thread-local data of the size of a whole stack", async () => {

@@ -59,6 +59,11 @@ const char *rs_setting(const char *name) {
   return setting && *setting ? setting : NULL;
 }
 
+bool rs_under_valgrind(void) {
+  const char *preloaded = rs_setting("LD_PRELOAD");
+  return preloaded && strstr(preloaded, "/vgpreload_");
+}
+
 bool rs_setting_is(const char *name, const char *value) {
   const char *setting = getenv(name);
   return setting && !strcmp(setting, value);

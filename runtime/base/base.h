@@ -93,6 +93,7 @@ void rs_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* The value of an environment variable, or NULL if it is unset or empty. */
 const char *rs_setting(const char *name);
 bool rs_setting_is(const char *name, const char *value);
+bool rs_under_valgrind(void);
 
 /* Maps non-zero keys to pointers; all zero is an empty map. To remove an entry, set its value to NULL. */
 typedef struct {

@@ -33,6 +33,8 @@ static const uint64_t *search(const volatile uint64_t *page) {
 }
 
 void rs_find_coarse_clock(void) {
+  /* Valgrind does not know the kernel's page, and would report an error for each look at it. */
+  if (rs_under_valgrind()) return;
   struct timespec step;
   const uint64_t *page = clock_getres(CLOCK_MONOTONIC_COARSE, &step) ? NULL : find_kernel_page();
   if (!page) return;

@@ -61,8 +61,7 @@ static unsigned find_refusal(void) {
 #endif
   if (rs_setting_is("RANKSCOPE_SAMPLING", "0")) return RS_REFUSAL_TURNED_OFF;
   /* These tools handle signals and thread stacks themselves, and times under them mean little. */
-  const char *preloaded = getenv("LD_PRELOAD");
-  if (preloaded && strstr(preloaded, "/vgpreload_")) return RS_REFUSAL_VALGRIND;
+  if (rs_under_valgrind()) return RS_REFUSAL_VALGRIND;
   if (rs_has_sanitizer()) return RS_REFUSAL_SANITIZER;
   rs_word word = 0;
   if (!rs_copy_safely(&word, (rs_word)&word, sizeof word) || access("/proc/self/task", R_OK))
