@@ -89,10 +89,11 @@ void rs_unlock(void);
 
 /* Prints one line on stderr. */
 void rs_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* Whether an environment variable has this value. */
 /* The value of an environment variable, or NULL if it is unset or empty. */
 const char *rs_setting(const char *name);
+/* Whether an environment variable has this value. */
 bool rs_setting_is(const char *name, const char *value);
+/* Whether the process runs under Valgrind. */
 bool rs_under_valgrind(void);
 
 /* Maps non-zero keys to pointers; all zero is an empty map. To remove an entry, set its value to NULL. */
@@ -136,7 +137,8 @@ RS_ALWAYS_INLINE void *rs_map_get(const rs_map *map, uint64_t key) {
 void **rs_map_place(rs_map *map, uint64_t key);
 void rs_map_clear(rs_map *map);
 
-/* An empty map for the way through a call. It starts large, since each collision there costs a mispredicted branch. */
+/* An empty map for look-ups that every MPI call makes. It starts large, since each collision there costs a
+ * mispredicted branch. */
 static inline rs_map rs_sparse_map(void) { return (rs_map){rs_allocate(1024 * sizeof(rs_slot)), 1023, 0}; }
 
 #pragma GCC visibility pop

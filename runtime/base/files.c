@@ -118,7 +118,7 @@ static const char *cure_for(int error) {
 }
 
 void rs_report_failure(enum rs_output output, const char *path, int error, const char *consequence) {
-  /* Without a shared header, the ranks of a host can only agree that the first of them speaks. */
+  /* Without a shared header, only the first rank of the host prints. */
   bool speaks =
       rs_header ? !(__atomic_fetch_or(&rs_header->warned, output, __ATOMIC_RELAXED) & output) : rs_local_rank() <= 0;
   if (speaks)

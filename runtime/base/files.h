@@ -1,8 +1,14 @@
 /* Reading and writing files without the program noticing, and telling the user when that fails. */
 #pragma once
+#include <sys/syscall.h>
 #include <sys/types.h>
 
 #include "base/base.h"
+
+/* Older headers lack it. Linux 5.9 has it, under this number on every architecture. */
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
 
 #pragma GCC visibility push(hidden)
 

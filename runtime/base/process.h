@@ -5,7 +5,8 @@
 
 #pragma GCC visibility push(hidden)
 
-/* While any bit of `rs_modes` is set, calls leave the plain path. Each call works by the bits that it began with. */
+/* While any bit of `rs_modes` is set, calls leave the quick way through their wrapper; see calls/call.h. Each call
+ * works by the bits that were set when it began. */
 enum {
   /* No table may be touched: before Init, in a forked child, or once memory has run out. */
   RS_MODE_OFF = 1 << 0,
@@ -13,14 +14,17 @@ enum {
   RS_MODE_THREADS = 1 << 1,
   RS_MODE_LOCKS = 1 << 2,
   RS_MODE_TRACE = 1 << 3,
+  /* --probe-waits: an MPI_Probe goes before each blocking receive, and a barrier before each blocking collective. */
   RS_MODE_PROBE_RECEIVES = 1 << 4,
   RS_MODE_PROBE_COLLECTIVES = 1 << 5,
   RS_MODE_PAUSED = 1 << 6,
   /* The file cannot grow, or memory has run out. This is a pause without end, in which Finalize is still seen. */
   RS_MODE_FULL = 1 << 7,
-  /* Outside the rank's wall time. */
+  /* Outside the rank's wall time: calls are counted, but do not add to the rank's time in MPI. */
   RS_MODE_UNCREDITED = 1 << 8,
+  /* The cycle counter is not trusted, so the time comes from `clock_gettime`. */
   RS_MODE_SYSTEM_CLOCK = 1 << 9,
+  /* The bytes in a status cannot be read directly, so MPI is asked for them. */
   RS_MODE_QUERY_STATUS = 1 << 10,
   /* `rs_pvars_sample` is to be called before each recorded call. */
   RS_MODE_PVARS = 1 << 11,
@@ -31,12 +35,13 @@ extern uint32_t rs_modes;
 void rs_set_modes(uint32_t modes, bool on);
 /* NULL until Init is entered. */
 extern rs_process_record *rs_process;
-/* Polls this close together are a loop that does nothing else. */
+/* Polls that are at most this far apart are taken for a loop that does nothing but poll. */
 extern rs_ticks rs_spin_ticks;
+/* Sets an RS_FLAG_ bit in the process's record, from which the report makes a note. */
 void rs_flag(uint32_t flag);
 /* The value of RANKSCOPE_LIMIT, or 0. */
 extern uint32_t rs_user_limit;
-/* A stated limit, or what the user put in its place. */
+/* The default limit `stated`, or the value of RANKSCOPE_LIMIT if that is set. */
 uint32_t rs_limit(uint32_t stated);
 /* Stops timing and counting, with a bit of RS_MODE_PAUSED or RS_MODE_FULL, or goes on again. */
 void rs_pause(uint32_t mode, bool on);

@@ -8,7 +8,8 @@
  * finds them all; this tells whether it did. */
 bool rs_start_communicating(bool has_world);
 
-/* These run once the call's clock has started, and set `thread->probed_wait`. */
+/* Measure waiting with an MPI_Probe before a receive, or a barrier before a collective. They run once the clock of
+ * that call has started, and set `thread->probed_wait`. */
 void rs_probe_first(rs_thread *thread, MPI_Comm comm, int source, int tag);
 void rs_barrier_first(rs_thread *thread, MPI_Comm comm);
 /* The other ranks wait in the added barrier, so a rank enters it even under RS_MODE_OFF. `stack` is the caller's. */

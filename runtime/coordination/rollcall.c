@@ -14,8 +14,8 @@
 
 enum { FIRST_PAUSE_MICROSECONDS = 200, LONG_PAUSE_MICROSECONDS = 100000 };
 
-/* Gives true to the rank that speaks for its file. Init returns only once all ranks have entered it, and so attached.
- */
+/* Answers the roll call, and gives true to the rank that has written the answer for its whole host file. Init
+ * returns only once all ranks have entered it, so by now all of them have opened that file. */
 static bool answer(const char *folder, uint32_t modes) {
   __atomic_or_fetch(&rs_header->asked_modes, modes, __ATOMIC_SEQ_CST);
   __atomic_add_fetch(&rs_header->unreported, 1, __ATOMIC_SEQ_CST);
@@ -39,7 +39,8 @@ static long count_answers(const char *folder, uint32_t modes) {
   return total;
 }
 
-/* `modes` has one bit for each combination of modes, so that ranks of one host that differ match nobody. */
+/* `modes` has one bit for each combination of modes. So if the ranks of a host ask for different modes, their answer
+ * has several bits, and no rank counts it. */
 static bool all_present(uint32_t modes) {
   char folder[PATH_MAX];
   if (!rs_job_is_certain() || !rs_started_folder(folder)) return false;

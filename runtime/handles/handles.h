@@ -19,9 +19,10 @@ struct rs_comm {
   uint64_t id, children;
   int rank, size;
   bool inter, has_outsiders;
-  /* Its handle and its pending wildcard receives. */
+  /* A reference count: one for its handle, and one for each pending wildcard receive on it. */
   uint32_t holders;
-  /* -1 until asked for. A bit of `absent` marks a neighbour that is MPI_PROC_NULL. */
+  /* The numbers of neighbours in its topology; `sources` is -1 until `rs_find_neighbours` has run. A bit of `absent`
+   * marks a neighbour that is MPI_PROC_NULL. */
   int sources, destinations;
   uint64_t absent;
   uint32_t local_ranges, remote_ranges;
@@ -32,6 +33,8 @@ struct rs_comm {
 #define RS_NO_HANDLE UINT64_MAX
 /* Stands for no communicator. */
 extern rs_comm rs_no_comm;
+/* A COPY has the members of its parent, a CHILD is made by all ranks of its parent, and one of MEMBERS by its own
+ * members alone. */
 enum rs_origin { RS_ORIGIN_COPY, RS_ORIGIN_CHILD, RS_ORIGIN_MEMBERS };
 
 /* The first is for before Init, and the second for when the world exists. */

@@ -1,4 +1,4 @@
-/* Filing and finding objects by their handles. */
+/* The map of objects by their handles. To "file" an object is to move it there from the queue; see objects.h. */
 #include "handles/objects.h"
 
 #include <sched.h>
@@ -25,7 +25,8 @@ void rs_wait_for_objects(void) {
     if (tries % 256 == 0) sched_yield();
 }
 
-/* Requests come in any order of kinds here, so this file chooses by values and not by branches. */
+/* Sends and receives come in any order, and a branch on their kind would be mispredicted. So this file uses bit
+ * masks. */
 static bool may_share_handle(const rs_object *object) {
   return (object->kind != RS_OBJECT_RECEIVE) & (object->kind != RS_OBJECT_TYPE) &
          !(object->flags & RS_REQUEST_PERSISTENT);

@@ -16,7 +16,7 @@ extern struct rs_objects {
   rs_map by_handle;
   /* Those in the map that may share a handle with one in the queue, which must then not overtake them. */
   uint32_t filed_sharers;
-  /* Of all active requests. */
+  /* The bytes of all active requests. */
   uint64_t pending_bytes;
   uint32_t serial;
   bool locked;
@@ -27,7 +27,7 @@ extern struct rs_objects {
 void rs_objects_start(void);
 void rs_wait_for_objects(void);
 
-/* The functions below are for between these two. */
+/* Call the functions further down only between `rs_lock_objects` and `rs_unlock_objects`. */
 RS_ALWAYS_INLINE void rs_lock_objects(uint32_t modes) {
   if (modes & RS_MODE_LOCKS && __atomic_exchange_n(&rs_objects.locked, true, __ATOMIC_ACQUIRE)) rs_wait_for_objects();
 }

@@ -13,7 +13,7 @@
 #include "regions/regions.h"
 #include "sampling/sampling.h"
 
-/* Init and each session, until they are finalized. */
+/* How many of MPI_Init and the MPI sessions have been started and not yet finalized. */
 static int instances;
 static bool forked, has_world;
 
@@ -26,9 +26,9 @@ static bool lists(const char *list, const char *name) {
 }
 
 static void read_settings(void) {
-  const char *excluded = getenv("RANKSCOPE_EXCLUDE"), *limit_text = getenv("RANKSCOPE_LIMIT");
+  const char *excluded = rs_setting("RANKSCOPE_EXCLUDE"), *limit_text = getenv("RANKSCOPE_LIMIT");
   if (limit_text) rs_user_limit = strtoul(limit_text, NULL, 10);
-  if (!excluded || !*excluded) return;
+  if (!excluded) return;
   rs_add_text(RS_TOPIC_EXCLUDED, excluded, strlen(excluded));
   for (unsigned id = 0; id < RS_FUNCTIONS; id++)
     rs_functions[id].excluded = lists(excluded, rs_facts[id].names[RS_NAME_MPI]) ||

@@ -50,7 +50,7 @@ typedef struct {
   /* For each of its names, the function that the wrapper calls. It is set before the wrapper can be reached. */
   void *next[RS_NAMES];
   rs_ref record;
-  /* For its MPI_ and PMPI_ name: it has been called, and is neither excluded nor special. */
+  /* For its MPI_ and PMPI_ name: whether calls may take the quick way through the wrapper. */
   bool plain[2];
   bool excluded;
 } rs_function;

@@ -21,8 +21,9 @@ static struct {
   void (*free_code)(void *code);
 } api;
 
-/* A freed code object's address is soon another's, as with each `exec`. Comparing contents on every call would cost
- * more than all else here. So the destructor of code objects is wrapped, and looks whether the object may be kept. */
+/* The address of a freed code object is soon used for another, as with each `exec`. Comparing their contents on
+ * every call would be too slow. So the destructor of code objects is wrapped, and checks whether `rs_python_keep`
+ * may have been given the object. */
 enum { KEPT_BITS = 14 };
 static bool kept[1 << KEPT_BITS];
 

@@ -39,8 +39,10 @@ bool rs_python_attach(void);
 rs_word rs_python_own_state(void);
 /* The same for another thread. */
 rs_word rs_python_state_of(pthread_t thread, rs_copied_page *page);
+/* Notes that the address of this code object is in use as a key, so that `epoch` grows when the object is freed. */
 void rs_python_keep(rs_word code);
-/* The function and line of an instruction. It is 0 for Python's own plumbing, and for what is no live code object. */
+/* The function and line of an instruction. It is 0 for frames that tell the user nothing, such as those of the
+ * import system and of mpi4py, and for an address that holds no live code object. */
 rs_place rs_python_place(rs_word code, uint32_t instruction, rs_read *read, void *memory);
 
 /* The `bytes` at an offset that is a multiple of their number, or 0 if they cannot be read. */

@@ -14,8 +14,8 @@ static size_t cut(const char *bytes, size_t length, size_t most) {
 
 rs_name rs_mend_name(const char *bytes, size_t length) {
   static const char unnamed[] = "(unnamed)";
-  rs_name name = length ? rs_sound_name(bytes, cut(bytes, length, RS_MOST_NAME_BYTES))
-                        : rs_sound_name(unnamed, sizeof unnamed - 1);
+  rs_name name = length ? rs_hashed_name(bytes, cut(bytes, length, RS_MOST_NAME_BYTES))
+                        : rs_hashed_name(unnamed, sizeof unnamed - 1);
   rs_misuse(length ? RS_MISUSE_LONG_NAME : RS_MISUSE_UNNAMED, &name, 1);
   return name;
 }

@@ -22,8 +22,9 @@ RS_ALWAYS_INLINE uint64_t rs_load(const char *bytes, size_t size) {
   return word;
 }
 
-/* Reads whole words, the last of which may overlap the one before. `length` is not 0, and neither is the hash. */
-RS_ALWAYS_INLINE rs_name rs_sound_name(const char *bytes, size_t length) {
+/* Hashes a valid name by whole words, the last of which may overlap the one before. `length` is not 0, and neither
+ * is the hash. */
+RS_ALWAYS_INLINE rs_name rs_hashed_name(const char *bytes, size_t length) {
   const char *end = bytes + length;
   uint64_t hash = length * RS_GOLDEN, last;
   if (length >= 8) {
@@ -38,7 +39,7 @@ RS_ALWAYS_INLINE rs_name rs_sound_name(const char *bytes, size_t length) {
 }
 
 RS_ALWAYS_INLINE rs_name rs_name_of(const char *bytes, size_t length) {
-  return rs_likely(length - 1 < RS_MOST_NAME_BYTES) ? rs_sound_name(bytes, length) : rs_mend_name(bytes, length);
+  return rs_likely(length - 1 < RS_MOST_NAME_BYTES) ? rs_hashed_name(bytes, length) : rs_mend_name(bytes, length);
 }
 
 /* The name's record, made if need be. Hold the lock. */

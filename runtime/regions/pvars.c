@@ -48,11 +48,11 @@ static void warn(const char *name, const char *reason) {
 }
 
 static bool describe(int index, facts *about) {
-  int name_room = sizeof about->name, description_room = sizeof about->description, unused;
+  int name_capacity = sizeof about->name, description_capacity = sizeof about->description, unused;
   MPI_T_enum values;
   about->description[0] = 0;
-  return tool.pvar_get_info(index, about->name, &name_room, &unused, &about->class, &about->type, &values,
-                            about->description, &description_room, &about->binding, &unused, &about->continuous,
+  return tool.pvar_get_info(index, about->name, &name_capacity, &unused, &about->class, &about->type, &values,
+                            about->description, &description_capacity, &about->binding, &unused, &about->continuous,
                             &unused) == MPI_SUCCESS;
 }
 
@@ -140,9 +140,9 @@ static bool open_session(int *count) {
 }
 
 void rs_pvars_start(void) {
-  const char *setting = getenv("RANKSCOPE_PVARS");
+  const char *setting = rs_setting("RANKSCOPE_PVARS");
   int count, has_world = 0;
-  if (!setting || !*setting) return;
+  if (!setting) return;
   RS_PMPI(Initialized)(&has_world);
   if (!has_world || !open_session(&count)) {
     warn(setting, has_world ? "MPI_T could not be started" : "the program uses sessions without MPI_Init");
@@ -160,7 +160,7 @@ void rs_pvars_start(void) {
   if (followed) rs_set_modes(RS_MODE_PVARS, true);
 }
 
-/* A thread that finds another at it skips its turn, since that sample is as fresh. */
+/* If another thread is reading the variables just now, this one does not read them again. */
 void rs_pvars_sample(rs_thread *thread) {
   static rs_ticks paused_ticks;
   (void)thread;

@@ -10,7 +10,8 @@ enum { BEGIN, END, ADD, RESET, SUM, MAX, LEAVE, BEGIN_ANNOTATION, END_ANNOTATION
 typedef int64_t entry_point(int operation, const char *bytes, size_t length, int64_t amount);
 RS_EXPORT entry_point rankscope_probe_v1;
 
-/* A region that the thread has met. The key of something in it is its `key` plus the hash of that thing's name. */
+/* A region that the thread has entered. The map key of a region or value inside it is its `key` plus the hash of
+ * that name. */
 typedef struct {
   rs_region_record *record;
   rs_ref ref;
@@ -208,13 +209,13 @@ static void note_early(int operation, rs_name name) {
 
 void rs_regions_start(void) {
   if (phase == EARLY && early.first.length) {
-    rs_name first = rs_sound_name(early.first.bytes, early.first.length);
+    rs_name first = rs_hashed_name(early.first.bytes, early.first.length);
     rs_misuse(RS_MISUSE_BEFORE_INIT, &first, early.uses);
   }
   if (phase == EARLY && early.owner == pthread_self()) {
     rs_thread *thread = rs_this_thread();
     for (unsigned at = 0; at < early.depth && at < RS_MOST_EARLY; at++) {
-      begin(thread, tree_of(thread), rs_sound_name(early.open[at].bytes, early.open[at].length));
+      begin(thread, tree_of(thread), rs_hashed_name(early.open[at].bytes, early.open[at].length));
     }
   }
   __atomic_store_n(&phase, RUNNING, __ATOMIC_RELEASE);
@@ -245,18 +246,19 @@ RS_ALWAYS_INLINE rs_name name_in(int operation, const char *bytes, size_t length
   return operation == LEAVE ? (rs_name){"", 0, amount} : rs_name_of(bytes, length);
 }
 
-static __attribute__((noinline)) int64_t off_duty(int operation, const char *bytes, size_t length, int64_t amount) {
+static __attribute__((noinline)) int64_t when_not_running(int operation, const char *bytes, size_t length,
+                                                          int64_t amount) {
   rs_name name = name_in(operation, bytes, length, amount);
   if (rs_modes & RS_MODE_OFF) hand_on(operation, bytes, length, amount);
   if (phase == EARLY) note_early(operation, name);
-  /* A guard in `main` ends after Finalize by its nature, and is reported as open at Finalize. */
+  /* LEAVE is no mistake here: a C++ scope in `main` always ends after Finalize, and is reported as open at Finalize. */
   else if (phase == OVER && operation < LEAVE) rs_misuse(RS_MISUSE_AFTER_FINALIZE, &name, 1);
   return name.hash;
 }
 
 int64_t rankscope_probe_v1(int operation, const char *bytes, size_t length, int64_t amount) {
   if (rs_unlikely(__atomic_load_n(&phase, __ATOMIC_ACQUIRE) != RUNNING || rs_modes & RS_MODE_OFF)) {
-    return off_duty(operation, bytes, length, amount);
+    return when_not_running(operation, bytes, length, amount);
   }
   /* Libraries below MPI have annotations too. */
   if (operation >= BEGIN_ANNOTATION && rs_here.guard) return 0;

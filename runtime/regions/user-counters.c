@@ -1,4 +1,5 @@
-/* Counters. A level belongs to the whole rank, so its threads share one record and update it atomically. */
+/* User counters. A counter's level belongs to the whole rank, so its threads share one record and update it
+ * atomically. */
 #include "regions/names.h"
 
 static rs_map counters;

@@ -12,11 +12,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "sampling/sampling.h"
-
-#ifndef SYS_close_range
-#define SYS_close_range 436
-#endif
 
 /* Looks are this far apart while threads fall asleep and wake up, and ten times as far otherwise. */
 #define SHORT_PAUSE (RS_SECOND / 100)
@@ -175,7 +172,7 @@ static uint64_t time_asleep(rs_sampled_thread *thread, interval passed) {
 /* Gives whether the thread has both run and slept since the last look. `late` says that the observer overslept. */
 static bool look_at(rs_sampled_thread *thread, bool late) {
   interval passed = end_interval(thread);
-  if (!rs_is_recording()) return thread->seen.state = RS_SEEN_PAUSED, false;
+  if (!rs_may_sample()) return thread->seen.state = RS_SEEN_PAUSED, false;
   if (!passed.on_cpu && !late && (thread->seen.state == RS_SEEN_BLOCKED || thread->seen.state == RS_SEEN_IN_MPI))
     return continue_sleep(thread, passed.off_cpu), false;
   /* A thread that has hardly left its CPU is not worth reading files for. */
@@ -196,7 +193,7 @@ static void start_interrupting(rs_sampled_thread *thread, unsigned round) {
     thread->totals.unreachable = !thread->reachable;
     rs_start_timer(thread);
   }
-  /* An event is costly to open, so a thread that has hardly run gets none only to check its timer. */
+  /* A perf event is costly to open, so one that only checks the timer is opened once the thread has run for a while. */
   if (thread->totals.source == RS_SOURCE_PERF || thread->seen.cpu > SHORT_PAUSE) rs_start_perf(thread);
 }
 
@@ -239,7 +236,8 @@ static bool keeps_observing(void) {
 }
 
 static void *observe(void *nothing) {
-  /* Short pauses last for this many looks after a restless thread. Looking takes at most one part in this of a CPU. */
+  /* After a thread has both run and slept, the pauses stay short for ALERT_LOOKS looks. A pause is at least
+   * LEAST_PAUSE_PER_WORK times the CPU time of the last look, so the observer takes at most 1% of a CPU. */
   enum { ALERT_LOOKS = 30, LEAST_PAUSE_PER_WORK = 100 };
   if (!take_own_descriptors()) rs_give_way(RS_REFUSAL_CALL_REFUSED);
   uint64_t random = rs_now(), cpu = 0, earlier = rs_sampling.observer_nanoseconds;

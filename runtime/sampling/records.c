@@ -1,7 +1,9 @@
-/* Queues samples, and adds them up in the host file within a fixed number of bytes.
+/* Queues the samples that the signal handler and the observer take, and adds them up in the host file. Samples with
+ * the same thread, stack, state and region share one record.
  *
- * As those run out, new stacks keep less detail, but no time is lost: first they lose the line of their innermost
- * frame, and then the frames that have no record yet. */
+ * The records have a budget of bytes. As it runs out, new stacks keep less detail, but no time is lost: first they
+ * lose the line of their innermost frame, then the inner frames that have no record yet, and at last the whole
+ * stack. */
 #include <string.h>
 
 #include "sampling/sampling.h"
@@ -43,6 +45,10 @@ static bool next_sample(rs_queue *queue, rs_sample *sample) {
 
 /* ---- Records. The lock guards all that follows. ---- */
 
+/* A new record keeps this much detail while less than this percentage of the budget is used. Records without a stack
+ * are small and few, and may go beyond the budget. */
+enum { WITH_LINE = 60, WITH_ALL_FRAMES = 90, WITH_KNOWN_FRAMES = 100, WITH_REGION = 105, WITH_TIME_ONLY = 200 };
+
 static rs_sampler_record *sampler;
 /* From a sample's hash, thread and source to its record. */
 static rs_map recorded;
@@ -58,7 +64,8 @@ static rs_sampled_thread_record *record_of(rs_sampled_thread *thread) {
   return thread->record;
 }
 
-/* The record of a sample with these frames. It is made only if that leaves `percent` of the bytes or fewer used. */
+/* The record of a sample with these frames. If there is none, it is made only while less than `percent` of the
+ * budget is used; else the result is NULL. */
 static rs_sample_record *find_record(const rs_sample *sample, const rs_walked_frame *frames, unsigned depth,
                                      unsigned flags, unsigned percent) {
   unsigned thread = record_of(sample->thread)->number;
@@ -71,9 +78,10 @@ static rs_sample_record *find_record(const rs_sample *sample, const rs_walked_fr
   size_t limit = (RS_SAMPLING_BYTES + (thread_records - 1ull) * RS_SAMPLING_BYTES_PER_THREAD) / 100 * percent;
   if (record || bytes_used >= limit) return record;
 
-  /* In the last tenth, the only new frame is the mark of those left out. */
-  uint32_t allowed = percent < 100 ? depth : 1, allowance = allowed;
-  if (percent >= 100 && depth && rs_record_stack(frames + 1, depth - 1, &(uint32_t){0}).missing) return NULL;
+  /* From WITH_KNOWN_FRAMES on, the only frame that may be new is the RS_CUT that stands for those left out. */
+  uint32_t allowed = percent < WITH_KNOWN_FRAMES ? depth : 1, allowance = allowed;
+  if (percent >= WITH_KNOWN_FRAMES && depth && rs_record_stack(frames + 1, depth - 1, &(uint32_t){0}).missing)
+    return NULL;
   rs_ref frame = rs_record_stack(frames, depth, &allowance).frame;
   bytes_used += sizeof *record + (allowed - allowance) * sizeof(rs_frame_record);
   record = RS_RECORD(sample, RS_KIND_SAMPLE, NULL);
@@ -83,25 +91,27 @@ static rs_sample_record *find_record(const rs_sample *sample, const rs_walked_fr
   return *rs_map_place(&recorded, key) = record;
 }
 
+/* Tries the sample with less and less detail, until it has a record. */
 static rs_sample_record *record_for(rs_sample *sample) {
   rs_walked_frame *frames = sample->walk.frames;
   static rs_copied_page page;
   rs_start_reading(&page, 16 * RS_MOST_FRAMES);
   unsigned depth = rs_name_python_frames(frames, sample->walk.depth, rs_read_safely, &page);
-  rs_sample_record *record = find_record(sample, frames, depth, 0, sample->function ? 60 : 90);
+  rs_sample_record *record = find_record(sample, frames, depth, 0, sample->function ? WITH_LINE : WITH_ALL_FRAMES);
   if (!record) sampler->coarse = true;
   if (!record && sample->function) {
+    /* Readers take an offset for a return address and look up the byte before it, which is then the start. */
     frames->place = sample->function + 1;
-    record = find_record(sample, frames, depth, RS_SAMPLE_NO_LINE, 90);
+    record = find_record(sample, frames, depth, RS_SAMPLE_NO_LINE, WITH_ALL_FRAMES);
   }
   for (; !record && depth > 1; frames++, depth--) {
     frames->place = RS_CUT;
-    record = find_record(sample, frames, depth, 0, 100);
+    record = find_record(sample, frames, depth, 0, WITH_KNOWN_FRAMES);
   }
-  if (!record) record = find_record(sample, NULL, 0, 0, 105);
+  if (!record) record = find_record(sample, NULL, 0, 0, WITH_REGION);
   if (record) return record;
   sample->region = sample->after = 0;
-  return find_record(sample, NULL, 0, 0, 200);
+  return find_record(sample, NULL, 0, 0, WITH_TIME_ONLY);
 }
 
 static void add_sample(rs_sample *sample) {

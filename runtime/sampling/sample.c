@@ -13,7 +13,8 @@ static bool step(rs_workspace *workspace, rs_cursor *cursor, const rs_rule *rule
   rs_code code;
   bool stepped = rs_step(&caller, rule, rs_read_safely, &workspace->stack);
   if (stepped && rs_find_code(caller.address - 1, &code)) return *cursor = caller, true;
-  /* Wrong rules are those of assembly kernels, which call nothing. */
+  /* Only hand-written assembly has wrong unwind rules, and it calls nothing. So only the innermost frame's are in
+   * doubt. */
   if (stepped && workspace->sample.walk.depth != 1) return *cursor = caller, true;
   return rs_search_caller(cursor, rule, &workspace->stack);
 }
@@ -38,7 +39,7 @@ uint32_t rs_take_stack(rs_workspace *workspace, rs_sampled_thread *thread, rs_cu
   rs_walk *walk = &sample->walk;
   rs_start_reading(&workspace->stack, MOST_PAGE_COPIES);
   rs_start_reading(&workspace->python, MOST_PAGE_COPIES);
-  rs_walk_start(walk, 0);
+  rs_walk_start(walk);
   sample->function = 0;
   uint32_t running = SYSTEM;
   bool reached_root = false, in_python = false;
@@ -66,9 +67,9 @@ uint32_t rs_take_stack(rs_workspace *workspace, rs_sampled_thread *thread, rs_cu
   return running;
 }
 
-/* A program whose step takes a whole number of ticks is always at the same point of it when the timer fires. Say that
- * `a` and `b` take half of each step: the timer then finds `a` every time, while the perf event finds `b` in half of
- * its samples. Once a bin of stacks has far more perf samples than the timer's explain, the thread changes to perf.
+/* A program whose step takes a whole number of kernel ticks is always at the same point of it when the timer fires. Say
+ * that `a` and `b` take half of each step: the timer then finds `a` every time, while the perf event finds `b` in half
+ * of its samples. Once a bin of stacks has far more perf samples than the timer's explain, the thread changes to perf.
  * Fewer prove nothing, since the event does not fire in the kernel. */
 static void check_for_aliasing(rs_sampled_thread *thread, unsigned source, uint64_t nanoseconds, uint64_t stack) {
   enum { SAMPLES_REMEMBERED = 1024, DEVIATIONS = 7 };
@@ -103,7 +104,9 @@ static rs_cursor interrupted_frame(const ucontext_t *context) {
 #endif
 }
 
-/* Takes a sample that stands for `nanoseconds`, and gives its rough hash. Only one that `counts` adds to the totals. */
+/* Takes a sample that stands for `nanoseconds`, and gives its rough hash, or 0 if it is in MPI or the probe. It adds
+ * to the thread's totals only if it is from the thread's own source; those of the other source only serve as a
+ * check. */
 static uint64_t take(rs_sampled_thread *thread, rs_cursor cursor, unsigned source, uint64_t nanoseconds) {
   uint64_t counted = source == thread->totals.source ? nanoseconds : 0;
   if (rs_is_in_mpi(&rs_here, cursor.stack)) {
@@ -141,7 +144,7 @@ void rs_sample_running_thread(rs_sampled_thread *thread, unsigned source, const 
   /* At a high rate the next signal may be due before the handler returns, and the program would never run. */
   bool too_soon = source == RS_SOURCE_PERF && thread->totals.source == RS_SOURCE_PERF &&
                   entered - thread->handler_left < thread->handler_ticks;
-  if (!rs_is_recording() || too_soon) return;
+  if (!rs_may_sample() || too_soon) return;
   check_for_aliasing(thread, source, nanoseconds, take(thread, interrupted_frame(context), source, nanoseconds));
   thread->handler_left = rs_now();
   /* The thread may have lost its CPU in the handler. */

@@ -21,6 +21,7 @@ typedef struct {
   rs_sampled_thread *thread;
   uint64_t nanoseconds;
   rs_ticks taken;
+  /* The open region and, in a traced run, the path of the thread's last MPI call. */
   rs_ref region, after;
   /* The place at which the innermost frame's function starts, or 0. */
   rs_place function;
@@ -37,7 +38,8 @@ typedef struct {
 } rs_queue;
 
 enum { RS_ALIASING_BINS = 64 };
-/* What it takes to walk stacks. It is not on the stack, which may be a small one of the program's. */
+/* The memory in which one thread takes and queues its samples. It is not on the stack, which may be a small one of
+ * the program's. */
 typedef struct {
   rs_sample sample;
   rs_copied_page stack, python;
@@ -50,9 +52,9 @@ typedef struct {
   } aliasing;
 } rs_workspace;
 
-/* When a thread ends, the next new one takes its place over, with its workspace, its record and its totals. */
+/* When a thread ends, the next new one takes its slot over, with its workspace, its record and its totals. */
 struct rs_sampled_thread {
-  /* 0 while the place is free, and -1 while its thread is starting. */
+  /* 0 while the slot is free, and -1 while its thread is starting. */
   pid_t tid;
   pthread_t handle;
   const struct rs_here *here;
@@ -96,7 +98,8 @@ extern struct rs_sampling {
   const rs_thread *main_tables;
   rs_workspace *observer;
   uint64_t observer_nanoseconds;
-  /* Where two functions start whose callers are known to be busy, or idle. */
+  /* Where `omp_get_wtime` and `sched_yield` start. A thread in the first is working, although it is inside the
+   * OpenMP runtime; a worker thread in the second is idle. */
   rs_place openmp_clock, yield;
 } rs_sampling;
 
@@ -116,21 +119,21 @@ void rs_update_code_in_background(void (*also)(void));
 /* ---- threads.c: the program's threads ---- */
 
 extern rs_sampled_thread rs_sampled_threads[];
-/* How many places have ever been used, and how many are now. */
-extern unsigned rs_sampled_places, rs_sampled_alive;
+/* How many slots have ever been used, and how many are now. */
+extern unsigned rs_sampled_slots, rs_sampled_alive;
 extern __thread rs_sampled_thread *rs_sampled_self __attribute__((tls_model("initial-exec")));
 #define RS_FOR_SAMPLED_THREADS(thread)                 \
   for (rs_sampled_thread *thread = rs_sampled_threads; \
-       thread < rs_sampled_threads + __atomic_load_n(&rs_sampled_places, __ATOMIC_ACQUIRE); thread++)
+       thread < rs_sampled_threads + __atomic_load_n(&rs_sampled_slots, __ATOMIC_ACQUIRE); thread++)
 
 /* Whether this process keeps track of its threads. A child of vfork, which shares its parent's memory, does not. */
 bool rs_follows_threads(void);
-/* Guards the places, the timers and the signal's action. It blocks all signals, so a signal handler may take it too.
+/* Guards the slots, the timers and the signal's action. It blocks all signals, so a signal handler may take it too.
  * Nothing that holds it may allocate or take another lock. */
 void rs_sampling_lock(void);
 void rs_sampling_unlock(void);
 rs_workspace *rs_new_workspace(void);
-/* Gives the calling thread a place if it has none, and makes it ready for the signal. */
+/* Gives the calling thread a slot if it has none, and makes it ready for the signal. */
 rs_sampled_thread *rs_prepare_own_thread(void);
 
 /* ---- signals.c: sharing the signal with the program ---- */
@@ -162,11 +165,13 @@ void rs_stop_timers(rs_sampled_thread *thread);
 
 /* ---- sample.c: taking one sample ---- */
 
-RS_ALWAYS_INLINE bool rs_is_recording(void) {
+/* Whether samples count now: the rank is within its wall time, and recording is neither paused nor over. */
+RS_ALWAYS_INLINE bool rs_may_sample(void) {
   return !(__atomic_load_n(&rs_modes, __ATOMIC_RELAXED) &
            (RS_MODE_OFF | RS_MODE_PAUSED | RS_MODE_FULL | RS_MODE_UNCREDITED));
 }
-/* The guard may be left over from a call that a longjmp has left. */
+/* Whether a thread with this stack pointer is inside an MPI call. The guard alone does not tell, since a longjmp may
+ * have left its call. */
 RS_ALWAYS_INLINE bool rs_is_in_mpi(const struct rs_here *here, rs_word stack) { return stack <= here->guard; }
 /* Fills in the workspace's sample but for its time and source. Gives the RS_CODE_ traits of the code that is running,
  * or that has called the C library. The thread may be another one, if it is asleep. */

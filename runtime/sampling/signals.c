@@ -173,7 +173,8 @@ RS_EXPORT int pthread_sigmask(int how, const sigset_t *signals, sigset_t *before
   return change_mask(next.pthread_sigmask, how, signals, before);
 }
 
-/* While the program reads or sets the signal's action, the sampler steps out of the way altogether. */
+/* While the program reads or sets the signal's action, the timers are stopped and the program's own action is put
+ * back. */
 static bool step_out(int signal) {
   if (signal != RS_SIGNAL || !taken || !rs_follows_threads()) return false;
   rs_sampling_lock();

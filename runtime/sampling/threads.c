@@ -11,7 +11,7 @@
 #include "sampling/sampling.h"
 
 rs_sampled_thread rs_sampled_threads[RS_SAMPLING_THREADS];
-unsigned rs_sampled_places, rs_sampled_alive;
+unsigned rs_sampled_slots, rs_sampled_alive;
 __thread rs_sampled_thread *rs_sampled_self;
 
 static pid_t process;
@@ -50,13 +50,13 @@ rs_workspace *rs_new_workspace(void) {
   return workspace;
 }
 
-static rs_sampled_thread *reserve_place(void) {
+static rs_sampled_thread *reserve_slot(void) {
   rs_sampling_lock();
   rs_sampled_thread *thread = rs_sampled_threads, *end = thread + RS_SAMPLING_THREADS;
   while (thread < end && (thread->tid || thread == rs_sampling.main_thread)) thread++;
   if (thread < end) thread->tid = -1;
   else rs_sampling.thread_overflow = true;
-  if (thread < end && thread == rs_sampled_threads + rs_sampled_places) rs_sampled_places++;
+  if (thread < end && thread == rs_sampled_threads + rs_sampled_slots) rs_sampled_slots++;
   rs_sampling_unlock();
   return thread < end ? thread : NULL;
 }
@@ -82,7 +82,7 @@ static void occupy(rs_sampled_thread *thread, bool prepare) {
 }
 
 rs_sampled_thread *rs_prepare_own_thread(void) {
-  rs_sampled_thread *thread = !process ? NULL : rs_sampled_self ? rs_sampled_self : reserve_place();
+  rs_sampled_thread *thread = !process ? NULL : rs_sampled_self ? rs_sampled_self : reserve_slot();
   if (thread) occupy(thread, true);
   return thread;
 }
@@ -106,7 +106,7 @@ static void thread_ends(void *ended) {
 
 static void follow_first_thread(void) {
   process = syscall(SYS_getpid);
-  occupy(reserve_place(), false);
+  occupy(reserve_slot(), false);
 }
 
 /* The child has no timers and no other threads. It gets back what the sampler had borrowed, and starts afresh, since
@@ -117,7 +117,7 @@ static void in_forked_child(void) {
   rs_return_signal();
   if (rs_sampled_self) rs_withdraw_signal_stack(rs_sampled_self->workspace);
   RS_FOR_SAMPLED_THREADS(thread) *thread = (rs_sampled_thread){0};
-  rs_sampled_places = rs_sampled_alive = 0;
+  rs_sampled_slots = rs_sampled_alive = 0;
   rs_sampled_self = rs_sampling.main_thread = NULL;
   rs_sampling.active = false;
   lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -140,8 +140,8 @@ __attribute__((constructor)) static void start_following(void) {
 }
 
 /* The compiler makes the last call a jump, so the thread's stack shows no frame of the probe. */
-static void *run_thread(void *place) {
-  rs_sampled_thread *thread = place;
+static void *run_thread(void *slot) {
+  rs_sampled_thread *thread = slot;
   int saved = errno;
   occupy(thread, rs_library_matches(false) && !rs_sampling.refusal);
   errno = saved;
@@ -155,7 +155,7 @@ RS_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes
   start_following();
   bool is_programs =
       rs_sampled_self && !rs_is_in_mpi(&rs_here, (rs_word)__builtin_frame_address(0)) && !rs_starting_own_thread;
-  rs_sampled_thread *thread = is_programs && rs_follows_threads() ? reserve_place() : NULL;
+  rs_sampled_thread *thread = is_programs && rs_follows_threads() ? reserve_slot() : NULL;
   if (!thread) return next(handle, attributes, start, argument);
   thread->start = start;
   thread->argument = argument;

@@ -58,7 +58,7 @@ static bool can_interrupt(rs_sampled_thread *thread) {
   return thread->workspace || (thread->workspace = rs_new_workspace());
 }
 
-/* The timer goes on where that of the place's last thread stopped, so threads that live for less than a period get
+/* The timer goes on where that of the slot's last thread stopped, so threads that live for less than a period get
  * their share of samples. */
 void rs_start_timer(rs_sampled_thread *thread) {
   if (thread->has_timer || !can_interrupt(thread) || thread->totals.source != RS_SOURCE_TIMER) return;

@@ -66,7 +66,7 @@ static bool walk_native_frames(rs_unwinder *unwinder, const rs_caller *caller) {
   /* How many words it takes to reach the outermost frame of the program's own, and the frame after it. */
   unsigned to_outermost = 0, to_its_caller = 0;
   bool reached_root = false;
-  rs_walk_start(walk, 0);
+  rs_walk_start(walk);
   while (rs_find_rule(cursor.address, false, &rule)) {
     if (rs_unlikely(is_python(&rule))) return true;
     if ((reached_root = rule.flags & RS_RULE_ROOT)) break;
@@ -76,7 +76,8 @@ static bool walk_native_frames(rs_unwinder *unwinder, const rs_caller *caller) {
     if (!(rule.traits & RS_CODE_LIBC)) to_outermost = to_here, to_its_caller = shape->count;
   }
   if (!walk->depth && !reached_root) rs_walk_add(walk, 0, RS_GENERATED_CODE);
-  /* What calls `main` is not worth reading. A thread's first function may have another caller in a later thread. */
+  /* The frames that call `main` never change, so the shape leaves them out. It keeps the caller of a thread's first
+   * function, which may differ in a later thread. */
   if (reached_root) shape->count = rule.traits & RS_CODE_LIBC ? to_its_caller : to_outermost;
   rs_walk_finish(walk, reached_root, rs_read_directly, NULL);
   return false;
@@ -87,7 +88,7 @@ static void unwind(rs_unwinder *unwinder, const rs_caller *caller) {
   *shape = (rs_shape){.address = caller->address, .stack = caller->stack};
   rs_update_code();
   shape->python = walk_native_frames(unwinder, caller);
-  /* Any word will do to fill up a pair, if it is the same in each call from here. */
+  /* A signature hashes words in pairs, so the shape is padded with a word that is the same in each call from here. */
   if (!shape->count) shape->offsets[shape->count++] = (rs_word *)caller->frame + 1 - (rs_word *)caller->stack;
   if (shape->count % 2) shape->offsets[shape->count++] = shape->offsets[0];
   shape->hash = rs_mix(caller->address, caller->stack + shape->python);
@@ -172,12 +173,11 @@ void rs_stacks_thread_ends(rs_thread *thread) {
 
 /* Trying a shape that does not fit reads words that were never set, which Valgrind would report. */
 static void find_own_stack(rs_unwinder *unwinder) {
-  const char *preloaded = getenv("LD_PRELOAD");
   pthread_attr_t attributes;
   void *bottom;
   size_t bytes, most = 16ull << 30;
   unwinder->stack_top = 1;
-  if ((preloaded && strstr(preloaded, "vgpreload")) || pthread_getattr_np(pthread_self(), &attributes)) return;
+  if (rs_under_valgrind() || pthread_getattr_np(pthread_self(), &attributes)) return;
   pthread_attr_getstack(&attributes, &bottom, &bytes);
   pthread_attr_destroy(&attributes);
   unwinder->stack_top = (rs_word)bottom + bytes;

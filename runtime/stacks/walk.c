@@ -2,9 +2,9 @@
 
 #include "stacks/walk.h"
 
-void rs_walk_start(rs_walk *walk, rs_word python_frame) {
+void rs_walk_start(rs_walk *walk) {
   walk->depth = 0;
-  walk->python_frame = python_frame;
+  walk->python_frame = 0;
   walk->python_frames_left = RS_LIMIT_WALKED_FRAMES;
 }
 

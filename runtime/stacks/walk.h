@@ -25,8 +25,7 @@ typedef struct {
   rs_walked_frame frames[2 * RS_MOST_FRAMES];
 } rs_walk;
 
-/* `python_frame` is the address of the thread's innermost Python frame, or 0. */
-void rs_walk_start(rs_walk *walk, rs_word python_frame);
+void rs_walk_start(rs_walk *walk);
 /* Leaves out the middle of a stack that is too deep. */
 void rs_walk_shorten(rs_walk *walk);
 

@@ -21,11 +21,6 @@
 
 #include "store/store.h"
 
-/* Linux 5.9 has it, under this number on every architecture. */
-#ifndef SYS_close_range
-#define SYS_close_range 436
-#endif
-
 enum { FILE_NUMBER, LISTENER_NUMBER, FIRST_FREE_NUMBER };
 enum { MOST_EVENTS = 64, MOST_RANGES = 512, LARGE_BYTES = 1 << 20, LAST_WAIT_MILLISECONDS = 50 };
 

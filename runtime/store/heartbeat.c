@@ -1,4 +1,5 @@
-/* One sleeping thread stamps the time, so that a rank that is killed while it hangs has lost none of it. */
+/* The heartbeat: a thread that notes the time and the rank's use of resources four times a second. So a rank that is
+ * killed while it hangs still has its wall time, and readers can tell whether it is alive. */
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -32,8 +33,8 @@ static void list_helpers(void) {
   closedir(tasks);
 }
 
-/* A count that is too low would hide a thread that can still send, and so prove a deadlock that is none. That is why
- * all threads are counted first, and only those helpers are taken off that are alive afterwards. */
+/* A count that is too low would hide a thread that can still send, and `stuck` would report a false deadlock. That
+ * is why all threads are counted first, and only those helpers are taken off that are alive afterwards. */
 static int count_program_threads(void) {
   int saved = errno, threads = count_threads();
   for (size_t i = 0; i < sizeof helpers / sizeof *helpers; i++) {

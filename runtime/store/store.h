@@ -15,7 +15,7 @@ typedef struct {
   /* Where a later job can have the same name: who claims the job's folder for this rank, such as "the second proxy",
    * and a token by which that one differs from its like in other jobs. The token is 0 where the name is enough. */
   uint64_t claimant, token;
-  /* A job that runs at the same time can have the same name; and that is because both were spawned. */
+  /* `ambiguous`: a job that runs at the same time can have the same name. `spawned`: MPI_Comm_spawn started the job. */
   bool ambiguous, spawned;
 } rs_launch;
 rs_launch rs_identify_launch(void);

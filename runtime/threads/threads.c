@@ -1,4 +1,4 @@
-/* Each thread's tables, and the course of its time in MPI. */
+/* Each thread's tables, and its time in MPI in each interval of the run. */
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -102,7 +102,8 @@ rs_thread *rs_this_thread(void);
 rs_thread *rs_inner_thread(rs_thread *outer);
 /* Gives the function to hand to MPI in place of a callback of the program. It behaves the same; see callbacks.c. */
 rs_word rs_watch_callback(rs_word callback);
-/* Brings the course of the thread's time in MPI up to the end of a call that is about to be added to it. */
+/* Fills the bins of the thread's `activity` that end before `to`. A call from `from` to `to` is about to be added to
+ * its time in MPI. */
 void rs_close_bins(rs_thread *thread, rs_ticks from, rs_ticks to);
 
 /* Whether a record's call state is that of a call in progress. */
@@ -110,7 +111,8 @@ RS_ALWAYS_INLINE bool rs_is_in_call(const rs_thread_record *now) {
   return now->entered > now->left && now->entered > now->polled;
 }
 
-/* These time the probe's work on a new stack or counter. Samples that fall between them are dropped. */
+/* "Learning" is the probe's work on a new stack or counter. These time it, and samples that fall between them are
+ * dropped. */
 static inline rs_ticks rs_begin_learning(rs_thread *thread) {
   thread->learning = true;
   return rs_now();

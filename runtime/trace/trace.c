@@ -19,7 +19,7 @@ typedef struct rs_traced_counter {
 
 typedef struct rs_trace_writer {
   rs_trace_block_record *block;
-  /* Items may be written while the block has fewer units than this. It is 0 while a run of polls is open. */
+  /* Items may be written while the block has fewer 16-bit units than this. It is 0 while a run of polls is open. */
   uint32_t capacity;
   uint32_t shift, serial, counters;
   /* The end of the last event, in ticks shifted by `shift`. */

@@ -71,7 +71,8 @@ bool rs_begin_reading_code(void) {
   return false;
 }
 
-/* A forked child may have inherited the count of a reader that it does not have. */
+/* Waits for the readers. A forked child does not, since it may have inherited the count of a reader thread that it
+ * lacks. */
 void rs_begin_unloading(void) {
   __atomic_add_fetch(&unloaders, 1, __ATOMIC_SEQ_CST);
   while (__atomic_load_n(&readers, __ATOMIC_SEQ_CST) && !(rs_modes & RS_MODE_OFF)) sched_yield();

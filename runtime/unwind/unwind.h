@@ -37,7 +37,7 @@ extern rs_module *rs_modules[];
 /* The number of the module with these facts and this name, which is added if it is new; 0 if there are too many. */
 uint32_t rs_add_module(const rs_module_record *facts, const char *name, uint32_t traits);
 
-/* A location in the code: a module's number, and an offset in it or a line of a script. Unlike an address, a place
+/* A place in the code: a module's number, and an offset in it or a line of a script. Unlike an address, a place
  * keeps its meaning when the module is unloaded. */
 typedef uint64_t rs_place;
 #define RS_PLACE(module, offset) ((rs_place)(module) << 32 | (uint32_t)(offset))
