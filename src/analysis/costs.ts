@@ -6,7 +6,7 @@ import { known } from "../model/table.ts";
 import { calleeKey, frameKey } from "./frame-keys.ts";
 import { siteOf } from "./names.ts";
 import type { Cost, FunctionCost, PathCost, SiteCost, Spread } from "./results.ts";
-import { spreadsByGroup, sumsByKey } from "./spread.ts";
+import { groupOfKeys, spreadsByGroup, sumsByKey } from "./spread.ts";
 import { callGraphOf } from "./telling.ts";
 import { type RankTimes, rankTimes } from "./times.ts";
 
@@ -88,7 +88,7 @@ function groupedCosts<More>(
   const groups = [...byKey.values()].map((ids) => ids.sort((a, b) => paths[b].seconds - paths[a].seconds));
   const rows = pathRanks && { rank: pathRanks.rank, key: pathRanks.path, value: pathRanks.seconds };
   const spreads =
-    rows && spreadsByGroup(rows, groupOfPath(paths.length, groups), groups.length, profile.ranks.recorded);
+    rows && spreadsByGroup(rows, groupOfKeys(paths.length, groups), groups.length, profile.ranks.recorded);
   return groups
     .map((ids, group) => {
       const cost = costOf((metric) => sumOf(ids, (id) => paths[id][metric]), spreads?.[group] ?? null, times);
@@ -96,15 +96,6 @@ function groupedCosts<More>(
       return Object.assign(siteOf(profile, ids[0]), cost, more(ids));
     })
     .sort(costliestFirst);
-}
-
-/** For each path, the index of the group that holds it, or -1. */
-export function groupOfPath(paths: number, groups: readonly (readonly number[])[]): Int32Array {
-  const indices = new Int32Array(paths).fill(-1);
-  groups.forEach((ids, group) => {
-    for (const id of ids) indices[id] = group;
-  });
-  return indices;
 }
 
 /** The share of a cost's time that was waiting. */

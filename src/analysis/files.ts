@@ -1,8 +1,10 @@
 /** What MPI-IO did with each file, over all ranks. */
+import { sumOf } from "../model/lists.ts";
 import type { Profile } from "../model/profile.ts";
 import { known } from "../model/table.ts";
 import { siteOf } from "./names.ts";
 import type { Site } from "./results.ts";
+import { sumsByKey } from "./spread.ts";
 
 /** Counts and bytes are summed over the ranks that opened the file. */
 export interface FileCost {
@@ -46,14 +48,13 @@ const mostFiles = 1000;
 export function fileReport(profile: Profile): FileReport | null {
   const { files, fileNames, paths } = profile;
   if (!files) return null;
-  const seconds = new Float64Array(fileNames.length);
-  for (let row = 0; row < files.length; row++) seconds[files.name[row]] += files.seconds[row];
+  const seconds = sumsByKey(files.name, files.seconds, fileNames.length);
   const used = [...new Set(files.name)].sort((a, b) => seconds[b] - seconds[a]);
   const rowsByName = new Map<number, number[]>(used.slice(0, mostFiles).map((name) => [name, []]));
   for (let row = 0; row < files.length; row++) rowsByName.get(files.name[row])?.push(row);
 
   const costOf = ([name, rows]: [number, number[]]): FileCost => {
-    const sum = (column: Float64Array): number => rows.reduce((total, row) => total + column[row], 0);
+    const sum = (column: Float64Array): number => sumOf(rows, (row) => column[row]);
     const extreme = (column: Float64Array, choose: (a: number, b: number) => number): number | null => {
       const values = rows.map((row) => column[row]).filter(Number.isFinite);
       return values.length > 0 ? values.reduce((a, b) => choose(a, b)) : null;

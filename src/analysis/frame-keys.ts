@@ -1,4 +1,5 @@
 /** Keys by which frames are grouped. */
+import { baseName } from "../model/frames.ts";
 import { memoised } from "../model/memo.ts";
 import type { Frame } from "../model/profile.ts";
 import { shortSymbol } from "../model/symbol-names.ts";
@@ -33,7 +34,7 @@ export const functionKey = memoised((frame: Frame): string =>
 
 /** As `functionKey`, but by source file and not by module, so that it holds across builds and for inlined copies. */
 export const sourceKey = memoised((frame: Frame): string => {
-  const place = frame.symbol === null ? frame.module : frame.file?.slice(frame.file.lastIndexOf("/") + 1);
+  const place = frame.symbol === null ? frame.module : baseName(frame.file ?? "");
   return `${nameOf(frame)}\0${place ?? ""}`;
 });
 

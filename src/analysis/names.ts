@@ -1,5 +1,5 @@
 /** How places in a program are named. */
-import { addressOf, unknownPlace } from "../model/frames.ts";
+import { addressOf, baseName, unknownPlace } from "../model/frames.ts";
 import type { Frame, Profile } from "../model/profile.ts";
 import { regionNames } from "../model/regions.ts";
 import { shortSymbol } from "../model/symbol-names.ts";
@@ -8,11 +8,7 @@ import { libraryOf, originOf } from "./origins.ts";
 import type { Code, Site } from "./results.ts";
 import { callGraphOf, isNamed, type Telling } from "./telling.ts";
 
-export { unknownPlace };
-
-export function baseName(path: string): string {
-  return path.slice(path.lastIndexOf("/") + 1);
-}
+export { baseName, unknownPlace };
 
 /** `halo.c:42`, or `null` without debug information. */
 export function lineOf(frame: Pick<Frame, "file" | "line">): string | null {
@@ -36,12 +32,6 @@ export function placeOf(frame: Frame | undefined): string {
   const line = lineOf(frame);
   if (line === null) return symbolOf(frame);
   return frame.symbol === null ? line : `${line} in ${symbolOf(frame)}`;
-}
-
-/** `a.c:4 in halo ← a.c:20 in main`, the innermost `most` frames. */
-export function chainOf(frames: readonly Frame[], most: number): string {
-  const shown = frames.slice(0, most).map(placeOf);
-  return (shown.join(" ← ") || unknownPlace) + (frames.length > most ? " ← …" : "");
 }
 
 /** The C library's `__GI___libc_write` is `write`, and its `__memcpy_avx_unaligned` is `memcpy`. Unnamed code is its library. */

@@ -1,5 +1,5 @@
 /** Whose code a frame is: the user's own, an installed library's, or that of the system under both. */
-import { cutFrame, pythonPackageOf } from "../model/frames.ts";
+import { baseName, cutFrame, pythonPackageOf } from "../model/frames.ts";
 import { memoised } from "../model/memo.ts";
 import type { Frame } from "../model/profile.ts";
 
@@ -55,5 +55,5 @@ export const originOf = memoised(findOrigin);
 export const libraryOf = memoised((frame: Frame): string | null => {
   const { module, file } = frame;
   if (module !== null || file === null) return frame.package ?? module;
-  return pythonPackageOf(file) ?? (pythonLibrary.test(file) ? "Python's library" : file.replace(/.*\//, ""));
+  return pythonPackageOf(file) ?? (pythonLibrary.test(file) ? "Python's library" : baseName(file));
 });

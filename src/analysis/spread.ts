@@ -59,6 +59,15 @@ export function sumsByKey(keys: Int32Array, values: Float64Array, length: number
   return sums;
 }
 
+/** For each key below `length`, the index of the last group that holds it, or -1. */
+export function groupOfKeys(length: number, groups: readonly (readonly number[])[]): Int32Array {
+  const indices = new Int32Array(length).fill(-1);
+  groups.forEach((keys, group) => {
+    for (const key of keys) indices[key] = group;
+  });
+  return indices;
+}
+
 /** Columns of a table that keeps each rank's rows together. */
 export interface KeyedRows {
   readonly rank: Int32Array;

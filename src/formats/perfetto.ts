@@ -1,5 +1,7 @@
 /** A trace for Perfetto: a process for each rank, a slice for each call and region, and a flow for each message. */
+
 import { PbfWriter } from "pbf";
+import { baseName } from "../model/frames.ts";
 import {
   isSentWithin,
   nanoseconds,
@@ -29,7 +31,7 @@ const threadTrack = (place: number): number => 2 * place + 1;
 function siteNames({ paths }: Trace): (string | null)[] {
   return paths.map(({ frames: [frame] }) => {
     if (!frame?.file) return frame?.symbol ?? null;
-    return frame.line === null ? frame.file : `${frame.file.slice(frame.file.lastIndexOf("/") + 1)}:${frame.line}`;
+    return frame.line === null ? frame.file : `${baseName(frame.file)}:${frame.line}`;
   });
 }
 

@@ -14,7 +14,7 @@ import { RankscopeError } from "../model/error.ts";
 import { statOf } from "../record/storage/files.ts";
 import { writeFailure } from "../system/output.ts";
 
-export const privateParts = ["users", "arguments"] as const;
+const privateParts = ["users", "arguments"] as const;
 export type PrivatePart = (typeof privateParts)[number];
 
 export interface Store {

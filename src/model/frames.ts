@@ -7,6 +7,11 @@ export const cutFrame: Frame = { symbol: "(frames left out)", file: null, line: 
 export const generatedFrame: Frame = { ...cutFrame, symbol: "(generated code)" };
 export const unknownPlace = "unknown place";
 
+/** The last part of a path. */
+export function baseName(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
 /** The name of code without a symbol: `libsolver.so+0x4a20`. */
 export function addressOf(module: string | null, offset: number | null): string {
   if (module === null) return unknownPlace;

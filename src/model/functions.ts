@@ -87,6 +87,11 @@ export function isErratic({ kind, collective = false, shape, mode }: MpiFunction
   return collective && (kind === "file" || kind === "oneSided") && shape === undefined && mode !== "immediate";
 }
 
+/** Whether it is a collective with a root, in any of its forms. */
+export function isRooted({ shape }: MpiFunction): boolean {
+  return shape === "oneToAll" || shape === "allToOne";
+}
+
 /** Whether its calls may not return before a partner has come. */
 export function needsPartner(called: MpiFunction): boolean {
   return (blockingKinds.includes(called.kind) && called.sendMode !== "buffered") || blocksCollectively(called);

@@ -1,4 +1,5 @@
 /** A window of a trace as exporters see it: with times corrected, messages matched and waiting known. */
+import { isRooted, type MpiFunction } from "./functions.ts";
 import type { Trace, TraceEvent } from "./trace.ts";
 
 /** `allToAll` includes scans and neighbour collectives. `unfinished` is the time in calls that never returned. */
@@ -12,6 +13,12 @@ export const waitKinds = [
   "oneSided",
 ] as const;
 export type WaitKind = (typeof waitKinds)[number];
+
+/** The kind of the waiting in a collective. One without a shape, such as MPI_Comm_dup, counts as a barrier. */
+export function collectiveWaitKind(called: MpiFunction): WaitKind {
+  if (isRooted(called)) return "rooted";
+  return called.shape === "barrier" || !called.shape ? "barrier" : "allToAll";
+}
 
 export interface MatchedMessage {
   /** From 1. Those of one sender rise in the order of sending. */

@@ -8,7 +8,7 @@ import { calleeKey, frameKey, functionKey } from "../frame-keys.ts";
 import { codeOf } from "../names.ts";
 import { isFromSystemHeader, isInterpreter } from "../origins.ts";
 import type { Code, Spread } from "../results.ts";
-import { spreadsByGroup } from "../spread.ts";
+import { groupOfKeys, spreadsByGroup } from "../spread.ts";
 import { callGraphOf, type Telling } from "../telling.ts";
 import { rankTimes } from "../times.ts";
 import { activityOf } from "./activity.ts";
@@ -104,15 +104,6 @@ export function costliestGroups<S extends Stack>(stacks: readonly S[], keyOf: (s
     .map(({ group }) => group);
 }
 
-/** For each of the profile's stacks, the index of the group that holds it, or -1. */
-export function groupOfStack({ stacks }: Sampled, groups: readonly (readonly SampledStack[])[]): Int32Array {
-  const indices = new Int32Array(stacks.length).fill(-1);
-  groups.forEach((group, index) => {
-    for (const { id } of group) indices[id] = index;
-  });
-  return indices;
-}
-
 /** With `parents`, each group also counts in all the groups above it. */
 export function spreadsOf(
   sampled: Sampled,
@@ -121,7 +112,8 @@ export function spreadsOf(
 ): (Spread | null)[] {
   const { rank, stack, seconds } = sampled.samples.stackRanks;
   const rows = { rank, key: stack, value: seconds };
-  return spreadsByGroup(rows, groupOfStack(sampled, groups), groups.length, sampled.sampledRanks, parents);
+  const ids = groups.map((group) => group.map(({ id }) => id));
+  return spreadsByGroup(rows, groupOfKeys(sampled.stacks.length, ids), groups.length, sampled.sampledRanks, parents);
 }
 
 export function estimateOf({ threadSeconds }: Sampled, stacks: readonly Stack[], spread: Spread | null): Estimate {

@@ -1,8 +1,9 @@
 /** The few call sites at which most of the waiting happens, rank by rank. */
+
 import type { MpiFunction, pathRankSchema } from "../../model/profile.ts";
 import type { Table } from "../../model/table.ts";
-import { groupOfPath } from "../costs.ts";
 import type { SiteCost } from "../results.ts";
+import { groupOfKeys } from "../spread.ts";
 import { type Facts, functionAt } from "./facts.ts";
 
 export interface Place {
@@ -49,7 +50,7 @@ export function waitingPlaces(facts: Facts): Place[] {
       sureWait: sureWaitOf(facts, site) / facts.times.ranks,
     }));
   if (places.length === 0) return [];
-  const placeOf = groupOfPath(
+  const placeOf = groupOfKeys(
     paths.length,
     places.map(({ site }) => site.paths),
   );

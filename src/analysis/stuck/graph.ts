@@ -20,7 +20,7 @@ export interface Needs {
 export const needsNothing: Needs = { any: false, targets: [] };
 
 /** Marks the nodes that stay blocked even if every node that can go on does all that the others need of it. */
-export function neverReleased(nodes: readonly Needs[]): Uint8Array {
+function neverReleased(nodes: readonly Needs[]): Uint8Array {
   const [sources, targets]: number[][] = [[], []];
   nodes.forEach((needs, node) => {
     for (const target of needs.targets) sources[targets.push(target) - 1] = node;

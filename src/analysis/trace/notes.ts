@@ -1,8 +1,10 @@
 /** What a reader must know about a trace that does not tell everything. */
+
 import { hidesFromTrace } from "../../model/functions.ts";
 import { sumOf } from "../../model/lists.ts";
 import type { Note, Profile } from "../../model/profile.ts";
 import { counted, formatSeconds } from "../../model/units.ts";
+import { sumsByKey } from "../spread.ts";
 import type { TraceSummary } from "./result.ts";
 
 const stopReasons: Record<NonNullable<TraceSummary["stop"]>["reason"], (rank: number) => string> = {
@@ -16,8 +18,7 @@ const stopReasons: Record<NonNullable<TraceSummary["stop"]>["reason"], (rank: nu
 const leastShare = 0.01;
 
 function hiddenWaiting({ calls, functions, ranks }: Profile): string | null {
-  const seconds = new Float64Array(functions.length);
-  for (let row = 0; row < calls.length; row++) seconds[calls.function[row]] += calls.seconds[row];
+  const seconds = sumsByKey(calls.function, calls.seconds, functions.length);
   const least = leastShare * sumOf(ranks.mpiSeconds, (inMpi) => inMpi || 0);
   const hiding = [...functions.keys()].filter((called) => hidesFromTrace(functions[called]));
   const total = sumOf(hiding, (called) => seconds[called]);

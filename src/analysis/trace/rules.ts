@@ -1,6 +1,6 @@
 /** What the replay needs to know about the function at the end of each call path. */
-import { needsPartner } from "../../model/functions.ts";
-import { type WaitKind, waitKinds } from "../../model/playback.ts";
+import { isRooted, needsPartner } from "../../model/functions.ts";
+import { collectiveWaitKind, type WaitKind, waitKinds } from "../../model/playback.ts";
 import type { MpiFunction } from "../../model/profile.ts";
 import type { Trace } from "../../model/trace.ts";
 
@@ -43,7 +43,6 @@ function stageOf({ does, mode }: MpiFunction): Rule["stage"] {
 
 function ruleOf(called: MpiFunction): Rule {
   const { kind, shape, vector, synchronizes = false, epoch = null, operation = "" } = called;
-  const rooted = shape === "oneToAll" || shape === "allToOne";
   const isBarrier = synchronizes && shape === "barrier";
   return {
     blocks: needsPartner(called),
@@ -55,9 +54,9 @@ function ruleOf(called: MpiFunction): Rule {
     readiesPartition: called.readiesPartition === true,
     endsPolling: kind === "poll" || kind === "wait",
     synchronous: called.sendMode === "synchronous",
-    waitKind: rooted ? waitKind.rooted : shape === "barrier" || !shape ? waitKind.barrier : waitKind.allToAll,
+    waitKind: waitKind[collectiveWaitKind(called)],
     needs: shape === "oneToAll" ? "root" : shape === "allToOne" ? "rootNeedsAll" : "all",
-    strict: isBarrier || (!vector && (rooted || shape === "allToAll")),
+    strict: isBarrier || (!vector && (isRooted(called) || shape === "allToAll")),
     isBarrier,
     passes: ["Allreduce", "Bcast", "Reduce", "Scan", "Exscan"].includes(operation) ? 2 : 1,
     synchronizes,

@@ -1,6 +1,6 @@
 /** What a collective costs on a rank that arrives last. */
 
-import { isErratic, type MpiFunction } from "../../model/functions.ts";
+import { isErratic, isRooted, type MpiFunction } from "../../model/functions.ts";
 import { eagerLimitBytes, fastestUnitSeconds, slowestUnitSeconds, unitsOf } from "../../model/network.ts";
 import { maxBytesOf } from "../../model/sizes.ts";
 import { Timings, trusted } from "./timings.ts";
@@ -109,7 +109,7 @@ export class Collective {
     readonly members: number,
     readonly called: MpiFunction,
   ) {
-    this.rooted = called.shape === "oneToAll" || called.shape === "allToOne";
+    this.rooted = isRooted(called);
     this.steps = Math.max(1, Math.log2(members));
   }
 

@@ -3,7 +3,7 @@
  * like it (see timings.ts). Call `learn` for a sample of the ranks, then `add` for every rank, and then `finish`.
  */
 import type { CounterWaits, JobTopology, RankCounters } from "../../model/counters.ts";
-import { type WaitKind, waitKinds } from "../../model/playback.ts";
+import { collectiveWaitKind, type WaitKind, waitKinds } from "../../model/playback.ts";
 import type { WaitMethod } from "../../model/profile.ts";
 import { TableBuilder } from "../../model/table.ts";
 import { estimatedWaitSchema, unnamedPeer, type WaitTable } from "../../model/waits.ts";
@@ -41,9 +41,8 @@ export class WaitEstimator {
 
   /** The table of waits, with the paths of the counters. */
   finish(): WaitTable {
-    this.collectives.take((rank, path, { rooted, called: { shape } }, { count, seconds }) => {
-      const kind = rooted ? "rooted" : shape === "barrier" || !shape ? "barrier" : "allToAll";
-      this.addRow(rank, path, kind, -1, count, seconds);
+    this.collectives.take((rank, path, { called }, { count, seconds }) => {
+      this.addRow(rank, path, collectiveWaitKind(called), -1, count, seconds);
     });
     const table = this.rows.finish();
     this.rows = new TableBuilder(estimatedWaitSchema);

@@ -1,7 +1,7 @@
 /** Declares a binary structure once, for both the C that writes it and the TypeScript that reads it. */
 
 /** `ref` is the place of another record in the same file, in 8-byte words, or 0. `pointer` is private to the rank. */
-export const scalarBytes = {
+const scalarBytes = {
   char: 1,
   u8: 1,
   u16: 2,

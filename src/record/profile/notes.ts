@@ -1,8 +1,8 @@
 /** What a reader of a recorded run must know beside its numbers. */
 
-import { largestOf } from "../../model/lists.ts";
+import { distinct, largestOf } from "../../model/lists.ts";
 import type { Note, Profile } from "../../model/profile.ts";
-import { formatRanges } from "../../model/ranges.ts";
+import { nameRanks } from "../../model/ranges.ts";
 import { counted, formatSeconds } from "../../model/units.ts";
 import { capitalised, firstFew } from "../../model/words.ts";
 import { processFlag, processState } from "../layout/host.ts";
@@ -59,13 +59,9 @@ const flagNotes: readonly (readonly [flag: number, kind: string, message: string
   ],
 ];
 
-function named(ranks: readonly number[]): string {
-  return `${new Set(ranks).size === 1 ? "rank" : "ranks"} ${formatRanges(ranks)}`;
-}
-
 export function about(kind: string, ranks: readonly number[], message: (who: string) => string): Note[] {
   if (ranks.length === 0) return [];
-  return [{ kind, message: capitalised(message(named(ranks))), ranks: ranks.toSorted((a, b) => a - b) }];
+  return [{ kind, message: capitalised(message(nameRanks(distinct(ranks)))), ranks: ranks.toSorted((a, b) => a - b) }];
 }
 
 function ranksWhere(facts: RunFacts, test: (rank: number) => boolean): number[] {

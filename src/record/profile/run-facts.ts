@@ -6,7 +6,7 @@ import type { HostRanks } from "../decode/job.ts";
 import type { DecodedRank } from "../decode/rank.ts";
 import type { HostProcess } from "../host/host-file.ts";
 import { commandOf, wrongLauncher } from "../host/launch.ts";
-import { copySeconds } from "../host/liveness.ts";
+import { copySeconds, hasEnded, mayLag } from "../host/liveness.ts";
 import { isRank } from "../host/survey.ts";
 import { processFlag, processState, textTopic } from "../layout/host.ts";
 import type { Job } from "../storage/job.ts";
@@ -87,7 +87,7 @@ export class RunFacts {
     this.timerSeconds += info.timerTicks * info.secondsPerTick;
     this.alive ||= decoded.isAlive(this.now);
     if (!this.settings || rank < this.settings.rank) this.settings = settingsOf(process);
-    if (header?.staged && !header.finalCopy && info.state < processState.finished) {
+    if (header && mayLag(process.file) && !hasEnded(process)) {
       this.oldestCopy = Math.min(this.oldestCopy, header.copiedAt / 1e9);
       this.copySeconds = Math.max(this.copySeconds, copySeconds(process.file));
     }

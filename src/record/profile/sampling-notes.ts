@@ -1,4 +1,5 @@
 /** Says where samples are missing or incomplete, and why. */
+import { append } from "../../model/lists.ts";
 import type { Note } from "../../model/profile.ts";
 import { formatSeconds } from "../../model/units.ts";
 import type { DecodedRank } from "../decode/rank.ts";
@@ -43,10 +44,7 @@ export class SamplingNotes {
   add(rank: DecodedRank, sampler: Sampler | null, threads: readonly SampledThread[]): void {
     this.ranks++;
     if (!sampler) return;
-    const list = <Key>(lists: Map<Key, number[]>, key: Key): void => {
-      if (!lists.has(key)) lists.set(key, []);
-      lists.get(key)?.push(rank.rank);
-    };
+    const list = <Key>(lists: Map<Key, number[]>, key: Key): void => append(lists, key, rank.rank);
     const gaveWay = sampler.gaveWayAt > 0 && threads.length > 0;
     if (sampler.refusal) list(this.refused, gaveWay ? -sampler.refusal : sampler.refusal);
     const sampledFor = rank.secondsBetween(rank.info.initLeft, sampler.gaveWayAt);

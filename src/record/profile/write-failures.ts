@@ -1,7 +1,9 @@
 /** Notes about the files that ranks could not write. */
+
 import { join } from "node:path";
 import type { Note } from "../../model/profile.ts";
-import { formatRanges } from "../../model/ranges.ts";
+import { nameRanks } from "../../model/ranges.ts";
+import { capitalised } from "../../model/words.ts";
 import { describeWriteError, runFolderPlace } from "../../model/write-errors.ts";
 import type { HostProcess } from "../host/host-file.ts";
 import { processFlag } from "../layout/host.ts";
@@ -34,7 +36,7 @@ export class WriteFailures {
       const { cause, cure } = describeWriteError(errno, runFolderPlace, errno ? undefined : "the file could not grow");
       const [first] = paths;
       const where = paths.size > 1 ? `${first} and its like on other hosts` : first;
-      const who = `${ranks.length > 1 ? "Ranks" : "Rank"} ${formatRanges(ranks)}`;
+      const who = capitalised(nameRanks(ranks));
       return {
         kind: output === "profile" ? "out-of-space" : "trace-unwritten",
         message: `${who} could not add to ${where}: ${cause}. The ${output} stops there. ${cure}`,
