@@ -1,4 +1,4 @@
-/** The walk that the exporters of other tools' formats share: one rank after another, with its counters. */
+/** The loop that the exporters of other tools' formats share: one rank after another, with its counters. */
 import type { CounterRole, DetailCounter } from "../model/detail.ts";
 import { RankscopeError } from "../model/error.ts";
 import type { Profile } from "../model/profile.ts";

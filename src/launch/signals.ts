@@ -1,7 +1,7 @@
 /**
  * Passes signals on to the job exactly once. The job is in our process group, so it has already got what the terminal
- * sent, and a second Ctrl+C makes a launcher quit without cleaning up. Node.js does not tell who sent a signal, so an
- * idle process in the group bears witness: if the signal has ended it, the whole group has had it.
+ * sent, and a second Ctrl+C makes a launcher quit without cleaning up. Node.js does not tell who sent a signal, so we
+ * keep an idle process in the group, the witness: if the signal has ended it, the whole group has had it.
  */
 import { spawn } from "node:child_process";
 

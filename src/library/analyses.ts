@@ -23,7 +23,7 @@ export function report({ profile, trace, replay }: Run): Report {
   return reportOf(profile, replay.summary, (change) => changedRun(trace, stepEndsOf(profile), change).savedSeconds);
 }
 
-/** The named tables, each cut to its most telling rows. */
+/** The named tables, each cut to its most important rows. */
 export function breakdown<Name extends keyof Breakdown>(
   run: Run,
   tables: readonly Name[],
@@ -48,7 +48,7 @@ export interface ScalingOptions extends OpenOptions {
   readonly mode?: ScalingMode;
 }
 
-/** A run without jobs stays, so that opening it says why it has none. */
+/** Each job of a run. A run without jobs is given back as it is, so that opening it says why it has none. */
 async function jobsOf(run: Run | string): Promise<(Run | string)[]> {
   const jobs = typeof run === "string" ? await listJobs(run) : [];
   return jobs.length > 1 ? jobs : [run];

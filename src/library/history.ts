@@ -11,7 +11,7 @@ export type { Collected, CollectOptions, QueryRow };
 
 export interface HistoryOptions extends HistoryFilter, Watch {}
 
-/** `open` would look for a run at the path by itself, and follow links on the way. */
+/** It does not call `open`, which would look for a run at the path by itself and follow links on the way. */
 const analyse: Analyse = async (source, options) => {
   if (typeof source === "string") {
     const profile = await (await import("../formats/import.ts")).importProfile(source, options);

@@ -13,8 +13,8 @@ export * from "./follow.ts";
 
 /** Reading a job again is worth it only while one reading takes less than this. */
 const quickSeconds = 0.5;
-/** By then a hang has lasted long enough to be told from an ordinary wait. */
-const tellingSeconds = 1.5;
+/** After this long, a hang can be told from an ordinary wait. */
+const decisiveSeconds = 1.5;
 
 interface Looked {
   /** Of the job. */
@@ -63,9 +63,9 @@ async function lookAtUnfinished(folder: string, finished: Set<string>, watch: Wa
 export async function stuck(run: Run | string, watch: ReadOptions = {}): Promise<StuckReport> {
   const started = performance.now();
   const first = await lookAtRun(run, watch);
-  const young = first.job === "running" && first.verdict === "progressing" && first.quietSeconds < tellingSeconds;
+  const young = first.job === "running" && first.verdict === "progressing" && first.quietSeconds < decisiveSeconds;
   if (!young || performance.now() - started > 1000 * quickSeconds) return first;
-  await pause(tellingSeconds - first.quietSeconds, watch.signal);
+  await pause(decisiveSeconds - first.quietSeconds, watch.signal);
   return lookAtRun(run, watch);
 }
 

@@ -5,7 +5,7 @@ import { counted, formatBytes } from "../model/units.ts";
 
 /** Bytes of the heap. A rank may have a message in flight to each of its peers, and wait for all of them in one call. */
 const bytesPer = { rank: 3500, peer: 600 } as const;
-/** The collector needs the rest. */
+/** The garbage collector needs the rest. */
 const usableShare = 0.75;
 
 /** Says so if the run's trace cannot be replayed in this process. */

@@ -1,7 +1,10 @@
 import { callSchema, type Profile, type RunInfo, rankSchema } from "./profile.ts";
 import { blankTable, tableOf } from "./table.ts";
 
-/** A profile of `run.ranks` ranks about which nothing else is known: the base that a source spreads its own over. */
+/**
+ * A profile of `run.ranks` ranks about which nothing else is known. Each reader starts from it and fills in what it
+ * has.
+ */
 export function blankProfile(run: Pick<RunInfo, "ranks" | "tool"> & Partial<RunInfo>): Profile {
   return {
     run: {

@@ -1,6 +1,6 @@
 /**
  * The counters of one rank, as the reader decodes them. A counter sums the calls, messages or requests that agree in call
- * path, role, communicator class, peer and size class. Every table of a profile is a sum of counters.
+ * path, role, communicator class, peer and size class. A profile's tables of MPI calls are sums of counters.
  *
  * Paths here are numbered as they were recorded. A profile has fewer, since it merges those with the same source lines.
  */

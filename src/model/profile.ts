@@ -226,6 +226,7 @@ export const regionValueSchema = {
   value: "number",
 } as const;
 
+/** The program's user counters, and MPI_T performance variables. */
 export const counterSchema = {
   rank: "index",
   /** Index into `names`. */
@@ -257,7 +258,7 @@ export interface Profile {
   /** For each host, the CPUs that it has online; NaN where unknown. */
   readonly hostCpus: readonly number[];
   readonly functions: readonly MpiFunction[];
-  /** Names of counters and of regions' values. */
+  /** Names of user counters and of regions' values. */
   readonly names: readonly string[];
   readonly ranks: Table<typeof rankSchema>;
   /** One row for each rank and function. A `rank` of -1 is the sum over ranks, from sources that hold nothing finer. */

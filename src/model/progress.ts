@@ -10,8 +10,8 @@ export interface ReadOptions extends Watch {
   readonly symbolFolders?: readonly string[];
 }
 
-const breathMilliseconds = 20;
-let lastBreath = 0;
+const yieldMilliseconds = 20;
+let lastYield = 0;
 
 /**
  * Reports progress, and throws if the caller gave up. Now and then it lets the event loop run, so that Ctrl+C is seen;
@@ -20,9 +20,9 @@ let lastBreath = 0;
 export async function checkpoint(watch: Watch, step: string, done: number, total: number): Promise<void> {
   watch.onProgress?.(step, done, total);
   if (!watch.signal) return;
-  if (Math.abs(Date.now() - lastBreath) >= breathMilliseconds) {
+  if (Math.abs(Date.now() - lastYield) >= yieldMilliseconds) {
     await new Promise<void>((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve));
-    lastBreath = Date.now();
+    lastYield = Date.now();
   }
   watch.signal.throwIfAborted();
 }

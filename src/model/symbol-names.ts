@@ -91,7 +91,10 @@ function shortCxx(symbol: string): string {
   return scopes.slice(first).join("::") || symbol;
 }
 
-/** Python's `f.<locals>.<lambda>`, Rust's `<T as Trait>::f` and a timer's `read (phase 2)` are not. */
+/**
+ * Whether a symbol is C++. Python's `f.<locals>.<lambda>`, Rust's `<T as Trait>::f` and a timer's `read (phase 2)` are
+ * not.
+ */
 function isCxx(symbol: string): boolean {
   return !/^<|[^.]\.</.test(symbol) && /::|[\w>\]]\(|^\w+<.*>$|\boperator\W/.test(symbol);
 }

@@ -115,7 +115,10 @@ export class RankRows<S extends Schema & { readonly rank: "index" }> extends Tab
     if (this.length > this.clearedRows) this.clearAhead();
   }
 
-  /** Adding to a row reads it first. A fresh page of memory then faults twice, and only once if it is written first. */
+  /**
+   * Zeroes the next rows ahead of their use. A fresh page of memory faults twice if it is read first, as adding to a
+   * row does, and only once if it is written first.
+   */
   private clearAhead(): void {
     const start = Math.max(this.length, this.clearedRows);
     this.clearedRows = start + Math.min(2 ** 14, this.length);

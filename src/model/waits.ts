@@ -19,7 +19,7 @@ const waitTableSchema = {
 } as const;
 
 /**
- * A replay knows which message ended each wait. The estimator does not where one call completes several, so its rows
+ * A replay knows which message ended each wait. Where one call completes several, the estimator does not. So its rows
  * have two more columns, which for a replay would equal `count` and `seconds`.
  */
 export const estimatedWaitSchema = {

@@ -33,8 +33,11 @@ export interface Transfer {
 }
 
 /**
- * The generator knows parameters by these names: `comm` (also a window or file), `peer` (also a root or target),
- * `tag`, `count`, `type`, `status`, `request`, `flag`, `message`, `made`, `freed` and `fileName`. Others are named where used.
+ * What a wrapper must do for the function. Most are named after the MPI call; `peek` looks at a request without
+ * completing it, `ask` is any other poll, and `control` is MPI_Pcontrol.
+ *
+ * The generator knows parameters by these names: `comm` (also a window or file), `peer` (also a root or target), `tag`,
+ * `count`, `type`, `status`, `request`, `flag`, `message`, `made`, `freed` and `fileName`. Others are named where used.
  */
 export type Action =
   | { readonly does: "nothing" | "init" | "finalize" | "abort" | "openSession" | "closeSession" | "control" }

@@ -46,7 +46,7 @@ export async function buildProbe(request: ProbeRequest, cache: string = cacheFol
   const compiler = findCompiler();
   const extraFlags = process.env.RANKSCOPE_CFLAGS?.split(/\s+/).filter(Boolean) ?? [];
   const runtime = packagePath("runtime");
-  // The last answer to the same question holds while none of the files behind it has changed.
+  // The probe that was last built for the same request is still right while none of its input files has changed.
   const file = join(cache, `probe-${digest([JSON.stringify(request), compiler, runtime, ...extraFlags])}.json`);
   const inputs = [import.meta.filename, compiler, ...runtimeFiles(runtime)];
   const stampOf = (probe: Probe): string =>

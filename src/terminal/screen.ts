@@ -55,7 +55,10 @@ export function paint(screen: Screen, tone: Tone | undefined, text: string): str
 const narrow = /^[ -~\u00a1-\u00ac\u00ae-\u024f…←→─█▉▊▋▌▍▎▏▒░▓▄│├└]*$/;
 let unicodeWidth: ((text: string) => number) | undefined;
 
-/** Measuring takes time by the square of the length, and longer text fits no screen, so its length will do. */
+/**
+ * The time to measure text grows with the square of its length. Text that is longer than this fits no screen, so its
+ * length serves as its width.
+ */
 const mostMeasured = 2000;
 
 export function textWidth(text: string): number {

@@ -3,7 +3,7 @@ import { type HeatBlock, heatBlocks, ranksPerBlock } from "../analysis/live/heat
 import { formatCount, formatShare } from "../model/units.ts";
 import { bar, pad, paint, type Screen } from "./screen.ts";
 
-/** Height says the same as colour, so that neither is needed. */
+/** A bar's height says the same as its colour, so either alone is enough. */
 const heights = [..."▁▂▃▄▅▆▇█"];
 /** Of the 256-colour palette: blue for computing, through green and yellow, to red for all time in MPI. */
 const colours = [33, 38, 43, 113, 185, 214, 208, 203];

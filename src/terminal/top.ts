@@ -1,4 +1,4 @@
-/** One frame of `top`. */
+/** One screen of `top`. */
 import type { CodePulse, SitePulse } from "../analysis/live/places.ts";
 import type { Pulse } from "../analysis/live/pulse.ts";
 import type { LiveView } from "../analysis/live/view.ts";

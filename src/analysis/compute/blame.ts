@@ -49,7 +49,7 @@ export function excessOf(sampled: Sampled, culprits: readonly number[], stacks =
   const ofOthers = ({ id, seconds }: Pick<ActiveStack, "id" | "seconds">): number => seconds - ofCulprits[id];
   const excess = (stack: Pick<ActiveStack, "id" | "seconds">): number =>
     ofCulprits[stack.id] / late - ofOthers(stack) / others;
-  // Timers have no sampling error.
+  // A stack that another tool timed exactly has no samples, and so no sampling error.
   const variance = (stack: ActiveStack): number =>
     (stack.seconds / stack.samples || 0) * (ofCulprits[stack.id] / late ** 2 + ofOthers(stack) / others ** 2);
   const code = [...groupBy(stacks, tellingFunctionKey).values()]

@@ -18,7 +18,7 @@ import { type Teams, teamsOf } from "./teams.ts";
 /** A difference counts only if it is this many times its standard error, which chance gives once in 700 times. */
 export const leastErrors = 3;
 
-/** Nothing is said in words about fewer samples than this, whose error is a third of their time. */
+/** No sentence of a report rests on fewer samples than this. The error of so few is a third of their time. */
 export const leastSamples = 10;
 
 export interface SampledStack extends Stack {

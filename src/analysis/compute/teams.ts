@@ -7,7 +7,7 @@ import { isThreadingRuntime } from "../origins.ts";
 import type { Telling } from "../telling.ts";
 import type { RankTimes } from "../times.ts";
 
-type ToldStack = Stack & { readonly telling: Telling };
+type StackWithTellingFrame = Stack & { readonly telling: Telling };
 
 export interface Teams {
   /** For each rank, how many of its threads are meant to work at once; 0 for a rank without samples. */
@@ -17,7 +17,7 @@ export interface Teams {
   /** The rows of the `threads` table that belong to a team. */
   readonly rows: readonly number[];
   /** Whether a stack of the main thread is part of work that it shares with the others. */
-  isParallel(stack: ToldStack): boolean;
+  isParallel(stack: StackWithTellingFrame): boolean;
 }
 
 /** A thread that works for less of its rank's time outside MPI is a helper, such as one of an unused pool. */
@@ -35,13 +35,17 @@ export function parallelRegionOf(frames: readonly Frame[]): { body?: Frame; call
  * Without a threading runtime, the main thread is taken to work in parallel wherever the other threads run the same
  * function. If it hardly ever does, it only hands out the work, and takes turns with the others in place of adding to them.
  */
-export function teamsOf({ threads, stackRanks }: Samples, stacks: readonly ToldStack[], { useful }: RankTimes): Teams {
+export function teamsOf(
+  { threads, stackRanks }: Samples,
+  stacks: readonly StackWithTellingFrame[],
+  { useful }: RankTimes,
+): Teams {
   const secondsOf = (some: readonly Stack[]): number => sumOf(some, ({ seconds }) => seconds);
   const running = stacks.filter(({ state }) => state === "running");
   const plain = running.filter(({ mainThread, frames }) => !mainThread && !parallelRegionOf(frames));
   const shared = new Set(plain.map(({ telling }) => functionKey(telling.frame)));
   const isPlain = secondsOf(plain) > secondsOf(running.filter(({ mainThread }) => !mainThread)) / 2;
-  const isParallel = ({ frames, telling }: ToldStack): boolean =>
+  const isParallel = ({ frames, telling }: StackWithTellingFrame): boolean =>
     parallelRegionOf(frames) !== null || (isPlain && shared.has(functionKey(telling.frame)));
   const ofMain = running.filter(({ mainThread }) => mainThread);
   const onlyHandsOut = isPlain && secondsOf(ofMain.filter(isParallel)) < leastWorkShare * secondsOf(plain);

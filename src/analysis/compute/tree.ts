@@ -71,7 +71,7 @@ const leastBranchShare = 0.03;
  * A function that is called from two lines there is two branches.
  */
 export function branchesOf({ profile, stacks, active }: Sampled): Pick<Sampling, "trunk" | "branches"> {
-  // Timers whose callers are unknown do not show where the time divides.
+  // Another tool's timers do not show where the time divides if their callers are unknown.
   const lacksCallers = ({ frames }: ActiveStack): boolean => frames.at(-1)?.symbol === cutFrame.symbol;
   if (profile.samples?.periodSeconds === null && active.some(lacksCallers)) return { trunk: null, branches: [] };
   const times = rankTimes(profile);

@@ -1,15 +1,22 @@
-/** Fits the shares of any number of ranks into a few blocks, without averaging the odd one away. */
+/**
+ * The heat map of `top`, which shows each rank's share of time in MPI. Where ranks outnumber the characters of the
+ * screen, neighbouring ranks share a block, and a block is marked if its mean hides a rank that is far from it.
+ */
 
 export interface HeatBlock {
-  /** The mean; NaN if none of its values is known. */
+  /** The mean share in MPI of its ranks; NaN if none is known. */
   readonly share: number;
-  /** Whether it holds a value far below or above its mean. Below wins: that is the rank that others wait for. */
+  /**
+   * Whether one of its ranks is far below or above that mean. If both, it is `below`: a rank that is seldom in MPI is
+   * the one that the others wait for.
+   */
   readonly outlier: "below" | "above" | null;
 }
 
+/** A rank is an outlier if its share differs by more than this from the mean of its block. */
 const farShare = 0.25;
 
-/** A block for each `perBlock` values. */
+/** `shares` has one value for each rank, from 0 to 1. Each `perBlock` ranks make one block. */
 export function heatBlocks(shares: ArrayLike<number>, perBlock: number): HeatBlock[] {
   return Array.from({ length: Math.ceil(shares.length / perBlock) }, (_, block) => {
     let [sum, count, least, most] = [0, 0, 1, 0];

@@ -1,4 +1,6 @@
-/** What a job has been doing lately: the difference between two of its profiles. */
+/**
+ * A pulse is what `top` shows of a job: what it has been doing lately, as the difference between two of its profiles.
+ */
 import { fullShare, noShare, type Profile, type RunStatus } from "../../model/profile.ts";
 import { type CodePulse, codePulses, type PlaceTotals, placeTotalsOf, type SitePulse, sitePulses } from "./places.ts";
 
@@ -111,7 +113,10 @@ function courseOf({ activity }: Profile): number[] {
 /** Keeps just enough earlier totals to always have one from about a window ago. */
 export class TotalsHistory {
   private kept: { readonly at: number; readonly totals: Totals }[] = [];
-  /** The longest asked for: the age of staged counters rises and falls with each copy. */
+  /**
+   * The longest window that was asked for so far. It never shrinks, since the age of staged counters rises and falls
+   * with each copy.
+   */
   private window = 0;
 
   /** Adds the totals read at `at`, and gives those to compare them with. All times are in seconds. */

@@ -14,7 +14,7 @@ function withoutFrames(frames: readonly Frame[], hidden: ReadonlySet<Frame>): re
   let underHidden = false;
   for (const frame of frames.toReversed()) {
     underHidden = hidden.has(frame) || (underHidden && originOf(frame) !== "own");
-    // The runtime's frames are never shown, and tell parallel sections from serial ones.
+    // A threading runtime's frames stay. They are never shown, but tell parallel sections from serial ones.
     if (!underHidden || (isThreadingRuntime(frame) && frame !== frames[0])) kept.push(frame);
   }
   return kept.length > 0 ? kept.reverse() : frames;

@@ -7,14 +7,14 @@ import { envelopeOf } from "./messages.ts";
 
 /** Ranks that wait for each other. */
 export interface Cycle {
-  /** Ranks and shared nodes, ascending. */
+  /** Its nodes of the wait-for graph, ascending: ranks, and the shared nodes that waits.ts describes. */
   readonly nodes: readonly number[];
   readonly culprits: readonly number[];
-  /** The collective that the culprits have not joined, if that is the best way to put it. */
+  /** The collective that the culprits have not joined, if that explains the cycle best. */
   readonly collective: PendingCollective | null;
 }
 
-/** One cycle is searched for this many collectives that are stuck for reasons of their own. */
+/** The most stuck collectives that are looked for within one cycle. */
 const mostCollectives = 16;
 
 /**
@@ -41,7 +41,10 @@ export function likelyCycles(job: JobState, nodes: readonly number[]): Cycle[] {
   return found.sort((a, b) => a.culprits[0] - b.culprits[0]);
 }
 
-/** Of the collectives in a cycle, the one that lacks the fewest ranks is taken to be the one that was meant. */
+/**
+ * Of the collectives in a cycle, the one that lacks the fewest ranks is taken to be right, and the ranks that it lacks
+ * are blamed.
+ */
 function blame(job: JobState, nodes: readonly number[]): Cycle {
   const { graph, snapshot } = job;
   const ranks = ranksAmong(job, nodes);
@@ -56,7 +59,8 @@ function blame(job: JobState, nodes: readonly number[]): Cycle {
   const missing = collective.missing.filter((rank) => inside.has(rank) || inAnotherCollective(rank));
   if (missing.length === 0) return { nodes, culprits: ranks, collective: null };
   if (collective.finalize && collectives.length === 1) {
-    // Messages are awaited from ranks that are done: either side may be wrong, and the smaller explains it.
+    // Some ranks wait for messages from ranks that are in MPI_Finalize. Either side may be wrong, and the smaller one
+    // is blamed.
     const done = ranks.filter((rank) => snapshot.ranks[rank]?.stage === "finalizing");
     if (done.length <= missing.length)
       return { nodes, culprits: done.length < missing.length ? done : ranks, collective: null };

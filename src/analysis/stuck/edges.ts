@@ -1,4 +1,7 @@
-/** Gives the wait-for graph as reports show it: between ranks and between groups of ranks, without the shared nodes. */
+/**
+ * Gives the wait-for graph as reports show it: between ranks, and between the sets of ranks that groups.ts gathers. The
+ * shared nodes of waits.ts, which stand for collectives and wildcards, are replaced by the ranks behind them.
+ */
 import { ascending, groupBy } from "../../model/lists.ts";
 import type { Cycle } from "./blame.ts";
 import type { JobState } from "./job-state.ts";

@@ -6,7 +6,7 @@ import { linkGroups, listAwaited } from "./edges.ts";
 import { cycleThrough } from "./graph.ts";
 import { groupRanks } from "./groups.ts";
 import { findHints } from "./hints.ts";
-import { type JobState, knownUntil, ranksAmong, surveyJob } from "./job-state.ts";
+import { type JobState, jobStateOf, knownUntil, ranksAmong } from "./job-state.ts";
 import { findNotes } from "./notes.ts";
 import type { StuckReport } from "./report.ts";
 import { lastSamples, noSample } from "./samples.ts";
@@ -14,7 +14,7 @@ import { summarise } from "./summary.ts";
 import { type Diagnosis, diagnose } from "./verdict.ts";
 
 export async function explainSnapshot(snapshot: Snapshot, watch: Watch = {}): Promise<StuckReport> {
-  const job = await surveyJob(snapshot, watch);
+  const job = await jobStateOf(snapshot, watch);
   const reach = (stage: number): Promise<void> => checkpoint(watch, "Summing up", stage, 4);
   await reach(0);
   const diagnosis = diagnose(job);

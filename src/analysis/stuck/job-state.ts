@@ -21,7 +21,7 @@ export interface JobState {
   readonly activities: readonly RankActivity[];
 }
 
-export async function surveyJob(snapshot: Snapshot, watch: Watch): Promise<JobState> {
+export async function jobStateOf(snapshot: Snapshot, watch: Watch): Promise<JobState> {
   const failures = findFailures(snapshot);
   const graph = await buildWaitGraph(snapshot, failures.failed, watch);
   const activities = snapshot.ranks.map((rank, index): RankActivity => {

@@ -141,7 +141,10 @@ function fromAnyRank(channels: readonly Channel[], allCounted: boolean): Channel
   return { count, left: count, counted, possible, candidates: channels.flatMap((one) => one.candidates), first: 0 };
 }
 
-/** Gives a channel for each rank that has a send to `rank` pending, or whose messages to it do not add up to 0. */
+/**
+ * Gives a channel for each rank that has a send to `rank` pending, or whose messages sent to it and received by it
+ * differ in number.
+ */
 function findChannels(snapshot: Snapshot, rank: number, inbox: Inbox, mostGuesses: number): Map<number, Channel> {
   const { ranks, operations, sends, receipts } = snapshot;
   const balance = new Map<number, number>();

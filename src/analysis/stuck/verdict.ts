@@ -1,4 +1,4 @@
-/** Decides what is holding a job up, and whose doing it is. */
+/** Decides what is holding a job up, and which ranks are to blame. */
 
 import { ascending, largestOf } from "../../model/lists.ts";
 import { type Cycle, likelyCycles } from "./blame.ts";
@@ -129,7 +129,7 @@ function waitsUnusually(job: JobState, rank: number): boolean {
   return lastsUnusually(job.activities[rank]) && !waitsForNobody(job, rank);
 }
 
-/** Whoever polls for a message from anybody is most likely working. */
+/** A rank that polls for a message from any source is most likely working between its polls. */
 function waitsForNobody({ graph, activities }: JobState, rank: number): boolean {
   const { targets } = graph.likely[rank];
   if (activities[rank].state !== "polling") return targets.length === 0;

@@ -35,7 +35,10 @@ interface Wait {
   readonly doubtful?: boolean;
 }
 
-/** Shared nodes may visit this many members, for each rank and besides. Further collectives count as unknown. */
+/**
+ * All shared nodes together may have `visitsPerRank` members for each rank, plus `spareVisits`. Further collectives
+ * count as unknown.
+ */
 const [visitsPerRank, spareVisits] = [64, 1e6];
 
 export async function buildWaitGraph(snapshot: Snapshot, failed: Uint8Array, watch: Watch): Promise<WaitGraph> {

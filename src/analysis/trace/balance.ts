@@ -12,8 +12,11 @@ import { eventKind, none, type Trace, type TraceThread } from "../../model/trace
 import { type Balance, type Change, Pace } from "./change.ts";
 import type { Rule } from "./rules.ts";
 
-/** A rank that hardly computes has no bursts that could take the work. It does the rest when it would have waited. */
-const mostStretch = 8;
+/**
+ * Bursts grow by at most this factor. A rank that hardly computes does the rest of its share while it would have
+ * waited.
+ */
+const mostFactor = 8;
 
 /** By call path, 1 if its calls end a step. */
 export type StepEnds = Uint8Array;
@@ -58,12 +61,12 @@ export class BalancePlan {
   /** For the bursts of a location in one of its steps. */
   factor(location: number, step: number): number {
     const factor = this.means[step] / (this.work[location]?.[step] ?? Number.NaN);
-    return Number.isNaN(factor) ? 1 : Math.min(factor, mostStretch);
+    return Number.isNaN(factor) ? 1 : Math.min(factor, mostFactor);
   }
 
   /** The work of that step which its bursts cannot take. */
   leftOver(location: number, step: number): number {
-    const seconds = this.means[step] - mostStretch * (this.work[location]?.[step] ?? Number.NaN);
+    const seconds = this.means[step] - mostFactor * (this.work[location]?.[step] ?? Number.NaN);
     return Math.max(0, seconds) || 0;
   }
 

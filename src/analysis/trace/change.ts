@@ -32,7 +32,9 @@ export interface Change {
   readonly network?: Network;
 }
 
-/** POP's ideal network, on which a call takes no longer than its partners make it wait. So does file I/O. */
+/**
+ * POP's ideal network, on which a call takes no longer than its partners make it wait. File I/O takes no time either.
+ */
 export function idealNetwork({ paths, functions }: Trace): Change {
   const inFiles = [...paths.keys()].filter((path) => functions[paths[path].function].kind === "file");
   return {

@@ -6,11 +6,11 @@ import { Forecast } from "./forecast.ts";
 import { Player } from "./player.ts";
 import type { ChangedRun } from "./result.ts";
 
-/** Pauses now and then with the share that is done. */
+/** Yields now and then with the share that is done, so that the caller can show progress. */
 export function* playChange(trace: Trace, stepEnds: StepEnds, change: Change): Generator<number, ChangedRun> {
   const forecast = new Forecast(trace, change, stepEnds);
-  const deaf = {};
-  const listeners = trace.threads.map(() => deaf);
+  const noListener = {};
+  const listeners = trace.threads.map(() => noListener);
   const player = new Player(trace, listeners, { endsAtFirstStop: true, forecast });
   yield* player.batches();
   if (player.isSpoiled) return yield* playChange({ ...trace, regularUntil: player.regularUntil }, stepEnds, change);

@@ -7,7 +7,7 @@ const leastBits = 10;
  * MPI's rule of matching: in each channel, the nth message that is sent goes to the nth receive that is posted.
  *
  * A channel is a sender, receiver, communicator and tag. It exists only as a queue of the sends or the receives,
- * whichever are ahead, so memory follows what is in flight.
+ * whichever are ahead, so memory grows only with the messages in flight.
  */
 export class Channels {
   /** Sends and receives that wait for their other half. */

@@ -30,7 +30,9 @@ function isStrict(rule: Rule, receivedBytes: number, { remoteMembers }: TraceCom
   return rule.strict && (rule.isBarrier || receivedBytes > 0) && remoteMembers.length === 0;
 }
 
-/** Whether no member of a collective can have left before the last had come. Any one member tells. */
+/**
+ * Whether no member of a collective can have left before the last had come. The answer is the same for every member.
+ */
 export function holdsAll(rule: Rule, receivedBytes: number, communicator: TraceCommunicator): boolean {
   return rule.synchronizes && isStrict(rule, receivedBytes, communicator);
 }

@@ -15,7 +15,7 @@ import type { Rule } from "./rules.ts";
 /** A rank's pending requests are searched for dead ones when they are this many, and then each time that they double. */
 const leastSweep = 2 ** 17;
 
-class RankState {
+class RankMatching {
   readonly requests = new Requests<Message | Participant>();
   sweepAt = leastSweep;
   lookAhead: LookAhead | null = null;
@@ -36,7 +36,7 @@ export class Matcher {
   unmatchedReceives = 0;
   private lastId = 0;
   private openInstances = 0;
-  private readonly ranks: (RankState | undefined)[];
+  private readonly ranks: (RankMatching | undefined)[];
   private readonly channels = new Channels();
   /** Persistent collectives, by rank, communicator and ordinal. */
   private readonly preparedIds = new TripleIndex();
@@ -55,7 +55,7 @@ export class Matcher {
     this.network = network;
     this.wake = wake;
     this.ranks = new Array(trace.run.ranks).fill(undefined);
-    for (const { rank } of trace.threads) this.ranks[rank] ??= new RankState();
+    for (const { rank } of trace.threads) this.ranks[rank] ??= new RankMatching();
   }
 
   /** Messages and collectives that some side has begun and another has not. */
@@ -70,7 +70,7 @@ export class Matcher {
 
   begin(location: Location): void {
     const { parts, partCount, links } = location.event;
-    const rank = this.ranks[location.rank] as RankState;
+    const rank = this.ranks[location.rank] as RankMatching;
     for (let index = 0; index < partCount; index++) links[index] = this.link(location, rank, parts[index]);
   }
 
@@ -84,7 +84,7 @@ export class Matcher {
     }
   }
 
-  /** The message that a probe found. Its send may have begun after the probe did, so ask when the probe ends. */
+  /** The message that an MPI_Probe found. Its send may have begun during that call, so ask when the call ends. */
   probed(location: Location, part: Part): Message | null {
     if (!this.isTraced(part.peer, part)) return null;
     return this.channels.peek(part.peer, location.rank, part.communicator, part.tag);
@@ -125,7 +125,7 @@ export class Matcher {
     return peer >= 0 && part.communicator !== none && this.ranks[peer] !== undefined;
   }
 
-  private link(location: Location, rank: RankState, part: Part): Link {
+  private link(location: Location, rank: RankMatching, part: Part): Link {
     switch (part.kind) {
       case partKind.send:
         return this.hold(rank, part, this.send(location, part));
@@ -151,7 +151,7 @@ export class Matcher {
   }
 
   /** Keeps the link until the part's request completes. */
-  private hold(rank: RankState, part: Part, link: Link): Link {
+  private hold(rank: RankMatching, part: Part, link: Link): Link {
     if (part.request === none || link === null) return link;
     rank.requests.set(part.request, link);
     const { older } = rank.requests;
@@ -159,12 +159,12 @@ export class Matcher {
     return link;
   }
 
-  private release(rank: RankState, part: Part): Link {
+  private release(rank: RankMatching, part: Part): Link {
     return part.request === none ? null : (rank.requests.take(part.request) ?? null);
   }
 
   /** A request that the program freed is never completed. Once its message has arrived it can hold nobody up. */
-  private sweep(rank: RankState, older: Map<number, Message | Participant>): void {
+  private sweep(rank: RankMatching, older: Map<number, Message | Participant>): void {
     for (const [request, link] of older) if (link.instance === null && link.done) older.delete(request);
     rank.sweepAt = Math.max(leastSweep, 2 * older.size);
   }
@@ -191,7 +191,7 @@ export class Matcher {
     this.wake(watcher);
   }
 
-  private postAhead(location: Location, rank: RankState, part: Part): Link {
+  private postAhead(location: Location, rank: RankMatching, part: Part): Link {
     const envelope = isOpenEnded(part, location.thread) ? this.foundAhead(location, rank, part) : part;
     if (this.rules[part.path].stage === "claimed") return this.release(rank, part);
     const message = envelope === null ? null : this.post(location, part, envelope);
@@ -199,7 +199,7 @@ export class Matcher {
     return message;
   }
 
-  private foundAhead(location: Location, rank: RankState, { request }: Part): Envelope | null {
+  private foundAhead(location: Location, rank: RankMatching, { request }: Part): Envelope | null {
     rank.lookAhead ??= new LookAhead(this.trace, location);
     return rank.lookAhead.outcomeOf(request);
   }

@@ -63,7 +63,7 @@ export class NetworkModel {
     return Math.max(message.changedLeftAt, message.changedPostedAt + seconds);
   }
 
-  /** When a probe can find a message. */
+  /** When MPI_Probe can find a message. */
   announcedAt(message: Message): number {
     return message.changedSentAt + (this.carries(message) ? this.latencySeconds : 0);
   }

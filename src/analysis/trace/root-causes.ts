@@ -72,15 +72,17 @@ export class RootCauses {
     this.logs = threads.map(() => new TimeLog(thin));
   }
 
-  /** Charges an event's wait, which delayed the location by `lost` seconds. `met` is when a collective last synchronized the two. */
-  wait(location: number, event: PlayedEvent, lost: number, met: number): void {
+  /** Charges an event's wait, which delayed the location by `lost` seconds. `collectiveAt` is when a collective last synchronized the two. */
+  wait(location: number, event: PlayedEvent, lost: number, collectiveAt: number): void {
     const { excess, synchronizedAt } = this;
     const { partner } = event;
     const log = this.logs[location];
     const pair = this.pairIds.idOf(Math.min(location, partner), Math.max(location, partner));
     if (pair === synchronizedAt.length) synchronizedAt.push(0);
     const brief = event.waitSeconds < briefSeconds;
-    const from = brief ? event.start : Math.min(event.start, Math.max(met, log.synchronizedAt, synchronizedAt[pair]));
+    const from = brief
+      ? event.start
+      : Math.min(event.start, Math.max(collectiveAt, log.synchronizedAt, synchronizedAt[pair]));
     const until = Math.min(event.partnerAt, event.end);
     synchronizedAt[pair] = until;
     excess.length = 0;
@@ -98,7 +100,7 @@ export class RootCauses {
     }));
   }
 
-  /** Where causes are too many, a few ranks stand for all that share a burst, which so keeps its total. */
+  /** Where a log has too many causes, a few ranks stand for all that share a burst. The burst keeps its total. */
   private thin({ keys, values, length }: Sums): void {
     if (length <= mostCauses) return;
     const inherited = [...keys.subarray(0, length).keys()].filter((at) => keys[at] & 1);

@@ -31,7 +31,7 @@ export interface Rule {
   readonly passes: number;
   /** Each member needs all, and receives bytes if any does. */
   readonly synchronizes: boolean;
-  /** `prepares` a persistent collective, `starts` persistent requests, or receives what a probe `claimed`. */
+  /** `prepares` a persistent collective, `starts` persistent requests, or receives what MPI_Mprobe `claimed`. */
   readonly stage: "prepares" | "starts" | "claimed" | null;
 }
 

@@ -14,10 +14,16 @@ import { LocationSet } from "./location-set.ts";
 import type { Rule } from "./rules.ts";
 import { needsSignals } from "./signals.ts";
 
-/** A location is at most two quanta ahead, so that its time log still holds the order of events at the others' time. */
+/**
+ * A quantum is the number of events that a location may play ahead in one go. It is never more than two quanta ahead,
+ * so that its time log still holds the order of events at the others' time.
+ */
 const eventsPerQuantum = 16;
 
-/** It may not where the order decides what is matched: around a gap, between a rank's threads, for a cancelled send or a signal. */
+/**
+ * No location may run ahead where the order of playing decides what is matched: in a trace with gaps, several threads
+ * on a rank, cancelled requests, or the one-sided and partitioned calls of signals.ts.
+ */
 export function mayRunAhead({ hasGaps, threads, functions }: Trace): boolean {
   return !hasGaps && !needsSignals(functions) && !threads.some(({ thread, cancels }) => thread > 0 || cancels);
 }

@@ -16,7 +16,7 @@ import type { Location } from "./location.ts";
 import { Moment } from "./moment.ts";
 import type { Rule } from "./rules.ts";
 
-/** A call or an absence that is shorter than this may have met a signal by chance. */
+/** A call or an absence that is shorter than this may have coincided with a signal by chance. */
 const leastSeconds = 20e-6;
 
 /** The signals that concern one rank, or any rank. */

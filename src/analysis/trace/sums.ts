@@ -1,6 +1,6 @@
 import { widened } from "../../model/slabs.ts";
 
-/** Sums by small whole keys, which cost nothing to clear. */
+/** Sums by keys that are small whole numbers. Setting `length` to 0 clears them all. */
 export class Sums {
   length = 0;
   keys = new Int32Array(64);

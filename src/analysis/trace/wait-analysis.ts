@@ -32,7 +32,7 @@ export class SharedTotals {
   readonly causes: RootCauses;
   readonly releases: Releases;
   /** By communicator: when a collective last synchronized its members, and the time before that. */
-  readonly met: { ordinal: number; at: number; before: number }[] = [];
+  readonly synchronized: { ordinal: number; at: number; before: number }[] = [];
 
   constructor(trace: Trace) {
     this.trace = trace;
@@ -113,8 +113,8 @@ export class WaitAnalysis implements Listener {
     }
     const until = Math.min(event.partnerAt, event.end);
     const idle = spins(event);
-    const met = instance === null ? undefined : this.totals.met[instance.communicator];
-    causes.wait(this.location, event, idle ? until - start : 0, met ? (met.at <= start ? met.at : met.before) : 0);
+    const last = instance === null ? undefined : this.totals.synchronized[instance.communicator];
+    causes.wait(this.location, event, idle ? until - start : 0, last ? (last.at <= start ? last.at : last.before) : 0);
     if (idle) releases.add(this.location, until, partner);
     return idle ? until : start;
   }
@@ -136,7 +136,7 @@ export class WaitAnalysis implements Listener {
 
   /** A blocking collective that nobody can leave before the last has come synchronizes its members. */
   private noteSynchronization({ path, instance, receivedBytes }: Participant): void {
-    const { trace, rules, met, tracedRanks } = this.totals;
+    const { trace, rules, synchronized, tracedRanks } = this.totals;
     const { blocks, strict, needs } = rules[path];
     const { communicator, ordinal, expected, latestAt } = instance;
     if (!blocks || !strict || needs !== "all" || !instance.isFull) return;
@@ -146,8 +146,8 @@ export class WaitAnalysis implements Listener {
         trace.threads.length === tracedRanks && holdsAll(rules[path], receivedBytes, trace.communicators[communicator]);
       const isAsked = instance.latest === this.location || !allHeld;
       this.log.synchronize(latestAt, isAsked ? this.log.synchronizedAt : latestAt);
-    } else if (met[communicator]?.ordinal !== ordinal) {
-      met[communicator] = { ordinal, at: latestAt, before: met[communicator]?.at ?? 0 };
+    } else if (synchronized[communicator]?.ordinal !== ordinal) {
+      synchronized[communicator] = { ordinal, at: latestAt, before: synchronized[communicator]?.at ?? 0 };
     }
   }
 }

@@ -33,7 +33,10 @@ export function splitRanks(
   return late.length > 0 && rest.length > 0 ? { late, rest } : null;
 }
 
-/** The other ranks wait for as long as the late ones work more, so with waiting, a caller of both would show no difference. */
+/**
+ * Leaves waiting out. The other ranks wait for as long as the late ones compute more, so with their waiting a function
+ * that calls both would take equally long on all ranks.
+ */
 export function withoutWaiting(stacks: readonly TimedStack[]): TimedStack[] {
   return stacks.map((stack) => ({ ...stack, parts: { ...stack.parts, waiting: 0 } }));
 }

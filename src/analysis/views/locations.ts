@@ -1,4 +1,4 @@
-/** A timeline indexed so that drawing it takes time by the pixels on the screen, not by the events. */
+/** A timeline indexed so that the time to draw it grows with the pixels on the screen, and not with the events. */
 
 import { groupRows, largestOf } from "../../model/lists.ts";
 import type { Timeline } from "../../model/timeline.ts";

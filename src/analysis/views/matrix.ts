@@ -26,7 +26,7 @@ export function matrixOf(pairs: Pairs, { positionOf }: RankOrder): Matrix {
   return { ...sorted, starts, column: sorted.peer.map((peer) => positionOf[peer]) };
 }
 
-/** Sums for each bin of rows in turn and each bin of columns. Takes time by the pairs in those rows alone. */
+/** Sums for each bin of rows in turn and each bin of columns. It visits only the pairs in those rows. */
 export function binMatrix(matrix: Matrix, measure: Measure, rows: RankBins, columns: RankBins): Float64Array {
   const { starts, column, [measure]: values } = matrix;
   const cells = new Float64Array(rows.count * columns.count);

@@ -1,4 +1,4 @@
-/** A profile cut down to what the reader has selected, so that the usual analyses can run on it. */
+/** A profile cut down to what the user has selected, so that the usual analyses can run on it. */
 
 import { marked } from "../../model/lists.ts";
 import { type CallPath, callSchema, type Profile } from "../../model/profile.ts";
@@ -8,7 +8,7 @@ import { sourceKey } from "../frame-keys.ts";
 import { sumsByKey } from "../spread.ts";
 import { keepRows } from "./rows.ts";
 
-/** What the reader has selected in the page. A field that is left out selects everything. */
+/** What the user has selected in the page. A field that is left out selects everything. */
 export interface Filter {
   readonly ranks?: readonly number[];
   /** As in C: `MPI_Send`. */

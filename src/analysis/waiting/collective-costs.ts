@@ -5,7 +5,10 @@ import { eagerLimitBytes, fastestUnitSeconds, slowestUnitSeconds, unitsOf } from
 import { maxBytesOf } from "../../model/sizes.ts";
 import { Timings, trusted } from "./timings.ts";
 
-/** How much slower than the ranks in another role or with another size a rank may be, and still be believed. */
+/**
+ * A part's own time is taken to be free of waiting while it is within this factor of the time of the ranks in the other
+ * role, or with another size.
+ */
 const leeway = { counterpart: 1.5, collectingRoot: 4, otherSize: 16 } as const;
 /** 1 GB/s, which is slow for the arithmetic of a reduction. */
 const arithmeticUnitSeconds = 4e-6;

@@ -1,6 +1,7 @@
 /**
- * Waiting in collectives. The rank that arrives last may be any one of 100,000, so no sample will do: every rank's times
- * are learned, its slow calls are set aside, and their waiting is worked out when all ranks have been read.
+ * Waiting in collectives. The rank that arrives last may be any one of 100,000, so a sample of the ranks is not enough.
+ * Every rank's times are learned, its slow calls are set aside, and their waiting is worked out when all ranks have
+ * been read.
  */
 import type { Counter, JobTopology, RankCounters, Timed } from "../../model/counters.ts";
 import { isErratic, needsPartner } from "../../model/functions.ts";

@@ -9,7 +9,10 @@ import { Timings, trusted } from "./timings.ts";
 export const sides = { send: 0, receive: 1, exchange: 2 } as const;
 export type Side = (typeof sides)[keyof typeof sides];
 
-/** How much slower than another measure of the same transfer a call may be, and still be believed. */
+/**
+ * A call's own time is taken to be free of waiting while it is within this factor of another measure of the same
+ * transfer.
+ */
 const leeway = { heldPartner: 1.5, eagerPartner: 4, overall: 4, overallForExchange: 16 } as const;
 /** A quarter of the calls must be as fast as a baseline, or one rank's worth: never just the single fastest. */
 const lowQuantile = 0.25;
@@ -22,7 +25,7 @@ function slotOf(side: Side, remote: boolean, sizeClass: number): number {
   return (2 * side + Number(remote)) * sizeClasses + sizeClass;
 }
 
-/** Learns from all of its sample before it is first asked for a cost. `remote` means between hosts. */
+/** All sampled ranks must have been learned from before it is first asked for a cost. `remote` means between hosts. */
 export class MessageCosts {
   private readonly blocking = new Map<number, Timings>();
   private readonly overall = [new Timings(), new Timings()];

@@ -1,7 +1,10 @@
 /** The waiting of a rank, region or caller, when that of some of its calls is unknown. */
 import type { MpiFunction, Profile } from "../../model/profile.ts";
 
-/** Less than this is not at stake in a finding, and one brief lock must not hide all the waiting that is known. */
+/**
+ * Calls of unknown waiting may take up to this share of the time without making the whole unknown. Findings ignore so
+ * little, and one brief MPI_Win_lock must not hide all the waiting that is known.
+ */
 const mostUnknownShare = 0.05;
 
 /** Whether calls of unknown waiting put that of their rank or region in doubt. MPI-IO is shown apart there. */

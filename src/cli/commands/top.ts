@@ -52,7 +52,7 @@ async function showLive(path: string, options: FollowOptions): Promise<void> {
   const display = new Display();
   const { signal } = display;
   const keepAlive = setInterval(() => undefined, 2 ** 30);
-  /** What stands in for the first view; `null` once that is there. */
+  /** What is shown until the first view is ready; `null` from then on. */
   let progress: string | null = "";
   const onProgress = (step: string, done: number, total: number): void => {
     const text = `${printable(path)}: ${progressText(step, done, total)}`;

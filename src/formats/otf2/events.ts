@@ -113,7 +113,7 @@ export class Events implements Viewer {
     const fields = kind === partKind.receive && this.envelope(call, index, receivedBytes);
     if (!fields) return;
     const { functions, paths } = this.playback.trace;
-    // Mrecv has the request of the probe that claimed its message.
+    // Mrecv has the request of the Mprobe that claimed its message.
     const blocking = request === none || functions[paths[call.path].function].kind === "receive";
     if (!blocking) fields.push(request);
     file.event(time, blocking ? type.receive : type.irecv, fields, true);

@@ -46,7 +46,10 @@ export function movesBytes(name: string): boolean {
   return directionsOf(name).includes(true);
 }
 
-/** Where the tools agree. The others that move bytes both ways are measured by what they send. */
+/**
+ * The functions on whose byte count all tools agree. The others that move bytes both ways are measured by what they
+ * send.
+ */
 const usualMeanings: ReadonlyMap<string, Meaning> = new Map([
   ["Allreduce", "both"],
   ["Scan", "both"],

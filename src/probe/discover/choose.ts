@@ -41,7 +41,7 @@ export function chooseMpis({ launcher, programs }: CommandParts, where: Surround
   throw noMpi();
 }
 
-/** Those of the MPI that the user would compile with. */
+/** The headers of the MPI that the user would compile with. */
 export function usualHeaders(where: Surroundings): Headers {
   const [usual] = installedMpis(where);
   if (usual) return usual.headers;

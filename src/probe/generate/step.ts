@@ -2,9 +2,9 @@
 import type { Role } from "../../mpi/role.ts";
 
 export interface Steps {
-  /** Before the probe has decided whether to look at the call. */
+  /** Before the probe has decided whether to record the call. */
   readonly first?: readonly string[];
-  /** When it does not. */
+  /** In place of all later steps, for a call that the probe only passes on. */
   readonly unseen?: readonly string[];
   readonly before?: readonly string[];
   /** Once the clock has started. */

@@ -61,8 +61,8 @@ export function openFile(context: Context, made: string): Steps {
       "rs_count(call, item);",
       `${made}->comm_class = item.key.comm_class;`,
     ],
-    // MPICH's Fortran bindings convert the handle also when the call has failed and has not set it. What they then find
-    // on the stack is the probe's leavings, and may crash them.
+    // MPICH's Fortran bindings convert the handle also when the call has failed and has not set it. They would then
+    // convert whatever the probe left on the stack, and may crash.
     failed: ["if (call->outer_guard && made) *made = MPI_FILE_NULL;", "rs_count_failure(RS_COPY(*call));"],
   };
 }

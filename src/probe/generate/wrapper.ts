@@ -4,7 +4,7 @@ import { callbackParameters, cheapFunctions, symbolsOf, traitsOf, type Wrapped }
 import type { Steps } from "./step.ts";
 import { stepsFor } from "./steps.ts";
 
-/** A variadic function is given all that can be in registers. */
+/** The wrapper of a variadic function passes on every argument that can be in a register. */
 const variadicWords = 6;
 
 /** A function's names in C, in the order of its symbols. */

@@ -1,4 +1,4 @@
-/** Spares the reader following the same frames on every rank. */
+/** A cache by hash, so that the frames which all ranks have in common need not be followed on every rank. */
 import { TripleIndex } from "../../model/triples.ts";
 import type { HostFile } from "../host/host-file.ts";
 
@@ -10,7 +10,7 @@ interface Witness {
 
 /**
  * The probe gives each path and sample a hash of its content, and this remembers what `follow` found for each hash. It
- * trusts a hash only once two records agree; otherwise one rank's damaged frames would speak for all.
+ * trusts a hash only once two records agree; otherwise one rank's damaged frames would be used for all.
  */
 export class HashCache {
   private readonly hashes = new TripleIndex();

@@ -1,4 +1,4 @@
-/** What the probe has cost a rank, from the times that it took of itself and the samples that found it running. */
+/** What the probe has cost a rank, from the work that it timed itself and the samples that found it running. */
 import { sumOf } from "../../model/lists.ts";
 import type { HostProcess } from "../host/host-file.ts";
 import { probeWork } from "../layout/state.ts";
@@ -18,9 +18,10 @@ export function learningSeconds(process: HostProcess, thread?: number): number {
 }
 
 /**
- * Learning and the probe's own threads are timed. The wrappers are too quick to be, so samples say what they took. A
- * short run has few samples, and leans on the number of calls and the speed of the clock. Say that those give 10 ms,
- * which is one sampling period, and the samples 40 ms: the samples weigh a third, and the result is 20 ms.
+ * The probe times its work on new stacks and counters, and its own threads. The wrappers are too quick to be timed, so
+ * samples say what they took. A short run has few samples, and relies more on the number of calls and the speed of the
+ * clock. Say that those give 10 ms, which is one sampling period, and the samples 40 ms: the samples weigh a third, and
+ * the result is 20 ms.
  */
 export function probeSeconds({ process, info, counted }: DecodedRank): number {
   const calls = sumOf(counted, ({ type, count }) => (type.isCall ? count : 0));

@@ -41,14 +41,14 @@ export class StackTable {
   /** A frame is the triple of its caller, its module and its offset. */
   private readonly frames = new TripleIndex();
   private file: HostFile | undefined;
-  /** For each frame and module record of `file` that has been met, at half its ref: its id plus 1. */
-  private met = new Int32Array(0);
+  /** For each frame and module record of `file` that has been seen, at half its ref: its id plus 1. */
+  private seen = new Int32Array(0);
 
   /** The stack whose innermost frame is the record at `ref`; -1 if that is 0 or damaged. */
   idOf(file: HostFile, ref: number): number {
     if (file !== this.file) {
       this.file = file;
-      this.met = new Int32Array((file.ints.length >>> 2) + 1);
+      this.seen = new Int32Array((file.ints.length >>> 2) + 1);
     }
     return this.frameId(file, ref, mostDepth);
   }
@@ -64,27 +64,30 @@ export class StackTable {
 
   private frameId(file: HostFile, ref: number, depth: number): number {
     if (depth === 0 || !file.holds(frame, ref)) return -1;
-    if (this.met[ref >>> 1] === 0) {
+    if (this.seen[ref >>> 1] === 0) {
       const caller = this.frameId(file, file.ints[2 * ref + frameAt.caller], depth - 1);
       const module = this.moduleId(file, file.ints[2 * ref + frameAt.module]);
-      this.met[ref >>> 1] = 1 + this.frames.idOf(caller, module, file.ints[2 * ref + frameAt.offset]);
+      this.seen[ref >>> 1] = 1 + this.frames.idOf(caller, module, file.ints[2 * ref + frameAt.offset]);
     }
-    return this.met[ref >>> 1] - 1;
+    return this.seen[ref >>> 1] - 1;
   }
 
-  /** By the writer's hash alone, one rank's damaged record would speak for all ranks, so a checksum goes with it. */
+  /**
+   * Modules are told apart by their hash and a checksum. With the hash alone, one rank's damaged record could be used
+   * for all ranks.
+   */
   private moduleId(file: HostFile, ref: number): number {
     if (!file.holds(moduleRecord, ref)) return -1;
-    if (this.met[ref >>> 1] === 0) {
+    if (this.seen[ref >>> 1] === 0) {
       const { ints } = file;
       const end = Math.min(ints.length, 2 * (ref + Math.min(longestModule, ints[2 * ref] >>> 8)));
       let checksum = file.writtenBytes(moduleRecord.kind);
       for (let word = 2 * ref; word < end; word++) checksum = (Math.imul(checksum, 0x01000193) + ints[word]) | 0;
       const id = this.moduleIds.idOf(ints[2 * ref + hashAt], ints[2 * ref + hashAt + 1], checksum);
       this.modules[id] ??= readModule(file, ref);
-      this.met[ref >>> 1] = 1 + id;
+      this.seen[ref >>> 1] = 1 + id;
     }
-    return this.met[ref >>> 1] - 1;
+    return this.seen[ref >>> 1] - 1;
   }
 }
 

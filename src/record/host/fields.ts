@@ -1,4 +1,4 @@
-/** Quick ways to the fields of the layout's structures. */
+/** Fast reading of the fields of the structures in layout/. */
 import type { Fields, Scalar, Struct } from "../layout/struct.ts";
 
 /** The scalar fields of a structure. 64-bit ones are rounded above 2^53: compare handles and ids through `exact`. */
@@ -36,7 +36,10 @@ const expressions: Readonly<Record<Scalar, (at: number) => string>> = {
 type Reader = (view: DataView, start: number) => unknown;
 const readers = new Map<Struct, Reader>();
 
-/** Generated from the layout alone, as the C structures are. A loop over the fields is slow: it names each at run time. */
+/**
+ * Generates a function that reads all scalar fields. A loop over the fields would be slow, since it looks each name up
+ * at run time.
+ */
 function readerOf(struct: Struct): Reader {
   const fields = Object.entries(struct.fields).flatMap(([name, type]) =>
     typeof type === "string" ? [`${name}: ${expressions[type](struct.at[name])}`] : [],

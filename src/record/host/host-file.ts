@@ -14,7 +14,10 @@ export type ProcessInfo = Values<typeof processRecord.fields>;
 /** A version above this is damage, not the future. */
 const lastPlausibleVersion = 255;
 
-/** Half of all records are of these kinds, and are nearly always reached through refs, so they are listed on demand. */
+/**
+ * Half of all records are of these kinds, and are nearly always reached through refs. So they are listed only when
+ * asked for.
+ */
 const linked: readonly RecordType[] = [functionRecord, moduleRecord, frame, path];
 const usualKinds = kindSet(recordTypes.filter((type) => !linked.includes(type)).map(({ kind }) => kind));
 
@@ -72,7 +75,7 @@ export class HostProcess {
     return found;
   }
 
-  /** Nanoseconds are too fine for a double, so this is seconds since 1970. */
+  /** The time of day at `ticks`, in seconds since 1970. */
   timeOf(ticks: number): number {
     return this.info.originRealtime / 1e9 + (ticks - this.info.originTicks) * this.info.secondsPerTick;
   }
@@ -90,7 +93,7 @@ export class HostFile {
   readonly header: Values<typeof header.fields> | null;
   /** In the order in which they attached, also those whose Init never returned (rank -1). */
   readonly processes: HostProcess[] = [];
-  /** Something was lost that cannot be laid at one process's door. */
+  /** Something was lost, and it is not known which process it belonged to. */
   damaged = false;
   private readonly view: DataView;
 

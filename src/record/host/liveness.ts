@@ -1,4 +1,4 @@
-/** Whether a process still runs, and up to when its records speak. */
+/** Whether a process still runs, and when it was last known to be alive. */
 import { hostname } from "node:os";
 import { statusOf } from "../../system/processes.ts";
 import { processConstants, processState } from "../layout/host.ts";

@@ -134,7 +134,10 @@ export const counterRecord = record(8, "counter", {
   maxTicks: "u64",
 });
 
-/** Those of a counter's count that its `size` does not stand for. When that changes, all counted so far move here. */
+/**
+ * The earlier calls or messages of a counter. Whenever the counter's `size` changes, all that it has counted so far
+ * move here.
+ */
 export const sizeStatistics = record(9, "sizeStatistics", {
   counter: "ref",
   count: "u64",

@@ -1,5 +1,5 @@
 /**
- * The frame of a host file, RUN/jobs/JOB/HOST.host: a header, then chunks. Each chunk belongs to one process and holds
+ * The outline of a host file, RUN/jobs/JOB/HOST.host: a header, then chunks. Each chunk belongs to one process and holds
  * its records in the order in which they were made, so a `ref` that is set at creation points backwards. Records are
  * updated in place while the job runs, and belong to the file only once the chunk's `used` covers them.
  */
@@ -76,7 +76,7 @@ export const processFlag = {
   threadMultiple: 1 << 0,
   /** Started by MPI_Comm_spawn. */
   spawned: 1 << 1,
-  /** Receives were probed first, and collectives had a barrier before them. */
+  /** Receives had an MPI_Probe before them, and collectives a barrier. */
   probedReceives: 1 << 2,
   probedCollectives: 1 << 3,
   /** A mode that must communicate was asked for, but not every rank answered the roll call. */

@@ -1,4 +1,7 @@
-/** The records of the sampler, which sees what threads do outside MPI calls. Their times are nanoseconds. */
+/**
+ * The records of the sampler, which sees what threads do outside MPI calls. Their kinds are 56 to 63, and their times
+ * are nanoseconds.
+ */
 import { type LayoutPart, record } from "./struct.ts";
 
 export const samplingLimits = {

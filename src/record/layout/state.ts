@@ -37,7 +37,7 @@ export const thread = record(13, "thread", {
   /** Private to the rank: when the bin that is being filled ends. */
   binEnd: "u64",
   /**
-   * The course of `busyTicks`. The low 8 bits are s, and the others n: with bins of 2^s ticks from `initLeft`, the first
+   * How `busyTicks` grew. The low 8 bits are s, and the others n: with bins of 2^s ticks from `initLeft`, the first
    * n values of half s % 2 of `activity` are what `busyTicks` was at the end of each bin.
    */
   activityShape: "u64",
@@ -61,7 +61,7 @@ export const probeWork = record(24, "probeWork", {
   thread: "ref",
   /** The time spent unwinding stacks and making paths and counters. It is no part of any call's time. */
   learningTicks: "u64",
-  /** The calls that were given an estimated time, in runs that have ended. */
+  /** The calls that were given an estimated time, in those series of untimed calls that have ended. */
   untimedCalls: "u64",
 });
 

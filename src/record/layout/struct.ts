@@ -51,8 +51,9 @@ export function struct<const F extends Fields>(name: string, fields: F): Struct<
 }
 
 /**
- * A record starts with `head`: its kind in the low 8 bits and its length in words above them. So a reader steps over
- * kinds that it does not know, and a kind may gain fields at its end.
+ * Declares a record. Its `kind` must be new and below 64. A record starts with `head`: its kind in the low 8 bits and
+ * its length in words above them. So a reader steps over kinds that it does not know, and a kind may gain fields at its
+ * end.
  */
 export function record<const F extends Fields>(kind: number, name: string, fields: F): RecordType<{ head: "u32" } & F> {
   return { kind, ...struct(name, { head: "u32", ...fields } as const) };

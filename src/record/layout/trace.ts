@@ -1,5 +1,5 @@
 /**
- * The records and files of a trace. Its record kinds are 48 to 63.
+ * The records and files of a trace. Its record kinds are 48 to 55.
  *
  * A thread writes into one `traceBlock` in the host file, where it outlives a kill. When that is full, a copy goes to
  * HOST.trace, which is nothing but such copies, and the block starts again.

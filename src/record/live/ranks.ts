@@ -21,7 +21,10 @@ const inexactFlags =
   processFlag.outOfSpace |
   processFlag.freedReceive |
   processFlag.unsizedReceive;
-/** A thread is polling while its last empty poll is this recent, or recent beside how long it has been at it. */
+/**
+ * A thread is polling while its last empty poll is at most `pollSeconds` old, or at most `pollShare` of the time for
+ * which it has been polling.
+ */
 const [pollSeconds, pollShare] = [0.5, 0.25];
 
 /** What the threads of a process are read against. */
@@ -115,7 +118,8 @@ export class StateReader {
       };
     }
     if (!inCall) return { place: "outside", path, since: Math.max(left, polled), longestSeconds: 0, awaits: [] };
-    // The heartbeat lies before the slot in the file. So a call that began before it was whole when it was read.
+    // The heartbeat lies before the thread's record in the file, and so was read first. A call that began before that
+    // heartbeat had all its fields written by the time that they were read.
     const whole = !alive || reading.stopped || file.u64(ref, thread.at.entered) <= info.heartbeat;
     // A callback's calls may be answered by the callbacks of ranks that seem to be blocked.
     const awaits = role && whole && !file.u8(ref, thread.at.nested) ? operations.ofCall(ref, path, role) : [];

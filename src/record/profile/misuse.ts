@@ -40,7 +40,7 @@ const wording: Record<Kind, (name: string) => readonly [fault: string, outcome: 
   overflow: (name) => [`${name} overflowed 64 bits`, "Its values have wrapped round."],
 };
 
-/** One slip can be seen twice: a region that was closed for the program is then ended by it too. */
+/** One mistake can be seen twice: the probe closes a region that was left open, and the program ends it later. */
 const echoes: Partial<Record<Kind, Kind>> = { unopened: "crossed", afterFinalize: "unclosed" };
 
 const kinds = Object.keys(misuseKind) as Kind[];

@@ -110,7 +110,10 @@ export class SampleReader implements TableReader {
     return { samples: { periodSeconds: this.periodSeconds, stacks, ...tables }, notes };
   }
 
-  /** Gives the records that count. A thread's samples on a CPU are of two sources, and one only checks the other. */
+  /**
+   * Gives the refs of the records that count. A running thread may have samples from both its timer and a perf event,
+   * and only those of its own `source` count.
+   */
   private sumThreads({ process }: DecodedRank, threads: readonly ThreadSums[]): number[] {
     const { file } = process;
     const { ints } = file;

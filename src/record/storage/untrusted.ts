@@ -1,4 +1,4 @@
-/** A folder that somebody else can change, read without being led anywhere else. */
+/** Reads a folder that another user can change, and follows no link out of it. */
 import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { RankscopeError } from "../../model/error.ts";

@@ -33,7 +33,7 @@ function partOf(
   isTimed: boolean,
   called?: MpiFunction,
 ): number {
-  // Nothing then says when the message arrived.
+  // Without that call, nothing says when the message arrived.
   if (role === "receivedMessage" && !isTimed) return partKind.complete;
   if (failed) return isCall ? none : partKind.cancel;
   if (sends) return partKind.send;

@@ -110,7 +110,7 @@ export class Cursor extends EventBuffer implements EventCursor {
     throw new Damage();
   }
 
-  /** Reads up to the item that begins the event after. */
+  /** Reads up to the first item of the next event. */
   private readEvent(event: EventBuffer): boolean {
     let begun = false;
     while (this.at < this.length || this.hasItem()) {

@@ -1,4 +1,4 @@
-/** What a thread's items leave out: for each of its counters, what was so when it was last added to. */
+/** What a thread's items leave out: for each of its counters, the bytes, tag and request of the last addition to it. */
 import { type Slabs, widened } from "../../model/slabs.ts";
 import { none, type Part } from "../../model/trace.ts";
 import type { CounterKind } from "./counter-kinds.ts";
