@@ -11,12 +11,12 @@ const roles: ReadonlyMap<string, Role> = new Map(
 );
 
 /** `Send` for MPI_Send, its large-count form MPI_Send_c, or an extension MPIX_Send. */
-export function baseName(name: string): string {
+export function bareName(name: string): string {
   return name.replace(/^MPIX?_|_c$/g, "");
 }
 
 export function roleOf(name: string): Role | undefined {
-  return roles.get(baseName(name));
+  return roles.get(bareName(name));
 }
 
 /** The functions that have no role, since the probe reads none of their arguments, and yet are not local. */
@@ -36,7 +36,7 @@ export function describeFunction(name: string): MpiFunction {
   const role = roleOf(name);
   if (!role) {
     if (name.startsWith("MPI_File_")) return { name, kind: "file" };
-    return { name, kind: "other", ...(traitsWithoutRole.get(baseName(name)) ?? { local: name.startsWith("MPI_") }) };
+    return { name, kind: "other", ...(traitsWithoutRole.get(bareName(name)) ?? { local: name.startsWith("MPI_") }) };
   }
   const { parameters: _, action, ...traits } = role;
   return {

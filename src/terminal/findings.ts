@@ -35,7 +35,7 @@ export function findingsSection(screen: Screen, report: Report, inFull: number):
   return spaced(blocks);
 }
 
-/** The first in each role. */
+/** The first of a finding's sites with each `role`, such as `waits in`. */
 function chiefSites({ sites }: Finding): FindingSite[] {
   return sites.filter((site, index) => sites.findIndex(({ role }) => role === site.role) === index);
 }

@@ -1,5 +1,5 @@
 /** MPI_PROFILING_STATS, as the classic timer library lays it out. */
-import { baseName } from "../../mpi/functions.ts";
+import { bareName } from "../../mpi/functions.ts";
 import type { Chunks, ExportSource } from "../exporter.ts";
 import { checkRanks, eachRank, longestWallSeconds, type RankView } from "../per-rank.ts";
 import { exponential } from "../printf.ts";
@@ -37,7 +37,7 @@ export async function* writeClassic(source: ExportSource): Chunks {
   const { profile, detail, warn } = source;
   const { ranks, waitMethod } = profile.run;
   checkRanks(source);
-  const labels = profile.functions.map(({ name }) => baseName(name).toLowerCase());
+  const labels = profile.functions.map(({ name }) => bareName(name).toLowerCase());
   if (waitMethod === "estimated" && labels.includes("recv")) {
     warn("The waits of recv are estimates. To measure them, run with --probe-waits or --trace.");
   }

@@ -2,7 +2,7 @@
 import type { DetailCounter } from "../../model/detail.ts";
 import type { Profile } from "../../model/profile.ts";
 import { sizeClassOf } from "../../model/sizes.ts";
-import { baseName } from "../../mpi/functions.ts";
+import { bareName } from "../../mpi/functions.ts";
 import { type Span, spansByRank } from "../by-rank.ts";
 import { countsCalls, type RankView } from "../per-rank.ts";
 import { joinedBytes } from "../reading/bytes.ts";
@@ -38,7 +38,7 @@ export class RecordWriter {
   constructor(profile: Profile) {
     this.profile = profile;
     this.hasSync = profile.run.waitMethod === "probed" || profile.run.waitMethod === "traced";
-    this.slots = profile.functions.map((own) => operations.find(({ name }) => name === `MPI_${baseName(own.name)}`));
+    this.slots = profile.functions.map((own) => operations.find(({ name }) => name === `MPI_${bareName(own.name)}`));
     this.sizesOf = spansByRank(profile.sizes, profile.run.ranks);
   }
 

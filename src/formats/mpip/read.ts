@@ -9,7 +9,7 @@ import { type Site, Sites } from "./sites.ts";
 import { Sizes } from "./sizes.ts";
 import { TaskSummary } from "./summary.ts";
 
-/** In a second. */
+/** Milliseconds in a second. */
 const milliseconds = 1e3;
 /** The aggregate sections stop at this many sites. */
 const mostListed = 20;

@@ -1,7 +1,7 @@
 /** Each thread's calls and regions as OTF2 events. */
 import { isSentWithin, nanoseconds, type Playback, type PlayedCall, type Viewer } from "../../model/playback.ts";
 import { none, type Part, partKind } from "../../model/trace.ts";
-import { baseName } from "../../mpi/functions.ts";
+import { bareName } from "../../mpi/functions.ts";
 import type { ChunkFile } from "./chunks.ts";
 import type { Definitions } from "./definitions.ts";
 
@@ -41,7 +41,7 @@ export class Events implements Viewer {
     this.definitions = definitions;
     this.files = files;
     this.first = nanoseconds(playback.from);
-    this.operations = playback.trace.functions.map(({ name }) => collectiveNames.indexOf(baseName(name)));
+    this.operations = playback.trace.functions.map(({ name }) => collectiveNames.indexOf(bareName(name)));
   }
 
   enter(place: number, region: number, time: number): void {

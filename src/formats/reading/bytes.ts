@@ -1,6 +1,6 @@
 /** Other tools keep one byte count for a function, where the model has what it sent and what it received. */
 import { sizeClassOf } from "../../model/sizes.ts";
-import { baseName, roleOf } from "../../mpi/functions.ts";
+import { bareName, roleOf } from "../../mpi/functions.ts";
 
 export interface Bytes {
   readonly sentBytes: number;
@@ -18,7 +18,7 @@ export function classOf(bytes: number): number {
 /** The name without `MPI_`, and of a nonblocking collective that of its blocking form. */
 export function blockingName(name: string): string {
   const role = roleOf(name);
-  return (role?.kind === "startCollective" && role.operation) || baseName(name);
+  return (role?.kind === "startCollective" && role.operation) || bareName(name);
 }
 
 /** Whether calls of this function can send, and can receive. */

@@ -15,7 +15,7 @@ export interface MpiTime {
   synchronised: boolean;
 }
 
-/** In a second. */
+/** Microseconds in a second. */
 export const microseconds = 1e6;
 
 const isCall = ({ timer }: TimerLine): boolean => timer.callee !== null && !timer.isPath;

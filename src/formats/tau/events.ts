@@ -1,7 +1,7 @@
 /** A rank's message sizes, its row of the communication matrix and its counters as TAU's user events. */
 import type { DetailCounter } from "../../model/detail.ts";
 import type { Profile } from "../../model/profile.ts";
-import { baseName } from "../../mpi/functions.ts";
+import { bareName } from "../../mpi/functions.ts";
 import { type Span, spansByRank } from "../by-rank.ts";
 import type { RankView } from "../per-rank.ts";
 import { blockingName, joinedBytes } from "../reading/bytes.ts";
@@ -51,7 +51,7 @@ const collectiveRules: ReadonlyMap<string, CollectiveRule> = new Map([
 
 function ruleOf(name: string): CollectiveRule | undefined {
   const found = collectiveRules.get(blockingName(name));
-  const immediate = blockingName(name) === baseName(name) ? "" : "i";
+  const immediate = blockingName(name) === bareName(name) ? "" : "i";
   return found && { ...found, label: messageEvents.collective + immediate + found.label };
 }
 

@@ -1,5 +1,5 @@
 /** Joins what a header declares with what the role table knows. */
-import { baseName, describeFunction, roleOf } from "../../mpi/functions.ts";
+import { bareName, describeFunction, roleOf } from "../../mpi/functions.ts";
 import type { Role } from "../../mpi/role.ts";
 import type { Declaration } from "../header.ts";
 
@@ -64,7 +64,7 @@ export function symbolsOf({ name, bindings }: Wrapped): string[] {
 /** Whether it may run the program's own attribute callbacks, whose MPI calls are then the program's too. */
 function runsCallbacks({ name }: Wrapped): boolean {
   return /^(Finalize|(Comm|Type|Win)_(free|(set|delete)_attr)|Attr_(put|delete)|Comm_disconnect|(Comm|Type)_i?dup.*)$/.test(
-    baseName(name),
+    bareName(name),
   );
 }
 
