@@ -5,7 +5,7 @@ import type { Table } from "./table.ts";
 export const unnamedPeer = -2;
 
 /** A row says that a rank waited in some calls of one path. Rows come in any order, and those that agree add up. */
-const waitTableSchema = {
+export const waitTableSchema = {
   rank: "index",
   /** Index into the profile's `paths`. */
   path: "index",
