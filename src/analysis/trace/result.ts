@@ -39,6 +39,7 @@ export interface RootCause extends CostlyBurst {
 export interface CriticalPath {
   readonly seconds: number;
   readonly ranks: readonly RankShare[];
+  /** The compute bursts and calls that lie on it. */
   readonly stretches: readonly CostlyBurst[];
 }
 

@@ -27,16 +27,22 @@ async function delaysOf(...args: Parameters<typeof runOf>): Promise<number[]> {
   return [...(await runOf(...args)).profile.ranks.waitSeconds].map((seconds) => Math.round(seconds / delay));
 }
 
-/** One cell whose calls took different times, each given as [count, seconds for one]. */
+/** One counter whose calls took different times, each given as [count, seconds for one]. */
 function calls(writer: RankWriter, spec: CounterSpec, ...levels: [number, number][]): void {
   const count = levels.reduce((sum, [count]) => sum + count, 0);
   const seconds = levels.reduce((sum, [count, each]) => sum + count * each, 0);
   const minTicks = ticks(Math.min(...levels.map(([, each]) => each)));
-  const cell = writer.counter({ ...spec, count, ticks: ticks(seconds), minTicks, maxTicks: ticks(1) } as CounterSpec);
+  const counter = writer.counter({
+    ...spec,
+    count,
+    ticks: ticks(seconds),
+    minTicks,
+    maxTicks: ticks(1),
+  } as CounterSpec);
   writer.busyTicks += ticks(seconds);
   writer.counter({ call: "MPI_Comm_rank a.c:1" });
   for (const [count, each] of levels)
-    if (each > 4e-6) writer.add(histogramBin, { counter: cell, count, ticks: ticks(count * each) });
+    if (each > 4e-6) writer.add(histogramBin, { counter, count, ticks: ticks(count * each) });
 }
 
 const send = (peer: number, size = mebibyte): CounterSpec => ({ call: "MPI_Send a.c:2", role: "send", peer, size });
@@ -303,8 +309,8 @@ describe("windows and files", () => {
 
 test("probed waits stand as they were measured", async () => {
   const write: Write = (writer) => {
-    const cell = writer.counter({ ...receive(0), count: 100, seconds: 1 });
-    writer.add(waited, { counter: cell, count: 7, ticks: ticks(0.25) });
+    const counter = writer.counter({ ...receive(0), count: 100, seconds: 1 });
+    writer.add(waited, { counter, count: 7, ticks: ticks(0.25) });
   };
   const { profile } = await runOf(1, write, { flags: processFlag.probedReceives });
   expect([profile.run.waitMethod, profile.calls.waitCount[0], profile.ranks.waitSeconds[0]]).toEqual([

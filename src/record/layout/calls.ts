@@ -103,7 +103,7 @@ export const specialPeer = { none: -1, outside: -2, any: -3, overflow: -4 } as c
 
 /**
  * The counters. A thread has one counter for each mix of path, role, flags, communicator, peer and size class that it has
- * met. Every call adds to exactly one counter of a call role, and then to one counter for each further message or request.
+ * used. Every call adds to exactly one counter of a call role, and then to one counter for each further message or request.
  */
 export const counterRecord = record(8, "counter", {
   role: "u8",

@@ -15,7 +15,7 @@ function openRanks(ranks, build, options = {}) {
   return open(writeRun(scratch(), [host]), options);
 }
 
-it("tells cells apart whatever the order in which each rank met them", async () => {
+it("tells counters apart whatever the order in which each rank made them", async () => {
   const kinds = ["MPI_Send a.c:1", "MPI_Ssend a.c:1"].flatMap((call) =>
     [0, 8, 2 ** 33].map((size) => ({ call, size })),
   );

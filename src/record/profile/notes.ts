@@ -113,7 +113,7 @@ function endNotes(facts: RunFacts): Note[] {
   const codes = [...facts.abortCodes].sort((a, b) => a - b).slice(0, 4);
   const age = facts.dataAgeSeconds;
   const { files, launch } = facts.job;
-  const fate = files.packed && !launch?.endedAt ? "got killed, or the run was packed," : "crashed or got killed";
+  const ending = files.packed && !launch?.endedAt ? "got killed, or the run was packed," : "crashed or got killed";
   const lag = facts.alive ? `are up to ${formatSeconds(age)} old` : `may lack the job's last ${formatSeconds(age)}`;
   return [
     ...about(
@@ -128,7 +128,7 @@ function endNotes(facts: RunFacts): Note[] {
           ...about(
             "killed",
             inState(processState.running),
-            (who) => `${who} ${fate} before MPI_Finalize. The measurements run up to that moment.`,
+            (who) => `${who} ${ending} before MPI_Finalize. The measurements run up to that moment.`,
           ),
           ...about(
             "killed",
