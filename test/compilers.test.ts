@@ -49,6 +49,8 @@ test("the runtime is clean under AddressSanitizer and UndefinedBehaviorSanitizer
     `${compact} -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all`,
   );
   const sanitizer = execFileSync("gcc", ["-print-file-name=libasan.so"], { encoding: "utf8" }).trim();
+  // The probe hears of libraries before their constructors run, so the program must start the sanitizer before that.
+  const first = [sanitizer.replace(/\.so$/, "_preinit.o"), sanitizer];
   const library = compile(openmpi, "exact/library.cpp", ["-shared", "-fPIC", "-DOMPI_SKIP_MPICXX"]);
   const cases = [
     ["exact/messages.c", 2, "nobody persistent reused matched threads"],
@@ -68,7 +70,7 @@ test("the runtime is clean under AddressSanitizer and UndefinedBehaviorSanitizer
         "ASAN_OPTIONS=detect_leaks=0",
         `RANKSCOPE_OUTPUT=${run}`,
       ];
-      const program = [compile(openmpi, source, ["-pthread", "-w", library]), name];
+      const program = [compile(openmpi, source, ["-pthread", "-w", library, ...first]), name];
       const job = await execute(launch(openmpi, ranks, ["env", ...settings, ...modes[turn++ % 3], ...program]));
       expect(job, name).toMatchObject({ status: 0, stderr: "" });
       expect((await readTables(run)).run.status).toBe("complete");

@@ -92,6 +92,8 @@ export class Events implements Viewer {
     const message = call.messageAt(index);
     if (!message || !isSentWithin(message, this.playback)) return undefined;
     const { peer, communicator, tag } = call.parts[index];
+    // A damaged trace may have lost the communicator of a message.
+    if (communicator === none) return undefined;
     const { id, group } = this.definitions.communicator(communicator);
     const rank = group.ranks.get(peer);
     return rank === undefined ? undefined : [rank, id, tag & 0x7fffffff, bytes];
