@@ -172,11 +172,12 @@ test("a traced run has predictions beside its findings, and its timeline says wh
   const traced = await open(writeSyntheticTrace(join(scratch(), "run"), { ranks: 2, steps: 4, slowRank: 1 }));
   const { paths, functions } = traced.profile;
   const after = paths?.findIndex((path) => functions[path.function].name === "MPI_Allreduce");
-  const samples = `0 0.2 a.c:5:light after=${after}\n1 0.3 a.c:9:heavy after=${after}\n1 0.1 a.c:5:light after=${after}`;
+  const samples = `0 0.2 a.c:5:light after=${after}\n1 0.3 libc.so:__memcpy_avx_unaligned<a.c:9:heavy after=${after}\n1 0.1 a.c:5:light after=${after}`;
   const page = await show(await pageOf({ ...traced, profile: withSamples(traced.profile, samples) }));
   expect(await textOf(page, ".predictions")).toMatch(
     /With the load balanced\s+\d+ µs saved, \d+%\s+It would take about 3\.\d\d ms/,
   );
+  expect(await textOf(page, ".predictions")).toContain("With memcpy 2× as fast");
   await follow(page, "Timeline", "nav");
-  expect(await pointAt(page, "Timeline", 0.33, 0.65)).toMatch(/^Computing.*MPI_Allreduce.*75%\s+heavy\s+25%\s+light/s);
+  expect(await pointAt(page, "Timeline", 0.33, 0.65)).toMatch(/^Computing.*MPI_Allreduce.*75%\s+memcpy\s+25%\s+light/s);
 });

@@ -35,7 +35,7 @@ export function placeOf(frame: Frame | undefined): string {
 }
 
 /** The C library's `__GI___libc_write` is `write`, and its `__memcpy_avx_unaligned` is `memcpy`. Unnamed code is its library. */
-function nameCallee(frame: Frame): string {
+export function nameCallee(frame: Frame): string {
   if (frame.symbol === null) return libraryOf(frame) ?? unknownPlace;
   if (originOf(frame) !== "system") return functionOf(frame);
   return functionOf(frame).replace(/^__(GI_)?(_*libc_)?_*|_(s?sse|avx|evex|erms|fma|asimd|sve|generic)\w*$/g, "");

@@ -107,9 +107,17 @@ async function traceOf({ path, trace, replay }: Run, options: RunPageOptions): P
 }
 
 async function predictionsOf(run: Run, result: Report, watch: Watch): Promise<Prediction[]> {
-  if (result.run.status !== "complete" || !result.trace || result.trace.calls > mostPredictedCalls) return [];
+  if (result.run.status !== "complete" || !result.trace || result.trace.stop) return [];
+  if (result.trace.calls > mostPredictedCalls) return [];
   const predictions: Prediction[] = [];
-  for (const proposal of usualProposals(result)) predictions.push(await predict(run, proposal, watch));
+  for (const proposal of usualProposals(result)) {
+    try {
+      predictions.push(await predict(run, proposal, watch));
+    } catch (error) {
+      // Nobody asked for this prediction, so a refusal must not cost them the page.
+      if (!(error instanceof RankscopeError)) throw error;
+    }
+  }
   return predictions.sort((a, b) => a.predictedSeconds - b.predictedSeconds);
 }
 

@@ -3,7 +3,7 @@ import { memoised } from "../../model/memo.ts";
 import type { Frame, Profile } from "../../model/profile.ts";
 import { firstFew } from "../../model/words.ts";
 import { qualifiedName } from "../frame-keys.ts";
-import { baseName, functionOf } from "../names.ts";
+import { baseName, functionOf, nameCallee } from "../names.ts";
 import { libraryOf } from "../origins.ts";
 
 /** `libpetsc_real.so.3.18` also answers to `libpetsc_real.so`, `libpetsc_real`, `petsc_real`, `libpetsc` and `petsc`. */
@@ -20,7 +20,7 @@ function functionNames(frame: Frame): string[] {
   const whole = frame.symbol ?? short;
   const unscoped = bare.replace(/^.*(::|\.(?=[A-Za-z_]\w*$))/, "");
   // Without debug information, a Fortran procedure keeps the underscore that its compiler added.
-  return [short, bare, whole, qualifiedName(whole), unscoped, bare.replace(/(?<=[a-z\d])_$/, "")];
+  return [short, bare, whole, nameCallee(frame), qualifiedName(whole), unscoped, bare.replace(/(?<=[a-z\d])_$/, "")];
 }
 
 const namesOf = memoised((frame: Frame): string[] => {

@@ -7,7 +7,7 @@ import { groupBy, groupRows, rowsWithKey, sumOf } from "../../model/lists.ts";
 import type { Profile } from "../../model/profile.ts";
 import type { SampledStack } from "../compute/stacks.ts";
 import { sampledOf } from "../compute/stacks.ts";
-import { functionOf } from "../names.ts";
+import { functionOf, nameCallee } from "../names.ts";
 import type { IndexedTimeline } from "./locations.ts";
 
 export interface BurstCode {
@@ -15,6 +15,10 @@ export interface BurstCode {
   readonly after: number;
   /** The functions of its samples, the largest share first. Empty if there are none. */
   readonly functions: readonly { readonly name: string; readonly share: number }[];
+}
+
+function nameOf({ telling: { frame, via } }: SampledStack): string {
+  return via ? nameCallee(via) : functionOf(frame);
 }
 
 /** Gives a function that describes the burst which ends at the call in row `next` of a location, or at the location's end. */
@@ -32,7 +36,7 @@ export function burstDescriber(
     const stackOf = (row: number): SampledStack => stacks[stack[row]];
     const rows = rowsWithKey(byRank, rank).filter((row) => stackOf(row).mainThread && stackOf(row).after === after);
     const total = sumOf(rows, (row) => seconds[row]);
-    return [...groupBy(rows, (row) => functionOf(stackOf(row).telling.via ?? stackOf(row).telling.frame))]
+    return [...groupBy(rows, (row) => nameOf(stackOf(row)))]
       .map(([name, own]) => ({ name, share: sumOf(own, (row) => seconds[row]) / total }))
       .sort((a, b) => b.share - a.share);
   };

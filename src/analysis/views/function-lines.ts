@@ -6,6 +6,7 @@ import type { TimedStack, TimeTotal } from "../call-tree.ts";
 import { addTime, emptyTotal, secondsOf } from "../call-tree.ts";
 import { sourceKey } from "../frame-keys.ts";
 import { functionOf } from "../names.ts";
+import { originOf } from "../origins.ts";
 
 export interface LineTime extends TimeTotal {
   /** `null` for code without debug information. */
@@ -94,7 +95,7 @@ export function timeByFunction(stacks: readonly TimedStack[]): Map<string, Funct
 
 /**
  * The key of the function whose lines are most worth a look: the one that computes longest or, with a `baseline`, the one
- * that exceeds it most. Code without line numbers counts for its nearest caller that has them, if any does.
+ * that exceeds it most. Libraries count for the nearest caller that is the user's own and has lines, if any is.
  */
 export function hottestFunction(
   stacks: readonly TimedStack[],
@@ -103,7 +104,7 @@ export function hottestFunction(
   const seconds = new Map<string, number>();
   const count = (some: readonly TimedStack[], sign: number): void => {
     for (const { frames, parts } of some) {
-      const frame = frames.find(({ line }) => line !== null) ?? frames.at(0);
+      const frame = frames.find((one) => one.line !== null && originOf(one) === "own") ?? frames.at(0);
       if (!frame || !parts.computing) continue;
       seconds.set(sourceKey(frame), (seconds.get(sourceKey(frame)) ?? 0) + sign * parts.computing);
     }

@@ -44,6 +44,7 @@ export function Findings(props: { findings: readonly Finding[]; wallSeconds: num
             <p class="stake">
               <b>{formatSeconds(finding.seconds)}</b> <Term name="At stake">at stake</Term>
               {props.wallSeconds ? `, ${formatShare(finding.seconds / props.wallSeconds)}` : ""}
+              {finding.basis === "replayed" && `; a replay leaves ${formatSeconds(finding.predictedSeconds)}`}
             </p>
           )}
           <p>{finding.message}</p>
