@@ -41,24 +41,28 @@ static double total_heat(const double *heat, int cells) {
   return total;
 }
 
+/* Equal numbers of cells are not equal amounts of work: only the last fifth of the rod is alight. */
+static int first_cell(int rank, int ranks) { return CELLS * rank / ranks; }
+
+/* The argument, if any, is the number of steps. */
 int main(int argc, char **argv) {
   int rank, ranks;
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
 
-  /* Equal numbers of cells are not equal amounts of work: only the far end of the rod is alight. */
-  int first = CELLS * rank / ranks, cells = CELLS * (rank + 1) / ranks - first;
+  int steps = argc > 1 ? atoi(argv[1]) : STEPS;
+  int first = first_cell(rank, ranks), cells = first_cell(rank + 1, ranks) - first;
   double *heat = malloc((cells + 2) * sizeof *heat), total = 0;
   for (int i = 0; i <= cells + 1; i++) heat[i] = first + i > CELLS * 0.8 ? 1 : 0.1;
 
-  for (int step = 0; step < STEPS; step++) {
+  for (int step = 0; step < steps; step++) {
     exchange_edges(heat, cells, rank, ranks);
     conduct(heat, cells);
     burn(heat, cells);
     total = total_heat(heat, cells);
   }
-  if (rank == 0) printf("Heat in the rod after %d steps: %.2f\n", STEPS, total);
+  if (rank == 0) printf("Heat in the rod after %d steps: %.2f\n", steps, total);
 
   free(heat);
   MPI_Finalize();

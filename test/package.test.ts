@@ -6,6 +6,7 @@ import { checkLibraryManual } from "./support/library-manual.ts";
 import { execute, launch, openmpi, root, scratch } from "./support/mpi.ts";
 import { inRealTime } from "./support/patience.ts";
 import { expectRing, ring } from "./support/ring.ts";
+import { followTutorial } from "./support/tutorial.ts";
 
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
@@ -64,6 +65,25 @@ describe("installed from its tarball", () => {
     expect(stdout).toContain("Heat in the rod");
     expect(stderr).toMatch(/\d\. Load imbalance.*MPI_Allreduce, flame\.c:\d+/s);
     expect(stderr).toMatch(/rankscope \w+ flame(-\d)?\.rankscope/);
+  });
+
+  test("the tutorial's commands work, and say what the tutorial shows", inRealTime, async () => {
+    const home = scratch();
+    const tarball = `rankscope-${manifest.version}.tgz`;
+    cpSync(join(project, tarball), join(home, tarball));
+    const steps = await followTutorial(home);
+    const lessons = [
+      /Heat in the rod after 600 steps: 6\d{3}\.\d\d.*Load imbalance.*Rank 1 .* more in .*burn at flame\.c:33.*Outside MPI.*Call sites/s,
+      /^before\.html$/m,
+      /Heat in the rod/,
+      /^Wall time .*^MPI_Allreduce .*flame\.c:40/ms,
+    ];
+    const ofRankscope = steps.filter(({ command }) => command.startsWith("rankscope"));
+    for (const side of ["shown", "printed"] as const) {
+      const texts = ofRankscope.map((step) => step[side].replace(/\n +/g, " "));
+      expect(texts).toEqual(lessons.map((lesson) => expect.stringMatching(lesson)));
+      expect(new Set(texts.join("\n").match(/^Heat in the rod.*/gm)).size).toBe(1);
+    }
   });
 
   test("the examples of the library's manual print what it says", () => checkLibraryManual(project));
