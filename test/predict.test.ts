@@ -65,6 +65,12 @@ test("refuses a run without a trace, with the command that makes one", async () 
   expect(stderr.replace(/\s+/g, " ")).toMatch(/holds no trace.*rankscope run --trace -- .*mpirun.* leaks/);
 });
 
+test("refuses a trace that reached its size limit early", async () => {
+  const program = [compile(openmpi, "findings/flaws.c"), "small-messages", "flawed", "4"];
+  const { run } = await profile(openmpi, 2, program, { flags: ["--trace", "--trace-limit", "64k"] });
+  await expect(predict(await open(run))).rejects.toThrow(/too little to predict/);
+});
+
 test.each([
   [["--faster", "nowhere=2"], 'no function, region or line named "nowhere"'],
   [["--faster", "solve"], "such as solve=2"],

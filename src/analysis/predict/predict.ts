@@ -103,6 +103,14 @@ export async function predictionOf(
   const changed = step.value;
   const times = rankTimes(profile);
   const measuredSeconds = spreadOf(profile.ranks.wallSeconds)?.max ?? 0;
+  if (changed.stop && changed.stop.seconds < measuredSeconds / 2) {
+    throw new RankscopeError(
+      `The trace holds only the first ${formatSeconds(changed.stop.seconds)} of ${formatSeconds(measuredSeconds)}, which is too little to predict the run.`,
+      changed.stop.reason === "limit"
+        ? "Record it again with a larger --trace-limit, or trace a shorter run."
+        : "`rankscope report` says why it ends there.",
+    );
+  }
   const predictedSeconds = Math.max(0, measuredSeconds - changed.savedSeconds);
   // Of a trace that stops early, the parts are those of the time that it covers.
   const replayed = changed.stop ? changed.stop.seconds - changed.savedSeconds : predictedSeconds;
