@@ -1,19 +1,20 @@
 /** The wall time of a traced run after a change, and what limits it then. */
 import { RankscopeError } from "../../model/error.ts";
-import { groupBy, sumOf } from "../../model/lists.ts";
+import { sumOf } from "../../model/lists.ts";
 import type { Profile } from "../../model/profile.ts";
 import { checkpoint, type Watch } from "../../model/progress.ts";
 import type { Trace } from "../../model/trace.ts";
 import { formatRate, formatSeconds, formatShare } from "../../model/units.ts";
+import { costliestGroups, describeCode, leastSamples, sampledOf, tellingFunctionKey } from "../compute/stacks.ts";
 import { popEfficiency } from "../efficiency.ts";
-import { functionOf } from "../names.ts";
+import { nameCode } from "../names.ts";
 import { meanOf, spreadOf } from "../spread.ts";
 import { rankTimes } from "../times.ts";
 import type { Network } from "../trace/change.ts";
 import { playChange } from "../trace/changed-run.ts";
 import type { ChangedRun } from "../trace/result.ts";
 import { stepEndsOf } from "../trace/step-ends.ts";
-import { speedupsOf } from "./faster.ts";
+import { type Speedups, speedupsOf } from "./faster.ts";
 import type { Prediction, Proposal } from "./results.ts";
 import { warningsOf } from "./warnings.ts";
 
@@ -50,15 +51,17 @@ function inWords({ faster = {}, balance, latencySeconds, bytesPerSecond }: Propo
   return [parts.slice(0, -1).join(", "), parts.at(-1) ?? "no change"].filter(Boolean).join(" and ");
 }
 
-/** The function in which the main threads compute longest after the change, as in `, most of all in solve`. */
-function chiefFunction({ samples }: Profile, stackFactors: Float64Array): string {
-  const stacks = samples?.stacks ?? [];
-  const working = [...stacks.keys()].filter((id) => stacks[id].mainThread && stacks[id].frames.length > 0);
-  const [chief] = Array.from(
-    groupBy(working, (id) => functionOf(stacks[id].frames[0])),
-    ([name, ids]) => ({ name, seconds: sumOf(ids, (id) => stacks[id].seconds * stackFactors[id]) }),
-  ).sort((a, b) => b.seconds - a.seconds);
-  return chief ? `, most of all in ${chief.name}` : "";
+/** The code in which the main threads compute longest after the change, as in `, most of all in solve at a.c:7`. */
+function chiefCode(profile: Profile, { stackFactors, change }: Speedups): string {
+  // The samples do not know how much faster a region has become.
+  if (change.regionFactors?.size) return "";
+  const changed = (sampledOf(profile)?.active ?? [])
+    .filter(({ mainThread }) => mainThread)
+    .map((stack) => ({ ...stack, seconds: stack.seconds * stackFactors[stack.id] }));
+  const [chief] = costliestGroups(changed, tellingFunctionKey);
+  return chief && sumOf(chief, ({ samples }) => samples) >= leastSamples
+    ? `, most of all in ${nameCode(describeCode(chief))}`
+    : "";
 }
 
 /** The wall time is the mean rank's computing, the busiest rank's excess over that, its calls, and its waiting. */
@@ -123,7 +126,7 @@ export async function predictionOf(
     callSeconds,
     waitSeconds: Math.max(0, replayed - computeSeconds - callSeconds),
     efficiency: popEfficiency(changed.computeSeconds, replayed),
-    limit: limitOf(changed, replayed, chiefFunction(profile, speedups.stackFactors)),
+    limit: limitOf(changed, replayed, chiefCode(profile, speedups)),
     warnings: [...speedups.warnings, ...warningsOf(profile, times, changed, proposal)],
   };
 }

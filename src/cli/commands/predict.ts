@@ -6,6 +6,7 @@ import { predictionText } from "../../terminal/prediction.ts";
 import { screenOf } from "../../terminal/screen.ts";
 import { watched } from "../progress.ts";
 import { jsonText } from "../results.ts";
+import { say } from "../say.ts";
 import { type SymbolsFlag, symbolsOption } from "../symbols.ts";
 
 type Speedups = Readonly<Record<string, number>>;
@@ -62,4 +63,7 @@ async function act(path: string, { faster, balance, latency, bandwidth, symbols,
     return predict(run, { faster, balance, latencySeconds: latency, bytesPerSecond: bandwidth }, watch);
   });
   process.stdout.write(json ? jsonText(prediction) : predictionText(screenOf(process.stdout), prediction));
+  if (!json && [faster, balance, latency, bandwidth].every((option) => option === undefined)) {
+    say("to try a change, add --faster NAME=FACTOR, --balance, --latency TIME or --bandwidth RATE.");
+  }
 }
