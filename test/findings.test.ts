@@ -90,6 +90,14 @@ test.skipIf(availableParallelism() < 2)(
   },
 );
 
+test.skipIf(availableParallelism() < 2)("threads that are pinned to a CPU each are not badly bound", async () => {
+  const program = ["--bind-to", "none", compile(openmpi, "findings/threads.c", ["-fopenmp"]), "serial"];
+  const { run } = await profile(openmpi, 1, program, { env: { OMP_NUM_THREADS: "2", OMP_PROC_BIND: "true" } });
+  const { cpuSets, ranks } = (await open(run)).profile;
+  expect(cpuSets[ranks.cpuSet[0]]).toHaveLength(2);
+  expect(kindsOf(await findingsOf(run))).not.toContain("bad-binding");
+});
+
 test.skipIf(!canMount)("slow-host names the planted host and its ranks", inRealTime, async () => {
   const cluster = await startCluster();
   try {

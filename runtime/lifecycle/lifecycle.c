@@ -97,6 +97,20 @@ void rs_before_init(void) {
   errno = saved;
 }
 
+/* Records the CPUs on which any of the rank's threads may run. OMP_PROC_BIND pins each thread to one CPU, and most of
+ * them start after Init, so Finalize does this again. The last record counts. */
+static void record_cpus(void) {
+  cpu_set_t cpus[8], of_thread[8];
+  if (sched_getaffinity(0, sizeof cpus, cpus)) return;
+  RS_FOR_SAMPLED_THREADS(thread) {
+    pid_t tid = __atomic_load_n(&thread->tid, __ATOMIC_RELAXED);
+    if (tid > 0 && !sched_getaffinity(tid, sizeof of_thread, of_thread)) CPU_OR_S(sizeof cpus, cpus, cpus, of_thread);
+  }
+  size_t bytes = sizeof cpus;
+  while (bytes && !((const char *)cpus)[bytes - 1]) bytes--;
+  rs_add_text(RS_TOPIC_CPU_SET, cpus, bytes);
+}
+
 static void describe_rank(void) {
   RS_PMPI(Group_size)(rs_world_group, &rs_process->size);
   RS_PMPI(Group_rank)(rs_world_group, &rs_process->rank);
@@ -105,12 +119,7 @@ static void describe_rank(void) {
   RS_PMPI(Get_library_version)(version, &length);
   rs_add_text(RS_TOPIC_LIBRARY, version, strcspn(version, "\n"));
   rs_release(version, MPI_MAX_LIBRARY_VERSION_STRING);
-
-  cpu_set_t cpus[8];
-  if (sched_getaffinity(0, sizeof cpus, cpus)) return;
-  size_t bytes = sizeof cpus;
-  while (bytes && !((const char *)cpus)[bytes - 1]) bytes--;
-  rs_add_text(RS_TOPIC_CPU_SET, cpus, bytes);
+  record_cpus();
 }
 
 static void measure_clock(void) {
@@ -183,6 +192,7 @@ void rs_after_init(const void *session) {
 
 void rs_before_finalize(void) {
   if (instances <= 0 || --instances || rs_process->state == RS_STATE_ABORTED) return;
+  if (rs_sampled_alive > 1) record_cpus();
   rs_sampling_stop();
   rs_regions_finish();
   rs_beat();

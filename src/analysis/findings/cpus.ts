@@ -76,7 +76,7 @@ function crowdsOn({ profile }: Facts, queueing: Queueing | null, host: number, m
     threads: onHost.hostThreads,
     cpus: ascending(bySet.flatMap(({ cpus }) => cpus)),
   };
-  // A rank's set is that of its main thread. If it used more CPU time than the set has, its other threads ran elsewhere.
+  // Until Finalize a rank's set may be that of its main thread alone. If it used more CPU time than the set has, its other threads ran elsewhere.
   const { cpuSeconds, wallSeconds } = profile.ranks;
   const isCrowded = ({ ranks, threads, cpus }: Crowd): boolean =>
     threads > cpus.length && !(sumOf(ranks, (rank) => cpuSeconds[rank] / wallSeconds[rank]) > 1.1 * cpus.length);

@@ -21,13 +21,17 @@ export interface Queueing {
 export function queueingOf({ profile, times }: Facts): Queueing | null {
   const sampled = sampledOf(profile);
   if (!sampled || sampled.teams.rows.length === 0) return null;
-  const { rank, thread, workSeconds, blockedSeconds, queuedSeconds, probeSeconds } = sampled.samples.threads;
+  const { rank, thread, cpuSeconds, mpiSeconds, workSeconds, blockedSeconds, queuedSeconds, probeSeconds } =
+    sampled.samples.threads;
   const [queued, allQueued, most, all, ofMain, asleep] = Array.from(
     { length: 6 },
     () => new Float64Array(times.useful.length),
   );
   for (const row of sampled.teams.rows) {
-    const work = workSeconds[row] + (probeSeconds[row] || 0);
+    // On a shared CPU the samples miss up to a quarter of the work, and take it for time in MPI.
+    const missed = (workSeconds[row] * queuedSeconds[row]) / times.active[rank[row]] / 3;
+    const spun = (mpiSeconds[row] * cpuSeconds[row]) / times.active[rank[row]];
+    const work = workSeconds[row] + (probeSeconds[row] || 0) + (Math.min(missed, spun) || 0);
     allQueued[rank[row]] += queuedSeconds[row];
     most[rank[row]] = Math.max(most[rank[row]], work);
     all[rank[row]] += work;

@@ -85,7 +85,7 @@ describe("other processes", () => {
 
   test("lead the report, and the waiting that they cause is no finding", () => {
     const profile = withSamples(waiting, "0-1 2 a.c:5:solve", { queuedSeconds: 6.5 });
-    expect(brief(profile)).toEqual(["cpu-contention 0-1 8"]);
+    expect(brief(profile)).toEqual(["cpu-contention 0-1 7.6"]);
     expect(reportOf(profile).verdict).toMatch(/^Other work took the CPUs/);
   });
 

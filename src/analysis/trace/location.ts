@@ -1,8 +1,8 @@
 /** A location is one thread of one rank. This is its state while a trace is played. */
 import type { PlayedCall } from "../../model/playback.ts";
 import { EventBuffer, type EventCursor, none, type TraceThread, zeroSeconds } from "../../model/trace.ts";
+import type { ChangedClock } from "./changed-clock.ts";
 import type { Link, Message } from "./communication.ts";
-import type { ChangedClock } from "./forecast.ts";
 
 /** An event with corrected times, and with what the other locations tell about it. */
 export class PlayedEvent extends EventBuffer implements PlayedCall {
