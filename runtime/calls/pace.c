@@ -20,8 +20,8 @@ enum {
   /* The length of a run is drawn from 32 to 95, so that the timed call is not always the same one of a loop. */
   SHORTEST_RUN = 32,
   RUN_BITS = 6,
-  /* From this many `slow_ticks` on, about 50 us, a call is long: too rare for one timed call to stand for a run. */
-  LONG_CALL = 32,
+  /* From this many `slow_ticks` on, about 200 us, a call is long: too rare for one timed call to stand for a run. */
+  LONG_CALL = 128,
   /* For each tick of a long call, calls are timed for this many. For shorter ones it is less, in proportion. */
   TIMED_PER_LONG = 100,
   /* The call state of untimed calls moves on by one tick each, which must be far less than they take. */
