@@ -66,8 +66,8 @@ test("refuses a run without a trace, with the command that makes one", async () 
 });
 
 test("refuses a trace that reached its size limit early", async () => {
-  const program = [compile(openmpi, "findings/flaws.c"), "small-messages", "flawed", "4"];
-  const { run } = await profile(openmpi, 2, program, { flags: ["--trace", "--trace-limit", "64k"] });
+  const program = [compile(openmpi, "findings/flaws.c"), "frequent-collectives", "flawed", "80"];
+  const { run } = await profile(openmpi, 1, program, { flags: ["--trace", "--trace-limit", "64k"] });
   await expect(predict(await open(run))).rejects.toThrow(/too little to predict/);
 });
 
