@@ -142,8 +142,12 @@ export class RankEstimate {
     const weightOf = ({ seconds, count, bytes }: Counter): number =>
       Math.max(seconds * 1e-6, seconds - unit * unitsOf(count, bytes));
     const counters = completions.counters.toReversed();
-    const weights = sumOf(counters, weightOf);
-    const receiveWeights = sumOf(counters, (counter) => (counter.type.receives ? weightOf(counter) : 0));
+    let weights = 0;
+    let receiveWeights = 0;
+    for (const counter of counters) {
+      weights += weightOf(counter);
+      if (counter.type.receives) receiveWeights += weightOf(counter);
+    }
     for (const counter of counters) {
       const share = weightOf(counter) / weights;
       const calls = completions.waitCount * (singly ? share : counter.count / completions.calls);

@@ -24,7 +24,8 @@ export function learningSeconds(process: HostProcess, thread?: number): number {
  * the result is 20 ms.
  */
 export function probeSeconds({ process, info, counted }: DecodedRank): number {
-  const calls = sumOf(counted, ({ type, count }) => (type.isCall ? count : 0));
+  let calls = 0;
+  for (const { type, count } of counted) if (type.isCall) calls += count;
   const untimed = sumOf(process.refs(probeWork), (ref) => process.file.u64(ref, probeWork.at.untimedCalls));
   const expected = Math.max(0, calls - untimed * (1 - untimedShare)) * info.timerTicks * info.secondsPerTick;
   const sampler = samplerOf(process);

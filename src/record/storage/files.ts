@@ -3,7 +3,7 @@ import { closeSync, readdirSync, readSync, type Stats, statSync } from "node:fs"
 import { join } from "node:path";
 import { RankscopeError } from "../../model/error.ts";
 
-import { openToRead } from "../../system/input.ts";
+import { openToRead, readInBackground } from "../../system/input.ts";
 
 export interface FileEntry {
   readonly name: string;
@@ -24,6 +24,8 @@ export interface Files {
   folder(name: string): Files;
   /** Fills `into` from `position` on, and gives the number of bytes, which is smaller only at the end of the file. */
   read(name: string, into: Uint8Array, position: number): number;
+  /** Reads from the start, off this thread. It may stop short of the end. */
+  readAhead?(name: string, into: Uint8Array): Promise<number>;
 }
 
 const largestRead = 2 ** 30;
@@ -78,6 +80,7 @@ export function diskFiles(path: string): Files {
     folders: () => entriesOf(path).flatMap((entry) => (entry.folder ? [entry.name] : [])),
     folder: (name) => diskFiles(join(path, name)),
     read: (name, into, position) => readAt(join(path, name), into, position),
+    readAhead: (name, into) => readInBackground(join(path, name), [into]),
   };
 }
 
