@@ -144,6 +144,14 @@ test("files have a view, which follows the selected ranks", async () => {
   await expect.poll(() => rowsOf(page, "Files")).toMatchObject([{ Written: "3 KiB" }]);
 });
 
+test("a function's time on each rank leaves out Init, and takes no other call's waiting off its MPI-IO", async () => {
+  const calls = "0-1 MPI_Init a.c:1 seconds=5\n0-1 MPI_File_write a.c:2 seconds=2\n0-1 MPI_Barrier a.c:3 wait=1";
+  const page = await show(await pageOf(runOf(withSamples(gridProfile(calls), "0-1 2 a.c:4"))), "#view=code");
+  expect(await pointAt(page, "Function", 0.5, 0.9)).toMatch(
+    /Computing\s+2.00 s\s+Waiting\s+1.00 s\s+File I\/O\s+2.00 s$/,
+  );
+});
+
 test("a rank opens to its threads, and the flame graph can hold them all", async () => {
   const samples = `
     0-1 9 a.c:5:step._omp_fn.0<libgomp.so:GOMP_parallel<a.c:3:step<a.c:20

@@ -48,9 +48,8 @@ function timesInCalls(
   const mpi = sumByRank(profile, rows.rank, rows.seconds, keep);
   const waiting = profile.run.waitMethod ? sumByRank(profile, rows.rank, rows.waitSeconds, keep) : unknown;
   const usesFile = (row: number): boolean => keep(row) && profile.functions[functionOf(row)].kind === "file";
-  const file = sumByRank(profile, rows.rank, rows.seconds, usesFile).map((seconds, rank) =>
-    Math.max(0, seconds - (waiting[rank] || 0)),
-  );
+  const busy = rows.seconds.map((seconds, row) => seconds - (rows.waitSeconds[row] || 0));
+  const file = sumByRank(profile, rows.rank, busy, usesFile);
   return { total: mpi, computing: unknown, mpi, waiting, file };
 }
 
@@ -104,10 +103,13 @@ export function timesWithin(profile: Profile, selection: Filter): TimesByRank {
   if (needsPathRanks(selection)) {
     const chosen = pathMask(profile, selection);
     const rows = pathRanks ?? { ...calls, rank: new Int32Array(), path: new Int32Array() };
+    // Init and Finalize lie outside the wall time, and so outside the time of the functions that call them.
+    const isLifecycle = (path: number): boolean =>
+      profile.functions[profile.paths?.[path].function ?? -1]?.kind === "lifecycle";
     const inCalls = timesInCalls(
       profile,
       rows,
-      (row) => chosen[rows.path[row]] === 1,
+      (row) => chosen[rows.path[row]] === 1 && !(selection.code !== undefined && isLifecycle(rows.path[row])),
       (row) => profile.paths?.[rows.path[row]].function ?? 0,
     );
     return selection.function === undefined && !selection.paths ? withSamples(profile, selection, inCalls) : inCalls;

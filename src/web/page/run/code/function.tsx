@@ -138,7 +138,9 @@ export function FunctionCard({ scope, lines, sides }: ViewProps & ListingProps):
         <div>
           <Listing lines={lines} sides={sides} excerpt={excerpt} />
           {frame.file === null ? (
-            <p class="soft">This code has no line numbers. A build with -g has them.</p>
+            <p class="soft">
+              This code has no line numbers.{originOf(frame) === "own" && " A build with -g has them."}
+            </p>
           ) : (
             <SourceRemark page={scope.page} file={frame.file} excerpt={excerpt} />
           )}

@@ -27,6 +27,7 @@ function linksOf({ kind, culprits, sites, code, region, regionIndex }: Finding):
     ranks !== undefined && { text: nameRanks(culprits), href: hrefTo({ view: "ranks", ranks }) },
     ...sites.map((site) => ({ text: `${site.role} ${nameSite(site)}`, href: hrefToSite(site.path) })),
     region !== null && { text: `region ${region}`, href: hrefTo({ view: "ranks", region: regionIndex }) },
+    kind === "small-io" && { text: "the files", href: hrefTo({ view: "files" }) },
     chart && { text: chart.text, href: hrefTo({ view: "communication", ranks, at: chart.at }) },
   ].filter((link) => !!link);
   return links.length > 0 ? links : [{ text: "all ranks", href: hrefTo({ view: "ranks" }) }];
@@ -44,7 +45,6 @@ export function Findings(props: { findings: readonly Finding[]; wallSeconds: num
             <p class="stake">
               <b>{formatSeconds(finding.seconds)}</b> <Term name="At stake">at stake</Term>
               {props.wallSeconds ? `, ${formatShare(finding.seconds / props.wallSeconds)}` : ""}
-              {finding.basis === "replayed" && `; a replay leaves ${formatSeconds(finding.predictedSeconds)}`}
             </p>
           )}
           <p>{finding.message}</p>

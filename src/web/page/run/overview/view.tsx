@@ -20,7 +20,7 @@ export function Overview({ scope }: ViewProps): JSX.Element {
   const { hide, focus } = currentAddress();
   const data = useRankData(scope);
   // The costliest calls go into whichever column is shorter.
-  const fewFindings = findings.length === 0 && !page.report.trace;
+  const fewFindings = findings.length < 2 && !page.report.trace;
   const costliest = (
     <Card
       title={page.samples ? "Costliest code" : "Costliest calls"}
