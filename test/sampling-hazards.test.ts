@@ -20,6 +20,7 @@ describe("the job is as it is bare, and is sampled to its end", () => {
     ["catch-signals", "the handler is ours\n"],
     ["block-signals", "0 signals seen; blocked 1, and then 0\n".repeat(2)],
     ["coroutines", "back, with no alternate stack\n".repeat(2)],
+    ["large-handler", "back\n"],
     ["loading", "0 failures\n"],
     ["generated-code", "back\n"],
     ["short-threads", "300 ended\n"],
@@ -73,6 +74,13 @@ describe("the job is as it is bare, and is sampled to its end", () => {
 });
 
 describe("the sampler gives way", () => {
+  test("in threads that have waited for all signals since before MPI_Init", async () => {
+    const { outcome, notes, secondsUnder } = await sampleAlone([hazards(), "early-waiters"]);
+    expect(outcome).toEqual({ status: 0, stdout: "0 stray signals\n" });
+    expect(notes).toContain("blocked all signals before MPI_Init");
+    expect(secondsUnder("early_waiters")).toBeGreaterThan(0.05);
+  });
+
   test.each([
     ["own-timer", "uses SIGVTALRM"],
     ["own-wait", "uses SIGVTALRM"],

@@ -16,7 +16,7 @@ import {
   scratch,
   start,
 } from "./support/mpi.ts";
-import { samplesOf } from "./support/sampled.ts";
+import { sampleAlone, samplesOf } from "./support/sampled.ts";
 
 const states = (mpi = openmpi) =>
   compile(mpi, "sampling/states.c", [`-I${join(root, "include")}`, "-pthread", "-fopenmp"]);
@@ -43,6 +43,26 @@ test.each([openmpi, mpich])("sleep, locks and computing are told apart under $na
   expect([...threads.thread]).toEqual([0, 1]);
   expectNear(threads.cpuSeconds[1], 0.1);
   expect(threads.mpiSeconds[1]).toBe(0);
+});
+
+test("a thread that only waits for a read-write lock is kept, as blocked and not idle", async () => {
+  const { secondsUnder } = await sampleAlone([states(), "reading"]);
+  expect(secondsUnder("waits_to_read", "blocked")).toBeGreaterThan(0.2);
+  expect(secondsUnder("waits_to_read", "idle")).toBe(0);
+});
+
+test("long system calls do not take the time of the computing between them", async () => {
+  const { under, secondsUnder } = await sampleAlone([states(), "system-time"]);
+  // Load changes how many samples find the computing, but each must stand for a whole period.
+  const samples = under("first").reduce((sum, stack) => sum + stack.samples, 0);
+  expect(secondsUnder("first") / samples).toBeGreaterThan(0.009);
+  expectNear(secondsUnder("first"), 0.6, 0.5);
+});
+
+test("a library that is open for a moment has its own samples", async () => {
+  const library = compile(openmpi, "sampling/plugin.c", ["-shared", "-fPIC"]);
+  const { secondsUnder } = await sampleAlone(["env", `PLUGIN=${library}`, states(), "plugin"]);
+  expect(secondsUnder("plugged_in")).toBeGreaterThan(0.15);
 });
 
 test("samples respect regions and pauses", async () => {

@@ -79,9 +79,10 @@ static bool find_system_call(const rs_sampled_thread *thread, system_call *call)
 }
 
 /* Condition variables, barriers, semaphores and joins all sleep on a futex, until another thread has work or is done.
- * A mutex does too, with the value 2, and so does Python's own lock, with a time limit. Those are locks. */
+ * A mutex does too, with the value 2, and so does Python's own lock, with a time limit. Those are locks. Other
+ * locks of the C library can be told only by their functions. */
 static bool waits_for_thread(const system_call *call, uint32_t running) {
-  if (call->number != SYS_futex || rs_sampled_alive < 2) return false;
+  if (call->number != SYS_futex || rs_sampled_alive < 2 || rs_sampling.observer->sample.takes_lock) return false;
   int operation = call->arguments[1] & FUTEX_CMD_MASK;
   if (running & RS_CODE_INTERPRETER && call->arguments[3]) return false;
   return operation == FUTEX_WAIT_BITSET || (operation == FUTEX_WAIT && (uint32_t)call->arguments[2] != 2);
@@ -189,7 +190,8 @@ static bool look_at(rs_sampled_thread *thread, bool late) {
 /* A thread that is older than the sampler may really have blocked the signal. A timer would then leave one pending. */
 static void start_interrupting(rs_sampled_thread *thread, unsigned round) {
   if (!thread->reachable && round % 16 == 0) {
-    thread->reachable = !(number_after(read_task_file(thread, "status"), "\nSigBlk:", 16) >> (RS_SIGNAL - 1) & 1);
+    uint64_t blocked = number_after(read_task_file(thread, "status"), "\nSigBlk:", 16);
+    thread->reachable = !thread->blocks_signal && !(blocked >> (RS_SIGNAL - 1) & 1);
     thread->totals.unreachable = !thread->reachable;
     rs_start_timer(thread);
   }
@@ -235,6 +237,27 @@ static bool keeps_observing(void) {
   return goes_on;
 }
 
+/* A futex, which is 1 from a report of unknown code until the observer wants to hear the next. */
+static uint32_t unknown_code;
+
+void rs_report_unknown_code(void) {
+  if (!__atomic_exchange_n(&unknown_code, 1, __ATOMIC_SEQ_CST))
+    syscall(SYS_futex, &unknown_code, (long)FUTEX_WAKE_PRIVATE, 1L);
+}
+
+/* A library may be opened, used and closed within one pause, so a report is attended to at once. If it was of no new
+ * library but of generated code, further ones wait for the next pause. */
+static void pause_until(uint64_t end) {
+  struct timespec limit = {end / RS_SECOND, end % RS_SECOND};
+  uint32_t heard = 0;
+  do {
+    __atomic_store_n(&unknown_code, heard, __ATOMIC_SEQ_CST);
+    syscall(SYS_futex, &unknown_code, (long)FUTEX_WAIT_BITSET_PRIVATE, (long)heard, &limit, NULL,
+            (long)FUTEX_BITSET_MATCH_ANY);
+    heard = !rs_update_code_in_background(NULL);
+  } while (rs_nanoseconds(CLOCK_MONOTONIC) < end);
+}
+
 static void *observe(void *nothing) {
   /* After a thread has both run and slept, the pauses stay short for ALERT_LOOKS looks. A pause is at least
    * LEAST_PAUSE_PER_WORK times the CPU time of the last look, so the observer takes at most 1% of a CPU. */
@@ -243,7 +266,6 @@ static void *observe(void *nothing) {
   uint64_t random = rs_now(), cpu = 0, earlier = rs_sampling.observer_nanoseconds;
   bool late = false;
   for (unsigned round = 0, alert = ALERT_LOOKS; keeps_observing(); round++) {
-    rs_update_code_in_background(NULL);
     alert = look_at_all(round, late) ? ALERT_LOOKS : alert - (alert > 0);
     uint64_t work = rs_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - cpu, pause = (alert ? 1 : 10) * SHORT_PAUSE;
     rs_sampling.observer_nanoseconds = earlier + (cpu += work);
@@ -252,7 +274,7 @@ static void *observe(void *nothing) {
     /* Irregular pauses keep the looks from falling into step with the program. */
     pause = pause / 2 + (random = rs_mix(random, round)) % pause;
     uint64_t before = rs_nanoseconds(CLOCK_MONOTONIC);
-    syscall(SYS_nanosleep, &(struct timespec){0, pause}, NULL);
+    pause_until(before + pause);
     /* The whole process was stopped, which is no fault of the code that it stopped in. */
     late = rs_nanoseconds(CLOCK_MONOTONIC) - before > pause + RS_SECOND;
   }

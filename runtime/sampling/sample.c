@@ -33,6 +33,12 @@ static void add_context(rs_sample *sample, const rs_sampled_thread *thread) {
   sample->after = caller && rs_modes & RS_MODE_TRACE ? caller->record->path : 0;
 }
 
+static bool is_lock_function(const rs_rule *rule) {
+  for (unsigned at = 0; at < RS_LOCK_FUNCTIONS && rule->traits & RS_CODE_LIBC; at++)
+    if (rs_function_of(rule) == rs_sampling.locks[at]) return true;
+  return false;
+}
+
 uint32_t rs_take_stack(rs_workspace *workspace, rs_sampled_thread *thread, rs_cursor cursor) {
   enum { SYSTEM = RS_CODE_LIBC | RS_CODE_KERNEL, PYTHON = RS_CODE_INTERPRETER | RS_CODE_MPI4PY };
   rs_sample *sample = &workspace->sample;
@@ -41,17 +47,26 @@ uint32_t rs_take_stack(rs_workspace *workspace, rs_sampled_thread *thread, rs_cu
   rs_start_reading(&workspace->python, MOST_PAGE_COPIES);
   rs_walk_start(walk);
   sample->function = 0;
+  sample->takes_lock = false;
   uint32_t running = SYSTEM;
-  bool reached_root = false, in_python = false;
+  bool reached_root = false, met_interpreter = false, in_python = false;
   for (unsigned steps = 0; steps < RS_LIMIT_WALKED_FRAMES; steps++) {
     rs_rule rule;
-    if (!rs_find_rule(cursor.address, true, &rule)) rule = (rs_rule){.place = RS_GENERATED_CODE};
+    if (!rs_find_rule(cursor.address, true, &rule)) {
+      rule = (rs_rule){.place = RS_GENERATED_CODE};
+      rs_report_unknown_code();
+    }
+    sample->takes_lock |= is_lock_function(&rule);
     if ((reached_root = rule.flags & RS_RULE_ROOT)) break;
     if (running & SYSTEM) running = rule.traits;
     if (rule.function && rs_function_of(&rule) == rs_sampling.openmp_clock) running = 0;
-    if (rs_python.layout && (rule.traits & PYTHON || rs_is_evaluator(&rule))) {
-      if (!in_python) walk->python_frame = innermost_python_frame(workspace, thread);
-      in_python = true;
+    bool is_interpreter = rs_python.layout && (rule.traits & PYTHON || rs_is_evaluator(&rule));
+    if (is_interpreter && !met_interpreter) {
+      met_interpreter = true;
+      /* Without Python frames, as when the interpreter shuts down, its own are all that there is to show. */
+      in_python = walk->python_frame = innermost_python_frame(workspace, thread);
+    }
+    if (is_interpreter && in_python) {
       if (rs_is_evaluator(&rule)) rs_walk_add_python(walk, rs_read_safely, &workspace->python);
     } else if (!(rule.traits & (RS_CODE_PROBE | RS_CODE_KERNEL))) {
       if (!walk->depth && rule.function) sample->function = rs_function_of(&rule);
@@ -136,15 +151,16 @@ void rs_sample_running_thread(rs_sampled_thread *thread, unsigned source, const 
   rs_ticks entered = rs_now();
   uint64_t nanoseconds = thread->perf_period;
   if (source == RS_SOURCE_TIMER) {
-    /* The CPU clock makes up for periods that passed without a signal, as in a long system call. */
-    uint64_t cpu = rs_cpu_of(thread);
-    nanoseconds = cpu - thread->cpu_at_sample;
-    thread->cpu_at_sample = cpu;
+    /* A sample stands for the periods that have ended since the last, which are several after a long system call. With
+     * the begun period too, such a call would gain time at the cost of what follows it, since it delays its sample. */
+    uint64_t passed = rs_cpu_of(thread) - thread->cpu_at_sample;
+    nanoseconds = passed - passed % rs_sampling.period;
+    thread->cpu_at_sample += nanoseconds;
   }
   /* At a high rate the next signal may be due before the handler returns, and the program would never run. */
   bool too_soon = source == RS_SOURCE_PERF && thread->totals.source == RS_SOURCE_PERF &&
                   entered - thread->handler_left < thread->handler_ticks;
-  if (!rs_may_sample() || too_soon) return;
+  if (!rs_may_sample() || too_soon || !nanoseconds) return;
   check_for_aliasing(thread, source, nanoseconds, take(thread, interrupted_frame(context), source, nanoseconds));
   thread->handler_left = rs_now();
   /* The thread may have lost its CPU in the handler. */

@@ -23,11 +23,12 @@ static void after_fork(void) {
   if (holds_loader) pthread_mutex_unlock(&loader_in_use);
 }
 
-void rs_update_code_in_background(void (*also)(void)) {
-  if (pthread_mutex_trylock(&loader_in_use)) return;
-  rs_update_code();
+bool rs_update_code_in_background(void (*also)(void)) {
+  if (pthread_mutex_trylock(&loader_in_use)) return false;
+  bool changed = rs_update_code();
   if (also) also();
   pthread_mutex_unlock(&loader_in_use);
+  return changed;
 }
 
 static rs_place function_named(const char *name) {
@@ -71,6 +72,14 @@ static unsigned find_refusal(void) {
   return source < 0 ? RS_REFUSAL_OLD_KERNEL : rs_sampling.refusal;
 }
 
+static void find_lock_functions(void) {
+  static const char *const names[RS_LOCK_FUNCTIONS] = {"pthread_rwlock_rdlock",      "pthread_rwlock_wrlock",
+                                                       "pthread_rwlock_timedrdlock", "pthread_rwlock_timedwrlock",
+                                                       "pthread_rwlock_clockrdlock", "pthread_rwlock_clockwrlock",
+                                                       "pthread_mutex_timedlock",    "pthread_mutex_clocklock"};
+  for (unsigned at = 0; at < RS_LOCK_FUNCTIONS; at++) rs_sampling.locks[at] = function_named(names[at]);
+}
+
 static void set_up(void) {
   const char *text = getenv("RANKSCOPE_SAMPLING_RATE");
   long rate = text ? atol(text) : 0;
@@ -83,8 +92,9 @@ static void set_up(void) {
   if (rs_sampling.refusal) return;
   pthread_atfork(before_fork, after_fork, after_fork);
   rs_update_code_in_background(look_at_new_libraries);
+  find_lock_functions();
   rs_python.before_code_dies = rs_record_samples;
-  rs_sampling.observer = rs_new_workspace();
+  rs_sampling.observer = rs_new_workspace(NULL);
   rs_sampling.main_thread = rs_prepare_own_thread();
   rs_sampling.main_tables = rs_here.thread;
   if (!rs_sampling.observer || !rs_sampling.main_thread || !rs_sampling.main_thread->workspace)

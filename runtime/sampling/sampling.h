@@ -28,6 +28,8 @@ typedef struct {
   uint8_t state, source;
   /* It has no stack of its own, and adds its time to the observer's last sample of the thread. */
   bool continues;
+  /* The stack holds one of `rs_sampling.locks`. */
+  bool takes_lock;
   rs_walk walk;
 } rs_sample;
 
@@ -62,12 +64,16 @@ struct rs_sampled_thread {
   rs_workspace *workspace;
   /* The signal is known not to be blocked in this thread. */
   bool reachable;
+  /* It had blocked the signal when it last set its mask. /proc cannot tell, since `sigwait` and `ppoll` lift the mask
+   * while they sleep. */
+  bool blocks_signal;
 
   bool has_timer;
   int timer;
   void *perf_page;
   uint64_t perf_period;
-  /* The CPU clock at the timer's last sample, and the CPU time that no sample stood for when the timer was deleted. */
+  /* The CPU clock up to which the timer's samples stand, and the CPU time that no sample stood for when the timer was
+   * deleted. */
   uint64_t cpu_at_sample, unsampled;
   /* When the handler last returned, and how long it had taken. */
   rs_ticks handler_left, handler_ticks;
@@ -85,6 +91,7 @@ struct rs_sampled_thread {
   rs_sample_record *last_blocked;
 };
 
+enum { RS_LOCK_FUNCTIONS = 8 };
 extern struct rs_sampling {
   /* Between Init and Finalize, unless the sampler has been refused. */
   bool active;
@@ -101,6 +108,8 @@ extern struct rs_sampling {
   /* Where `omp_get_wtime` and `sched_yield` start. A thread in the first is working, although it is inside the
    * OpenMP runtime; a worker thread in the second is idle. */
   rs_place openmp_clock, yield;
+  /* Where the C library's functions start that wait for a lock as if it were a condition variable. */
+  rs_place locks[RS_LOCK_FUNCTIONS];
 } rs_sampling;
 
 /* ---- sampling.c ---- */
@@ -113,8 +122,9 @@ void rs_sampling_stop(void);
 void rs_give_way(unsigned refusal);
 /* Whether the program was built with a sanitizer that follows its threads and signals. */
 bool rs_has_sanitizer(void);
-/* Brings the table of loaded code up to date from one of the probe's own threads, and then calls `also`, if given. */
-void rs_update_code_in_background(void (*also)(void));
+/* Brings the table of loaded code up to date from one of the probe's own threads, and then calls `also`, if given.
+ * Gives whether the table has changed. */
+bool rs_update_code_in_background(void (*also)(void));
 
 /* ---- threads.c: the program's threads ---- */
 
@@ -132,7 +142,8 @@ bool rs_follows_threads(void);
  * Nothing that holds it may allocate or take another lock. */
 void rs_sampling_lock(void);
 void rs_sampling_unlock(void);
-rs_workspace *rs_new_workspace(void);
+/* For a thread of the program, or with NULL for the observer. */
+rs_workspace *rs_new_workspace(const rs_sampled_thread *thread);
 /* Gives the calling thread a slot if it has none, and makes it ready for the signal. */
 rs_sampled_thread *rs_prepare_own_thread(void);
 
@@ -143,9 +154,12 @@ void rs_take_signal(void);
 void rs_return_signal(void);
 /* False if the program has replaced the handler without going through the C library. Needs the lock. */
 bool rs_still_has_signal(void);
-/* Unblocks the signal in the calling thread, or gives the thread the mask that the program believes it to have. */
-void rs_open_mask(void);
+/* Unblocks the signal in the calling thread; false if the sampler does not have the signal. */
+bool rs_open_mask(void);
+/* Gives the calling thread the mask that the program believes it to have. */
 void rs_restore_mask(void);
+/* Notes whether the calling thread has really blocked the signal, unless it is known to be reachable. */
+void rs_note_mask(void);
 /* Lets the calling thread handle signals on the stack in its workspace, unless it has one of the program's; or stops.
  */
 void rs_lend_signal_stack(const rs_workspace *workspace);
@@ -181,6 +195,8 @@ void rs_sample_running_thread(rs_sampled_thread *thread, unsigned source, const 
 /* ---- observer.c ---- */
 
 bool rs_start_observer(void);
+/* Has the observer look for a newly loaded library at once. A signal handler may call this. */
+void rs_report_unknown_code(void);
 /* Starts or ends the account of a thread's time. Both need the lock. */
 void rs_open_account(rs_sampled_thread *thread);
 void rs_close_account(rs_sampled_thread *thread);

@@ -4,6 +4,7 @@
  * sampler's. So a program that resets, catches or blocks all signals is still sampled. One that really uses the signal,
  * by singling it out in a mask or by being sent it, gets it back for good. */
 #include <errno.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -78,7 +79,7 @@ static void handle(int signal, siginfo_t *info, void *interrupted) {
     pass_on(info, context);
   } else if (thread && thread->workspace && rs_sampling.active) {
     /* A thread that is older than the MPI library gets its signal stack as this handler returns. */
-    if (context->uc_stack.ss_flags & SS_DISABLE) context->uc_stack = thread->workspace->signal_stack;
+    if (!context->uc_stack.ss_size) context->uc_stack = thread->workspace->signal_stack;
     rs_sample_running_thread(thread, from_timer ? RS_SOURCE_TIMER : RS_SOURCE_PERF, context);
   }
   errno = saved;
@@ -87,18 +88,23 @@ static void handle(int signal, siginfo_t *info, void *interrupted) {
 void rs_take_signal(void) {
   if (taken) return;
   struct sigaction action = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-  sigfillset(&action.sa_mask);
+  /* Unlike sigfillset, this includes the signal that cancels a thread, which must not end one half way through. */
+  memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
   swap_action(NULL, &programs_action);
   /* Another probe may stand between this one and the C library, but it has not taken the signal. */
   next.sigaction(RS_SIGNAL, &action, NULL);
   taken = pretends = true;
 }
 
-void rs_return_signal(void) {
-  if (!taken) return;
+static void put_programs_action_back(void) {
   swap_action(&(kernel_action){.handler = (rs_word)SIG_IGN}, NULL);
   swap_action(&programs_action, NULL);
-  taken = pretends = false;
+  taken = false;
+}
+
+void rs_return_signal(void) {
+  if (taken) put_programs_action_back();
+  pretends = false;
 }
 
 bool rs_still_has_signal(void) {
@@ -114,17 +120,24 @@ void rs_restore_mask(void) {
   if (pretends && change_own_mask(SIG_BLOCK, 0) & BIT(COMPANION)) change_own_mask(SIG_BLOCK, BIT(RS_SIGNAL));
 }
 
+void rs_note_mask(void) {
+  rs_sampled_thread *thread = rs_sampled_self;
+  if (thread && !thread->reachable) thread->blocks_signal = change_own_mask(SIG_BLOCK, 0) & BIT(RS_SIGNAL);
+}
+
 static void give_signal_up(void) {
   rs_give_way(RS_REFUSAL_SIGNAL_IN_USE);
   rs_restore_mask();
   pretends = false;
 }
 
-void rs_open_mask(void) {
-  uint64_t blocked = pretends ? change_own_mask(SIG_BLOCK, 0) : 0;
-  if (!(blocked & BIT(RS_SIGNAL))) return;
-  if (blocked & BIT(COMPANION)) change_own_mask(SIG_UNBLOCK, BIT(RS_SIGNAL));
-  else give_signal_up();
+bool rs_open_mask(void) {
+  if (!pretends) return false;
+  uint64_t blocked = change_own_mask(SIG_BLOCK, 0);
+  if (!(blocked & BIT(RS_SIGNAL))) return true;
+  if (!(blocked & BIT(COMPANION))) return give_signal_up(), false;
+  change_own_mask(SIG_UNBLOCK, BIT(RS_SIGNAL));
+  return true;
 }
 
 /* ---- Alternate stacks ---- */
@@ -146,20 +159,19 @@ void rs_withdraw_signal_stack(const rs_workspace *workspace) {
 #ifndef RS_STATIC
 
 static int change_mask(__typeof__(sigprocmask) *change, int how, const sigset_t *signals, sigset_t *before) {
-  if (!pretends) return change(how, signals, before);
+  bool singles_out = signals && sigismember(signals, RS_SIGNAL) != sigismember(signals, COMPANION);
+  if (pretends && singles_out && rs_follows_threads()) give_signal_up();
+  bool pretending = pretends && !singles_out;
   sigset_t others;
-  if (signals && sigismember(signals, RS_SIGNAL) != sigismember(signals, COMPANION)) {
-    if (rs_follows_threads()) give_signal_up();
-    return change(how, signals, before);
-  }
   /* A child of vfork has no timers, and its mask will be that of the program which it executes. */
-  if (signals && how != SIG_UNBLOCK && sigismember(signals, RS_SIGNAL) && rs_follows_threads()) {
+  if (pretending && signals && how != SIG_UNBLOCK && sigismember(signals, RS_SIGNAL) && rs_follows_threads()) {
     others = *signals;
     sigdelset(&others, RS_SIGNAL);
     signals = &others;
   }
   int result = change(how, signals, before);
-  if (!result && before && sigismember(before, COMPANION)) sigaddset(before, RS_SIGNAL);
+  if (signals) rs_note_mask();
+  if (pretending && !result && before && sigismember(before, COMPANION)) sigaddset(before, RS_SIGNAL);
   return result;
 }
 
@@ -174,18 +186,19 @@ RS_EXPORT int pthread_sigmask(int how, const sigset_t *signals, sigset_t *before
 }
 
 /* While the program reads or sets the signal's action, the timers are stopped and the program's own action is put
- * back. */
+ * back. Masks keep their pretence, since another thread that really blocked the signal meanwhile would be sent it. */
 static bool step_out(int signal) {
   if (signal != RS_SIGNAL || !taken || !rs_follows_threads()) return false;
   rs_sampling_lock();
   RS_FOR_SAMPLED_THREADS(thread) rs_stop_timers(thread);
-  rs_return_signal();
+  if (taken) put_programs_action_back();
   return true;
 }
 
 static void step_back_in(void) {
   int saved = errno;
   if (rs_sampling.active) rs_take_signal();
+  else pretends = false;
   RS_FOR_SAMPLED_THREADS(thread) rs_start_timer(thread);
   rs_sampling_unlock();
   errno = saved;

@@ -35,17 +35,21 @@ void rs_sampling_unlock(void) {
 }
 
 /* From the lowest address: a guard, the signal stack, the workspace and its queue. Pages cost nothing until used. The
- * stack is large because the program's own handlers run on it too if they ask for an alternate stack. */
-rs_workspace *rs_new_workspace(void) {
-  enum { GUARD_BYTES = 64 << 10, STACK_BYTES = 256 << 10, MOST_QUEUE_BYTES = 128 * RS_SAMPLING_MOST_RATE };
+ * stack is large because the program's own handlers run on it too if they ask for an alternate stack. That of the
+ * first thread, which gets the signals that are sent to the process, is as large as its own usually is. */
+rs_workspace *rs_new_workspace(const rs_sampled_thread *thread) {
+  enum { GUARD_BYTES = 64 << 10, MOST_QUEUE_BYTES = 128 * RS_SAMPLING_MOST_RATE };
+  size_t stack_bytes = thread == rs_sampled_threads ? 8 << 20 : 256 << 10;
   /* Before Init the rate is not known yet. */
   size_t queue_bytes = rs_sampling.queue_bytes ? rs_sampling.queue_bytes : MOST_QUEUE_BYTES;
-  size_t bytes = GUARD_BYTES + STACK_BYTES + sizeof(rs_workspace) + queue_bytes;
+  size_t bytes = GUARD_BYTES + stack_bytes + sizeof(rs_workspace) + queue_bytes;
   char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
   if (memory == MAP_FAILED) return NULL;
+  /* A huge page would make 2 MiB of it resident at the first sample. */
+  madvise(memory, bytes, MADV_NOHUGEPAGE);
   mprotect(memory, GUARD_BYTES, PROT_NONE);
-  rs_workspace *workspace = (rs_workspace *)(memory + GUARD_BYTES + STACK_BYTES);
-  workspace->signal_stack = (stack_t){.ss_sp = memory + GUARD_BYTES, .ss_size = STACK_BYTES};
+  rs_workspace *workspace = (rs_workspace *)(memory + GUARD_BYTES + stack_bytes);
+  workspace->signal_stack = (stack_t){.ss_sp = memory + GUARD_BYTES, .ss_size = stack_bytes};
   workspace->queue.bytes = (char *)(workspace + 1);
   return workspace;
 }
@@ -63,21 +67,23 @@ static rs_sampled_thread *reserve_slot(void) {
 
 /* `prepare` is false in a process that has no MPI library, which gets no memory and no signal stack. */
 static void occupy(rs_sampled_thread *thread, bool prepare) {
-  rs_open_mask();
+  bool is_open = rs_open_mask();
   rs_sampling_lock();
-  if (prepare && !thread->workspace) thread->workspace = rs_new_workspace();
+  if (prepare && !thread->workspace) thread->workspace = rs_new_workspace(thread);
   if (thread->workspace) rs_lend_signal_stack(thread->workspace);
   if (!rs_sampled_self) {
     thread->tid = syscall(SYS_gettid);
     thread->handle = pthread_self();
     thread->here = &rs_here;
-    thread->reachable = rs_sampling.active;
+    thread->reachable = is_open;
+    thread->blocks_signal = !thread->reachable;
     rs_sampled_self = thread;
     rs_sampled_alive++;
     rs_open_account(thread);
     rs_start_timer(thread);
   }
   rs_sampling_unlock();
+  rs_note_mask();
   pthread_setspecific(ending, thread);
 }
 

@@ -55,7 +55,7 @@ int rs_choose_source(void) {
 static bool can_interrupt(rs_sampled_thread *thread) {
   if (!rs_sampling.active || thread->tid <= 0 || !thread->reachable) return false;
   if (rs_sampling.source == RS_SOURCE_PERF) thread->totals.source = RS_SOURCE_PERF;
-  return thread->workspace || (thread->workspace = rs_new_workspace());
+  return thread->workspace || (thread->workspace = rs_new_workspace(thread));
 }
 
 /* The timer goes on where that of the slot's last thread stopped, so threads that live for less than a period get

@@ -153,7 +153,7 @@ static int add_file(struct dl_phdr_info *file, size_t size, void *nothing) {
 }
 
 /* Runs with the loader's lock held, which keeps other updates out. The loader counts its loads and unloads. */
-static int update_if_changed(struct dl_phdr_info *file, size_t size, void *nothing) {
+static int update_if_changed(struct dl_phdr_info *file, size_t size, void *changed) {
   static unsigned long long loads, unloads;
   (void)size;
   if (segment_count && file->dlpi_adds == loads && file->dlpi_subs == unloads) return 1;
@@ -162,9 +162,13 @@ static int update_if_changed(struct dl_phdr_info *file, size_t size, void *nothi
   loads = file->dlpi_adds;
   unloads = file->dlpi_subs;
   segment_count = 0;
-  dl_iterate_phdr(add_file, nothing);
+  dl_iterate_phdr(add_file, NULL);
   __atomic_add_fetch(&version, 1, __ATOMIC_SEQ_CST);
-  return 1;
+  return *(bool *)changed = true;
 }
 
-void rs_update_code(void) { dl_iterate_phdr(update_if_changed, NULL); }
+bool rs_update_code(void) {
+  bool changed = false;
+  dl_iterate_phdr(update_if_changed, &changed);
+  return changed;
+}

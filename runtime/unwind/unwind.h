@@ -53,8 +53,8 @@ typedef struct {
 } rs_code;
 
 /* Learns which files the loader has loaded and unloaded. It takes the loader's lock, so no signal handler may call it.
- */
-void rs_update_code(void);
+ * Gives whether there were any. */
+bool rs_update_code(void);
 /* Finds the segment that held an address at the last update. It fails during an update. */
 bool rs_find_code(rs_word address, rs_code *found);
 /* The traits of the module that holds an address, or 0. */

@@ -238,10 +238,10 @@ export class RankWriter {
   }
 
   /** Samples of the main thread, running in frames that are spelled as in a path: `a.c:3 solve < a.c:9 main`. */
-  sample(frames: string, seconds: number): number {
+  sample(frames: string, seconds: number, totals: Given<typeof sampledThread.fields> = {}): number {
     this.once("sampler", () => {
       this.add(samplerRecord, { periodNanoseconds: 1e7 });
-      return this.add(sampledThread, { calls: this.thread });
+      return this.add(sampledThread, { calls: this.thread, ...totals });
     });
     const values = { hash: hashOf(frames), nanoseconds: ticks(seconds), count: Math.round(100 * seconds) };
     return this.add(sampleRecord, { frame: this.stack(frames.split(" < ")), ...values });

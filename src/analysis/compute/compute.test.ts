@@ -190,6 +190,27 @@ test("a main thread that sleeps, or only hands out work to plain threads, leaves
   expect([...threadGains(profile)]).toEqual([0, 0]);
 });
 
+test("threads that hardly work count only if they are OpenMP's", () => {
+  const pool = `0-1 10 a.c:5:solve\n${[1, 2, 3].map((n) => `0-1 10 libc.so:wait<libblas.so+8 idle thread=${n}`).join("\n")}`;
+  expect(reportOf(withSamples(hybrid, pool)).threadUse).toBeNull();
+  const withOpenMp = withSamples(hybrid, `${pool}\n0-1 10 libgomp.so+30 idle thread=4`);
+  expect(reportOf(withOpenMp).threadUse).toMatchObject({ threads: 2, efficiency: 0.5 });
+});
+
+test("the main thread counts among plain threads if it works while they do, whatever functions they share", () => {
+  const tasks = withSamples(hybrid, "0-1 10 a.c:5:solve\n0-1 10 a.c:9:compress thread=1");
+  expect(reportOf(tasks).threadUse).toMatchObject({ threads: 2, efficiency: 1 });
+  const turns = withSamples(
+    hybrid,
+    `0-1 5 a.c:5:setup
+     0-1 1 a.c:1:helper<a.c:5:setup
+     0-1 4 libc.so:pthread_join<a.c:9 idle
+     0-1 4 a.c:1:helper<a.c:21:work thread=1
+     0-1 4 a.c:1:helper<a.c:21:work thread=2`,
+  );
+  expect(reportOf(turns).threadUse).toMatchObject({ threads: 2, efficiency: 0.7 });
+});
+
 test("without samples the computing is unknown, and with one thread so is the use of threads", () => {
   expect(reportOf(lateRank0)).toMatchObject({ compute: null, sampling: null, time: { blockedSeconds: null } });
   expect(reportOf(uneven).threadUse).toBeNull();

@@ -104,3 +104,9 @@ it("stops when asked to", async () => {
     /abort/,
   );
 });
+
+it("does not scale samples beyond their thread's CPU time, however long the rank was outside MPI", async () => {
+  const { profile } = await openRanks(1, (writer) => writer.sample("a.c:3 solve", 0.3, { cpuNanoseconds: 33e7 }));
+  expect(profile.ranks.wallSeconds[0]).toBeGreaterThan(0.5);
+  expect(profile.samples.threads.workSeconds[0]).toBeCloseTo(0.33);
+});

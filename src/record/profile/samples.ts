@@ -37,7 +37,8 @@ class ThreadSums {
   /** Libraries start pools of threads that a program may never use. Their sleep is no idleness of the program's. */
   get isUnused(): boolean {
     const { number, cpuNanoseconds, calls } = this.record;
-    return number > 0 && calls === 0 && this.runningSamples === 0 && cpuNanoseconds < 1e7;
+    const waitsForWork = this.seconds[sampleState.idle] >= this.seconds[sampleState.blocked];
+    return number > 0 && calls === 0 && waitsForWork && this.runningSamples === 0 && cpuNanoseconds < 1e7;
   }
 }
 
@@ -182,14 +183,16 @@ export class SampleReader implements TableReader {
  * running samples of a rank's one MPI thread are scaled to fill what is left of that time. Say that a rank spent 2.0 s
  * outside MPI, of which 0.5 s blocked, and has running samples for 1.6 s: they are scaled by 1.5 / 1.6.
  *
- * The scale stays within what chance can explain, so that time which was never sampled is not spread over the stacks.
+ * The scale stays within what chance can explain, and within the thread's CPU time. So time which was never sampled, as
+ * between two MPI sessions, is not spread over the stacks.
  */
 function scaleToExactTime(rank: DecodedRank, { record, seconds, runningSamples, probeSeconds }: ThreadSums): number {
   const queued = record.queuedNanoseconds / 1e9;
   const outside = rank.wallSeconds - rank.mpiSeconds - pausedSeconds(rank);
   const left = outside - seconds[sampleState.blocked] - seconds[sampleState.idle] - probeSeconds;
   // Time queued for a CPU may lie inside or outside MPI.
-  const running = Math.max(left - queued, Math.min(left, seconds[sampleState.running]));
+  const unqueued = Math.max(left - queued, Math.min(left, seconds[sampleState.running]));
+  const running = Math.min(unqueued, Math.max(record.cpuNanoseconds / 1e9, seconds[sampleState.running]));
   const chance = Math.min(0.5, 3 / Math.sqrt(runningSamples));
   return runningSamples === 0 ? 1 : Math.max(1 - chance, Math.min(1 + chance, running / seconds[sampleState.running]));
 }

@@ -99,6 +99,55 @@ static void block_signals(void) {
   block_and_wait(NULL);
 }
 
+/* Threads that block all signals before MPI_Init, and sleep through it in calls which lift the mask meanwhile. */
+static pthread_t early[2];
+static int woken;
+
+static void *wait_early(void *polls) {
+  sigset_t all, none;
+  sigfillset(&all);
+  sigemptyset(&none);
+  struct timespec limit = {60, 0};
+  if (polls) ppoll(NULL, 0, &limit, &none);
+  else sigtimedwait(&all, NULL, &limit);
+  work(0.05);
+  limit.tv_sec = 0;
+  __sync_fetch_and_add(&woken, polls ? ppoll(NULL, 0, &limit, &none) != 0 : sigtimedwait(&all, NULL, &limit) > 0);
+  return NULL;
+}
+
+static void start_early_waiters(void) {
+  sigset_t all, before;
+  sigfillset(&all);
+  signal(SIGUSR1, count_signal);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  for (int at = 0; at < 2; at++) pthread_create(&early[at], NULL, wait_early, at ? early : NULL);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void early_waiters(void) {
+  work(0.1);
+  for (int at = 0; at < 2; at++) pthread_kill(early[at], SIGUSR1), pthread_join(early[at], NULL);
+  printf("%d stray signals\n", woken);
+}
+
+/* A handler asks for an alternate stack that the program never set, and so expects the room of the ordinary one. */
+static sigjmp_buf escape;
+
+static void fill_large_frame(int number) {
+  volatile char frame[2 << 20];
+  for (int at = sizeof frame - 1; at >= 0; at -= 1024) frame[at] = number;
+  work(0.02);
+  siglongjmp(escape, 1);
+}
+
+static void large_handler(void) {
+  sigaction(SIGUSR1, &(struct sigaction){.sa_handler = fill_large_frame, .sa_flags = SA_ONSTACK}, NULL);
+  if (!sigsetjmp(escape, 1)) raise(SIGUSR1);
+  work(0.05);
+  puts("back");
+}
+
 /* The program's own use of the sampler's signal. */
 static void own_timer(void) {
   signal(SIGVTALRM, count_signal);
@@ -256,6 +305,8 @@ int main(int argc, char **argv) {
                                    {"reset-signals", reset_signals},
                                    {"catch-signals", catch_signals},
                                    {"block-signals", block_signals},
+                                   {"early-waiters", early_waiters, start_early_waiters},
+                                   {"large-handler", large_handler},
                                    {"own-timer", own_timer},
                                    {"own-wait", own_wait},
                                    {"coroutines", coroutines},

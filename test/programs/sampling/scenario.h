@@ -23,13 +23,16 @@ static inline __attribute__((always_inline)) void burn(double seconds) {
 typedef struct {
   const char *name;
   void (*run)(void);
+  /* If given, this runs before MPI_Init. */
+  void (*prepare)(void);
 } scenario;
 
 static inline int run_scenario(int argc, char **argv, const scenario *scenarios) {
   int provided;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   while (scenarios->name && strcmp(scenarios->name, argv[1])) scenarios++;
   if (!scenarios->name) return 2;
+  if (scenarios->prepare) scenarios->prepare();
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   scenarios->run();
   fflush(stdout);
   MPI_Finalize();

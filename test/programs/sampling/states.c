@@ -1,7 +1,9 @@
 /* Programs whose time is known: where they compute, sleep and idle. */
 #include "scenario.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "rankscope.h"
@@ -34,6 +36,49 @@ static void sleeping(void) {
   naps(100 + getpid() % 2);
   pthread_mutex_unlock(&mutex);
   pthread_join(thread, NULL);
+}
+
+static pthread_rwlock_t shared = PTHREAD_RWLOCK_INITIALIZER;
+
+NOINLINE void *waits_to_read(void *nothing) {
+  pthread_rwlock_rdlock(&shared);
+  pthread_rwlock_unlock(&shared);
+  return nothing;
+}
+
+static void reading(void) {
+  pthread_t thread;
+  pthread_rwlock_wrlock(&shared);
+  pthread_create(&thread, NULL, waits_to_read, NULL);
+  usleep(400000);
+  pthread_rwlock_unlock(&shared);
+  pthread_join(thread, NULL);
+}
+
+/* One long system call. It gives the CPU time that it took. */
+NOINLINE double fills_pages(size_t bytes) {
+  double start = seconds_of(CLOCK_THREAD_CPUTIME_ID);
+  munmap(mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0), bytes);
+  return seconds_of(CLOCK_THREAD_CPUTIME_ID) - start;
+}
+
+/* System calls of more than a period, with a period of computing after each. */
+static void system_time(void) {
+  size_t bytes = 16 << 20;
+  for (int round = 0; round < 60; round++) {
+    bytes *= fills_pages(bytes) < 0.015 && bytes < 256 << 20 ? 1.5 : 0.95;
+    first(0.01);
+  }
+}
+
+/* Each use of the library is over before the observer's next look. */
+static void plugin(void) {
+  for (int round = 0; round < 6; round++) {
+    first(0.1);
+    void *library = dlopen(getenv("PLUGIN"), RTLD_NOW);
+    ((void (*)(double))dlsym(library, "plugged_in"))(0.05);
+    dlclose(library);
+  }
 }
 
 static void regions(void) {
@@ -108,6 +153,9 @@ static void endless(void) {
 int main(int argc, char **argv) {
   return run_scenario(argc, argv,
                       (scenario[]){{"sleeping", sleeping},
+                                   {"reading", reading},
+                                   {"system-time", system_time},
+                                   {"plugin", plugin},
                                    {"regions", regions},
                                    {"deep", deep},
                                    {"locked", locked},

@@ -1,0 +1,4 @@
+/* A library that is opened late and closed early. */
+#include "scenario.h"
+
+void plugged_in(double seconds) { burn(seconds); }
