@@ -152,6 +152,13 @@ test("a function's time on each rank leaves out Init, and takes no other call's 
   );
 });
 
+test("a finding gives a function's excess under its own name, and not under that of a library with a part of it", async () => {
+  const samples = "0 6 libblas.so:dgemm<a.c:4:solve\n0 3 a.c:4:solve\n1 1 a.c:4:solve";
+  const calls = gridProfile("0 MPI_Barrier a.c:9 seconds=1\n1 MPI_Barrier a.c:9 seconds=9 wait=8");
+  const page = await show(await pageOf(runOf(withSamples(calls, samples))));
+  expect(await textOf(page, cardOf("Findings"))).toContain("8.00 s more in solve at a.c:4");
+});
+
 test("a rank opens to its threads, and the flame graph can hold them all", async () => {
   const samples = `
     0-1 9 a.c:5:step._omp_fn.0<libgomp.so:GOMP_parallel<a.c:3:step<a.c:20

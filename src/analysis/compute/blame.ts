@@ -27,6 +27,8 @@ const aboutLateness: readonly FindingKind[] = [
 
 /** Code that explains less of a finding's time is not listed. */
 const leastShare = 0.05;
+/** The seconds are those of the whole function, so a library that it calls may stand for it only if it has nearly all. */
+const leastCalleeShare = 0.9;
 const mostListed = 10;
 
 /** How much more time each culprit spends than the mean other rank, and the functions in which that is beyond chance. */
@@ -57,7 +59,11 @@ export function excessOf(sampled: Sampled, culprits: readonly number[], stacks =
     .filter(({ group, seconds }) => seconds > leastErrors * Math.sqrt(sumOf(group, variance)))
     .sort((a, b) => b.seconds - a.seconds)
     .slice(0, mostListed)
-    .map(({ group, seconds }) => ({ ...describeCode(group, excess), activity: group[0].activity, seconds }));
+    .map(({ group, seconds }) => ({
+      ...describeCode(group, excess, leastCalleeShare),
+      activity: group[0].activity,
+      seconds,
+    }));
   return { seconds: sumOf(stacks, excess), code };
 }
 

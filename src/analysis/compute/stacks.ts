@@ -131,9 +131,13 @@ export function tellingFunctionKey({ activity, telling }: SampledStack): string 
 
 /**
  * Describes stacks whose telling frames are in one function, by the line that weighs most. The library function that
- * this line calls is named only if most of the weight is there.
+ * this line calls is named only if over `leastShare` of the weight is there.
  */
-export function describeCode(stacks: readonly SampledStack[], weightOf = (stack: SampledStack) => stack.seconds): Code {
+export function describeCode(
+  stacks: readonly SampledStack[],
+  weightOf = (stack: SampledStack) => stack.seconds,
+  leastShare = 0.5,
+): Code {
   const heaviest = (keyOf: (telling: Telling) => string, among: readonly SampledStack[]) =>
     [...groupBy(among, ({ telling }) => keyOf(telling)).values()]
       .map((group) => ({ group, weight: sumOf(group, weightOf) }))
@@ -141,5 +145,5 @@ export function describeCode(stacks: readonly SampledStack[], weightOf = (stack:
   const line = heaviest(({ frame }) => (frame.line === null ? "" : frameKey(frame)), stacks);
   const callee = heaviest(({ via, from }) => `${calleeKey(via)}\0${frameKey(from)}`, line.group);
   const { telling } = callee.group[0];
-  return codeOf(callee.weight > sumOf(stacks, weightOf) / 2 ? telling : { ...telling, via: null, from: null });
+  return codeOf(callee.weight > leastShare * sumOf(stacks, weightOf) ? telling : { ...telling, via: null, from: null });
 }
