@@ -156,6 +156,9 @@ static uint64_t time_asleep(rs_sampled_thread *thread, interval passed) {
   uint64_t queued = time_queued(thread);
   const char *status = read_task_file(thread, "status");
   uint64_t sleeps = number_after(status, "\nvoluntary_ctxt_switches:", 10);
+  enum { SWITCHES_AT_START = 1000, LEAST_CPU_PER_SWITCH = 400000 };
+  uint64_t switches = sleeps + number_after(status, "\nnonvoluntary_ctxt_switches:", 10);
+  thread->switches_often = switches > SWITCHES_AT_START + thread->seen.cpu / LEAST_CPU_PER_SWITCH;
   bool slept = sleeps != thread->seen.sleeps || thread->seen.state != RS_SEEN_RUNNING || !strstr(status, "\nState:\tR");
   /* At the first look the kernel's totals reach back to before the account was opened. */
   uint64_t in_queue = queued >= thread->seen.queued ? queued - thread->seen.queued : queued;

@@ -68,6 +68,8 @@ struct rs_sampled_thread {
    * while they sleep. */
   bool blocks_signal;
 
+  /* It leaves its CPU so often that a perf event, which adds a microsecond each time, would slow it. */
+  bool switches_often;
   bool has_timer;
   int timer;
   void *perf_page;

@@ -100,6 +100,7 @@ void rs_stop_timers(rs_sampled_thread *thread) {
 void rs_start_perf(rs_sampled_thread *thread) {
   if (!can_interrupt(thread)) return;
   bool is_source = thread->totals.source == RS_SOURCE_PERF;
+  if (thread->switches_often && !is_source) return stop_perf(thread);
   uint64_t period = rs_sampling.period * (is_source ? 0.954915 : 3.81966);
   if (thread->perf_period == period) return;
   if (is_source) stop_timer(thread);
