@@ -64,7 +64,8 @@ uint32_t rs_take_stack(rs_workspace *workspace, rs_sampled_thread *thread, rs_cu
     if (is_interpreter && !met_interpreter) {
       met_interpreter = true;
       /* Without Python frames, as when the interpreter shuts down, its own are all that there is to show. */
-      in_python = walk->python_frame = innermost_python_frame(workspace, thread);
+      walk->python_frame = innermost_python_frame(workspace, thread);
+      in_python = walk->python_frame != 0;
     }
     if (is_interpreter && in_python) {
       if (rs_is_evaluator(&rule)) rs_walk_add_python(walk, rs_read_safely, &workspace->python);
