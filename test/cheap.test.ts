@@ -21,6 +21,12 @@ describe.each(mpis)("calls that are cheaper than the clock, under $name", (mpi) 
     expect(callOf(tables, "MPI_Iprobe").seconds).toBeGreaterThan(0.95 * Number(tables.job.stdout));
   });
 
+  test("fill the time of a loop that only polls", async () => {
+    const { job } = await run("only_polling", 1, { env: { OMPI_MCA_mpi_yield_when_idle: "0" } });
+    const { ranks, samples } = (await open(job.run)).profile;
+    expect(ranks.mpiSeconds[0] / (ranks.wallSeconds[0] - samples.threads.queuedSeconds[0])).toBeGreaterThan(0.85);
+  });
+
   test("do not take the time of the work between them", async () => {
     const [{ mpiSeconds, wallSeconds }] = (await run("working", 1, { env: { OMPI_MCA_mpi_yield_when_idle: "0" } }))
       .ranks;

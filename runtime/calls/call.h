@@ -176,7 +176,8 @@ RS_ALWAYS_INLINE void rs_join_polls(rs_call *call) {
   const rs_thread_record *now = call->now;
   __auto_type polls = &call->thread->polls;
   int64_t gap = call->entered - now->busy_ticks - polls->outside;
-  polls->spinning = now->polled > now->left && gap < (int64_t)(rs_spin_ticks + polls->untimed * rs_spin_ticks / 2);
+  int64_t longest_gap = rs_spin_ticks + polls->untimed * (rs_spin_ticks + polls->withheld);
+  polls->spinning = now->polled > now->left && gap < longest_gap;
   polls->ahead = call->pace && polls->spinning && gap <= 0;
   polls->untimed = 0;
   if (polls->ahead) return;

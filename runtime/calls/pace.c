@@ -72,6 +72,7 @@ void rs_pace_timed_call(rs_thread *thread, rs_pace *pace, rs_ticks left, bool id
    * not what a slow call stands for: that makes up for the slow ones that were missed. */
   rs_ticks reading = rs_process->timer_ticks / 2;
   pace->estimate = ticks >= slow || (ticks > reading + 2 && !thread->polls.ahead) ? ticks - reading : 2;
+  thread->polls.withheld = ticks > reading + pace->estimate ? ticks - reading - pace->estimate : 0;
   if (ticks >= slow) thread->polls.outside -= (rs_ticks)(SHORTEST_RUN + (1 << RUN_BITS)) * pace->estimate;
   pace->run = pace->untimed_left = SHORTEST_RUN + (left * RS_GOLDEN >> (64 - RUN_BITS));
 }

@@ -64,11 +64,12 @@ struct rs_thread {
   void *regions;
   struct rs_unwinder *unwinder;
   struct rs_trace_writer *trace;
-  /* As of the last timed poll: the thread's time outside MPI, counted from any point; the untimed calls since; whether
-   * the thread did nothing but poll; and whether its untimed calls had been given more time than had passed. */
+  /* As of the last timed poll: the thread's time outside MPI, counted from any point; the untimed calls since, and how
+   * much of its own time each was not given; whether the thread did nothing but poll; and whether its untimed calls had
+   * been given more time than had passed. */
   struct {
     rs_ticks outside;
-    uint32_t untimed;
+    uint32_t untimed, withheld;
     bool spinning, ahead;
   } polls;
   rs_pace paces[RS_CHEAP_FUNCTIONS];

@@ -76,14 +76,19 @@ export function timeSplit(profile: Profile, times = rankTimes(profile)): TimeSpl
   const shares = spreadOf(times.active.map((seconds, rank) => Math.min(1, ranks.mpiSeconds[rank] / seconds)));
   // What the probe cost is known only for the whole run. For a part of it, the number of calls has to do.
   const byCalls = (): number => (run.probeSecondsPerCall ?? Number.NaN) * sumOfCalls(profile, calls.count, () => true);
-  const probe = meanOf(over(ranks.probeSeconds)) * times.ranks || byCalls();
+  const beside = timeBesideComputing(profile, times.useful);
+  // The part of it that samples found outside MPI calls is shown too, and must not exceed the whole.
+  const probe = Math.max(
+    meanOf(over(ranks.probeSeconds)) * times.ranks || byCalls(),
+    (beside.probeSeconds ?? 0) * times.ranks,
+  );
   return {
     wallSeconds: spreadOf(over(ranks.wallSeconds))?.max ?? null,
     initSeconds: known(meanOf(over(ranks.initSeconds))),
     finalizeSeconds: known(meanOf(over(ranks.finalizeSeconds))),
     pausedSeconds: meanOf(over(ranks.pausedSeconds)) || 0,
     computeSeconds: known(Math.max(0, meanOf(times.active) - mpi)),
-    ...timeBesideComputing(profile, times.useful),
+    ...beside,
     mpiSeconds: known(mpi),
     waitSeconds: known(wait),
     fileSeconds: file,

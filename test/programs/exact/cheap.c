@@ -54,6 +54,11 @@ static void often_slow(void) {
   printf("%f\n", delayed);
 }
 
+static void only_polling(void) {
+  int found;
+  for (int i = 0; i < 3000000; i++) MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+}
+
 static void working(void) {
   for (int i = 0; i < 400000; i++) {
     for (double began = now(); now() < began + 7e-7;) continue;
@@ -109,7 +114,7 @@ int main(int argc, char **argv) {
   int found = 0;
   begin(MPI_THREAD_SINGLE);
   result = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  CASE(one_slow); CASE(often_slow); CASE(working); CASE(tree); CASE(coroutines); CASE(leaves);
+  CASE(one_slow); CASE(often_slow); CASE(working); CASE(only_polling); CASE(tree); CASE(coroutines); CASE(leaves);
   MPI_Finalize();
   return !found;
 }
