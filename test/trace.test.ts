@@ -159,7 +159,9 @@ it("blames the slow rank of a pipeline and its code, not those that wait in turn
   for await (const { counters } of run.detail()) tallied += sum(counters.map(({ waitSeconds }) => waitSeconds));
   expect(tallied).toBeCloseTo(sum(run.profile.calls.waitSeconds), 4);
   const { stdout } = await rankscope(["report", run.path]);
-  expect(stdout).toMatch(new RegExp(` 2 +MPI_Recv at pipeline.c:${lines[0]} → MPI_Send at pipeline.c:${lines[1]}`));
+  expect(stdout).toMatch(
+    new RegExp(` 2 +usleep .* MPI_Recv at pipeline.c:${lines[0]} → MPI_Send at pipeline.c:${lines[1]}`),
+  );
 });
 
 it("merges polls, records regions, and gives a narrowed profile its traced waiting", async () => {

@@ -126,7 +126,7 @@ export class Cursor extends EventBuffer implements EventCursor {
       const counter = this.memos.kindOf(head >> 3);
       if (counter.type.isCall) {
         if (begun) return this.backTo(mark);
-        this.beginTimed(event, eventKind.call, counter.path, this.number(), this.number());
+        this.beginTimed(event, eventKind.call, counter.path, this.number(), this.number(), counter.type.called.local);
         begun = counter.isShown && event.start < this.thread.end;
       }
       if (!this.detailed) {
@@ -145,18 +145,26 @@ export class Cursor extends EventBuffer implements EventCursor {
   }
 
   /** Begins an event that comes `gap` units after the last and takes `length`. */
-  private beginTimed(event: EventBuffer, kind: number, path: number, gap: number, length: number): void {
+  private beginTimed(
+    event: EventBuffer,
+    kind: number,
+    path: number,
+    gap: number,
+    length: number,
+    isLocal = false,
+  ): void {
     const { origin, unitSeconds, thread } = this;
     const entered = this.time + gap;
     this.time = entered + length;
     event.begin(kind, origin + entered * unitSeconds, origin + this.time * unitSeconds, path);
-    if (event.start < thread.start || event.end > thread.end) this.confine(event);
+    if (event.start < thread.start || event.end > thread.end) this.confine(event, isLocal);
   }
 
-  /** The host file does not say when the last region began or ended, so any time is credible for a region. */
-  private confine(event: EventBuffer): void {
+  /** The host file does not say when the last region or local call was, so any time is credible for those. */
+  private confine(event: EventBuffer, isLocal: boolean): void {
     const isRegion = event.kind === eventKind.enterRegion || event.kind === eventKind.leaveRegion;
-    if (!isRegion && event.end > secondsAt(this.clock, this.stream.lastTicks) + slackSeconds) throw new Damage();
+    if (!isRegion && !isLocal && event.end > secondsAt(this.clock, this.stream.lastTicks) + slackSeconds)
+      throw new Damage();
     event.start = this.within(event.start);
     event.end = this.within(event.end);
   }
