@@ -75,27 +75,44 @@ export interface KeyedRows {
   readonly value: Float64Array;
 }
 
-/**
- * For each group of keys, the spread over ranks of each rank's sum of values. `groupOfKey` gives a key's group, or -1 to
- * ignore the key. A recorded rank without a row in a group counts as 0 there. A spread is `null` if any of its values is
- * unknown, and all are if the rows are sums over ranks. Groups may form a tree, given by `parents`; each then includes
- * the groups under it.
- */
-export function spreadsByGroup(
-  { rank: ranks, key, value }: KeyedRows,
-  groupOfKey: Int32Array,
-  groups: number,
-  recorded: Uint8Array,
-  parents?: Int32Array,
-): (Spread | null)[] {
-  const [own, sum, min, max] = [0, 0, Infinity, -1].map((start) => new Float64Array(groups).fill(start));
-  // Ranks are numbered in the order of the rows, from 1. `unbroken` counts the leading ranks that all have the group.
-  const [minRank, maxRank, lastSeen, unbroken, touched] = Array.from({ length: 5 }, () => new Int32Array(groups));
-  const order: number[] = [];
-  for (let row = 0; row < ranks.length; ) {
+/** For each group of keys, what the ranks that have been added spent in it. */
+class GroupTotals {
+  /** The ranks in the order of their rows. A rank's position in it counts from 1. */
+  readonly order: number[] = [];
+  readonly sum: Float64Array;
+  readonly min: Float64Array;
+  readonly max: Float64Array;
+  readonly minRank: Int32Array;
+  readonly maxRank: Int32Array;
+  /** The number of leading ranks that all have the group. */
+  readonly unbroken: Int32Array;
+  /** The position of the last rank that had the group, and that rank's sum. */
+  private readonly lastSeen: Int32Array;
+  private readonly own: Float64Array;
+  /** It starts with the groups of the rank in hand. */
+  private readonly touched: Int32Array;
+
+  constructor(
+    private readonly rows: KeyedRows,
+    private readonly groupOfKey: Int32Array,
+    groups: number,
+    private readonly parents?: Int32Array,
+  ) {
+    [this.own, this.sum, this.min, this.max] = [0, 0, Infinity, -1].map((start) =>
+      new Float64Array(groups).fill(start),
+    );
+    [this.minRank, this.maxRank, this.lastSeen, this.unbroken, this.touched] = Array.from(
+      { length: 5 },
+      () => new Int32Array(groups),
+    );
+  }
+
+  /** Adds the rank whose rows start at `row`, and gives the row after them. */
+  addRank(row: number): number {
+    const { groupOfKey, parents, own, lastSeen, touched } = this;
+    const { rank: ranks, key, value } = this.rows;
     const rank = ranks[row];
-    if (rank < 0) return new Array(groups).fill(null);
-    const position = order.push(rank);
+    const position = this.order.push(rank);
     let count = 0;
     while (row < ranks.length && ranks[row] === rank) {
       // Neighbouring rows are often of one group, and are summed before that is looked up.
@@ -103,19 +120,49 @@ export function spreadsByGroup(
       let ofRows = value[row++];
       while (row < ranks.length && groupOfKey[key[row]] === first && ranks[row] === rank) ofRows += value[row++];
       for (let group = first; group >= 0; group = parents ? parents[group] : -1) {
-        if (lastSeen[group] !== position) touched[count++] = group;
-        own[group] = ofRows + (lastSeen[group] === position ? own[group] : 0);
-        lastSeen[group] = position;
+        if (lastSeen[group] === position) own[group] += ofRows;
+        else {
+          touched[count++] = group;
+          own[group] = ofRows;
+          lastSeen[group] = position;
+        }
       }
     }
+    this.endRank(rank, position, count);
+    return row;
+  }
+
+  private endRank(rank: number, position: number, count: number): void {
+    const { own, sum, min, max, unbroken, touched } = this;
     for (let at = 0; at < count; at++) {
       const group = touched[at];
-      sum[group] += own[group];
+      const value = own[group];
+      sum[group] += value;
       if (unbroken[group] === position - 1) unbroken[group] = position;
-      if (own[group] < min[group]) [min[group], minRank[group]] = [own[group], rank];
-      if (own[group] > max[group]) [max[group], maxRank[group]] = [own[group], rank];
+      if (value < min[group]) [min[group], this.minRank[group]] = [value, rank];
+      if (value > max[group]) [max[group], this.maxRank[group]] = [value, rank];
     }
   }
+}
+
+/**
+ * For each group of keys, the spread over ranks of each rank's sum of values. `groupOfKey` gives a key's group, or -1 to
+ * ignore the key. A recorded rank without a row in a group counts as 0 there. A spread is `null` if any of its values is
+ * unknown, and all are if the rows are sums over ranks. Groups may form a tree, given by `parents`; each then includes
+ * the groups under it.
+ */
+export function spreadsByGroup(
+  rows: KeyedRows,
+  groupOfKey: Int32Array,
+  groups: number,
+  recorded: Uint8Array,
+  parents?: Int32Array,
+): (Spread | null)[] {
+  const totals = new GroupTotals(rows, groupOfKey, groups, parents);
+  for (let row = 0; row < rows.rank.length; row = totals.addRank(row)) {
+    if (rows.rank[row] < 0) return new Array(groups).fill(null);
+  }
+  const { order, sum, min, max, minRank, maxRank, unbroken } = totals;
   const hasRows = marked(recorded.length, order);
   const withoutRows = recorded.findIndex((flag, rank) => flag > hasRows[rank]);
   const rankCount = sumOf(recorded, (flag) => flag);

@@ -2,7 +2,7 @@
  * A finding's stake is the wall time that following its advice would save. With a trace it is found by replaying the
  * change. Without one it is estimated from each rank's totals, and never exceeds what those allow.
  */
-import { largestOf } from "../../model/lists.ts";
+import { largestOf, marked } from "../../model/lists.ts";
 import type { Finding } from "../results.ts";
 import type { Change } from "../trace/change.ts";
 import type { Facts } from "./facts.ts";
@@ -73,9 +73,9 @@ export function sumByRank(
   const sums = new Float64Array(ranks.length);
   if (!pathRanks)
     return sums.fill(chosen.reduce((sum, path) => sum + (paths ? value(paths[path], path) : 0), 0) / times.ranks);
-  const wanted = new Set(chosen);
+  const wanted = marked(paths?.length ?? 0, chosen);
   for (let row = 0; row < pathRanks.length; row++) {
-    if (!wanted.has(pathRanks.path[row])) continue;
+    if (!wanted[pathRanks.path[row]]) continue;
     const calls = {
       count: pathRanks.count[row],
       seconds: pathRanks.seconds[row],

@@ -22,11 +22,11 @@ export function applyWaits(profile: Profile, waits: WaitTable, waitMethod: WaitM
   const { ranks, calls, paths, pathRanks, peers, functions } = profile;
   if (!paths || !pathRanks || !peers) return profile;
   const byRank = groupRows(waits.rank, ranks.length);
-  const find = (table: RankKeyed, keys: Int32Array, keyOf: (wait: number) => number | null): Int32Array =>
-    findRows(table, keys, byRank, (wait) => (waits.path[wait] < 0 ? null : keyOf(wait)));
-  const pathRows = find(pathRanks, pathRanks.path, (wait) => waits.path[wait]);
-  const callRows = find(calls, calls.function, (wait) => paths[waits.path[wait]].function);
-  const peerRows = find(peers, peers.peer, (wait) => peerKey(waits.peer[wait]));
+  const find = (table: RankKeyed, keys: Int32Array, keyCount: number, keyOf: KeyOfWait): Int32Array =>
+    findRows(table.rank, keys, keyCount, byRank, (wait) => (waits.path[wait] < 0 ? null : keyOf(wait)));
+  const pathRows = find(pathRanks, pathRanks.path, paths.length, (wait) => waits.path[wait]);
+  const callRows = find(calls, calls.function, functions.length, (wait) => paths[waits.path[wait]].function);
+  const peerRows = find(peers, peers.peer, ranks.length, (wait) => peerKey(waits.peer[wait]));
   const inPaths = sumInto(pathRanks.length, pathRows, waits.seconds, pathRanks.seconds);
   const inCalls = {
     waitCount: sumInto(calls.length, callRows, waits.count),
@@ -44,6 +44,7 @@ export function applyWaits(profile: Profile, waits: WaitTable, waitMethod: WaitM
   const ofPaths = new Float64Array(paths.length);
   const ofRanks = Float64Array.from(ranks.recorded, (recorded) => (recorded ? 0 : Number.NaN));
   for (let row = 0; row < pathRanks.length; row++) {
+    if (inPaths[row] === 0) continue;
     ofPaths[pathRanks.path[row]] += inPaths[row];
     ofRanks[pathRanks.rank[row]] += inPaths[row] || 0;
   }
@@ -63,28 +64,28 @@ export function applyWaits(profile: Profile, waits: WaitTable, waitMethod: WaitM
 /** A table that keeps the rows of each rank together. */
 interface RankKeyed {
   readonly rank: Int32Array;
-  readonly length: number;
 }
+
+type KeyOfWait = (wait: number) => number | null;
 
 /** In `peers`, peer -1 stands for those without a world rank. A wait that has no peer at all belongs in no row. */
 function peerKey(peer: number): number | null {
   return peer === unnamedPeer ? -1 : peer < 0 ? null : peer;
 }
 
-/** For each wait, the row of a table that has its rank and key, or -1. Keys count from -1. */
+/** For each wait, the row of a table that has its rank and key, or -1. Keys go from -1 to `keyCount - 1`. */
 function findRows(
-  table: RankKeyed,
+  ranks: Int32Array,
   keys: Int32Array,
+  keyCount: number,
   byRank: Grouping,
-  keyOf: (wait: number) => number | null,
+  keyOf: KeyOfWait,
 ): Int32Array {
   const rows = new Int32Array(byRank.rows.length).fill(-1);
-  let largestKey = 0;
-  for (let row = 0; row < table.length; row++) largestKey = Math.max(largestKey, keys[row]);
-  const rowOfKey = new Int32Array(largestKey + 2).fill(-1);
-  for (let first = 0, end = 0; first < table.length; first = end) {
-    const rank = table.rank[first];
-    for (; end < table.length && table.rank[end] === rank; end++) rowOfKey[keys[end] + 1] = end;
+  const rowOfKey = new Int32Array(keyCount + 1).fill(-1);
+  for (let first = 0, end = 0; first < ranks.length; first = end) {
+    const rank = ranks[first];
+    for (; end < ranks.length && ranks[end] === rank; end++) rowOfKey[keys[end] + 1] = end;
     for (let at = byRank.starts[rank]; at < byRank.starts[rank + 1]; at++) {
       const key = keyOf(byRank.rows[at]);
       if (key !== null && rowOfKey[key + 1] >= first) rows[byRank.rows[at]] = rowOfKey[key + 1];
@@ -95,7 +96,8 @@ function findRows(
 
 /** A column with the sum of each row's waits. `limits` caps it: a trace rounds its times, and moves them to align clocks. */
 function sumInto(length: number, rows: Int32Array, values: Float64Array, limits?: Float64Array): Float64Array {
-  const sums = new Float64Array(length);
+  // A fresh page of memory faults twice if it is read before it is written.
+  const sums = new Float64Array(length).fill(0);
   for (let wait = 0; wait < rows.length; wait++) {
     const row = rows[wait];
     if (row >= 0) sums[row] = Math.min(sums[row] + values[wait], limits ? limits[row] : Number.POSITIVE_INFINITY);

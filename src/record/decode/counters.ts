@@ -46,13 +46,14 @@ export class RecordedCounter implements Counter {
   measuredWait: Timed | null = null;
   /** The ref of its `sizeStatistics` record, or 0 while its size has never changed. */
   private statistics = 0;
-  private process!: HostProcess;
   /** The role, flags and size class of `type`. */
   private variant = -1;
 
+  constructor(private readonly pool: CounterPool) {}
+
   /** Ranks tend to make their counters in the same order, so the type is often the one that this object had before. */
-  read(process: HostProcess, ref: number, catalog: Catalog, senderBytes: number | undefined): void {
-    const { file, info } = process;
+  read(ref: number, catalog: Catalog, senderBytes: number | undefined): void {
+    const { file, info } = this.process;
     const { ints } = file;
     const start = 2 * ref;
     const count = wide(ints, start + at.count);
@@ -63,7 +64,6 @@ export class RecordedCounter implements Counter {
       this.type = catalog.counterTypes.of(path, variant & 255, (variant >> 8) & 255, variant >> 16);
       this.variant = variant;
     }
-    this.process = process;
     this.ref = ref;
     this.recordedPeer = ints[start + at.peer];
     this.count = count;
@@ -155,6 +155,10 @@ export class RecordedCounter implements Counter {
     return !isPeer || this.count > Number.MAX_SAFE_INTEGER;
   }
 
+  private get process(): HostProcess {
+    return this.pool.process;
+  }
+
   private get latestCount(): number {
     const earlier = this.statistics && this.process.file.u64(this.statistics, sizeStatistics.at.count);
     return Math.max(0, this.count - earlier);
@@ -165,29 +169,40 @@ export class RecordedCounter implements Counter {
   }
 }
 
-const pools = new WeakMap<Catalog, RecordedCounter[]>();
+/** The counter objects of a catalog, and the process whose records they hold at present. */
+interface CounterPool {
+  process: HostProcess;
+  readonly counters: RecordedCounter[];
+  /** As many of them as that process has records. */
+  inUse: readonly RecordedCounter[];
+}
+
+const pools = new WeakMap<Catalog, CounterPool>();
 
 /** All the counter records of a process, in order of their refs. `senderBytes` has the bytes of unsized ones. */
 export function decodeCounters(
   process: HostProcess,
   catalog: Catalog,
   senderBytes?: ReadonlyMap<number, number>,
-): RecordedCounter[] {
+): readonly RecordedCounter[] {
   const { file } = process;
   const { ints } = file;
   const refs = process.refs(counterRecord);
-  const pool = pools.get(catalog) ?? [];
+  const pool = pools.get(catalog) ?? { process, counters: [], inUse: [] };
   pools.set(catalog, pool);
-  while (pool.length < refs.length) pool.push(new RecordedCounter());
+  pool.process = process;
+  while (pool.counters.length < refs.length) pool.counters.push(new RecordedCounter(pool));
+  if (pool.inUse.length !== refs.length) pool.inUse = pool.counters.slice(0, refs.length);
+  const counters = pool.inUse;
   // Most counters name the same completing call and communicator class as the last that named one.
   let viaRef = 0;
   let via = -1;
   let classRef = 0;
   let commClass = -1;
   for (let index = 0; index < refs.length; index++) {
-    const counter = pool[index];
+    const counter = counters[index];
     const start = 2 * refs[index];
-    counter.read(process, refs[index], catalog, senderBytes?.get(refs[index]));
+    counter.read(refs[index], catalog, senderBytes?.get(refs[index]));
     const ownVia = (ints[start + at.role] & 255) >= counterRole.receivedMessage ? ints[start + at.via] : 0;
     const ownClass = ints[start + at.commClass];
     if (ownVia !== 0 && ownVia !== viaRef) via = catalog.pathId(file, ownVia);
@@ -197,7 +212,6 @@ export function decodeCounters(
     counter.completedBy = ownVia === 0 ? -1 : via;
     counter.commClass = ownClass === 0 ? -1 : commClass;
   }
-  const counters = pool.slice(0, refs.length);
   attachRecords(process, counters);
   return counters;
 }

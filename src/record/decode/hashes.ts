@@ -1,4 +1,5 @@
 /** A cache by hash, so that the frames which all ranks have in common need not be followed on every rank. */
+import { widened } from "../../model/slabs.ts";
 import { TripleIndex } from "../../model/triples.ts";
 import type { HostFile } from "../host/host-file.ts";
 
@@ -6,6 +7,7 @@ import type { HostFile } from "../host/host-file.ts";
 interface Witness {
   readonly file: string;
   readonly ref: number;
+  readonly id: number;
 }
 
 /**
@@ -14,8 +16,9 @@ interface Witness {
  */
 export class HashCache {
   private readonly hashes = new TripleIndex();
-  private readonly ids: number[] = [];
-  private readonly witnesses: (Witness | null)[] = [];
+  /** For each hash: its id plus 1 once it is trusted, and else 0. */
+  private trusted = new Int32Array(64);
+  private readonly witnesses = new Map<number, Witness>();
 
   /** `hashAt` is the place of the hash in a record, in 32-bit words. `follow` gives -1 for a damaged record. */
   constructor(
@@ -26,15 +29,17 @@ export class HashCache {
   idOf(file: HostFile, ref: number): number {
     const at = 2 * ref + this.hashAt;
     const hash = this.hashes.idOf(file.ints[at], file.ints[at + 1]);
-    return hash < this.ids.length && this.witnesses[hash] === null ? this.ids[hash] : this.check(hash, file, ref);
+    return hash < this.trusted.length && this.trusted[hash] > 0 ? this.trusted[hash] - 1 : this.check(hash, file, ref);
   }
 
   private check(hash: number, file: HostFile, ref: number): number {
-    const witness = this.witnesses[hash];
-    if (witness?.ref === ref && witness.file === file.name) return this.ids[hash];
+    const witness = this.witnesses.get(hash);
+    if (witness?.ref === ref && witness.file === file.name) return witness.id;
     const id = this.follow(file, ref);
-    this.witnesses[hash] = id >= 0 && id === this.ids[hash] ? null : { file: file.name, ref };
-    this.ids[hash] = id;
+    if (id >= 0 && id === witness?.id) {
+      if (hash >= this.trusted.length) this.trusted = widened(this.trusted, 2 * hash);
+      this.trusted[hash] = id + 1;
+    } else this.witnesses.set(hash, { file: file.name, ref, id });
     return id;
   }
 }

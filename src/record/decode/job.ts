@@ -85,6 +85,7 @@ export class JobDecoder implements JobTopology {
       visitHost?.(host);
       for (const process of host.processes) {
         visit(this.decode(process));
+        process.releaseLists();
         await checkpoint(watch, step, ++done, this.ranks);
       }
     }

@@ -23,9 +23,7 @@ export function learningSeconds(process: HostProcess, thread?: number): number {
  * clock. Say that those give 10 ms, which is one sampling period, and the samples 40 ms: the samples weigh a third, and
  * the result is 20 ms.
  */
-export function probeSeconds({ process, info, counted }: DecodedRank): number {
-  let calls = 0;
-  for (const { type, count } of counted) if (type.isCall) calls += count;
+export function probeSeconds({ process, info, calls }: DecodedRank): number {
   const untimed = sumOf(process.refs(probeWork), (ref) => process.file.u64(ref, probeWork.at.untimedCalls));
   const expected = Math.max(0, calls - untimed * (1 - untimedShare)) * info.timerTicks * info.secondsPerTick;
   const sampler = samplerOf(process);

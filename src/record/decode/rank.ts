@@ -36,6 +36,10 @@ const uncounted = {
   measuredWait: null,
 } as const;
 
+function isCounted(counter: RecordedCounter): boolean {
+  return counter.count > 0 && counter.type.path >= 0 && !counter.isDamaged;
+}
+
 /** It is valid only until its catalog decodes another rank, and while its host file is. Ticks are on the host's clock. */
 export class DecodedRank implements RankCounters {
   readonly rank: number;
@@ -47,7 +51,9 @@ export class DecodedRank implements RankCounters {
   readonly records: readonly RecordedCounter[];
   /** The records that have counted something at a known path. */
   readonly counted: readonly RecordedCounter[];
-  /** Those, and then the calls in progress. A reader of one region narrows this list. */
+  /** The number of calls that they have counted. */
+  readonly calls: number;
+  /** The counted records, and then the calls in progress. A reader of one region narrows this list. */
   counters: readonly RankCounter[];
   /** In order of their first MPI call. */
   readonly threads: readonly RankThread[];
@@ -75,9 +81,13 @@ export class DecodedRank implements RankCounters {
     this.lastTicks = lastTicks(job, process);
     this.endTicks = Math.max(info.initLeft, info.finalizeEntered || this.lastTicks);
     this.records = decodeCounters(process, catalog, senderBytes);
-    const isCounted = (counter: RecordedCounter): boolean =>
-      counter.count > 0 && counter.type.path >= 0 && !counter.isDamaged;
-    const allCounted = this.records.every(isCounted);
+    let allCounted = true;
+    let calls = 0;
+    for (const counter of this.records) {
+      if (!isCounted(counter)) allCounted = false;
+      else if (counter.type.isCall) calls += counter.count;
+    }
+    this.calls = calls;
     this.counted = allCounted ? this.records : this.records.filter(isCounted);
     this.damaged =
       process.damaged || (!allCounted && this.records.some(({ count, isDamaged }) => count > 0 && isDamaged));

@@ -58,6 +58,11 @@ export class HostProcess {
     return this.byKind[kind] ?? none;
   }
 
+  /** Lets go of its lists of records, which would otherwise outlive several garbage collections. `refs` makes them again. */
+  releaseLists(): void {
+    this.byKind = null;
+  }
+
   private listUsual(): number[][] {
     const byKind: number[][] = [];
     this.cut = !listRecords(this.file.ints, this.chunks, usualKinds, byKind);

@@ -20,14 +20,16 @@ export class CallReader implements TableReader {
       const row = rows.rowOf(type.function);
       const { columns } = rows;
       columns.function[row] = type.function;
-      columns.sentBytes[row] += counter.sentBytes;
-      columns.receivedBytes[row] += counter.receivedBytes;
+      if (type.moves) {
+        columns.sentBytes[row] += counter.sentBytes;
+        columns.receivedBytes[row] += counter.receivedBytes;
+      }
       if (!type.isCall) continue;
       columns.seconds[row] += counter.seconds;
       if (counter.count === 0) continue;
-      const shortest = columns.count[row] === 0 ? Number.POSITIVE_INFINITY : columns.minSeconds[row];
-      columns.minSeconds[row] = Math.min(shortest, counter.minSeconds);
-      columns.maxSeconds[row] = Math.max(columns.maxSeconds[row], counter.maxSeconds);
+      const { minSeconds, maxSeconds } = counter;
+      if (columns.count[row] === 0 || minSeconds < columns.minSeconds[row]) columns.minSeconds[row] = minSeconds;
+      if (maxSeconds > columns.maxSeconds[row]) columns.maxSeconds[row] = maxSeconds;
       columns.count[row] += counter.count;
     }
     rows.endRank(rank);

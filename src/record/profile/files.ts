@@ -3,6 +3,7 @@ import type { Counter } from "../../model/counters.ts";
 import { fileSchema, otherFiles } from "../../model/files.ts";
 import type { Profile } from "../../model/profile.ts";
 import { RankRows } from "../../model/table.ts";
+import type { Catalog } from "../decode/catalog.ts";
 import { RecordedCounter } from "../decode/counters.ts";
 import type { DecodedRank, RankCounter } from "../decode/rank.ts";
 import { fileRecord } from "../layout/calls.ts";
@@ -20,11 +21,15 @@ export class FileReader implements TableReader {
   /** A probe from before files were recorded has counted reads or writes. */
   private lacksNames = false;
 
-  constructor(ranks: number) {
+  constructor(
+    private readonly catalog: Catalog,
+    ranks: number,
+  ) {
     this.rows = new RankRows(fileSchema, ranks);
   }
 
   add(rank: DecodedRank): void {
+    if (!this.catalog.functions.some(({ kind }) => kind === "file")) return;
     const own = rank.counters.filter(({ type }) => type.kind === "file");
     if (own.length === 0) return;
     const namesByRef = this.namesOf(rank);

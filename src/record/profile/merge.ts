@@ -57,6 +57,7 @@ interface Rows<Key extends string> {
 export function renumberRows<Key extends string>(table: Rows<Key>, merged: Int32Array, column: Key): void {
   const { rank, kind, count, seconds } = table.columns;
   const ids: Int32Array = table.columns[column];
+  if (merged.every((id, old) => id === old)) return;
   const latestRow = new Int32Array(merged.length).fill(-1);
   let kept = 0;
   for (let row = 0; row < table.length; row++) {

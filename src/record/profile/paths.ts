@@ -41,8 +41,10 @@ export class PathReader {
       const total = totals[type.id];
       total.count += count;
       total.seconds += seconds;
-      total.sentBytes += counter.sentBytes;
-      total.receivedBytes += counter.receivedBytes;
+      if (type.moves) {
+        total.sentBytes += counter.sentBytes;
+        total.receivedBytes += counter.receivedBytes;
+      }
       if (!type.isCall) continue;
       const row = rows.rowOf(type.path);
       const { columns } = rows;
@@ -50,8 +52,8 @@ export class PathReader {
       columns.count[row] += count;
       columns.seconds[row] += seconds;
       if (count === 0) continue;
-      total.minSeconds = Math.min(total.minSeconds, counter.minSeconds);
-      total.maxSeconds = Math.max(total.maxSeconds, counter.maxSeconds);
+      if (counter.minSeconds < total.minSeconds) total.minSeconds = counter.minSeconds;
+      if (counter.maxSeconds > total.maxSeconds) total.maxSeconds = counter.maxSeconds;
     }
     rows.endRank(rank);
   }

@@ -44,7 +44,7 @@ function tableReaders({ catalog, ranks }: JobDecoder, { region, omit = [] }: Pro
   return [
     new CallReader(ranks),
     new PeerReader(ranks),
-    new FileReader(ranks),
+    new FileReader(catalog, ranks),
     new LeakReader(catalog, ranks),
     !omit.includes("sizes") && new SizeReader(ranks),
     !omit.includes("communicators") && new CommunicatorReader(catalog),

@@ -51,6 +51,8 @@ export class SampleReader implements TableReader {
   private readonly counts: number[] = [];
   private readonly seconds: number[] = [];
   private periodSeconds: number | null = null;
+  /** For the rank in hand, it starts with the refs of the records that count. */
+  private counting = new Int32Array(0);
 
   /** `selects` says whether a region of the catalog belongs in a profile that is narrowed to one. */
   constructor(
@@ -115,31 +117,37 @@ export class SampleReader implements TableReader {
    * Gives the refs of the records that count. A running thread may have samples from both its timer and a perf event,
    * and only those of its own `source` count.
    */
-  private sumThreads({ process }: DecodedRank, threads: readonly ThreadSums[]): number[] {
+  private sumThreads({ process }: DecodedRank, threads: readonly ThreadSums[]): Int32Array {
     const { file } = process;
     const { ints } = file;
-    return process.refs(sampleRecord).filter((ref) => {
+    const refs = process.refs(sampleRecord);
+    if (refs.length > this.counting.length) this.counting = new Int32Array(2 * refs.length);
+    const { counting } = this;
+    let length = 0;
+    for (const ref of refs) {
       // The thread, the state and the flags share one word.
       const word = ints[2 * ref + at.thread];
       const thread = threads[word & 0xffff];
       const state = (word >>> 16) & 0xff;
       const flags = word >>> 24;
-      if (!thread || state >= sampleStates.length) return false;
+      if (!thread || state >= sampleStates.length) continue;
       const isPerf = (flags & sampleFlag.perf) !== 0;
-      if (!(flags & sampleFlag.asleep) && isPerf !== (thread.record.source === sampleSource.perf)) return false;
-      if (this.selects && !this.selects(this.types.all[this.types.idOf(file, ref)].region)) return false;
+      if (!(flags & sampleFlag.asleep) && isPerf !== (thread.record.source === sampleSource.perf)) continue;
+      if (this.selects && !this.selects(this.types.all[this.types.idOf(file, ref)].region)) continue;
       thread.seconds[state] += wide(ints, 2 * ref + at.nanoseconds) / 1e9;
       if (state === sampleState.running) thread.runningSamples += ints[2 * ref + at.count] >>> 0;
-      return true;
-    });
+      counting[length++] = ref;
+    }
+    return counting.subarray(0, length);
   }
 
-  private addStacks(rank: DecodedRank, threads: readonly ThreadSums[], refs: readonly number[]): void {
+  private addStacks(rank: DecodedRank, threads: readonly ThreadSums[], refs: Int32Array): void {
     const { rows, counts, seconds: totals } = this;
     const { file } = rank.process;
     const { ints } = file;
     const unused = threads.map(({ isUnused }) => isUnused);
-    for (const ref of refs) {
+    for (let index = 0; index < refs.length; index++) {
+      const ref = refs[index];
       const word = ints[2 * ref + at.thread];
       const scale = ((word >>> 16) & 0xff) === sampleState.running ? threads[word & 0xffff].scale : 1;
       const seconds = (wide(ints, 2 * ref + at.nanoseconds) / 1e9) * scale;
