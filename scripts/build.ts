@@ -33,11 +33,6 @@ function storeBytecode(bundle: string): void {
   writeFileSync(bytecodePath(bundle), script.createCachedData());
 }
 
-/** Node.js reads ASCII much faster than other text. esbuild escapes strings, but not regular expressions. */
-function inAscii(code: string): string {
-  return code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
-
 async function buildBundle(): Promise<void> {
   const bundle = join("dist", bundleName);
   await build({
@@ -51,7 +46,6 @@ async function buildBundle(): Promise<void> {
     minifyWhitespace: true,
     footer: { js: `/* This holds commander.\n\n${readFileSync("node_modules/commander/LICENSE")}*/` },
   });
-  writeFileSync(bundle, inAscii(readFileSync(bundle, "utf8")));
   storeBytecode(bundle);
 }
 

@@ -96,8 +96,7 @@ function findRows(
 
 /** A column with the sum of each row's waits. `limits` caps it: a trace rounds its times, and moves them to align clocks. */
 function sumInto(length: number, rows: Int32Array, values: Float64Array, limits?: Float64Array): Float64Array {
-  // A fresh page of memory faults twice if it is read before it is written.
-  const sums = new Float64Array(length).fill(0);
+  const sums = new Float64Array(length);
   for (let wait = 0; wait < rows.length; wait++) {
     const row = rows[wait];
     if (row >= 0) sums[row] = Math.min(sums[row] + values[wait], limits ? limits[row] : Number.POSITIVE_INFINITY);
