@@ -59,6 +59,17 @@ test("hotspots name a library by its entry, at the user's line, and keep blocked
   ]);
 });
 
+test("a working thread's wait for a lock is a hotspot, and a helper thread's sleep is none", () => {
+  const stacks = `
+    0-3 2 a.c:12:force
+    0-3 1 a.c:20:worker thread=1
+    0-3 3 libc.so:pthread_mutex_lock<a.c:21:worker blocked thread=1
+    0-3 0.1 a.c:30:monitor thread=2
+    0-3 5 libc.so:sleep<a.c:31:monitor blocked thread=2`;
+  const { hotspots } = reportOf(withSamples(lateRank0, stacks)).sampling;
+  expect(hotspots.filter(({ activity }) => activity === "blocked")).toMatchObject([{ symbol: "worker", seconds: 3 }]);
+});
+
 test("lines, libraries and the call tree each hold all of the computing", () => {
   const { lines, callTree } = breakdownOf(uneven, ["lines", "callTree"], { top: 4 });
   expect(lines.rows.map(({ line, seconds }) => [line, seconds])).toEqual([

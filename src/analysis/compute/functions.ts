@@ -1,5 +1,5 @@
 /** Where the time outside MPI goes: by function, telling frame, line and library. All lists are costliest first. */
-import { groupBy } from "../../model/lists.ts";
+import { groupBy, sumOf } from "../../model/lists.ts";
 import type { Frame } from "../../model/profile.ts";
 import { calleeKey, frameKey, functionKey } from "../frame-keys.ts";
 import { codeOf, functionOf } from "../names.ts";
@@ -81,8 +81,21 @@ export function hotspotKey(stack: ActiveStack): string {
   return `${calleeKey(via)}\0${caller}\0${frameKey(from)}`;
 }
 
+/**
+ * Where other threads than the main one wait for locks and files. Threads are told apart by their first function, and
+ * those that compute for less than a tenth of the time that they sleep are helpers, whose sleep holds nobody up.
+ */
+function blockedWorkers({ stacks }: Sampled): ActiveStack[] {
+  const others = stacks.filter(({ mainThread, frames }) => !mainThread && frames.length > 0);
+  return [...groupBy(others, ({ frames }) => functionOf(frames[frames.length - 1])).values()].flatMap((own) => {
+    const secondsIn = (wanted: string): number => sumOf(own, ({ state, seconds }) => (state === wanted ? seconds : 0));
+    if (secondsIn("running") < 0.1 * secondsIn("blocked")) return [];
+    return own.filter(({ state }) => state === "blocked").map((stack) => ({ ...stack, activity: "blocked" as const }));
+  });
+}
+
 export function hotspotsOf(sampled: Sampled): Hotspot[] {
-  return costsBy(sampled, sampled.active, hotspotKey, (group) => describeCode(group));
+  return costsBy(sampled, [...sampled.active, ...blockedWorkers(sampled)], hotspotKey, (group) => describeCode(group));
 }
 
 /** The lines of the telling frames, each with the time of the libraries that it calls. */
