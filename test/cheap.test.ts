@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { open } from "../src/index.ts";
 import { sumOf } from "../src/model/lists.ts";
 import { cli, compile, execute, mpis, openmpi, profile } from "./support/mpi.ts";
+import { inRealTime } from "./support/patience.ts";
 import { casesOf } from "./support/tables.ts";
 
 const source = "exact/cheap.c";
@@ -16,18 +17,18 @@ describe.each(mpis)("calls that are cheaper than the clock, under $name", (mpi) 
     for (const name of ["MPI_Iprobe", "MPI_Comm_rank"]) expect(callOf(tables, name).maxSeconds).toBeGreaterThan(0.049);
   });
 
-  test("keep the time of slow ones that are shorter than a tick", async () => {
+  test("keep the time of slow ones that are shorter than a tick", inRealTime, async () => {
     const tables = await run("often_slow", 1);
     expect(callOf(tables, "MPI_Iprobe").seconds).toBeGreaterThan(0.95 * Number(tables.job.stdout));
   });
 
-  test("fill the time of a loop that only polls", async () => {
+  test("fill the time of a loop that only polls", inRealTime, async () => {
     const { job } = await run("only_polling", 1, { env: { OMPI_MCA_mpi_yield_when_idle: "0" } });
     const { ranks, samples } = (await open(job.run)).profile;
     expect(ranks.mpiSeconds[0] / (ranks.wallSeconds[0] - samples.threads.queuedSeconds[0])).toBeGreaterThan(0.85);
   });
 
-  test("do not take the time of the work between them", async () => {
+  test("do not take the time of the work between them", inRealTime, async () => {
     const [{ mpiSeconds, wallSeconds }] = (await run("working", 1, { env: { OMPI_MCA_mpi_yield_when_idle: "0" } }))
       .ranks;
     expect(mpiSeconds / wallSeconds).toBeLessThan(0.4);

@@ -1,6 +1,7 @@
 /** Real programs with a planted function: the report gives its true share, and blames it. `bench/compute.ts` is the full form. */
 import { beforeAll, describe, expect, test } from "vitest";
 import { lineOf, mpich, openmpi, rankscope, rankscopeJson } from "./support/mpi.ts";
+import { inRealTime } from "./support/patience.ts";
 import { type PlantedOutcome, runPlanted } from "./support/planted.ts";
 
 /** Few and long calls, so that 400 samples are enough. */
@@ -15,6 +16,7 @@ test.each([
   ["Python", openmpi, /^heavy$/],
 ] as const)(
   "in %s each function has its true share, and the finding names the planted one",
+  inRealTime,
   async (kind, mpi, name) => {
     const { report, worstError } = await runPlanted(kind, mpi, quick);
     expect(worstError).toBeLessThan(0.03);
@@ -23,7 +25,7 @@ test.each([
   },
 );
 
-test("with OpenMP the threads are summed, and the serial function is named", async () => {
+test("with OpenMP the threads are summed, and the serial function is named", inRealTime, async () => {
   const { report, worstError } = await runPlanted("OpenMP", mpich, quick);
   expect(worstError).toBeLessThan(0.03);
   expect(report.threadUse).toMatchObject({ threads: 2, serialSections: [{ symbol: "heavy" }] });
@@ -31,21 +33,26 @@ test("with OpenMP the threads are summed, and the serial function is named", asy
 
 describe("a traced C program", () => {
   let planted: PlantedOutcome;
+  const record = () => runPlanted("C", openmpi, { ...quick, flags: [...quick.flags, "--trace"] });
   beforeAll(async () => {
-    planted = await runPlanted("C", openmpi, { ...quick, flags: [...quick.flags, "--trace"] });
+    planted = await record();
   });
 
-  test("has true shares, and its finding, root cause and critical path name the planted function", () => {
-    const { report, worstError } = planted;
-    expect(worstError).toBeLessThan(0.03);
-    expect(ofProgram(report).message).toContain(
-      `more in heavy at planted.c:${lineOf("compute/planted.c", "KERNEL(heavy")}`,
-    );
-    // The first step follows Init, and the second the first step's call.
-    const steps = report.trace.rootCauses.filter(({ code }) => code?.[0]?.symbol === "heavy");
-    expect(steps.map(({ after }) => after < 0).sort()).toEqual([false, true]);
-    expect(report.trace.criticalPath.stretches[0].code[0].symbol).toBe("heavy");
-  });
+  test(
+    "has true shares, and its finding, root cause and critical path name the planted function",
+    inRealTime,
+    async () => {
+      const { report, worstError } = await record();
+      expect(worstError).toBeLessThan(0.03);
+      expect(ofProgram(report).message).toContain(
+        `more in heavy at planted.c:${lineOf("compute/planted.c", "KERNEL(heavy")}`,
+      );
+      // The first step follows Init, and the second the first step's call.
+      const steps = report.trace.rootCauses.filter(({ code }) => code?.[0]?.symbol === "heavy");
+      expect(steps.map(({ after }) => after < 0).sort()).toEqual([false, true]);
+      expect(report.trace.criticalPath.stretches[0].code[0].symbol).toBe("heavy");
+    },
+  );
 
   test("shows its computing and its threads on request", async () => {
     const { stdout } = await rankscope(["report", planted.run, "--compute", "--threads"]);

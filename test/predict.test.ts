@@ -4,12 +4,17 @@ import { beforeAll, expect, test } from "vitest";
 import { open, predict, report } from "../src/index.ts";
 import { bytesPerSecondIn } from "../src/model/rates.ts";
 import { compile, openmpi, profile, rankscope, rankscopeJson, root } from "./support/mpi.ts";
+import { inRealTime } from "./support/patience.ts";
 
 let traced: string;
 
-beforeAll(async () => {
+async function traceSolver() {
   const program = compile(openmpi, "findings/changes.c", [`-I${join(root, "include")}`]);
-  traced = (await profile(openmpi, 2, [program, "work", "1", "1", "1", "0"], { flags: ["--trace"] })).run;
+  return (await profile(openmpi, 2, [program, "work", "1", "1", "1", "0"], { flags: ["--trace"] })).run;
+}
+
+beforeAll(async () => {
+  traced = await traceSolver();
 });
 
 const saved = ({ measuredSeconds, predictedSeconds }) => 1 - predictedSeconds / measuredSeconds;
@@ -22,8 +27,8 @@ test("a replay without a change takes the measured time, and the ideal network i
   expect(ideal.measuredSeconds - ideal.predictedSeconds).toBeCloseTo(seconds - idealSeconds, 6);
 });
 
-test("a function gains only where it is on the critical path, and changes combine", async () => {
-  const run = await open(traced);
+test("a function gains only where it is on the critical path, and changes combine", inRealTime, async () => {
+  const run = await open(await traceSolver());
   const [solve, output, region, both] = await Promise.all(
     [{ solve: 2 }, { output: 2 }, { packing: 2 }, { solve: 2, packing: 2 }].map(async (faster) =>
       saved(await predict(run, { faster })),
@@ -42,7 +47,7 @@ test("prints the new wall time and what limits it", async () => {
   );
 });
 
-test("a helper with too little to do is load imbalance, and not a late receiver", async () => {
+test("a helper with too little to do is load imbalance, and not a late receiver", inRealTime, async () => {
   const program = [compile(openmpi, "findings/flaws.c"), "helper-rank"];
   const { findings } = report(await open((await profile(openmpi, 2, program, { flags: ["--trace"] })).run));
   expect(findings.filter(({ kind }) => kind.startsWith("late-"))).toEqual([]);

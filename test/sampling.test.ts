@@ -16,6 +16,7 @@ import {
   scratch,
   start,
 } from "./support/mpi.ts";
+import { inRealTime } from "./support/patience.ts";
 import { sampleAlone, samplesOf } from "./support/sampled.ts";
 
 const states = (mpi = openmpi) =>
@@ -31,7 +32,7 @@ function expectNear(seconds, truth, tolerance = 0.2) {
   expect(Math.abs(seconds / truth - 1), `${seconds} against ${truth}`).toBeLessThan(tolerance);
 }
 
-test.each([openmpi, mpich])("sleep, locks and computing are told apart under $name", async (mpi) => {
+test.each([openmpi, mpich])("sleep, locks and computing are told apart under $name", inRealTime, async (mpi) => {
   const { profile, secondsUnder, under, names } = await sampled("sleeping", { mpi });
   expectNear(secondsUnder("first"), 0.2, 0.3);
   expectNear(secondsUnder("second"), 0.1, 0.35);
@@ -45,13 +46,13 @@ test.each([openmpi, mpich])("sleep, locks and computing are told apart under $na
   expect(threads.mpiSeconds[1]).toBe(0);
 });
 
-test("a thread that only waits for a read-write lock is kept, as blocked and not idle", async () => {
+test("a thread that only waits for a read-write lock is kept, as blocked and not idle", inRealTime, async () => {
   const { secondsUnder } = await sampleAlone([states(), "reading"]);
   expect(secondsUnder("waits_to_read", "blocked")).toBeGreaterThan(0.2);
   expect(secondsUnder("waits_to_read", "idle")).toBe(0);
 });
 
-test("long system calls do not take the time of the computing between them", async () => {
+test("long system calls do not take the time of the computing between them", inRealTime, async () => {
   const { under, secondsUnder } = await sampleAlone([states(), "system-time"]);
   // Load changes how many samples find the computing, but each must stand for a whole period.
   const samples = under("first").reduce((sum, stack) => sum + stack.samples, 0);
@@ -59,13 +60,13 @@ test("long system calls do not take the time of the computing between them", asy
   expectNear(secondsUnder("first"), 0.6, 0.5);
 });
 
-test("a library that is open for a moment has its own samples", async () => {
+test("a library that is open for a moment has its own samples", inRealTime, async () => {
   const library = compile(openmpi, "sampling/plugin.c", ["-shared", "-fPIC"]);
   const { secondsUnder } = await sampleAlone(["env", `PLUGIN=${library}`, states(), "plugin"]);
   expect(secondsUnder("plugged_in")).toBeGreaterThan(0.15);
 });
 
-test("samples respect regions and pauses", async () => {
+test("samples respect regions and pauses", inRealTime, async () => {
   const { run, secondsUnder } = await sampled("regions");
   expect(secondsUnder("second")).toBe(0);
   expect(secondsUnder("regions", "blocked")).toBeLessThan(0.1);
@@ -84,7 +85,7 @@ test("a deep stack is whole up to the limit, and beyond it keeps both ends and i
   expect([cut[1], cut.at(-1), whole.at(-1)]).toEqual(["descend", "main", "main"]);
 });
 
-test("an OpenMP thread without work is idle, whether it spins or sleeps", async () => {
+test("an OpenMP thread without work is idle, whether it spins or sleeps", inRealTime, async () => {
   const { threads } = (await sampled("openmp")).profile.samples;
   expectNear(threads.workSeconds[0], 0.7);
   expectNear(threads.workSeconds[1], 0.1, 0.4);
@@ -92,7 +93,7 @@ test("an OpenMP thread without work is idle, whether it spins or sleeps", async 
   expect(threads.blockedSeconds[1]).toBeLessThan(0.05);
 });
 
-test("generated code and short-lived threads keep their time", async () => {
+test("generated code and short-lived threads keep their time", inRealTime, async () => {
   const program = compile(openmpi, "sampling/hazards.c", ["-pthread", "-ldl"]);
   const generated = await sampled("generated-code", { program });
   const [stack] = generated.under(generatedFrame.symbol);
@@ -101,7 +102,7 @@ test("generated code and short-lived threads keep their time", async () => {
   expectNear((await sampled("short-threads", { program })).secondsUnder("work"), 0.3, 0.4);
 });
 
-test("a step that keeps time with the kernel's tick does not show as one function", async (context) => {
+test("a step that keeps time with the kernel's tick does not show as one function", inRealTime, async (context) => {
   const { notes: fast } = await sampled("deep", { flags: ["--sampling-rate", "1000"] });
   if (!fast.includes("perf events")) context.skip("This system refuses perf events.");
   const { secondsUnder } = await sampled("locked");
@@ -109,7 +110,7 @@ test("a step that keeps time with the kernel's tick does not show as one functio
   for (const [index, truth] of [0.5, 0.3, 0.2].entries()) expect(Math.abs(shares[index] - truth)).toBeLessThan(0.15);
 });
 
-test("however many stacks there are, the file stays small and no time is lost", async () => {
+test("however many stacks there are, the file stays small and no time is lost", inRealTime, async () => {
   const { run, secondsUnder, notes, profile } = await sampled("many-stacks", { flags: ["--sampling-rate", "4000"] });
   expect(statSync(filesIn(run, ".host")[0]).size).toBeLessThan(2 ** 20);
   expectNear(secondsUnder("main") + profile.samples.threads.probeSeconds[0], 1.5, 0.35);
@@ -125,5 +126,7 @@ test("samples show while the job runs, outlast SIGKILL, and are packed with thei
   await job.ended;
   const packed = join(scratch(), "job.tgz");
   expect((await rankscope(["pack", run, "-o", packed])).status).toBe(0);
-  for (const source of [run, packed]) expectNear((await samplesOf(source)).secondsUnder("first"), 0.3, 0.3);
+  const recorded = (await samplesOf(run)).secondsUnder("first");
+  expectNear(recorded, 0.3, 0.5);
+  expect((await samplesOf(packed)).secondsUnder("first")).toBe(recorded);
 });

@@ -21,7 +21,7 @@ export interface PlantedOptions {
 export interface PlantedOutcome {
   readonly run: string;
   readonly report: Report;
-  /** The largest difference between a function's sampled share of the computing and its measured one. */
+  /** The largest difference between a function's sampled time and its measured one, as a share of all measured time. */
   readonly worstError: number;
 }
 
@@ -38,16 +38,17 @@ export async function runPlanted(kind: PlantedKind, mpi: Mpi, options: PlantedOp
   const unit = Math.round(seconds / steps / unitsInStep / iterationSeconds);
   const program = [...commandOf(kind, mpi, python), String(steps), String(unit)];
   const env = { OMP_NUM_THREADS: "2", OMPI_MCA_hwloc_base_binding_policy: "none" };
-  const { run, stdout, stderr, status } = await profile(mpi, kind === "OpenMP" ? 1 : 2, program, { flags, env });
+  const ranks = kind === "OpenMP" ? 1 : 2;
+  const { run, stdout, stderr, status } = await profile(mpi, ranks, program, { flags, env });
   if (status !== 0) throw new Error(`${program.join(" ")} failed:\n${stderr}`);
   const report: Report = await rankscopeJson(["report", run, "--json"]);
   const measured = functions.map((name) =>
     sumOf(stdout.matchAll(new RegExp(`${name}=(\\S+)`, "g")), (found) => Number(found[1])),
   );
-  const compute = report.compute ?? [];
+  // The program does not time its other computing, such as Python's imports, so that is no part of the comparison.
   const errors = functions.map((name, index) => {
-    const sampled = compute.find(({ symbol }) => symbol.split("::").at(-1) === name)?.selfSeconds ?? 0;
-    return Math.abs(sampled / sumOf(compute, (row) => row.selfSeconds) - measured[index] / sumOf(measured, Number));
+    const sampled = report.compute?.find(({ symbol }) => symbol.split("::").at(-1) === name)?.selfSeconds ?? 0;
+    return Math.abs(ranks * sampled - measured[index]) / sumOf(measured, Number);
   });
   return { run, report, worstError: Math.max(...errors) };
 }
