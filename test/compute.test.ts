@@ -74,7 +74,7 @@ describe("a traced C program", () => {
     );
     expect(await rankscope(["report", run, "--focus", "heav"])).toMatchObject({
       status: 2,
-      stderr: expect.stringContaining("It holds heavy."),
+      stderr: expect.stringContaining("Similar names: heavy."),
     });
   });
 });

@@ -35,7 +35,7 @@ test("our JSON gives the same tables and verdict as the run", async () => {
 });
 
 test("Darshan's log follows APMPI's rules for bytes, and has the measured waits", async () => {
-  expect((await exportTo("darshan")).stderr).toMatch(/no place for .*MPI_Comm_rank/);
+  expect((await exportTo("darshan")).stderr).toMatch(/no counters for .*MPI_Comm_rank/);
   const [ours, theirs] = await Promise.all([tablesOf(run), tablesOf(join(cwd, "job.darshan"))]);
   expect(callOf(theirs, 1, "Recv")).toMatchObject({ count: 10, receivedBytes: 6000 });
   expect(callOf(theirs, 1, "Irecv")).toMatchObject({ count: 5, receivedBytes: 50000 });

@@ -26,7 +26,7 @@ const scenarios: Record<string, Scenario> = {
     verdict: "deadlock",
     culprits: [0, 1],
     rows: { 0: { function: "MPI_Send", waitsFor: [1], ...at("sends") }, 1: { waitsFor: [0] } },
-    says: /Each sends before it receives/,
+    says: /Each rank sends before it receives/,
   },
   receives: {
     ranks: 2,
@@ -134,7 +134,7 @@ describe.concurrent.each(mpis)("under $name", (mpi) => {
   it("blames a hang that the added barrier causes on that barrier", async () => {
     const job = await startScenario(mpi, 2, ["root"], { flags: ["--probe-waits", "--stop-if-stuck", "0.5s"] });
     const text = unwrapped((await job.ended).stderr);
-    expect(text).toContain("Deadlock: A barrier that rankscope added for --probe-waits is what hangs");
+    expect(text).toContain("Deadlock: The job hangs in a barrier that rankscope added for --probe-waits");
     expect(text).toContain("rank 0 is blocked in the barrier that --probe-waits adds before MPI_Bcast at hangs.c");
     expect(text).not.toMatch(/branch|Culprits/);
   });
@@ -160,7 +160,7 @@ describe.concurrent("stuck", () => {
 
   it("says that a job has finished", async () => {
     const job = await startScenario(mpich, 2, ["slow", "1"]);
-    expect((await job.ended).stderr).not.toMatch(/gone|Finished:/);
+    expect((await job.ended).stderr).not.toMatch(/before it had finished|Finished:/);
     expect((await rankscope(["stuck", job.run])).stdout).toBe("Finished: The job has ended. Nobody is waiting.\n");
   });
 

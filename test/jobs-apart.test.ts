@@ -10,7 +10,7 @@ import { readTables } from "./support/tables.ts";
 const hydra = mpich.mpirun;
 const communicating = ["--trace", "--probe-waits"];
 const outsideMpiexec = "probe=$LD_PRELOAD; unset LD_PRELOAD";
-const withoutRollCall = /did not hear from every rank/;
+const withoutRollCall = /could not confirm that every rank/;
 
 /** Runs shell lines, in which `$ring` is the test program. Gives the jobs in the order in which they started. */
 async function jobsFrom(mpi, lines: string, flags = communicating) {

@@ -97,8 +97,8 @@ test("a hot function is shown whole, with the time on each line, and no other so
 test("a finding leads to the lines in which the late rank differs from the rest", async () => {
   const page = await show(file);
   await follow(page, "force at force.c:5", ".findings");
-  expect((await rowsOf(page, "Function"))[2]).toMatchObject({ Line: "5", "Rank 0": "6.00 s", "The rest": "2.00 s" });
-  expect(await tipOf(page, "force")).toContain("The rest 3.00 s Rank 0 7.00 s Difference +4.00 s");
+  expect((await rowsOf(page, "Function"))[2]).toMatchObject({ Line: "5", "Rank 0": "6.00 s", "Other ranks": "2.00 s" });
+  expect(await tipOf(page, "force")).toContain("Other ranks 3.00 s Rank 0 7.00 s Difference +4.00 s");
   await follow(page, "Deselect rank 0");
   expect(await tipOf(page, "main")).toContain("Difference +4.00 s");
   await follow(page, "Ranks", "nav");

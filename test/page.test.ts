@@ -75,7 +75,7 @@ describe("a traced run", () => {
       .poll(async () => (await rowsOf(page, "MPI functions")).map((row) => row.Calls))
       .toEqual(["150", "150", "150", "21", "3", "3"]);
     await page.keyboard.press("Tab");
-    await expect.poll(() => textOf(page, "#tip")).toContain("on the mean rank");
+    await expect.poll(() => textOf(page, "#tip")).toContain("averaged over the ranks");
     await page.getByLabel("Search call sites").fill("barrier ring.c");
     await expect.poll(() => rowsOf(page, "Call sites")).toMatchObject([{ Function: "MPI_Barrier", Calls: "21" }]);
   });
@@ -110,7 +110,7 @@ describe("a traced run", () => {
   });
 
   test("warns in the timeline of a trace that was cut", async () => {
-    const notes = [{ kind: "trace-stopped", message: "The trace is whole only up to 1 ms." }];
+    const notes = [{ kind: "trace-stopped", message: "The trace covers only the first 1 ms." }];
     const page = await show(await pageOf({ ...run, profile: { ...run.profile, notes } }), "#view=timeline");
     expect(await textOf(page, ".notes")).toBe(notes[0].message);
   });
@@ -151,7 +151,7 @@ test("a run of one rank that makes no call, and a profile that holds nothing", a
 test("a trace that is too large gives its first part, an overview and the way to the rest", async () => {
   const file = join(scratch(), "page.html");
   const { warnings } = await writePage(await ringRun(1, 420_000, ["--trace"]), file);
-  expect(warnings).toEqual([expect.stringContaining("pick a window with --from")]);
+  expect(warnings).toEqual([expect.stringContaining("choose a part with --from")]);
   const page = await show(file, "#view=timeline");
   expect(await textOf(page, cardOf("The whole run"))).toMatch(/too large for one page[\s\S]*--from [\d.]+ --until/);
   expect(await page.locator("canvas").count()).toBe(2);
@@ -225,7 +225,7 @@ describe("many ranks", () => {
 });
 
 test.skipIf(!existsSync(samples)).each([
-  ["mpip/ring-concise.mpiP", "Communication", "This mpiP profile holds no metrics by peer."],
+  ["mpip/ring-concise.mpiP", "Communication", "This mpiP profile holds no data on pairs of ranks."],
   ["darshan/darshan-apmpi-2nodes-64mpi.darshan", "Code", "This Darshan profile holds no call paths."],
   ["tau/ring-matrix", "Communication", "Who talks to whom"],
   ["tau/adios-8ranks", "Communication", "No message sizes. TAU keeps only the smallest, largest and mean size"],

@@ -104,13 +104,16 @@ describe("the sampler gives way", () => {
     expect(outcome.status).toBe(0);
     expect([profile.samples, notes]).toEqual([
       null,
-      "Computing is unknown, because the program was built with a sanitizer.",
+      "The time outside MPI was not sampled, because the program was built with a sanitizer.",
     ]);
   });
 
   test("when it is turned off", async () => {
     const { notes, profile } = await sampleAlone([hazards(), "catch-signals"], ["--no-sampling"]);
-    expect([profile.samples, notes]).toEqual([null, "Computing is unknown, because sampling was turned off."]);
+    expect([profile.samples, notes]).toEqual([
+      null,
+      "The time outside MPI was not sampled, because sampling was turned off.",
+    ]);
   });
 
   test("or uses perf events, on a kernel whose timers can interrupt a system call", async () => {

@@ -114,7 +114,7 @@ test("however many stacks there are, the file stays small and no time is lost", 
   const { run, secondsUnder, notes, profile } = await sampled("many-stacks", { flags: ["--sampling-rate", "4000"] });
   expect(statSync(filesIn(run, ".host")[0]).size).toBeLessThan(2 ** 20);
   expectNear(secondsUnder("main") + profile.samples.threads.probeSeconds[0], 1.5, 0.35);
-  if (notes.includes("perf events")) expect(notes).toContain("more stacks than the run can hold");
+  if (notes.includes("perf events")) expect(notes).toContain("too many different call paths to store");
 });
 
 test("samples show while the job runs, outlast SIGKILL, and are packed with their names", async () => {

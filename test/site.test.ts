@@ -130,7 +130,7 @@ test("what would harm jobs or open a folder that is in use is refused", async ()
   const refusals = [
     [["--site", used], /not an empty folder/],
     [["--site", join(open, "runs")], /Other users can change/],
-    [["--site", join(used, "runs"), "--trace"], /--trace does not go with --site/],
+    [["--site", join(used, "runs"), "--trace"], /--trace cannot be used with --site/],
     [["--site", join(used, "runs"), "--operators", "no such group"], /There is no group/],
     [["--modulefile"], /only with --site/],
   ] as const;

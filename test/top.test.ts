@@ -32,7 +32,7 @@ it("waits for a job, follows it, resizes, sees it vanish and gives the terminal 
   tmux("resize-window", "-x", "100", "-y", "30");
 
   await job.kill();
-  await shows(/gone after/);
+  await shows(/ended early after/);
   tmux("send-keys", "q");
   await shows(/status 0\n icanon/);
   expect(tmux("display", "-p", "#{alternate_on} #{cursor_flag}")).toBe("0 1\n");

@@ -203,7 +203,9 @@ describe("a trace that cannot go on", () => {
     expect(messages.matched).toBeLessThan(calls);
     expect(Math.max(...run.profile.paths.map(({ count }) => count))).toBe(calls);
     expect(run.profile.run.waitMethod).toBe("estimated");
-    expect(run.profile.notes.find(({ kind }) => kind === "trace-stopped")?.message).toMatch(/only up to [\d.]+ .?s/);
+    expect(run.profile.notes.find(({ kind }) => kind === "trace-stopped")?.message).toMatch(
+      /only the first [\d.]+ .?s/,
+    );
   }
 
   it("stops at its limit, while the profile does not", async () => {

@@ -75,7 +75,7 @@ describe.each(mpis)("under $name, with every mode that communicates, the job end
     expect([job.status, job.stdout], job.stderr).toEqual([0, "2 ranks\n"]);
     const tables = await readTables(job.run);
     expect(tables.callsOf(0).Allreduce).toEqual([1, 4, 4]);
-    expect(tables.notes).not.toMatch(/did not hear from/);
+    expect(tables.notes).not.toMatch(/could not confirm that every rank/);
     return { ...tables, warnings: job.stderr.match(/.*The job goes on/g) ?? [] };
   }
 

@@ -23,7 +23,7 @@ function probedNote({ notes }: Profile): Note {
   const barriers = hasBarriers ? " and a barrier before each blocking collective" : "";
   return {
     kind: "probed",
-    message: `Waiting was measured with a probe before each blocking receive${barriers}, which disturbs timing. In other calls it is estimated.`,
+    message: `Waiting was measured by adding an MPI_Probe before each blocking receive${barriers}, which disturbs timing. In other calls it is estimated.`,
   };
 }
 

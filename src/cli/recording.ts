@@ -16,7 +16,7 @@ function addNames(names: string, earlier: string[] = []): string[] {
 export const mpiOfCommand = "found from the program, then the launcher";
 
 export function addRecordingOptions(command: Command, defaultMpi?: string): Command {
-  command.option("-o, --output <run>", "the run folder to make (default: a free name that ends in .rankscope)");
+  command.option("-o, --output <run>", "the run folder to make (default: an unused name that ends in .rankscope)");
   for (const { flags, help, isList } of Object.values(recordingSettings)) {
     if (isList) command.option(flags, help, addNames);
     else command.option(flags, help);
@@ -27,5 +27,5 @@ export function addRecordingOptions(command: Command, defaultMpi?: string): Comm
 }
 
 export function sayCompiling(mpi: string): void {
-  say(`compiling the probe for ${mpi}; this is needed only once.`);
+  say(`compiling the probe (the profiling library) for ${mpi}; this is needed only once.`);
 }

@@ -8,7 +8,7 @@ export function addSelectionOptions(command: Command): Command {
   const collect = (name: string, earlier: string[] = []): string[] => [...earlier, name];
   return command
     .option("--region <name>", "keep only what ran inside the regions of this name")
-    .option("--focus <name>", "keep only what ran under this function, such as Solver::run")
+    .option("--focus <name>", "keep only this function and what it calls, such as Solver::run")
     .option("--hide <name>", "count a library or function as part of its callers; may be repeated", collect);
 }
 

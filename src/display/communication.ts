@@ -41,7 +41,9 @@ export function sizeTable(sizes: Listing<SizeRow>): TableSpec<SizeRow> {
     nameColumn("Function", (row) => row.function),
     { title: "Size", text: nameSizes, value: (row) => row.maxBytes },
     numberColumn("Messages", (row) => row.count, formatCount),
-    numberColumn("Each", (row) => (row.totalSeconds ?? Number.NaN) / (row.count ?? 0), formatSeconds, { optional: 1 }),
+    numberColumn("Time each", (row) => (row.totalSeconds ?? Number.NaN) / (row.count ?? 0), formatSeconds, {
+      optional: 1,
+    }),
     numberColumn("Time", (row) => row.totalSeconds, formatSeconds),
     barColumn("", (row) => [["moving", row.totalSeconds ?? row.count]]),
   ];

@@ -15,7 +15,10 @@ type Sampled = Pick<Report, "run" | "sampling">;
 
 /** Why a run has no samples. */
 export function whyComputingIsUnknown({ run, notes }: Pick<Report, "run" | "notes">): string {
-  return notes.find(({ kind }) => kind === "sampling")?.message ?? lacking(run, "samples, so its computing is unknown");
+  return (
+    notes.find(({ kind }) => kind === "sampling")?.message ??
+    lacking(run, "samples, so it cannot show where the program computes")
+  );
 }
 
 export function hasEnoughSamples({ samples }: Pick<Compute.Estimate, "samples">): boolean {
@@ -113,7 +116,7 @@ export function lineTable(report: Sampled, lines: Listing<Compute.Hotspot>): Tab
   ];
   return {
     title: "Lines",
-    remarks: ["estimated times per rank, with the libraries that each line calls"],
+    remarks: ["estimated times per rank, including the libraries that each line calls"],
     columns,
     ...lines,
   };
@@ -171,7 +174,7 @@ export function threadTable({ run }: Sampled, threads: Listing<Compute.ThreadRow
   const remarks = [
     run.ranks > 1 ? "estimated means over ranks" : "estimates",
     "thread 0 is the main one",
-    ...(run.ranks > 1 ? ["least and most are of work"] : []),
+    ...(run.ranks > 1 ? ["Least and Most refer to Work"] : []),
   ];
   return { title: "Threads", remarks, columns, ...threads };
 }
@@ -181,7 +184,7 @@ export function idleCauseTables({ serialSections, unevenSections }: Compute.Thre
   const columns: Column<Compute.IdleCause>[] = [
     nameColumn("Function", (row) => row.via ?? row.symbol, { cut: "middle" }),
     numberColumn("Time", (row) => row.seconds, formatSeconds, { term: "Sampled time" }),
-    numberColumn("To gain", (row) => row.gainSeconds, formatSeconds),
+    numberColumn("Could save", (row) => row.gainSeconds, formatSeconds),
     codePlaceColumn((row) => row),
   ];
   return [
@@ -200,7 +203,7 @@ export function threadEfficiencyText({ threads, efficiency, serial, cpu, balance
   const factors = [
     `serial sections ${formatShare(serial)}`,
     `balance ${formatShare(balance)}`,
-    ...(cpu < 0.99 ? [`having a CPU ${formatShare(cpu)}`] : []),
+    ...(cpu < 0.99 ? [`CPU available ${formatShare(cpu)}`] : []),
   ];
   return `${formatShare(efficiency)} efficient with ${counted(threads, "thread")} = ${factors.join(" × ")}`;
 }

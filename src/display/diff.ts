@@ -46,7 +46,7 @@ const besideComputing = {
   "waiting for the GPU": "gpuSeconds",
   "waiting for threads": "idleSeconds",
   "queued for a CPU": "queuedSeconds",
-  "in the probe": "probeSeconds",
+  "profiler overhead": "probeSeconds",
 } as const;
 
 export function totalChangeTable(diff: Diff): TableSpec<{ readonly name: string; readonly seconds: Change }> {
@@ -117,7 +117,7 @@ export function computeChangeTable(diff: Diff): TableSpec<CodeChange> | null {
   ];
   return {
     title: "Changes outside MPI",
-    remarks: ["estimated per rank; only those beyond the error of sampling"],
+    remarks: ["estimated per rank; only changes larger than the sampling error"],
     columns,
     rows,
   };

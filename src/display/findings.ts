@@ -4,6 +4,6 @@ import { formatSeconds } from "../model/units.ts";
 /** What the run would take once the advice is followed, and how that is known; "" for a finding without a stake. */
 export function outlookOf({ predictedSeconds, basis }: Finding): string {
   if (predictedSeconds === null) return "";
-  const how = basis === "replayed" ? "by a replay of the trace with that change" : "estimated from each rank's totals";
+  const how = basis === "replayed" ? "simulated from the trace" : "estimated from each rank's totals";
   return `The run would then take about ${formatSeconds(predictedSeconds)} (${how}).`;
 }

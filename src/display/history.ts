@@ -44,7 +44,7 @@ export function programTable(history: History): TableSpec<ProgramUse> {
       ["moving", (coreSeconds ?? 0) * (mpiShare ?? 0)],
     ]),
     numberColumn("Users", (row) => row.users, formatCount, { optional: 3 }),
-    numberColumn("Broke off", (row) => row.incompleteJobs, formatCount, { optional: 3 }),
+    numberColumn("Incomplete", (row) => row.incompleteJobs, formatCount, { optional: 3 }),
   ];
   return { title: "Programs", remarks: ["costliest first"], columns, rows: history.programs };
 }
@@ -56,24 +56,29 @@ export function stakeTable(history: History): TableSpec<ProgramUse> {
   const columns: Column<ProgramUse>[] = [
     nameColumn("Program", (row) => row.program),
     numberColumn(title, (row) => row.stakeSeconds, format),
-    numberColumn("Of its own", (row) => over(row.stakeSeconds, row.coreSeconds), formatShare, { optional: 1 }),
-    nameColumn("Commonest findings, and the share of its jobs", findingsOf),
+    numberColumn("Of its time", (row) => over(row.stakeSeconds, row.coreSeconds), formatShare, { optional: 1 }),
+    nameColumn("Commonest findings (share of its jobs)", findingsOf),
   ];
   const rows = history.programs
     .filter(({ findings }) => findings.length > 0)
     .sort((a, b) => (b.stakeSeconds ?? 0) - (a.stakeSeconds ?? 0));
-  return { title: "At stake", remarks: ["what following each job's first finding would have saved"], columns, rows };
+  return { title: "At stake", remarks: ["what fixing each job's largest finding would have saved"], columns, rows };
 }
 
 export function mpiUseTable(history: History): TableSpec<FunctionUse> {
   const columns: Column<FunctionUse>[] = [
     nameColumn("Function", (row) => row.function),
     ...costColumns<FunctionUse>(history),
-    numberColumn("Of it waiting", (row) => row.waitShare, formatShare),
+    numberColumn("Waiting", (row) => row.waitShare, formatShare),
     numberColumn("Calls", (row) => row.count, formatCount, { optional: 1 }),
     numberColumn("Sent", (row) => row.sentBytes, formatBytes, { optional: 3 }),
   ];
-  return { title: "MPI functions", remarks: ["of each job's costliest"], columns, rows: history.functions };
+  return {
+    title: "MPI functions",
+    remarks: ["counting only the costliest functions of each job"],
+    columns,
+    rows: history.functions,
+  };
 }
 
 export function jobSizeTable(history: History): TableSpec<SizeUse> {
@@ -98,4 +103,4 @@ export function regressionTable(history: History): TableSpec<Regression> {
 }
 
 export const noRegressions =
-  "No lasting slowdown. One shows after three slower runs of the same program, input and size, with three or more before them.";
+  "No lasting slowdown was found. Finding one takes at least three runs before it and three after, with the same program, input and number of ranks.";

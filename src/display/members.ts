@@ -4,7 +4,7 @@ import type { Communicator, RankRange } from "../model/profile.ts";
 const mostRanges = 5;
 
 function nameRange({ first, count, stride }: RankRange): string {
-  if (first < 0) return `${count} outside`;
+  if (first < 0) return `${count} outside this job`;
   const last = first + (count - 1) * stride;
   if (count === 1) return `${first}`;
   if (stride === 1) return `${first}-${last}`;

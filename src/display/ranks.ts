@@ -38,7 +38,7 @@ export function hostTable(rows: readonly HostRow[]): TableSpec<HostRow> {
     numberColumn("Outliers", (row) => row.outliers, formatCount, { term: "Outlier" }),
     nameColumn("Ranks", ({ ranks }) => formatRanges(ranks), { value: ({ ranks }) => ranks[0] }),
   ];
-  return { title: "Hosts", remarks: ["the mean rank of each, busiest first"], columns, rows };
+  return { title: "Hosts", remarks: ["means over each host's ranks, busiest first"], columns, rows };
 }
 
 /** Says in what way a rank stands out, or gives "" if it does not. */

@@ -41,7 +41,7 @@ export function regionTable(tree: readonly RegionCost[], fileSeconds?: Float64Ar
     }),
     nameColumn("Values", valuesText, { optional: 5 }),
   ];
-  const remarks = ["counts and times for the mean rank that entered each", "bytes and values over all ranks"];
+  const remarks = ["counts and times are per rank that entered the region", "bytes and values cover all ranks"];
   return { title: "Regions", remarks, columns, rows: tree, ordered: true };
 }
 

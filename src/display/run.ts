@@ -68,7 +68,7 @@ export function timeParts({ run, time }: Pick<Report, "run" | "time">): TimePart
     ["waiting for the GPU", "Waiting for the GPU", "blocked", ifLarge(gpuSeconds)],
     ["waiting for threads", "Idle", "idle", ifLarge(idleSeconds)],
     ["queued for a CPU", "Queued", "queued", ifLarge((queuedSeconds ?? 0) + queuedInMpi)],
-    ["in the probe", "Probe cost", "paused", ifLarge(probeSeconds)],
+    ["profiler overhead", "Profiler overhead", "paused", ifLarge(probeSeconds)],
     [`waiting (${run.waitMethod})`, "Waiting", "waiting", split ? onCpu(waitSeconds) : null],
     ["moving data", "Moving data", "moving", split ? onCpu(transferSeconds) : null],
     [
@@ -90,11 +90,11 @@ export const timeBarColumn = barColumn<Pick<Report, "run" | "time">>(
   { pageOnly: true },
 );
 
-/** `36%, from 6.0% on rank 2 to 46% on rank 0; probe cost <0.1% (est.)`, or "" if the share in MPI is unknown. */
+/** `36%, from 6.0% on rank 2 to 46% on rank 0; profiler overhead <0.1% (est.)`, or "" if the share in MPI is unknown. */
 export function mpiShareText({ run, time: { mpiShare: share, probeShare } }: Pick<Report, "run" | "time">): string {
   if (!share) return "";
   const range = `, from ${formatShare(share.min)} on rank ${share.minRank} to ${formatShare(share.max)} on rank ${share.maxRank}`;
-  const probe = probeShare === null ? "" : `; probe cost ${formatShare(probeShare)} (est.)`;
+  const probe = probeShare === null ? "" : `; profiler overhead ${formatShare(probeShare)} (est.)`;
   const isEven = formatShare(share.min) === formatShare(share.max);
   return formatShare(share.mean) + (run.ranks > 1 ? (isEven ? " on every rank" : range) : "") + probe;
 }

@@ -29,7 +29,9 @@ export function scalingTable({ mode, points }: Scaling): TableSpec<ScalingPoint>
     nameColumn("Run", label, { cut: "start", optional: 5 }),
   ];
   const remark =
-    mode === "weak" ? "the problem grows with the ranks" : "the same problem on each rank count; else use --weak";
+    mode === "weak"
+      ? "the problem grows with the ranks"
+      : "assumes that all runs solve the same problem; if not, use --weak";
   return { title: `${capitalised(mode)} scaling`, remarks: [remark], columns, rows: points, ordered: true };
 }
 
@@ -56,7 +58,7 @@ export function computeGrowthTable({ mode, points, compute }: Scaling): TableSpe
   return (
     compute && {
       title: `Computing that ${mode === "weak" ? "grows" : "does not shrink"}`,
-      remarks: ["estimated time per rank, and its excess over perfect scaling"],
+      remarks: ["estimated time per rank; Excess is the time lost against perfect scaling"],
       columns: [codeNameColumn((row) => row), ...growthColumns<CodeGrowth>(points), codePlaceColumn((row) => row)],
       rows: compute.filter(({ excessSeconds, significant }) => significant && excessSeconds > 0),
     }
@@ -73,7 +75,7 @@ export function growthTable({ points }: Scaling, growths: readonly Growth[]): Ta
   ];
   return {
     title: `${byPath ? "Call paths" : "Functions"} that grow fastest`,
-    remarks: ["time per rank, and its excess over perfect scaling"],
+    remarks: ["time per rank; Excess is the time lost against perfect scaling"],
     columns,
     rows: growths.filter(({ excessSeconds }) => excessSeconds > 0),
   };

@@ -29,9 +29,10 @@ export function timelineNotes(
   const ending = [
     run.status === "running"
       ? "The job was still running when this page was made."
-      : "The job did not finish, and the timeline ends where it broke off.",
+      : "The job did not finish, so the timeline ends where the job stopped.",
     whyStuck,
-    share > 0 && `${formatShare(share)} of the waiting is in calls that never returned, and has no root cause here.`,
+    share > 0 &&
+      `${formatShare(share)} of the waiting is in calls that never returned, so no root cause is shown for it.`,
   ];
   return [
     ...(run.status === "complete" ? [] : [{ message: ending.filter(Boolean).join(" ") }]),

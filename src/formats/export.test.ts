@@ -61,7 +61,7 @@ test("what cannot be written is refused with its cause", async () => {
   await refusal(run, "csv", new PassThrough()).toThrow(/folder of files/);
   await refusal(run, "perfetto", path).toThrow(/has no trace/);
   await refusal(run, "csv", path, { window: { fromSeconds: 1 } }).toThrow(/has no trace/);
-  await refusal(run, "tau", path, { window: { ranks: [0] } }).toThrow(/tau format holds none/);
+  await refusal(run, "tau", path, { window: { ranks: [0] } }).toThrow(/tau format holds no trace/);
   await refusal(barriers(4097), "classic", path).toThrow(/up to 4096; this run has 4097/);
   await refusal(await open(fixture("concise.mpiP")), "darshan", path).toThrow(/holds only their sum/);
 });
@@ -83,7 +83,7 @@ test("the classic tables have every peer, past the library's ten", async () => {
 test("the classic format marks what a source lacks", async () => {
   const { text, warnings } = await exported(await open(fixture("solver.mpiP")), "classic");
   expect(text()).toContain("      recv calls 100\ttime 4.00000e+00   avg datacnt -1   waits -1  wait time nan\n");
-  expect(warnings).toEqual([expect.stringMatching(/lacks peers by function/)]);
+  expect(warnings).toEqual([expect.stringMatching(/does not record each function's peers/)]);
 });
 
 test("MPICH's lines have a rank, then durations with their values, then counters with maximum before total", async () => {

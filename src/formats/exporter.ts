@@ -44,7 +44,7 @@ export function noTrace({ notes, run }: Profile): RankscopeError {
   if (refusal) return new RankscopeError(refusal.message);
   if (partOfRun(run) !== null) {
     return new RankscopeError(
-      "A part of a run has no trace.",
+      "A trace cannot be limited to a region or a function.",
       "Leave out --region and --focus, and use --from and --until.",
     );
   }

@@ -50,7 +50,7 @@ const table = {
     load: async () => (await import("./stacks/pprof.ts")).writePprof,
   },
   folded: {
-    about: "the same as a line for each stack, for flamegraph.pl and speedscope",
+    about: "time by call stack as text, for flamegraph.pl and speedscope",
     makes: "text",
     defaultName: () => null,
     load: async () => (await import("./stacks/folded.ts")).writeFolded,
@@ -75,7 +75,7 @@ const table = {
     load: async () => (await import("./classic/write.ts")).writeClassic,
   },
   "mpich-instr": {
-    about: "regions and counters in the lines of MPICH's own instrumentation",
+    about: "regions and counters in the format of MPICH's own instrumentation",
     makes: "text",
     defaultName: () => null,
     load: async () => (await import("./mpich-instr.ts")).writeMpichInstr,

@@ -66,7 +66,7 @@ const textFiles: readonly Foreign[] = [
 /** These markers are matched against the names in a folder. */
 const folders: readonly Foreign[] = [
   [/\.rankscope$/, "runs", nameOne],
-  [/\.(mpiP|darshan|ipm\.xml|ppk)$/, "profiles that are files", nameOne],
+  [/\.(mpiP|darshan|ipm\.xml|ppk)$/, "profiles that must be opened one at a time", nameOne],
   [/\.cubex$/, "a Cube profile of Score-P", openWith("Cube")],
   [/\.otf2$/, ...otf2],
   [/\.hpcrun$|^meta\.db$/, "measurements of HPCToolkit", openWith("hpcviewer")],

@@ -20,7 +20,7 @@ async function loadDuckDb(): Promise<DuckDb> {
     return await import("@duckdb/node-api");
   } catch (error) {
     throw new RankscopeError(
-      `A store needs DuckDB, which could not be loaded: ${messageOf(error).split("\n")[0]}`,
+      `collect, history and query need DuckDB, which could not be loaded: ${messageOf(error).split("\n")[0]}`,
       "It is an optional dependency. Install rankscope again without --omit=optional.",
     );
   }

@@ -40,8 +40,8 @@ describe("history", () => {
     ]);
     expect(regressions[0].message).toBe(
       "md on 4 ranks became 30% slower on 2023-11-22, from 10.0 s to 13.0 s, and has stayed so for 4 runs. " +
-        "The time in force grew from 2.00 s to 3.00 s on the mean rank. " +
-        "Waiting in MPI_Allreduce in step grew from 4.00 s to 6.00 s on the mean rank. " +
+        "The time in force grew from 2.00 s to 3.00 s per rank. " +
+        "Waiting in MPI_Allreduce in step grew from 4.00 s to 6.00 s per rank. " +
         "The first slower run has a new build of the program.",
     );
   });
@@ -205,7 +205,7 @@ describe("a store", () => {
     for (const name of readdirSync(join(root, "node_modules")).filter((name) => name !== "@duckdb"))
       symlinkSync(join(root, "node_modules", name), join(bare, "node_modules", name));
     const run = (...words: string[]) => execute([process.execPath, join(bare, "dist/cli.cjs"), ...words]);
-    expect(await run("history", store)).toMatchObject({ status: 2, stderr: expect.stringContaining("needs DuckDB") });
+    expect(await run("history", store)).toMatchObject({ status: 2, stderr: expect.stringContaining("need DuckDB") });
     for (const words of [["--help"], ["report", writeNightly(scratch())], ["query", store, "SELECT 1", "--for-spark"]])
       expect(await run(...words)).toMatchObject({ status: 0 });
     expect(await execute([process.execPath, join(bare, "dist/index.js")])).toMatchObject({ status: 0 });

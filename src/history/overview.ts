@@ -85,7 +85,7 @@ export async function historyOf(
   );
   const chosen = conditionOf(filter);
   if (user !== undefined && store.omit.includes("users"))
-    throw new RankscopeError(`${path} leaves out user names, so no user can be chosen.`);
+    throw new RankscopeError(`${path} holds no user names, so its jobs cannot be selected by user.`);
   const gather = async (engine: Engine): Promise<History> => {
     const [total] = await engine.rows<Use>(`SELECT ${use} FROM jobs WHERE ${chosen}`);
     const history = {

@@ -29,7 +29,7 @@ export async function queryStore(path: string, sql: string, watch: Watch): Promi
     await result.readUntil(mostRows + 1);
     if (result.currentRowCount <= mostRows) return engine.rowsIn(result);
     throw new RankscopeError(
-      `The answer has more than ${counted(mostRows, "row")}, which is too many to hold.`,
+      `The result has more than ${counted(mostRows, "row")}, which is too many to hold.`,
       "Ask for fewer rows or columns, or open the store's Parquet files in DuckDB or pandas.",
     );
   };

@@ -35,7 +35,7 @@ export function checkCommand(command: readonly string[], where: Surroundings): v
   const waits = submitters.get(basename(command[0]));
   if (waits && !command.some((word) => waits.test(word))) {
     throw new RankscopeError(
-      `${command[0]} only submits the job, so there would be nothing to watch.`,
+      `${command[0]} only submits the job, so rankscope cannot profile it from here.`,
       'In the batch script, put `rankscope run --` before the launcher, or the line: eval "$(rankscope env)"',
     );
   }

@@ -90,15 +90,19 @@ function visibility(folder: string, purpose: string, cure: string): Outcome {
   const found = `${folder} (${type})`;
   if (!localFileSystem.test(type)) return ok(found);
   if (!batchCommands.some((name) => findExecutable(name, here()))) return ok(`${found}, for jobs on this host`);
-  return warning(`${found} is this host's own, so ranks on other nodes cannot ${purpose} unless it is exported.`, cure);
+  return warning(
+    `${found} is local to this host, so ranks on other nodes cannot ${purpose} unless it is exported.`,
+    cure,
+  );
 }
 
 async function checkMpi(headers: Headers, options: DoctorOptions): Promise<Outcome> {
   const probe = await buildProbe(probeRequest(headers, options));
   const built = `${describeHeaders(headers)}: the probe wraps ${probe.functions.length} functions.`;
-  if (!("mpicc" in headers)) return ok(built, "There is no compiler wrapper to build a trial job with.");
+  if (!("mpicc" in headers))
+    return ok(built, "No trial job was run, because there is no compiler wrapper to build one.");
   const launcher = launcherBeside(headers.mpicc);
-  const found = [built, launcher ? `Launcher: ${launcher}` : "No mpirun or mpiexec is installed beside it."];
+  const found = [built, launcher ? `Launcher: ${launcher}` : "No mpirun or mpiexec is installed in the same folder."];
   const trial = await runTrial(headers.mpicc);
   if ("complaints" in trial) {
     const advice = "Some MPIs run only under a launcher or on compute nodes: try `rankscope demo` in an allocation.";

@@ -48,7 +48,7 @@ export const recordingSettings: { readonly [K in Key]-?: Setting<NonNullable<Rec
   trace: { flags: "--trace", help: "record every call, for a timeline and the critical path", encode: onOrOff },
   traceLimit: {
     flags: "--trace-limit <size>",
-    help: "the most trace to keep for each rank, such as 64M; implies --trace",
+    help: "the largest size of each rank's trace, such as 64M; implies --trace",
     encode: (size) => String(parseByteSize(size, "--trace-limit")),
   },
   probeWaits: {
@@ -63,7 +63,7 @@ export const recordingSettings: { readonly [K in Key]-?: Setting<NonNullable<Rec
   },
   samplingRate: {
     flags: "--sampling-rate <hertz>",
-    help: `samples of a thread in each second of its CPU time (default: ${samplingLimits.defaultRate})`,
+    help: `how often to sample each thread, per second of CPU time (default: ${samplingLimits.defaultRate})`,
     encode: encodeRate,
   },
   annotations: {
@@ -74,7 +74,7 @@ export const recordingSettings: { readonly [K in Key]-?: Setting<NonNullable<Rec
   paused: { flags: "--paused", help: "record nothing until MPI_Pcontrol(1)", encode: onOrOff },
   exclude: {
     flags: "--exclude <names>",
-    help: `functions (MPI_Iprobe) or groups (${groupNames.join(", ")}) to leave untimed`,
+    help: `do not record these MPI functions (such as MPI_Iprobe) or groups (${groupNames.join(", ")})`,
     isList: true,
     encode: (names) => names.join(","),
   },
@@ -86,12 +86,12 @@ export const recordingSettings: { readonly [K in Key]-?: Setting<NonNullable<Rec
   },
   limit: {
     flags: "--limit <count>",
-    help: "call paths, counters and communicators to keep apart before further ones are merged",
+    help: "how many call paths, call statistics and communicators to record separately; further ones are merged",
     encode: (count) => String(parseCount(count, "--limit")),
   },
   stage: {
     flags: "--stage <when>",
-    help: "keep counters in host memory and copy them out: auto (on network file systems), always or never",
+    help: "keep measurements in memory and save them at intervals: auto (on network file systems), always or never",
     encode: encodeStage,
   },
 };
@@ -135,7 +135,7 @@ export function checkExcluded(names: readonly string[], functions: readonly stri
   if (unknown === undefined) return;
   const meant = functions.find((name) => name.toLowerCase() === `mpi_${unknown.toLowerCase()}`);
   throw new RankscopeError(
-    `--exclude: "${unknown}" is neither a function that the probe times in this MPI nor a group.`,
+    `--exclude: "${unknown}" is not an MPI function that rankscope records with this MPI, nor a group of them.`,
     meant ? `Write ${meant}.` : `Name functions as in C, such as MPI_Iprobe. The groups are ${groupNames.join(", ")}.`,
   );
 }

@@ -8,7 +8,7 @@ export function preloadChanges(probes: readonly string[]): Change[] {
   const unusable = probes.find((path) => /[:;,]/.test(path));
   if (unusable) {
     throw new RankscopeError(
-      `The probe cannot be loaded from ${dirname(unusable)}: loaders and launchers split paths at : ; and ,.`,
+      `The probe cannot be loaded from ${dirname(unusable)}: its path contains a colon, semicolon or comma.`,
       "Set RANKSCOPE_CACHE to a folder without these characters.",
     );
   }

@@ -63,7 +63,7 @@ function makeNew(path: string, run: string, cwd: string): boolean {
 function alreadyThere(output: string): RankscopeError {
   return new RankscopeError(
     `${output} already exists, and a run is never overwritten.`,
-    "Remove it, choose another name with -o, or leave -o out to get a free one.",
+    "Remove it, choose another name with -o, or leave -o out to get an unused name.",
   );
 }
 

@@ -37,7 +37,9 @@ function exporterOf(format: ExportFormat, window?: TraceWindow): Exporter {
     throw new RankscopeError(`There is no format "${format}".`, `Choose from ${Object.keys(exporters).join(", ")}.`);
   }
   if (isNarrowed(window) && !exporters[format].trace) {
-    throw new RankscopeError(`A window chooses a part of a trace, and the ${format} format holds none.`);
+    throw new RankscopeError(
+      `--from, --until and --ranks select a part of a trace, but the ${format} format holds no trace.`,
+    );
   }
   return exporters[format];
 }

@@ -39,8 +39,8 @@ async function lookAtRun(run: Run | string, watch: Watch): Promise<StuckReport> 
   const report = unfinished.length === 1 ? unfinished[0].report : await look(onlyJob(folder), watch);
   if (report.ranks.length > 0) return report;
   throw new RankscopeError(
-    `${folder.path} holds no readable rank.`,
-    "The job may only be starting. If not, its host files are empty or damaged.",
+    `${folder.path} holds no readable data of any rank.`,
+    "The job may only be starting. If not, the run's files are empty or damaged.",
   );
 }
 

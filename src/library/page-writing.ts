@@ -103,7 +103,10 @@ async function traceOf({ path, trace, replay }: Run, options: RunPageOptions): P
     };
   }
   if (Object.values(options.window ?? {}).every((limit) => limit === undefined)) return null;
-  throw new RankscopeError(`${path} has no trace to pick a window of.`, "Record one with `rankscope run --trace`.");
+  throw new RankscopeError(
+    `${path} has no trace, which --from, --until and --ranks need.`,
+    "Record one with `rankscope run --trace`.",
+  );
 }
 
 async function predictionsOf(run: Run, result: Report, watch: Watch): Promise<Prediction[]> {
@@ -144,7 +147,7 @@ function warningsOf({ sources, trace }: RunContent): string[] {
     sources?.length === 0 && "no source file of the program can be read here, so the page holds no source lines",
     trace?.timeline.shortened &&
       `the trace is too large for one page, so the timeline ends at ${formatSeconds(trace.timeline.toSeconds)} of ` +
-        `${formatSeconds(trace.timeline.traceSeconds)}; pick a window with --from, --until and --ranks`,
+        `${formatSeconds(trace.timeline.traceSeconds)}; choose a part with --from, --until and --ranks`,
   ];
   return warnings.filter((warning) => typeof warning === "string");
 }

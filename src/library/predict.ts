@@ -17,7 +17,7 @@ function lackOfTrace({ path, job, profile: { run, notes } }: Run): RankscopeErro
   if (refusal) return new RankscopeError(`The trace of ${path} cannot be replayed.`, refusal.message);
   const command = (job && run.command) || "mpirun -n 4 ./app";
   return new RankscopeError(
-    `${path} holds no trace, and a prediction replays one.`,
+    `${path} holds no trace, which a prediction needs.`,
     `Record one with: rankscope run --trace -- ${command}`,
   );
 }

@@ -16,7 +16,7 @@ export function lackOfMemory({ run, peers }: Profile): Note | null {
   return {
     kind: "trace-too-large",
     message:
-      `The trace of ${counted(run.ranks, "rank")} is left out: replaying it takes a heap of about ${formatBytes(needed)}, and Node.js has ${formatBytes(limit)}. ` +
+      `The trace of ${counted(run.ranks, "rank")} is left out: analysing it needs about ${formatBytes(needed)} of memory, and Node.js may use only ${formatBytes(limit)}. ` +
       `Set NODE_OPTIONS=--max-old-space-size=${1024 * Math.ceil(needed / 2 ** 30)} to use it.`,
   };
 }

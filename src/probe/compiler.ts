@@ -35,7 +35,7 @@ export function findCompiler(): string {
   throw new RankscopeError(
     chosen
       ? `RANKSCOPE_CC names ${chosen}, which does not exist.`
-      : "No C compiler was found, and the probe is compiled on first use.",
+      : "No C compiler was found, and rankscope needs one to compile its probe.",
     "Install gcc or clang (on Debian and Ubuntu: apt install gcc), load its module, or name it in RANKSCOPE_CC.",
   );
 }
@@ -51,7 +51,7 @@ export async function includeFoldersOf(mpicc: string): Promise<string[]> {
   const header = /^# \d+ "(.*\/mpi\.h)"/m.exec(preprocessed)?.[1];
   if (header) return [dirname(header)];
   throw new RankscopeError(
-    `${mpicc} does not lead to an mpi.h.`,
+    `No mpi.h was found for ${mpicc}.`,
     "Install this MPI's development files (such as libopenmpi-dev or libmpich-dev), or name its compiler wrapper with --mpicc.",
   );
 }

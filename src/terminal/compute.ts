@@ -29,7 +29,7 @@ export function hotspotSection(screen: Screen, report: Report, most: number): st
   }
   const sure = sampling.hotspots.filter(display.hasEnoughSamples);
   if (sure.length === 0) {
-    const text = `With ${counted(sampling.samples ?? 0, "sample")} outside MPI, there are too few to name a function.`;
+    const text = `The run has ${counted(sampling.samples ?? 0, "sample")} outside MPI, too few to tell which functions take the time.`;
     return paragraph(screen, text, { tone: "faint" });
   }
   const least = leastShare * sumOf(sampling.hotspots, ({ seconds }) => seconds);

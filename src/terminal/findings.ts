@@ -26,10 +26,14 @@ export function findingsSection(screen: Screen, report: Report, inFull: number):
   if (rest.length > 0) {
     blocks.push([
       ...rest.flatMap((finding, index) => headline(screen, finding, inFull + index, time.wallSeconds)),
-      ...paragraph(screen, `--findings explains all ${counted(findings.length, "finding")}.`, {
-        lead: indent,
-        tone: "faint",
-      }),
+      ...paragraph(
+        screen,
+        `To see all ${counted(findings.length, "finding")} in full, use rankscope report --findings.`,
+        {
+          lead: indent,
+          tone: "faint",
+        },
+      ),
     ]);
   }
   return spaced(blocks);

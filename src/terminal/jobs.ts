@@ -35,7 +35,7 @@ export function jobListText(screen: Screen, jobs: readonly JobReport[]): string 
     [
       ...heading(screen, `The command started ${counted(jobs.length, "MPI job")}`, "each is a run of its own"),
       ...renderTable(screen, columns, ordered.slice(0, mostListed)),
-      ...(left > 0 ? [`and ${formatCount(left)} more beside these`] : []),
+      ...(left > 0 ? [`and ${formatCount(left)} more`] : []),
     ],
     launchNote ? noteLines(screen, launchNote.message) : [],
     [`Next: ${paint(screen, "accent", printable(`rankscope report ${shellWord(ordered[0].path)}`))}`],

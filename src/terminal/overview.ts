@@ -11,7 +11,7 @@ export function titleSection(screen: Screen, report: Report, path: string): stri
   const { run } = report;
   const status = {
     complete: "",
-    running: "The job is still running: these are its metrics so far.",
+    running: "The job is still running: these are the measurements so far.",
     incomplete: "The run is incomplete: see the notes below.",
   }[run.status];
   return [

@@ -72,7 +72,7 @@ function verdictLines(screen: Screen, report: StuckReport, limits: Limits): stri
   const fact = (lead: string, text: string): string[] => paragraph(screen, text, { lead, leadTone: "faint" });
   return [
     ...(job === "gone"
-      ? paragraph(screen, "The job is gone: it ended without finishing. This is its last recorded state.", {
+      ? paragraph(screen, "The job ended before it had finished. This is its last recorded state.", {
           tone: "faint",
         })
       : []),
@@ -98,7 +98,7 @@ function groupLines(screen: Screen, report: StuckReport, group: StuckGroup, limi
       const who = seen.ranks.length < ranks.length ? `${nameRanks(seen.ranks)} ` : "";
       return frameLines(screen, seen, `${who}last seen ${seen.state} in`, limits.frames);
     }),
-    ...more(sampled.length - limits.samples, "more sampled place"),
+    ...more(sampled.length - limits.samples, "more sampled location"),
     ...requests.slice(0, limits.requests).flatMap((request) => requestLines(screen, request, ranks.length)),
     ...more(requests.length - limits.requests, "more call site"),
     ...group.otherThreads.flatMap((place) => item(`another thread: ${place}`)),

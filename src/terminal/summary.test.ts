@@ -58,7 +58,7 @@ test("the summary reads as it should", () => {
     MPI_Allreduce  2,000  3.10 s    31%      97%  100 ms  4.10 s        0  solver.c:88 in residual
     MPI_Sendrecv   2,000  500 ms   5.0%       0%  500 ms  500 ms        0  halo.c:42 in 交換
 
-    Next: rankscope view 'my run'  # a web page; or see rankscope report --help
+    Next: rankscope view 'my run'  # as a web page; more tables: rankscope report --help
     "
   `);
 });
@@ -90,9 +90,9 @@ test("a huge command and a deep call path are cut to the screen", () => {
 
 test("a run without samples says that its computing is unknown, and one with too few names no function", () => {
   const text = (profile: Profile) => summaryText(screenOf({}, {}), reportOf(profile), "run");
-  expect(text(gridProfile(grid))).toContain("This run holds no samples, so its computing is unknown.");
+  expect(text(gridProfile(grid))).toContain("This run holds no samples, so it cannot show where the program computes.");
   const brief = text(withSamples(gridProfile(grid), "0-3 0.02 solver.c:40:smooth"));
-  expect(brief).toContain("With 8 samples outside MPI, there are too few to name a function.");
+  expect(brief).toContain("The run has 8 samples outside MPI, too few to tell which functions take the time.");
   expect(brief).not.toContain("smooth");
 });
 

@@ -78,7 +78,7 @@ function nextSection(screen: Screen, { run }: Report, path: string): string[] {
   };
   const steps = [
     ...(run.tool === "rankscope" ? unfinished[run.status] : []),
-    ["view", "a web page; or see rankscope report --help"],
+    ["view", "as a web page; more tables: rankscope report --help"],
   ].map(([command, purpose]) => ({ line: `rankscope ${command} ${word}`, purpose }));
   const width = Math.max(...steps.map(({ line }) => textWidth(line)));
   const explained = steps.every(({ purpose }) => "Next:   # ".length + width + purpose.length <= screen.width);
@@ -110,11 +110,11 @@ function absenceOf(name: TableName, held: boolean, report: Report): string {
   if (needsSamples(name)) return whyComputingIsUnknown(report);
   if (held && name === "files") return "The program opened no file with MPI-IO.";
   if (held) return `There are no ${name}.`;
-  if (run.focus !== null) return `--${name} is not shown by function. Leave out --focus.`;
+  if (run.focus !== null) return `--${name} cannot be limited to one function. Leave out --focus.`;
   if (run.tool !== "rankscope" || name !== "trace") return lacking(run, name);
   return run.region === null
     ? "This run holds no trace. Record one with rankscope run --trace."
-    : "A trace is not shown by region. Leave out --region.";
+    : "A trace cannot be limited to one region. Leave out --region.";
 }
 
 export function tablesText(screen: Screen, report: Report, path: string, request: TablesRequest): string {

@@ -24,7 +24,7 @@ const leastCodeShare = 0.01;
 const states: Record<Pulse["status"], readonly [string, Tone]> = {
   running: ["running for", "good"],
   complete: ["finished after", "accent"],
-  incomplete: ["gone after", "bad"],
+  incomplete: ["ended early after", "bad"],
 };
 
 export function waitingText(path: string): string {
@@ -49,7 +49,7 @@ export function renderTop(view: LiveView, screen: Screen, height = pipeHeight): 
   return [
     ...head,
     "",
-    ...heading(screen, "Share in MPI by rank", period),
+    ...heading(screen, "Share of time in MPI, by rank", period),
     ...ranks,
     ...table("Outside MPI", `${period}, from samples`, codeColumns, code.slice(0, codeRows)),
     ...table("Busiest call sites", period, siteColumns, pulse.sites.slice(0, rows - codeRows)),

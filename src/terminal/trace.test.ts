@@ -19,19 +19,19 @@ it("shows waiting, its causes, the critical path, and what is uncertain", async 
     { clock: { method: "initial", uncertaintySeconds: 2e-4 } },
   );
   expect(await section(trace)).toMatchInlineSnapshot(`
-    "Trace  6 calls in 0.98 KiB
+    "Trace  6 calls, stored in 0.98 KiB
     waiting        6.00 s summed over ranks: 100% for late senders
-    ideal network  9.00 s in place of 10.0 s: serialisation 78%, transfer 90%
+    ideal network  would take 9.00 s instead of 10.0 s (efficiency: serialisation 78%, transfer 90%)
     messages       1 message matched; 1 send without a traced receive
-    clocks         hosts agree within 200 µs at the start; drift since then is unknown; 1 call lengthened by up to 100 µs so
-                   that nothing arrives before it was sent
+    clocks         the hosts' clocks agree within 200 µs at the start; drift since then is unknown; 1 call lengthened by up
+                   to 100 µs so that nothing arrives before it was sent
 
-    Root causes  the code that made other ranks wait, and for how long in all
-      Time  Share  Passed on  Ranks  Code
-    6.00 s   100%         0%      0  MPI_Irecv at app.c:3 → MPI_Send at app.c:4
+    Root causes  the code that made other ranks wait, and their total waiting time
+      Time  Share  Indirect  Ranks  Code (from → to)
+    6.00 s   100%        0%      0  MPI_Irecv at app.c:3 → MPI_Send at app.c:4
 
     Critical path  10.0 s, 70% on rank 0, 30% on rank 1
-      Time  Share  Ranks  Code
+      Time  Share  Ranks  Code (from → to)
     6.00 s    60%      0  MPI_Irecv at app.c:3 → MPI_Send at app.c:4
     2.00 s    20%      1  MPI_Recv at app.c:6 → MPI_Comm_free at app.c:7
     1.00 s    10%      0  the start → MPI_Irecv at app.c:3

@@ -14,7 +14,7 @@ const waitNames: Readonly<Record<WaitKind, string>> = {
   lateReceiver: "for late receivers",
   barrier: "in barriers",
   allToAll: "in all-to-all collectives",
-  rooted: "in rooted collectives",
+  rooted: "in collectives with a root",
   oneSided: "in one-sided calls",
   unfinished: "in calls that never returned",
 };
@@ -78,12 +78,12 @@ function messages({ messages: { matched, unmatchedSends, unmatchedReceives } }: 
 }
 
 function clocks({ clock }: TraceSummary): string {
-  const within = `hosts agree within ${formatSeconds(clock.uncertaintySeconds)}`;
+  const within = `the hosts' clocks agree within ${formatSeconds(clock.uncertaintySeconds)}`;
   const how = {
     shared: "",
     measured: `${within}, with drift corrected`,
     initial: `${within} at the start; drift since then is unknown`,
-    system: "not compared; each host's time of day is trusted",
+    system: "could not be compared; the hosts' system clocks are assumed to agree",
   }[clock.method];
   if (clock.correctedCalls === 0) return how;
   const moved = `${counted(clock.correctedCalls, "call")} lengthened by up to ${formatSeconds(clock.largestCorrectionSeconds)}`;
@@ -105,7 +105,13 @@ function burstTable<R extends CostlyBurst>(
     ...more,
     { title: "Ranks", text: nameMainRanks },
     ...(shown.some(({ code }) => code?.length) ? [functionColumn] : []),
-    { title: "Code", text: (row) => nameAmong(profile, row, shown), align: "left", cut: "end", tone: () => "accent" },
+    {
+      title: "Code (from → to)",
+      text: (row) => nameAmong(profile, row, shown),
+      align: "left",
+      cut: "end",
+      tone: () => "accent",
+    },
   ];
   return shown.length > 0 ? renderTable(screen, columns, shown) : [];
 }
@@ -128,20 +134,20 @@ export function traceSection(
     .slice(0, 3)
     .map(({ rank, seconds }) => `${formatShare(seconds / criticalPath.seconds)} on rank ${rank}`);
   const causes = burstTable(screen, profile, summary.rootCauses, totalWaiting(summary), limits, [
-    { title: "Passed on", text: (row) => formatShare(Math.max(0, 1 - row.directSeconds / row.seconds)), optional: 1 },
+    { title: "Indirect", text: (row) => formatShare(Math.max(0, 1 - row.directSeconds / row.seconds)), optional: 1 },
   ]);
   const path = burstTable(screen, profile, criticalPath.stretches, criticalPath.seconds, limits, []);
   return [
-    ...heading(screen, "Trace", `${covered}${counted(summary.calls, "call")} in ${formatBytes(summary.bytes)}`),
+    ...heading(screen, "Trace", `${covered}${counted(summary.calls, "call")}, stored in ${formatBytes(summary.bytes)}`),
     ...fact(screen, "waiting", waiting(summary)),
     ...fact(
       screen,
       "ideal network",
-      `${formatSeconds(idealSeconds)} in place of ${formatSeconds(summary.seconds)}: ${factors}`,
+      `would take ${formatSeconds(idealSeconds)} instead of ${formatSeconds(summary.seconds)} (efficiency: ${factors})`,
     ),
     ...fact(screen, "messages", messages(summary)),
     ...(summary.clock.method === "shared" ? [] : fact(screen, "clocks", clocks(summary))),
-    ...titled(screen, "Root causes", "the code that made other ranks wait, and for how long in all", causes),
+    ...titled(screen, "Root causes", "the code that made other ranks wait, and their total waiting time", causes),
     ...titled(screen, "Critical path", [formatSeconds(criticalPath.seconds), ...busiest].join(", "), path),
   ];
 }

@@ -54,7 +54,7 @@ test("the verdict names the chief part of the change", () => {
 test("a change that is spread over many calls is laid on none of them", () => {
   const calls = (seconds: number) =>
     ["Send", "Recv", "Bcast", "Reduce"].map((name) => `0 MPI_${name} a.c:1 seconds=${seconds}`).join("\n");
-  expect(diff(calls(1), calls(2), { wall: 14 }).verdict).toMatch(/chiefly in MPI \(\+4.00 s\)/);
+  expect(diff(calls(1), calls(2), { wall: 14 }).verdict).toMatch(/time spent in MPI \(\+4.00 s\)/);
 });
 
 test("a function that another tool's profile lacks is unknown there, not new", () => {
@@ -108,7 +108,7 @@ test("unlike runs are still compared, with the reasons for doubt", () => {
   });
   expect(notes.map(({ kind }) => kind)).toEqual(["different-programs", "incomplete", "different-ranks"]);
   expect(functions.map(({ presence }) => presence)).toEqual(["added", "removed"]);
-  expect(verdict).toContain("do not compare");
+  expect(verdict).toContain("cannot be compared, because");
 });
 
 test("the verdict names the function outside MPI that changed, wherever an edit moved it, but not a change by chance", () => {
@@ -117,7 +117,7 @@ test("the verdict names the function outside MPI that changed, wherever an edit 
     return digestOf("run", withSamples(calls, `0-1 ${force} a.c:${line}:force\n0-1 ${other} a.c:40:other`));
   };
   const { verdict, compute } = diffOf(run(2, 12, 5), run(5, 15, 5.1));
-  expect(verdict).toContain("chiefly in force at a.c:15 (about +3.00 s).");
+  expect(verdict).toContain("time spent in force at a.c:15 (about +3.00 s).");
   expect(compute).toMatchObject([
     { symbol: "force", significant: true },
     { symbol: "other", significant: false },

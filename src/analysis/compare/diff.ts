@@ -144,7 +144,7 @@ function diffNotes(before: Digest, after: Digest, paths: readonly PathChange[] |
   const notes = comparisonNotes([before, after]);
   const [from, to] = [before.summary.run.ranks, after.summary.run.ranks];
   if (from !== to) {
-    const message = `The runs have ${from} and ${to} ranks. Metrics are per rank; \`rankscope scaling\` compares sizes.`;
+    const message = `The runs have ${from} and ${to} ranks. The numbers are per rank. To compare rank counts, use \`rankscope scaling\`.`;
     notes.push({ kind: "different-ranks", message });
   }
   const unrelated =
@@ -177,7 +177,9 @@ export function diffOf(before: Digest, after: Digest): Diff {
     notes: diffNotes(before, after, paths),
     verdict: aboutRegion(
       after.summary,
-      whole ? verdictOf(changes, before, after) : "the wall times do not compare, since not both runs are complete.",
+      whole
+        ? verdictOf(changes, before, after)
+        : "the wall times cannot be compared, because at least one run is incomplete.",
     ),
     ...changes,
   };
@@ -198,10 +200,12 @@ function verdictOf(diff: Omit<Diff, "before" | "after" | "notes" | "verdict">, f
   const [faster, slower] = change > 0 ? [first, second] : [second, first];
   const lostToCrowding = (slower.crowding?.seconds ?? 0) - (faster.crowding?.seconds ?? 0);
   if (lostToCrowding >= chiefShare * Math.abs(change))
-    return `${wall}, chiefly because the ranks of ${slower.summary.label} had to share CPUs.`;
+    return `${wall}, mostly because the ranks of ${slower.summary.label} had to share CPUs.`;
   const along = (part: Change): number => (part.change ?? 0) * Math.sign(change);
   const most = (part: Change, where: string, about = ""): string =>
-    along(part) > 0 ? `${wall}, chiefly ${where} (${about}${formatSigned(part.change, formatSeconds)}).` : `${wall}.`;
+    along(part) > 0
+      ? `${wall}. The main change is in the time spent ${where} (${about}${formatSigned(part.change, formatSeconds)}).`
+      : `${wall}.`;
   if (along(diff.computeSeconds) >= along(diff.mpiSeconds)) {
     const code = diff.compute?.find(
       ({ seconds, significant }) => significant && along(seconds) >= chiefShare * along(diff.computeSeconds),
@@ -209,7 +213,7 @@ function verdictOf(diff: Omit<Diff, "before" | "after" | "notes" | "verdict">, f
     if (code) return most(code.seconds, spentIn(code), "about ");
     const queued = changeOf(first.summary.time.queuedSeconds, second.summary.time.queuedSeconds);
     const isQueueing = along(queued) > along(diff.computeSeconds) / 2;
-    return isQueueing ? most(queued, "queued for a CPU", "about ") : most(diff.computeSeconds, "in computing");
+    return isQueueing ? most(queued, "queued for a CPU", "about ") : most(diff.computeSeconds, "computing");
   }
   const explains = ({ seconds }: CostChange): boolean => along(seconds) >= chiefShare * along(diff.mpiSeconds);
   const path = diff.paths?.find(explains);

@@ -97,7 +97,7 @@ function notesOn({ summary: { label, run, time }, ranks }: Digest): Note[] {
       run.status !== "complete" &&
       `is ${run.status === "running" ? "still running" : "incomplete"}, so its times cover only part of the work`,
     "missing-ranks": ranks < run.ranks && `holds only ${ranks} of its ${run.ranks} ranks`,
-    paused: time.pausedSeconds > 0 && "was paused for a while, which counts in its wall time alone",
+    paused: time.pausedSeconds > 0 && "had recording paused for a while; only its wall time includes the pause",
     "no-wall-time": time.wallSeconds === null && "holds no wall time",
   };
   return Object.entries(reasons).flatMap(([kind, reason]) => (reason ? { kind, message: `${label} ${reason}.` } : []));
@@ -121,13 +121,14 @@ export function comparisonNotes(digests: readonly Digest[]): Note[] {
       digests,
       "different-tools",
       ({ summary }) => summary.run.tool,
-      (names) => `The runs were measured by different tools (${names}), which do not count quite alike.`,
+      (names) => `The runs were measured by different tools (${names}), which count slightly differently.`,
     ),
     ...differing(
       digests,
       "different-methods",
       ({ summary }) => summary.run.waitMethod,
-      (names) => `Waiting was found in different ways (${names}), so part of its change is not the program's.`,
+      (names) =>
+        `Waiting was found in different ways (${names}), so part of the difference in waiting comes from the method.`,
     ),
     ...digests.flatMap(notesOn),
     ...ownNotes(digests),

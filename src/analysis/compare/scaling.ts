@@ -148,7 +148,7 @@ export function scalingOf(digests: readonly Digest[], mode: ScalingMode): Scalin
   const compute = comparable ? growths.ofCompute() : null;
   const notes: Note[] = comparisonNotes(digests);
   if (sizes.length === 1) {
-    const message = `Scaling needs runs on at least two rank counts, and the only one here is ${base.ranks}. \`rankscope diff\` compares runs of one size.`;
+    const message = `Scaling needs runs on at least two rank counts, but every run here has ${counted(base.ranks, "rank")}. To compare such runs, use \`rankscope diff\`.`;
     notes.unshift({ kind: "one-rank-count", message });
   }
   const [from, to] = [points[sizes.indexOf(base)], points[sizes.indexOf(last)]];
@@ -175,7 +175,8 @@ function verdictOf(
   crowding: Finding | undefined,
 ): string {
   const { speedup, idealSpeedup, scalingEfficiency } = to;
-  if (from === to || scalingEfficiency === null) return "there are no complete runs on two rank counts to compare.";
+  if (from === to || scalingEfficiency === null)
+    return "a comparison needs complete runs on at least two different rank counts.";
   const span = `from ${from.ranks} to ${counted(to.ranks, "rank")}`;
   const gain = mode === "weak" ? "the gain in work per second" : "the speed-up";
   const outcome = `${span}, ${gain} is ${formatRatio(speedup)} of an ideal ${formatRatio(idealSpeedup)}: ${mode} scaling efficiency is ${formatShare(scalingEfficiency)}`;
@@ -188,5 +189,5 @@ function verdictOf(
     const where = chiefCode && chiefCode.excessSeconds > 0 ? `: above all, the time ${spentIn(chiefCode)}` : "";
     return `${outcome}; most of the loss is outside MPI, in computing that ${mode === "weak" ? "grows" : "does not shrink"}${where}.`;
   }
-  return `${outcome}; most of the loss is in MPI, led by ${chief.site ? nameSite(chief.site) : chief.function}.`;
+  return `${outcome}; most of the loss is in MPI, above all in ${chief.site ? nameSite(chief.site) : chief.function}.`;
 }

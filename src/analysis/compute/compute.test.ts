@@ -125,7 +125,7 @@ test("time that is blocked, queued, in a GPU driver or in the probe is not shown
     Blocked: 1,
     "Waiting for the GPU": 2,
     Queued: 2,
-    "Probe cost": 0.5,
+    "Profiler overhead": 0.5,
     Waiting: 1.5,
     "Moving data": 0,
   });

@@ -4,7 +4,7 @@ import type { Cause, History, Regression } from "./results.ts";
 
 function growthOf({ beforeSeconds, afterSeconds }: Cause): string {
   const from = beforeSeconds === null ? "" : `from ${formatSeconds(beforeSeconds)} `;
-  return `${from}to ${formatSeconds(afterSeconds)} on the mean rank`;
+  return `${from}to ${formatSeconds(afterSeconds)} per rank`;
 }
 
 export function regressionMessage(regression: Omit<Regression, "message">): string {
@@ -29,7 +29,7 @@ export function verdictOf(history: Omit<History, "verdict">): string {
   if (!coreSeconds) return `${what}, with no wall times.`;
   const inMpi = mpiShare === null ? "" : `, ${formatShare(mpiShare)} in MPI`;
   const atStake = stakeSeconds
-    ? ` Their findings put ${formatShare(stakeSeconds / coreSeconds)} of that at stake.`
+    ? ` Fixing their findings could save ${formatShare(stakeSeconds / coreSeconds)} of that.`
     : "";
   return `${what} used ${formatCoreTime(coreSeconds)}${inMpi}.${atStake}`;
 }

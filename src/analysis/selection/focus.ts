@@ -124,7 +124,10 @@ function ranksUnder(
 
 function focusNote({ samples }: Profile, name: string): Note {
   const outside = samples ? "is estimated from samples" : "is unknown, since the run has no samples";
-  return { kind: "focus", message: `Under ${name}, MPI calls are exact, and the time outside MPI ${outside}.` };
+  return {
+    kind: "focus",
+    message: `Under ${name}, the numbers for MPI calls are exact, and the time outside MPI ${outside}.`,
+  };
 }
 
 /** Paths and stacks keep their ids, and cost nothing outside the function. Tables that are not kept by call path become `null`. */

@@ -66,8 +66,8 @@ export function namesLike(frames: ReadonlySet<Frame>, name: string): string {
   const wanted = name.toLowerCase().replaceAll("*", "");
   const names = new Set([...frames].flatMap((frame) => [functionOf(frame), libraryOf(frame) ?? ""]));
   const like = [...names].filter((own) => wanted && own.toLowerCase().includes(wanted) && !own.includes("+0x"));
-  if (like.length === 0) return "rankscope report --compute --paths shows the names that it holds.";
-  return `It holds ${firstFew(
+  if (like.length === 0) return "To list the names in the run, use rankscope report --compute --paths.";
+  return `Similar names: ${firstFew(
     like.sort((a, b) => a.length - b.length),
     5,
   )}.`;

@@ -79,7 +79,7 @@ test.each(["solver", "libsolver.so", "CG", "libsol*"])(
 
 test("a name that matches nothing is refused as a focus and noted when hidden, with names like it", () => {
   expect(() => selectCode(profile, { focus: "pars" })).toThrow(
-    expect.objectContaining({ message: 'The run has no function or library "pars".', cure: "It holds parse." }),
+    expect.objectContaining({ message: 'The run has no function or library "pars".', cure: "Similar names: parse." }),
   );
   expect(selectCode(profile, { hide: ["(["] }).notes).toMatchObject([{ kind: "nothing-hidden" }]);
 });

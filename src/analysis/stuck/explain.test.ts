@@ -120,7 +120,7 @@ describe("messages", () => {
     expect(await hints([{ to: 1, tag: 1 }])).toMatchObject({
       culprits: [0, 1],
       hints: [
-        "Near miss: rank 1 asks for a message with tag 2 (MPI_Recv at app.c:2), but rank 0 sent it one with tag 1 (MPI_Send at app.c:1).",
+        "Possible mismatch: rank 1 asks for a message with tag 2 (MPI_Recv at app.c:2), but rank 0 sent it one with tag 1 (MPI_Send at app.c:1).",
       ],
     });
     expect((await hints([{ to: 1, tag: 2, communicator: 1 }])).hints[0]).toMatch(/on MPI_COMM_WORLD .* one on comm1/);

@@ -56,13 +56,13 @@ interface Miss {
 
 async function nearMisses(job: JobState, ranks: number[], samePeerOnly: boolean, watch: Watch): Promise<string[]> {
   const misses: Miss[] = [];
-  await inSteps(watch, "Looking for near misses", ranks.length, (place) => {
+  await inSteps(watch, "Looking for mismatched messages", ranks.length, (place) => {
     const miss = nearMissOf(job, ranks[place], samePeerOnly);
     if (miss) misses.push(miss);
   });
   const shown = misses.slice(0, mostNearMisses).map((miss) => describeMiss(job, miss));
   const more = misses.length - shown.length;
-  return more > 0 ? [...shown, `There are near misses on ${counted(more, "more rank")}.`] : shown;
+  return more > 0 ? [...shown, `There are possible mismatches on ${counted(more, "more rank")}.`] : shown;
 }
 
 /** Without a deadlock, a message from some other rank has most likely just come early. */
@@ -99,7 +99,7 @@ function describeMiss({ snapshot }: JobState, { receive, message, difference }: 
     communicator: [on(receive.communicator), on(message.communicator)],
   }[difference];
   return (
-    `Near miss: rank ${receive.rank} asks for a message ${asked} (${siteAt(snapshot, receive.path)}), ` +
+    `Possible mismatch: rank ${receive.rank} asks for a message ${asked} (${siteAt(snapshot, receive.path)}), ` +
     `but rank ${message.rank} sent it one ${sent} (${siteAt(snapshot, message.path)}).`
   );
 }
@@ -126,7 +126,7 @@ function collectiveHint({ snapshot, activities }: JobState, { collective, culpri
   }
   if (made < ordinal) {
     return [
-      `The waiting ranks are in ${place}, but rank ${rank} has made only ${formatCount(made)} there. ` +
+      `The waiting ranks are in ${place}, but rank ${rank} has made only ${formatCount(made)} on that communicator. ` +
         "Look for a branch or loop in which it skips one.",
     ];
   }
@@ -143,7 +143,7 @@ function orderHint({ snapshot, graph, activities }: JobState, ranks: readonly nu
   if (kinds.size !== 1) return [];
   if (kinds.has(operationKind.send)) {
     return [
-      "Each sends before it receives, which works only while the messages are small enough for MPI to buffer. " +
+      "Each rank sends before it receives, which works only while the messages are small enough for MPI to buffer. " +
         "Use MPI_Sendrecv, or post an MPI_Irecv first.",
     ];
   }

@@ -11,7 +11,8 @@ export function findNotes({ job, diagnosis, stoppedSeconds }: Explanation): stri
   const unknown =
     unrecorded.length > 0 &&
     `Nothing is known of ${nameRanks(unrecorded)} (not started, not profiled, or recorded in a damaged file)`;
-  if (diagnosis.verdict === "finished") return unknown ? [`${unknown}, so the verdict covers only the others.`] : [];
+  if (diagnosis.verdict === "finished")
+    return unknown ? [`${unknown}, so this report covers only the other ranks.`] : [];
   const inexact = ranksWhere(job, (_, rank) => ranks[rank]?.exact === false);
   const silent = ranksWhere(job, (_, rank) => ranks[rank]?.silent);
   const stopped = ranksWhere(job, ({ state }) => state === "stopped");
@@ -26,7 +27,7 @@ export function findNotes({ job, diagnosis, stoppedSeconds }: Explanation): stri
       `${capitalised(ranksAre(job, stopped))} also stopped, by a signal, a scheduler or a debugger.`,
     silent.length > 0 &&
       `There has been no sign of life from ${nameRanks(silent)} for ${formatSeconds(stoppedSeconds)}. ` +
-        "From here, a rank that is suspended cannot be told from one that was killed.",
+        "The records do not show whether such a rank is suspended or was killed.",
     dataAgeSeconds !== null &&
       `The records are copied from their hosts at least every ${formatSeconds(copySeconds)}, so this is the state ` +
         `up to ${formatSeconds(dataAgeSeconds)} ${running ? "ago" : "before the end"}.`,

@@ -90,7 +90,7 @@ describe("proof", () => {
     const added = (name: string, peer = -1) => ({ ...collective(name, { peer }), inAddedBarrier: true });
     const report = await explain([added("Bcast", 0), recv(0)]);
     expect(report).toMatchObject({ verdict: "deadlock", proven: true, culprits: [] });
-    expect(report.summary).toMatch(/^A barrier that rankscope added for --probe-waits is what hangs/);
+    expect(report.summary).toMatch(/^The job hangs in a barrier that rankscope added for --probe-waits/);
     expect(await verdict([added("Bcast", 1), recv(0)])).toBe("deadlock 1");
     expect(await verdict([added("Allreduce"), recv(0)])).toBe("deadlock 1");
   });

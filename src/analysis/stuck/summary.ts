@@ -37,7 +37,7 @@ const summaries: Record<Cause, (explanation: Explanation) => string> = {
   addedBarrier: (explanation) => {
     const { job, diagnosis } = explanation;
     const ranks = ranksAmong(job, diagnosis.cycles[0].nodes);
-    return `A barrier that rankscope added for --probe-waits is what hangs: ${describePlaces(explanation, ranks)}.`;
+    return `The job hangs in a barrier that rankscope added for --probe-waits: ${describePlaces(explanation, ranks)}.`;
   },
   stopped: (explanation) => {
     const { job, diagnosis, stoppedSeconds } = explanation;

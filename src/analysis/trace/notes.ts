@@ -8,10 +8,10 @@ import { sumsByKey } from "../spread.ts";
 import type { TraceSummary } from "./result.ts";
 
 const stopReasons: Record<NonNullable<TraceSummary["stop"]>["reason"], (rank: number) => string> = {
-  limit: (rank) => `rank ${rank} reached the size limit, which --trace-limit raises`,
+  limit: (rank) => `rank ${rank} reached the size limit (raise it with --trace-limit)`,
   space: (rank) => `rank ${rank} could write no more of it`,
-  damage: (rank) => `that of rank ${rank} is damaged or cut off`,
-  backlog: () => "too many messages and collectives lacked their other half to go on",
+  damage: (rank) => `the trace of rank ${rank} is damaged or cut off`,
+  backlog: () => "too many sends, receives and collectives had no matching call on another rank",
 };
 
 /** Functions with less of the time in MPI than this are not worth a note. */
@@ -27,7 +27,7 @@ function hiddenWaiting({ calls, functions, ranks }: Profile): string | null {
   const names = [costliest, ...others.filter((called) => seconds[called] > least)].map(
     (called) => functions[called].name,
   );
-  return `The trace cannot tell for whom ${names.join(", ")} waited. Their waiting is unknown, and the ideal network saves all ${formatSeconds(total)} in such calls, summed over ranks.`;
+  return `The trace does not show which ranks ${names.join(", ")} waited for, so the waiting in these calls is unknown. The ideal network is assumed to save all of their time (${formatSeconds(total)}, summed over ranks).`;
 }
 
 export function traceNotes(profile: Profile, { stop, untracedRanks, doubtful, clock }: TraceSummary): Note[] {
@@ -35,16 +35,15 @@ export function traceNotes(profile: Profile, { stop, untracedRanks, doubtful, cl
   const messages = {
     "trace-stopped":
       stop &&
-      `The trace is whole only up to ${formatSeconds(stop.seconds)}, when ${stopReasons[stop.reason](stop.rank)}. The profile covers the whole run, ${estimated}.`,
+      `The trace covers only the first ${formatSeconds(stop.seconds)}, because ${stopReasons[stop.reason](stop.rank)}. The profile covers the whole run, ${estimated}.`,
     "trace-partial":
       untracedRanks > 0 &&
       `The trace lacks ${counted(untracedRanks, "rank")} and cannot show who waited for them, ${estimated}.`,
     "trace-clock":
       clock.method === "system" &&
-      "The hosts' clocks could not be compared, so traced times are only as good as their time of day.",
+      "The hosts' clocks could not be compared, so any difference between them distorts the times in the trace.",
     "trace-gaps":
-      doubtful &&
-      `Calls that were not recorded left messages with one end only, and the trace may pair later ones wrongly, ${estimated}.`,
+      doubtful && `Some sends or receives were not recorded, and later ones may be matched wrongly, ${estimated}.`,
     "trace-unmatched-calls": hiddenWaiting(profile),
   };
   return Object.entries(messages).flatMap(([kind, message]) => (message ? [{ kind, message }] : []));

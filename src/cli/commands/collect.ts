@@ -14,7 +14,7 @@ interface Options extends SymbolsFlag {
 
 export function define(command: Command): void {
   command
-    .description("add a summary of each run to a store, for history and query")
+    .description("add a summary of each run to a store: a folder that history and query read")
     .argument("<store>", "the store's folder; a new or empty one becomes a store")
     .argument("<runs...>", "runs, other tools' profiles, or folders that hold them")
     .option("--no-users", "leave out user names, and the folders in paths")
@@ -29,7 +29,7 @@ async function act(store: string, runs: string[], options: Options): Promise<voi
     collect(store, runs, { ...watch, omit, symbolFolders: options.symbols }),
   );
   for (const { message } of skipped) say(`skipped: ${message}`);
-  if (running.length > 0) say(`still running, and left for the next time: ${firstFew(running)}`);
+  if (running.length > 0) say(`not added, because still running: ${firstFew(running)}`);
   const others = [
     known > 0 && `, which already held ${formatCount(known)} of those given`,
     skipped.length > 0 && `; skipped ${formatCount(skipped.length)}`,

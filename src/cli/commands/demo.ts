@@ -29,6 +29,7 @@ async function demo({ mpicc, ...flags }: EnvironmentOptions): Promise<void> {
 
 function launcherFor(wrapper: string): string {
   const launcher = launcherBeside(wrapper);
-  if (!launcher) throw new RankscopeError(`There is no mpirun or mpiexec beside ${wrapper}.`, installMpi);
+  if (!launcher)
+    throw new RankscopeError(`There is no mpirun or mpiexec in the same folder as ${wrapper}.`, installMpi);
   return findExecutable(basename(launcher), here()) === launcher ? basename(launcher) : launcher;
 }

@@ -17,8 +17,8 @@ export function define(command: Command): void {
   command
     .description("show what changed from one run to another")
     .argument("<before>", "a run folder, a packed run or another tool's profile")
-    .argument("<after>", "the run to hold against it")
-    .addOption(failAboveOption("exit with 1 if the wall time grew by more than this"));
+    .argument("<after>", "the run to compare with it")
+    .addOption(failAboveOption("exit with status 1 if the wall time grew by more than this"));
   withComparisonOptions(command).action(act);
 }
 

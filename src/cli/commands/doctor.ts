@@ -7,7 +7,7 @@ const tones: Record<Check["state"], Tone> = { ok: "good", warning: "warning", pr
 
 export function define(command: Command): void {
   command
-    .description("check the compiler, the MPIs, the cache and this folder, and build the probes")
+    .description("check that jobs can be profiled here, and compile the profiling library (the probe)")
     .option(mpiccFlags, "check only the MPI of this compiler wrapper")
     .addHelpText("after", "\nThe exit status is 1 if a problem was found.")
     .action(async (options: DoctorOptions) => {

@@ -27,7 +27,7 @@ function script(words: readonly string[], { site, ...flags }: Flags): Promise<st
     return siteScript(site, options);
   }
   const stray = (["operators", "probes", "modulefile"] as const).find((name) => flags[name] !== undefined);
-  if (stray) throw new RankscopeError(`--${stray} goes only with --site.`);
+  if (stray) throw new RankscopeError(`--${stray} can be used only with --site.`);
   return environmentScript(words, options);
 }
 
@@ -35,7 +35,7 @@ export function define(command: Command): void {
   addRecordingOptions(command, mpiOfCommand)
     .description("print the shell lines that make a batch script profile its jobs")
     .usage("[options] [-- <command...>]")
-    .argument("[command...]", "not run, but looked at to find the MPI and to name the run")
+    .argument("[command...]", "the job's command; it is not run, only used to find the MPI and name the run")
     .option("--site <folder>", "record the jobs of all users, silently, into this folder")
     .option("--operators <group>", "with --site: the group that may read all runs (default: only you)")
     .option("--probes <folder>", "with --site: where to install the probes (default: <folder>.probes)")

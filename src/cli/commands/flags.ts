@@ -14,7 +14,7 @@ export function define(command: Command): void {
     .description("print compiler flags for rankscope.h, or the link flags for a static MPI")
     .addOption(new Option("--fortran", "for Fortran: the module's source, to compile first").conflicts("static"))
     .addOption(new Option("--python", "for Python: the folder of rankscope.py").conflicts(["static", "fortran"]))
-    .option("--static", "link the probe into the program; put these after its object files")
+    .option("--static", "flags that link the probe into the program; put them after its object files")
     .addOption(mpiccOption())
     .addHelpText("after", examples)
     .action(async (options: FlagsOptions) => {

@@ -19,7 +19,7 @@ export function define(command: Command): void {
     .option("--user <name>", "only the jobs of this user")
     .option("--since <date>", "only the jobs that started on or after this day, such as 2027-01-31, in UTC")
     .option("--until <date>", "only the jobs that started on or before this day")
-    .addOption(failAboveOption("exit with 1 if there is a lasting slowdown of more than this"));
+    .addOption(failAboveOption("exit with status 1 if there is a lasting slowdown of more than this"));
   withResultOptions(command).action(act);
 }
 
@@ -33,7 +33,7 @@ async function act(store: string, options: Options): Promise<void> {
 
 /** A misspelt filter selects nothing, and must not pass for a program that is as fast as ever. */
 function judge({ jobs, regressions }: History, percent: number): void {
-  if (jobs === 0) throw new RankscopeError("--fail-above has no job to judge.");
+  if (jobs === 0) throw new RankscopeError("--fail-above needs at least one job to check, and none was found.");
   const [worst] = regressions.toSorted((a, b) => b.factor - a.factor);
   if (!worst || 100 * (worst.factor - 1) <= percent) return;
   say(`${worst.program} has become ${formatShare(worst.factor - 1)} slower, above the ${percent}% allowed.`);

@@ -16,7 +16,7 @@ function defaultOutput(run: string): string {
 
 export function define(command: Command): void {
   command
-    .description("write a run, with its symbols, to one compressed file that every command can read")
+    .description("write a run, with its function names, to one compressed file that every command can read")
     .argument("<run>", "a run folder")
     .option("-o, --output <file>", "where to write it (default: RUN.tgz in the current folder)")
     .option("-f, --force", "replace the file if it exists")

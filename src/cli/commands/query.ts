@@ -17,7 +17,7 @@ export function define(command: Command): void {
     .argument("<sql>", "a SELECT over the tables jobs, findings, calls, sites and compute")
     .option("--json", "print the rows as a JSON array")
     .addOption(
-      new Option("--for-spark", "do not ask, but print a script that asks it with spark-sql").conflicts("json"),
+      new Option("--for-spark", "print a spark-sql script for the query instead of running it").conflicts("json"),
     )
     .addHelpText("after", '\nExample:\n  rankscope query STORE "SELECT program, count(*) FROM jobs GROUP BY program"')
     .action(act);

@@ -27,9 +27,9 @@ export function define(command: Command): void {
     .description("profile an MPI job, and print a summary")
     .usage("[options] -- <command...>")
     .argument("[command...]", "what you would type without rankscope: a launcher, a script or a program")
-    .option("--warn-if-stuck <duration>", "say so when the job makes no MPI progress for this long (default: 5m)")
+    .option("--warn-if-stuck <duration>", "warn when the job makes no MPI progress for this long (default: 5m)")
     .option("--stop-if-stuck <duration>", "end a job that has been deadlocked for this long, such as 90s or 10m")
-    .option("-q, --quiet", "print no summary; warnings and the explanation of a bad end remain")
+    .option("-q, --quiet", "print no summary, only warnings and why a job failed")
     .passThroughOptions()
     .addHelpText("after", examples)
     .action((words: string[], flags: Flags) => run(words, flags, inherited));

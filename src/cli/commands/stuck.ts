@@ -8,7 +8,7 @@ import { type SymbolsFlag, symbolsOption } from "../symbols.ts";
 export function define(command: Command): void {
   command
     .description("say who waits for whom in a job that hangs, or was killed")
-    .argument("<run>", "a run folder, live or not, or a packed run")
+    .argument("<run>", "the run folder of a running or ended job, or a packed run")
     .option("--all", "show every group of ranks, caller and request")
     .addOption(symbolsOption())
     .option("--json", "print the answer as JSON")

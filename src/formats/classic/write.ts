@@ -39,9 +39,12 @@ export async function* writeClassic(source: ExportSource): Chunks {
   checkRanks(source);
   const labels = profile.functions.map(({ name }) => bareName(name).toLowerCase());
   if (waitMethod === "estimated" && labels.includes("recv")) {
-    warn("The waits of recv are estimates. To measure them, run with --probe-waits or --trace.");
+    warn("The waiting times of receives are estimates. To measure them, run with --probe-waits or --trace.");
   }
-  if (!detail) warn("This profile lacks peers by function, so the tables are empty; other unknowns are -1 or nan.");
+  if (!detail)
+    warn(
+      "This profile does not record each function's peers, so the peer tables are empty. Other unknown values are written as -1 or nan.",
+    );
 
   const heading =
     `Summary counts and timings\n\nTotal job time ${exponential(longestWallSeconds(profile))} sec\n` +

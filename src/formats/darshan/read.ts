@@ -32,10 +32,16 @@ const splitters = operations.map(({ name }) => byteSplitter(name, byteMeanings))
 
 /** What is inexact about the functions that a log turns out to hold. */
 const caveats: ReadonlyMap<string, string> = new Map([
-  ["Irecv", "Darshan counts the size posted to MPI_Irecv, so its bytes may be more than arrived."],
-  ["Recv", "Darshan counts the size posted to MPI_Recv where the status was ignored, which may be more than arrived."],
-  ["Sendrecv", "Darshan adds up what MPI_Sendrecv sent and received; half each way is an estimate."],
-  ["Sendrecv_replace", "Darshan adds up what MPI_Sendrecv_replace sent and received; half each way is an estimate."],
+  ["Irecv", "Darshan counts the buffer size given to MPI_Irecv, which may be more than the bytes that arrived."],
+  [
+    "Recv",
+    "Where the status of MPI_Recv was ignored, Darshan counts the buffer size, which may be more than the bytes that arrived.",
+  ],
+  ["Sendrecv", "Darshan adds up what MPI_Sendrecv sent and received; rankscope assumes half in each direction."],
+  [
+    "Sendrecv_replace",
+    "Darshan adds up what MPI_Sendrecv_replace sent and received; rankscope assumes half in each direction.",
+  ],
   ["Bcast", broadcastNote],
 ]);
 
@@ -124,7 +130,7 @@ function addCalls(draft: Draft, rank: number, values: Values, hasSync: boolean):
 
 function addNotes(draft: Draft, job: Job): void {
   const rounded = job.wholeSeconds ? ", rounded to whole seconds" : "";
-  draft.noteInexact(`Darshan has one run time for the job${rounded}; it stands for each rank's wall time.`);
+  draft.noteInexact(`Darshan has one run time for the job${rounded}; it is used as each rank's wall time.`);
   draft.noteInexact(
     "APMPI knows 74 MPI functions. Time in others, such as MPI-IO and persistent requests, counts as computing.",
   );

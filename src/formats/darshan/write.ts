@@ -115,9 +115,11 @@ function warnOfLosses({ profile, detail, warn }: ExportSource, { slots }: Record
   const names = lost.sort((a, b) => seconds[b] - seconds[a]).map((id) => functions[id].name);
   const more = names.length > 4 ? ` and ${names.length - 4} more` : "";
   if (names.length > 0)
-    warn(`APMPI has no place for ${names.slice(0, 4).join(", ")}${more}; those calls are left out.`);
+    warn(`APMPI has no counters for ${names.slice(0, 4).join(", ")}${more}; those calls are left out.`);
   if (!detail && run.tool !== "Darshan") {
-    warn("This profile lacks APMPI's own metrics: bytes and buckets are the nearest it has, and 0 where it has none.");
+    warn(
+      "This profile lacks APMPI's own metrics: bytes and size buckets are approximate, and 0 where they are unknown.",
+    );
   }
 }
 

@@ -21,7 +21,7 @@ interface Original {
 }
 
 const caveats: ReadonlyMap<string, string> = new Map([
-  ["Irecv", "IPM counts the size posted to MPI_Irecv, so its bytes may be more than arrived."],
+  ["Irecv", "IPM counts the buffer size given to MPI_Irecv, which may be more than the bytes that arrived."],
   ["Bcast", broadcastNote],
 ]);
 
@@ -103,7 +103,7 @@ class IpmReader {
     const rowsOf = ({ rows, inRegions }: Original): number =>
       inRegions.length + sumOf(rows, ({ start, end }) => end - start);
     const rows = sumOf(pairs, ({ original }) => rowsOf(original));
-    if (rows > mostCopiedRows) throw tooLarge(draft.input, "what its copied tasks stand for", mostCopiedRows, "rows");
+    if (rows > mostCopiedRows) throw tooLarge(draft.input, "the data of its copied tasks", mostCopiedRows, "rows");
     for (const { rank, original } of pairs) {
       draft.setRank(rank, { ...original.values, host: -1 });
       for (const [index, table] of this.copied.entries()) repeatRows(table, original.rows[index], rank);
@@ -112,7 +112,10 @@ class IpmReader {
     // A copy's partners are not those of its original, and a part of the matrix would mislead.
     draft.peers.length = 0;
     const ranks = pairs.map(({ rank }) => rank);
-    draft.noteInexact(`The metrics of ${nameRanks(ranks)} are estimates: IPM kept those of a like rank.`, ranks);
+    draft.noteInexact(
+      `The metrics of ${nameRanks(ranks)} are estimates: IPM stored those of a similar rank instead.`,
+      ranks,
+    );
   }
 
   /** IPM knows no call sites, so a call path is a function in a region. */
@@ -132,13 +135,17 @@ class IpmReader {
   private addNotes(): void {
     const { draft } = this;
     if (!this.version.startsWith("0.")) {
-      draft.noteInexact("IPM rounds sizes down to three bits, so bytes are approximate and up to 20% too low.");
+      draft.noteInexact(
+        "IPM rounds message sizes down to three significant bits, so bytes are approximate and up to 20% too low.",
+      );
     }
     draft.noteInexact("IPM's wall time can include the start of MPI, which then counts as computing.");
     draft.noteCaveats(caveats);
     const unusable = draft.functionNames.filter((name) => meaningOf(name, byteMeanings) === "unusable");
     if (unusable.length > 0)
-      draft.noteInexact(`IPM counts only one block of ${unusable.join(", ")}, so those bytes are unknown.`);
+      draft.noteInexact(
+        `IPM counts only one rank's part of the buffer in ${unusable.join(", ")}, so those bytes are unknown.`,
+      );
   }
 }
 

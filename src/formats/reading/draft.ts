@@ -48,7 +48,8 @@ export class Numbering<Item> {
   idOf(key: string, make: () => Item): number {
     let id = this.ids.get(key);
     if (id === undefined) {
-      if (this.ids.size >= inputLimits.names) throw tooLarge(this.input, "its variety", inputLimits.names, "names");
+      if (this.ids.size >= inputLimits.names)
+        throw tooLarge(this.input, "the number of different names", inputLimits.names, "names");
       id = this.items.push(make()) - 1;
       this.ids.set(detached(key), id);
     }
@@ -107,13 +108,13 @@ export class Draft {
   /** Says that the job has at least this many ranks. */
   expectRanks(count: number): void {
     if (count > inputLimits.ranks) throw tooLarge(this.input, "the job's size", inputLimits.ranks, "ranks");
-    if (!Number.isInteger(count) || count < 1) throw damaged(this.input, `it speaks of a job of ${count} ranks`);
+    if (!Number.isInteger(count) || count < 1) throw damaged(this.input, `it describes a job of ${count} ranks`);
     while (this.ranks.length < count) this.ranks.add({});
   }
 
   /** Each rank is given once. Unless `values` says otherwise it is recorded and has finalized. */
   setRank(rank: number, values: Partial<Row<typeof rankSchema>>): void {
-    if (!Number.isInteger(rank) || rank < 0) throw damaged(this.input, `it speaks of rank ${rank}`);
+    if (!Number.isInteger(rank) || rank < 0) throw damaged(this.input, `it refers to rank ${rank}`);
     this.expectRanks(rank + 1);
     const { columns } = this.ranks;
     if (columns.recorded[rank]) throw damaged(this.input, `it holds rank ${rank} twice`);
@@ -269,7 +270,8 @@ export class Draft {
     const ranks = [...recorded.keys()].filter((rank) => recorded[rank] && !finalized[rank]);
     const message = `The profile shows no call of MPI_Finalize on ${nameRanks(ranks)}. The program ended without it, or the profile was written earlier.`;
     if (ranks.length > 0) this.note("not-finalized", message, ranks);
-    else if (this.notes.size === 0) this.note("incomplete-source", "The file calls its run incomplete, but not why.");
+    else if (this.notes.size === 0)
+      this.note("incomplete-source", "The file marks its run as incomplete, but does not say why.");
   }
 
   private checked<S extends Schema>(name: string, schema: S, rows: TableBuilder<S>): Table<S> {

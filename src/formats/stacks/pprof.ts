@@ -134,7 +134,7 @@ class Encoder {
 export async function* writePprof({ profile, watch, warn }: ExportSource): Chunks {
   const rows = (profile.pathRanks ?? profile.calls).length + (profile.samples?.stackRanks.length ?? 0);
   const byRank = rows <= mostSamplesByRank;
-  if (!byRank) warn("The ranks are summed and have no labels, since pprof could not hold the stacks of each.");
+  if (!byRank) warn("The ranks are summed, because their separate call stacks would be too many for pprof.");
   const encoder = new Encoder(profile);
   let done = 0;
   for (const stack of timedStacks(profile, byRank)) {

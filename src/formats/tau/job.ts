@@ -126,7 +126,7 @@ export class TauJob {
       draft.noteInexact("Waiting is known only for collectives, from a barrier that TAU put inside them.");
     if (this.places.flattened)
       draft.noteInexact(
-        "TAU's timers are shown side by side, as the profile does not hold how they nest. A short one may include MPI_Init or MPI_Finalize.",
+        "TAU's timers are shown as a flat list, as the profile does not record how they nest. A short one may include MPI_Init or MPI_Finalize.",
       );
     const { function: measured, firstClass, lastClass } = sizes.finish();
     if (measured.includes(draft.functionNames.indexOf("MPI_Bcast"))) draft.noteInexact(broadcastNote);

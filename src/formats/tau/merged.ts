@@ -69,7 +69,7 @@ class MergedReader {
     else if (owner?.name === "userevent") this.events.set(decimal(id), job.vocabulary.event(name));
     this.owner = undefined;
     if (this.timers.size + this.events.size + this.metrics.size > inputLimits.names) {
-      throw tooLarge(this.input, "its variety", inputLimits.names, "names");
+      throw tooLarge(this.input, "the number of different names", inputLimits.names, "names");
     }
   }
 

@@ -70,7 +70,7 @@ export async function writeTau(source: ExportSource, folder: string): Promise<vo
   }
   if (events.averaged.size > 0) {
     const names = [...events.averaged].map((name) => `"${name.slice(messageEvents.prefix.length)}"`).join(", ");
-    warn(`The mean stands for the smallest and largest size, which are not known, in the events ${names}.`);
+    warn(`The smallest and largest sizes are unknown in the events ${names}, so the mean is written for both.`);
   }
   if (profile.regions?.length && !profile.pathRanks) {
     warn("This profile lacks calls by region, so a region's exclusive time includes its MPI calls.");

@@ -28,7 +28,7 @@ function ownGroup(): number {
   if (id === 0 || isPrivateGroup(id)) return id;
   throw new RankscopeError(
     "Others are in your primary group, and would be able to read every user's runs.",
-    "Name the group that may, with --operators.",
+    "Use --operators to name the group that may read them.",
   );
 }
 

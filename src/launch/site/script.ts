@@ -31,11 +31,11 @@ const heading = [
 
 function checkOptions(folder: string, options: SiteOptions): void {
   if (!folder) throw new RankscopeError("--site needs the name of a folder.");
-  if (options.output !== undefined) throw new RankscopeError("-o does not go with --site, which names the folder.");
+  if (options.output !== undefined) throw new RankscopeError("-o cannot be used with --site, which names the folder.");
   const unfit = (["trace", "traceLimit", "probeWaits", "paused"] as const).find((key) => options[key]);
   if (!unfit) return;
   throw new RankscopeError(
-    `${recordingSettings[unfit].flags.split(" ")[0]} does not go with --site, which must suit every job.`,
+    `${recordingSettings[unfit].flags.split(" ")[0]} cannot be used with --site, because it does not suit every job.`,
     "Users can ask for it with `rankscope run`.",
   );
 }

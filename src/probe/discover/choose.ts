@@ -82,7 +82,7 @@ function checkProgram({ path, mpi }: MpiProgram, launcher: Launcher | undefined)
   if (mpi.link === "static") {
     if (mpi.hasProbe) return;
     throw new RankscopeError(
-      `${path} has MPI linked in statically, so the probe cannot be put between the two at run time.`,
+      `${path} has MPI linked in statically, so rankscope cannot intercept its MPI calls at run time.`,
       "Link it again with the output of `rankscope flags --static` after its object files, or against the shared MPI.",
     );
   }

@@ -91,7 +91,7 @@ it("refuses more ranks than the stated limit", async () => {
 it("takes no large size from one record alone", async () => {
   const host = new HostWriter("n1");
   host.rank(0, 2 ** 20, { process: { launcherSize: 1 } });
-  expect(await failure(writeRun(scratch(), [host]))).toMatch(/no readable rank/);
+  expect(await failure(writeRun(scratch(), [host]))).toMatch(/no readable data of any rank/);
 });
 
 it("reads a run that was recorded in format version 1", async () => {

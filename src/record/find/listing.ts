@@ -24,7 +24,7 @@ export function firstProcess(files: Files): HostProcess | undefined {
 export function noJobs(run: RunFolder): RankscopeError {
   if (run.files.isDamaged()) {
     return new RankscopeError(
-      `${run.path} is cut off or damaged before its first host file.`,
+      `${run.path} is cut off or damaged, and none of its measurements can be read.`,
       "Copy or pack it again.",
     );
   }
@@ -33,7 +33,7 @@ export function noJobs(run: RunFolder): RankscopeError {
     ...(run.files.packed || run.launch?.endedAt ? [] : ["- The job has not reached MPI_Init yet."]),
     "- The command ran no MPI program, or ended before MPI_Init.",
     "- MPI is linked statically. Link with the line that `rankscope flags --static` prints.",
-    "- The program uses another MPI than the probe was built for. Name its compiler with --mpicc.",
+    "- The program uses a different MPI from the one that the probe was built for. Name its compiler with --mpicc.",
     "- The launcher or a container did not pass LD_PRELOAD on, or the ranks' hosts cannot see the probe or this folder.",
     "`rankscope doctor` checks the set-up.",
   ];

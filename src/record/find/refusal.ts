@@ -5,6 +5,6 @@ import { statOf } from "../storage/files.ts";
 export function notRecorded(path: string): RankscopeError {
   return new RankscopeError(
     statOf(path) ? `${path} holds no run that rankscope recorded.` : `${path} does not exist.`,
-    "Name the folder that `rankscope run` made: only that says what each rank is doing.",
+    "Name the folder that `rankscope run` made. Other profiles do not record what each rank is doing.",
   );
 }

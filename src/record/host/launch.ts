@@ -13,7 +13,7 @@ export function commandOf(process: HostProcess): string[] | null {
 export function wrongLauncher({ info }: HostProcess): { message: string; cure: string } | null {
   if (info.size !== 1 || info.launcherSize <= 1 || info.flags & processFlag.spawned) return null;
   return {
-    message: `The launcher started ${info.launcherSize} processes, but each ran alone as a job of one rank: it belongs to another MPI than the program.`,
+    message: `The launcher started ${info.launcherSize} processes, but each ran alone as a job of one rank: the launcher and the program belong to different MPIs.`,
     cure: "Start the program with the mpirun of the MPI that it was built with; under srun, pass --mpi=pmix for Open MPI or --mpi=pmi2 for MPICH.",
   };
 }

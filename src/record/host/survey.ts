@@ -83,7 +83,7 @@ function noRanks(job: Job, starting: number, alive: boolean): RankscopeError {
     return new RankscopeError(`No rank of ${job.path} has returned from MPI_Init yet.`, "Try again in a moment.");
   if (starting === 0) {
     return new RankscopeError(
-      `${job.path} holds no readable rank: its host files are empty or damaged.`,
+      `${job.path} holds no readable data of any rank: its files are empty or damaged.`,
       "The job may have been killed as it started, its disk may have been full, or the files were copied only in part.",
     );
   }

@@ -19,25 +19,28 @@ const wording: Record<Kind, (name: string) => readonly [fault: string, outcome: 
   afterFinalize: (name) => [`${name} was used after MPI_Finalize`, "Recording ends when MPI_Finalize is called."],
   unnamed: () => ["A null or empty name was given", 'It is shown as "(unnamed)".'],
   longName: (name) => [`The name that starts ${name} is too long`, `Only the first ${nameBytes} bytes count.`],
-  unopened: (name) => [`Region ${name} was ended while it was not open on that thread`, "Such ends are ignored."],
+  unopened: (name) => [`Region ${name} was ended while it was not open on that thread`, "That end was ignored."],
   crossed: (name) => [`Region ${name} was still open when a region around it ended`, "It was closed there."],
   unclosed: (name) => [
     `Region ${name} was still open at MPI_Finalize or at the end of its thread`,
-    "It counts up to there.",
+    "Its time is counted up to that point.",
   ],
-  tooDeep: (name) => [`Region ${name} was nested more than ${depth} deep`, "Its time stays with the region around it."],
+  tooDeep: (name) => [
+    `Region ${name} was nested more than ${depth} deep`,
+    "Its time is counted in the enclosing region.",
+  ],
   tooManyRegions: (name) => [
     `Region ${name} was past the limit of ${regions} regions for a rank`,
-    "Its time stays with the region around it. Keep step numbers and the like out of names.",
+    "Its time is counted in the enclosing region. Keep step numbers and the like out of names.",
   ],
   tooManyValues: (name) => [`Value ${name} was past the limit of ${values} for a region`, "It was left out."],
   tooManyCounters: (name) => [`Counter ${name} was past the limit of ${counters} for a rank`, "It was left out."],
   strayValue: (name) => [`Value ${name} was given while no region was open`, "It was left out."],
   mixedValue: (name) => [
-    `Value ${name} was both summed and maximised`,
-    "The first use decides, and amounts of the other were left out.",
+    `Value ${name} was used both as a sum and as a maximum`,
+    "The first use was kept, and amounts of the other kind were left out.",
   ],
-  overflow: (name) => [`${name} overflowed 64 bits`, "Its values have wrapped round."],
+  overflow: (name) => [`${name} overflowed 64 bits`, "Its values have wrapped round, and are wrong."],
 };
 
 /** One mistake can be seen twice: the probe closes a region that was left open, and the program ends it later. */
@@ -97,6 +100,6 @@ export class Misuses {
 export function garbledNotes(names: readonly string[]): Note[] {
   if (names.length === 0) return [];
   const extent = counted(names.length, "such name");
-  const message = `The name "${names[0]}" is not UTF-8 (${extent}). Bytes that are not are shown as \ufffd.`;
+  const message = `The name "${names[0]}" is not UTF-8 (${extent}). Invalid bytes are shown as \ufffd.`;
   return [{ kind: "region-not-utf8", message }];
 }

@@ -8,19 +8,19 @@ import { capitalised, firstFew } from "../../model/words.ts";
 import { processFlag, processState } from "../layout/host.ts";
 import type { RunFacts } from "./run-facts.ts";
 
-const overflowCure = "Totals are exact; to keep the detail too, raise `run --limit`.";
+const overflowCure = "Totals are exact; to keep the detail too, run again with a larger --limit.";
 
 /** For each flag, its note's kind and what follows "On rank 3 ". */
 const flagNotes: readonly (readonly [flag: number, kind: string, message: string])[] = [
   [
     processFlag.pathOverflow,
     "folded-paths",
-    `the limit on call paths was reached. Further ones are counted under their function. ${overflowCure}`,
+    `the limit on call paths was reached. Further calls are listed only by their MPI function. ${overflowCure}`,
   ],
   [
     processFlag.counterOverflow,
     "folded-cells",
-    `the limit on counters was reached. Further calls have no call path or communicator. ${overflowCure}`,
+    `the limit on call statistics was reached. Further calls have no call path or communicator. ${overflowCure}`,
   ],
   [
     processFlag.peerOverflow,
@@ -35,12 +35,12 @@ const flagNotes: readonly (readonly [flag: number, kind: string, message: string
   [
     processFlag.typeOverflow,
     "folded-types",
-    "too many datatypes were alive to follow, so more may have leaked than are shown.",
+    "too many datatypes existed at once to track them all, so more may have leaked than are shown.",
   ],
   [
     processFlag.freedReceive,
     "freed-receive",
-    "a receive was freed while active. Its message was never seen to arrive, so it counts as sent but not as received.",
+    "a receive request was freed before it had completed. Its message was never seen to arrive, so it counts as sent but not as received.",
   ],
   [
     processFlag.postedExchange,
@@ -55,7 +55,7 @@ const flagNotes: readonly (readonly [flag: number, kind: string, message: string
   [
     processFlag.notAllPresent,
     "not-all-present",
-    "the probe did not hear from every rank at the start, so it added no barriers and compared no clocks.",
+    "the probe could not confirm that every rank was being profiled, so it added no barriers to measure waiting and did not compare the hosts' clocks.",
   ],
 ];
 
@@ -71,12 +71,13 @@ function ranksWhere(facts: RunFacts, test: (rank: number) => boolean): number[] 
 }
 
 function whyMissing(facts: RunFacts): string {
-  if ((facts.damagedFiles.length > 0 && !facts.alive) || facts.job.files.isDamaged()) return "A host file is damaged.";
+  if ((facts.damagedFiles.length > 0 && !facts.alive) || facts.job.files.isDamaged())
+    return "The file of one host's measurements is damaged.";
   if (facts.starting > 0) {
     const verb = facts.alive ? "not yet returned" : "never returned";
     return `${counted(facts.starting, "process", "processes")} entered MPI_Init and had ${verb}.`;
   }
-  return "Likely causes: the probe was not passed to them, their hosts cannot see the probe or write to the run folder, they run a program with a static or another MPI, or their host file was lost.";
+  return "Likely causes: the probe was not passed to them, their hosts cannot see the probe or write to the run folder, their program uses a different or statically linked MPI, or their host's file was lost.";
 }
 
 function lossNotes(facts: RunFacts): Note[] {
@@ -138,7 +139,12 @@ function endNotes(facts: RunFacts): Note[] {
         ]),
     ...(age === null
       ? []
-      : [{ kind: "data-age", message: `Counters are copied out of the hosts' memory at intervals, and ${lag}.` }]),
+      : [
+          {
+            kind: "data-age",
+            message: `The measurements are saved from the hosts' memory only at intervals, and ${lag}.`,
+          },
+        ]),
   ];
 }
 
@@ -152,7 +158,7 @@ function settingNotes(facts: RunFacts, { pausedSeconds }: Profile["ranks"]): Not
       ? [
           {
             kind: "excluded",
-            message: `Not recorded, as asked: ${firstFew(excluded, 6)}. Their time counts as time outside MPI.`,
+            message: `Not recorded, because of --exclude: ${firstFew(excluded, 6)}. Their time counts as time outside MPI.`,
           },
         ]
       : []),

@@ -82,7 +82,7 @@ test("shows the longest regions as a tree, and says what it left out", async () 
   const lines = regionSection({ width: 100, clips: false, colour: false }, await reportOf(unevenSteps()), 2);
   expect(lines.join("\n")).toMatchInlineSnapshot(`
     "Regions
-    2 of 3; counts and times for the mean rank that entered each; bytes and values over all ranks
+    2 of 3; counts and times are per rank that entered the region; bytes and values cover all ranks
     Region  Ranks  Count    Time  Share  Exclusive  In MPI  Waiting   Sent  Efficiency  Values
     step        2      4  8.00 s    80%     3.00 s  4.00 s   2.00 s  800 B         50%
       halo      2      4  5.00 s    50%     5.00 s  4.00 s   2.00 s  800 B         14%  cells=20  max widest=-4

@@ -15,7 +15,7 @@ const reasons: Readonly<Record<number, string>> = {
   [samplingRefusal.sanitizer]: "the program was built with a sanitizer",
   [samplingRefusal.valgrind]: "the program ran under valgrind",
   [samplingRefusal.oldKernel]:
-    "this kernel has no safe way to interrupt a thread. It takes Linux 5.9 (5.16 on Arm), or perf events with kernel.perf_event_paranoid at 2 or less",
+    "this kernel has no safe way to interrupt a thread. Sampling needs Linux 5.9 (5.16 on Arm), or perf events with kernel.perf_event_paranoid at 2 or less",
   [samplingRefusal.callRefused]:
     "the system refuses what the sampler needs: /proc, process_vm_readv, and close_range or unshare",
   [samplingRefusal.noResources]: "the process could not get a timer, a thread or memory for the sampler",
@@ -25,9 +25,9 @@ const reasons: Readonly<Record<number, string>> = {
 const shortfalls = {
   perf: "the samples came from perf events, which do not see the time that a thread runs in the kernel.",
   locked:
-    "a thread's step kept time with the kernel's tick, so its samples came from a perf event. Those do not see the time that it runs in the kernel.",
+    "a thread's loop repeated at the rate of the kernel's timer, which would bias the samples. Perf events were used instead, which do not see time in the kernel.",
   coarse:
-    "there were more stacks than the run can hold. Some samples have no line or lack their innermost frames, but their time is counted.",
+    "there were too many different call paths to store. Some samples lack their source line or innermost functions, but their time is counted.",
   overflow: `more than ${samplingLimits.threads} threads were alive at once, and the further ones were not sampled.`,
   unreachable:
     "a thread could not be interrupted, so where it computes is unknown. It may have blocked all signals before MPI_Init.",
@@ -62,9 +62,9 @@ export class SamplingNotes {
       about("sampling", ranks, (who) => {
         const where = ranks.length === this.ranks ? "" : ` on ${who}`;
         const reason = reasons[Math.abs(refusal)] ?? "the sampler could not start";
-        if (refusal > 0) return `Computing is unknown${where}, because ${reason}.`;
+        if (refusal > 0) return `The time outside MPI was not sampled${where}, because ${reason}.`;
         const when = formatSeconds(this.earliestSeconds);
-        return `Sampling stopped${where} as early as ${when} into the run, because ${reason}. Later computing is unknown.`;
+        return `Sampling stopped${where} as early as ${when} into the run, because ${reason}. Where the program computed after that is unknown.`;
       }),
     );
     const short = [...this.short].flatMap(([kind, ranks]) =>

@@ -35,7 +35,7 @@ export class WriteFailures {
     return [...this.failures.values()].map(({ output, errno, paths, ranks }) => {
       const { cause, cure } = describeWriteError(errno, runFolderPlace, errno ? undefined : "the file could not grow");
       const [first] = paths;
-      const where = paths.size > 1 ? `${first} and its like on other hosts` : first;
+      const where = paths.size > 1 ? `${first} and the corresponding files of other hosts` : first;
       const who = capitalised(nameRanks(ranks));
       return {
         kind: output === "profile" ? "out-of-space" : "trace-unwritten",

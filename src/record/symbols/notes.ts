@@ -18,7 +18,7 @@ export interface ModuleOutcome {
 const problems = {
   missing: [
     "missing-binary",
-    "show only addresses: the file is not on this machine, or was deleted. Name a folder that holds it with --symbols, or open the run once where it is, and the names are kept with the run.",
+    "show only addresses: the file is not on this machine, or was deleted. Name a folder that holds it with --symbols, or open the run once on a machine that has it, which saves the names in the run.",
   ],
   rebuilt: [
     "rebuilt-binary",
@@ -26,11 +26,11 @@ const problems = {
   ],
   unreadable: [
     "no-symbolizer",
-    "have no lines, since no tool here could read the debug information. Install llvm-symbolizer, or binutils 2.36 or later, and open the run again.",
+    "have no line numbers, since no tool here could read the debug information. Install llvm-symbolizer, or binutils 2.36 or later, and open the run again.",
   ],
   stripped: [
     "no-debug-info",
-    "show addresses where the file is stripped of names. Install the package's debug symbols and open the run again.",
+    "show addresses where function names were stripped from the file. Install the package's debug symbols and open the run again.",
   ],
   noLines: [
     "no-debug-info",

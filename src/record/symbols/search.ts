@@ -45,7 +45,8 @@ const indexes = new WeakMap<readonly string[], FilesByBuild>();
 
 function indexOf(folders: readonly string[]): FilesByBuild {
   const missing = folders.find((folder) => !existsSync(folder));
-  if (missing !== undefined) throw new RankscopeError(`${missing}, which was named for symbols, does not exist.`);
+  if (missing !== undefined)
+    throw new RankscopeError(`${missing}, which was given as a place to look for symbols, does not exist.`);
   const index = indexes.get(folders) ?? byBuildId(folders.flatMap((folder) => filesUnder(resolve(folder))));
   indexes.set(folders, index);
   return index;

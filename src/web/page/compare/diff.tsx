@@ -28,7 +28,7 @@ export function DiffPage({ stored }: { stored: Stored<Diff> }): JSX.Element | nu
       {diff.callTree && (
         <CallTreeCard
           title="Call tree"
-          about="where the mean rank's time changed"
+          about="where the time per rank changed"
           root={diff.callTree}
           sides={{ own: "After", baseline: "Before" }}
         />
@@ -37,7 +37,7 @@ export function DiffPage({ stored }: { stored: Stored<Diff> }): JSX.Element | nu
       {changeTables(diff).map((table) => (
         <TableCard key={table.title} table={table} limit={8} />
       ))}
-      {!diff.paths && <LeftOut title="No call paths.">They are not in both profiles.</LeftOut>}
+      {!diff.paths && <LeftOut title="No call paths.">At least one of the two profiles lacks them.</LeftOut>}
     </Shell>
   );
 }

@@ -107,7 +107,7 @@ export function LinesCard({ title, about, axis, series, format, unit = 1, childr
         </svg>
       </div>
       <p class="legend">
-        {shown.length === 0 && "These profiles do not hold it."}
+        {shown.length === 0 && "These profiles hold no data for this chart."}
         {shown.map(({ name, colour, marker }, at) => (
           <span key={at}>
             <span style={{ color: colour }}>{marker}</span> {name}

@@ -65,7 +65,7 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
           axis={axis}
           format={formatRatio}
           series={[
-            series("Reached", ({ speedup }) => speedup),
+            series("Measured", ({ speedup }) => speedup),
             series("Ideal", ({ idealSpeedup }) => idealSpeedup, true),
           ]}
         />
@@ -81,7 +81,7 @@ function ScalingView({ scaling }: { scaling: Scaling }): JSX.Element {
         />
         <LinesCard
           title="Calls that scale worst"
-          about="on the mean rank"
+          about="time per rank"
           axis={axis}
           format={formatSeconds}
           series={growing.map((row) => ({

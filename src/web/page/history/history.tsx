@@ -32,7 +32,7 @@ function SlowdownCard({ regression }: { regression: Regression }): JSX.Element {
   return (
     <LinesCard
       title={`Slowdown of ${regression.program}`}
-      axis={{ name: "runs from the first slower one", points }}
+      axis={{ name: "runs before and after the first slower one", points }}
       format={formatSeconds}
       unit={afterSeconds < 1000 ? 1 : afterSeconds < 7200 ? 60 : 3600}
       series={[

@@ -86,8 +86,8 @@ function Footer({ page }: { page: RunPage }): JSX.Element {
       )}
       {page.samples?.thinned && (
         <p>
-          It also keeps only a part of each rank's samples, so the smaller functions of a single rank are rough. Those
-          of the whole run are from all samples.
+          It also keeps only a part of each rank's samples, so the times of a single rank's minor functions are rough.
+          Times for the whole run use all samples.
         </p>
       )}
     </footer>

@@ -29,7 +29,7 @@ function RankInput({ ranks }: { ranks: number }): JSX.Element {
   return (
     <input
       aria-label="Select ranks"
-      placeholder={`Select ranks, as 0-${Math.min(3, ranks - 1)}`}
+      placeholder={`Select ranks, e.g. 0-${Math.min(3, ranks - 1)}`}
       onInput={(event) => event.currentTarget.setCustomValidity("")}
       onKeyDown={(event) => event.key === "Enter" && select(event.currentTarget)}
     />

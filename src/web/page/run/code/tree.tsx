@@ -65,8 +65,10 @@ export function RunTree({ scope }: ViewProps): JSX.Element | null {
   }, [data, selection.code]);
   if (!data || !root) return null;
   const { split, baseline, hasWorkers } = data;
-  const sides = split && baseline ? { own: capitalised(nameRanks(split.late)), baseline: "The rest" } : undefined;
-  const rankChoices = selection.ranks ? ["Selected ranks", "Against the rest"] : ["All ranks", "Late against the rest"];
+  const sides = split && baseline ? { own: capitalised(nameRanks(split.late)), baseline: "Other ranks" } : undefined;
+  const rankChoices = selection.ranks
+    ? ["Selected ranks", "Selected vs. others"]
+    : ["All ranks", "Late ranks vs. others"];
   const tools = [
     split && (
       <Choice
@@ -90,8 +92,8 @@ export function RunTree({ scope }: ViewProps): JSX.Element | null {
   const what = page.samples ? "time" : "time in MPI";
   const about = [
     split && sides
-      ? `${what} on ${nameRanks(split.late)} against the other ranks' mean, without waiting`
-      : `${what} on the mean rank`,
+      ? `${what} on ${nameRanks(split.late)} compared with the mean of the other ranks, excluding waiting`
+      : `${what} per rank`,
     page.samples && "estimated from samples outside MPI",
   ];
   return (

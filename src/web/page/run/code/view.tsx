@@ -62,7 +62,7 @@ export function CodeView({ scope }: ViewProps): JSX.Element | null {
       {page.samples ? (
         <ComputingCard scope={scope} />
       ) : (
-        <LeftOut title="No time outside MPI.">
+        <LeftOut title="No profile of the time outside MPI.">
           <Prose text={whyComputingIsUnknown(page.report)} />
         </LeftOut>
       )}

@@ -38,7 +38,10 @@ export function PairsCard({
   );
   const camera = useCamera({ x: axis, y: axis, start: { x: start, y: start }, fields: { x: "columns", y: "rows" } });
   const side = Math.min(mostSide, Math.max(leastSide, profile.run.ranks * cellPixels));
-  const direction = measure === "waitSeconds" ? "a row's rank waited for a column's" : "rows send to columns";
+  const direction =
+    measure === "waitSeconds"
+      ? "the rank of each row waited for the rank of each column"
+      : "rows are senders and columns are receivers";
   return (
     <Card
       title="Who talks to whom"

@@ -27,7 +27,8 @@ function Sizes({ scope }: ViewProps): JSX.Element {
   const about = (
     <>
       {[describeCode(scope), ranks].map((words) => words && `${words}, `)}
-      <Term name="Message size">up to the size named</Term>; sends, receives and collectives each count
+      <Term name="Message size">each bar is labelled with its largest size</Term>; includes sends, receives and
+      collectives
     </>
   );
   return (
@@ -55,8 +56,8 @@ export function CommunicationView({ scope }: ViewProps): JSX.Element | null {
       {matrix?.length ? (
         <PairsCard scope={scope} profile={profile} matrix={matrix} />
       ) : (
-        <LeftOut title="No matrix.">
-          {lacking(page.report.run, matrix ? "point-to-point messages" : "metrics by peer")}
+        <LeftOut title="No communication matrix.">
+          {lacking(page.report.run, matrix ? "point-to-point messages" : "data on pairs of ranks")}
         </LeftOut>
       )}
       {page.parts.sizes ? (

@@ -9,7 +9,7 @@ import { Prose } from "../../parts/card.tsx";
 import { Term } from "../../parts/term.tsx";
 
 const mostFunctions = 3;
-const matrix = { text: "the matrix", at: "Who talks to whom" };
+const matrix = { text: "the communication matrix", at: "Who talks to whom" };
 const communicationEvidence: Partial<Record<FindingKind, { text: string; at: string }>> = {
   "late-sender": matrix,
   "late-receiver": matrix,

@@ -9,7 +9,7 @@ import { Card, Notes } from "../../parts/card.tsx";
 export function Predictions({ page }: { page: RunPage }): JSX.Element {
   const warnings = new Set(page.predictions.flatMap((prediction) => prediction.warnings));
   return (
-    <Card title="What a change would gain" about="estimated by replaying the trace">
+    <Card title="What a change would gain" about="simulated from the trace">
       <ol class="findings predictions">
         {page.predictions.map(({ change, measuredSeconds, predictedSeconds, limit }) => (
           <li key={change}>

@@ -35,7 +35,7 @@ export function Overview({ scope }: ViewProps): JSX.Element {
       <p class="verdict">{verdict}</p>
       {(selection.ranks || selectsCode(selection)) && (
         <p class="soft">
-          The overview is of the whole run. The selection narrows the time per rank and the other views.
+          The overview shows the whole run. Your selection applies only to Time per rank and to the other views.
         </p>
       )}
       {hide && !focus && findings.length > 0 && (
@@ -47,7 +47,7 @@ export function Overview({ scope }: ViewProps): JSX.Element {
       <div class="main-and-side">
         <Card
           title="Where the time went"
-          about={["on the mean rank", time.pausedSeconds > 0 && "without pauses", timeOutsideWall(page.report)]
+          about={["averaged over ranks", time.pausedSeconds > 0 && "without pauses", timeOutsideWall(page.report)]
             .filter(Boolean)
             .join(", ")}
         >

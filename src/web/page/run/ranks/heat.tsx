@@ -51,7 +51,7 @@ function describe(props: HeatProps, time: number, y: number): JSX.Element | null
 export function HeatMap(props: HeatProps): JSX.Element {
   const { data, camera, height, activity } = props;
   const seconds = useMemo(() => activeSeconds(activity), [activity]);
-  if (seconds === 0) return <p class="empty">The run was too short for this.</p>;
+  if (seconds === 0) return <p class="empty">The run was too short to show changes over time.</p>;
   return (
     <>
       <Plane

@@ -17,7 +17,9 @@ export function Threads({ scope: { page, selection }, data }: ViewProps & { data
   if (!samples || !(threadUse || selection.ranks)) return null;
   const rows = threadRows({ samples }, data.chosen);
   const shown = { run: { ...run, ranks: selection.ranks?.length ?? run.ranks }, sampling: null };
-  const about = selection.ranks ? `of ${nameRanks(selection.ranks)}, in the whole run` : "select a rank to see its own";
+  const about = selection.ranks
+    ? `of ${nameRanks(selection.ranks)}, in the whole run`
+    : "select a rank to see its threads";
   return (
     <>
       <TableCard table={threadTable(shown, listing(rows, rows.length))} about={about} limit={16}>

@@ -70,7 +70,7 @@ export function StuckTab({ scope: { page, selection } }: ViewProps): JSX.Element
   const arrows = (
     <>
       <Term name="Wait-for graph">arrows point to the ranks waited for</Term>
-      {stuck.edges.some(({ needs }) => needs === "any") && "; of dashed ones, any would do"}
+      {stuck.edges.some(({ needs }) => needs === "any") && "; dashed arrows mean that any one of those ranks would do"}
     </>
   );
   return (

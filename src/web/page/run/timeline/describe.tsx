@@ -50,7 +50,7 @@ function callFacts({ timeline, profile }: TimelineData, row: number, perPixel: n
         ["Rank", nameLocation(timeline, calls.location[row])],
         ["Began", formatInstant(calls.start[row], perPixel)],
         ["Took", calls.unfinished[row] ? `${took}, and never returned` : took],
-        calls.count[row] > 1 && ["Polls", `${formatCount(calls.count[row])}, with whatever ran between them`],
+        calls.count[row] > 1 && ["Polls", `${formatCount(calls.count[row])}, including the code that ran between them`],
         calls.waitSeconds[row] > 0 && ["Waiting", formatSeconds(calls.waitSeconds[row]) + awaited],
         calls.root[row] >= 0 && ["Root", `rank ${calls.root[row]}`],
         sent !== "" && ["Sends", sent],
