@@ -1,10 +1,16 @@
 /** What findings promise, against what following their advice gains. */
 import { join } from "node:path";
-import { medianOf } from "../../src/analysis/spread.ts";
 import { type Finding, type FindingKind, open, type Report, report } from "../../src/index.ts";
 import { formatSeconds } from "../../src/model/units.ts";
 import { cli, type Outcome, scratch } from "../../test/support/mpi.ts";
-import { applications, prepareApplication, runApplication, type Variant } from "../gallery/applications.ts";
+import {
+  type Application,
+  applications,
+  chooseApplications,
+  prepareApplication,
+  runApplication,
+  type Variant,
+} from "../gallery/applications.ts";
 import { flaws } from "./flaws.ts";
 import { type Choice, errorOf, printHead, printRow } from "./runs.ts";
 
@@ -23,6 +29,17 @@ function isPossible({ time, efficiency }: Report, { kind, seconds }: Finding): b
   return seconds <= 1.001 * share * (time.wallSeconds ?? 0);
 }
 
+/** Of three measurements, the one whose value is the median. */
+async function middleOfThree<Result>(
+  measure: () => Promise<Result>,
+  value: (result: Result) => number,
+): Promise<Result> {
+  const results = [await measure(), await measure(), await measure()];
+  return results.sort((a, b) => value(a) - value(b))[1];
+}
+
+const promiseOf = ({ findings }: Report): number => findings[0]?.seconds ?? 0;
+
 /** `job` runs with these options of `rankscope run`. */
 async function reportOn(traced: boolean, job: (flags: string[]) => Promise<unknown>): Promise<Report> {
   const folder = join(scratch(), "job.rankscope");
@@ -30,14 +47,24 @@ async function reportOn(traced: boolean, job: (flags: string[]) => Promise<unkno
   return report(await open(folder));
 }
 
-/** The gain, the first finding's promise and error without and with a trace, and all that was found but `expected`. */
-function cellsOf(
-  gain: number,
-  flawed: readonly Report[],
-  twin: Report,
+/** A flawed program and the twin that follows the advice. `bare` runs one without the profiler, and gives its time. */
+interface Pair {
+  bare(fixed: boolean): Promise<number>;
+  profiled(fixed: boolean, flags: string[]): Promise<unknown>;
+}
+
+/** The wall time, the gain, the promise and its error without and with a trace, and all findings but `expected`. */
+async function measurePair(
+  pair: Pair,
   tolerance: number,
+  tracesTwin: boolean,
   expected?: FindingKind,
-): string[] {
+): Promise<string[]> {
+  const gain = await middleOfThree(async () => (await pair.bare(false)) - (await pair.bare(true)), Number);
+  const typical = (traced: boolean): Promise<Report> =>
+    middleOfThree(() => reportOn(traced, (flags) => pair.profiled(false, flags)), promiseOf);
+  const flawed = [await typical(false), await typical(true)];
+  const twin = await reportOn(tracesTwin, (flags) => pair.profiled(true, flags));
   const remarks = flawed.flatMap((before) => [
     ...before.findings.flatMap(({ kind }, index) => (index > 0 ? `also ${kind}` : kind === expected ? [] : kind)),
     ...before.findings.filter((finding) => !isPossible(before, finding)).map(({ kind }) => `impossible ${kind}`),
@@ -46,13 +73,14 @@ function cellsOf(
     first ? `${formatSeconds(first.seconds)}, ${errorOf(first.seconds, gain, tolerance)}` : "no finding",
   );
   return [
+    formatSeconds(flawed[0].time.wallSeconds),
     formatSeconds(gain),
     ...promises,
     [...new Set(remarks), ...twin.findings.map(({ kind }) => `twin has ${kind}`)].join(", "),
   ];
 }
 
-const columns = ["Gain", "Promise, error", "With a trace"];
+const columns = ["Wall time", "Gain", "Promise, error", "With a trace"];
 
 /** The planted programs print each rank's time from Init to Finalize. */
 function wallSecondsOf({ status, stdout, stderr }: Outcome): number {
@@ -60,34 +88,38 @@ function wallSecondsOf({ status, stdout, stderr }: Outcome): number {
   return Math.max(...Array.from(stdout.matchAll(/wall (\S+)/g), (match) => Number(match[1])));
 }
 
-/** The gain is that of the program without the profiler. The twin is traced in one of the two sizes. */
+/** The twin is traced in one of the two sizes. */
 export async function measureFlaws(isChosen: Choice): Promise<void> {
   printHead("Finding", "Flaw", "Size", ...columns, "Other findings");
   for (const { name, kind, run } of flaws.filter((flaw) => isChosen(`${flaw.kind} ${flaw.name}`))) {
     for (const size of [1, 2]) {
-      const bare = async (fixed: boolean): Promise<number> => wallSecondsOf(await run({ fixed, size, prefix: [] }));
-      const profiled = (fixed: boolean, traced: boolean): Promise<Report> =>
-        reportOn(traced, (flags) => run({ fixed, size, prefix: [process.execPath, cli, "run", ...flags, "--"] }));
-      const gain = (await bare(false)) - (await bare(true));
-      const flawed = [await profiled(false, false), await profiled(false, true)];
-      printRow(`\`${kind}\``, name, size, ...cellsOf(gain, flawed, await profiled(true, size === 2), 0.2, kind));
+      const pair: Pair = {
+        bare: async (fixed) => wallSecondsOf(await run({ fixed, size, prefix: [] })),
+        profiled: (fixed, flags) => run({ fixed, size, prefix: [process.execPath, cli, "run", ...flags, "--"] }),
+      };
+      printRow(`\`${kind}\``, name, size, ...(await measurePair(pair, 0.2, size === 2, kind)));
     }
   }
 }
 
-/** The gain is the median of three pairs of runs without the profiler. */
+/** Two cures once more: one in a run so long that its start-up hardly counts, and one with all that the advice says. */
+function variations(): Application[] {
+  const [gromacs, checkpoint] = chooseApplications(["gromacs", "checkpoint"]);
+  const longer = (variant?: Variant): Variant => ({ command: `${variant?.command} -nsteps 2400` });
+  return [
+    { ...gromacs, ...longer(gromacs), name: "gromacs-long", cure: longer(gromacs.cure) },
+    { ...checkpoint, name: "checkpoint-romio", cure: { command: `--mca io ^ompio ${checkpoint.cure?.command}` } },
+  ];
+}
+
 export async function measureApplications(isChosen: Choice): Promise<void> {
-  printHead("Application", "Wall time", ...columns, "Findings");
-  for (const application of applications) {
+  printHead("Application", ...columns, "Findings");
+  for (const application of [...applications, ...variations()]) {
     const { name, cure } = application;
     if (!cure || !isChosen(name)) continue;
     const cwd = await prepareApplication(application);
-    const profiled = (variant: Variant, traced: boolean): Promise<Report> =>
-      reportOn(traced, (flags) => runApplication(variant, cwd, flags));
-    const flawed = [await profiled(application, false), await profiled(application, true)];
-    const twin = await profiled(cure, false);
-    const gains: number[] = [];
-    while (gains.length < 3) gains.push((await runApplication(application, cwd)) - (await runApplication(cure, cwd)));
-    printRow(name, formatSeconds(flawed[0].time.wallSeconds), ...cellsOf(medianOf(gains), flawed, twin, 0.25));
+    const run = (fixed: boolean, flags?: string[]): Promise<number> =>
+      runApplication(fixed ? cure : application, cwd, flags);
+    printRow(name, ...(await measurePair({ bare: run, profiled: run }, 0.25, false)));
   }
 }

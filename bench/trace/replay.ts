@@ -45,6 +45,7 @@ export async function againstDecoding(calls: string): Promise<void> {
 
 function wordsFor(command: string, run: string, output: string): string[] {
   if (command === "report") return [command, run];
+  if (command === "predict") return [command, run, "--balance"];
   return [...(command === "view" ? [command, run] : ["export", run, "--to", command]), "-o", output];
 }
 
@@ -55,7 +56,7 @@ function describe({ seconds, mebibytes }: Cost, smaller: Cost | undefined): stri
   return `${figures}   ${time.toFixed(1)} × the time and ${memory.toFixed(1)} × the memory of a tenth of the ranks`;
 }
 
-/** The largest of three made-up runs has this many calls. `commands` are `report`, `view` or formats to export. */
+/** The largest of three made-up runs has this many calls. `commands` are `report`, `predict`, `view` or formats to export. */
 export function overRanks(calls: number, commands: readonly string[]): void {
   const most = calls / (steps * callsPerStep);
   const smaller = new Map<string, Cost>();
