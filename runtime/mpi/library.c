@@ -105,7 +105,7 @@ static void wrap_library(void) {
   stood_down = true;
   if (rs_setting("RANKSCOPE_OUTPUT") && rs_launcher_rank() <= 0)
     rs_say(
-        "the system does not let the probe redirect the functions of %s (mprotect: %m), so the program runs "
+        "the system does not let the probe intercept the MPI calls of %s (mprotect: %m), so the program runs "
         "unprofiled.",
         library.path);
 }

@@ -50,7 +50,7 @@ test("a run without findings is called healthy only if it is", () => {
   expect(verdict(1)).toBe("MPI takes 10% of the time, and nothing stands out as a flaw.");
   expect(verdict(9)).toContain("mostly in moving data");
   expect(verdict(9, { rank: () => ({ waitSeconds: Number.NaN }) })).toContain("waiting is unknown");
-  expect(verdict(9, { run: { status: "incomplete" } })).toBe("MPI takes 90% of the time until the run broke off.");
+  expect(verdict(9, { run: { status: "incomplete" } })).toBe("MPI takes 90% of the time until the job stopped.");
   expect(verdict(0.001, { wall: 0.002 })).toContain("too short to judge");
 });
 

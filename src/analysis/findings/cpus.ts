@@ -27,7 +27,7 @@ type Shortage = "binding" | "threads" | "ranks";
 
 /** A rank that queued for less of its time met only the system's own work. */
 const leastQueuedShare = 0.2;
-const lookLate = "A rank without a CPU looks late or slow, so the other metrics say little about the program.";
+const lookLate = "Sharing CPUs makes ranks look late and slow, so it distorts the other measurements.";
 
 function takesTurns({ kind, culprits }: Finding): boolean {
   return kind === "load-imbalance" && culprits.length === 0;

@@ -73,7 +73,7 @@ function describe(facts: Facts, load: Load, places: readonly Place[], slowHosts:
   const common = { ...stake, culprits: late, sites, regionIndex: regionOfExcess(facts, load) };
   const others = facts.times.ranks - late.length === 1 ? "the other rank" : "the others";
   const where = sites.length > 0 ? `; the difference is spent ${known ? "waiting " : ""}in ${nameSite(sites[0])}` : "";
-  const compared = `${workOf(load, late)} and ${others} for ${formatSeconds(usual)}${where}.`;
+  const compared = `${workOf(facts, load, late)} and ${others} for ${formatSeconds(usual)}${where}.`;
   if (slowHosts) {
     return findingOf(facts, {
       ...common,

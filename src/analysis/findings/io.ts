@@ -50,11 +50,13 @@ export function findSmallIo(facts: Facts): Finding[] {
   );
   const [{ site }] = small;
   const [verb, verbs] = site.sentBytes ? ["write", "writes"] : ["read", "reads"];
-  const otherLayer = /Open MPI/.test(facts.profile.run.mpi ?? "") ? "; if so, try it with mpirun --mca io ^ompio" : "";
+  const otherLayer = /Open MPI/.test(facts.profile.run.mpi ?? "")
+    ? " Then also give mpirun --mca io ^ompio, since Open MPI's own MPI-IO may still move the pieces one by one."
+    : "";
   const collectively = functionAt(facts, site).collective
     ? ""
     : ` If the ranks' pieces alternate in the file, describe them with a file view and ${verb} them collectively ` +
-      `(MPI_File_${verb}_all, or collective mode in HDF5). That may gain much less${otherLayer}.`;
+      `(MPI_File_${verb}_all, or collective mode in HDF5).${otherLayer}`;
   return [
     findingOf(facts, {
       kind: "small-io",

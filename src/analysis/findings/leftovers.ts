@@ -73,7 +73,7 @@ export function libraryLeakNotes(profile: Profile): Note[] {
       kind: "library-leak",
       message:
         `${counted(total, leaks[name].noun)} made inside ${library} ${total === 1 ? "was" : "were"} not freed before MPI_Finalize. ` +
-        "That costs no time. Unless your program should have closed something, it is for the authors of that code to mend.",
+        "That costs no time. Unless your program should have closed something, report it to that library's authors.",
     };
   });
 }

@@ -1,5 +1,6 @@
 /** Which ranks have more work than the rest over the whole run, and in which region. */
 
+import type { Profile } from "../../model/profile.ts";
 import { formatSeconds } from "../../model/units.ts";
 import { ranksDo } from "../../model/words.ts";
 import type { Spread } from "../results.ts";
@@ -42,12 +43,22 @@ export function loadOf({ profile, times, least }: Facts): Load | null {
   return { work: chosen, inFiles, withFiles: filesMatter, spread, excess, late, isLate, usual };
 }
 
-/** As in "rank 1 computes for 2 s". */
-export function workOf({ work, withFiles }: Load, ranks: readonly number[]): string {
+/** The time for which each rank's main thread was blocked outside MPI, or 0 without samples. */
+function blockedTimes({ ranks, samples }: Profile): Float64Array {
+  const blocked = new Float64Array(ranks.length);
+  const threads = samples?.threads;
+  for (let row = 0; threads && row < threads.length; row++) {
+    if (threads.thread[row] === 0) blocked[threads.rank[row]] = threads.blockedSeconds[row];
+  }
+  return blocked;
+}
+
+/** As in "rank 1 computes for 2 s". That is not said of ranks that mostly sleep, or wait for files or locks. */
+export function workOf({ profile }: Facts, { work, withFiles }: Load, ranks: readonly number[]): string {
   const seconds = formatSeconds(meanOver(ranks, work));
-  return withFiles
-    ? `${ranksDo(ranks, "work")} for ${seconds} (with MPI-IO)`
-    : `${ranksDo(ranks, "compute")} for ${seconds}`;
+  if (withFiles) return `${ranksDo(ranks, "work")} for ${seconds} (with MPI-IO)`;
+  const isBlocked = meanOver(ranks, blockedTimes(profile)) > meanOver(ranks, work) / 2;
+  return `${isBlocked ? `${ranksDo(ranks, "stay")} outside MPI` : ranksDo(ranks, "compute")} for ${seconds}`;
 }
 
 /** The innermost region that holds most of the late ranks' extra work, or -1. */

@@ -102,6 +102,14 @@ describe("files", () => {
     expect([writes(1e6, 4e8), writes(100, 100), writes(1000, 1e9)]).toEqual([["small-io all 5"], [], []]);
   });
 
+  test("collective writes are advised together with the option that Open MPI needs to merge the pieces", () => {
+    const advice = (mpi: string) =>
+      reportOf(gridProfile("0-1 MPI_File_write_at a.c:1 count=1e6 seconds=6 sent=4e8", { run: { mpi } })).findings[0]
+        .advice;
+    expect(advice("Open MPI v4.1.4")).toContain("also give mpirun --mca io ^ompio");
+    expect(advice("MPICH Version: 4.0.2")).toMatch(/collective mode in HDF5\)\.$/);
+  });
+
   test("one rank that writes while the others wait is serial I/O, with MPI-IO or without", () => {
     const waits = "0 MPI_Barrier a.c:2\n1-3 MPI_Barrier a.c:2 wait=4";
     const withMpiIo = gridProfile(`0 MPI_File_write a.c:1 seconds=4 sent=1e9\n${waits}`);
@@ -110,6 +118,14 @@ describe("files", () => {
     expect(reportOf(withMpiIo).findings[0].message).toContain("MPI_File_write at a.c:1");
     expect(reportOf(withLibc).findings[0].message).toContain("save at a.c:7");
   });
+});
+
+test("a late rank that mostly sleeps is not said to compute", () => {
+  const late = gridProfile("0 MPI_Barrier a.c:2\n1 MPI_Barrier a.c:2 wait=6");
+  const message = (state: string) =>
+    reportOf(withSamples(late, `0-1 4 a.c:5:solve\n0 6 a.c:7:extra ${state}`.trim())).findings[0].message;
+  expect(message("blocked")).toMatch(/^Rank 0 stays outside MPI for 10.0 s and the other rank for 4.00 s/);
+  expect(message("")).toMatch(/^Rank 0 computes for 10.0 s/);
 });
 
 test("without a finding, the verdict says what the time went to", () => {

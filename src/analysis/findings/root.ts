@@ -52,7 +52,7 @@ export function rootFinding(facts: Facts, load: Load, root: number, place: Place
     message:
       `The other ranks wait ${formatSeconds(waited)} in ${nameSite(place.site)} for rank ${root}, ` +
       `${collective ? "its root" : "which serves them one at a time"}.`,
-    evidence: [`${capitalised(workOf(load, [root]))}, the others for ${formatSeconds(others)}.`],
+    evidence: [`${capitalised(workOf(facts, load, [root]))}, the others for ${formatSeconds(others)}.`],
     advice: collective
       ? `Share out the work that rank ${root} does alone before this call, or let every rank do it for its own part.`
       : `Share rank ${root}'s part among all ranks. If it only combines their data, MPI_Reduce does that for you.`,

@@ -16,8 +16,7 @@ const modestShare = 0.2;
 
 export function verdictOf(report: Judged): string {
   const { run, time, findings } = report;
-  const share =
-    shareOf(time) + { complete: "", running: " so far", incomplete: " until the run broke off" }[run.status];
+  const share = shareOf(time) + { complete: "", running: " so far", incomplete: " until the job stopped" }[run.status];
   const [first] = findings;
   if (!first) return `${share}${remarkOn(report)}.`;
   const title = /^[A-Z]{2}/.test(first.title)

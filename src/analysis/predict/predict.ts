@@ -67,7 +67,7 @@ function chiefCode(profile: Profile, { stackFactors, change }: Speedups): string
 /** The wall time is the mean rank's computing, the busiest rank's excess over that, its calls, and its waiting. */
 function limitOf({ computeSeconds, callSeconds }: ChangedRun, seconds: number, chief: string): string {
   const compute = spreadOf(computeSeconds);
-  if (!compute || !(seconds > 0)) return "Nothing is left of the run.";
+  if (!compute || !(seconds > 0)) return "The change takes away all of the time.";
   const { mean, max, maxRank } = compute;
   const inCalls = meanOf(callSeconds);
   const share = (part: number): string => `${formatSeconds(part)} (${formatShare(part / seconds)} of the run)`;

@@ -55,7 +55,7 @@ export function warningsOf(
     unmatchedReceives > 0 &&
       `The trace lacks the send for ${counted(unmatchedReceives, "receive")}, whose time the replay leaves as it was.`,
     pollsMuch(profile, times) &&
-      "The program polls with MPI_Test, MPI_Iprobe or their like. The replay keeps all that ran between the polls, " +
+      "The program polls with MPI_Test, MPI_Iprobe or similar calls. The replay keeps all that ran between the polls, " +
         "although a real run would poll more or less often.",
     wildcardReceives > 0 &&
       `${counted(wildcardReceives, "wildcard receive")} (MPI_ANY_SOURCE) had a choice of senders. The replay keeps the ` +
@@ -70,7 +70,7 @@ export function warningsOf(
     profile.ranks.threads.some((threads) => threads > 1) &&
       "Several threads of a rank call MPI. The replay does not know how they wait for each other.",
     queued > mostQueuedShare &&
-      `The ranks queued for a CPU for ${formatShare(queued)} of their time, which the replay takes for work. ` +
+      `The ranks queued for a CPU for ${formatShare(queued)} of their time, which the prediction counts as computing. ` +
         "Record the run on idle hosts.",
   ].filter((warning): warning is string => Boolean(warning));
 }

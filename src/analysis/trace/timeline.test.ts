@@ -69,7 +69,7 @@ describe("a timeline", () => {
 
   it("refuses a window that holds nothing", async () => {
     await expect(timeline({ fromSeconds: 11 })).rejects.toThrow("10.0 s long");
-    await expect(timeline({ fromSeconds: 3, toSeconds: 2 })).rejects.toThrow("ends before it begins");
+    await expect(timeline({ fromSeconds: 3, toSeconds: 2 })).rejects.toThrow("must end later than it begins");
   });
 });
 

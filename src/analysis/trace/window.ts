@@ -33,7 +33,7 @@ export class ResolvedWindow implements Playback {
 
   constructor(trace: Trace, { fromSeconds = 0, toSeconds = Number.POSITIVE_INFINITY, ranks }: TraceWindow) {
     const seconds = lengthOf(trace);
-    if (!(fromSeconds < toSeconds)) throw new RankscopeError("The window of time ends before it begins.");
+    if (!(fromSeconds < toSeconds)) throw new RankscopeError("The window of time must end later than it begins.");
     if (fromSeconds > seconds) {
       throw new RankscopeError(
         `The window begins after the end of the trace, which is ${formatSeconds(seconds)} long.`,
