@@ -14,7 +14,7 @@ test.each([
   ["export absent --to csv -o mine --force", "is not a folder"],
   ["export absent --to csv -o -", "cannot go to a stream"],
   ["export absent --to darshan -o nowhere/log", "nowhere does not exist"],
-  ["export absent --to tau --from 1", "holds none"],
+  ["export absent --to tau --from 1", "holds no trace"],
   ["view absent -o mine", "mine already exists"],
   ["view absent -o full --force", "full is a folder"],
   ["diff absent absent --html mine", "mine already exists"],
