@@ -23,7 +23,7 @@ const meltInput = "/usr/share/lammps/examples/melt/in.melt";
 const meltSteps = 2000;
 const timings = 3;
 const timedOverRanks: Record<string, string[]> = {
-  ranks: ["report"],
+  ranks: ["report", "predict"],
   exports: ["view", "perfetto", "otf2", "csv", "parquet"],
 };
 
