@@ -52,10 +52,10 @@ describe("the job is as it is bare, and is sampled to its end", () => {
 
   test("gprof", async () => {
     const [program, cwd] = [compile(openmpi, "sampling/hazards.c", ["-pthread", "-ldl", "-pg"]), scratch()];
-    const { secondsUnder } = await sampleAlone([program, "system-calls"], [], cwd);
+    const { notes } = await sampleAlone([program, "system-calls"], [], cwd);
     const flat = await execute(["gprof", "-b", "-p", program], { cwd });
     expect(flat.stdout).toMatch(/ 60 .* work\n/);
-    expect(secondsUnder("system_calls")).toBeGreaterThan(0);
+    expect(notes).toMatch(/came from perf events|not sampled.*timer of CPU time/);
   });
 
   test.skipIf(!existsSync("/usr/bin/gdb"))("gdb does not stop at a sample", async () => {
@@ -82,7 +82,7 @@ describe("the sampler gives way", () => {
   });
 
   test.each([
-    ["own-timer", "uses SIGVTALRM"],
+    ["own-timer", "(uses SIGVTALRM|timer of CPU time)"],
     ["own-wait", "uses SIGVTALRM"],
     ["small-signal-stack", "alternate signal stack"],
   ])("to %s", async (scenario, reason) => {
@@ -91,6 +91,15 @@ describe("the sampler gives way", () => {
     expect(outcome).toEqual(await bare(command));
     expect(notes).toMatch(new RegExp(`Sampling stopped .*${reason}`));
     expect(profile.samples.threads.workSeconds[0]).toBeNaN();
+  });
+
+  test.each([
+    ["profiling-timer", /Sampling stopped .*timer of CPU time/],
+    ["early-profiling-timer", /came from perf events|not sampled.*timer of CPU time/],
+  ])("to the signals of a %s", async (scenario, note) => {
+    const { outcome, notes } = await sampleAlone([hazards(), scenario], ["--sampling-rate", "250"]);
+    expect(outcome).toEqual({ status: 0, stdout: "on the main thread\n" });
+    expect(notes).toMatch(note);
   });
 
   test("to a sanitizer", async () => {

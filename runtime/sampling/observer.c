@@ -232,6 +232,8 @@ static bool look_at_all(unsigned round, bool late) {
 }
 
 static bool keeps_observing(void) {
+  /* The C library starts gprof's timer without passing the probe's stand-in for setitimer. */
+  rs_give_way_to_cpu_timer();
   rs_sampling_lock();
   bool replaced = rs_sampling.active && !rs_still_has_signal();
   bool goes_on = observing = rs_sampling.active && !replaced;

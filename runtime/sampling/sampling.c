@@ -69,7 +69,8 @@ static unsigned find_refusal(void) {
     return RS_REFUSAL_CALL_REFUSED;
   int source = rs_choose_source();
   rs_sampling.source = source < 0 ? 0 : source;
-  return source < 0 ? RS_REFUSAL_OLD_KERNEL : rs_sampling.refusal;
+  if (source >= 0) return rs_sampling.refusal;
+  return rs_program_uses_tick() ? RS_REFUSAL_CPU_TIMER : RS_REFUSAL_OLD_KERNEL;
 }
 
 static void find_lock_functions(void) {
@@ -153,4 +154,9 @@ void rs_give_way(unsigned refusal) {
     rs_sampling.refusal = refusal;
   stop_all_timers();
   rs_sampling_unlock();
+}
+
+void rs_give_way_to_cpu_timer(void) {
+  if (rs_sampling.active && rs_sampling.source == RS_SOURCE_TIMER && rs_program_uses_tick())
+    rs_give_way(RS_REFUSAL_CPU_TIMER);
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "base/symbols.h"
@@ -29,6 +30,7 @@ static struct {
   __typeof__(sigaction) *sigaction;
   __typeof__(sigprocmask) *sigprocmask, *pthread_sigmask;
   __typeof__(sigaltstack) *sigaltstack;
+  __typeof__(setitimer) *setitimer;
 } next;
 
 /* These may first be called in a signal handler, where looking them up is not safe. */
@@ -38,6 +40,7 @@ __attribute__((constructor)) static void find_next_functions(void) {
   next.sigaction = rs_next_symbol("sigaction");
   next.sigprocmask = rs_next_symbol("sigprocmask");
   next.pthread_sigmask = rs_next_symbol("pthread_sigmask");
+  next.setitimer = rs_next_symbol("setitimer");
   next.sigaltstack = rs_next_symbol("sigaltstack");
 #endif
 }
@@ -57,7 +60,8 @@ static uint64_t change_own_mask(int how, uint64_t signals) {
 /* Sends a signal that was not ours again, so that it has the effect that it would have had without the sampler. */
 static void pass_on(siginfo_t *info, ucontext_t *context) {
   rs_give_way(RS_REFUSAL_SIGNAL_IN_USE);
-  if (sigismember(&context->uc_sigmask, COMPANION)) {
+  bool is_blocked_here = sigismember(&context->uc_sigmask, COMPANION);
+  if (is_blocked_here) {
     sigaddset(&context->uc_sigmask, RS_SIGNAL);
   } else {
     rs_sampling_lock();
@@ -65,7 +69,8 @@ static void pass_on(siginfo_t *info, ucontext_t *context) {
     rs_sampling_unlock();
   }
   long process = syscall(SYS_getpid);
-  if (info->si_code == SI_TKILL) syscall(SYS_tgkill, process, syscall(SYS_gettid), (long)RS_SIGNAL);
+  if (info->si_code == SI_TKILL || !is_blocked_here)
+    syscall(SYS_rt_tgsigqueueinfo, process, syscall(SYS_gettid), (long)RS_SIGNAL, info);
   else if (syscall(SYS_rt_sigqueueinfo, process, (long)RS_SIGNAL, info)) kill(process, RS_SIGNAL);
 }
 
@@ -229,6 +234,13 @@ STAND_IN_FOR(bsd_signal)
 STAND_IN_FOR(sysv_signal)
 STAND_IN_FOR(__sysv_signal)
 STAND_IN_FOR(sigset)
+
+RS_EXPORT int setitimer(__itimer_which_t which, const struct itimerval *times, struct itimerval *before) {
+  find_next_functions();
+  int result = next.setitimer(which, times, before);
+  if (!result && which != ITIMER_REAL && rs_follows_threads()) rs_give_way_to_cpu_timer();
+  return result;
+}
 
 /* A sample may arrive while a handler of the program is on its stack, so that must hold two of the kernel's frames. */
 static size_t least_signal_stack(void) {

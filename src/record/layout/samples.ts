@@ -33,6 +33,7 @@ export const samplingRefusal = {
   oldKernel: 7,
   callRefused: 8,
   noResources: 9,
+  cpuTimer: 10,
 } as const;
 
 /** A rank has one, which precedes its other sampling records. */

@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -156,6 +157,41 @@ static void own_timer(void) {
   work(0.15);
   raise(SIGVTALRM);
   print_caught();
+}
+
+static volatile int on_main_thread, on_other_threads;
+
+static void count_by_thread(int signal) {
+  (void)signal;
+  if (getpid() == syscall(SYS_gettid)) on_main_thread++;
+  else on_other_threads++;
+}
+
+static void *sleep_for_ever(void *nothing) {
+  for (;;) pause();
+  return nothing;
+}
+
+static void start_profiling_timer(void) {
+  signal(SIGPROF, count_by_thread);
+  setitimer(ITIMER_PROF, &(struct itimerval){{0, 4000}, {0, 4000}}, NULL);
+}
+
+/* The signal of a CPU timer goes to the thread that computes. gprof and Python's time limits rely on that. A few go to
+ * whichever thread happens to run at a tick. */
+static void count_profiling_signals(void) {
+  pthread_t sleeper;
+  pthread_create(&sleeper, NULL, sleep_for_ever, NULL);
+  on_main_thread = on_other_threads = 0;
+  work(0.4);
+  setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
+  puts(on_main_thread > 9 * on_other_threads ? "on the main thread" : "on other threads");
+}
+
+static void profiling_timer(void) {
+  work(0.05);
+  start_profiling_timer();
+  count_profiling_signals();
 }
 
 static void own_wait(void) {
@@ -308,6 +344,8 @@ int main(int argc, char **argv) {
                                    {"early-waiters", early_waiters, start_early_waiters},
                                    {"large-handler", large_handler},
                                    {"own-timer", own_timer},
+                                   {"profiling-timer", profiling_timer},
+                                   {"early-profiling-timer", count_profiling_signals, start_profiling_timer},
                                    {"own-wait", own_wait},
                                    {"coroutines", coroutines},
                                    {"small-signal-stack", small_signal_stack},
