@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { maskLine } from "../model/secrets.ts";
 import { writeFailure } from "../system/output.ts";
 import { packageVersion } from "../system/package.ts";
 import { explainFailure } from "./failure.ts";
@@ -15,6 +16,9 @@ async function parse(): Promise<void> {
     .description("Where an MPI program spends its time, who waits for whom, and why it hung.")
     .version(packageVersion())
     .enablePositionalOptions()
+    .configureOutput({ outputError: (message, write) => write(maskLine(message)) })
+    // Status 1 is kept for results, such as a slowdown that was found.
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
     .showHelpAfterError("(add --help for usage)")
     .addHelpText("after", "\nStart with:\n  rankscope run -- mpirun -n 4 ./app");
   for (const name of commandNames.includes(asked) ? [asked] : commandNames) {

@@ -1,6 +1,7 @@
 /** What can be known to go wrong before a job spends its allocation. */
 import { basename, resolve } from "node:path";
 import { RankscopeError } from "../model/error.ts";
+import { maskWords } from "../model/secrets.ts";
 import { shellWord } from "../model/text.ts";
 import { installMpi } from "../probe/discover/choose.ts";
 import { findExecutable, isExecutable, isFile, type Surroundings } from "../probe/discover/files.ts";
@@ -50,6 +51,12 @@ function notRunnable(name: string, { cwd }: Surroundings): RankscopeError {
     );
   }
   if (isFile(here)) return new RankscopeError(`${name} is not executable.`, `Try: chmod +x ${shellWord(name)}`);
+  if (/^\w+=/.test(name)) {
+    return new RankscopeError(
+      `${maskWords([name])[0]} sets a variable, and is no command.`,
+      "Put it before rankscope, or start the command with env.",
+    );
+  }
   const cure = isLauncherName(name) ? `Load your MPI's module. ${installMpi}` : "Check its name and your PATH.";
   return new RankscopeError(`There is no command ${shellWord(name)}.`, cure);
 }

@@ -37,6 +37,23 @@ it.each([
   [["sh", "-c", "A=1;TOKEN=Zq7;app"]],
   [["app", `{"a": {"password": "Zq7 Zq7"}}`]],
   [["app", "--password", "Zq7'\"Zq7"]],
+  [
+    [
+      "mpirun",
+      "-x",
+      "USE_AUTH_TOKEN=Zq7",
+      "-x",
+      "SMTPPASS=Zq7",
+      "app",
+      "--use_auth_token",
+      "Zq7",
+      "--use-auth-token=Zq7",
+    ],
+  ],
+  [["app", `{"password" : "Zq7"}`, "password = Zq7", `{\\"token\\":\\"Zq7\\"}`]],
+  [["python3", "-c", `import os; password = "Zq7 Zq7"; os.environ["HF_TOKEN"]="Zq7"`]],
+  [["app", "--user", "me:12Zq7", "--secret-id", "Zq7", "--opts=--password Zq7"]],
+  [["app", "--api-keys", "Zq7", "--passwords", "Zq7", "--tokens=Zq7,Zq7", `{"api_keys":["Zq7", "Zq7"],"n":1}`]],
 ])("leaves nothing of the secret in %j", (words) => {
   expect(maskWords(words).join(" ")).not.toContain("Zq7");
   expect(maskLine(shellLine(words))).not.toContain("Zq7");
@@ -50,6 +67,7 @@ it.each([
   "app http://host:80/a@b?n=1 docker://ubuntu:22.04@sha256:ab me@host:/data --host a:4,b:4 -u 1000:1000",
   "app hf_calculation_of_the_water_dimer sk-learn-benchmark-on-two-nodes 'a b' \"it's\"",
   "sh -c 'app --token $TOKEN'",
+  "app --use-token true --sort-keys time --multipass fast 'steps = 4'",
 ])("keeps %s", (line) => {
   expect(maskLine(line)).toBe(line);
 });

@@ -15,9 +15,10 @@ export const mask = "***";
 const secretWord =
   /(passw(or)?d|passphrase|passcode|secret|token|credentials?|authorization|(api|access|secret|private|licen[cs]e|auth)key)$/;
 /** Words that programs also use for other things, as in `--pass 2`. */
-const doubtfulWord = /^(key|(ssh|db|pg)?pass|pwd?|pin|o?auth|bearer|creds|cookie|jwt|pat|sas|sig|signature|secrets)$/;
+const doubtfulWord =
+  /^(key|(ssh|db|pg|(my)?sql|smtp|mail|ftp|ldap|proxy|admin|root|user|key|store)?pass|pwd?|pin|o?auth|bearer|creds|cookie|jwt|pat|sas|sig|signature|secrets)$/;
 /** A name that starts or ends with one of these words describes a secret or something else, and holds none. */
-const harmlessFirstWord = /^(no|ask|use|max|min|num|eos|bos|pad|unk)$/;
+const harmlessFirstWord = /^(no|ask|max|min|num|eos|bos|pad|unk)$/;
 const harmlessLastWord =
   /^(file|path|dir|stdin|env|len|length|size|limit|count|type|name|ids?|ur[il]|sock|timeout|mode|method)$/;
 
@@ -51,7 +52,9 @@ const secretForms = new RegExp(
 );
 
 function isSecret(name: string, value: string): boolean {
-  const words = (name.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []).map((word) => word.toLowerCase());
+  // A plural is a list of secrets unless it is a count, and the ID of a secret is what Vault calls its password.
+  const singular = /^\d+$/.test(value) ? name : name.replace(/(?<=word|token|key)s$|(?<=secret)[-_]?id$/i, "");
+  const words = (singular.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []).map((word) => word.toLowerCase());
   const last = words.at(-1) ?? "";
   if (harmlessFirstWord.test(words[0] ?? "") || harmlessLastWord.test(last) || harmlessValue.test(value)) return false;
   const ending = words.slice(-2).join("");
@@ -62,11 +65,13 @@ function isSecret(name: string, value: string): boolean {
 /** The value of a word that is one assignment may hold anything, but a list of variables goes on after a comma. */
 const wholeValue = /[\s\S]*?(?=,[A-Z_][A-Z\d_]+=|$)/y;
 const headerValue = /[^"'\n]*/y;
-const innerValue = /(?<=")[^"]*|(?<=')[^']*|\S*?(?=[,;&][\w.-]{1,64}=|[;&"']?(\s|$)|["'][,}])/y;
+const innerValue =
+  /(?<=\[\\?["'])[^\]]*?(?=\\?["']\])|(?<=")[^"]*|(?<=')[^']*|\S*?(?=[,;&][\w.-]{1,64}=|[;&"']?(\s|$)|["'][,}])/y;
 
 /** Masks the values of `name=value` and `name: value` in one word: a variable, an option, a query, a header or JSON. */
 function maskAssignments(word: string): string {
-  const assignments = /(?<![\w.-])([\w.-]+)["']?(=|: ?)(?!\/\/|:)["']?/g;
+  const assignments =
+    /(?<![\w.-])([\w.-]+)(?:\\?["']\]?)?( {1,32}= {0,32}(?!=)|=|(?<=["']) {1,32}: {0,32}|: ?)(?!\/\/|:)(?:\[?\\?["'])?/g;
   let [masked, copied] = ["", 0];
   for (let found = assignments.exec(word); found; found = assignments.exec(word)) {
     const [text, name, sign] = found;
@@ -92,9 +97,14 @@ const fileName = /\.[a-z]{2,3}$/;
 
 /** Whether a word is the value of a secret that the words before it name: `--password v`, or `-genv NAME v`. */
 function followsSecretName(words: readonly string[], index: number): boolean {
-  const [word, name = "", before = ""] = [words[index], words[index - 1], words[index - 2]];
+  // The name may begin the value of another option, as in `--opts=--password v`.
+  const [word, name = "", before = ""] = [
+    words[index],
+    words[index - 1]?.replace(/^[\w-]+=(?=-)/, ""),
+    words[index - 2],
+  ];
   if (/^bearer$/i.test(name) || /authorization:$/i.test(before) || (before === "sshpass" && name === "-p")) return true;
-  if (/^(-u|--(proxy-)?user)$/.test(name)) return /^[^:/]+:\D/.test(word);
+  if (/^(-u|--(proxy-)?user)$/.test(name)) return /^[^:/]+:(?!\d*$)/.test(word);
   if (/^(--\w[\w-]*(=|$)|-\w$|[:;|&]+$)/.test(word) || !/^[\w.-]+:?$/.test(name)) return false;
   const takesPair = /^(-|set(env)?$)/.test(before) && !forwardingOption.test(before) && !fileName.test(name);
   return (takesPair || /^-|:$/.test(name)) && isSecret(name, word);
