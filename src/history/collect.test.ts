@@ -118,8 +118,10 @@ test("a running job waits for the next time, and one that was taken for killed i
 });
 
 test("damaged runs are named and skipped, and the rest are collected", async () => {
-  const [store, folder] = [newStore(), nightlies(4)];
+  const [store, folder] = [newStore(), nightlies(5)];
   truncateSync(join(folder, "1.rankscope/jobs/job/n1.host"), 0);
+  rmSync(join(folder, "4.rankscope/jobs/job/n1.host"));
+  writeFileSync(join(folder, "4.rankscope/jobs/job/symbols.json"), "{}");
   truncateSync(
     join(folder, "2.rankscope/jobs/job/n1.host"),
     (statSync(join(folder, "0.rankscope/jobs/job/n1.host")).size * 0.6) >> 0,
@@ -127,7 +129,7 @@ test("damaged runs are named and skipped, and the rest are collected", async () 
   writeFileSync(join(folder, "cut.mpiP"), readFileSync(fixture("solver.mpiP")).subarray(0, 900));
   const { status, stderr } = await rankscope(["collect", store, folder, join(folder, "gone")]);
   expect(status).toBe(0);
-  for (const name of ["1.rankscope", "2.rankscope", "cut.mpiP", "gone"])
+  for (const name of ["1.rankscope", "2.rankscope", "4.rankscope", "cut.mpiP", "gone"])
     expect(stderr).toContain(`skipped: ${join(folder, name)}`);
   expect(await jobCounts(store)).toEqual({ all: 2, distinct: 2 });
   expect((await rankscope(["collect", store, join(folder, "cut.mpiP")])).status).toBe(2);

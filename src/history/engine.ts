@@ -84,7 +84,12 @@ export class Engine {
 function explained(store: string, error: unknown): unknown {
   const message = messageOf(error);
   if (error instanceof RankscopeError || !/^[\w ]+ Error: |^Failed to /.test(message)) return error;
-  return new RankscopeError(`DuckDB failed on ${store}. ${message}`);
+  const damaged = /^Invalid Input Error: .*'(.*\/date=[^/]*\/[^/]*\.parquet)'/.exec(message)?.[1];
+  if (!damaged) return new RankscopeError(`DuckDB failed on ${store}. ${message}`);
+  return new RankscopeError(
+    `${damaged} is damaged, so the store cannot be read.`,
+    "Restore it from a backup. Or move it out of the store, and collect the runs of that day again.",
+  );
 }
 
 /** `settings` are DuckDB's. It never goes to the network for an extension. */

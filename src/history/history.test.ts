@@ -184,7 +184,7 @@ describe("a store", () => {
       [other, "is not a store"],
       [join(other, "thesis.tex"), "is not a store"],
       [newer, "format version 2"],
-      [damaged, cut],
+      [damaged, `${cut} is damaged`],
     ];
     for (const [path, cause] of causes) {
       for (const use of [

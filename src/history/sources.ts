@@ -12,6 +12,7 @@ import { statOf } from "../record/storage/files.ts";
 import { type Job, jobsFolder } from "../record/storage/job.ts";
 import { type RunRecord, readRunRecord, runRecordName } from "../record/storage/run-record.ts";
 import { type Entry, entriesIn, untrustedFiles } from "../record/storage/untrusted.ts";
+import { symbolsName } from "../record/symbols/store.ts";
 
 export interface Source {
   readonly path: string;
@@ -88,6 +89,9 @@ class Finder {
     const [hosts, profiles] = [entries.filter(isHostFile), entries.filter(({ name }) => tauName.test(name))];
     if (hosts.length > 0) await this.attempt(path, () => this.addJob(path, stats, entries, around));
     else if (profiles.length > 0) await this.attempt(path, () => this.addTauFolder(path, stats, profiles));
+    // A job that is only starting has no records either, but nobody has looked up its symbols yet.
+    else if (around && entries.some(({ name }) => name === symbolsName))
+      throw new RankscopeError(`${path} is damaged. The records of its hosts are missing.`);
     const isRun = entries.some(({ name }) => name === runRecordName);
     for (const entry of entries) {
       const inner = join(path, entry.name);
