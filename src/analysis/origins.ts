@@ -55,5 +55,6 @@ export const originOf = memoised(findOrigin);
 export const libraryOf = memoised((frame: Frame): string | null => {
   const { module, file } = frame;
   if (module !== null || file === null) return frame.package ?? module;
+  if (file === pythonDispatcher) return "numpy";
   return pythonPackageOf(file) ?? (pythonLibrary.test(file) ? "Python's library" : baseName(file));
 });

@@ -52,6 +52,7 @@ export function withinRegion(profile: Profile, name: string): Profile {
     },
     run: { ...run, region: name },
     ranks,
+    wholeRunRanks: profile.ranks,
     regions: keepRows(regions, (row) => inside[regions.region[row]]),
     waits: waits && keepRows(waits, (row) => inside[paths[waits.path[row]].region]),
     samples: samples && {

@@ -8,6 +8,7 @@ import type { Report } from "../analysis/results.ts";
 import { changedRun } from "../analysis/trace/changed-run.ts";
 import { stepEndsOf } from "../analysis/trace/step-ends.ts";
 import { coversRun } from "../analysis/waiting/coverage.ts";
+import { RankscopeError } from "../model/error.ts";
 import { optionalParts } from "../model/profile.ts";
 import { listJobs, type OpenOptions, open, type Run } from "./open.ts";
 
@@ -34,8 +35,16 @@ export function breakdown<Name extends keyof Breakdown>(
 
 /** A run given by its path is let go as soon as it is read, so that many large ones fit in memory. */
 async function digest(run: Run | string, options: OpenOptions): Promise<Digest> {
-  const { path, profile } = typeof run === "string" ? await open(run, { ...options, omit: optionalParts }) : run;
-  return digestOf(path, profile);
+  if (typeof run !== "string") return digestOf(run.path, run.profile);
+  const { profile } = await open(run, { ...options, omit: optionalParts }).catch((error: unknown) => {
+    // Among several runs, a message must say which one it means.
+    if (!(error instanceof RankscopeError)) throw error;
+    throw new RankscopeError(
+      error.message.replace(/^Th(e|is) run\b/, () => run),
+      error.cure,
+    );
+  });
+  return digestOf(run, profile);
 }
 
 /** What changed from one run to another. `options` are for opening runs that are given by their paths. */

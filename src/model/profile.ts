@@ -261,6 +261,8 @@ export interface Profile {
   /** Names of user counters and of regions' values. */
   readonly names: readonly string[];
   readonly ranks: Table<typeof rankSchema>;
+  /** In a profile that is narrowed to a region or a function: `ranks` as it is for the whole run. */
+  readonly wholeRunRanks?: Table<typeof rankSchema>;
   /** One row for each rank and function. A `rank` of -1 is the sum over ranks, from sources that hold nothing finer. */
   readonly calls: Table<typeof callSchema>;
   readonly paths: readonly CallPath[] | null;

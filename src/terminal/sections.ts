@@ -7,12 +7,17 @@ import { functionTable, siteTable } from "../display/costs.ts";
 import { fileTable } from "../display/files.ts";
 import { counterTable, regionTable } from "../display/regions.ts";
 import type { TableSpec } from "../display/table.ts";
+import { partOfRun } from "../model/regions.ts";
 import type { Screen } from "./screen.ts";
 import { paragraph } from "./screen.ts";
 import { tableSection } from "./table.ts";
 
 export function functionSection(screen: Screen, { functions, run }: Report, top: number): string[] {
-  if (functions.length === 0) return paragraph(screen, "No MPI calls were recorded between Init and Finalize.");
+  if (functions.length === 0)
+    return paragraph(
+      screen,
+      `No MPI calls were recorded ${partOfRun(run) === null ? "between Init and Finalize" : "in this part of the run"}.`,
+    );
   return tableSection(screen, functionTable(functions, run.ranks), top);
 }
 

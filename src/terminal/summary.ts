@@ -9,7 +9,7 @@ import { rankTable } from "../display/ranks.ts";
 import { lacking, pathWord } from "../display/run.ts";
 import { sumOf } from "../model/lists.ts";
 import type { Profile } from "../model/profile.ts";
-import { printable } from "../model/text.ts";
+import { printable, shellWord } from "../model/text.ts";
 import { computeLines, computeSection, hotspotSection, threadSection } from "./compute.ts";
 import { findingsSection } from "./findings.ts";
 import { timeSection, titleSection } from "./overview.ts";
@@ -76,10 +76,13 @@ function nextSection(screen: Screen, { run }: Report, path: string): string[] {
     running: [["top", "watch it live"]],
     incomplete: [["stuck", "where it stopped"]],
   };
+  const part = Object.entries({ region: run.region, focus: run.focus })
+    .map(([option, name]) => (name === null ? "" : printable(` --${option}=${shellWord(name)}`)))
+    .join("");
   const steps = [
     ...(run.tool === "rankscope" ? unfinished[run.status] : []),
-    ["view", "as a web page; more tables: rankscope report --help"],
-  ].map(([command, purpose]) => ({ line: `rankscope ${command} ${word}`, purpose }));
+    ["view", "as a web page; more tables: rankscope report --help", part],
+  ].map(([command, purpose, options = ""]) => ({ line: `rankscope ${command} ${word}${options}`, purpose }));
   const width = Math.max(...steps.map(({ line }) => textWidth(line)));
   const explained = steps.every(({ purpose }) => "Next:   # ".length + width + purpose.length <= screen.width);
   return steps.map(({ line, purpose }, index) => {

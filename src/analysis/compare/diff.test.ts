@@ -124,3 +124,14 @@ test("the verdict names the function outside MPI that changed, wherever an edit 
   ]);
   expect(diffOf(digestOf("old", gridProfile("0-1 MPI_Barrier a.c:9")), run(2, 12, 5)).compute).toBeNull();
 });
+
+test("shared CPUs explain a change only if they slow one run more than the other", () => {
+  const barrier = "0-3 MPI_Barrier a.c:1";
+  const run = (wall: number, cpuSeconds: number): GridOptions => ({
+    wall,
+    with: { cpuSets: [[0, 1]], hostCpus: [2] },
+    rank: () => ({ cpuSet: 0, cpuSeconds }),
+  });
+  expect(diff(barrier, barrier, run(5, 5), run(10, 5)).verdict).toContain("the ranks of A had to share CPUs");
+  expect(diff(barrier, barrier, run(3, 1.5), run(10, 5)).verdict).not.toContain("share CPUs");
+});

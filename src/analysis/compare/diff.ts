@@ -198,8 +198,10 @@ function verdictOf(diff: Omit<Diff, "before" | "after" | "notes" | "verdict">, f
     return `the ${partOfRun(second.summary.run) === null ? "wall time" : "time"} is about the same: ${from}.`;
   const wall = `the second run takes ${formatShare(Math.abs(relative))} ${change > 0 ? "more" : "less"} time, ${from}`;
   const [faster, slower] = change > 0 ? [first, second] : [second, first];
-  const lostToCrowding = (slower.crowding?.seconds ?? 0) - (faster.crowding?.seconds ?? 0);
-  if (lostToCrowding >= chiefShare * Math.abs(change))
+  const [shorter, longer] = [Math.min(before ?? 0, after ?? 0), Math.max(before ?? 0, after ?? 0)];
+  // Runs that are slowed by the same factor differ for another reason, although the longer one loses more seconds.
+  const slowdownOf = ({ crowding }: Digest, seconds: number): number => seconds / (seconds - (crowding?.seconds ?? 0));
+  if (slowdownOf(slower, longer) / slowdownOf(faster, shorter) >= Math.sqrt(longer / shorter))
     return `${wall}, mostly because the ranks of ${slower.summary.label} had to share CPUs.`;
   const along = (part: Change): number => (part.change ?? 0) * Math.sign(change);
   const most = (part: Change, where: string, about = ""): string =>

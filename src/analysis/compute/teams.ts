@@ -33,6 +33,25 @@ export function parallelRegionOf(frames: readonly Frame[]): { body?: Frame; call
   return { body, caller: frames[outermost + 1] };
 }
 
+/**
+ * Gives a function that tells in the body of which parallel region a stack lies, as a key. At the end of a region the main
+ * thread waits in the runtime, and only the caller tells which region that is.
+ */
+export function regionBodies(stacks: readonly Stack[]): (stack: Stack) => string | undefined {
+  // Two regions may start on one line, so their calls are told apart by address.
+  const callOf = (frame?: Frame): string => `${frame?.module} ${frame?.offset} ${frame?.line}`;
+  const bodyOfCaller = new Map<string, Frame>();
+  for (const { frames, mainThread } of stacks) {
+    const { body, caller } = parallelRegionOf(frames) ?? {};
+    if (mainThread && body) bodyOfCaller.set(callOf(caller), body);
+  }
+  return ({ frames, mainThread }) => {
+    const region = parallelRegionOf(frames);
+    const body = region?.body ?? (region && mainThread ? bodyOfCaller.get(callOf(region.caller)) : undefined);
+    return body && functionKey(body);
+  };
+}
+
 /** For each rank, the seconds that threads other than the main one are idle in a threading runtime. */
 function idleInRuntime(stackRanks: Samples["stackRanks"], stacks: readonly Stack[], ranks: number): Float64Array {
   const counts = stacks.map((one) => one.state === "idle" && !one.mainThread && one.frames.some(isThreadingRuntime));

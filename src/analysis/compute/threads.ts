@@ -8,15 +8,14 @@
  */
 import { groupBy, sumOf } from "../../model/lists.ts";
 import { memoised } from "../../model/memo.ts";
-import type { Frame, Profile } from "../../model/profile.ts";
+import type { Profile } from "../../model/profile.ts";
 import { known } from "../../model/table.ts";
-import { functionKey } from "../frame-keys.ts";
 import { spreadAt } from "../spread.ts";
 import { rankTimes } from "../times.ts";
 import type { IdleCause, ThreadRow, ThreadUse } from "./results.ts";
 import type { Sampled, SampledStack } from "./stacks.ts";
 import { costliestGroups, describeCode, leastSamples, sampledOf, secondsOf, tellingFunctionKey } from "./stacks.ts";
-import { parallelRegionOf } from "./teams.ts";
+import { regionBodies } from "./teams.ts";
 
 const mostSections = 10;
 /** A section that would gain less of its time is even, within the error of sampling. */
@@ -31,22 +30,9 @@ const hasEnoughSamples = (stacks: readonly SampledStack[]): boolean =>
  * function.
  */
 function unevenSections(sampled: Sampled, threads: number): IdleCause[] {
-  const inRegions = sampled.stacks.flatMap((stack) => {
-    const region = parallelRegionOf(stack.frames);
-    return region ? [{ stack, ...region }] : [];
-  });
-  const working = inRegions.filter(({ stack }) => stack.activity !== "idle");
-  // Two regions may start on one line, so their calls are told apart by address.
-  const callOf = (frame?: Frame): string => `${frame?.module} ${frame?.offset} ${frame?.line}`;
-  // At the end of a region the main thread waits in the runtime, and only the caller tells which region that is.
-  const bodyOfCaller = new Map(working.map(({ stack, body, caller }) => [stack.mainThread && callOf(caller), body]));
-  const byBody = groupBy(inRegions, ({ stack, body, caller }) => {
-    const found = stack.activity !== "idle" ? body : stack.mainThread && bodyOfCaller.get(callOf(caller));
-    return found ? functionKey(found) : null;
-  });
-  byBody.delete(null);
-  return [...byBody.values()].flatMap((members) => {
-    const stacks = members.map(({ stack }) => stack);
+  const byBody = groupBy(sampled.stacks, regionBodies(sampled.stacks));
+  byBody.delete(undefined);
+  return [...byBody.values()].flatMap((stacks) => {
     const work = stacks.filter(({ activity }) => activity !== "idle");
     const ofMain = stacks.filter(({ mainThread }) => mainThread);
     const seconds = secondsOf(sampled, ofMain);

@@ -54,7 +54,27 @@ export function findCpuShortage(facts: Facts, lateness: readonly Finding[]): Fin
     if (!(seconds >= facts.least || threadsQueue)) return [];
     return { ...describe(facts, queueing, shortage, alike, seconds), sites: turns?.sites ?? [] };
   });
-  return found.length > 0 || !queueing ? found : findContention(facts, queueing);
+  if (!queueing) return found;
+  return (found.length > 0 ? found : findContention(facts, queueing)).map((finding) =>
+    allowingForOrder(facts, queueing, lateness, finding),
+  );
+}
+
+/**
+ * A stake assumes that ranks with enough CPUs would no longer wait. But those that work one after another still do, for
+ * the same share of the shorter run. What one rank lost outside MPI is gained in any case.
+ */
+function allowingForOrder(
+  { times }: Facts,
+  queueing: Queueing,
+  lateness: readonly Finding[],
+  finding: Finding,
+): Finding {
+  const inOrder = lateness.filter(({ kind }) => kind === "late-sender" || kind === "late-receiver");
+  const share = Math.min(1, sumOf(inOrder, ({ seconds }) => seconds) / times.seconds);
+  const gain = times.seconds - (times.seconds - finding.seconds) / (1 - share);
+  const certain = largestOf(finding.culprits, (rank) => times.useful[rank] - queueing.unhindered[rank]);
+  return share > 0 ? atMost(finding, Math.max(gain, certain)) : finding;
 }
 
 /** Each CPU set in use, and all of them together, is crowded if more threads are confined to it than it has CPUs. */
@@ -190,6 +210,6 @@ export function withoutShortage(
     if (takesTurns(finding) || finding.kind === "idle-threads") return [];
     const isAboutLoad = ["load-imbalance", "slow-host", "root-bottleneck"].includes(finding.kind);
     const most = isAboutLoad && work ? work.max - work.mean : left * finding.seconds;
-    return { ...finding, ...atMost({ seconds: finding.seconds, basis: finding.basis }, most) };
+    return atMost(finding, most);
   });
 }

@@ -11,7 +11,7 @@ import { findFrequentCollectives, findSmallMessages } from "./overheads.ts";
 import { findBusyPolling } from "./polling.ts";
 import { findFunnels } from "./root.ts";
 
-/** Largest first. */
+/** Largest first, except that contention leads, since it distorts the others. */
 export function findAll(facts: Facts): Finding[] {
   const lateness = findLateness(facts);
   const shortages = findCpuShortage(facts, lateness);
@@ -25,7 +25,8 @@ export function findAll(facts: Facts): Finding[] {
   // A stake is judged against the run as it would be with enough CPUs, since that is where it applies.
   const least = leastAtStake(facts.times.seconds - largestOf(shortages, ({ seconds }) => seconds));
   const remaining = withoutShortage(facts, shortages, inProgram).filter(({ seconds }) => seconds >= least);
-  const ranked = [...shortages, ...remaining].sort((a, b) => b.seconds - a.seconds);
+  const leads = ({ kind }: Finding): number => Number(kind === "cpu-contention");
+  const ranked = [...shortages, ...remaining].sort((a, b) => leads(b) - leads(a) || b.seconds - a.seconds);
   return [
     ...ranked.filter((finding, index) => !ranked.slice(0, index).some((larger) => haveOneCause(larger, finding))),
     ...findUnreceived(facts),

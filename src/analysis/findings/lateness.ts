@@ -12,6 +12,7 @@ import { findLatePartners } from "./partners.ts";
 import { type Place, waitingPlaces } from "./places.ts";
 import { findBusyHub } from "./root.ts";
 import { findShiftingImbalance } from "./shifting.ts";
+import { atMost, mostByMovingWork } from "./stakes.ts";
 
 export function findLateness(facts: Facts): Finding[] {
   const load = loadOf(facts);
@@ -27,12 +28,14 @@ export function findLateness(facts: Facts): Finding[] {
   const correction = hiddenExcess(load, places, shifting) - (facts.replay ? 0 : inTurn);
   const steady = hub ? null : findImbalance(facts, load, places, correction);
   const isImbalance = steady !== null && inTurn < (facts.replay ? steady.seconds : load.excess);
+  const most = mostByMovingWork(facts);
   return [
     ...(hub ? [hub.finding] : []),
     ...(isImbalance ? [steady] : []),
     ...partners.filter((found) => !(isImbalance && rivals.includes(found))).map(({ finding }) => finding),
     ...shifting,
   ]
+    .map((finding) => atMost(finding, most))
     .map((finding) => withRootCause(facts, load, finding))
     .map((finding) => asSerialIo(facts, load, finding))
     .map((finding) => notingOnce(facts, places, finding));

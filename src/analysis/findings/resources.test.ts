@@ -69,6 +69,17 @@ describe("threads", () => {
     expect(brief(sampled)).toEqual(["bad-binding 0-1 0"]);
   });
 
+  test("that wait inside a parallel section may be waiting for a lock", () => {
+    const samples = `0 5 ${parallel}\n0 5 libgomp.so+30<a.c:4:solve<libgomp.so+20<a.c:9 idle`;
+    const both = `${samples}\n${samples.replace(/$/gm, " thread=1")}`;
+    expect(reportOf(withSamples(gridProfile("0 MPI_Barrier a.c:1"), both)).findings).toMatchObject([
+      {
+        message: "Threads wait for each other inside a parallel section, most of all in solve at a.c:4.",
+        advice: expect.stringContaining("critical section"),
+      },
+    ]);
+  });
+
   test("that are idle in a serial section would share it", () => {
     const samples = `0-1 4 ${parallel}\n0-1 4 ${parallel} thread=1\n0-1 6 a.c:7:assemble<a.c:9\n0-1 6 libgomp.so+30 idle thread=1`;
     const profile = withSamples(gridProfile("0-1 MPI_Barrier a.c:1"), samples);
@@ -87,6 +98,16 @@ describe("other processes", () => {
     const profile = withSamples(waiting, "0-1 2 a.c:5:solve", { queuedSeconds: 6.5 });
     expect(brief(profile)).toEqual(["cpu-contention 0-1 7.6"]);
     expect(reportOf(profile).verdict).toMatch(/^Other work took the CPUs/);
+  });
+
+  test("are not blamed for the waiting of ranks that work one after another", () => {
+    const inTurn = gridProfile(
+      `0 MPI_Send a.c:1 peer=1\n0 MPI_Recv a.c:2 peer=1 wait=5\n1 MPI_Recv a.c:3 peer=0 wait=5\n1 MPI_Send a.c:4 peer=0`,
+      placed([[0], [1]], 2, 6),
+    );
+    const [first] = reportOf(withSamples(inTurn, "0-1 3 a.c:5:solve", { queuedSeconds: 4 })).findings;
+    expect(first.kind).toBe("cpu-contention");
+    expect(first.predictedSeconds).toBeGreaterThanOrEqual(2 * 3);
   });
 
   test("cost nothing where ranks queue only while they wait for one that sleeps", () => {

@@ -4,6 +4,8 @@
  */
 import { largestOf, marked } from "../../model/lists.ts";
 import type { Finding } from "../results.ts";
+import { meanOf } from "../spread.ts";
+import { rankTimes } from "../times.ts";
 import type { Change } from "../trace/change.ts";
 import type { Facts } from "./facts.ts";
 
@@ -31,12 +33,12 @@ export function stakeOf(
   return { seconds: Math.max(0, replay(change())), basis: "replayed" };
 }
 
-export function atMost(stake: Stake, seconds: number): Stake {
+export function atMost<Staked extends Stake>(stake: Staked, seconds: number): Staked {
   return stake.seconds > seconds ? { ...stake, seconds: Math.max(0, seconds) } : stake;
 }
 
 /** Each rank's time without its waiting. Where that is unknown, all of its time in MPI may be waiting. */
-export function busyTimes({ profile, times }: Facts): Float64Array {
+export function busyTimes({ profile, times }: Pick<Facts, "profile" | "times">): Float64Array {
   return times.useful.map((useful, rank) =>
     Math.max(useful, times.active[rank] - profile.ranks.waitSeconds[rank] || 0),
   );
@@ -45,6 +47,18 @@ export function busyTimes({ profile, times }: Facts): Float64Array {
 /** What the run would gain if no rank ever waited: it cannot end before its busiest rank does. */
 export function slackOf(facts: Facts): number {
   return facts.times.seconds - largestOf(busyTimes(facts), (busy) => busy);
+}
+
+/**
+ * The most that moving work can gain in a part of the run: what the mean rank waits in all of it. A rank with more work in
+ * one function may have less in the next, and then nobody waits for it.
+ */
+export function mostByMovingWork({ profile: part }: Facts): number {
+  if (!part.wholeRunRanks) return Number.POSITIVE_INFINITY;
+  const profile = { ...part, ranks: part.wholeRunRanks };
+  const times = rankTimes(profile);
+  // Ranks may have waited while recording was paused.
+  return largestOf(profile.ranks.wallSeconds, (seconds) => seconds) - meanOf(busyTimes({ profile, times }));
 }
 
 /**

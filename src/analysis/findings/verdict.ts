@@ -30,7 +30,7 @@ export function verdictOf(report: Judged): string {
   if (first.basis === null) return `${share}${remarkOn(report, false)}. The program leaves ${title}${who}.`;
   const gain = formatSeconds(first.seconds);
   if (first.kind === "cpu-contention")
-    return `Other work took the CPUs${who}, which cost ${gain} and distorts all times below.`;
+    return `Other work took the CPUs${who}, which cost up to ${gain} and distorts all times below.`;
   return `${share}; the most to gain is ${gain}, from ${title}${who}${first.paidOnce ? ", which is paid once" : ""}.`;
 }
 

@@ -50,7 +50,7 @@ function burstFactorsOf({ stacks, stackRanks }: Samples, stackFactors: Float64Ar
   return new Map(
     Array.from(sums, ([rank, ofRank]) => [
       rank,
-      new Map(Array.from(ofRank, ([after, { measured, changed }]) => [after, changed / measured || 1])),
+      new Map(Array.from(ofRank, ([after, { measured, changed }]) => [after, measured > 0 ? changed / measured : 1])),
     ]),
   );
 }

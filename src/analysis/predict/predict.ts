@@ -7,7 +7,7 @@ import type { Trace } from "../../model/trace.ts";
 import { formatRate, formatSeconds, formatShare } from "../../model/units.ts";
 import { costliestGroups, describeCode, leastSamples, sampledOf, tellingFunctionKey } from "../compute/stacks.ts";
 import { popEfficiency } from "../efficiency.ts";
-import { nameCode } from "../names.ts";
+import { spentIn } from "../names.ts";
 import { meanOf, spreadOf } from "../spread.ts";
 import { rankTimes } from "../times.ts";
 import type { Network } from "../trace/change.ts";
@@ -60,7 +60,7 @@ function chiefCode(profile: Profile, { stackFactors, change }: Speedups): string
     .map((stack) => ({ ...stack, seconds: stack.seconds * stackFactors[stack.id] }));
   const [chief] = costliestGroups(changed, tellingFunctionKey);
   return chief && sumOf(chief, ({ samples }) => samples) >= leastSamples
-    ? `, most of all in ${nameCode(describeCode(chief))}`
+    ? `, most of all ${spentIn({ ...describeCode(chief), activity: chief[0].activity })}`
     : "";
 }
 
@@ -127,6 +127,6 @@ export async function predictionOf(
     waitSeconds: Math.max(0, replayed - computeSeconds - callSeconds),
     efficiency: popEfficiency(changed.computeSeconds, replayed),
     limit: limitOf(changed, replayed, chiefCode(profile, speedups)),
-    warnings: [...speedups.warnings, ...warningsOf(profile, times, changed, proposal)],
+    warnings: warningsOf(profile, times, changed, speedups, proposal),
   };
 }

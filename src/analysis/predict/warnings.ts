@@ -1,10 +1,12 @@
 /** Where a replay cannot be trusted. It keeps the order of the measured run, and the work that was measured. */
+import { sumOf } from "../../model/lists.ts";
 import { eagerLimitBytes } from "../../model/network.ts";
 import type { Profile } from "../../model/profile.ts";
 import { counted, formatSeconds, formatShare } from "../../model/units.ts";
 import { firstFew } from "../../model/words.ts";
 import { type RankTimes, sumOfCalls } from "../times.ts";
 import type { ChangedRun } from "../trace/result.ts";
+import type { Speedups } from "./faster.ts";
 import type { Proposal } from "./results.ts";
 
 /** Calls with less of the run than this cannot mislead by much. */
@@ -39,10 +41,24 @@ function hasLargeCollectives({ paths, functions }: Profile): boolean {
   return (paths ?? []).some((path) => functions[path.function].shape && path.sentBytes >= path.count * eagerLimitBytes);
 }
 
+/**
+ * Whether the faster code shares its bursts with other code, and those differ in length by over half their mean. It may
+ * then run only in the long ones, as output does every so many steps, while the replay shortens them all.
+ */
+function sharesUnevenBursts({ samples }: Profile, { scaledBursts }: ChangedRun, { stackFactors }: Speedups): boolean {
+  const all = sumOf(scaledBursts, ({ sum }) => sum);
+  const uneven = sumOf(scaledBursts, ({ count, sum, sumOfSquares }) =>
+    count * sumOfSquares > 1.25 * sum ** 2 ? sum : 0,
+  );
+  const faster = (samples?.stacks ?? []).filter(({ mainThread }, id) => mainThread && stackFactors[id] !== 1);
+  return uneven > all / 3 && sumOf(faster, ({ seconds }) => seconds) < 0.9 * all;
+}
+
 export function warningsOf(
   profile: Profile,
   times: RankTimes,
   changed: ChangedRun,
+  speedups: Speedups,
   { bytesPerSecond }: Proposal,
 ): string[] {
   const { wildcardReceives, stop, unmatchedReceives } = changed;
@@ -50,6 +66,10 @@ export function warningsOf(
   const unnamed = costly(profile, times, ({ hidesWaiting, epoch }) => hidesWaiting || epoch);
   const queued = queuedShareOf(profile, times);
   return [
+    ...speedups.warnings,
+    sharesUnevenBursts(profile, changed, speedups) &&
+      "The faster code runs in steps of very different lengths. The replay shortens them all alike, which may be far " +
+        "off if it runs only in some. Mark it as a region to have it timed exactly.",
     stop && `The trace ends after ${formatSeconds(stop.seconds)}. The rest of the run is taken to stay as it was.`,
     profile.run.status !== "complete" && "The run is not complete, so the prediction is of the part that was recorded.",
     unmatchedReceives > 0 &&

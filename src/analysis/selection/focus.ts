@@ -11,8 +11,7 @@ import { forEachMetric } from "../../model/metrics.ts";
 import type { Frame, Note, Profile } from "../../model/profile.ts";
 import { type Samples, type Stack, sampleStates } from "../../model/samples.ts";
 import { sampledOf } from "../compute/stacks.ts";
-import { parallelRegionOf } from "../compute/teams.ts";
-import { functionKey } from "../frame-keys.ts";
+import { parallelRegionOf, regionBodies } from "../compute/teams.ts";
 import { sumsByKey } from "../spread.ts";
 import { rankTimes } from "../times.ts";
 import { narrow } from "../views/narrow.ts";
@@ -24,21 +23,21 @@ type IsUnder = (chain: { readonly frames: readonly Frame[] }) => boolean;
 
 /**
  * The share of each stack that lies under the function. The stack of an OpenMP worker ends at the body of its parallel
- * region, so it takes the share that the main thread has in that body.
+ * region, so it takes the share that the main thread has in that body. So does the main thread's wait at the end of the
+ * region, whose stack lacks a function that ends by jumping into the runtime.
  */
 function sharesUnder(stacks: readonly Stack[], isUnder: IsUnder): Float64Array {
-  const bodyOf = ({ frames }: Stack): string | undefined => {
-    const body = parallelRegionOf(frames)?.body;
-    return body && functionKey(body);
-  };
-  const ofMain = groupBy(
-    stacks.filter((stack) => stack.mainThread && bodyOf(stack)),
-    bodyOf,
-  );
+  const bodyOf = regionBodies(stacks);
+  const isInBody = ({ mainThread, frames }: Stack): boolean => mainThread && Boolean(parallelRegionOf(frames)?.body);
   const secondsOf = (some: readonly Stack[]): number => sumOf(some, ({ seconds }) => seconds);
-  const ofBody = new Map([...ofMain].map(([body, some]) => [body, secondsOf(some.filter(isUnder)) / secondsOf(some)]));
+  const ofBody = new Map(
+    Array.from(groupBy(stacks.filter(isInBody), bodyOf), ([body, some]) => [
+      body,
+      secondsOf(some.filter(isUnder)) / secondsOf(some),
+    ]),
+  );
   return Float64Array.from(stacks, (stack) =>
-    isUnder(stack) ? 1 : (!stack.mainThread && ofBody.get(bodyOf(stack))) || 0,
+    isUnder(stack) ? 1 : (!isInBody(stack) && ofBody.get(bodyOf(stack))) || 0,
   );
 }
 
@@ -59,6 +58,25 @@ function rankShares(
   return under.map((seconds, rank) => seconds / all[rank] || 0);
 }
 
+const isOfWorker = ({ mainThread, state }: Stack): boolean => !mainThread && state === "running";
+
+/** Each rank's time outside MPI under the function. Where other threads run it for longer than the main one, it is theirs. */
+function outsideMpiUnder(profile: Profile, shares: Float64Array): Float64Array {
+  const { useful } = rankTimes(profile);
+  const sampled = sampledOf(profile);
+  if (!sampled) return useful.map(() => Number.NaN);
+  const { samples, sampledRanks } = sampled;
+  const ofMain = rankShares(samples, shares, useful.length, (stack) => stack.mainThread);
+  const ofWorkers = rankShares(samples, shares, useful.length, isOfWorker);
+  const outside = useful.map((seconds, rank) => (sampledRanks[rank] ? seconds * ofMain[rank] : Number.NaN));
+  const { rank, thread, workSeconds } = samples.threads;
+  for (let row = 0; row < rank.length; row++) {
+    const worked = thread[row] === 0 ? 0 : Math.min(useful[rank[row]], workSeconds[row] * ofWorkers[rank[row]]);
+    if (worked > outside[rank[row]]) outside[rank[row]] = worked;
+  }
+  return outside;
+}
+
 /** `before` and `after` are the ranks of the whole run and of its part. */
 function samplesUnder(
   samples: Samples,
@@ -71,7 +89,7 @@ function samplesUnder(
   const [running, blocked, idle] = sampleStates.map((state) =>
     shareOf((stack) => stack.mainThread && stack.state === state),
   );
-  const ofWorkers = shareOf((stack) => !stack.mainThread && stack.state === "running");
+  const ofWorkers = shareOf(isOfWorker);
   const scaled = (column: Float64Array, ofMain: (rank: number) => number, ofOthers = ofMain): Float64Array =>
     column.map((seconds, row) => seconds * (threads.thread[row] === 0 ? ofMain : ofOthers)(threads.rank[row]));
   const ofWall = (rank: number): number => after.wallSeconds[rank] / before.wallSeconds[rank] || 0;
@@ -144,17 +162,13 @@ export function focus(profile: Profile, name: string): Profile {
   const { calls, paths, pathRanks } = narrow(profile, { paths: [...under.keys()].filter((id) => under[id]) });
   const { samples, waits, leaks } = profile;
   const shares = sharesUnder(samples?.stacks ?? [], isUnder);
-  const ofMain = samples && rankShares(samples, shares, profile.ranks.length, (stack) => stack.mainThread);
-  const isSampled = sampledOf(profile)?.sampledRanks;
-  const outside = rankTimes(profile).useful.map((seconds, rank) =>
-    ofMain && isSampled?.[rank] ? seconds * ofMain[rank] : Number.NaN,
-  );
-  const ranks = ranksUnder(profile, calls, outside);
+  const ranks = ranksUnder(profile, calls, outsideMpiUnder(profile, shares));
   return withDoubtsOfRanks({
     ...profile,
     run: { ...profile.run, focus: name },
     notes: [...profile.notes, focusNote(profile, name)],
     ranks,
+    wholeRunRanks: profile.wholeRunRanks ?? profile.ranks,
     calls,
     paths,
     pathRanks,

@@ -63,7 +63,7 @@ function matches(text: string, parts: readonly string[]): boolean {
 
 /** A sentence that helps with a name that matches nothing. */
 export function namesLike(frames: ReadonlySet<Frame>, name: string): string {
-  const wanted = name.toLowerCase().replaceAll("*", "");
+  const wanted = name.toLowerCase().replace(/\*|^.*::/g, "");
   const names = new Set([...frames].flatMap((frame) => [functionOf(frame), libraryOf(frame) ?? ""]));
   const like = [...names].filter((own) => wanted && own.toLowerCase().includes(wanted) && !own.includes("+0x"));
   if (like.length === 0) return "To list the names in the run, use rankscope report --compute --paths.";

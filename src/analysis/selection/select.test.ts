@@ -52,6 +52,30 @@ test("a few samples more under the focus are not called an imbalance", () => {
   expect(reportOf(selectCode(even, { focus: "f" })).findings).toEqual([]);
 });
 
+test("more work in one function is no finding if another function makes up for it", () => {
+  const phases = "0 8 a.c:1:f\n1 2 a.c:1:f\n0 2 a.c:2:g\n1 8 a.c:2:g";
+  const even = withSamples(gridProfile("0-1 MPI_Barrier a.c:9 seconds=0"), phases);
+  expect(reportOf(selectCode(even, { focus: "f" })).findings).toEqual([]);
+});
+
+test("a focus keeps the wait at the end of a parallel loop whose function is no longer on the stack", () => {
+  const body = "a.c:21:smooth._omp_fn.0";
+  const hybrid = withSamples(
+    gridProfile("0 MPI_Barrier a.c:9 seconds=0"),
+    `0 2 ${body}<libgomp.so:GOMP_parallel<a.c:5:main
+     0 8 libgomp.so+30<a.c:5:main idle
+     0 10 ${body}<libgomp.so+10 thread=1`,
+  );
+  const { time, findings } = reportOf(selectCode(hybrid, { focus: "smooth" }));
+  expect([time.wallSeconds, findings]).toMatchObject([10, [{ kind: "idle-threads", seconds: expect.closeTo(4) }]]);
+});
+
+test("a function that only other threads run has their time", () => {
+  const samples = "0 10 a.c:5:main idle\n0 8 a.c:1:crunch<a.c:2:worker thread=1\n0 2 a.c:3:worker thread=1";
+  const threaded = withSamples(gridProfile("0 MPI_Barrier a.c:9 seconds=0"), samples);
+  expect(reportOf(selectCode(threaded, { focus: "crunch" })).time.wallSeconds).toBe(8);
+});
+
 test("OpenMP workers follow the main thread into a focus", () => {
   const body = "a.c:21:smooth._omp_fn.0";
   const hybrid = withSamples(

@@ -43,18 +43,30 @@ export function idealNetwork({ paths, functions }: Trace): Change {
   };
 }
 
+/** The measured lengths of some compute bursts. */
+export interface BurstLengths {
+  count: number;
+  sum: number;
+  sumOfSquares: number;
+}
+
 /** The factors that hold for one thread at each moment, as it passes its events in order. */
 export class Pace {
   /** For computing, and for the calls in the regions that are open. */
   computing = 1;
   regions = 1;
+  /** Of the bursts that have a factor, by the call path that begins them. */
+  readonly scaledBursts = new Map<number, BurstLengths>();
   private burst = 1;
+  private burstPath = none;
+  private burstStart: number;
   private readonly always: number;
   private readonly open: number[] = [];
   private readonly burstFactors: ReadonlyMap<number, number> | undefined;
   private readonly regionFactors: ReadonlyMap<number, number> | undefined;
 
-  constructor({ burstFactors, rankFactors, regionFactors }: Change, { rank, thread }: TraceThread) {
+  constructor({ burstFactors, rankFactors, regionFactors }: Change, { rank, thread, start }: TraceThread) {
+    this.burstStart = start;
     this.burstFactors = thread === 0 ? burstFactors?.get(rank) : undefined;
     this.regionFactors = regionFactors;
     this.always = (thread === 0 ? rankFactors?.[rank] : 1) ?? 1;
@@ -62,15 +74,26 @@ export class Pace {
     this.computing = this.always * this.burst;
   }
 
-  pass({ kind, path, region }: TraceEvent, rules: readonly Rule[]): void {
+  pass({ kind, path, region, start, end }: TraceEvent, rules: readonly Rule[]): void {
     if (path !== none) {
       if (!this.burstFactors || rules[path].local) return;
+      if (this.burst !== 1) this.countBurst(start - this.burstStart);
       this.burst = this.burstFactors.get(path) ?? 1;
+      this.burstPath = path;
+      this.burstStart = end;
     } else if (this.regionFactors?.has(region)) {
       if (kind === eventKind.enterRegion) this.open.push(region);
       else if (this.open.includes(region)) this.open.length = this.open.lastIndexOf(region);
       this.regions = this.open.reduce((factor, open) => factor * (this.regionFactors?.get(open) ?? 1), 1);
     }
     this.computing = this.always * this.burst * this.regions;
+  }
+
+  private countBurst(seconds: number): void {
+    const lengths = this.scaledBursts.get(this.burstPath) ?? { count: 0, sum: 0, sumOfSquares: 0 };
+    this.scaledBursts.set(this.burstPath, lengths);
+    lengths.count++;
+    lengths.sum += seconds;
+    lengths.sumOfSquares += seconds * seconds;
   }
 }

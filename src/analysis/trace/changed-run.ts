@@ -1,7 +1,7 @@
 /** Replays a trace for nothing but the times of a changed run. */
 import type { Trace } from "../../model/trace.ts";
 import type { StepEnds } from "./balance.ts";
-import type { Change } from "./change.ts";
+import type { BurstLengths, Change } from "./change.ts";
 import { Forecast } from "./forecast.ts";
 import { Player } from "./player.ts";
 import type { ChangedRun } from "./result.ts";
@@ -16,7 +16,9 @@ export function* playChange(trace: Trace, stepEnds: StepEnds, change: Change): G
   if (player.isSpoiled) return yield* playChange({ ...trace, regularUntil: player.regularUntil }, stepEnds, change);
   const [computeSeconds, callSeconds] = [0, 1].map(() => new Float64Array(trace.run.ranks).fill(Number.NaN));
   let [measuredEnd, changedEnd] = [0, 0];
+  const scaledBursts: BurstLengths[] = [];
   for (const { rank, reached, clock } of player.finishRanks()) {
+    scaledBursts.push(...clock.pace.scaledBursts.values());
     computeSeconds[rank] = clock.computeSeconds;
     callSeconds[rank] = clock.callSeconds;
     measuredEnd = Math.max(measuredEnd, reached);
@@ -24,7 +26,15 @@ export function* playChange(trace: Trace, stepEnds: StepEnds, change: Change): G
   }
   const { unmatchedReceives, wildcardReceives } = player.matcher;
   const savedSeconds = measuredEnd - changedEnd;
-  return { savedSeconds, computeSeconds, callSeconds, stop: player.stop, unmatchedReceives, wildcardReceives };
+  return {
+    savedSeconds,
+    computeSeconds,
+    callSeconds,
+    scaledBursts,
+    stop: player.stop,
+    unmatchedReceives,
+    wildcardReceives,
+  };
 }
 
 export function changedRun(trace: Trace, stepEnds: StepEnds, change: Change): ChangedRun {

@@ -1,10 +1,12 @@
 /** What a replay finds. Paths are indices into the profile's `paths`. */
+
 import { ascending, sumOf } from "../../model/lists.ts";
 import type { WaitKind } from "../../model/playback.ts";
 import type { Table } from "../../model/table.ts";
 import type { Stop, TraceClock } from "../../model/trace.ts";
 import type { waitTableSchema } from "../../model/waits.ts";
 import type { BurstFunction } from "../compute/results.ts";
+import type { BurstLengths } from "./change.ts";
 
 /** A compute burst, which is the code between two MPI calls that are not local, or the part of one MPI call that was not waiting. */
 export interface Burst {
@@ -114,6 +116,8 @@ export interface ChangedRun {
   /** By rank: its computing, and its time in MPI without waiting. */
   readonly computeSeconds: Float64Array;
   readonly callSeconds: Float64Array;
+  /** The bursts that `burstFactors` changed, for each rank and call path. */
+  readonly scaledBursts: readonly BurstLengths[];
   /** What limits the trust in it. `wildcardReceives` counts those of ranks that got them from several senders. */
   readonly stop: TraceSummary["stop"];
   readonly unmatchedReceives: number;

@@ -62,6 +62,7 @@ export async function readProfile(
   const region = options.region ?? null;
   const facts = new RunFacts(job, decoder.ranks);
   const ranks = new RankReader(decoder.ranks);
+  const wholeRun = region === null ? undefined : new RankReader(decoder.ranks);
   const paths = new PathReader(catalog, decoder.ranks);
   const regions = new RegionReader(catalog, decoder.ranks, region);
   const samples = new SampleReader(catalog, decoder.ranks, region === null ? null : (node) => regions.selects(node));
@@ -73,6 +74,7 @@ export async function readProfile(
   };
   let counters = 0;
   const add = (rank: DecodedRank): void => {
+    wholeRun?.add(rank);
     counters += narrow(rank).counters.length;
     facts.add(rank);
     paths.add(rank);
@@ -91,6 +93,7 @@ export async function readProfile(
   const parts = [paths.finish(merged), ...tables.map((table) => table.finish({ finalPath, frames: symbols.stacks }))];
   const profile: Profile = Object.assign(blankProfile({ ranks: 0, tool: "rankscope" }), ...parts, {
     run: facts.runInfo(region),
+    wholeRunRanks: wholeRun?.table,
     functions: [...catalog.functions],
     notes: [...runNotes(facts, ranks.table), ...parts.flatMap(({ notes }) => notes ?? []), ...symbols.notes],
   });
