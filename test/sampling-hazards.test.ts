@@ -55,7 +55,7 @@ describe("the job is as it is bare, and is sampled to its end", () => {
     const { notes } = await sampleAlone([program, "system-calls"], [], cwd);
     const flat = await execute(["gprof", "-b", "-p", program], { cwd });
     expect(flat.stdout).toMatch(/ 60 .* work\n/);
-    expect(notes).toMatch(/came from perf events|not sampled.*timer of CPU time/);
+    expect(notes).toMatch(/not sampled.*timer of CPU time/);
   });
 
   test.skipIf(!existsSync("/usr/bin/gdb"))("gdb does not stop at a sample", async () => {
@@ -95,11 +95,13 @@ describe("the sampler gives way", () => {
 
   test.each([
     ["profiling-timer", /Sampling stopped .*timer of CPU time/],
-    ["early-profiling-timer", /came from perf events|not sampled.*timer of CPU time/],
+    ["early-profiling-timer", /not sampled.*timer of CPU time/],
   ])("to the signals of a %s", async (scenario, note) => {
-    const { outcome, notes } = await sampleAlone([hazards(), scenario], ["--sampling-rate", "250"]);
-    expect(outcome).toEqual({ status: 0, stdout: "on the main thread\n" });
-    expect(notes).toMatch(note);
+    for (const flags of [["--sampling-rate", "250"], storm]) {
+      const { outcome, notes } = await sampleAlone([hazards(), scenario], flags);
+      expect(outcome).toEqual({ status: 0, stdout: "on the main thread\n" });
+      expect(notes).toMatch(note);
+    }
   });
 
   test("to a sanitizer", async () => {

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "base/symbols.h"
@@ -56,6 +58,15 @@ bool rs_has_sanitizer(void) {
   return rs_find_symbol("__asan_init") || rs_find_symbol("__tsan_init") || rs_find_symbol("__msan_init");
 }
 
+/* The signal of a timer of CPU time, such as gprof's, is meant for the thread that computes. If it comes while a sample
+ * is taken or while our own thread runs, the kernel hands it to another thread. */
+static bool has_cpu_timer(void) {
+  struct itimerval user = {0}, all = {0};
+  syscall(SYS_getitimer, (long)ITIMER_VIRTUAL, &user);
+  syscall(SYS_getitimer, (long)ITIMER_PROF, &all);
+  return timerisset(&user.it_value) || timerisset(&all.it_value);
+}
+
 static unsigned find_refusal(void) {
 #ifdef RS_STATIC
   return RS_REFUSAL_STATIC_LINK;
@@ -64,13 +75,13 @@ static unsigned find_refusal(void) {
   /* These tools handle signals and thread stacks themselves, and times under them mean little. */
   if (rs_under_valgrind()) return RS_REFUSAL_VALGRIND;
   if (rs_has_sanitizer()) return RS_REFUSAL_SANITIZER;
+  if (has_cpu_timer()) return RS_REFUSAL_CPU_TIMER;
   rs_word word = 0;
   if (!rs_copy_safely(&word, (rs_word)&word, sizeof word) || access("/proc/self/task", R_OK))
     return RS_REFUSAL_CALL_REFUSED;
   int source = rs_choose_source();
   rs_sampling.source = source < 0 ? 0 : source;
-  if (source >= 0) return rs_sampling.refusal;
-  return rs_program_uses_tick() ? RS_REFUSAL_CPU_TIMER : RS_REFUSAL_OLD_KERNEL;
+  return source < 0 ? RS_REFUSAL_OLD_KERNEL : rs_sampling.refusal;
 }
 
 static void find_lock_functions(void) {
@@ -157,6 +168,5 @@ void rs_give_way(unsigned refusal) {
 }
 
 void rs_give_way_to_cpu_timer(void) {
-  if (rs_sampling.active && rs_sampling.source == RS_SOURCE_TIMER && rs_program_uses_tick())
-    rs_give_way(RS_REFUSAL_CPU_TIMER);
+  if (rs_sampling.active && has_cpu_timer()) rs_give_way(RS_REFUSAL_CPU_TIMER);
 }

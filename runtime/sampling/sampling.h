@@ -122,7 +122,7 @@ void rs_sampling_start(void);
 void rs_sampling_stop(void);
 /* Ends sampling for good, with an RS_REFUSAL_ reason. Before Init it keeps sampling from starting. */
 void rs_give_way(unsigned refusal);
-/* Does so if samples come from timers, and the program has set a timer of CPU time too. */
+/* Does so if the program has set a timer of CPU time. */
 void rs_give_way_to_cpu_timer(void);
 /* Whether the program was built with a sanitizer that follows its threads and signals. */
 bool rs_has_sanitizer(void);
@@ -169,9 +169,8 @@ void rs_note_mask(void);
 void rs_lend_signal_stack(const rs_workspace *workspace);
 void rs_withdraw_signal_stack(const rs_workspace *workspace);
 
-/* ---- timers.c. All but the first three need the lock. ---- */
+/* ---- timers.c. All but the first two need the lock. ---- */
 
-bool rs_program_uses_tick(void);
 /* The source to start with, or -1 if the kernel has no safe one. */
 int rs_choose_source(void);
 /* A thread's CPU clock, or 0 once it has ended. */

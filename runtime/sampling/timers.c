@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/time.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -32,15 +31,6 @@ static bool timers_are_safe(void) {
   return !uname(&system) && sscanf(system.release, "%d.%d", &major, &minor) == 2 && 1000 * major + minor >= FIRST;
 }
 
-/* A timer of the program's own CPU time, such as gprof's, expires on the same ticks as ours. Our handler blocks its
- * signal, so the kernel would hand that to another thread than the one which computes. */
-bool rs_program_uses_tick(void) {
-  struct itimerval user = {0}, all = {0};
-  syscall(SYS_getitimer, (long)ITIMER_VIRTUAL, &user);
-  syscall(SYS_getitimer, (long)ITIMER_PROF, &all);
-  return timerisset(&user.it_value) || timerisset(&all.it_value);
-}
-
 static bool perf_refused;
 
 static int open_perf(pid_t tid, uint64_t period) {
@@ -55,10 +45,9 @@ int rs_choose_source(void) {
   enum { LEAST_TIMER_PERIOD = 4000000 };
   /* A filter of system calls may end the process for this one. */
   perf_refused = prctl(PR_GET_SECCOMP) > 0;
-  bool has_timers = timers_are_safe() && !rs_program_uses_tick();
-  if (has_timers && rs_sampling.period >= LEAST_TIMER_PERIOD) return RS_SOURCE_TIMER;
+  if (timers_are_safe() && rs_sampling.period >= LEAST_TIMER_PERIOD) return RS_SOURCE_TIMER;
   int event = open_perf(0, 0);
-  if (event < 0) return has_timers ? RS_SOURCE_TIMER : -1;
+  if (event < 0) return timers_are_safe() ? RS_SOURCE_TIMER : -1;
   syscall(SYS_close, (long)event);
   return RS_SOURCE_PERF;
 }

@@ -12,7 +12,7 @@ const reasons: Readonly<Record<number, string>> = {
   [samplingRefusal.staticLink]: "the probe was linked statically, and can sample only when it is preloaded",
   [samplingRefusal.signalInUse]: "the program uses SIGVTALRM, which is the sampler's signal",
   [samplingRefusal.cpuTimer]:
-    "the program has a timer of CPU time (setitimer, as in a build with -pg), which the sampler's timer would disturb",
+    "the program has a timer of CPU time (setitimer, as in a build with -pg), which the sampler would disturb",
   [samplingRefusal.smallSignalStack]: "the program set an alternate signal stack that is too small for a sample",
   [samplingRefusal.sanitizer]: "the program was built with a sanitizer",
   [samplingRefusal.valgrind]: "the program ran under valgrind",
