@@ -242,6 +242,17 @@ describe("overheads", () => {
     const polls = [1, 2].map((line) => `0-1 MPI_Test a.c:${line} count=1e7 empty=9999000 wait=1.5`).join("\n");
     expect(brief(polls)).toEqual(["busy-polling all 1 3"]);
   });
+
+  test("polls are still a finding where a trace shows that a delay starts between them", () => {
+    const grid = `
+      0 MPI_Test    a.c:1 count=1e7 empty=9999000 seconds=4
+      0 MPI_Barrier a.c:2 seconds=0.001
+      1 MPI_Barrier a.c:2 wait=6`;
+    const cause = { after: 0, before: 0, inMpi: false, seconds: 2, ranks: [{ rank: 0, seconds: 2 }] };
+    const trace = { stop: null, untracedRanks: 0, rootCauses: [cause] } as unknown as TraceSummary;
+    const { findings } = reportOf(gridProfile(grid), trace);
+    expect(findings.map(({ kind }) => kind)).toEqual(["busy-polling", "load-imbalance"]);
+  });
 });
 
 describe("leftovers", () => {

@@ -24,7 +24,8 @@ function pollingAt(facts: Facts, site: SiteCost): Polling {
 
 /** Where `lateness` explains the waiting in a poll, the loop around it only waits. */
 export function findBusyPolling(facts: Facts, lateness: readonly Finding[]): Finding[] {
-  const waitedIn = new Set(lateness.flatMap(({ sites }) => sites.map(({ path }) => path)));
+  const waits = lateness.flatMap(({ sites }) => sites.filter(({ role }) => role === "waits in"));
+  const waitedIn = new Set(waits.map(({ path }) => path));
   const meanSeconds = ({ site, share }: Polling): number => (share * (site.totalSeconds ?? 0)) / facts.times.ranks;
   const busy = facts.sites
     .filter((site) => functionAt(facts, site).kind === "poll" && !waitedIn.has(site.path))
