@@ -58,16 +58,19 @@ function rankShares(
   return under.map((seconds, rank) => seconds / all[rank] || 0);
 }
 
-const isOfWorker = ({ mainThread, state }: Stack): boolean => !mainThread && state === "running";
+/** For each rank, the share under the function of the work that its other threads do. */
+function workerShares({ samples, ranks }: Profile, shares: Float64Array): Float64Array {
+  if (!samples) return new Float64Array(ranks.length);
+  return rankShares(samples, shares, ranks.length, ({ mainThread, state }) => !mainThread && state === "running");
+}
 
 /** Each rank's time outside MPI under the function. Where other threads run it for longer than the main one, it is theirs. */
-function outsideMpiUnder(profile: Profile, shares: Float64Array): Float64Array {
+function outsideMpiUnder(profile: Profile, shares: Float64Array, ofWorkers: Float64Array): Float64Array {
   const { useful } = rankTimes(profile);
   const sampled = sampledOf(profile);
   if (!sampled) return useful.map(() => Number.NaN);
   const { samples, sampledRanks } = sampled;
   const ofMain = rankShares(samples, shares, useful.length, (stack) => stack.mainThread);
-  const ofWorkers = rankShares(samples, shares, useful.length, isOfWorker);
   const outside = useful.map((seconds, rank) => (sampledRanks[rank] ? seconds * ofMain[rank] : Number.NaN));
   const { rank, thread, workSeconds } = samples.threads;
   for (let row = 0; row < rank.length; row++) {
@@ -81,15 +84,14 @@ function outsideMpiUnder(profile: Profile, shares: Float64Array): Float64Array {
 function samplesUnder(
   samples: Samples,
   shares: Float64Array,
+  ofWorkers: Float64Array,
   before: Profile["ranks"],
   after: Profile["ranks"],
 ): Samples {
   const { stacks, stackRanks, threads } = samples;
-  const shareOf = (test: (stack: Stack) => boolean): Float64Array => rankShares(samples, shares, after.length, test);
   const [running, blocked, idle] = sampleStates.map((state) =>
-    shareOf((stack) => stack.mainThread && stack.state === state),
+    rankShares(samples, shares, after.length, (stack) => stack.mainThread && stack.state === state),
   );
-  const ofWorkers = shareOf(isOfWorker);
   const scaled = (column: Float64Array, ofMain: (rank: number) => number, ofOthers = ofMain): Float64Array =>
     column.map((seconds, row) => seconds * (threads.thread[row] === 0 ? ofMain : ofOthers)(threads.rank[row]));
   const ofWall = (rank: number): number => after.wallSeconds[rank] / before.wallSeconds[rank] || 0;
@@ -162,7 +164,8 @@ export function focus(profile: Profile, name: string): Profile {
   const { calls, paths, pathRanks } = narrow(profile, { paths: [...under.keys()].filter((id) => under[id]) });
   const { samples, waits, leaks } = profile;
   const shares = sharesUnder(samples?.stacks ?? [], isUnder);
-  const ranks = ranksUnder(profile, calls, outsideMpiUnder(profile, shares));
+  const ofWorkers = workerShares(profile, shares);
+  const ranks = ranksUnder(profile, calls, outsideMpiUnder(profile, shares, ofWorkers));
   return withDoubtsOfRanks({
     ...profile,
     run: { ...profile.run, focus: name },
@@ -174,7 +177,7 @@ export function focus(profile: Profile, name: string): Profile {
     pathRanks,
     waits: waits && keepRows(waits, (row) => under[waits.path[row]]),
     leaks: leaks && keepRows(leaks, (row) => under[leaks.path[row]]),
-    samples: samples && samplesUnder(samples, shares, profile.ranks, ranks),
+    samples: samples && samplesUnder(samples, shares, ofWorkers, profile.ranks, ranks),
     ...{
       peers: null,
       files: null,

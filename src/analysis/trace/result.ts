@@ -1,5 +1,4 @@
 /** What a replay finds. Paths are indices into the profile's `paths`. */
-
 import { ascending, sumOf } from "../../model/lists.ts";
 import type { WaitKind } from "../../model/playback.ts";
 import type { Table } from "../../model/table.ts";
