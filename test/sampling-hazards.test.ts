@@ -82,7 +82,8 @@ describe("the sampler gives way", () => {
   });
 
   test.each([
-    ["own-timer", "(uses SIGVTALRM|timer of CPU time)"],
+    ["own-timer", "timer of CPU time"],
+    ["own-signal", "uses SIGVTALRM"],
     ["own-wait", "uses SIGVTALRM"],
     ["small-signal-stack", "alternate signal stack"],
   ])("to %s", async (scenario, reason) => {

@@ -159,6 +159,15 @@ static void own_timer(void) {
   print_caught();
 }
 
+static void own_signal(void) {
+  signal(SIGVTALRM, count_signal);
+  work(0.05);
+  kill(getpid(), SIGVTALRM);
+  work(0.05);
+  raise(SIGVTALRM);
+  print_caught();
+}
+
 static volatile int on_main_thread, on_other_threads;
 
 static void count_by_thread(int signal) {
@@ -344,6 +353,7 @@ int main(int argc, char **argv) {
                                    {"early-waiters", early_waiters, start_early_waiters},
                                    {"large-handler", large_handler},
                                    {"own-timer", own_timer},
+                                   {"own-signal", own_signal},
                                    {"profiling-timer", profiling_timer},
                                    {"early-profiling-timer", count_profiling_signals, start_profiling_timer},
                                    {"own-wait", own_wait},
