@@ -67,6 +67,14 @@ test("the probe's thread has room beside thread-local data of the size of a whol
   }
 });
 
+test("the copier makes the last copy of a staged file where the last rank cannot", async () => {
+  const flags = ["-q", "--mpicc", mpich.mpicc, "--stage", "always"];
+  const job = await profile(mpich, 1, [troubles(mpich), "limits_file_size"], { flags });
+  expect([job.status, job.stdout], job.stderr).toEqual([0, "1 ranks\n"]);
+  const { callsOf, ranks } = await readTables(job.run);
+  expect([ranks[0].finalized, callsOf(0).Barrier?.[0]]).toEqual([true, 2]);
+});
+
 describe.each(mpis)("under $name, with every mode that communicates, the job ends well where one rank", (mpi) => {
   async function survives(name, flags = [], command = []) {
     const job = await profile(mpi, 2, [...command, troubles(mpi), name], {

@@ -120,14 +120,15 @@ bool rs_copier_round(int file, bool rank_left, bool all_left) {
 /* ---- In the ranks ---- */
 
 /* The mutex keeps out this rank's other threads. It refuses a signal handler that calls exit or MPI_Abort in the middle
- * of its own thread's copy. */
-static void copy_from_rank(int locking) {
+ * of its own thread's copy. Gives 0 or an errno. */
+static int copy_from_rank(int locking) {
   static pthread_mutex_t copying = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
   int file = rs_store_file(), error = errno;
-  if (pthread_mutex_lock(&copying)) return;
+  if (pthread_mutex_lock(&copying)) return 0;
   if (file >= 0) error = copy_if_due(file, locking);
   pthread_mutex_unlock(&copying);
   if (error) rs_report_failure(RS_OUTPUT_PROFILE, rs_host_path, error, "the profile there is not up to date");
+  return error;
 }
 
 void rs_copy_if_overdue(void) {
@@ -162,7 +163,11 @@ void rs_store_state_changed(uint32_t previous) {
   struct stat facts;
   if (rs_header->staged) {
     /* This returns once a copy has been made that began after it was called. Of many ranks that ask, few make one. */
-    if (needs_copy(previous)) make_due(), copy_from_rank(F_SETLKW);
+    if (needs_copy(previous)) {
+      make_due();
+      /* The copier may succeed where this rank fails, since it does not share the rank's limits. */
+      if (copy_from_rank(F_SETLKW)) make_due();
+    }
     if (rs_process->state == RS_STATE_FINISHED) rs_keep_descriptor(RS_KEPT_COPIER, -1);
   } else if (rs_process->state >= RS_STATE_FINISHED) {
     bool removed = fstat(rs_store_file(), &facts) ? access(rs_host_path, F_OK) : !facts.st_nlink;
