@@ -44,10 +44,6 @@ describe("launches by Hydra with the same port are a job each", () => {
     await expectWhole(await jobsFrom(mpich, lines, flags), [1, 2, 4, 2]);
   });
 
-  test("also at the same time", async () => {
-    await expectWhole(await jobsFrom(mpich, `for n in 1 2 3; do ${hydra} -n 2 $ring & done; wait`), [2, 2, 2]);
-  });
-
   /** Hydra starts a proxy for each address, and each rank takes a host name of its own. */
   const onHosts = (hosts: string, option = "") =>
     `${hydra} ${option} -launcher fork -hosts ${hosts} -n 3 unshare -u sh -c 'hostname h$PMI_RANK; exec $ring'`;
@@ -88,6 +84,16 @@ describe("launches by Hydra with the same port are a job each", () => {
 test.runIf(canMount)("so are launches by an mpirun of Open MPI that always has the same pid (needs root)", async () => {
   const lines = `for n in 1 2 2; do unshare --pid --fork --mount-proc ${openmpi.mpirun} -n $n $ring; done`;
   await expectWhole(await jobsFrom(openmpi, lines), [1, 2, 2]);
+});
+
+test("and launches by Hydra at the same time", async () => {
+  const lines = [
+    // Launches that start together race for the first port of a range, and Hydra gives up when it loses.
+    "unset MPIEXEC_PORT_RANGE",
+    `for n in 1 2 3; do ${hydra} -n 2 $ring & launches="$launches $!"; done`,
+    "for launch in $launches; do wait $launch || exit; done",
+  ];
+  await expectWhole(await jobsFrom(mpich, lines.join("\n")), [2, 2, 2]);
 });
 
 test("and programs that run at the same time inside a step of one task", async () => {
