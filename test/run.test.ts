@@ -12,6 +12,7 @@ import {
   mpis,
   openmpi,
   politeEnvironment,
+  profile,
   rankscope,
   scratch,
   start,
@@ -19,6 +20,16 @@ import {
 } from "./support/mpi.ts";
 import { eventually } from "./support/patience.ts";
 import { expectRing, jobsOf, printed, ring, script } from "./support/ring.ts";
+
+test.each([
+  ["RANKSCOPE_TRACE_LIMIT", "64M"],
+  ["RANKSCOPE_LIMIT", "1k"],
+  ["RANKSCOPE_SAMPLING_RATE", "-5"],
+])("%s=%s is named once and ignored", async (name, value) => {
+  const job = await profile(mpich, 2, [ring(mpich)], { flags: ["--trace"], env: { [name]: value } });
+  expect(job.stderr.split(`${name}=${value} is ignored: it must be a whole number`)).toHaveLength(2);
+  await expectRing(job.run, 2);
+});
 
 describe.each(mpis)("under $name", (mpi) => {
   const env = politeEnvironment(mpi);

@@ -52,6 +52,17 @@ void rs_stop_recording(const char *path, int error) {
   rs_report_failure(RS_OUTPUT_PROFILE, path, error, "recording stops here");
 }
 
+uint64_t rs_number_setting(const char *name, uint64_t most, uint64_t usual) {
+  const char *text = rs_setting(name);
+  if (!text) return usual;
+  char *end;
+  uint64_t number = strtoull(text, &end, 10);
+  if (!*end && number >= 1 && number <= most) return number;
+  if (rs_launcher_rank() <= 0)
+    rs_say("%s=%s is ignored: it must be a whole number from 1 to %llu.", name, text, (unsigned long long)most);
+  return usual;
+}
+
 static int first_number(const char *const *names) {
   for (; *names; names++)
     if (getenv(*names)) return atoi(getenv(*names));

@@ -55,6 +55,10 @@ bool rs_opted_out(void);
 /* The job is recorded only because the site records all jobs. The probe then prints nothing and never communicates. */
 extern bool rs_at_site;
 
+/* The value of an environment variable that holds a whole number from 1 to `most`. Gives `usual` if it is unset, and
+ * also if it holds anything else, which the first rank then says. */
+uint64_t rs_number_setting(const char *name, uint64_t most, uint64_t usual);
+
 /* The rank and the number of ranks by the launcher's variables, or -1. */
 int rs_launcher_rank(void);
 int rs_launcher_size(void);

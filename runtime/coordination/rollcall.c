@@ -41,7 +41,7 @@ static long count_answers(const char *folder, uint32_t modes) {
 
 /* `modes` has one bit for each combination of modes. So if the ranks of a host ask for different modes, their answer
  * has several bits, and no rank counts it. */
-static bool all_present(uint32_t modes) {
+static bool all_have_probe(uint32_t modes) {
   char folder[PATH_MAX];
   if (!rs_job_is_certain() || !rs_started_folder(folder)) return false;
   /* A decision that came before our answer did not count us. It is either "some" or another job's. */
@@ -64,7 +64,7 @@ bool rs_start_communicating(bool has_world) {
   bool measures = rs_setting_is("RANKSCOPE_PROBE_WAITS", "1"), traces = rs_setting_is("RANKSCOPE_TRACE", "1");
   if (measures) rs_set_modes(RS_MODE_PROBE_RECEIVES, true), rs_flag(RS_FLAG_PROBED_RECEIVES);
   if (!measures && !traces) return false;
-  if (!has_world || !all_present(1u << (measures + 2 * traces))) return rs_flag(RS_FLAG_NOT_ALL_PRESENT), false;
+  if (!has_world || !all_have_probe(1u << (measures + 2 * traces))) return rs_flag(RS_FLAG_NOT_ALL_PRESENT), false;
   if (measures) rs_set_modes(RS_MODE_PROBE_COLLECTIVES, true), rs_flag(RS_FLAG_PROBED_COLLECTIVES);
   return true;
 }

@@ -12,6 +12,7 @@
 #include "lifecycle/lifecycle.h"
 #include "regions/regions.h"
 #include "sampling/sampling.h"
+#include "unwind/unwind.h"
 
 /* How many of MPI_Init and the MPI sessions have been started and not yet finalized. */
 static int instances;
@@ -26,8 +27,8 @@ static bool lists(const char *list, const char *name) {
 }
 
 static void read_settings(void) {
-  const char *excluded = rs_setting("RANKSCOPE_EXCLUDE"), *limit_text = getenv("RANKSCOPE_LIMIT");
-  if (limit_text) rs_user_limit = strtoul(limit_text, NULL, 10);
+  rs_user_limit = rs_number_setting("RANKSCOPE_LIMIT", INT32_MAX, 0);
+  const char *excluded = rs_setting("RANKSCOPE_EXCLUDE");
   if (!excluded) return;
   rs_add_text(RS_TOPIC_EXCLUDED, excluded, strlen(excluded));
   for (unsigned id = 0; id < RS_FUNCTIONS; id++)
@@ -42,6 +43,7 @@ static void in_forked_child(void) {
   forked = true;
   rs_modes = RS_MODE_OFF | (rs_modes & RS_MODE_PROBE_COLLECTIVES);
   rs_close_kept_descriptors();
+  rs_forget_code_readers();
 }
 
 static void set_state(uint32_t state) {

@@ -93,9 +93,7 @@ static void find_lock_functions(void) {
 }
 
 static void set_up(void) {
-  const char *text = getenv("RANKSCOPE_SAMPLING_RATE");
-  long rate = text ? atol(text) : 0;
-  if (rate <= 0 || rate > RS_SAMPLING_MOST_RATE) rate = RS_SAMPLING_DEFAULT_RATE;
+  uint64_t rate = rs_number_setting("RANKSCOPE_SAMPLING_RATE", RS_SAMPLING_MOST_RATE, RS_SAMPLING_DEFAULT_RATE);
   rs_sampling.period = RS_SECOND / rate;
   /* A queue holds the samples of one heartbeat if they have 128 frames at the usual rate, or 30 at any other. */
   rs_sampling.queue_bytes = rate < 512 ? 64 << 10 : rate * 128;

@@ -3,37 +3,29 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "store/store.h"
 #include "trace/trace.h"
 
-/* Coarser times are shorter to store, and two readings of the clock take longer than this. */
+/* Times in a trace are rounded to at most this. That saves bytes, and is less than two readings of the clock take. */
 #define COARSEST_SECONDS 4e-9
 
 rs_trace_state_record *rs_trace_state;
 static char trace_path[PATH_MAX];
 static int64_t blocks_left;
 
-static uint64_t byte_limit(void) {
-  const char *text = getenv("RANKSCOPE_TRACE_LIMIT");
-  char *end = NULL;
-  uint64_t bytes = text ? strtoull(text, &end, 10) : 0;
-  return text && end != text && !*end ? bytes : RS_TRACE_DEFAULT_LIMIT;
-}
-
-void rs_trace_start(bool all_present) {
+void rs_trace_start(bool all_have_probe) {
   if (rs_at_site || !rs_setting_is("RANKSCOPE_TRACE", "1")) return;
   rs_lock();
   rs_trace_state = RS_RECORD(trace_state, RS_KIND_TRACE_STATE, NULL);
   while (rs_process->seconds_per_tick * (2 << rs_trace_state->shift) <= COARSEST_SECONDS) rs_trace_state->shift++;
   rs_commit();
   rs_unlock();
-  blocks_left = byte_limit() / RS_TRACE_BLOCK_BYTES;
+  blocks_left = rs_number_setting("RANKSCOPE_TRACE_LIMIT", INT64_MAX, RS_TRACE_DEFAULT_LIMIT) / RS_TRACE_BLOCK_BYTES;
   rs_format_path(trace_path, "%.*s.trace", (int)(strlen(rs_host_path) - strlen(".host")), rs_host_path);
-  if (all_present) rs_trace_compare_clocks();
+  if (all_have_probe) rs_trace_compare_clocks();
   rs_set_modes(RS_MODE_TRACE, true);
 }
 
@@ -102,7 +94,8 @@ bool rs_trace_spill(rs_trace_block_record *block) {
   pthread_setcancelstate(cancelling, NULL);
   errno = saved;
   if (!copied) return rs_trace_stop(RS_STOP_SPACE), false;
-  /* One store, so that a kill leaves either the full block or the empty one that follows its copy. */
+  /* One atomic write sets `used` to 0 and advances `ordinal`, which lies next to it. So a kill leaves either the full
+   * block or the empty one that follows its copy. */
   uint64_t __attribute__((may_alias)) *used_and_ordinal = (void *)&block->used;
   __atomic_store_n(used_and_ordinal, (uint64_t)(block->ordinal + 1) << 32, __ATOMIC_RELEASE);
   return true;

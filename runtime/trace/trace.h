@@ -6,7 +6,7 @@
 #pragma GCC visibility push(hidden)
 
 /* Starts tracing if that was asked for. Clocks are compared only if all ranks have answered the roll call. */
-void rs_trace_start(bool all_present);
+void rs_trace_start(bool all_have_probe);
 
 /* One call, message or request to count. */
 typedef struct {

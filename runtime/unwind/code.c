@@ -60,6 +60,7 @@ uint32_t rs_traits_at(rs_word address) {
   return rs_find_code(address, &code) ? rs_modules[code.module]->traits : 0;
 }
 
+/* The threads that are reading loaded code or its unwind tables, and those that are in dlclose. */
 static int readers, unloaders;
 
 void rs_end_reading_code(void) { __atomic_sub_fetch(&readers, 1, __ATOMIC_SEQ_CST); }
@@ -71,11 +72,11 @@ bool rs_begin_reading_code(void) {
   return false;
 }
 
-/* Waits for the readers. A forked child does not, since it may have inherited the count of a reader thread that it
- * lacks. */
+void rs_forget_code_readers(void) { readers = 0; }
+
 void rs_begin_unloading(void) {
   __atomic_add_fetch(&unloaders, 1, __ATOMIC_SEQ_CST);
-  while (__atomic_load_n(&readers, __ATOMIC_SEQ_CST) && !(rs_modes & RS_MODE_OFF)) sched_yield();
+  while (__atomic_load_n(&readers, __ATOMIC_SEQ_CST)) sched_yield();
 }
 
 void rs_end_unloading(void) { __atomic_sub_fetch(&unloaders, 1, __ATOMIC_SEQ_CST); }
@@ -122,6 +123,9 @@ static uint32_t traits_of(const char *path) {
   return strstr(path, "/mpi4py/MPI.") ? RS_CODE_MPI4PY : 0;
 }
 
+/* .eh_frame_hdr begins with its version and three encodings. The bytes that `index_mark` keeps follow those. */
+enum { INDEX_MARK_OFFSET = 4 };
+
 static int add_file(struct dl_phdr_info *file, size_t size, void *nothing) {
   (void)size, (void)nothing;
   const char *path = *file->dlpi_name ? file->dlpi_name : program_path();
@@ -132,10 +136,12 @@ static int add_file(struct dl_phdr_info *file, size_t size, void *nothing) {
   for (const ElfW(Phdr) *part = first; part < end; part++) {
     const char *start = (const char *)code.bias + part->p_vaddr;
     if (part->p_type == PT_NOTE) read_build_id(start, part->p_memsz, part->p_align == 8 ? 8 : 4, &facts);
-    if (part->p_type == PT_GNU_EH_FRAME && part->p_memsz >= 12) code.index = (const uint8_t *)start;
+    if (part->p_type == PT_GNU_EH_FRAME && part->p_memsz >= INDEX_MARK_OFFSET + sizeof code.index_mark)
+      code.index = (const uint8_t *)start;
+    /* The file that holds this very function is the probe. */
     if (part->p_type == PT_LOAD && (rs_word)add_file - (rs_word)start < part->p_memsz) traits = RS_CODE_PROBE;
   }
-  if (code.index) memcpy(&code.index_mark, code.index + 4, sizeof code.index_mark);
+  if (code.index) memcpy(&code.index_mark, code.index + INDEX_MARK_OFFSET, sizeof code.index_mark);
   struct stat on_disk;
   if (!facts.build_id_length && !stat(path, &on_disk)) {
     facts.file_bytes = on_disk.st_size;

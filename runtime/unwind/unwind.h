@@ -65,6 +65,8 @@ bool rs_begin_reading_code(void);
 void rs_end_reading_code(void);
 void rs_begin_unloading(void);
 void rs_end_unloading(void);
+/* For a forked child, whose dlclose would otherwise wait for a thread that only its parent has. */
+void rs_forget_code_readers(void);
 /* Counts the updates that found a file unloaded. After each, an address may mean other code. */
 extern uint32_t rs_unloads;
 /* mpi4py's code, once an update has seen it. */
