@@ -37,6 +37,8 @@ test("a sample is named by the entry of a library that never calls MPI, and by t
      0 3 libfft.so+20<libfft.so:apply<libfft.so:fft_execute<libmd.so:mesh<libmd.so:run
      0 2.5 libfft.so+20<libfft.so+30<libmd.so:mesh<libmd.so:run
      0 2 libmd.so:force<libmd.so:run<libpython3.so:call<s.py:4:relax
+     0 1.5 libfft.so:copy<libfft.so+30<libmd.so:mesh<libmd.so:run<s.py:4:relax
+     0 1.2 libpython3.so+10<libpython3.so:collect<libpython3.so:finalize
      0 1 libc.so:__memcpy_avx_unaligned<libmd.so:force<libmd.so:run`,
   );
   expect(reportOf(profile).sampling.hotspots.map(nameCode)).toEqual([
@@ -44,6 +46,8 @@ test("a sample is named by the entry of a library that never calls MPI, and by t
     "fft_execute, called from mesh",
     "libfft.so, called from mesh",
     "force, called from relax at s.py:4",
+    "mesh, called from relax at s.py:4",
+    "collect",
     "memcpy, called from force",
   ]);
 });

@@ -86,11 +86,13 @@ export class CallGraph {
   /**
    * The telling frame of a sample. A library that never calls MPI, such as BLAS, is known by the function through which
    * it was entered. One that does, such as a solver framework, is known by its innermost function that has a name.
+   * That function also stands for a library that it enters at an address without a name.
    */
   ofSample(frames: readonly Frame[]): Telling | null {
     const start = frames.findIndex((frame) => this.isInProgram(frame));
     if (start < 0) {
-      const frame = frames.findLast(isNamed) ?? frames.at(0);
+      // Where an interpreter works for itself, as in collecting garbage, its own names are all that there is.
+      const frame = frames.findLast(isNamed) ?? frames.find(({ symbol }) => symbol !== null) ?? frames.at(0);
       return frame ? { frame, via: null, from: null } : null;
     }
     const inLibrary = frames.slice(0, start).filter((frame) => originOf(frame) !== "glue");
@@ -102,7 +104,8 @@ export class CallGraph {
     );
     const firstOwn = named.findIndex(isOwn);
     if (named.length === 0) return { frame: frames[start], via: entry, from: null };
-    const via = entry ?? (firstOwn > 0 ? named[0] : null);
+    const hasNamedEntry = entry !== null && entry === inLibrary.at(-1) && isNamed(entry);
+    const via = firstOwn > 0 && !hasNamedEntry ? named[0] : entry;
     const rest = named.slice(Math.max(0, firstOwn));
     return { frame: rest[0], via, from: via && firstOwn >= 0 ? this.tellingCaller(rest) : null };
   }
