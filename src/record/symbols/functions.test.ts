@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { scratch } from "../../../test/support/mpi.ts";
@@ -40,3 +41,12 @@ it.skipIf(process.arch !== "x64").each([[[]], [["-fcf-protection", "-Wl,-z,ibtpl
     expect(names).toContain("puts@plt");
   },
 );
+
+it("keeps the shortest of a function's names, whatever version it has", () => {
+  const folder = scratch();
+  writeFileSync(join(folder, "versions"), "VERSION_1.0 { global: wait; };");
+  const input = 'void __wait(void) {} __asm__(".symver __wait, wait@@VERSION_1.0");';
+  execFileSync("cc", ["-shared", "-fPIC", "-Wl,--version-script=versions", "-xc", "-"], { input, cwd: folder });
+  const names = namedFunctions(join(folder, "a.out")).map(({ name }) => name);
+  expect(names.filter((name) => name.includes("wait"))).toEqual(["wait"]);
+});

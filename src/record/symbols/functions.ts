@@ -21,16 +21,18 @@ function rangeFinder<R extends Range>(ranges: R[]): (address: number) => R | und
   };
 }
 
-const covers = (range: Range | undefined, address: number): boolean => !!range && address < range.address + range.size;
+const endsAfter = (range: Range | undefined, address: number): boolean =>
+  !!range && address < range.address + range.size;
 
 /** The functions that a file defines. Of several names for one address it keeps the shortest: `write`, not `__write`. */
 export function namedFunctions(path: string): NamedRange[] {
   const byAddress = new Map<number, NamedRange>();
   for (const symbol of readElf(path, (elf) => elf.symbols()) ?? []) {
     if (!symbol.isFunction || !symbol.defined) continue;
-    const alias = byAddress.get(symbol.address) ?? symbol;
-    const name = (alias.name.length < symbol.name.length ? alias : symbol).name.replace(/@.*/, "");
-    byAddress.set(symbol.address, { name, address: symbol.address, size: Math.max(alias.size, symbol.size) });
+    const unversioned = symbol.name.replace(/@.*/, "");
+    const alias = byAddress.get(symbol.address);
+    const name = alias && alias.name.length < unversioned.length ? alias.name : unversioned;
+    byAddress.set(symbol.address, { name, address: symbol.address, size: Math.max(alias?.size ?? 0, symbol.size) });
   }
   return [...byAddress.values()];
 }
@@ -44,7 +46,7 @@ function stubNames(elf: Elf, addresses: readonly number[]): Map<number, string> 
   let slots: Map<number, string> | undefined;
   for (const section of [".plt", ".plt.sec", ".plt.got"].map((name) => elf.section(name))) {
     const stubBytes = section.entryBytes === 8 ? 8 : 16;
-    for (const address of addresses.filter((address) => address >= section.address && covers(section, address))) {
+    for (const address of addresses.filter((address) => address >= section.address && endsAfter(section, address))) {
       const start = address - ((address - section.address) % stubBytes);
       const stub = section.bytes.subarray(start - section.address, start - section.address + stubBytes);
       const jump = stub.subarray(0, -4).indexOf(indirectJump);
@@ -60,11 +62,12 @@ function stubNames(elf: Elf, addresses: readonly number[]): Map<number, string> 
  * For each address, the name of its function, or else where that function starts. `symbolFile` has the symbol table and
  * `binary` the code, and they may be one file.
  *
- * A symbol names only the addresses that it covers, since in a stripped library the nearest one is some other function.
+ * A symbol names only the addresses that it covers, since in a stripped library the nearest symbol before an address may
+ * be that of another function.
  */
 export function findFunctions(symbolFile: string, binary: string, addresses: readonly number[]): Place[] {
   const symbolBefore = rangeFinder(namedFunctions(symbolFile));
-  const unnamed = addresses.filter((address) => !covers(symbolBefore(address), address));
+  const unnamed = addresses.filter((address) => !endsAfter(symbolBefore(address), address));
   const tables = readElf(binary, (elf) => {
     const unwind = unnamed.length > 0 ? elf.section(".eh_frame") : null;
     return unwind && { stubs: stubNames(elf, unnamed), ranges: unwindRanges(unwind.bytes, unwind.address) };
@@ -72,9 +75,9 @@ export function findFunctions(symbolFile: string, binary: string, addresses: rea
   const rangeBefore = rangeFinder(tables?.ranges ?? []);
   return addresses.map((address): Place => {
     const [symbol, range] = [symbolBefore(address), rangeBefore(address)];
-    const start = covers(range, address) ? range?.address : undefined;
+    const start = endsAfter(range, address) ? range?.address : undefined;
     // A function that was written in assembler may have a symbol without a size.
-    const isNamed = covers(symbol, address) || (symbol?.size === 0 && symbol.address === start);
+    const isNamed = endsAfter(symbol, address) || (symbol?.size === 0 && symbol.address === start);
     const name = (isNamed ? symbol?.name : tables?.stubs.get(address)) ?? null;
     return name === null && start !== undefined ? [null, null, null, start] : [name, null, null];
   });
