@@ -55,11 +55,11 @@ void rs_count_early_calls(void);
 
 /* ---- pace.c. A call is `idle` if it has succeeded and, if it is a poll, has found nothing. ---- */
 
-/* Before a run, so many calls in a row must have been idle, and less than `slow_ticks` apart on average. */
+/* Before a batch, so many calls in a row must have been idle, and less than `slow_ticks` apart on average. */
 enum { RS_LEAST_STREAK = 32 };
-/* Notes the end of a timed call, and may start a run of untimed ones. */
+/* Notes the end of a timed call, and may start a batch of untimed ones. */
 void rs_pace_timed_call(rs_thread *thread, rs_pace *pace, rs_ticks left, bool idle);
-/* Ends a run at an untimed call that may have been slow, and gives the time at which that call probably began. */
+/* Ends a batch at an untimed call that may have been slow, and gives the time at which that call probably began. */
 rs_ticks rs_guess_entry(rs_thread *thread, rs_pace *pace, rs_ticks left, bool idle);
 
 /* ---- entry.c ---- */
@@ -220,7 +220,7 @@ RS_ALWAYS_INLINE void rs_stop_cheap(rs_call *call, bool polls, bool idle) {
     if (polls) rs_join_polls(call);
   } else if (pace) {
     bool usual =
-        idle && !pace->run && pace->streak < RS_LEAST_STREAK && call->left - pace->entered < rs_process->slow_ticks;
+        idle && !pace->batch && pace->streak < RS_LEAST_STREAK && call->left - pace->entered < rs_process->slow_ticks;
     if (rs_likely(usual)) pace->streak++;
     else rs_pace_timed_call(call->thread, pace, call->left, idle);
   }

@@ -1,13 +1,13 @@
 /* Decides which cheap calls go untimed, and what time they are given.
  *
  * Reading the clock twice costs more than MPI_Comm_rank, an empty poll or a flush of nothing. So where a thread calls
- * such a function again and again, a timed call is followed by a run of about 64 that are counted but not timed. Each
+ * such a function again and again, a timed call is followed by a batch of about 64 that are counted but not timed. Each
  * of those is given the time of the timed one, which is right on average. Three rules keep rare, slow calls from making
  * that average uncertain:
  *
  * - The coarse clock, which moves at each tick of the kernel, is compared around each untimed call. If it has moved,
  *   the real clock is read at the end. So no call longer than a tick is missed.
- * - The same is done for a poll that finds something, which also ends the run.
+ * - The same is done for a poll that finds something, which also ends the batch.
  * - After a slow call, all calls of the function are timed for up to 100 times as long as it took. So a function whose
  *   slow calls could be off by 1% of the time stays timed.
  *
@@ -17,10 +17,10 @@
 #include "calls/call.h"
 
 enum {
-  /* The length of a run is drawn from 32 to 95, so that the timed call is not always the same one of a loop. */
-  SHORTEST_RUN = 32,
-  RUN_BITS = 6,
-  /* From this many `slow_ticks` on, about 200 us, a call is long: too rare for one timed call to stand for a run. */
+  /* The length of a batch is drawn from 32 to 95, so that the timed call is not always the same one of a loop. */
+  SHORTEST_BATCH = 32,
+  BATCH_BITS = 6,
+  /* From this many `slow_ticks` on, about 200 us, a call is long: too rare for one timed call to stand for a batch. */
   LONG_CALL = 128,
   /* For each tick of a long call, calls are timed for this many. For shorter ones it is less, in proportion. */
   TIMED_PER_LONG = 100,
@@ -30,7 +30,7 @@ enum {
 
 static rs_ticks later(rs_ticks a, rs_ticks b) { return a > b ? a : b; }
 
-static unsigned untimed_so_far(const rs_pace *pace) { return pace->run - pace->untimed_left; }
+static unsigned untimed_so_far(const rs_pace *pace) { return pace->batch - pace->untimed_left; }
 
 /* `unseen` is the chance that the coarse clock misses such a call. */
 static void time_all_after(rs_pace *pace, rs_ticks left, rs_ticks slow_call, double unseen) {
@@ -45,20 +45,20 @@ static double chance_between_ticks(rs_ticks call) {
   return 1 - call * rs_process->seconds_per_tick * 1e9 / rs_coarse_nanoseconds;
 }
 
-static void end_run(rs_thread *thread, rs_pace *pace, rs_ticks left, bool idle) {
+static void end_batch(rs_thread *thread, rs_pace *pace, rs_ticks left, bool idle) {
   thread->work->untimed_calls += untimed_so_far(pace);
   pace->streak = idle ? pace->streak + untimed_so_far(pace) + 1 : 0;
   if (!idle) pace->streak_began = left;
-  pace->run = pace->untimed_left = 0;
+  pace->batch = pace->untimed_left = 0;
 }
 
 void rs_pace_timed_call(rs_thread *thread, rs_pace *pace, rs_ticks left, bool idle) {
   rs_ticks ticks = left - pace->entered, slow = rs_process->slow_ticks;
-  end_run(thread, pace, left, idle);
-  if (!rs_coarse_words || rs_process->timer_ticks < LEAST_TIMER_TICKS) return end_run(thread, pace, left, false);
+  end_batch(thread, pace, left, idle);
+  if (!rs_coarse_words || rs_process->timer_ticks < LEAST_TIMER_TICKS) return end_batch(thread, pace, left, false);
   bool owes_timing = left < pace->timed_until;
   if (ticks >= slow) time_all_after(pace, left, ticks, chance_between_ticks(ticks));
-  else if (!idle) pace->finding = ticks;
+  else if (!idle) pace->successful_poll = ticks;
   if (pace->streak < RS_LEAST_STREAK) return;
 
   /* A call that has met a tick is seen in any case, and stands for no others. */
@@ -73,8 +73,8 @@ void rs_pace_timed_call(rs_thread *thread, rs_pace *pace, rs_ticks left, bool id
   rs_ticks reading = rs_process->timer_ticks / 2;
   pace->estimate = ticks >= slow || (ticks > reading + 2 && !thread->polls.ahead) ? ticks - reading : 2;
   thread->polls.withheld = ticks > reading + pace->estimate ? ticks - reading - pace->estimate : 0;
-  if (ticks >= slow) thread->polls.outside -= (rs_ticks)(SHORTEST_RUN + (1 << RUN_BITS)) * pace->estimate;
-  pace->run = pace->untimed_left = SHORTEST_RUN + (left * RS_GOLDEN >> (64 - RUN_BITS));
+  if (ticks >= slow) thread->polls.outside -= (rs_ticks)(SHORTEST_BATCH + (1 << BATCH_BITS)) * pace->estimate;
+  pace->batch = pace->untimed_left = SHORTEST_BATCH + (left * RS_GOLDEN >> (64 - BATCH_BITS));
 }
 
 rs_ticks rs_guess_entry(rs_thread *thread, rs_pace *pace, rs_ticks left, bool idle) {
@@ -82,11 +82,11 @@ rs_ticks rs_guess_entry(rs_thread *thread, rs_pace *pace, rs_ticks left, bool id
   rs_ticks entered = pace->streak_began + (untimed_so_far(pace) + 1) * pace->period - pace->estimate;
   /* With work between the calls, a small delay is more likely the work's than this call's. */
   if (entered >= left || (!thread->polls.spinning && left - entered < slow))
-    entered = left - later(pace->estimate, idle ? 0 : pace->finding);
+    entered = left - later(pace->estimate, idle ? 0 : pace->successful_poll);
   entered = later(entered, later(thread->record->left, thread->record->polled) + 1);
   /* The delay of a poll that has found something may have been a pause of the program's, however long it was. */
   if (left - entered >= slow)
     time_all_after(pace, left, left - entered, idle ? chance_between_ticks(left - entered) : 1);
-  end_run(thread, pace, left, idle);
+  end_batch(thread, pace, left, idle);
   return entered;
 }

@@ -13,11 +13,11 @@ typedef struct {
 
 /* How a thread has lately called one cheap function; see calls/pace.c. */
 typedef struct {
-  /* The length of the current run of untimed calls, how many of them are left, and the coarse clock at its start. */
-  uint32_t run, untimed_left;
+  /* The length of the current batch of untimed calls, how many of them are left, and the coarse clock at its start. */
+  uint32_t batch, untimed_left;
   uint64_t coarse_time;
   /* The time that an untimed call is given, and that of the last timed poll that found something. */
-  uint32_t estimate, finding;
+  uint32_t estimate, successful_poll;
   /* When the latest timed call began. */
   rs_ticks entered;
   /* The calls since `streak_began`, all of which did nothing, and the mean time from one to the next before that. */
@@ -64,13 +64,16 @@ struct rs_thread {
   void *regions;
   struct rs_unwinder *unwinder;
   struct rs_trace_writer *trace;
-  /* As of the last timed poll: the thread's time outside MPI, counted from any point; the untimed calls since, and how
-   * much of its own time each was not given; whether the thread did nothing but poll; and whether its untimed calls had
-   * been given more time than had passed. */
+  /* The state as of the last timed poll. */
   struct {
+    /* The thread's time outside MPI. Only its growth from poll to poll has a meaning. */
     rs_ticks outside;
+    /* The untimed calls since, and the ticks that were left out of the estimate for each. */
     uint32_t untimed, withheld;
-    bool spinning, ahead;
+    /* The thread did nothing but poll. */
+    bool spinning;
+    /* Its untimed calls had been given more time than had passed. */
+    bool ahead;
   } polls;
   rs_pace paces[RS_CHEAP_FUNCTIONS];
   /* The sizes of types, by `rs_type_index`. */
@@ -95,16 +98,16 @@ extern __thread struct rs_here {
 #define RS_AWAITING(id) ((id) + 1u)
 #define RS_AWAITED_BY_CALLBACK (1u << 31)
 
-/* The folders above this one keep their tables in `rs_thread`. `prepare` sets them up in a new one, with the lock held.
- * `finish` runs in a thread that is ending, whose `rs_thread` a later thread will take over. */
+/* The folders that depend on this one keep their tables in `rs_thread`. `prepare` sets them up in a new one, with the
+ * lock held. `finish` runs in a thread that is ending, whose `rs_thread` a later thread will take over. */
 void rs_threads_start(void (*prepare)(rs_thread *), void (*finish)(rs_thread *));
 /* The calling thread's tables. Only while RS_MODE_OFF is clear. */
 rs_thread *rs_this_thread(void);
 rs_thread *rs_inner_thread(rs_thread *outer);
 /* Gives the function to hand to MPI in place of a callback of the program. It behaves the same; see callbacks.c. */
 rs_word rs_watch_callback(rs_word callback);
-/* Fills the bins of the thread's `activity` that end before `to`. A call from `from` to `to` is about to be added to
- * its time in MPI. */
+/* Fills the time intervals of `record->activity` that end before `to`. A call from `from` to `to` is about to be added
+ * to its time in MPI. */
 void rs_close_bins(rs_thread *thread, rs_ticks from, rs_ticks to);
 
 /* Whether a record's call state is that of a call in progress. */
@@ -112,8 +115,8 @@ RS_ALWAYS_INLINE bool rs_is_in_call(const rs_thread_record *now) {
   return now->entered > now->left && now->entered > now->polled;
 }
 
-/* "Learning" is the probe's work on a new stack or counter. These time it, and samples that fall between them are
- * dropped. */
+/* "Learning" is the probe's work on a new stack or counter. The next two functions time that work, and samples
+ * that fall into it are dropped. */
 static inline rs_ticks rs_begin_learning(rs_thread *thread) {
   thread->learning = true;
   return rs_now();

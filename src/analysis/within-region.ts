@@ -1,4 +1,4 @@
-/** Narrows an imported profile to a region. A recorded run is narrowed while it is read, from its finer counters. */
+/** Narrows an imported profile to a region. A recorded run is narrowed while it is read, since each counter has its region. */
 import { RankscopeError } from "../model/error.ts";
 import { forEachMetric } from "../model/metrics.ts";
 import type { Profile } from "../model/profile.ts";
@@ -20,9 +20,9 @@ export function withinRegion(profile: Profile, name: string): Profile {
       "Leave out --region to see its regions.",
     );
   }
-  const isTimed = (id: number): boolean => profile.functions[paths[id].function].kind !== "lifecycle";
+  const isInWallTime = (id: number): boolean => profile.functions[paths[id].function].kind !== "lifecycle";
   const narrowed = narrow(profile, {
-    paths: [...paths.keys()].filter((id) => inside[paths[id].region] && isTimed(id)),
+    paths: [...paths.keys()].filter((id) => inside[paths[id].region] && isInWallTime(id)),
   });
   const outermost = keepRows(
     regions,
@@ -55,6 +55,7 @@ export function withinRegion(profile: Profile, name: string): Profile {
     wholeRunRanks: profile.ranks,
     regions: keepRows(regions, (row) => inside[regions.region[row]]),
     waits: waits && keepRows(waits, (row) => inside[paths[waits.path[row]].region]),
+    // `narrow` drops all samples when it selects by call path, so these come from the whole profile.
     samples: samples && {
       ...samples,
       stacks: samples.stacks.map((stack) => (inside[stack.region] ? stack : { ...stack, samples: 0, seconds: 0 })),
