@@ -13,6 +13,7 @@ import { noJobs } from "../record/find/listing.ts";
 import type { ProfileReadOptions } from "../record/profile/read.ts";
 import type { Job } from "../record/storage/job.ts";
 import { checkOutputFile, writeOutput } from "../system/output.ts";
+import type { Recorded } from "./recorded.ts";
 
 export type { CodeSelection };
 export type OpenOptions = ProfileReadOptions & CodeSelection;
@@ -31,22 +32,28 @@ export interface Run {
 
 /** Reads a run folder, a packed run, one job of either, or another tool's profile. */
 export async function open(path: string, options: OpenOptions = {}): Promise<Run> {
-  const run = await openWhole(path, options);
+  const { tablesOfPaths, ...run } = await openWhole(path, options);
   const profile = selectCode(run.profile, options);
   if (options.focus === undefined) return { ...run, profile };
-  return { ...run, profile, detail: run.detail && detailOfPaths(run.detail, profile), trace: null, replay: null };
+  const kept = marked(profile.paths?.length ?? 0, profile.pathRanks?.path ?? []);
+  return {
+    ...run,
+    profile: { ...profile, ...(await tablesOfPaths?.(kept)) },
+    detail: run.detail && detailOfPaths(run.detail, kept),
+    trace: null,
+    replay: null,
+  };
 }
 
-/** Keeps the counters of the call paths that cost something in a narrowed profile. */
-function detailOfPaths(detail: DetailSource, { paths, pathRanks }: Profile): DetailSource {
-  const kept = marked(paths?.length ?? 0, pathRanks?.path ?? []);
+/** Keeps the counters of the call paths that `kept` marks. */
+function detailOfPaths(detail: DetailSource, kept: Uint8Array): DetailSource {
   return async function* () {
     for await (const { rank, counters } of detail())
       yield { rank, counters: counters.filter(({ path }) => kept[path]) };
   };
 }
 
-async function openWhole(path: string, options: OpenOptions): Promise<Run> {
+async function openWhole(path: string, options: OpenOptions): Promise<Run & Partial<Pick<Recorded, "tablesOfPaths">>> {
   const run = await findRun(path);
   if (run) {
     const { openRecorded } = await import("./recorded.ts");

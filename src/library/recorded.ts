@@ -18,7 +18,7 @@ import type { WaitTable } from "../model/waits.ts";
 import { JobDecoder } from "../record/decode/job.ts";
 import { surveyJob } from "../record/host/survey.ts";
 import { detailOf } from "../record/profile/detail.ts";
-import { type ProfileReadOptions, type ReadProfile, readProfile } from "../record/profile/read.ts";
+import { type ProfileReadOptions, type ReadProfile, readProfile, readTablesOfPaths } from "../record/profile/read.ts";
 import type { Job } from "../record/storage/job.ts";
 import { readTrace } from "../record/trace/read.ts";
 import { lackOfMemory } from "./trace-memory.ts";
@@ -28,6 +28,8 @@ export interface Recorded {
   readonly detail: DetailSource;
   readonly trace: Trace | null;
   readonly replay: Replay | null;
+  /** The peers, files, sizes and communicators of those of the profile's paths that `kept` marks. */
+  tablesOfPaths(kept: Uint8Array): Promise<Partial<Profile>>;
 }
 
 /** The waiting of a profile that has been read. */
@@ -46,7 +48,7 @@ export async function openRecorded(job: Job, options: ProfileReadOptions): Promi
   const estimator = await trainedEstimator(decoder, options);
   const read = await readProfile(decoder, options, (rank) => estimator.add(rank));
   const { trace = null, notes = [] } = traced && region === undefined ? await openTrace(decoder, read, options) : {};
-  return { ...withWaiting(decoder, read, estimatedWaiting(estimator, read), notes), trace, replay: null };
+  return { ...withWaiting(decoder, read, estimatedWaiting(estimator, read), notes, options), trace, replay: null };
 }
 
 /** The notes say why a traced run's trace was left out. */
@@ -68,7 +70,7 @@ async function openReplayed(decoder: JobDecoder, options: ProfileReadOptions): P
   const { trace, notes: refusals } = await openTrace(decoder, whole, options);
   if (!trace) {
     const waiting = await estimateAfterwards(decoder, read, options);
-    return { ...withWaiting(decoder, read, waiting, refusals), trace, replay: null };
+    return { ...withWaiting(decoder, read, waiting, refusals, options), trace, replay: null };
   }
   const { regularUntil, ...replay } = await replayTrace(trace, options);
   const waiting = coversRun(replay.summary)
@@ -79,7 +81,7 @@ async function openReplayed(decoder: JobDecoder, options: ProfileReadOptions): P
     replay.summary,
   );
   const shown = narrowed ? { trace: null, replay: null } : { trace: { ...trace, regularUntil }, replay };
-  return { ...withWaiting(decoder, read, waiting, notes), ...shown };
+  return { ...withWaiting(decoder, read, waiting, notes, options), ...shown };
 }
 
 async function trainedEstimator(decoder: JobDecoder, watch: Watch): Promise<WaitEstimator> {
@@ -116,12 +118,19 @@ function withWaiting(
   decoder: JobDecoder,
   read: ReadProfile,
   { method, table, ofCounters }: Waiting,
-  notes: readonly Note[] = [],
-): Pick<Recorded, "profile" | "detail"> {
+  notes: readonly Note[],
+  options: ProfileReadOptions,
+): Omit<Recorded, "trace" | "replay"> {
   const profile = withRegionCosts(applyWaits(read.profile, table, method));
   return {
     profile: { ...profile, notes: [...profile.notes, ...notes], communicators: namedCommunicators(profile) },
     detail: detailOf(decoder, read, ofCounters),
+    tablesOfPaths: async (kept) => {
+      const tables = await readTablesOfPaths(decoder, read, kept, options);
+      const newPath = Int32Array.from(kept, (isKept, path) => (isKept ? path : -1));
+      const part = applyWaits({ ...read.profile, ...tables }, renumberWaits(table, newPath), method);
+      return { ...tables, peers: part.peers, communicators: namedCommunicators(part) };
+    },
   };
 }
 

@@ -9,6 +9,7 @@ import { rankTable } from "../display/ranks.ts";
 import { lacking, pathWord } from "../display/run.ts";
 import { sumOf } from "../model/lists.ts";
 import type { Profile } from "../model/profile.ts";
+import { partOfRun } from "../model/regions.ts";
 import { printable, shellWord } from "../model/text.ts";
 import { computeLines, computeSection, hotspotSection, threadSection } from "./compute.ts";
 import { findingsSection } from "./findings.ts";
@@ -111,8 +112,9 @@ const needsSamples = (name: TableName): boolean => name === "compute" || name ==
 function absenceOf(name: TableName, held: boolean, report: Report): string {
   const { run } = report;
   if (needsSamples(name)) return whyComputingIsUnknown(report);
-  if (held && name === "files") return "The program opened no file with MPI-IO.";
-  if (held) return `There are no ${name}.`;
+  const part = partOfRun(run) === null ? "" : ` ${partOfRun(run)}`;
+  if (held && name === "files") return `The program used no file with MPI-IO${part}.`;
+  if (held) return `There are no ${name}${part}.`;
   if (run.focus !== null) return `--${name} cannot be limited to one function. Leave out --focus.`;
   if (run.tool !== "rankscope" || name !== "trace") return lacking(run, name);
   return run.region === null

@@ -150,7 +150,10 @@ function focusNote({ samples }: Profile, name: string): Note {
   };
 }
 
-/** Paths and stacks keep their ids, and cost nothing outside the function. Tables that are not kept by call path become `null`. */
+/**
+ * Paths and stacks keep their ids, and cost nothing outside the function. Tables that are not kept by call path become
+ * `null`. For a recorded run, `open` reads those that come from counters again.
+ */
 export function focus(profile: Profile, name: string): Profile {
   const frames = allFrames(profile);
   const matched = framesNamed(frames, name);

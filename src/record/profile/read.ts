@@ -39,15 +39,24 @@ export interface ReadProfile {
   narrow(rank: DecodedRank): DecodedRank;
 }
 
-/** The readers that depend on no other. A new table gets a row here. */
-function tableReaders({ catalog, ranks }: JobDecoder, { region, omit = [] }: ProfileReadOptions): TableReader[] {
+/** The readers of the tables that add up the counters of all call paths. A profile alone cannot narrow those. */
+function readersAcrossPaths({ catalog, ranks }: JobDecoder, { omit = [] }: ProfileReadOptions): TableReader[] {
   return [
-    new CallReader(ranks),
     new PeerReader(ranks),
     new FileReader(catalog, ranks),
-    new LeakReader(catalog, ranks),
     !omit.includes("sizes") && new SizeReader(ranks),
     !omit.includes("communicators") && new CommunicatorReader(catalog),
+  ].filter((reader) => reader !== false);
+}
+
+/** The readers that depend on no other. A new table gets a row here or above. */
+function tableReaders(decoder: JobDecoder, options: ProfileReadOptions): TableReader[] {
+  const { catalog, ranks } = decoder;
+  const { region, omit = [] } = options;
+  return [
+    new CallReader(ranks),
+    new LeakReader(catalog, ranks),
+    ...readersAcrossPaths(decoder, options),
     !omit.includes("activity") && region === undefined && new ActivityReader(ranks),
   ].filter((reader) => reader !== false);
 }
@@ -98,4 +107,19 @@ export async function readProfile(
     notes: [...runNotes(facts, ranks.table), ...parts.flatMap(({ notes }) => notes ?? []), ...symbols.notes],
   });
   return { profile, finalPath, countersPerRank: counters / decoder.ranks, narrow };
+}
+
+/** Reads the job again, for the peers, files, sizes and communicators of those of the profile's paths that `kept` marks. */
+export async function readTablesOfPaths(
+  decoder: JobDecoder,
+  { finalPath, narrow }: ReadProfile,
+  kept: Uint8Array,
+  options: ProfileReadOptions,
+): Promise<Partial<Profile>> {
+  const tables = readersAcrossPaths(decoder, options);
+  await decoder.forEachRank("Narrowing to the function", options, (rank) => {
+    rank.counters = narrow(rank).counters.filter(({ type }) => kept[finalPath[type.path]]);
+    for (const table of tables) table.add(rank);
+  });
+  return Object.assign({}, ...tables.map((table) => table.finish({ finalPath, frames: new Map() })));
 }
