@@ -102,6 +102,11 @@ test("generated code and short-lived threads keep their time", inRealTime, async
   expectNear((await sampled("short-threads", { program })).secondsUnder("work"), 0.3, 0.4);
 });
 
+test.runIf(process.arch === "x64")("an assembly kernel under a large buffer has its true callers", async () => {
+  const { under, names } = await sampleAlone([compile(openmpi, "sampling/kernel.c")]);
+  expect(new Set(under("kernel").map((stack) => names(stack).join(" ")))).toEqual(new Set(["kernel multiply main"]));
+});
+
 test("a step that keeps time with the kernel's tick does not show as one function", inRealTime, async (context) => {
   const { notes: fast } = await sampled("deep", { flags: ["--sampling-rate", "1000"] });
   if (!fast.includes("perf events")) context.skip("This system refuses perf events.");

@@ -11,7 +11,7 @@ enum { MOST_PAGE_COPIES = 192 };
 static bool step(rs_workspace *workspace, rs_cursor *cursor, const rs_rule *rule) {
   rs_cursor caller = *cursor;
   rs_code code;
-  bool stepped = rs_step(&caller, rule, rs_read_safely, &workspace->stack);
+  bool stepped = !rs_has_moved_stack(cursor, rule) && rs_step(&caller, rule, rs_read_safely, &workspace->stack);
   if (stepped && rs_find_code(caller.address - 1, &code)) return *cursor = caller, true;
   /* Only hand-written assembly has wrong unwind rules, and it calls nothing. So only the innermost frame's are in
    * doubt. */
@@ -113,7 +113,10 @@ static uint64_t rough_hash(const rs_sample *sample) {
 static rs_cursor interrupted_frame(const ucontext_t *context) {
 #if defined(__x86_64__)
   const greg_t *registers = context->uc_mcontext.gregs;
-  return (rs_cursor){.address = registers[REG_RIP] + 1, .stack = registers[REG_RSP], .frame = registers[REG_RBP]};
+  return (rs_cursor){.address = registers[REG_RIP] + 1,
+                     .stack = registers[REG_RSP],
+                     .frame = registers[REG_RBP],
+                     .saved_stack = registers[REG_RBX]};
 #else
   const mcontext_t *at = &context->uc_mcontext;
   return (rs_cursor){.address = at->pc + 1, .stack = at->sp, .frame = at->regs[29], .link = at->regs[30]};

@@ -50,9 +50,18 @@ static bool leads_to_root(rs_cursor *candidate, rs_word function, rs_copied_page
   return true;
 }
 
+/* OpenBLAS's kernels save the stack pointer, move it below a buffer, and align it to 1 KiB or more. Their rules still
+ * say that it points at the return address, which is never so aligned. The buffer is full of old return addresses. */
+bool rs_has_moved_stack(const rs_cursor *cursor, const rs_rule *rule) {
+  enum { ALIGNMENT = 1024, MOST_BUFFER_BYTES = 256 << 10 };
+  bool has_frame = rule->flags & RS_RULE_KNOWN && (rule->flags & RS_RULE_BASE_IS_FRAME || rule->stack_at != 8);
+  return !has_frame && cursor->stack % ALIGNMENT == 0 && cursor->saved_stack - cursor->stack < MOST_BUFFER_BYTES;
+}
+
 bool rs_search_caller(rs_cursor *cursor, const rs_rule *rule, rs_copied_page *stack) {
   rs_word function = rule->function ? cursor->address - ((uint32_t)rule->place - rule->function) : 0;
-  rs_word slot = cursor->stack & -sizeof(rs_word), word, target;
+  rs_word start = rs_has_moved_stack(cursor, rule) ? cursor->saved_stack : cursor->stack;
+  rs_word slot = start & -sizeof(rs_word), word, target;
   rs_code code;
   for (int words = 0, candidates = 0; words < MOST_WORDS && candidates < MOST_CANDIDATES;
        words++, slot += sizeof word) {
@@ -70,6 +79,11 @@ bool rs_search_caller(rs_cursor *cursor, const rs_rule *rule, rs_copied_page *st
 }
 
 #else
+
+bool rs_has_moved_stack(const rs_cursor *cursor, const rs_rule *rule) {
+  (void)cursor, (void)rule;
+  return false;
+}
 
 bool rs_search_caller(rs_cursor *cursor, const rs_rule *rule, rs_copied_page *stack) {
   (void)cursor, (void)rule, (void)stack;

@@ -146,6 +146,8 @@ typedef struct {
   rs_word frame_slot, frame;
   /* The link register of an interrupted frame, on processors that have one; else 0. */
   rs_word link;
+  /* Of an interrupted frame on x86-64: %rbx, in which an assembly kernel may have saved the stack pointer. */
+  rs_word saved_stack;
 } rs_cursor;
 
 /* Moves the cursor to the caller's frame, or fails and leaves it. The result depends on nothing but the cursor, the
@@ -179,13 +181,15 @@ RS_ALWAYS_INLINE bool rs_step(rs_cursor *cursor, const rs_rule *rule, rs_read *r
   if (flags & RS_RULE_FRAME_IS_STORED)
     next.frame_slot = (flags & RS_RULE_FRAME_FROM_BASE ? base : next.stack) + rule->frame_at;
   if (flags & RS_RULE_FRAME_IS_LOST) next.frame_slot = next.frame = 0;
-  next.link = 0;
+  next.link = next.saved_stack = 0;
   *cursor = next;
   return true;
 }
 
 /* ---- search.c ---- */
 
+/* Whether the frame is that of an assembly kernel which has moved the stack pointer unknown to its rule. */
+bool rs_has_moved_stack(const rs_cursor *cursor, const rs_rule *rule);
 /* Moves the cursor to its caller's frame where `rs_step` cannot, by searching the stack for a return address. */
 bool rs_search_caller(rs_cursor *cursor, const rs_rule *rule, rs_copied_page *stack);
 
