@@ -12,7 +12,7 @@
 
 #ifdef __x86_64__
 
-enum { MOST_WORDS = 8192, MOST_CANDIDATES = 24, MOST_CHECKED_FRAMES = 64, MOST_STALE_FRAMES = 6 };
+enum { MOST_WORDS = 8192, MOST_CANDIDATES = 96, MOST_CHECKED_FRAMES = 64, MOST_STALE_FRAMES = 6 };
 
 /* Whether a call instruction ends at this address. `target` is where a direct call goes, and else 0. */
 static bool follows_call(rs_word address, rs_word *target) {
