@@ -168,7 +168,8 @@ test("a deadlocked run opens on its wait-for graph", async () => {
   expect(Object.keys(texts)[0]).toBe("Who waits");
   expect(texts.Timeline).toMatch(/^The job did not finish.* of the waiting is in calls that never returned/);
   expect(texts.Timeline).not.toMatch(/MPI_Comm_rank|Root causes/);
-  expect(await pointAt(page, "Timeline", 0.9, 0.4)).toMatch(/^MPI_Wait[\s\S]*and never returned/);
+  // A killed rank's row ends at its last heartbeat, which may be a quarter of a second before the other's.
+  expect(await pointAt(page, "Timeline", 0.5, 0.4)).toMatch(/^MPI_Wait[\s\S]*and never returned/);
 });
 
 test("the timeline gives both ends, the size and the tag of a call's messages and of an arrow", async () => {
