@@ -1,4 +1,5 @@
 /** With a trace, blame for lateness goes to the ranks and the code at which the chains of waiting start. */
+import { sumOf } from "../../model/lists.ts";
 import { nameRanks } from "../../model/ranges.ts";
 import { formatSeconds } from "../../model/units.ts";
 import { nameSite, siteOf, spentIn } from "../names.ts";
@@ -18,6 +19,13 @@ function originators(culprits: readonly number[], causes: readonly RootCause[], 
   return culprits.filter((rank) => traced.has(rank) || load.isLate(rank));
 }
 
+/** The waiting due to a cause, and to the same ranks in other compute bursts that are mostly in the same code. */
+function waitingDueTo(cause: RootCause, all: readonly RootCause[]): number {
+  if (!cause.code?.length) return cause.seconds;
+  const keyOf = (one: RootCause) => one.code?.length && `${nameRanks(chiefRanks(one))} ${spentIn(one.code[0])}`;
+  return sumOf(all, (other) => (!other.inMpi && keyOf(other) === keyOf(cause) ? other.seconds : 0));
+}
+
 export function withRootCause(facts: Facts, load: Load, finding: Finding): Finding {
   const { profile, trace } = facts;
   if (!trace || !coversRun(trace)) return finding;
@@ -30,7 +38,7 @@ export function withRootCause(facts: Facts, load: Load, finding: Finding): Findi
   const between = `in the code between ${after ? nameSite(after) : "MPI_Init"} and ${before ? nameSite(before) : "the end"}`;
   const code = cause.code?.length ? `above all ${spentIn(cause.code[0])}` : between;
   const ranks = chiefRanks(cause);
-  const traced = `The trace shows where the delay starts: on ${nameRanks(ranks)}, ${code}. The ranks wait ${formatSeconds(cause.seconds)} in all because of it.`;
+  const traced = `The trace shows where the delay starts: on ${nameRanks(ranks)}, ${code}. The ranks wait ${formatSeconds(waitingDueTo(cause, trace.rootCauses))} in all because of it.`;
   const ends = [after && inRole("late after", after), before && inRole("late to", before)].filter(
     (end) => end !== null,
   );

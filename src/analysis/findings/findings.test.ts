@@ -301,6 +301,17 @@ test("a trace names the rank and the code behind lateness that goes round", () =
   expect(finding.evidence.at(-1)).toMatch(/rank 3, in the code between MPI_Init and MPI_Allreduce at a.c:9/);
 });
 
+test("the waiting that a function causes is summed over the compute bursts in which it runs", () => {
+  const causeIn = (symbol: string, rank: number, seconds: number) => ({
+    ...{ after: -1, before: 0, inMpi: false, seconds, ranks: [{ rank, seconds }] },
+    code: [{ symbol, activity: "computing", module: null, file: null, line: null, via: null, from: null }],
+  });
+  const rootCauses = [causeIn("force", 2, 6), causeIn("force", 2, 3), causeIn("sort", 2, 2), causeIn("force", 1, 1)];
+  const trace = { stop: null, untracedRanks: 0, rootCauses } as unknown as TraceSummary;
+  const [finding] = reportOf(gridProfile(slowThird), trace).findings;
+  expect(finding.evidence.at(-1)).toMatch(/rank 2, above all in force. The ranks wait 9.00 s in all/);
+});
+
 test("a trace clears the ranks that only passed lateness on, but not one with a cause of its own", () => {
   const grid = `
     0-2 MPI_Allreduce a.c:9 seconds=0.001
