@@ -183,6 +183,12 @@ test("the diff page has a flame graph of the change, although the source has mov
   expect(await tipOf(await show(changes), "force")).toContain("Before 4.00 s After 3.00 s Difference -1.00 s");
 });
 
+test("a rank's bar shows the profiler's overhead apart from its computing", async () => {
+  const profile = gridProfile("0-1 MPI_Barrier a.c:9 seconds=1", { wall: 5 });
+  const page = await show(await pageOf(runOf(withSamples(profile, "0-1 3 a.c:5:force", { probeSeconds: 1 }))));
+  expect(await pointAt(page, "Time per rank", 0.5, 0.9)).toMatch(/Computing\s+3.00 s\s+Profiler overhead\s+1.00 s/);
+});
+
 test("a traced run has predictions beside its findings, and its timeline says what each rank computed", async () => {
   const traced = await open(writeSyntheticTrace(join(scratch(), "run"), { ranks: 2, steps: 4, slowRank: 1 }));
   const { paths, functions } = traced.profile;
@@ -193,6 +199,10 @@ test("a traced run has predictions beside its findings, and its timeline says wh
     /With the load balanced\s+\d+ µs saved, \d+%\s+It would take about 3\.\d\d ms/,
   );
   expect(await textOf(page, ".predictions")).toContain("With memcpy 2× as fast");
+  // The warning about few samples stands with the prediction that rests on them.
+  const predictions = page.locator(".predictions > li");
+  expect(await predictions.filter({ hasText: "With memcpy" }).innerText()).toContain("samples");
+  expect(await predictions.filter({ hasText: "With the load balanced" }).innerText()).not.toContain("samples");
   await follow(page, "Timeline", "nav");
   expect(await pointAt(page, "Timeline", 0.33, 0.65)).toMatch(/^Computing.*MPI_Allreduce.*75%\s+memcpy\s+25%\s+light/s);
 });

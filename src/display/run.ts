@@ -35,7 +35,7 @@ export interface TimePart {
   /** Its name within a sentence, and its glossary entry. */
   readonly name: string;
   readonly term: TermName;
-  readonly colour: TimeKind | "paused";
+  readonly colour: TimeKind | "overhead";
   readonly seconds: number;
   /** Its share of the recorded time, without pauses. It is NaN if the computing time is unknown. */
   readonly share: number;
@@ -68,7 +68,7 @@ export function timeParts({ run, time }: Pick<Report, "run" | "time">): TimePart
     ["waiting for the GPU", "Waiting for the GPU", "blocked", ifLarge(gpuSeconds)],
     ["waiting for threads", "Idle", "idle", ifLarge(idleSeconds)],
     ["queued for a CPU", "Queued", "queued", ifLarge((queuedSeconds ?? 0) + queuedInMpi)],
-    ["profiler overhead", "Profiler overhead", "paused", ifLarge(probeSeconds)],
+    ["profiler overhead", "Profiler overhead", "overhead", ifLarge(probeSeconds)],
     [`waiting (${run.waitMethod})`, "Waiting", "waiting", split ? onCpu(waitSeconds) : null],
     ["moving data", "Moving data", "moving", split ? onCpu(transferSeconds) : null],
     [

@@ -11,15 +11,18 @@ import type { TermName } from "./terms.ts";
  */
 export function timeSegments(times: MeanTimes): Segment[] {
   const { total, computing, mpi, waiting, file } = times;
-  const [blocked, idle, queued] = [times.blocked || 0, times.idle || 0, times.queued || 0];
+  const [blocked, idle, queued, overhead] = [times.blocked, times.idle, times.queued, times.overhead].map(
+    (part) => part || 0,
+  );
   const queuedInMpi = Math.min(times.queuedInMpi, mpi) || 0;
   const onCpu = 1 - (queuedInMpi / mpi || 0);
   const paused = total - (computing || 0) - (mpi || 0);
   return [
-    ["computing", Math.max(0, computing - blocked - idle - queued)],
+    ["computing", Math.max(0, computing - blocked - idle - queued - overhead)],
     ["blocked", blocked],
     ["idle", idle],
     ["queued", queued + queuedInMpi],
+    ["overhead", overhead],
     ...mpiSegments(mpi * onCpu, waiting * onCpu, file * onCpu),
     ["paused", paused > 1e-6 * total ? paused : 0],
   ];
@@ -41,6 +44,7 @@ const colourTerms: Partial<Record<Colour, TermName>> = {
   blocked: "Blocked",
   idle: "Idle",
   queued: "Queued",
+  overhead: "Profiler overhead",
   waiting: "Waiting",
   file: "File I/O",
   paused: "Paused",

@@ -16,7 +16,7 @@ import type { TermName } from "./terms.ts";
 export type Emphasis = "strong" | "faint" | "good" | "bad" | "warning" | "accent";
 
 /** The kinds of time that bars show. `clear` is an empty part of a bar, and `worse` and `better` are changes. */
-export type Colour = TimeKind | "paused" | "clear" | "worse" | "better";
+export type Colour = TimeKind | "overhead" | "paused" | "clear" | "worse" | "better";
 
 export type Segment = readonly [colour: Colour, amount: MaybeNumber];
 

@@ -3,7 +3,8 @@ export const terms = {
   Rank: "One process of the job, by its number in MPI_COMM_WORLD.",
   "Wall time":
     "From the return of MPI_Init to the start of MPI_Finalize, or to the last moment the rank was seen running.",
-  Computing: "Time outside MPI. If the run was sampled, time blocked or queued for a CPU is shown separately.",
+  Computing:
+    "Time outside MPI. If the run was sampled, bars show separately the time that was blocked, queued for a CPU or taken by the profiler.",
   Blocked: "Time outside MPI in which a thread slept in a system call: for a file, a lock or a timer.",
   Idle: "Time in which a thread waited in OpenMP or another threading runtime for work, or for other threads.",
   Queued: "Time in which a thread was ready to run, but other threads or processes had the CPUs.",

@@ -29,7 +29,7 @@ const marks = {
   blocked: "▄",
   idle: "_",
   queued: "·",
-  paused: "+",
+  overhead: "+",
 };
 const labelWidth = 12;
 const legendGap = "   ";

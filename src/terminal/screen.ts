@@ -41,6 +41,7 @@ const styles = {
   blocked: "magenta",
   idle: "gray",
   queued: "red",
+  overhead: "dim",
   paused: "dim",
 } as const;
 

@@ -16,10 +16,11 @@ export interface TimesByRank {
   /** Two parts of `mpi`: waiting, and MPI-IO. The rest is moving data. */
   readonly waiting: Float64Array;
   readonly file: Float64Array;
-  /** From samples: three parts of `computing`, and the time in MPI in which the main thread had no CPU. */
+  /** From samples: four parts of `computing`, and the time in MPI in which the main thread had no CPU. */
   readonly blocked?: Float64Array;
   readonly idle?: Float64Array;
   readonly queued?: Float64Array;
+  readonly overhead?: Float64Array;
   readonly queuedInMpi?: Float64Array;
 }
 
@@ -74,11 +75,11 @@ function withSamples(profile: Profile, selection: Filter, inCalls: TimesByRank):
   };
 }
 
-/** What kept each rank's main thread from running. `outside` is its time outside MPI. */
+/** What kept each rank's main thread from running the program. `outside` is its time outside MPI. */
 function stalls(
   profile: Profile,
   outside: Float64Array,
-): Pick<TimesByRank, "blocked" | "idle" | "queued" | "queuedInMpi"> {
+): Pick<TimesByRank, "blocked" | "idle" | "queued" | "overhead" | "queuedInMpi"> {
   const threads = profile.samples?.threads;
   if (!threads) return {};
   const ofMain = (seconds: Float64Array): Float64Array =>
@@ -88,6 +89,7 @@ function stalls(
     blocked: ofMain(threads.blockedSeconds),
     idle: ofMain(threads.idleSeconds),
     queued: ofMain(queued),
+    overhead: ofMain(threads.probeSeconds),
     queuedInMpi: ofMain(threads.queuedSeconds.map((all, row) => all - queued[row])),
   };
 }
@@ -192,6 +194,7 @@ export function meanTimes(times: TimesByRank, { rankAt }: RankOrder, from: numbe
     blocked: mean(times.blocked),
     idle: mean(times.idle),
     queued: mean(times.queued),
+    overhead: mean(times.overhead),
     queuedInMpi: mean(times.queuedInMpi),
   };
 }

@@ -16,6 +16,7 @@ const colourNames = [
     "blocked",
     "idle",
     "queued",
+    "overhead",
     "clear",
     "worse",
     "better",

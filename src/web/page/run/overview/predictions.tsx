@@ -7,11 +7,12 @@ import type { RunPage } from "../../../page-data.ts";
 import { Card, Notes } from "../../parts/card.tsx";
 
 export function Predictions({ page }: { page: RunPage }): JSX.Element {
-  const warnings = new Set(page.predictions.flatMap((prediction) => prediction.warnings));
+  const isAboutAll = (warning: string): boolean => page.predictions.every(({ warnings }) => warnings.includes(warning));
+  const notesOf = (warnings: readonly string[]) => warnings.map((message) => ({ message }));
   return (
     <Card title="What a change would gain" about="simulated from the trace">
       <ol class="findings predictions">
-        {page.predictions.map(({ change, measuredSeconds, predictedSeconds, limit }) => (
+        {page.predictions.map(({ change, measuredSeconds, predictedSeconds, limit, warnings }) => (
           <li key={change}>
             <h3>With {change}</h3>
             <p class="stake">
@@ -21,10 +22,11 @@ export function Predictions({ page }: { page: RunPage }): JSX.Element {
             <p class="soft">
               It would take about {formatSeconds(predictedSeconds)}. {limit}
             </p>
+            <Notes notes={notesOf(warnings.filter((warning) => !isAboutAll(warning)))} />
           </li>
         ))}
       </ol>
-      <Notes notes={[...warnings].map((message) => ({ message }))} />
+      <Notes notes={notesOf(page.predictions.at(0)?.warnings.filter(isAboutAll) ?? [])} />
       <p class="legend">
         <span>
           Try your own: <code class="command">rankscope predict {pathWord(page.path)} --faster NAME=2</code>
