@@ -3,6 +3,7 @@
  * `small` collects many small runs, `large` one of 100,000 ranks, `million` reads a store of a million jobs, and
  * `slowdowns` counts hits and false alarms in made-up series. A path names a recorded run to use for `small`.
  */
+
 import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { history } from "../src/index.ts";
@@ -11,6 +12,7 @@ import { processRecord } from "../src/record/layout/host.ts";
 import { wordBytes } from "../src/record/layout/struct.ts";
 import { cli, filesIn, scratch } from "../test/support/mpi.ts";
 import { detectionRates } from "../test/support/noisy-series.ts";
+import { manualQueries } from "../test/support/store.ts";
 import { writeSyntheticRun } from "../test/support/synthetic.ts";
 import { writeLargeStore } from "./history/large-store.ts";
 import { type Cost, costOf } from "./support/usage.ts";
@@ -68,6 +70,8 @@ async function million(): Promise<void> {
   const planted = await writeLargeStore(store, 1_000_000);
   console.log(`history, a million jobs: ${shown(costOf([cli, "history", store, "--json"]))}`);
   console.log(`history of one program: ${shown(costOf([cli, "history", store, "--program", "app7"]))}`);
+  for (const [index, sql] of manualQueries().entries())
+    console.log(`the manual's query ${index + 1}: ${shown(costOf([cli, "query", store, sql]))}`);
   const { regressions } = await history(store);
   const named = regressions.filter(({ work }) => work?.name === "function3").length;
   console.log(

@@ -56,6 +56,12 @@ describe("history", () => {
     ]);
   });
 
+  test("names the MPI function where the jobs have no call sites", async () => {
+    const jobs = Array.from({ length: 12 }, (_, day) => madeJob(day, day < 8 ? 2 : 3, { sites: null }));
+    const { regressions } = await history(await writeStore(scratch(), jobs));
+    expect(regressions).toMatchObject([{ waiting: { name: "MPI_Allreduce", afterSeconds: expect.closeTo(6) } }]);
+  });
+
   test("tells a crowded host from slower code", async () => {
     const crowded = (day: number) => ({ wallSeconds: day < 6 ? 10 : 12, queuedSeconds: day < 6 ? 0 : 2 });
     const own = await writeStore(
