@@ -66,7 +66,10 @@ async function findRunOrNothing(path: string): Promise<RunFolder | null> {
   if (run?.jobs.length === 0 && run.launch?.endedAt) throw noJobs(run);
   const isFolder = statOf(path)?.isDirectory();
   if (run || (isFolder && readdirSync(path).every((name) => name.startsWith(".")))) return run;
-  throw notRecorded(path);
+  // The job may have begun to write between those two looks.
+  const begun = await findRun(path);
+  if (!begun) throw notRecorded(path);
+  return begun;
 }
 
 async function lookAt(job: Job, history: TotalsHistory, interval: number, watch: Watch): Promise<LiveView> {
