@@ -101,6 +101,8 @@ describe("a traced run", () => {
     await expect.poll(() => textOf(page, ".aside")).not.toBe(whole);
     await page.locator("canvas").press("0");
     await expect.poll(() => textOf(page, ".aside")).toBe(whole);
+    await page.getByLabel("Messages", { exact: true }).uncheck();
+    await settled(page);
     expect(await pointAt(page, "Timeline", 0.5, 0.5)).toMatch(/Rank\s+1/);
 
     const window = { toSeconds: (run.replay?.summary.seconds ?? 0) / 2, ranks: [1] };

@@ -158,11 +158,11 @@ describe.runIf(isRoot && canMount)("ordinary users under Slurm (needs root)", ()
   function asUser(user: number, lines: string) {
     const groups = user === operator ? `--groups=${operators}` : "--clear-groups";
     const words = ["setpriv", `--reuid=${user}`, `--regid=${everybody}`, groups, "sh", "-c", lines];
-    return cluster.start(words, { cwd: "/", env: { HOME: "/" } }).ended;
+    return cluster.start(words, { cwd: "/", env: { HOME: "/", OMPI_MCA_orte_tmpdir_base: undefined } }).ended;
   }
 
   const submit = (user, umask) =>
-    asUser(user, `umask ${umask}; . ${file}; srun -N2 -n2 --mpi=pmix ${openWayTo(ring(openmpi))}`);
+    asUser(user, `umask ${umask}; . ${file}; srun --quiet -N2 -n2 --mpi=pmix ${openWayTo(ring(openmpi))}`);
 
   beforeAll(async () => {
     cluster = await startCluster();

@@ -40,7 +40,6 @@ async function runAndKill(
     UCX_TLS: "self",
     // Alone, a rank of Open MPI would start a daemon that outlives it.
     OMPI_MCA_ess_singleton_isolated: "1",
-    TMPDIR: folder,
   };
   const job = start([program, `${threads}`, samplingRate ? "10000" : "0", progress], { env, seconds: 30 });
   await Promise.race([job.child.stdout && once(job.child.stdout, "data"), job.ended]);

@@ -106,7 +106,8 @@ export interface Started {
 
 /** Starts a command in a process group of its own, under a time limit. */
 export function start(command: readonly string[], options: StartOptions = {}): Started {
-  const env = { ...mpiEnvironment, ...options.env };
+  // Jobs of Open MPI would share one temporary folder, which a job that ends can remove under one that starts.
+  const env = { ...mpiEnvironment, OMPI_MCA_orte_tmpdir_base: scratch(), ...options.env };
   const child = spawn(command[0], command.slice(1), { env, cwd: options.cwd ?? scratch(), detached: true });
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"] as const) {

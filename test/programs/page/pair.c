@@ -7,7 +7,7 @@ int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Barrier(MPI_COMM_WORLD);
-  if (rank == 0) usleep(600000);
+  if (rank == 0) sleep(3);
   MPI_Sendrecv(&rank, 1, MPI_INT, 1 - rank, 7 + rank, &other, 1, MPI_INT, 1 - rank, 8 - rank, MPI_COMM_WORLD,
                MPI_STATUS_IGNORE);
   return MPI_Finalize();

@@ -31,7 +31,7 @@ def work():
 
 
 def rest():
-    time.sleep(0.4)  # sleeps
+    time.sleep(1.5)  # sleeps
 
 
 results = []

@@ -46,7 +46,7 @@ static void regions(void) {
 static void killed(void) {
   ring(0);
   if (rank > 0) MPI_Recv(NULL, 0, MPI_INT, 0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-  usleep(300000);
+  sleep(2);
   poll_twice();
   raise(SIGKILL);
 }
