@@ -64,6 +64,11 @@ export function PairsCard({
         </div>
         <div>
           <DataTable key={measure} table={pairTable(pairs, measure)} limit={Math.floor(side / rowPixels) - 1} />
+          {known.includes("waitSeconds") && (
+            <p class="legend">
+              Waiting covers a pair's messages in both directions, so two rows may show the same time.
+            </p>
+          )}
         </div>
       </div>
     </Card>
