@@ -88,7 +88,7 @@ export const applications: readonly Application[] = [
 /** Debian's petsc4py finds its library only through PETSC_DIR, unless the development package is installed too. */
 function petscFolder(): string | undefined {
   const root = "/usr/lib/petscdir";
-  const version = existsSync(root) ? readdirSync(root).find((name) => name.startsWith("petsc")) : undefined;
+  const version = existsSync(root) ? readdirSync(root).find((name) => /^petsc\d/.test(name)) : undefined;
   return version && join(root, version, `${machine()}-linux-gnu-real`);
 }
 
