@@ -55,21 +55,20 @@ function comparedSql(found: readonly Found[], chosen: string): string {
       SELECT slowdown, step, 1 / if(step < 0, earlier, later) AS weight, job FROM steps JOIN runs ON runs.rowid = first + step
     )
     SELECT picked.*, run, program, user, ranks, cores, date, buildId, computeSeconds, blockedSeconds, queuedSeconds,
-      compute, sites
+      compute, sites, calls
     FROM stored JOIN picked USING (job) WHERE ${chosen}`;
 }
 
 /**
  * A call's waiting is kept apart from its work: when one rank computes for longer, the waiting of all others grows
  * more than anything else, but is not the cause. Sites are matched by function, since lines move between builds.
- * Only for a job without sites are its MPI functions read, which are the largest part of a store.
  */
 const causesSql = `
   WITH in_mpi AS (
     SELECT slowdown, step, weight, concat_ws(' in ', function, symbol) AS name, seconds, waitSeconds
     FROM (SELECT slowdown, step, weight, unnest(sites, max_depth := 2) FROM compared)
     UNION ALL SELECT slowdown, step, weight, function, seconds, waitSeconds
-    FROM calls JOIN (SELECT slowdown, step, weight, job FROM compared WHERE sites IS NULL) USING (job)
+    FROM (SELECT slowdown, step, weight, unnest(calls, max_depth := 2) FROM compared WHERE sites IS NULL)
   ), costs AS (
     SELECT slowdown, step, weight, 'work' AS kind, name, seconds - coalesce(waitSeconds, 0) AS seconds FROM in_mpi
     UNION ALL SELECT slowdown, step, weight, 'waiting', name, waitSeconds FROM in_mpi
