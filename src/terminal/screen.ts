@@ -42,7 +42,6 @@ const styles = {
   idle: "gray",
   queued: "red",
   overhead: "dim",
-  paused: "dim",
 } as const;
 
 export type Tone = keyof typeof styles;
